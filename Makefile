@@ -1,0 +1,41 @@
+PYTHON ?= python3
+UV := .tools/bin/uv
+BIN := .venv/bin
+
+.PHONY: help setup run test lint format snapshots screenshots bench
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "FuzzEval needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv
+
+setup: $(UV) ## Install FuzzEval and its development tools into .venv
+	@$(UV) sync --quiet --compile-bytecode --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+
+run: setup ## Launch the app; pass arguments with ARGS="humaneval mbpp"
+	@$(BIN)/fuzzeval-tui $(ARGS)
+
+test: setup ## Run the tests
+	$(BIN)/pytest -n 2 $(ARGS)
+
+lint: setup ## Run ruff, mypy and import-linter
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: setup ## Format the code and sort its imports
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+snapshots: setup ## Accept the current look of the screens
+	$(BIN)/pytest tests/tui --snapshot-update
+
+screenshots: setup ## Draw the pictures in docs/ from the running app
+	$(BIN)/python docs/screenshots.py
+
+bench: setup ## Measure speed beside the peers; pick benchmarks with ARGS="loop easy"
+	$(BIN)/python benchmarks/run.py $(ARGS)

@@ -1,0 +1,1 @@
+"""Turning a task into a suite: the half of the fuzzer that runs outside the jail."""

@@ -1,0 +1,1 @@
+"""Reading tasks from benchmarks and from users' own code."""

@@ -1,0 +1,59 @@
+"""A task and its tests, whichever file they came from."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import NamedTuple
+
+
+class Tier(StrEnum):
+    SEED = "seed"  # from the benchmark's own tests
+    CORE = "core"  # confidently valid and of ordinary size
+    EDGE = "edge"  # large, or of unproven validity
+
+
+class Test(NamedTuple):
+    """An input with the reference's output. Each value is a literal, as `guest.literals` writes it."""
+
+    input: str  # the tuple of positional arguments
+    output: str
+    tier: Tier
+    kwargs: str = ""  # a dict of the keyword-only arguments, if there are any
+
+
+@dataclass(frozen=True, slots=True)
+class ImportedSuite:
+    """A suite read from a `fuzz_tests.jsonl`. It is stored as it is, in place of fuzzing."""
+
+    tests: tuple[Test, ...]
+    oracle: str = "exact"
+    status: str = "ok"
+    arcs: int = 0
+    n_execs: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    id: str  # "HumanEval/16" or "MBPP/2"; ids match in any letter case
+    dataset: str
+    entry_point: str
+    prompt: str = ""  # what a model is shown: code to continue, or a request in words
+    preamble: str = ""  # code that a `completion` continues: HumanEval's prompt, or MBPP's test imports
+    reference: str = ""  # a whole module; empty when the source has no solution
+    base_tests: str = ""  # statements that run after the reference, see its names, and raise on a failure
+    contract: str = ""  # dedented statements over the parameters, which raise on an input that is not allowed
+    base_inputs: tuple[str, ...] = ()  # argument tuples that the source lists as its own tests (`base_input`)
+    extra_inputs: tuple[str, ...] = ()  # further argument tuples that it brings (`plus_input`)
+    tolerance: float = 0.0  # an absolute float tolerance that the source states
+    imported: ImportedSuite | None = None
+    origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
+
+    @property
+    def key(self) -> str:
+        return task_key(self.id)
+
+
+def task_key(task_id: str) -> str:
+    """The form in which ids are matched."""
+    return task_id.strip().casefold()

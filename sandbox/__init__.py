@@ -1,0 +1,1 @@
+"""Jails for untrusted code, and the processes that run in them."""

@@ -1,0 +1,1 @@
+"""Sessions: the store, the coordinator that fills it, and the exports that read it."""
