@@ -1,0 +1,55 @@
+"""A job is plain data in and plain events out, so that it can run in any process on any machine."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from pathlib import Path
+from typing import Protocol, Self
+
+from fuzzeval.engine import guest
+from fuzzeval.sandbox.child import Child
+from fuzzeval.sandbox.jails import jail_named
+from fuzzeval.sandbox.server import ForkServer, Guest
+
+_GUEST_FOLDER = Path(guest.__file__).resolve().parent
+_KEPT_WARM = 4  # Each server holds about 15 MB.
+
+
+class Servers:
+    """The warm jailed interpreters of one worker, started when first needed."""
+
+    def __init__(self, isolation: str) -> None:
+        self._jail = jail_named(isolation)
+        self._warm: dict[tuple[tuple[str, ...], int], ForkServer] = {}
+
+    def spawn(self, entry: str, *, hash_seed: int = 0, preload: tuple[str, ...] = ()) -> Child:
+        """Fork a process that runs `entry`, "module:function" in the guest package, from a warm interpreter."""
+        key = (preload or (f".{entry.partition(':')[0]}",), hash_seed)
+        server = self._warm.pop(key, None) or self.fresh(*key)
+        self._warm[key] = server
+        if len(self._warm) > _KEPT_WARM:
+            self._warm.pop(next(iter(self._warm))).close()
+        return server.spawn(entry)
+
+    def fresh(self, preload: tuple[str, ...], hash_seed: int) -> ForkServer:
+        """A new interpreter, with an address layout of its own. The caller closes it."""
+        return ForkServer(self._jail, Guest(_GUEST_FOLDER, preload, hash_seed))
+
+    def close(self) -> None:
+        while self._warm:
+            self._warm.popitem()[1].close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Job(Protocol):
+    def run(self, servers: Servers) -> Generator[object, None, None]:
+        """Yield events, of which the last is the result.
+
+        Nothing runs between two events, so a caller pauses the job by waiting and cancels it by closing it.
+        Raises SandboxError when the machine is at fault; a fault of the task is part of the result.
+        """
