@@ -1,0 +1,193 @@
+"""From what the user typed to tasks: names, files, folders, splits and `--task` patterns."""
+
+from __future__ import annotations
+
+import difflib
+import fnmatch
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import BadRecord, read_records
+from fuzzeval.engine.tasks import demo, folders, mbpp, modules, rows
+from fuzzeval.engine.tasks.downloads import BENCHMARKS, OnDownload, locate
+from fuzzeval.engine.tasks.entries import BadRow, Entry
+from fuzzeval.engine.tasks.model import Task, task_key
+
+NAMES = ("demo", *BENCHMARKS)
+_PROBLEMS_IN_AN_ERROR = 5
+
+
+@dataclass(frozen=True)
+class Loaded:
+    tasks: tuple[Task, ...]  # in source order
+    problems: tuple[str, ...]  # each names a place, a cause and a fix; none kept the other tasks from loading
+
+
+def load_tasks(
+    sources: Sequence[str], *, patterns: Sequence[str] = (), on_download: OnDownload | None = None
+) -> Loaded:
+    """Read the sources' tasks, or those whose ids match a pattern. No task code is run.
+
+    Raises InputError if a source cannot be used at all, or if no task is left.
+    """
+    collection = _Collection(patterns)
+    for source in dict.fromkeys(sources):
+        collection.add_source(source, _read_source(source, on_download))
+    loaded = collection.finish()
+    if not loaded.tasks:
+        raise InputError(
+            _summary("No task is left to run.", loaded.problems or [f"Name a source: {', '.join(NAMES)}."])
+        )
+    return loaded
+
+
+def _summary(headline: str, problems: Sequence[str]) -> str:
+    more = len(problems) - _PROBLEMS_IN_AN_ERROR
+    return "\n".join([headline, *problems[:_PROBLEMS_IN_AN_ERROR], *([f"… and {more:,} more."] if more > 0 else [])])
+
+
+def _read_source(source: str, on_download: OnDownload | None) -> Iterable[Entry | BadRecord]:
+    base, colon, suffix = source.rpartition(":")
+    if not colon or os.path.exists(os.path.expanduser(source)):
+        return _read_whole(source, on_download)
+    if base.lower().endswith(".py"):
+        return _read_module(os.path.expanduser(base), suffix.strip())
+    if "://" in source:
+        raise InputError(f"{source} is a web address. Download the file and give its path.")
+    _require(base)
+    split = suffix.strip().lower()
+    if split not in mbpp.SPLITS:
+        raise InputError(f"{source}: there is no split {suffix!r}. MBPP's splits are {', '.join(mbpp.SPLITS)}.")
+    return _in_split(_read_whole(base, on_download), base, split)
+
+
+def _require(source: str) -> None:
+    path = os.path.expanduser(source)
+    if source.strip().lower() in NAMES or os.path.exists(path):
+        return
+    folder, file_name = os.path.split(path)
+    try:
+        beside = os.listdir(folder or ".")
+    except (OSError, ValueError):
+        beside = []
+    near = [] if folder else difflib.get_close_matches(re.sub(r"[-_ ]?plus$", "+", source.lower()), NAMES, n=2)
+    near += [os.path.join(folder, name) for name in difflib.get_close_matches(file_name, beside, n=2, cutoff=0.8)]
+    hint = f" Did you mean {' or '.join(near)}?" if near else ""
+    raise InputError(f"{source!r} is not a file, a folder or one of the names {', '.join(NAMES)}.{hint}")
+
+
+def _read_whole(source: str, on_download: OnDownload | None) -> Iterable[Entry | BadRecord]:
+    _require(source)
+    name, path = source.strip().lower(), os.path.expanduser(source)
+    if name == "demo":
+        return demo.read_entries()
+    if name in BENCHMARKS:
+        file = locate(name, on_download)
+        return rows.read_entries(read_records(file, name=file.name), file.name)
+    if os.path.isdir(path):
+        return folders.read_entries(path)
+    if path.lower().endswith(".py"):
+        return _read_module(path, None)
+    return rows.read_entries(read_records(path), path)
+
+
+def _read_module(path: str, function: str | None) -> list[Entry]:
+    _require(path)
+    entries = modules.read_entries(path, os.path.basename(path)[: -len(".py")], function)
+    if not entries:
+        raise InputError(f"{path} has no public top-level function. Add one, or name a private one as {path}:_name.")
+    return entries
+
+
+def _in_split(entries: Iterable[Entry | BadRecord], source: str, split: str) -> list[Entry | BadRecord]:
+    numbers = mbpp.SPLITS[split]
+    kept = [entry for entry in entries if isinstance(entry, BadRecord) or (mbpp.number_of(entry.id) or 0) in numbers]
+    if not kept:
+        raise InputError(
+            f"{source} has no task in MBPP's {split} split (MBPP/{numbers[0]} to MBPP/{numbers[-1]}). "
+            f"Leave out `:{split}`, and choose tasks with --task."
+        )
+    return kept
+
+
+class _Collection:
+    """Tasks in source order, each id once, with imported suites attached."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        self.patterns = {pattern: re.compile(fnmatch.translate(task_key(pattern))) for pattern in patterns}
+        self.unmatched = dict.fromkeys(patterns)
+        self.ids: dict[str, str] = {}  # Of every task met, selected or not.
+        self.order: dict[str, None] = {}
+        self.tasks: dict[str, Task] = {}
+        self.suites: dict[str, Task] = {}
+        self.problems: list[str] = []
+
+    def add_source(self, source: str, entries: Iterable[Entry | BadRecord]) -> None:
+        first_problem, usable = len(self.problems), False
+        for entry in entries:
+            if isinstance(entry, BadRecord):
+                self.problems.append(entry.message)
+            else:
+                usable |= self._add(entry)
+        if not usable:
+            problems = self.problems[first_problem:] or ["It is empty, or holds no task file and no public function."]
+            raise InputError(_summary(f"{source} holds no usable task.", problems))
+
+    def _add(self, entry: Entry) -> bool:
+        """False if the entry proves to be malformed."""
+        key = task_key(entry.id)
+        self.ids.setdefault(key, entry.id)
+        if not self._selects(key):
+            return True
+        known = self.suites if entry.is_suite else self.tasks
+        if first := known.get(key):
+            if first.origin != entry.place or first.id != entry.id:  # Overlapping selections of one file are harmless.
+                self.problems.append(
+                    f"{entry.place}: {entry.id} is also in {first.origin}, and that one is used. "
+                    "Rename one, or run the two sources in separate sessions."
+                )
+            return True
+        faults: list[str] = []
+        try:
+            known[key] = entry.build(faults)
+            self.order[key] = None
+        except BadRow as error:
+            faults.append(str(error))
+        self.problems += [f"{entry.place} ({entry.id}): {fault}." for fault in faults]
+        return key in known
+
+    def _selects(self, key: str) -> bool:
+        matched = [pattern for pattern, glob in self.patterns.items() if task_key(pattern) == key or glob.match(key)]
+        for pattern in matched:
+            self.unmatched.pop(pattern, None)
+        return bool(matched) or not self.patterns
+
+    def finish(self) -> Loaded:
+        tasks = tuple(map(self._with_suite, self.order))
+        return Loaded(tasks, (*self.problems, *self._unmatched_patterns()))
+
+    def _with_suite(self, key: str) -> Task:
+        if key not in self.tasks:
+            return self.suites[key]
+        task, suite = self.tasks[key], self.suites.get(key)
+        if suite and suite.entry_point != task.entry_point:
+            self.problems.append(
+                f"{suite.origin} ({suite.id}): the suite tests `{suite.entry_point}`, but the task in {task.origin} is "
+                f"`{task.entry_point}`, so the suite is left out. Give the source that it was made from."
+            )
+            return task
+        return replace(task, imported=suite.imported) if suite else task
+
+    def _unmatched_patterns(self) -> Iterator[str]:
+        for pattern in self.unmatched:
+            wanted = task_key(pattern)
+            near = [key for key in self.ids if key.rpartition("/")[2] == wanted][:3]
+            near = near or difflib.get_close_matches(wanted, self.ids)
+            if near:
+                hint = f"Did you mean {' or '.join(self.ids[key] for key in near)}?"
+            else:
+                hint = f"Give an id such as {next(iter(self.ids.values()), 'HumanEval/0')}, or a glob with *."
+            yield f"--task {pattern!r} matches no task in these sources. {hint}"

@@ -1,0 +1,104 @@
+"""Rows of a `fuzz_tests.jsonl`: finished suites, as the published FuzzEval dataset and our own export write them."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from fuzzeval.engine.files import Record
+from fuzzeval.engine.guest import literals
+from fuzzeval.engine.tasks.entries import BadRow, kind_of, stated_entry_point, text_field
+from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
+
+_ORACLES = ("exact", "approx", "unordered", "truthy", "custom")
+# Other tools name their outcomes freely, so a status is known by a word in it. The first match wins.
+_STATUS_WORDS = {
+    "no_seeds": "no.?seed|no.?input",
+    "skipped": "skip|exclu|ignor",
+    "error": "err|fail|crash|exception|invalid|broken|kill",
+    "exhausted": "exhaust|saturat|plateau",
+    "budget": "budget|time|partial|incomplete|short|limit|max",
+    "ok": "^ok$|done|success|complete|full|finish|pass",
+}
+# `repr` writes these floats as bare names. Strings are matched first, so that their content is left alone.
+_BARE_FLOAT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(inf|nan)\b""")
+
+
+def read_task(row: Record, task_id: str, dataset: str, problems: list[str]) -> Task:
+    entry_point = stated_entry_point(row)
+    if not entry_point:
+        raise BadRow("it has no `entry_point`. Add the name of the function that the tests call")
+    oracle = text_field(row, "oracle").strip().lower() or "exact"
+    if oracle not in _ORACLES:
+        raise BadRow(f"`oracle` is {oracle[:40]!r}. Use one of {', '.join(_ORACLES)}")
+    tests = _tests(row, problems)
+    suite = ImportedSuite(tests, oracle, _status(row, tests), _count(row.get("arcs")), _count(row.get("n_execs")))
+    dataset = text_field(row, "dataset").strip().lower() or dataset
+    return Task(id=task_id, dataset=dataset, entry_point=entry_point, imported=suite, origin=row.place)
+
+
+def _tests(row: Record, problems: list[str]) -> tuple[Test, ...]:
+    items = row.get("tests") or []
+    if not isinstance(items, list):
+        raise BadRow(f"`tests` is {kind_of(items)}. Make it a list of objects with `input` and `output`")
+    tests: dict[tuple[str, str], Test] = {}
+    faults = []
+    canonical = cache(_canonical)  # Most suites repeat a few outputs.
+    for number, item in enumerate(items, 1):
+        try:
+            test = _test(Record(item, row.place), canonical)
+            if tests.setdefault((test.input, test.kwargs), test).output != test.output:
+                raise ValueError("an earlier test gives the same input another output")
+        except ValueError as error:
+            faults.append(f"test {number}: {error}")
+    if faults:
+        problems.append(f"{len(faults)} of its {len(items)} tests left out; {faults[0]}. Correct or remove them")
+    return tuple(tests.values())
+
+
+def _test(item: Record, canonical: Callable[[str], str]) -> Test:
+    def literal(name: str) -> str:
+        text = item.get(name)
+        if not isinstance(text, str):
+            raise ValueError(f'`{name}` must be a Python literal in quotes, such as "(3, 7)"')
+        try:
+            return canonical(text)
+        except ValueError as error:
+            raise ValueError(f"`{name}` is {error}") from error
+
+    arguments = literal("input")
+    if not arguments.startswith("(") or arguments.endswith("j)"):
+        raise ValueError('`input` must be the tuple of arguments, such as "(3,)"')
+    kwargs = item.get("kwargs")
+    if kwargs:
+        kwargs = literals.encode(kwargs) if isinstance(kwargs, dict) else literal("kwargs")
+        named = literals.decode(kwargs)
+        if not isinstance(named, dict) or not all(isinstance(key, str) for key in named):
+            raise ValueError("`kwargs` must be a dict with names as its keys")
+    is_seed = str(item.get("seed")).strip().lower() in ("true", "1", "yes")
+    tier = str(item.get("tier") or (Tier.SEED if is_seed else Tier.CORE)).strip().lower()
+    if tier not in ("seed", "core", "edge"):
+        raise ValueError("`tier` must be seed, core or edge")
+    return Test(arguments, literal("output"), Tier(tier), kwargs if kwargs and kwargs != "{}" else "")
+
+
+def _canonical(text: str) -> str:
+    if "inf" in text or "nan" in text:
+        text = _BARE_FLOAT.sub(lambda match: {"inf": "1e999", "nan": "float('nan')"}.get(match[1], match[0]), text)
+    return literals.encode(literals.decode(text))
+
+
+def _status(row: Record, tests: tuple[Test, ...]) -> str:
+    stated = str(row.get("status") or "").strip().lower()
+    status = next((name for name, words in _STATUS_WORDS.items() if re.search(words, stated)), "ok")
+    return "error" if status == "ok" and not tests else status
+
+
+def _count(value: Any) -> int:
+    """Counts are only shown, so one that cannot be read is not worth a suite."""
+    try:
+        return len(value) if isinstance(value, list) else min(max(0, int(value)), 1 << 62)
+    except (TypeError, ValueError, OverflowError):
+        return 0
