@@ -1,0 +1,80 @@
+"""The engine's values as the JSON text that the store keeps."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+import json
+from collections.abc import Iterable
+from functools import cache, lru_cache
+from typing import Any
+
+from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Finding, FindingKind, Point, Settings, Structure, Trail
+from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
+
+_TIERS = {tier.value: tier for tier in Tier}
+
+
+@cache
+def _field_names(kind: type) -> tuple[str, ...]:
+    return tuple(field.name for field in dataclasses.fields(kind))
+
+
+def _fields(value: Any) -> dict[str, Any]:
+    return {name: getattr(value, name) for name in _field_names(value.__class__)}
+
+
+dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_fields).encode
+
+
+def digest(task: Task) -> str:
+    """Equal for tasks that fuzz alike, whichever file they came from."""
+    return hashlib.sha256(dump(dataclasses.replace(task, origin="")).encode()).hexdigest()
+
+
+def dump_trail(trail: Trail) -> str:
+    """Findings are left out, since they have a table of their own."""
+    return dump([trail.structure, trail.corpus, trail.timeline])
+
+
+@lru_cache(maxsize=64)
+def load_settings(text: str, shares: int = 1) -> Settings:
+    one = Settings(**json.loads(text))
+    return dataclasses.replace(
+        one, target=one.target * shares, max_execs=one.max_execs * shares, time_budget_s=one.time_budget_s * shares
+    )
+
+
+def load_task(text: str) -> Task:
+    fields = _tupled(json.loads(text))
+    if imported := fields["imported"]:
+        fields["imported"] = ImportedSuite(**imported | {"tests": as_tests(imported["tests"])})
+    return Task(**fields)
+
+
+def as_tests(rows: Iterable[list[str]]) -> tuple[Test, ...]:
+    return tuple([Test(text, output, _TIERS[tier], kwargs) for text, output, tier, kwargs in rows])
+
+
+def load_finding(text: str) -> Finding:
+    fields = _tupled(json.loads(text))
+    return Finding(**fields | {"kind": FindingKind(fields["kind"])})
+
+
+def load_trail(text: str, findings: Iterable[str]) -> Trail:
+    structure, corpus, timeline = json.loads(text)
+    arcs = {name: _arcs(structure[name]) for name in ("arcs", "on_import")}
+    return Trail(
+        Structure(**_tupled(structure) | arcs),
+        tuple(CorpusEntry(**_tupled(entry) | {"arcs": _arcs(entry["arcs"])}) for entry in corpus),
+        tuple(Point(*point) for point in timeline),
+        tuple(map(load_finding, findings)),
+    )
+
+
+def _arcs(pairs: list[list[int]]) -> tuple[Arc, ...]:
+    return tuple((start, end) for start, end in pairs)
+
+
+def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}

@@ -1,0 +1,84 @@
+"""What the app does to a session. Each call returns at once; the effect shows in the store."""
+
+from __future__ import annotations
+
+import subprocess
+import sys
+import threading
+
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.lock import Lock, SessionBusy
+from fuzzeval.sessions.store import Store
+
+_STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk holds it up.
+
+
+class Control:
+    """Every call but `close` raises InputError on a read-only session."""
+
+    def __init__(self, store: Store, *, jobs: int | None = None) -> None:
+        self._store = store
+        self._agenda = Agenda(store)
+        self._jobs = jobs
+        self._turn = threading.Lock()
+        self._started: list[subprocess.Popen[bytes]] = []
+
+    def start(self) -> None:
+        """Start a coordinator on the work that is left, unless one is alive."""
+        overview = self._store.overview()
+        if overview.finished == overview.tasks:
+            return
+        self._store.db.require_writable()
+        try:
+            lock = Lock.acquire(self._store.folder)
+        except SessionBusy:
+            return
+        # The coordinator inherits the lock, so the session is live from this moment and not after Python's start-up.
+        with self._turn, lock, self._store.log_path.open("ab") as log:
+            self._agenda.begin()
+            self._forget_ended()
+            command = [sys.executable, "-P", "-m", "fuzzeval.sessions.background"]
+            self._started.append(
+                subprocess.Popen(
+                    [*command, str(self._store.folder), str(lock.descriptor), str(self._jobs or 0)],
+                    stdin=subprocess.PIPE,  # Its end of file stops the coordinator, even if the app is killed.
+                    stdout=log,
+                    stderr=log,
+                    pass_fds=[lock.descriptor],
+                    start_new_session=True,
+                )
+            )
+
+    def pause(self) -> None:
+        self._agenda.set_paused(True)
+
+    def resume(self) -> None:
+        self._agenda.set_paused(False)
+        self.start()
+
+    def skip(self, task_id: str) -> None:
+        """Skip a pending or running task. A finished one is left as it is."""
+        self._agenda.skip(task_id)
+
+    def keep_fuzzing(self, task_id: str) -> None:
+        """Fuzz a task again, first in the queue, with one more share of each budget."""
+        # A coordinator frees its lock inside the transaction that finds no work. So either it sees this task, or
+        # `start` finds the lock free.
+        self._agenda.extend(task_id)
+        self.start()
+
+    def close(self) -> None:
+        """Stop the coordinator if this Control started it. One that it merely attached to goes on."""
+        with self._turn:
+            for process in self._started:
+                try:
+                    process.communicate(timeout=_STOP_TIMEOUT_S)
+                except subprocess.TimeoutExpired:
+                    process.kill()
+                    process.wait()
+            self._started.clear()
+
+    def _forget_ended(self) -> None:
+        for process in [process for process in self._started if process.poll() is not None]:
+            process.communicate()
+            self._started.remove(process)

@@ -1,0 +1,155 @@
+"""A session's SQLite file: opening it safely, transactions, and errors that a user can act on."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from fuzzeval.engine.errors import InputError
+
+FILE_NAME = "session.db"
+APPLICATION_ID = 0x467A4576  # "FzEv"
+SCHEMA_VERSION = 1
+_BUSY_TIMEOUT_S = 30  # Transactions take milliseconds, but registering a huge source is a single one.
+
+# WAL needs memory shared by all its users, which machines that share a disk do not have.
+_NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "afp", "lustre", "gpfs", "beegfs", "ceph", "9p", "fuse", "panfs")
+
+
+class Database:
+    """One connection, which threads take in turns."""
+
+    def __init__(self, folder: Path, *, create_with: str | None = None) -> None:
+        """`create_with` is the settings of a new session, to be made if the folder holds none."""
+        self.path = folder / FILE_NAME
+        self._turn = threading.RLock()
+        self.writable = os.access(folder, os.W_OK) and (not self.path.exists() or os.access(self.path, os.W_OK))
+        if create_with is not None:
+            self.require_writable()
+        with self._explained():
+            self._connection = sqlite3.connect(
+                self._address(), uri=True, timeout=_BUSY_TIMEOUT_S, isolation_level=None, check_same_thread=False
+            )
+        self._connection.row_factory = sqlite3.Row
+        try:
+            if create_with is not None:
+                self._create(create_with)
+            self._check_format()
+            if self.writable:
+                self._choose_journal()
+        except BaseException:
+            self._connection.close()
+            raise
+
+    def _address(self) -> str:
+        address = self.path.absolute().as_uri()
+        if self.writable:
+            return address
+        # A reader of a WAL database makes side files unless they exist. When they do not, nobody is writing.
+        return f"{address}?mode=ro" if Path(f"{self.path}-wal").exists() else f"{address}?immutable=1"
+
+    def _create(self, settings: str) -> None:
+        with self.transaction():
+            if self.query("SELECT 1 FROM sqlite_master"):
+                return
+            statement = ""
+            # `executescript` would commit, and leave half a session behind after a crash.
+            for line in resources.files(__package__).joinpath("schema.sql").read_text("utf-8").splitlines(True):
+                statement += line
+                if sqlite3.complete_statement(statement):
+                    self.execute(statement)
+                    statement = ""
+            self.execute("INSERT INTO session (settings) VALUES (?)", settings)
+            self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+            self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def _check_format(self) -> None:
+        if not self.query("SELECT 1 FROM sqlite_master"):
+            raise InputError(f"{self.path} is empty. Restore it from a copy, or fuzz again with `fuzzeval-tui run`.")
+        if self.query("PRAGMA application_id")[0][0] != APPLICATION_ID:
+            raise InputError(f"{self.path} is another program's database. Choose another folder for the session.")
+        found = self.query("PRAGMA user_version")[0][0]
+        if found > SCHEMA_VERSION:
+            raise InputError(
+                f"{self.path} uses session format {found}, but this version reads up to {SCHEMA_VERSION}. "
+                "Upgrade fuzzeval-tui to open it."
+            )
+
+    def _choose_journal(self) -> None:
+        mode = "delete" if on_network(self.path) else "wal"
+        # The mode cannot change while another process has the file open, and then that process has chosen it.
+        with suppress(sqlite3.OperationalError):
+            self._connection.execute(f"PRAGMA journal_mode = {mode}").fetchall()
+        if self.query("PRAGMA journal_mode")[0][0] == "wal":
+            self.execute("PRAGMA synchronous = NORMAL")  # A power cut may lose the last tasks, but never half of one.
+
+    def require_writable(self) -> None:
+        if not self.writable:
+            raise InputError(
+                f"The session {self.path.parent} is read-only. Make it writable, or copy it to a folder of your own."
+            )
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except sqlite3.DatabaseError as error:
+            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                fix = "It is damaged or cut short. Restore it from a copy, or start a session in another folder."
+            elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+                fix = "Check the folder's permissions and free space, then try again. Finished tasks are kept."
+            elif code == sqlite3.SQLITE_BUSY:
+                fix = "Close the other program that is writing to it."
+            else:
+                raise
+            raise InputError(f"Cannot use {self.path}: {error}. {fix}") from error
+
+    def query(self, sql: str, *values: object) -> list[Any]:
+        with self._turn, self._explained():
+            return self._connection.execute(sql, [_storable(value) for value in values]).fetchall()
+
+    def execute(self, sql: str, *values: object) -> None:
+        self.query(sql, *values)
+
+    @contextmanager
+    def transaction(self, *, write: bool = True) -> Iterator[None]:
+        """All or nothing for a writer, one moment in time for a reader. An inner one joins the outer."""
+        if write:
+            self.require_writable()
+        with self._turn:
+            if self._connection.in_transaction:
+                yield
+                return
+            try:
+                self.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                yield
+                self.execute("COMMIT")
+            finally:
+                self._connection.rollback()
+
+    def close(self) -> None:
+        with self._turn:
+            self._connection.close()
+
+
+def _storable(value: object) -> object:
+    """JSON and file names can hold lone surrogates, which SQLite refuses."""
+    if isinstance(value, str) and not value.isascii():
+        return value.encode("utf-8", "backslashreplace").decode()
+    return value
+
+
+def on_network(path: Path) -> bool:
+    real = path.resolve()
+    mounts = [mount for mount in psutil.disk_partitions(all=True) if real.is_relative_to(mount.mountpoint)]
+    innermost = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)
+    return innermost is not None and innermost.fstype.startswith(_NETWORK_FILE_SYSTEMS)

@@ -1,0 +1,259 @@
+"""A session's tasks and results. The coordinator writes results; any number of processes read them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Self
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.fuzz.model import FindingKind, Oracle, Progress, Settings, Status, Suite, Tally, Trail
+from fuzzeval.engine.tasks.model import Task, task_key
+from fuzzeval.sessions import codec, lock, milestones
+from fuzzeval.sessions.database import FILE_NAME, Database
+from fuzzeval.sessions.views import Event, EventKind, FindingRow, Overview, RunState, TaskDetail, TaskRow, WorkerRow
+
+_PAGE = 500
+
+
+class Store:
+    """One instance may be used from several threads."""
+
+    def __init__(self, folder: Path, db: Database) -> None:
+        self.folder = folder
+        self.db = db
+
+    @classmethod
+    def open(cls, folder: Path | str) -> Self:
+        folder = Path(folder).absolute()
+        if folder.name == FILE_NAME and folder.is_file():
+            folder = folder.parent
+        try:
+            (folder / FILE_NAME).stat()
+        except (FileNotFoundError, NotADirectoryError):
+            raise InputError(
+                f"There is no session at {folder}. Give the folder that a run named, "
+                "or make one with `fuzzeval-tui run SOURCE --session FOLDER`."
+            ) from None
+        except OSError as error:
+            raise InputError(f"Cannot read the session {folder}: {error.strerror}.") from error
+        return cls(folder, Database(folder))
+
+    @classmethod
+    def create(cls, folder: Path | str) -> Self:
+        """Open the session for writing, making it first if there is none."""
+        folder = Path(folder).absolute()
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            return cls(folder, Database(folder, create_with=codec.dump(Settings())))
+        except OSError as error:
+            cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
+            raise InputError(f"Cannot make the session folder {folder}: {cause}. Choose another folder.") from error
+
+    def close(self) -> None:
+        self.db.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def log_path(self) -> Path:
+        return self.folder / "session.log"
+
+    # Reading
+
+    def overview(self) -> Overview:
+        # Looking on both sides of the read means that a run which starts or ends meanwhile never shows as stopped.
+        live = lock.is_held(self.folder)
+        run = self.db.query("SELECT * FROM session")[0]
+        live = live or lock.is_held(self.folder)
+        state = _state(run, live)
+        return Overview(
+            name=self.folder.name,
+            state=state,
+            isolation=run["isolation"],
+            settings=codec.load_settings(run["settings"]),
+            elapsed_s=run["elapsed_s"],
+            execs_per_s=run["execs_per_s"] if state is RunState.RUNNING else 0.0,
+            tasks=run["tasks"],
+            finished=run["finished"],
+            tests=run["tests"],
+            timeouts=run["timeouts"],
+            flaky=run["flaky"],
+            workers=tuple(WorkerRow(**worker) for worker in json.loads(run["workers"])) if live else (),
+            error=run["error"] if state is RunState.FAILED else "",
+        )
+
+    def task_rows(self, since: int = 0) -> tuple[int, list[TaskRow]]:
+        """The current revision, and the rows that changed after revision `since`, by position."""
+        rows = self.db.query("SELECT * FROM tasks WHERE revision > ? ORDER BY revision", since)
+        return rows[-1]["revision"] if rows else since, sorted(map(_task_row, rows), key=lambda row: row.position)
+
+    def task_ids(self) -> Iterator[str]:
+        """Every task's id, by position."""
+        last = -1
+        while page := self.db.query(
+            "SELECT position, id FROM tasks WHERE position > ? ORDER BY position LIMIT ?", last, _PAGE
+        ):
+            yield from (row["id"] for row in page)
+            last = page[-1]["position"]
+
+    def row(self, task_id: str) -> TaskRow:
+        return _task_row(self._find(task_id))
+
+    def task(self, task_id: str) -> Task:
+        position = self._find(task_id)["position"]
+        return codec.load_task(self.db.query("SELECT task FROM contents WHERE position = ?", position)[0][0])
+
+    def detail(self, task_id: str) -> TaskDetail:
+        with self.db.transaction(write=False):
+            row, task = self.row(task_id), self.task(task_id)
+            stored = self.db.query("SELECT * FROM suites WHERE position = ?", row.position)
+            findings = self.db.query("SELECT finding FROM findings WHERE position = ? ORDER BY number", row.position)
+        if not stored:
+            return TaskDetail(task, row, Suite(row.status, row.reason))
+        suite = Suite(
+            status=row.status,
+            reason=row.reason,
+            tests=codec.as_tests(json.loads(stored[0]["tests"])),
+            oracle=Oracle(row.oracle or Oracle.EXACT),
+            oracle_reason=stored[0]["oracle_reason"],
+            tolerance=stored[0]["tolerance"],
+            checker=stored[0]["checker"],
+            tally=row.tally,
+            trail=codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings)),
+        )
+        return TaskDetail(task, row, suite)
+
+    def events(self, after: int = 0, limit: int = 200) -> list[Event]:
+        """The newest `limit` events whose id is above `after`, oldest first."""
+        rows = self.db.query(
+            "SELECT kind, task_id, text, input, id FROM events WHERE id > ? ORDER BY id DESC LIMIT ?", after, limit
+        )
+        return [Event(EventKind(kind), *rest) for kind, *rest in reversed(rows)]
+
+    def findings(self, kind: FindingKind) -> list[FindingRow]:
+        rows = self.db.query(
+            "SELECT id, finding FROM findings JOIN tasks USING (position) WHERE kind = ? ORDER BY position, number",
+            kind.value,
+        )
+        return [FindingRow(task_id, codec.load_finding(finding)) for task_id, finding in rows]
+
+    def _find(self, task_id: str) -> Any:
+        rows = self.db.query("SELECT * FROM tasks WHERE key = ?", task_key(task_id))
+        if not rows:
+            raise InputError(f"The session {self.folder} has no task {task_id}.")
+        return rows[0]
+
+    # Writing
+
+    def add_tasks(self, tasks: Iterable[Task], settings: Settings, problems: Iterable[object] = ()) -> None:
+        """Register tasks. One that is known keeps its result unless its content or its settings have changed."""
+        budgets = codec.dump(settings)
+        with self.db.transaction():
+            self.db.execute("UPDATE session SET settings = ?", budgets)
+            for task in tasks:
+                self._add_task(task, budgets)
+            for problem in map(str, problems):
+                self._add_event(problem, Event(EventKind.PROBLEM, "", problem))
+
+    def _add_task(self, task: Task, budgets: str) -> None:
+        fields = (task.id, task.dataset, task.entry_point, digest := codec.digest(task), budgets, task.key)
+        known = self.db.query("SELECT * FROM tasks WHERE key = ?", task.key)
+        if not known:
+            self.db.execute(
+                "INSERT INTO tasks (id, dataset, entry_point, digest, settings, key, position)"
+                " SELECT ?, ?, ?, ?, ?, ?, tasks FROM session",
+                *fields,
+            )
+        elif known[0]["digest"] == digest and codec.load_settings(known[0]["settings"]) == codec.load_settings(budgets):
+            return
+        else:
+            self.db.execute("DELETE FROM events WHERE task_id = ?", known[0]["id"])
+            self.db.execute(
+                "UPDATE tasks SET id = ?, dataset = ?, entry_point = ?, digest = ?, settings = ?, shares = 1"
+                " WHERE key = ?",
+                *fields,
+            )
+            # The user's skip outlives a change of budget, but not a change of the task.
+            if known[0]["status"] != Status.SKIPPED or known[0]["digest"] != digest:
+                self.redo(task.id)
+        self.db.execute("REPLACE INTO contents SELECT position, ? FROM tasks WHERE key = ?", codec.dump(task), task.key)
+
+    def redo(self, task_id: str) -> None:
+        """Forget a task's result, and disown any work on it that is under way."""
+        with self.db.transaction():
+            self.save_suite(task_id, Suite(Status.PENDING))
+            self.db.execute("UPDATE tasks SET attempt = attempt + 1 WHERE key = ?", task_key(task_id))
+
+    def save_progress(self, task_id: str, progress: Progress) -> None:
+        self.save_suite(task_id, Suite(Status.FUZZING, tally=progress.tally, trail=progress.trail))
+
+    def save_suite(self, task_id: str, suite: Suite) -> None:
+        """Store a task's row, tests, trail, findings and events, all or nothing."""
+        tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), codec.dump(suite.tests)
+        with self.db.transaction():
+            task = self._find(task_id)
+            self.db.execute(
+                "UPDATE tasks SET status = ?, reason = ?, oracle = ?, tally = ?, growth = ?,"
+                " finished = ?, tests = ?, timeouts = ?, flaky = ? WHERE position = ?",
+                suite.status.value,
+                suite.reason,
+                suite.oracle.value if suite.status.finished else "",
+                codec.dump(tally),
+                codec.dump(milestones.growth_of(suite.trail)),
+                suite.status.finished,
+                tally.tests,
+                tally.timeouts,
+                sum(tally.flaky.values()),
+                task["position"],
+            )
+            self.db.execute(
+                "REPLACE INTO suites VALUES (?, ?, ?, ?, ?, ?)",
+                *(task["position"], suite.oracle_reason, suite.tolerance, suite.checker, trail, tests),
+            )
+            self._save_findings(task["position"], suite.trail)
+            for identity, event in milestones.events_of(task["id"], suite):
+                self._add_event(identity, event)
+
+    def _save_findings(self, position: int, trail: Trail) -> None:
+        self.db.execute("DELETE FROM findings WHERE position = ?", position)
+        for number, finding in enumerate(trail.findings):
+            self.db.execute(
+                "INSERT INTO findings VALUES (?, ?, ?, ?)", position, number, finding.kind.value, codec.dump(finding)
+            )
+
+    def _add_event(self, identity: str, event: Event) -> None:
+        self.db.execute(
+            "INSERT OR IGNORE INTO events (kind, task_id, text, input, identity) VALUES (?, ?, ?, ?, ?)",
+            *(event.kind.value, event.task_id, event.text, event.input, identity),
+        )
+
+
+def _state(run: Any, live: bool) -> RunState:
+    if run["finished"] == run["tasks"]:
+        return RunState.FINISHED
+    if not live:
+        return RunState.FAILED if run["error"] else RunState.STOPPED
+    if run["paused"]:
+        return RunState.PAUSED
+    return RunState.RUNNING if run["started"] else RunState.STARTING
+
+
+def _task_row(row: Any) -> TaskRow:
+    return TaskRow(
+        id=row["id"],
+        position=row["position"],
+        dataset=row["dataset"],
+        entry_point=row["entry_point"],
+        status=Status(row["status"]),
+        reason=row["reason"],
+        oracle=row["oracle"],
+        settings=codec.load_settings(row["settings"], row["shares"]),
+        tally=Tally(**json.loads(row["tally"])),
+        growth=tuple(json.loads(row["growth"])),
+    )
