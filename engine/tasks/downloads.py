@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, read_records, write_atomically
@@ -110,7 +110,7 @@ def _download(name: str, target: Path, on_download: OnDownload | None) -> None:
         file.write(received.read())
 
 
-def _fetch(name: str, file: BinaryIO, on_download: OnDownload | None) -> None:
+def _fetch(name: str, file: IO[bytes], on_download: OnDownload | None) -> None:
     from urllib.request import urlopen
 
     report = on_download or (lambda name, done, total: None)

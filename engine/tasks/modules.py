@@ -27,7 +27,7 @@ def read_entries(path: str, label: str, function: str | None = None) -> list[Ent
     source = read_text(path)
     tree = parse(source)
     if tree is None:
-        reference, checks = source, []
+        reference, checks = source, list[_Check]()
         found = {name: (path, "") for name in defined_functions(source) if name == function or name[:5] != "test_"}
     else:
         reference, checks, kept = _without_tests(source, tree, function)

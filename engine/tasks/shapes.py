@@ -75,7 +75,7 @@ def restore_types(asserts: str, entry_point: str, base: Inputs, extra: Inputs) -
 
     # An input that an assert spells out is taken from there, which settles even a place of mixed kinds.
     spelt = [(_as_json(call), call) for call in calls]
-    base = [next((call for plain, call in spelt if plain == args), None) or restore(args) for args in base]
+    base = [next((call for plain, call in spelt if plain == args), []) or restore(args) for args in base]
     return base, [restore(args) for args in extra]
 
 
