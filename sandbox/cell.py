@@ -1,0 +1,195 @@
+"""A cell is one jail with one warm interpreter in it, which runs one child at a time. This is the host's side."""
+
+import contextlib
+import marshal
+import os
+import select
+import signal
+import socket
+import struct
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NoReturn
+
+from fuzzeval.sandbox import runtime
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.inside import kernel, leftovers, wire
+from fuzzeval.sandbox.jails import Jail, Plan
+from fuzzeval.sandbox.limits import Limits
+
+_INSIDE = "_fuzzeval_jail"
+_BOOT = "import marshal;c=marshal.loads(open(0,'rb',0,closefd=False).read());exec(marshal.loads(c['boot']));boot(c)"
+# The server answers within milliseconds. This is only so that a wedged machine gives an error instead of a hang.
+_PATIENCE_S = 120
+
+
+@dataclass(frozen=True)
+class Guest:
+    """A package that uses the standard library and relative imports, importable in the jail by its folder's name."""
+
+    folder: Path
+    preload: tuple[str, ...] = ()  # imported once in the warm server; a leading dot means within the package
+    hash_seed: int = 0
+
+
+class Cell:
+    def __init__(self, jail: Jail, guest: Guest, limits: Limits) -> None:
+        self.busy = False
+        self.reaped_cpu_s = 0.0  # of all children that have ended
+        self._jail = jail
+        self._closed = False
+        folder = runtime.package_folder(guest.folder)
+        readable = runtime.readable_paths()
+        if not any(folder.is_relative_to(path) for path in readable):
+            readable += (str(folder),)
+        self._plan = plan = jail.plan(readable, limits)
+        config = _config(plan, guest, folder, limits)
+        with contextlib.ExitStack() as on_failure:
+            self._log = on_failure.enter_context(open(kernel.memory_file(), "w+b", buffering=0))
+            self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+            on_failure.enter_context(self.control)
+            self.control.setblocking(True)
+            # The kernel then says who is speaking, with the pid translated out of the jail's namespace.
+            self.control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+            with theirs, open(kernel.memory_file(), "w+b") as stdin:
+                stdin.write(marshal.dumps(config | {"control": theirs.fileno()}))
+                stdin.seek(0)
+                self._process = subprocess.Popen(
+                    [*plan.launcher, runtime.executable(), "-S", "-P", "-B", "-c", _BOOT],
+                    stdin=stdin,
+                    stdout=self._log,
+                    stderr=self._log,
+                    pass_fds=[theirs.fileno()],
+                    env=_environment(plan.scratch, guest.hash_seed),
+                    cwd="/",
+                    start_new_session=True,  # no terminal, and Ctrl+C does not cut its clean-up short
+                )
+            on_failure.pop_all()
+        self._replies = select.poll()
+        self._replies.register(self.control, select.POLLIN)
+        self.scratch_fd = -1
+        try:
+            ancillary = self._receive(socket.CMSG_SPACE(12) + socket.CMSG_SPACE(4))[1]
+        except BaseException:
+            self.close()
+            raise
+        first_int = {kind: struct.unpack_from("i", data)[0] for _, kind, data in ancillary}
+        self.pid: int = first_int[socket.SCM_CREDENTIALS]
+        self.scratch_fd = first_int[socket.SCM_RIGHTS]
+
+    def usable(self) -> bool:
+        """Whether an idle server is still there. It has nothing to say, so any event is its end."""
+        return not self._closed and not self._replies.poll(0)
+
+    def request(self, packet: bytes, *fds: int) -> None:
+        rights = [(socket.SOL_SOCKET, socket.SCM_RIGHTS, struct.pack(f"{len(fds)}i", *fds))] if fds else []
+        try:
+            self.control.sendmsg([packet], rights, socket.MSG_NOSIGNAL)
+        except OSError as error:
+            self._fail(f"could not be reached ({error.strerror})")
+
+    def reply(self) -> tuple[Any, ...]:
+        reply: tuple[Any, ...] = marshal.loads(self._receive(0)[0])
+        return reply
+
+    def _receive(self, ancillary_bytes: int) -> tuple[bytes, list[tuple[int, int, bytes]]]:
+        # In short waits, so that time during which the host is suspended counts as only one of them.
+        if not self._closed and not any(self._replies.poll(1000) for _ in range(_PATIENCE_S)):
+            self._kill_session()
+            self._fail("stopped answering")
+        try:
+            packet, ancillary, _, _ = self.control.recvmsg(wire.PACKET_BYTES, ancillary_bytes, socket.MSG_CMSG_CLOEXEC)
+        except OSError:
+            packet = b""
+        if not packet:
+            self._fail("ended unexpectedly")
+        return packet, ancillary
+
+    def _fail(self, what: str) -> NoReturn:
+        if self._closed:
+            raise SandboxError("The sandbox was closed while a child was running in it.")
+        lines = os.pread(self._log.fileno(), 65536, 0).decode(errors="replace").strip().splitlines()
+        self.close()
+        reason = lines[-1] if lines else f"exit status {self._process.returncode}"
+        raise SandboxError(
+            f"The sandbox server ({self._jail.name}) {what}: {reason.rstrip('.')}. "
+            "Check that the machine has memory and processes to spare, and run `fuzzeval-tui doctor`."
+        )
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed, self.busy = True, False
+        # Asked in this way, the server kills its child and removes its scratch folder before it exits.
+        self.control.shutdown(socket.SHUT_WR)
+        hangup = select.poll()
+        hangup.register(self.control, select.POLLHUP)
+        if not hangup.poll(_PATIENCE_S * 1000) or not self._exited_cleanly():
+            self._kill_session()
+        self._process.wait()
+        if self._plan.make_scratch:
+            with contextlib.suppress(OSError):  # already gone, unless the server was killed
+                leftovers.empty_folder(self._plan.scratch)
+                os.rmdir(self._plan.scratch)
+        if self.scratch_fd >= 0:
+            os.close(self.scratch_fd)
+            self.scratch_fd = -1
+        self.control.close()
+        self._log.close()
+
+    def _exited_cleanly(self) -> bool:
+        try:
+            ending = os.waitid(os.P_PID, self._process.pid, os.WEXITED | os.WNOWAIT)
+        except ChildProcessError:
+            return True  # reaped elsewhere, so its id proves nothing any more
+        return ending is not None and ending.si_code == os.CLD_EXITED
+
+    def _kill_session(self) -> None:
+        """Kill what is in the server's session. The server is unreaped, so no other session can have its id."""
+        session = [b"%d" % self._process.pid]
+        for pid in leftovers.all_pids():
+            if leftovers.stat_fields(pid)[3:4] == session:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+
+
+def _config(plan: Plan, guest: Guest, folder: Path, limits: Limits) -> dict[str, Any]:
+    inside = runtime.compile_package(runtime.package_folder(Path(wire.__file__).parent), _INSIDE)
+    return {
+        **vars(plan),
+        "boot": inside.pop(f"{_INSIDE}.boot")[1],
+        "main": f"{_INSIDE}.serve",
+        "modules": inside | runtime.compile_package(folder, guest.folder.name),
+        "path": runtime.standard_library() + runtime.site_packages(),
+        "site_packages": runtime.site_packages(),
+        "guest": guest.folder.name,
+        "preload": tuple(guest.preload),
+        "output_bytes": limits.output_kib << 10,
+        "rlimits": [
+            ("RLIMIT_AS", limits.memory_mib << 20),
+            ("RLIMIT_FSIZE", limits.file_mib << 20),
+            ("RLIMIT_NOFILE", limits.open_files),
+            ("RLIMIT_NPROC", plan.process_rlimit),
+        ],
+    }
+
+
+def _environment(scratch: str, hash_seed: int) -> dict[str, str]:
+    environment = {
+        "PATH": "/usr/local/bin:/usr/bin:/bin",
+        "HOME": scratch,
+        "TMPDIR": scratch,
+        "TZ": "UTC0",
+        "PYTHONUTF8": "1",
+        "PYTHONCOERCECLOCALE": "0",
+        "PYTHONHASHSEED": str(hash_seed),
+        # Each malloc arena reserves 64 MiB of the address-space limit, and BLAS starts a thread per core.
+        "MALLOC_ARENA_MAX": "1",
+        "OPENBLAS_NUM_THREADS": "1",
+        "OMP_NUM_THREADS": "1",
+    }
+    if "LD_LIBRARY_PATH" in os.environ:  # relocated builds of Python find libpython through it
+        environment["LD_LIBRARY_PATH"] = os.path.realpath(os.path.join(sys.base_prefix, "lib"))
+    return environment

@@ -1,0 +1,44 @@
+"""The first code a server runs: it makes the packages that the host compiled importable, then serves."""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
+
+TYPE_CHECKING = False  # importing `typing` would cost every server several milliseconds
+if TYPE_CHECKING:
+    from types import CodeType
+    from typing import Any
+
+
+class ShippedLoader(SourceFileLoader):
+    def __init__(self, name: str, path: str, bytecode: bytes) -> None:
+        super().__init__(name, path)
+        self._bytecode = bytecode
+
+    def get_code(self, fullname: str) -> CodeType:
+        code: CodeType = marshal.loads(self._bytecode)
+        return code
+
+
+class ShippedFinder:
+    def __init__(self, modules: dict[str, tuple[str, bytes]]) -> None:
+        self._modules = modules
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self._modules:
+            return None
+        file, bytecode = self._modules[name]
+        spec = ModuleSpec(name, ShippedLoader(name, file, bytecode), origin=file)
+        spec.has_location = True
+        folder, _, filename = file.rpartition("/")
+        if filename == "__init__.py":
+            spec.submodule_search_locations = [folder]
+        return spec
+
+
+def boot(config: dict[str, Any]) -> None:
+    sys.path[:] = config["path"]
+    sys.meta_path.insert(0, ShippedFinder(config.pop("modules")))
+    __import__(config["main"], fromlist=["main"]).main(config)

@@ -1,0 +1,15 @@
+"""What one child may hold. Time limits are given per message, to `Child.receive`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Limits:
+    memory_mib: int = 2048  # address space of each process, and resident memory of all together
+    processes: int = 64  # threads count too
+    file_mib: int = 64
+    output_kib: int = 64
+    scratch_mib: int = 256
+    scratch_files: int = 10_000
+    open_files: int = 256
+    message_mib: int = 64
