@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import io
 import json
 import os
@@ -130,12 +131,11 @@ def _value_at(text: str, start: int) -> tuple[Any, int]:
 
 
 def _too_deep(value: Any) -> bool:
-    level = [value] if type(value) in (list, dict) else []
-    for _ in range(MAX_DEPTH):
-        items = chain.from_iterable(item.values() if type(item) is dict else item for item in level)
-        if not (level := [item for item in items if type(item) is list or type(item) is dict]):
-            return False
-    return True
+    level, depth = [value], 0
+    while level and depth < MAX_DEPTH:
+        # This lists the items of lists and dicts in C. A Python loop took twice as long as parsing did.
+        level, depth = gc.get_referents(*level), depth + 1
+    return bool(level)
 
 
 def _skip_space(text: str, start: int) -> int:

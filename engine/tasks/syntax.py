@@ -9,6 +9,7 @@ import warnings
 from collections import deque
 
 _DEFINITION = re.compile(r"^def[ \t]+(\w+)", re.MULTILINE)
+_OPENING_CALL = re.compile(r"assert\s+(\w+)\(")
 
 
 def parse(code: str) -> ast.Module | None:
@@ -48,12 +49,12 @@ def calls_in(tree: ast.AST) -> list[str]:
 def tested_function(code: str, tests: str) -> str | None:
     """The function of `code` that `tests` call; the outermost, if they call several."""
     defined = defined_functions(code)
-    mentioned = [name for name in defined if name in tests]
-    if len(mentioned) == 1 and mentioned[0] + "(" in tests and len(mentioned[0]) > len("assert"):
-        return mentioned[0]  # Too long to be there by chance, so the parse can be saved.
+    opening = _OPENING_CALL.match(tests)
+    if opening and opening[1] in defined:
+        return opening[1]  # Nothing is further out than this call. It spares nine in ten MBPP tasks a parse.
     tree = parse(tests)
     calls = calls_in(tree) if tree else re.findall(r"(\w+)\s*\(", tests)
-    # A name may also be bound by an assignment, or be missing along with the rest of the solution.
-    bound = re.findall(r"^(\w+)[ \t]*=", code, re.MULTILINE)
-    unknown = [name for name in calls if not hasattr(builtins, name)] if not defined else []
-    return next(iter([name for name in calls if name in defined] or [n for n in calls if n in bound] or unknown), None)
+    assigned = re.findall(r"^(\w+)[ \t]*=", code, re.MULTILINE)
+    # With no solution to consult, whatever Python does not provide must be the function that is asked for.
+    asked_for = [] if defined else [name for name in calls if not hasattr(builtins, name)]
+    return next((name for known in (defined, assigned, asked_for) for name in calls if name in known), None)
