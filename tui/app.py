@@ -1,0 +1,77 @@
+"""The terminal app: it wires the screens, the themes and the global keys."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import ClassVar
+
+from rich.text import Text
+from textual import on
+from textual.app import App
+from textual.binding import Binding, BindingType
+
+from fuzzeval.tui.ink import printable
+from fuzzeval.tui.keys import KeyCommands, bind
+from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
+from fuzzeval.tui.screens.dialogs import HelpDialog, tell
+from fuzzeval.tui.screens.picker import PickerScreen
+from fuzzeval.tui.screens.session import SessionScreen
+from fuzzeval.tui.themes import DARK, LIGHT, remember_theme, remembered_theme
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class FuzzEvalApp(App[None], inherit_bindings=False):
+    """Shows the session in `folder`, and runs it if `start` is set. Without a folder it offers the recent ones."""
+
+    TITLE = "FuzzEval"
+    KEYS_TITLE = "Everywhere"
+    CSS_PATH: ClassVar = ["styles/app.tcss", "styles/tabs.tcss"]
+    COMMANDS: ClassVar = {KeyCommands}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("question_mark", "help", "Explain the focused pane and list its keys", "Help"),
+        bind("t", "switch_theme", "Switch between the light and dark themes", "Theme", show=False),
+        Binding("ctrl+p", "command_palette", tooltip="Search the commands that apply now", id="palette", show=False),
+        bind("q", "quit", "Quit; finished tasks are saved, and the run can be resumed", "Quit"),
+        Binding("ctrl+c", "interrupt", tooltip="Quit from anywhere, as safely", id="interrupt", priority=True),
+    ]
+
+    def __init__(self, folder: Path | None, *, start: bool) -> None:
+        super().__init__()
+        self._folder, self._start = folder, start
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        self.theme = remembered_theme().name
+
+    def on_mount(self) -> None:
+        if self._folder is None:
+            self.push_screen(PickerScreen())
+            return
+        try:
+            self.push_screen(SessionScreen(LiveSession(self._folder), start=self._start))
+        except SESSION_ERRORS as error:
+            self.exit(return_code=BAD_INPUT, message=Text(printable(str(error))))
+
+    @on(PickerScreen.Picked)
+    def _open(self, message: PickerScreen.Picked) -> None:
+        if not isinstance(self.screen, PickerScreen):
+            return
+        try:
+            self.switch_screen(SessionScreen(LiveSession(message.folder), start=message.start))
+        except SESSION_ERRORS as error:
+            tell(self, str(error), error=True)
+
+    def action_help(self) -> None:
+        self.push_screen(HelpDialog(self.focused or self.screen))
+
+    def action_switch_theme(self) -> None:
+        theme = LIGHT if self.current_theme.dark else DARK
+        self.theme = theme.name
+        try:
+            remember_theme(theme)
+        except OSError as error:
+            tell(self, f"The theme lasts until you quit, as it cannot be saved: {error}", error=True)
+
+    def action_interrupt(self) -> None:
+        self.exit(return_code=INTERRUPTED)

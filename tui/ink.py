@@ -1,0 +1,122 @@
+"""Lines of toned text, and the only way from a string to the screen.
+
+A span is a text and its tone, such as `("3 timeouts", "warn bold")`. The text is never parsed as markup, and its
+control characters are made visible here, so callers pass users' text as it is.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+
+from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.segment import Segment
+from rich.style import Style
+from textual.content import Content
+from textual.strip import Strip
+
+from fuzzeval.tui.safe_text import one_line
+from fuzzeval.tui.themes import DARK, LIGHT
+
+Span = tuple[str, str]
+Line = list[Span]
+
+
+def printable(text: str) -> str:
+    """The text on one line, with nothing in it that a terminal would obey."""
+    return text if text.isprintable() else one_line(text)
+
+
+def sanitise(text: str) -> Content:
+    """Literal content, for what Textual draws itself, such as titles."""
+    return Content(printable(text))
+
+
+def width_of(line: Line) -> int:
+    return sum(cell_len(printable(text)) for text, _ in line)
+
+
+def fit(line: Line, width: int, *, right: bool = False) -> Line:
+    """Pad the line to exactly `width` cells, or cut it and end it with an ellipsis."""
+    spans: Line = []
+    room = width
+    for index, (raw, tone) in enumerate(line):
+        # A value can be megabytes long. Four characters a cell leaves room for combining marks.
+        text = printable(raw[: 4 * width + 1])
+        cells = cell_len(text)
+        if cells > room or (cells == room and any(later for later, _ in line[index + 1 :])):
+            return [*spans, (set_cell_size(text, room - 1) + "…", tone)] if room > 0 else spans
+        spans.append((text, tone))
+        room -= cells
+    padding = [(" " * room, "")] if room > 0 else []
+    return padding + spans if right else spans + padding
+
+
+def spread(left: Line, right: Line, width: int) -> Line:
+    """One line with a part at each end. The left part gives way."""
+    return [*fit(left, max(0, width - width_of(right))), *right]
+
+
+def chop(line: Line, width: int) -> list[Line]:
+    """Break code or a value into rows at any character, losing none."""
+    width = max(width, 2)
+    rows: list[Line] = [[]]
+    room = width
+    for raw, tone in line:
+        text = printable(raw)
+        if cell_len(text) > room:
+            head = chop_cells(text[: 4 * room], room)[0] if room > 1 else ""
+            rows[-1].append((head, tone))
+            *middle, text = chop_cells(text[len(head) :], width)
+            rows += [[(part, tone)] for part in middle]
+            rows.append([])
+            room = width
+        rows[-1].append((text, tone))
+        room -= cell_len(text)
+    return rows
+
+
+def wrap(text: str, tone: str, width: int) -> list[Line]:
+    """Break prose into rows between words."""
+    rows: list[Line] = []
+    for paragraph in text.split("\n"):
+        row = ""
+        for word in re.findall(r"\s*\S+", printable(paragraph)):
+            if row and cell_len(row + word) > width:
+                rows += chop([(row, tone)], width)
+                row = word.lstrip()
+            else:
+                row += word
+        rows += chop([(row, tone)], width)
+    return rows
+
+
+def labelled(label: str, rows: Iterable[Line], indent: int, tone: str = "muted") -> list[Line]:
+    """The rows, indented, with a label before the first."""
+    return [[*fit([("" if index else label, tone)], indent), *row] for index, row in enumerate(rows)]
+
+
+def at_most(rows: list[Line], limit: int, width: int) -> list[Line]:
+    """The first rows, with an ellipsis if there were more."""
+    if len(rows) <= limit:
+        return rows
+    return [*rows[: limit - 1], fit([*rows[limit - 1], (" ", ""), *rows[limit]], width)]
+
+
+@lru_cache(maxsize=1024)
+def style_of(tone: str, dark: bool) -> Style:
+    """A tone's words are theme colours, text styles such as `bold`, and `@action` for what a click runs."""
+    colours = (DARK if dark else LIGHT).variables
+    style = Style()
+    for word in tone.split():
+        if colour := colours.get(f"tone-{word}"):
+            style += Style(bgcolor=colour) if word.startswith("on-") else Style(color=colour)
+        elif not word.startswith("@"):
+            style += Style.parse(word)
+    return style
+
+
+def to_strip(line: Line, width: int, ground: str, dark: bool) -> Strip:
+    """Draw a line over the tone of its whole row."""
+    return Strip([Segment(text, style_of(f"text {ground} {tone}", dark)) for text, tone in fit(line, width)], width)

@@ -1,0 +1,171 @@
+"""The app's link to a session: snapshots come from one thread, and commands leave on another."""
+
+from __future__ import annotations
+
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.fuzz.model import FindingKind, Status
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import Event, FindingRow, Overview, RunState, TaskDetail, TaskRow
+
+SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
+# Each frame of a busy run repaints most of the screen, so this sets the app's share of a core.
+LIVE_INTERVAL_S = 0.4
+# Often enough to notice a run that another terminal resumes.
+IDLE_INTERVAL_S = 1.0
+# Findings are read whole, and a long run has thousands.
+FINDINGS_INTERVAL_S = 1.5
+FEED_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Interest:
+    """What the visible tab needs beyond the overview and the rows."""
+
+    task_id: str = ""
+    follow: bool = False  # whichever task is running, in place of `task_id`
+    events: bool = False
+    findings: FindingKind | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Snapshot:
+    """A part that did not change is the same object as in the snapshot before."""
+
+    interest: Interest
+    overview: Overview
+    rows: Mapping[str, TaskRow]  # in source order
+    detail: TaskDetail | None
+    events: tuple[Event, ...]  # newest first
+    findings: Mapping[FindingKind, list[FindingRow]]
+
+    def detail_of(self, task_id: str) -> TaskDetail | None:
+        return self.detail if self.detail and self.detail.row.id == task_id else None
+
+
+class Reader:
+    """Builds snapshots, reading only what changed since the last one."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._revision = 0
+        self._rows: dict[str, TaskRow] = {}
+        self._followed = ""
+        self._detail: TaskDetail | None = None
+        self._detail_row: TaskRow | None = None
+        self._events: tuple[Event, ...] = ()
+        self._findings: dict[FindingKind, list[FindingRow]] = {}
+        self._findings_read: dict[FindingKind, tuple[int, float]] = {}
+
+    def read(self, interest: Interest) -> Snapshot:
+        overview = self._store.overview()
+        self._read_rows()
+        self._read_detail(self._followed if interest.follow else interest.task_id)
+        if interest.events:
+            self._read_events()
+        if interest.findings:
+            self._read_findings(interest.findings, overview.state is RunState.RUNNING)
+        return Snapshot(interest, overview, self._rows, self._detail, self._events, self._findings)
+
+    def _read_rows(self) -> None:
+        self._revision, changed = self._store.task_rows(self._revision)
+        if not changed:
+            return
+        changed = sorted(changed, key=lambda row: row.position)
+        first = not self._rows
+        self._rows = self._rows | {row.id: row for row in changed}
+        if first or self._rows[self._followed].status is not Status.FUZZING:
+            running = [row for row in changed if row.status is Status.FUZZING]
+            ended = [] if first else [row for row in changed if row.status.finished]
+            self._followed = (running or ended)[-1].id if running or ended else self._followed or changed[0].id
+
+    def _read_detail(self, task_id: str) -> None:
+        row = self._rows.get(task_id)
+        if row is not self._detail_row:
+            self._detail = self._store.detail(task_id) if row else None
+            self._detail_row = row
+
+    def _read_events(self) -> None:
+        if fresh := self._store.events(self._events[0].id if self._events else 0, FEED_LENGTH):
+            self._events = (*sorted(fresh, key=lambda event: -event.id), *self._events)[:FEED_LENGTH]
+
+    def _read_findings(self, kind: FindingKind, running: bool) -> None:
+        revision, when = self._findings_read.get(kind, (-1, -FINDINGS_INTERVAL_S))
+        if revision != self._revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
+            self._findings = self._findings | {kind: self._store.findings(kind)}
+            self._findings_read[kind] = (self._revision, time.monotonic())
+
+
+class LiveSession:
+    """An open session. The callbacks run on its threads."""
+
+    def __init__(self, folder: Path) -> None:
+        self._store = Store.open(folder)
+        self._control = Control(self._store)
+        self._interest = Interest()
+        self._wake = threading.Event()
+        self._closing = False
+        self._watcher: threading.Thread | None = None
+        # One thread keeps commands in order, so that closing cannot overtake a start.
+        self._commands = ThreadPoolExecutor(1, "commands")
+
+    def watch(self, publish: Callable[[Snapshot], object], complain: Callable[[str], object]) -> None:
+        self._watcher = threading.Thread(target=self._poll, args=(publish, complain), name="snapshots", daemon=True)
+        self._watcher.start()
+
+    def want(self, interest: Interest) -> None:
+        if interest != self._interest:
+            self._interest = interest
+            self._wake.set()
+
+    def send(self, command: Callable[[Control], object], complain: Callable[[str], object]) -> None:
+        def run() -> None:
+            try:
+                command(self._control)
+            except Exception as error:  # left in the future, it would be a key that silently does nothing
+                complain(_describe(error))
+            self._wake.set()
+
+        self._commands.submit(run)
+
+    def close(self) -> None:
+        self._closing = True
+        self._wake.set()
+        self._commands.shutdown()
+        if self._watcher:
+            self._watcher.join()
+        self._control.close()
+        self._store.close()
+
+    def _poll(self, publish: Callable[[Snapshot], object], complain: Callable[[str], object]) -> None:
+        reader = Reader(self._store)
+        last: Snapshot | None = None
+        trouble = ""
+        while True:
+            self._wake.clear()
+            if self._closing:
+                return
+            try:
+                snapshot = reader.read(self._interest)
+            except Exception as error:  # were this thread to end, the screen would freeze and still say "running"
+                if trouble != (trouble := _describe(error)):
+                    complain(trouble)
+                last = None
+            else:
+                if snapshot != last:
+                    publish(snapshot)
+                last, trouble = snapshot, ""
+            live = last is not None and last.overview.state in (RunState.STARTING, RunState.RUNNING)
+            self._wake.wait(LIVE_INTERVAL_S if live else IDLE_INTERVAL_S)
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, SESSION_ERRORS) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,30 @@
+"""What the full screens share: the key bar, and a notice when the terminal is too small."""
+
+from __future__ import annotations
+
+from textual import events
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from fuzzeval.tui.ink import wrap
+from fuzzeval.tui.widgets.bars import KeyBar
+from fuzzeval.tui.widgets.lines import Sheet
+
+MIN_WIDTH, MIN_HEIGHT = 70, 20
+
+
+class Page(Screen[None], inherit_bindings=False):
+    def compose_page(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        yield from self.compose_page()
+        yield KeyBar()
+        yield Sheet(id="too-small")
+
+    def on_resize(self, event: events.Resize) -> None:
+        width, height = event.size
+        notice = self.query_one("#too-small", Sheet)
+        notice.display = width < MIN_WIDTH or height < MIN_HEIGHT
+        text = f"The terminal is too small.\nIt is {width}×{height}; FuzzEval needs {MIN_WIDTH}×{MIN_HEIGHT}."
+        notice.show(lambda room: wrap(f"{text}\nEnlarge it, or press q to quit.", "", room))

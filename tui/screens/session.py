@@ -1,0 +1,207 @@
+"""The screen that shows one session: its header, its tabs, and the keys that steer the run."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Horizontal
+from textual.message import Message
+
+from fuzzeval.engine.fuzz.model import FindingKind
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.views import RunState, TaskRow
+from fuzzeval.tui.figures import input_text
+from fuzzeval.tui.ink import Line
+from fuzzeval.tui.keys import bind
+from fuzzeval.tui.live import LiveSession, Snapshot
+from fuzzeval.tui.screens.dialogs import ValueDialog, copy, tell
+from fuzzeval.tui.screens.page import Page
+from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.tabs.findings import FindingsTab
+from fuzzeval.tui.tabs.run import RunTab
+from fuzzeval.tui.tabs.task import TaskTab
+from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
+
+
+class SessionScreen(Page):
+    KEYS_TITLE = "Every tab"
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("p", "pause", "Pause the run", "Pause"),
+        bind("p", "resume", "Resume a paused, stopped or failed run", "Resume"),
+        bind("x", "skip", "Skip the selected task", "Skip"),
+        bind("f", "keep_fuzzing", "Keep fuzzing the selected task, past its target", "Fuzz more"),
+        bind("tab", "pane(1)", "Go to the next pane, unfolding it if it is hidden", "Pane"),
+        bind("shift+tab", "pane(-1)", "Go to the pane before"),
+        bind("c", "copy", "Copy the selected input", "Copy"),
+        bind("escape", "back", "Go back to the Run tab", "Back", show=False),
+        bind("exclamation_mark", "error", "Show why the run failed", "Error"),
+        bind("1", "tab('run')", "Show the Run tab", "Run", show=False),
+        bind("2", "tab('task')", "Show the Task tab", "Task", show=False),
+        bind("3", "tab('timeouts')", "Show the Timeouts tab", "Timeouts", show=False),
+        bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
+    ]
+
+    @dataclass
+    class Updated(Message):
+        snapshot: Snapshot
+
+        def can_replace(self, message: Message) -> bool:
+            return isinstance(message, SessionScreen.Updated)
+
+    @dataclass
+    class Unreadable(Message):
+        trouble: str
+
+    def __init__(self, session: LiveSession, *, start: bool) -> None:
+        super().__init__()
+        tabs = (
+            RunTab(),
+            TaskTab(),
+            FindingsTab(FindingKind.TIMEOUT, "timeouts", "Timeouts"),
+            FindingsTab(FindingKind.FLAKY, "flaky", "Flaky"),
+        )
+        self.tabs = {str(tab.id): tab for tab in tabs}  # each is mounted when first shown
+        self.tab: Tab = tabs[0]
+        self.snapshot: Snapshot | None = None
+        self._session = session
+        self._start = start
+        self._trouble = ""
+        self._header = Bar(id="header")
+        self._body = Horizontal(self.tab, id="body")
+
+    def compose_page(self) -> ComposeResult:
+        yield self._header
+        yield self._body
+
+    def on_mount(self) -> None:
+        self._header.show(self._header_lines)
+        self.tab.focus_pane()
+        self._session.want(self.tab.interest)
+        self._session.watch(
+            lambda snapshot: self.post_message(self.Updated(snapshot)),
+            lambda trouble: self.post_message(self.Unreadable(trouble)),
+        )
+        if self._start:
+            self._send(Control.start)
+
+    async def on_unmount(self) -> None:
+        await asyncio.to_thread(self._session.close)
+
+    @property
+    def selection(self) -> Selection:
+        return self.tab.selection
+
+    @property
+    def _row(self) -> TaskRow | None:
+        return self.snapshot.rows.get(self.selection.task_id) if self.snapshot else None
+
+    @property
+    def _state(self) -> RunState | None:
+        return self.snapshot.overview.state if self.snapshot else None
+
+    def _header_lines(self, width: int) -> list[Line]:
+        overview = self.snapshot.overview if self.snapshot else None
+        tabs = [(name, tab.title, tab.count(overview) if overview else None) for name, tab in self.tabs.items()]
+        return [
+            status_line(overview, width) if overview else BRAND,
+            tab_line(tabs, str(self.tab.id), overview.isolation if overview else "", width),
+            *banners(overview, self._trouble, width),
+        ]
+
+    @on(Updated)
+    def _updated(self, message: Updated) -> None:
+        self.snapshot, self._trouble = message.snapshot, ""
+        self._draw()
+
+    @on(Unreadable)
+    def _unreadable(self, message: Unreadable) -> None:
+        self._trouble = message.trouble
+        self._draw()
+
+    def _draw(self) -> None:
+        self._header.show(self._header_lines)
+        if self.snapshot and self.tab.is_mounted:
+            self.tab.show(self.snapshot)
+        self._tab_changed()
+
+    @on(Tab.Changed)
+    def _tab_changed(self) -> None:
+        self._session.want(self.tab.interest)
+        self.refresh_bindings()
+
+    @on(Tab.OpenTask)
+    async def _open_task(self, message: Tab.OpenTask) -> None:
+        await self._switch(self.tabs["task"], message.selection)
+
+    async def _switch(self, tab: Tab, selection: Selection) -> None:
+        with self.app.batch_update():
+            self.tab.display = False
+            self.tab = tab
+            tab.display = True
+            tab.enter(selection)
+            self._session.want(tab.interest)
+            if not tab.is_mounted:
+                await self._body.mount(tab)
+            tab.focus_pane()
+            self._draw()
+
+    def _send(self, command: Callable[[Control], object]) -> None:
+        app = self.app
+        self._session.send(command, lambda trouble: tell(app, trouble, error=True))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        match action:
+            case "pause":
+                return self._state in (RunState.STARTING, RunState.RUNNING)
+            case "resume":
+                return self._state in (RunState.PAUSED, RunState.STOPPED, RunState.FAILED)
+            case "error":
+                return self._state is RunState.FAILED
+            case "skip" | "keep_fuzzing":
+                return self._row is not None and self._row.status.finished == (action == "keep_fuzzing")
+            case "copy":
+                return bool(self.selection.input)
+            case "back":
+                return self.tab.id != "run"
+            case "tab":
+                return parameters != (self.tab.id,)
+        return True
+
+    async def action_tab(self, name: str) -> None:
+        await self._switch(self.tabs[name], self.selection)
+
+    async def action_back(self) -> None:
+        await self.action_tab("run")
+
+    def action_pane(self, step: int) -> None:
+        self.tab.focus_pane(step)
+
+    def action_pause(self) -> None:
+        self._send(Control.pause)
+
+    def action_resume(self) -> None:
+        self._send(Control.resume)
+
+    def action_skip(self) -> None:
+        task_id = self.selection.task_id
+        self._send(lambda control: control.skip(task_id))
+        tell(self.app, f"Skipping {task_id}. Press f on it to fuzz it after all.")
+
+    def action_keep_fuzzing(self) -> None:
+        task_id = self.selection.task_id
+        self._send(lambda control: control.keep_fuzzing(task_id))
+        tell(self.app, f"Fuzzing {task_id} further.")
+
+    def action_copy(self) -> None:
+        copy(self.app, "input", input_text(self.selection.input, self.selection.kwargs))
+
+    def action_error(self) -> None:
+        if self.snapshot:
+            self.app.push_screen(ValueDialog("why the run failed", {"error": self.snapshot.overview.error}))

@@ -1,0 +1,1 @@
+"""The tabs of the session screen."""

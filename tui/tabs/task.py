@@ -1,0 +1,239 @@
+"""The Task tab: one reference, what has been reached in it, and how that came about."""
+
+from __future__ import annotations
+
+from collections import Counter
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.containers import Container
+from textual.timer import Timer
+
+from fuzzeval.engine.fuzz.model import Status
+from fuzzeval.engine.tasks.model import Tier
+from fuzzeval.sessions.views import TaskDetail
+from fuzzeval.tui.figures import arcs_text, duration, input_text, plural, status_span
+from fuzzeval.tui.ink import Line, at_most, labelled, spread, wrap
+from fuzzeval.tui.keys import bind
+from fuzzeval.tui.live import Snapshot
+from fuzzeval.tui.marks import mark_lines
+from fuzzeval.tui.screens.dialogs import ValueDialog
+from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.tabs.task_lists import corpus_table, origin, suite_table
+from fuzzeval.tui.widgets.chart import GrowthChart
+from fuzzeval.tui.widgets.lines import Sheet
+from fuzzeval.tui.widgets.source import LEGEND, SourceView
+from fuzzeval.tui.widgets.table import Table
+from fuzzeval.tui.widgets.timeline import Timeline
+
+# A replay lasts about this long, with each step slow enough to read and no faster than the chart draws.
+REPLAY_S = 6.0
+SLOWEST_STEP_S, FASTEST_STEP_S = 0.6, 0.15
+
+
+def summary_lines(detail: TaskDetail, width: int) -> list[Line]:
+    row, suite, tally = detail.row, detail.suite, detail.row.tally
+    title: Line = [(f" {row.id}  ", "bold"), status_span(row.status), (f"  {row.entry_point}", "name")]
+    counts = f" {tally.tests}/{row.settings.target} tests  {tally.arcs}/{tally.arcs_total} arcs"
+    lines = [spread(title, [(counts, ""), (f"  {duration(tally.secs)} ", "muted")], width)]
+    if row.reason:
+        reason = at_most(wrap(row.reason, status_span(row.status)[1], width - 9), 2, width - 9)
+        lines += labelled(" why", reason, 8)
+    if suite.tests:
+        lines.append([(" oracle ", "muted"), (suite.oracle, ""), (f"  {suite.oracle_reason}", "muted")])
+    return lines
+
+
+class TaskTab(Tab):
+    KEYS_TITLE = "Task tab"
+    PANES = ("corpus", "tests", "growth", "reference")
+    FOLDING = ("corpus", "tests", "growth")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("space", "replay", "Replay the search, or hold the replay", "Replay"),
+        bind("left,h", "step(-1)", "Rewind to the find before", "Rewind"),
+        bind("right,l", "step(1)", "Go on to the next find", "Forward"),
+        bind("escape", "present", "Leave the replay", "Leave replay"),
+        bind("n", "neighbour(1)", "Show the next task", "Next"),
+        bind("N", "neighbour(-1)", "Show the previous task", "Previous", show=False),
+        bind("i", "about", "Show the task's prompt, base tests, status and oracle in full", "About"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__("task", "Task")
+        self.task_id = ""
+        self.at: int | None = None  # the execution shown; None is the present
+        self.detail: TaskDetail | None = None
+        self.summary = Sheet(id="summary")
+        self.reference = SourceView(
+            id="reference",
+            help="The task's solution, with coverage.py's verdict on each statement: ✓ ran, + first reached by the "
+            "selected corpus entry, ◐ ran but has a branch that no input took, ✗ never ran. A note beside a branch "
+            "says where it goes.",
+        )
+        self.corpus, self.tests = corpus_table(), suite_table()
+        self.chart, self.timeline = GrowthChart(), Timeline()
+        self._player: Timer | None = None
+        self._listed_at: int | None = None
+        self._sought = ""  # an input to put the cursor on once the task has loaded
+
+    def compose(self) -> ComposeResult:
+        self.reference.set_captions(subtitle=LEGEND)
+        yield self.summary
+        yield Container(self.reference, self.corpus, self.chart, self.tests, id="panes")
+        yield self.timeline
+
+    @property
+    def selection(self) -> Selection:
+        row = self.tests.selected if self.tests.has_focus else self.corpus.selected
+        if row is None or self.detail is None or self.detail.row.id != self.task_id:
+            return Selection(self.task_id)
+        return Selection(self.task_id, row[1].input, row[1].kwargs)
+
+    def enter(self, selection: Selection) -> None:
+        self._sought = selection.input
+        if selection.task_id not in ("", self.task_id):
+            self._hold()
+            self.task_id, self.at = selection.task_id, None
+
+    def on_hide(self) -> None:
+        self._hold()
+
+    def draw(self, snapshot: Snapshot) -> None:
+        if self.task_id not in snapshot.rows:
+            self.task_id = next(iter(snapshot.rows), "")
+        detail = snapshot.detail_of(self.task_id)
+        if detail is None:
+            if not snapshot.rows:
+                self.summary.show(lambda width: [[(" This session has no tasks.", "muted")]])
+            return
+        if detail is not self.detail or self.at != self._listed_at:
+            self._list(detail)
+        trail = detail.suite.trail
+        if self._sought:
+            found = (number for number, entry in enumerate(trail.corpus, 1) if entry.input == self._sought)
+            self.corpus.select(next(found, 0), unfilter=True)
+            self._sought = ""
+        self.summary.show(lambda width: summary_lines(detail, width))
+        self._mark(detail)
+        self.chart.show(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
+        self.timeline.show_trail(trail, detail.row.tally.execs, self.at, self._player is not None)
+
+    def _past(self, execs: int) -> bool:
+        return self.at is None or execs <= self.at
+
+    def _list(self, detail: TaskDetail) -> None:
+        same_task = self.detail is not None and self.detail.row.id == detail.row.id
+        status, suite = detail.row.status, detail.suite
+        entries = [row for row in enumerate(suite.trail.corpus, 1) if self._past(row[1].execs)]
+        self.corpus.empty = (
+            "No inputs yet." if not status.finished or suite.trail.corpus else "No corpus. Press f to fuzz this task."
+        )
+        self.corpus.set_rows(entries, keep_cursor=same_task)
+        self.corpus.set_note(plural(len(entries), "input") if entries else "")
+        if entries and self.at is not None and self.at != self._listed_at:
+            self.corpus.select(entries[-1][0])
+        if detail is not self.detail:
+            self.tests.empty = "No tests. Press i to see why." if status.finished else "Tests appear when fuzzing ends."
+            self.tests.set_rows(list(enumerate(suite.tests, 1)), keep_cursor=same_task)
+            tiers = Counter(test.tier for test in suite.tests)
+            self.tests.set_note(" · ".join(f"{tiers[tier]} {tier}" for tier in Tier if tiers[tier]))
+        self.detail, self._listed_at = detail, self.at
+
+    def _mark(self, detail: TaskDetail) -> None:
+        trail = detail.suite.trail
+        reached = [arc for entry in trail.corpus if self._past(entry.execs) for arc in entry.arcs]
+        new = self.corpus.selected[1].arcs if self.corpus.selected else ()
+        marks = mark_lines(trail.structure, reached, new)
+        # Aiming at where an arc arrives skips the imports and the docstring.
+        ends = [end for _, end in new if end > 0] or [start for start, _ in new if start > 0]
+        goal = min(ends or [end for _, end in trail.structure.arcs if end > 0], default=0)
+        self.reference.show_source(detail.task.reference or "# This task has no reference.", marks, goal)
+
+    def _moments(self) -> list[int]:
+        return sorted({entry.execs for entry in self.detail.suite.trail.corpus}) if self.detail else []
+
+    def _seek(self, at: int | None) -> None:
+        self.at = at
+        if at is None:
+            self._hold()
+        self.changed()
+
+    def _hold(self) -> None:
+        if self._player:
+            self._player.stop()
+        self._player = None
+
+    def _advance(self) -> None:
+        self._seek(next((execs for execs in self._moments() if not self._past(execs)), None))
+
+    @on(Timeline.Sought)
+    def _scrubbed(self, message: Timeline.Sought) -> None:
+        self._hold()
+        self._seek(message.execs if self.detail and message.execs < self.detail.row.tally.execs else None)
+
+    @on(Table.Moved)
+    def _moved(self) -> None:
+        self.changed()
+
+    @on(Table.Chosen)
+    def _chosen(self, message: Table.Chosen) -> None:
+        if message.table is self.tests and self.tests.selected:
+            number, test = self.tests.selected
+            values = {"input": input_text(test.input, test.kwargs), "output": test.output}
+            self.app.push_screen(ValueDialog(f"{self.task_id}, test {number}", values, {"tier": test.tier}))
+        elif self.corpus.selected:
+            number, entry = self.corpus.selected
+            values = {"input": input_text(entry.input, entry.kwargs), "output": entry.output}
+            notes = {
+                "kept for": f"{entry.reason}, at execution {entry.execs:,}",
+                "from": origin(entry),
+                "new arcs": arcs_text(entry.arcs),
+            }
+            self.app.push_screen(ValueDialog(f"{self.task_id}, corpus entry {number}", values, notes))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "present" or (action, parameters) == ("step", (1,)):
+            return self.at is not None
+        if action in ("replay", "step"):
+            return bool(self.detail and self.detail.suite.trail.corpus)
+        return self.detail is not None if action in ("about", "neighbour") else True
+
+    def action_replay(self) -> None:
+        if self._player:
+            self._hold()
+            self.changed()
+        elif moments := self._moments():
+            step_s = max(FASTEST_STEP_S, min(SLOWEST_STEP_S, REPLAY_S / len(moments)))
+            self._player = self.set_interval(step_s, self._advance)
+            self._seek(moments[0] if self.at is None else self.at)
+
+    def action_step(self, direction: int) -> None:
+        self._hold()
+        if direction > 0:
+            self._advance()
+        else:
+            earlier = [execs for execs in self._moments() if self.at is None or execs < self.at]
+            self._seek(earlier[-1] if earlier else self.at)
+
+    def action_present(self) -> None:
+        self._seek(None)
+
+    def action_neighbour(self, step: int) -> None:
+        if self.snapshot:
+            ids = list(self.snapshot.rows)
+            self.enter(Selection(ids[(ids.index(self.task_id) + step) % len(ids)]))
+            self.changed()
+
+    def action_about(self) -> None:
+        if self.detail:
+            task, row, suite = self.detail.task, self.detail.row, self.detail.suite
+            notes = {
+                "status": status_span(row.status)[0],
+                "why": row.reason,
+                "oracle": f"{suite.oracle}  {suite.oracle_reason}" if suite.tests else "",
+                "source": task.origin,
+            }
+            values = {"prompt": task.prompt, "reference": task.reference, "base tests": task.base_tests}
+            self.app.push_screen(ValueDialog(task.id, values, notes))

@@ -1,0 +1,72 @@
+"""The Task tab's two lists: the corpus and the tests."""
+
+from __future__ import annotations
+
+from fuzzeval.engine.fuzz.model import CorpusEntry
+from fuzzeval.engine.tasks.model import Test, Tier
+from fuzzeval.tui.figures import arcs_text, input_text
+from fuzzeval.tui.widgets.table import Column, Table
+
+# Rows are numbered from 1.
+CorpusRow = tuple[int, CorpusEntry]
+TestRow = tuple[int, Test]
+_TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn"}
+
+
+def origin(entry: CorpusEntry) -> str:
+    return "" if entry.parent is None else f"#{entry.parent + 1}"
+
+
+def corpus_table() -> Table[CorpusRow]:
+    columns: list[Column[CorpusRow]] = [
+        Column("#", 2, lambda row: [(str(row[0]), "muted")], right=True, up_to=5),
+        Column("exec", 4, lambda row: [(str(row[1].execs), "muted")], right=True, up_to=7, spare=2),
+        Column(
+            "input",
+            13,
+            lambda row: [(input_text(row[1].input, row[1].kwargs), "")],
+            lambda row: len(row[1].input),
+            grow=3,
+        ),
+        Column("output", 7, lambda row: [(row[1].output, "string")], grow=1),
+        Column("new arcs", 9, lambda row: [(arcs_text(row[1].arcs), "new")], lambda row: -len(row[1].arcs), grow=1),
+        Column("kept for", 9, lambda row: [(row[1].reason, "muted")], lambda row: row[1].reason, up_to=17),
+        Column("from", 4, lambda row: [(origin(row[1]), "muted")], spare=1),
+    ]
+    return Table(
+        columns,
+        key=lambda row: row[0],
+        text=lambda row: f"{row[1].input} {row[1].kwargs} {row[1].output} {row[1].reason} {arcs_text(row[1].arcs)}",
+        id="corpus",
+        help="The inputs kept for mutation because they reached something new, in the order found. The reference "
+        "marks with + what the selected one was first to reach. From names the entry that it was mutated from. "
+        "Enter shows it whole.",
+    )
+
+
+def suite_table() -> Table[TestRow]:
+    columns: list[Column[TestRow]] = [
+        Column("#", 3, lambda row: [(str(row[0]), "muted")], right=True, up_to=6),
+        Column(
+            "tier",
+            5,
+            lambda row: [(row[1].tier, _TIER_TONES[row[1].tier])],
+            lambda row: -list(Tier).index(row[1].tier),
+        ),
+        Column(
+            "input",
+            16,
+            lambda row: [(input_text(row[1].input, row[1].kwargs), "")],
+            lambda row: len(row[1].input),
+            grow=2,
+        ),
+        Column("output", 8, lambda row: [(row[1].output, "string")], lambda row: row[1].output, grow=1),
+    ]
+    return Table(
+        columns,
+        key=lambda row: row[0],
+        text=lambda row: f"{row[1].tier} {row[1].input} {row[1].kwargs} {row[1].output}",
+        id="tests",
+        help="The task's suite. A seed test comes from the benchmark, a core test is confidently valid, and an edge "
+        "test is large or of unproven validity. Enter shows a test whole.",
+    )

@@ -1,0 +1,1 @@
+"""Panes that know nothing of the tab that holds them."""

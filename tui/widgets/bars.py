@@ -1,0 +1,101 @@
+"""The bars above and below a screen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from fuzzeval.sessions.views import Overview, RunState
+from fuzzeval.tui.figures import bar, clock, plural, short
+from fuzzeval.tui.ink import Line, at_most, fit, spread, width_of, wrap
+from fuzzeval.tui.keys import applicable, key_name
+from fuzzeval.tui.widgets.lines import Sheet
+from fuzzeval.tui.widgets.table import Table
+
+BRAND: Line = [(" FuzzEval ", "accent reverse bold"), (" ", "")]
+_STATES = {
+    RunState.STARTING: ("○ starting", "accent"),
+    RunState.RUNNING: ("● running", "good bold"),
+    RunState.PAUSED: ("‖ paused", "warn bold"),
+    RunState.FINISHED: ("✓ finished", "good"),
+    RunState.STOPPED: ("■ stopped", "warn bold"),
+    RunState.FAILED: ("✗ failed", "bad bold"),
+}
+_BANNER_ROWS = 4
+
+
+class Bar(Sheet):
+    GROUND = "on-bar"
+
+
+def status_line(overview: Overview, width: int) -> Line:
+    state: Line = [("  ", ""), _STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
+    count: Line = [(f"  {overview.finished:,}/{overview.tasks:,}", ""), (" tasks " if width >= 100 else " ", "muted")]
+    totals: Line = [(f"  {plural(overview.tests, 'test')}", "")]
+    if overview.state is RunState.RUNNING:
+        totals += [(f"  {short(overview.execs_per_s):>4}", ""), (" exec/s", "muted")]
+    room = width - width_of(BRAND + state + count + totals) - 1
+    name: Line = [(overview.name, "bold")]
+    name_width = max(1, min(width_of(name), room - 6))
+    gauge = bar(overview.finished, overview.tasks, max(0, min(40, room - name_width)), "accent")
+    return [*BRAND, *fit(name, name_width), *state, *count, *gauge, *totals]
+
+
+def tab_line(tabs: Sequence[tuple[str, str, int | None]], current: str, isolation: str, width: int) -> Line:
+    """Each tab is its name, its title and its count."""
+    line: Line = []
+    for number, (name, title, count) in enumerate(tabs, 1):
+        chosen = "on-cursor bold underline" if name == current else ""
+        click = f"@screen.tab('{name}')"
+        line += [(f" {number} ", f"accent {chosen} {click}"), (title, f"{chosen} {click}")]
+        if count is not None:
+            line.append((f" {count:,}", f"{'warn' if count else 'muted'} {chosen} {click}"))
+        line += [(" ", f"{chosen} {click}"), (" ", "")]
+    if isolation == "none":
+        return spread(line, [(" ! NO SANDBOX ", "bad reverse bold")], width)
+    return spread(line, [("sandbox ", "muted"), (f"{isolation} ", "")] if isolation else [], width)
+
+
+def banners(overview: Overview | None, trouble: str, width: int) -> list[Line]:
+    """What the user must not miss, across the whole width."""
+    notices = [(f"✗ Cannot read the session: {trouble}", "bad")] if trouble else []
+    if overview and overview.isolation == "none":
+        notices.append(("! Isolation is none: the tasks' code can reach your files and the network.", "bad"))
+    if overview and overview.state is RunState.FAILED:
+        notices.append((f"✗ The run failed. Press p to try again, or ! to read all of this. {overview.error}", "bad"))
+    if overview and overview.state is RunState.STOPPED:
+        left = plural(overview.tasks - overview.finished, "task")
+        notices.append((f"■ Stopped with {left} left. Press p to resume.", "warn"))
+    return [
+        [(part, f"{tone} reverse") for part, _ in fit([(" ", ""), *row], width)]
+        for text, tone in notices
+        for row in at_most(wrap(text, "", width - 2), _BANNER_ROWS, width - 2)
+    ]
+
+
+class KeyBar(Bar):
+    """The keys that apply now, as many as fit. Help and quit always keep their place."""
+
+    def on_mount(self) -> None:
+        self.screen.bindings_updated_signal.subscribe(self, lambda _: self.show(self._keys))
+        self.show(self._keys)
+
+    def _keys(self, width: int) -> list[Line]:
+        focused = self.screen.focused
+        if isinstance(focused, Table) and focused.typing:
+            prompt: Line = [(" Type to filter ", "accent reverse bold")]
+            return [[*prompt, *_hint("enter", "Keep"), *_hint("escape", "Clear"), *_hint("ctrl+u", "Erase")]]
+        shown = [active for active in applicable(self.screen) if active.binding.show]
+        hints = [(node, _hint(binding.key, binding.description)) for node, binding, *_ in shown]
+        right = [span for node, hint in hints if node is self.app for span in hint]
+        room, kept = width - width_of(right), []
+        # A list's own keys are the ones that people guess, so they give way first.
+        for node, hint in sorted(hints, key=lambda pair: pair[0] is focused):
+            if node is not self.app and width_of(hint) <= room:
+                room -= width_of(hint)
+                kept.append(hint)
+        return [spread([span for _, hint in hints if hint in kept for span in hint], right, width)]
+
+
+def _hint(key: str, label: str) -> Line:
+    click = f"@app.simulate_key('{key}')"
+    return [(f" {key_name(key)} ", f"accent bold {click}"), (f"{label} ", click)]

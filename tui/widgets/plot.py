@@ -1,0 +1,65 @@
+"""Growth curves drawn by textual-plot. This module loads NumPy, so `chart` imports it late and off the UI thread."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+
+from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
+
+from fuzzeval.engine.fuzz.model import Point
+from fuzzeval.tui.figures import short
+from fuzzeval.tui.ink import style_of
+
+
+class _Powers(NumericAxisFormatter):
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [short(10**tick) for tick in ticks]
+
+
+class _Counts(NumericAxisFormatter):
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [short(tick) for tick in ticks]
+
+
+def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]]:
+    """A count holds until the execution that raises it, so its curve is a staircase."""
+    corners: list[tuple[float, float]] = []
+    for index, (execs, count) in enumerate(samples):
+        x = math.log10(max(1, execs))
+        if not corners:
+            corners.append((x, count))
+        elif count != corners[-1][1] or index == len(samples) - 1:
+            corners += [(x, corners[-1][1]), (x, count)]
+    return [x for x, _ in corners], [y for _, y in corners]
+
+
+class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
+    def __init__(self) -> None:
+        super().__init__(allow_pan_and_zoom=False)
+        self.set_x_formatter(_Powers())
+        self.set_y_formatter(_Counts())
+
+    def on_mount(self) -> None:
+        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 4
+
+    def draw(self, timeline: Sequence[Point], until: int | None) -> None:
+        """The axes fit the whole timeline, so they hold still while it is replayed."""
+        dark = self.app.current_theme.dark
+        # Most finds come in the first few executions, which a linear axis would squeeze into one column.
+        right = math.log10(max([10, *(point.execs for point in timeline)]))
+        top = max([1, *(max(point.corpus, point.arcs) for point in timeline)])
+        top += 2 - top % 2
+        self.clear()
+        self.set_xlimits(0, right)
+        self.set_ylimits(0, top)
+        self.set_xticks(range(int(right) + 1))
+        self.set_yticks([0, top // 2, top])
+        points = [point for point in timeline if until is None or point.execs <= until]
+        if not points:
+            return
+        for samples, tone, mode in (
+            ([(point.execs, point.corpus) for point in points], "accent", HiResMode.QUADRANT),
+            ([(point.execs, point.arcs) for point in points], "good", HiResMode.BRAILLE),
+        ):
+            self.plot(*_steps(samples), line_style=str(style_of(tone, dark)), hires_mode=mode)

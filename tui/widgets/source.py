@@ -1,0 +1,118 @@
+"""A reference, highlighted, with a mark beside each statement."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+
+from rich.syntax import Syntax
+
+from fuzzeval.tui.ink import Line, chop, width_of
+from fuzzeval.tui.marks import Cover, Mark
+from fuzzeval.tui.widgets.lines import Document, Row
+
+# The first prefix of a Pygments token's name that matches gives its tone.
+_TOKEN_TONES = {
+    "Token.Literal.String.Doc": "muted",
+    "Token.Comment": "muted italic",
+    "Token.Literal.String": "string",
+    "Token.Literal.Number": "number",
+    "Token.Keyword": "keyword",
+    "Token.Operator.Word": "keyword",
+    "Token.Name.Function": "name bold",
+    "Token.Name.Class": "name bold",
+    "Token.Name.Builtin": "name",
+}
+_SYMBOLS = {
+    Cover.COVERED: ("✓", "good"),
+    Cover.NEW: ("+", "new bold"),
+    Cover.PARTIAL: ("◐", "warn"),
+    Cover.MISSING: ("✗", "bad"),
+    Cover.HOT: ("!", "bad bold"),
+}
+_GROUNDS = {Cover.NEW: "on-new", Cover.MISSING: "on-bad", Cover.HOT: "on-bad"}
+LEGEND = "✓ ran  + new  ◐ branch missing  ✗ never ran"
+
+
+@lru_cache(maxsize=16)
+def highlight(source: str) -> list[Line]:
+    lines: list[Line] = [[]]
+    lexer = Syntax(source, "python").lexer
+    for token, text in lexer.get_tokens(source) if lexer else [("", source)]:
+        tone = next((tone for prefix, tone in _TOKEN_TONES.items() if str(token).startswith(prefix)), "")
+        first, *rest = text.split("\n")
+        lines[-1].append((first, tone))
+        lines += [[(part, tone)] for part in rest]
+    while lines and not any(text.strip() for text, _ in lines[-1]):
+        lines.pop()
+    return lines
+
+
+def _places(ends: Iterable[int]) -> str:
+    return ", ".join(f"line {end}" if end > 0 else "exit" for end in ends)
+
+
+def _note(mark: Mark | None) -> Line:
+    if mark is None:
+        return []
+    note: Line = [("  ◂ hot line", "bad")] if mark.cover is Cover.HOT else []
+    if mark.taken:
+        note.append((f"  + first to {_places(mark.taken)}", "new"))
+    if mark.untaken:
+        note.append((f"  ✗ never to {_places(mark.untaken)}", "warn"))
+    return note
+
+
+class SourceView(Document):
+    def __init__(self, *, id: str, help: str) -> None:
+        super().__init__(id=id, classes="pane", help=help)
+        self.source = ""
+        self.marks: Mapping[int, Mark] = {}
+        self._numbers: list[int] = []  # the source line of each row
+        self._goal = 0
+
+    def show_source(self, source: str, marks: Mapping[int, Mark], goal: int = 0) -> None:
+        """Draw the source. When `goal` or the source is new, bring that line into view."""
+        aim = (source, goal) != (self.source, self._goal)
+        if aim or marks != self.marks:
+            if source != self.source:
+                self.scroll_to(y=0, animate=False, immediate=True)
+            self.source, self.marks, self._goal = source, marks, goal
+            self.show(self._annotate)
+            if aim:
+                self.call_after_refresh(self._reveal)
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._reveal)
+
+    def _reveal(self) -> None:
+        if self._goal in self._numbers:
+            row, top, height = self._numbers.index(self._goal), self.scroll_offset.y, self.room.height
+            if not top <= row < top + height * 2 // 3:
+                self.scroll_to(y=row - min(2, height // 3), animate=False, immediate=True)
+
+    def _annotate(self, width: int) -> list[Line]:
+        code = highlight(self.source)
+        digits = max(2, len(str(len(code))))
+        room = width - digits - 4
+        rows: list[Line] = []
+        self._numbers = []
+        for number, line in enumerate(code, 1):
+            mark = self.marks.get(number)
+            parts = chop(line, room)
+            if note := _note(mark):
+                if width_of(parts[-1] + note) <= room:
+                    parts[-1] += note
+                else:
+                    parts += chop(note, room)
+            gutter = [(f" {number:>{digits}} ", "muted"), _SYMBOLS[mark.cover] if mark else (" ", ""), (" ", "")]
+            for part in parts:
+                rows.append(gutter + part)
+                self._numbers.append(number)
+                gutter = [(f" {'↪':>{digits}}   ", "faint")]
+        return rows
+
+    def row_at(self, y: int) -> Row:
+        line, _ = super().row_at(y)
+        mark = self.marks.get(self._numbers[y + self.scroll_offset.y]) if line else None
+        return line, _GROUNDS.get(mark.cover, "") if mark else ""
