@@ -124,7 +124,8 @@ class ForkedProcess:
         if self._ended:
             return Usage(self._cpu_s), []
         # The server adopts every orphan, so its descendants are exactly this child and all it started.
-        reaped_s = monitor.reaped_cpu_s(self._cell.pid) - self._cpu_before_s
+        # The kernel rounds down to clock ticks here, so the difference can be slightly negative.
+        reaped_s = max(0.0, monitor.reaped_cpu_s(self._cell.pid) - self._cpu_before_s)
         pids = monitor.descendants(self._cell.pid)
         live = monitor.measure(pids)
         self._cpu_s = max(self._cpu_s, reaped_s + live.cpu_s)

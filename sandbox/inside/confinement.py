@@ -22,6 +22,7 @@ class Confinement:
     def __init__(self, config: dict[str, Any]) -> None:
         self._uid: int | None = config["uid"]
         self._rlimits = [_within_hard_limit(getattr(resource, name), value) for name, value in config["rlimits"]]
+        self._is_init = os.getpid() == 1  # whose death ends the whole namespace
         self._steps: list[kernel.Capabilities | kernel.LandlockRuleset | kernel.SeccompFilter] = []
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         kernel.prctl(kernel.PR_SET_NO_NEW_PRIVS, 1)
@@ -49,7 +50,7 @@ class Confinement:
             for number in range(kept.bit_length()):
                 if kept >> number & 1:
                     kernel.prctl(kernel.PR_CAP_AMBIENT, _AMBIENT_RAISE, number)
-        if held:
+        if kept or (held and self._uid is None):  # otherwise the change of uid drops them all
             self._steps.append(kernel.Capabilities(kept, kept))
 
     def enter(self) -> None:
@@ -60,7 +61,8 @@ class Confinement:
             resource.setrlimit(which, limits)
         for step in self._steps:
             step.apply()
-        kernel.prctl(kernel.PR_SET_PDEATHSIG, _SIGKILL)  # last, since a change of uid clears it
+        if not self._is_init:
+            kernel.prctl(kernel.PR_SET_PDEATHSIG, _SIGKILL)  # last, since a change of uid clears it
 
 
 def _within_hard_limit(which: int, wanted: int) -> tuple[int, tuple[int, int]]:

@@ -111,14 +111,14 @@ class Server:
         os.close(link)
         status = self._supervise(pid, output)
         kill_descendants()
-        output.drain()
+        # Asking first is cheaper than trying: after a fork, each page that the server touches costs a fault.
+        unread = select.select([output.pipe, self._faults], [], [], 0)[0]
+        if output.pipe in unread:
+            output.drain()
         output.close()
         os.close(memory)
         empty_folder(self._scratch)
-        try:
-            fault = os.read(self._faults, 65536)[-2000:].decode(errors="replace")
-        except BlockingIOError:
-            fault = ""
+        fault = os.read(self._faults, 65536)[-2000:].decode(errors="replace") if self._faults in unread else ""
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         self._reply(wire.ENDED, output.size, os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, fault)
 
