@@ -12,7 +12,6 @@ from fuzzeval.sandbox.jails import jail_named
 from fuzzeval.sandbox.server import ForkServer, Guest
 
 _GUEST_FOLDER = Path(guest.__file__).resolve().parent
-_KEPT_WARM = 4  # Each server holds about 15 MB.
 
 
 class Servers:
@@ -20,20 +19,17 @@ class Servers:
 
     def __init__(self, isolation: str) -> None:
         self._jail = jail_named(isolation)
-        self._warm: dict[tuple[tuple[str, ...], int], ForkServer] = {}
+        self._warm: dict[tuple[str, int], ForkServer] = {}
 
-    def spawn(self, entry: str, *, hash_seed: int = 0, preload: tuple[str, ...] = ()) -> Child:
+    def spawn(self, entry: str, *, hash_seed: int = 0) -> Child:
         """Fork a process that runs `entry`, "module:function" in the guest package, from a warm interpreter."""
-        key = (preload or (f".{entry.partition(':')[0]}",), hash_seed)
-        server = self._warm.pop(key, None) or self.fresh(*key)
-        self._warm[key] = server
-        if len(self._warm) > _KEPT_WARM:
-            self._warm.pop(next(iter(self._warm))).close()
-        return server.spawn(entry)
+        if (entry, hash_seed) not in self._warm:
+            self._warm[entry, hash_seed] = self.fresh(entry, hash_seed)
+        return self._warm[entry, hash_seed].spawn(entry)
 
-    def fresh(self, preload: tuple[str, ...], hash_seed: int) -> ForkServer:
+    def fresh(self, entry: str, hash_seed: int) -> ForkServer:
         """A new interpreter, with an address layout of its own. The caller closes it."""
-        return ForkServer(self._jail, Guest(_GUEST_FOLDER, preload, hash_seed))
+        return ForkServer(self._jail, Guest(_GUEST_FOLDER, (f".{entry.partition(':')[0]}",), hash_seed))
 
     def close(self) -> None:
         while self._warm:

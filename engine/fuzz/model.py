@@ -69,7 +69,7 @@ class CorpusEntry:
     output: str
     execs: int  # the execution that found it
     parent: int | None  # the position in the corpus of the entry it was mutated from; None for a seed
-    reason: str  # why it was kept: "seed", "new branch", "new loop count" or "closer comparison"
+    reason: str  # why it was kept: "seed", "new branch", "new loop count" or "new comparison"
     arcs: tuple[Arc, ...] = ()  # those that no earlier entry reached, by coverage.py
     kwargs: str = ""
 

@@ -1,0 +1,166 @@
+"""Fuzzing one task from start to finish: search, trace, choose, recheck."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from itertools import accumulate
+
+from fuzzeval.engine.fuzz.model import CorpusEntry, Oracle, Point, Progress, Settings, Status, Suite, Tally, Trail
+from fuzzeval.engine.fuzz.oracle import infer_oracle
+from fuzzeval.engine.fuzz.recheck import Recheck
+from fuzzeval.engine.fuzz.searcher import Find, Searcher, Unfuzzable
+from fuzzeval.engine.fuzz.tracer import Tracer
+from fuzzeval.engine.fuzz.trials import Trials
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
+
+_MOST_ROUNDS = 5  # of searching again to make up for the tests that the recheck dropped
+_MOST_FINDS_PER_TEST = 8
+_MOST_POINTS = 200
+
+
+@dataclass(frozen=True, slots=True)
+class FuzzJob:
+    task: Task
+    settings: Settings
+
+    def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
+        if self.task.imported:
+            yield _imported(self.task.imported)
+        elif not self.task.reference.strip():
+            yield Suite(Status.NO_SEEDS, "the source has no reference solution to fuzz")
+        else:
+            with closing(_Fuzzing(servers, self.task, self.settings)) as fuzzing:
+                try:
+                    yield from fuzzing.run()
+                except Unfuzzable as fault:
+                    yield fuzzing.suite(fault.status, fault.reason, ())
+
+
+def _imported(suite: ImportedSuite) -> Suite:
+    seeds = sum(test.tier is Tier.SEED for test in suite.tests)
+    tally = Tally(len(suite.tests), suite.n_execs, seeds, arcs=suite.arcs, arcs_total=suite.arcs)
+    reason = "" if suite.status == Status.OK else "imported as it was"
+    return Suite(Status(suite.status), reason, suite.tests, Oracle(suite.oracle), "imported", tally=tally)
+
+
+class _Fuzzing:
+    def __init__(self, servers: Servers, task: Task, settings: Settings) -> None:
+        self._settings = settings
+        self._started = time.monotonic()
+        comparison = infer_oracle(task)
+        self._search = Searcher(servers, task, settings, comparison)
+        trials = Trials(servers, task, truthy=comparison.oracle is Oracle.TRUTHY)
+        self._recheck = Recheck(trials, task.reference, comparison)
+        self._tracer = Tracer(servers, task)
+        self._corpus: list[CorpusEntry] = []
+        self._finds: list[Find] = []
+        self._judged: dict[int, Test | None] = {}  # by position among the finds
+
+    def close(self) -> None:
+        self._search.close()
+        self._tracer.close()
+
+    @property
+    def _secs(self) -> float:
+        return time.monotonic() - self._started
+
+    def run(self) -> Iterator[Progress | Suite]:
+        search, target = self._search, self._settings.target
+        goal = target
+        for _ in range(_MOST_ROUNDS):
+            yield from self._search_for(goal)
+            self._finds += search.collect(len(self._finds))
+            tests = self._sifted()
+            if len(tests) >= target or search.ending != "target" or len(tests) * _MOST_FINDS_PER_TEST < target:
+                break
+            goal = len(self._finds) + 8 + (target - len(tests)) * 2 * len(self._judged) // len(tests)
+        yield self.suite(*self._outcome(len(tests)), tuple(tests))
+
+    def _search_for(self, goal: int) -> Iterator[Progress]:
+        search, shown_at = self._search, self._secs
+        while True:
+            search.advance(goal)
+            if search.repeating:
+                continue
+            self._corpus += self._tracer.with_new_arcs(search.corpus[len(self._corpus) :])
+            over = search.ending and not (search.ending == "target" and search.found < goal)
+            if over or self._secs > self._settings.time_budget_s:
+                return
+            if self._secs - shown_at > 0.1:
+                shown_at, paused_at = self._secs, time.monotonic()
+                yield Progress(
+                    self._tally(min(search.found, self._settings.target)), self._trail(self._settings.target)
+                )
+                self._started += time.monotonic() - paused_at
+
+    def _sifted(self) -> list[Test]:
+        """The best finds that pass the recheck, up to the target, in the order found. Seeds are never left out."""
+        finds = self._finds
+        ranked = sorted(range(len(finds)), key=lambda at: (not finds[at].in_corpus, finds[at].test.tier is Tier.EDGE))
+        room = max(self._settings.target, sum(find.test.tier is Tier.SEED for find in finds))
+        while True:
+            chosen = sorted([at for at in ranked if self._judged.get(at, True)][:room])
+            new = [at for at in chosen if at not in self._judged]
+            if not new:
+                return [test for at in chosen if (test := self._judged[at])]
+            if self._judged:  # The recheck drops tests here, so judge all the spares at once.
+                new = [at for at in range(len(finds)) if at not in self._judged]
+            self._judged.update(zip(new, self._recheck.sift([finds[at].test for at in new]), strict=True))
+
+    def _outcome(self, tests: int) -> tuple[Status, str]:
+        search, settings, recheck = self._search, self._settings, self._recheck
+        if tests >= settings.target:
+            return Status.OK, ""
+        if not search.found:
+            return Status.NO_SEEDS, f"no seed gives a test: {search.last_fault}"
+        status, reason = {
+            "exhausted": (Status.EXHAUSTED, "no new input turns up"),
+            "target": (Status.EXHAUSTED, "too few inputs give a repeatable output"),
+            "execs": (Status.BUDGET, f"all {settings.max_execs:,} executions were used"),
+            "steps": (Status.BUDGET, "the task's steps were used up"),
+            "killed": (Status.BUDGET, "the watchdog had to step in too often"),
+        }.get(search.ending, (Status.BUDGET, f"the {settings.time_budget_s:g} s were used"))
+        dropped = sum(test is None for test in self._judged.values()) - recheck.unrepeatable
+        excluded = (
+            (search.timeouts, "cost too much"),
+            (dropped, f"are flaky ({', '.join(recheck.flaky)})"),
+            (recheck.unrepeatable, "hang on a set's order or cannot be repeated"),
+            (search.rejected, "give no usable output"),
+        )
+        counts = ", ".join(f"{count:,} {why}" for count, why in excluded if count)
+        return status, f"{reason}; of the inputs tried, {counts}" if counts else reason
+
+    def suite(self, status: Status, reason: str, tests: tuple[Test, ...]) -> Suite:
+        how = self._recheck.comparison
+        tally, trail = self._tally(len(tests)), self._trail(len(tests))
+        return Suite(status, reason, tests, how.oracle, how.reason, how.tolerance, how.checker, tally, trail)
+
+    def _tally(self, tests: int) -> Tally:
+        search = self._search
+        return Tally(
+            tests=tests,
+            execs=search.execs,
+            seeds=sum(entry.parent is None for entry in self._corpus),
+            corpus=len(self._corpus),
+            arcs=sum(len(entry.arcs) for entry in self._corpus),
+            arcs_total=len(self._tracer.structure.arcs),
+            rejected=search.rejected,
+            timeouts=search.timeouts,
+            flaky=dict(self._recheck.flaky),
+            secs=round(self._secs, 3),
+        )
+
+    def _trail(self, most_tests: int) -> Trail:
+        search = self._search
+        arcs = [0, *accumulate(len(entry.arcs) for entry in self._corpus)]
+        points = search.points[:: 1 + len(search.points) // _MOST_POINTS]
+        timeline = tuple(
+            Point(execs, min(found, most_tests), corpus, arcs[min(corpus, len(self._corpus))])
+            for execs, found, corpus in (*points, (search.execs, search.found, len(self._corpus)))
+        )
+        findings = (*search.findings, *self._recheck.findings)
+        return Trail(self._tracer.structure, tuple(self._corpus), timeline, findings)

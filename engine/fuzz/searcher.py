@@ -1,0 +1,134 @@
+"""Driving the fuzz loop in its jail, and carrying on when the watchdog has to kill it.
+
+The search repeats itself exactly. So after a kill it starts again, told which try to treat as too costly, and
+everything it had found comes back without having been saved.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
+
+from fuzzeval.engine.fuzz.model import CorpusEntry, Finding, FindingKind, Oracle, Settings, Status
+from fuzzeval.engine.fuzz.oracle import Comparison
+from fuzzeval.engine.guest.literals import MAX_CHARS
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.tasks.model import Task, Test, Tier
+from fuzzeval.sandbox.child import Child
+from fuzzeval.sandbox.errors import Cause, Stopped
+
+_SEED_LIMIT_S = 30.0
+_CALL_LIMIT_S = 1.5  # An input within its step budget takes under 0.05 s, unless it is stuck in C or blocked.
+_MOST_KILLS = 6
+_KILL_CAUSES = {Cause.CPU: "cpu", Cause.WALL: "blocked", Cause.MEMORY: "memory"}
+
+_Answer = TypeVar("_Answer")
+
+
+class Unfuzzable(Exception):
+    def __init__(self, status: Status, reason: str) -> None:
+        self.status, self.reason = status, reason
+
+
+class Find(NamedTuple):
+    test: Test
+    in_corpus: bool
+
+
+class Searcher:
+    """The attributes hold all that the search has reported so far."""
+
+    def __init__(self, servers: Servers, task: Task, settings: Settings, comparison: Comparison) -> None:
+        self._servers = servers
+        self._request = {
+            "source": task.reference,
+            "entry_point": task.entry_point,
+            "prompt": task.prompt,
+            "base_tests": task.base_tests,
+            "base_inputs": task.base_inputs,
+            "contract": task.contract,
+            "truthy": comparison.oracle is Oracle.TRUTHY,
+            "checker": comparison.checker,
+            "max_output_chars": MAX_CHARS,
+            "seed": f"{settings.seed} {task.key}",
+            "target": settings.target,
+            "max_execs": settings.max_execs,
+        }
+        self._killed: dict[int, tuple[str, str]] = {}
+        self._killed_after = 0  # executions
+        self._child: Child | None = None
+        self._forget()
+
+    def _forget(self) -> None:
+        self.corpus: list[CorpusEntry] = []
+        self.findings: list[Finding] = []
+        self.points: list[tuple[int, int, int]] = []  # executions, finds, corpus entries
+        self.execs = self.found = self.rejected = self.timeouts = 0
+        self.ending = self.last_fault = ""
+
+    def close(self) -> None:
+        if self._child:
+            self._child.close()
+        self._child = None
+
+    @property
+    def repeating(self) -> bool:
+        """Whether it has yet to get back to where it was killed."""
+        return self._child is None or (not self.ending and self.execs < self._killed_after)
+
+    def advance(self, goal: int) -> None:
+        """Search for one slice of time, towards that many finds. Raises Unfuzzable."""
+        request: dict[str, Any] = {"goal": goal}
+        limit_s = _CALL_LIMIT_S
+        if self._child is None:
+            self._forget()
+            self._child = self._servers.spawn("fuzz:serve")
+            request = {**self._request, "killed": self._killed, "last_attempt": len(self._killed) >= _MOST_KILLS}
+            limit_s = _SEED_LIMIT_S
+        try:
+            self._ask(request, limit_s, self._take_report)
+        except Stopped as stopped:
+            marker = self._child.marker()
+            self.close()
+            if not marker.isdigit():
+                reason = f"the reference did not get through its own tests: {stopped.detail}"
+                raise Unfuzzable(Status.ERROR, reason) from stopped
+            if int(marker) in self._killed or len(self._killed) > 2 * _MOST_KILLS:
+                raise Unfuzzable(
+                    Status.ERROR, f"the reference keeps breaking its process: {stopped.detail}"
+                ) from stopped
+            self._killed[int(marker)] = (_KILL_CAUSES.get(stopped.cause, "crash"), stopped.detail)
+            self._killed_after, self.ending = self.execs, ""
+
+    def collect(self, start: int) -> list[Find]:
+        def finds(rows: Any) -> list[Find]:
+            return [Find(Test(str(a), str(b), Tier(c), str(d)), bool(e)) for a, b, c, d, e in rows]
+
+        try:
+            return self._ask({"collect": start}, _SEED_LIMIT_S, finds)
+        except Stopped as stopped:
+            raise Unfuzzable(Status.ERROR, f"the tests could not be collected: {stopped.detail}") from stopped
+
+    def _ask(self, request: dict[str, Any], limit_s: float, read: Callable[[Any], _Answer]) -> _Answer:
+        assert self._child is not None
+        self._child.send(request)
+        answer = self._child.receive(cpu_s=limit_s, wall_s=2 * limit_s)
+        try:
+            return read(answer)
+        except (LookupError, TypeError, ValueError, AttributeError) as error:
+            raise Unfuzzable(Status.ERROR, "the reference wrote to the fuzzer's own channel") from error
+
+    def _take_report(self, report: Any) -> None:
+        if "unusable" in report:
+            status = Status.NO_SEEDS if report["unusable"] == Status.NO_SEEDS else Status.ERROR
+            raise Unfuzzable(status, str(report["reason"]))
+        for text, output, execs, parent, reason, kwargs in report["corpus"]:
+            origin = None if parent is None else int(parent) % len(self.corpus)
+            self.corpus.append(CorpusEntry(str(text), str(output), int(execs), origin, str(reason), (), str(kwargs)))
+        for cause, text, detail, kwargs, line, execs, steps in report["findings"]:
+            where = (int(line), int(execs), int(steps))
+            self.findings.append(Finding(FindingKind.TIMEOUT, str(cause), str(text), str(detail), str(kwargs), *where))
+        self.points += [(int(execs), int(found), int(corpus)) for execs, found, corpus in report["points"]]
+        self.execs, self.found, self.rejected = int(report["execs"]), int(report["found"]), int(report["rejected"])
+        self.timeouts = sum(map(int, report["overruns"].values()))
+        self.ending, self.last_fault = str(report["ending"]), str(report["last_fault"])

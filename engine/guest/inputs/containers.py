@@ -1,0 +1,141 @@
+"""Shapes of lists, tuples, sets and dicts."""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from typing import Any
+
+from .shape import Dice, Shape
+
+
+def items_of(value: Any) -> list[Any]:
+    """A container's items, in an order that depends on neither hashes nor addresses."""
+    return sorted(value, key=repr) if type(value) in (set, frozenset) else list(value)
+
+
+class Collections(Shape):
+    """Any number of like items in a list, a tuple or a set."""
+
+    def __init__(self, samples: list[Any], item: Shape) -> None:
+        super().__init__(samples)
+        self.kind, self.item = type(samples[0]), item
+        lengths = [len(sample) for sample in samples]
+        self.shortest, self.longest = min(1, *lengths), max(20, 3 * max(lengths))
+        self.rectangular = self.square = False
+
+    def mutate(self, value: Any, dice: Dice) -> Any:
+        items = items_of(value)
+        self._change(items, dice)
+        if not dice.wide and not self.shortest <= len(items) <= self.longest:
+            items = self._resized(items, max(self.shortest, min(len(items), self.longest)), dice)
+        return self._built(items, dice)
+
+    def _change(self, items: list[Any], dice: Dice) -> None:
+        choice, count = dice.roll(), len(items)
+        at, other = int(dice.roll() * count), int(dice.roll() * count)
+        if choice < 0.16 or not count:
+            items.insert(dice.below(count + 1), self.item.make(dice))
+        elif choice < 0.46:
+            items[at] = self.item.mutate(items[at], dice)
+        elif choice < 0.58:
+            del items[at]
+        elif choice < 0.64:
+            items.insert(other, items[at])
+        elif choice < 0.69:
+            items[other] = items[at]
+        elif choice < 0.74:
+            items[at], items[other] = items[other], items[at]
+        elif choice < 0.78:
+            items.insert(at + 1, self.item.mutate(items[at], dice))
+        elif choice < 0.84:
+            donor = items_of(dice.pick(self.samples))
+            items[at:] = donor[dice.below(len(donor) + 1) :]
+        elif choice < 0.89:
+            items[:] = items[min(at, other) : max(at, other) + dice.below(2)]
+        elif choice < 0.92:
+            with suppress(TypeError):
+                items.sort(reverse=choice < 0.9)
+        elif choice < 0.935:
+            items[at:] = items[: at + dice.below(2)][::-1]
+        elif choice < 0.96:
+            items[:] = [self.item.mutate(item, dice) for item in items[:32]] + items[32:]
+        else:
+            items[:] = items_of(self.make(dice))
+
+    def make(self, dice: Dice) -> Any:
+        sample = dice.pick(self.samples)
+        length = len(sample) if dice.roll() < 0.5 else dice.below(len(sample) + 3 + dice.heat)
+        if not dice.wide:
+            length = max(self.shortest, min(length, self.longest))
+        return self._built([self.item.make(dice) for _ in range(min(length, 32))], dice)
+
+    def _resized(self, items: list[Any], length: int, dice: Dice) -> list[Any]:
+        return items[:length] + [self.item.make(dice) for _ in range(length - len(items))]
+
+    def resized(self, value: Any, length: int, dice: Dice) -> Any:
+        return value if len(value) == length else self._built(self._resized(items_of(value), length, dice), dice)
+
+    def _built(self, items: list[Any], dice: Dice) -> Any:
+        if self.rectangular and items and isinstance(self.item, Collections):
+            width = len(items) if self.square else len(dice.pick(items))
+            items = [self.item.resized(row, width, dice) for row in items]
+        return items if self.kind is list else self.kind(items)
+
+    def admits(self, value: Any) -> bool:
+        if not (self.shortest <= len(value) <= self.longest and all(map(self.item.admits, value))):
+            return False
+        if self.rectangular and value:
+            return set(map(len, value)) == {len(value if self.square else value[0])}
+        return True
+
+
+class Records(Shape):
+    """A list or tuple of fixed length, whose places each have a shape of their own."""
+
+    def __init__(self, samples: list[Any], fields: list[Shape]) -> None:
+        super().__init__(samples)
+        self.kind, self.fields = type(samples[0]), fields
+
+    def mutate(self, value: Any, dice: Dice) -> Any:
+        if len(value) != len(self.fields):
+            return self.make(dice)
+        items, at = list(value), dice.below(len(value))
+        items[at] = self.fields[at].mutate(items[at], dice)
+        return self.kind(items)
+
+    def make(self, dice: Dice) -> Any:
+        return self.kind([field.make(dice) for field in self.fields])
+
+    def admits(self, value: Any) -> bool:
+        return len(value) == len(self.fields) and all(f.admits(v) for f, v in zip(self.fields, value, strict=True))
+
+
+class Dicts(Shape):
+    def __init__(self, samples: list[dict[Any, Any]], key: Shape, held: Shape) -> None:
+        super().__init__(samples)
+        self.key, self.held = key, held
+        lengths = [len(sample) for sample in samples]
+        self.shortest, self.longest = min(1, *lengths), max(20, 3 * max(lengths))
+
+    def mutate(self, value: dict[Any, Any], dice: Dice) -> dict[Any, Any]:
+        pairs, choice = list(value.items()), dice.roll()
+        at = dice.below(len(pairs))
+        if choice < 0.2 or not pairs:
+            pairs.insert(dice.below(len(pairs) + 1), (self.key.make(dice), self.held.make(dice)))
+        elif choice < 0.52:
+            pairs[at] = (pairs[at][0], self.held.mutate(pairs[at][1], dice))
+        elif choice < 0.68:
+            pairs[at] = (self.key.mutate(pairs[at][0], dice), pairs[at][1])
+        elif choice < 0.82 and (dice.wide or len(pairs) > self.shortest):
+            del pairs[at]
+        elif choice < 0.88:
+            pairs[at] = (pairs[at][0], dice.pick(pairs)[1])
+        elif choice < 0.94:
+            pairs.append(pairs.pop(at))
+        else:
+            pairs[at + 1 :] = dice.pick(self.samples).items()
+        return dict(pairs)
+
+    def admits(self, value: dict[Any, Any]) -> bool:
+        fits = self.shortest <= len(value) <= self.longest
+        return fits and all(map(self.key.admits, value)) and all(map(self.held.admits, value.values()))

@@ -1,0 +1,81 @@
+"""The inputs that a task allows, as far as its seeds show, and the mutation of a whole input."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .containers import items_of
+from .infer import shape_of
+from .relations import relations_of
+from .shape import Dice
+
+Values = tuple[Any, ...]
+
+
+class Domain:
+    """For one way of calling the function: seeds with another number of arguments get a domain of their own."""
+
+    def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = ()) -> None:
+        self.keywords = keywords
+        self.shapes = [shape_of(list(column)) for column in zip(*seeds, strict=True)]
+        self.relations = relations_of(seeds)
+
+    def admits(self, values: Values) -> bool:
+        for shape, value in zip(self.shapes, values, strict=True):
+            if not shape.admits(value):
+                return False
+        return all(relation.holds(values) for relation in self.relations)
+
+    def mutate(self, parent: Values, donor: Values, dice: Dice) -> Values:
+        """Stack a few changes on the parent. The donor is another input to splice from."""
+        values, count, roll = list(parent), len(parent), dice.roll
+        if not count:
+            return parent
+        while True:
+            at, choice = int(roll() * count), roll()
+            if choice < 0.06:
+                values[at] = self._spliced(values[at], donor[at], at, dice)
+            elif choice < 0.16 and count > 1:
+                values[at] = self._echo(values[at], values[at - 1 - int(roll() * (count - 1))], at, dice)
+            else:
+                values[at] = self.shapes[at].mutate(values[at], dice)
+            if roll() < 0.5:
+                break
+        if self.relations and not (dice.wide and roll() < 0.5):
+            self.repair(values, dice)
+        return tuple(values)
+
+    def repair(self, values: list[Any], dice: Dice) -> None:
+        for relation in self.relations:
+            if not relation.holds(values):
+                relation.repair(values, self.shapes, dice)
+
+    def _spliced(self, value: Any, donor: Any, at: int, dice: Dice) -> Any:
+        if type(value) is type(donor) and type(value) in (list, tuple, str, bytes):
+            spliced = value[: dice.below(len(value) + 1)] + donor[dice.below(len(donor) + 1) :]
+            if self.shapes[at].admits(spliced):
+                return spliced
+        return donor
+
+    def _echo(self, value: Any, other: Any, at: int, dice: Dice) -> Any:
+        """Reuse another argument or a part of it, since functions so often look for one in the other."""
+        shape, kind = self.shapes[at], type(value)
+        if kind is str and type(other) is str and dice.roll() < 0.6:
+            start = dice.below(len(other))
+            other = other[start : start + 1 + dice.below(len(value) + 1)]
+        elif kind is not type(other) and type(other) in (list, tuple, set, frozenset, dict) and other:
+            other = dice.pick(items_of(other))
+        if _same_layout(value, other) and (dice.wide or shape.admits(other)):
+            return other
+        return shape.mutate(value, dice)
+
+
+def _same_layout(value: Any, other: Any) -> bool:
+    """Whether `other` can stand in for `value` without bringing in a type that the place never held."""
+    kind = type(value)
+    if kind is not type(other) or kind is dict:
+        return False
+    if kind not in (list, tuple, set, frozenset):
+        return True
+    kinds = set(map(type, value))
+    return len(kinds) == 1 and kinds == set(map(type, other)) and kinds <= {int, float, str}

@@ -1,0 +1,79 @@
+"""Ties between two arguments that hold in every seed, such as `n == len(items)`."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .containers import Collections
+from .shape import Dice, Shape
+
+_SIZED = (list, tuple, str)
+_EVIDENCE = 2
+
+
+class Relation:
+    def __init__(self, first: int, second: int) -> None:
+        self.first, self.second = first, second
+
+    def holds(self, values: Any) -> bool:
+        raise NotImplementedError
+
+    def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
+        raise NotImplementedError
+
+
+class IsLength(Relation):
+    def holds(self, values: Any) -> bool:
+        return bool(values[self.first] == len(values[self.second]))
+
+    def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
+        values[self.first] = len(values[self.second])
+
+
+class WithinLength(Relation):
+    """An index, or with `inclusive` a count of items."""
+
+    def __init__(self, first: int, second: int, *, inclusive: bool) -> None:
+        super().__init__(first, second)
+        self.inclusive = inclusive
+
+    def holds(self, values: Any) -> bool:
+        return bool(0 <= values[self.first] < len(values[self.second]) + self.inclusive)
+
+    def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
+        values[self.first] = dice.below(len(values[self.second])) + self.inclusive
+
+
+class SameLength(Relation):
+    def holds(self, values: Any) -> bool:
+        return len(values[self.first]) == len(values[self.second])
+
+    def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
+        at, other = (self.first, self.second) if dice.roll() < 0.5 else (self.second, self.first)
+        shape, value, length = shapes[at], values[at], len(values[other])
+        if isinstance(shape, Collections):
+            values[at] = shape.resized(value, length, dice)
+        else:
+            values[at] = (value * (length // max(len(value), 1) + 1))[:length]
+
+
+def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
+    """In the order in which to repair them: lengths first, then the numbers that depend on them."""
+    if len(seeds) < _EVIDENCE:
+        return []
+    places = range(len(seeds[0]))
+    sized = [at for at in places if all(type(seed[at]) in _SIZED for seed in seeds)]
+    ints = [at for at in places if all(type(seed[at]) is int for seed in seeds)]
+
+    def first_that_holds(options: list[Relation]) -> list[Relation]:
+        return [option for option in options if all(map(option.holds, seeds))][:1]
+
+    found: list[Relation] = []
+    for at in sized:
+        if any(len(seed[at]) > 1 for seed in seeds):
+            found += first_that_holds([SameLength(other, at) for other in sized if other < at])
+    for at in ints:
+        options: list[Relation] = [IsLength(at, other) for other in sized]
+        options += [WithinLength(at, other, inclusive=inclusive) for inclusive in (False, True) for other in sized]
+        found += first_that_holds(options)
+    return found

@@ -1,0 +1,169 @@
+"""Rewriting a reference so that it counts its own steps. `probes` holds the functions that the new code calls.
+
+Every block, and every operation whose cost hides inside C, gets a site: a slot in one list of counts.
+"""
+
+from __future__ import annotations
+
+import ast
+from typing import Any, TypeVar
+
+from .guards import METERED_CALLS, PRICED_CALLS
+
+HITS, LIMIT = "_fz_hits", "_fz_limit"
+COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
+_OPERATIONS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
+_MATCHING_METHODS = {"startswith", "endswith", "find", "rfind", "index", "count", "split", "get"}
+
+_Node = TypeVar("_Node", bound=ast.AST)
+
+
+class Instrumenter(ast.NodeTransformer):
+    def __init__(self) -> None:
+        self.lines: list[int] = []  # by site
+        self.blocks: list[int] = []  # the sites that mark a way through the code, and not a cost or a relation
+        self._iterated: set[ast.expr] = set()
+
+    def _site(self, node: Any, *, block: bool = False, slots: int = 1) -> int:
+        site = len(self.lines)
+        self.lines += [node.lineno] * slots
+        if block:
+            self.blocks.append(site)
+        return site
+
+    def _probe(self, body: list[ast.stmt], at: Any, *, checked: bool = False) -> list[ast.stmt]:
+        """Count entries to a block. Only blocks that can repeat or swallow the cut-off need to check the limit."""
+        site = self._site(at, block=True)
+
+        def count(context: ast.expr_context) -> ast.Subscript:
+            return _at(ast.Subscript(_name(HITS, at), _at(ast.Constant(site), at), context), at)
+
+        probe: list[ast.stmt] = [_at(ast.AugAssign(count(ast.Store()), ast.Add(), _at(ast.Constant(1), at)), at)]
+        if checked:
+            over = _at(ast.Compare(count(ast.Load()), [ast.Gt()], [_name(LIMIT, at)]), at)
+            probe.append(_at(ast.If(over, [_at(ast.Expr(_call("stop", site, at)), at)], []), at))
+        return probe + body
+
+    def _stepped(self, node: ast.expr) -> ast.expr:
+        return _at(ast.BoolOp(ast.And(), [_call("step", self._site(node, block=True), node), node]), node)
+
+    def visit_FunctionDef(self, node: ast.FunctionDef | ast.AsyncFunctionDef) -> ast.AST:
+        self.generic_visit(node)
+        docstring = int(ast.get_docstring(node, clean=False) is not None)
+        body = node.body[docstring:]
+        node.body[docstring:] = self._probe(body, body[0] if body else node, checked=True)
+        return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
+
+    def visit_If(self, node: ast.If) -> ast.AST:
+        self.generic_visit(node)
+        node.body = self._probe(node.body, node.body[0])
+        node.orelse = self._probe(node.orelse, node.orelse[0] if node.orelse else node)
+        return node
+
+    def visit_While(self, node: ast.While | ast.For) -> ast.AST:
+        self.generic_visit(node)
+        node.body = self._probe(node.body, node, checked=True)
+        if not (isinstance(node, ast.While) and isinstance(node.test, ast.Constant)):
+            node.orelse = self._probe(node.orelse, node)
+        return node
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        self._iterated.add(node.iter)
+        return self.visit_While(node)
+
+    def visit_ExceptHandler(self, node: ast.ExceptHandler | ast.match_case) -> ast.AST:
+        self.generic_visit(node)
+        node.body = self._probe(node.body, node.body[0], checked=True)
+        return node
+
+    visit_match_case = visit_ExceptHandler
+
+    def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
+        self._iterated.add(node.iter)
+        self.generic_visit(node)
+        steps = [_call("step", self._site(node.iter, block=True), node.iter) for _ in range(1 + bool(node.ifs))]
+        node.ifs = [steps[0], *node.ifs, *steps[1:]]
+        return node
+
+    def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
+        self.generic_visit(node)
+        node.body = self._stepped(node.body)
+        return node
+
+    def visit_IfExp(self, node: ast.IfExp) -> ast.AST:
+        self.generic_visit(node)
+        node.body, node.orelse = self._stepped(node.body), self._stepped(node.orelse)
+        return node
+
+    def visit_BoolOp(self, node: ast.BoolOp) -> ast.AST:
+        self.generic_visit(node)
+        node.values[1:] = map(self._stepped, node.values[1:])
+        return node
+
+    def visit_Compare(self, node: ast.Compare) -> ast.AST:
+        self._iterated.update(node.comparators)  # `x in range(n)` costs nothing
+        self.generic_visit(node)
+        operands = [node.left, *node.comparators]
+        if not all(isinstance(middle, ast.Name | ast.Constant) for middle in operands[1:-1]):
+            return node  # Splitting the chain would evaluate its middle twice.
+        links = [self._comparison(op, operands[at], operands[at + 1], node) for at, op in enumerate(node.ops)]
+        return links[0] if len(links) == 1 else _at(ast.BoolOp(ast.And(), links), node)
+
+    def _comparison(self, op: ast.cmpop, left: ast.expr, right: ast.expr, at: ast.expr) -> ast.expr:
+        if name := COMPARISONS.get(type(op)):
+            return _call(name, self._site(at, slots=3), at, left, right)
+        if isinstance(op, ast.In | ast.NotIn):
+            found = _call("contains", self._site(at, slots=2), at, left, right)
+            return found if isinstance(op, ast.In) else _at(ast.UnaryOp(ast.Not(), found), at)
+        return _at(ast.Compare(left, [op], [right]), at)
+
+    def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        self.generic_visit(node)
+        name = _OPERATIONS.get(type(node.op))
+        return _call(name, self._site(node), node, node.left, node.right) if name else node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        name = _OPERATIONS.get(type(node.op))
+        if not name or not isinstance(node.target, ast.Name):
+            return node
+        value = _call(f"i{name}", self._site(node), node, _name(node.target.id, node), node.value)
+        return _at(ast.Assign([node.target], value), node)
+
+    def visit_Call(self, node: ast.Call) -> ast.AST:
+        self.generic_visit(node)
+        method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
+        name = node.func.id if isinstance(node.func, ast.Name) else method
+        if name in METERED_CALLS and node not in self._iterated:
+            return _call("metered", self._site(node), node, node)
+        if name in PRICED_CALLS and not node.keywords:
+            return _call("priced", self._site(node), node, node.func, *node.args)
+        if method in _MATCHING_METHODS and node.args and not isinstance(node.args[0], ast.Starred):
+            node.args[0] = _call("sought", 0, node, node.args[0])
+        return node
+
+
+def _at(node: _Node, place: Any) -> _Node:
+    return ast.copy_location(node, place)
+
+
+def _name(name: str, place: Any) -> ast.Name:
+    return _at(ast.Name(name, ast.Load()), place)
+
+
+def _call(helper: str, site: int, place: Any, *arguments: ast.expr) -> ast.expr:
+    return _at(ast.Call(_name(f"_fz_{helper}", place), [_at(ast.Constant(site), place), *arguments], []), place)
+
+
+def constants_of(tree: ast.AST) -> list[Any]:
+    """The numbers, strings and bytes written in the code, docstrings and returned constants aside."""
+    prose: set[ast.AST] = set()
+    found: dict[tuple[type, Any], None] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Expr | ast.Return) and node.value:
+            prose.add(node.value)
+        elif isinstance(node, ast.Constant) and node not in prose:
+            found[type(node.value), node.value] = None
+    return [value for kind, value in found if kind in (int, float, str, bytes)]

@@ -1,0 +1,99 @@
+"""Loading untrusted source as a module, and describing what it raises."""
+
+from __future__ import annotations
+
+import ast
+import mmap
+import os
+import resource
+import sys
+import types
+import warnings
+from typing import Any
+
+REFERENCE_FILE = "<reference>"
+
+
+class Unusable(Exception):
+    """The task cannot be run as it stands. The message is for the user."""
+
+
+def parse(source: str, what: str) -> ast.Module:
+    try:
+        return ast.parse(source)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise Unusable(f"{what} does not compile: {_syntax_fault(error)}") from error
+
+
+def build(tree: ast.Module, what: str, filename: str = REFERENCE_FILE) -> types.CodeType:
+    try:
+        return compile(tree, filename, "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        raise Unusable(f"{what} does not compile: {_syntax_fault(error)}") from error
+
+
+def _syntax_fault(error: Exception) -> str:
+    return f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) and error.lineno else str(error)
+
+
+def load(code: types.CodeType, names: dict[str, Any] | None = None, name: str = "reference") -> dict[str, Any]:
+    """Run code as a new module. It is listed in `sys.modules`, where dataclasses and pickle look for it."""
+    module = sys.modules[name] = types.ModuleType(name)
+    module.__dict__.update(names or {})
+    exec(code, module.__dict__)
+    return module.__dict__
+
+
+def load_reference(code: types.CodeType, entry_point: str, names: dict[str, Any] | None = None) -> dict[str, Any]:
+    try:
+        space = load(code, names)
+    except BaseException as error:
+        line = last_line(error, code.co_filename)
+        raise Unusable(f"the reference fails on import, at line {line}: {describe(error)}") from error
+    if not callable(space.get(entry_point)):
+        raise Unusable(f"the reference defines no function named {entry_point}")
+    return space
+
+
+def describe(error: BaseException) -> str:
+    try:
+        text = str(error)[:300]
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
+
+
+def last_line(error: BaseException, filename: str) -> int:
+    """The innermost line of that file in the error's traceback, or 0."""
+    line, trace = 0, error.__traceback__
+    while trace:
+        if trace.tb_frame.f_code.co_filename == filename:
+            line = trace.tb_lineno
+        trace = trace.tb_next
+    return line
+
+
+def silence() -> None:
+    """Discard what a reference prints or warns of: no one reads it, and pipes are slow."""
+    warnings.simplefilter("ignore")
+    sys.stdout = sys.stderr = open(os.devnull, "w", errors="ignore")  # noqa: SIM115 - open for the process's life
+
+
+def allow_memory(more_mib: int) -> None:
+    """Make any allocation past this much growth raise MemoryError, well before the jail's own limit."""
+    hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+    soft = _address_space_in_use(hard) + (more_mib << 20)
+    resource.setrlimit(resource.RLIMIT_AS, (soft if hard < 0 else min(soft, hard), hard))
+
+
+def _address_space_in_use(hard: int) -> int:
+    low, high = 0, hard >> 20 if hard > 0 else 1 << 16
+    while high - low > 4:  # Not every jail has /proc, so find the lowest limit under which a page can be mapped.
+        middle = (low + high) // 2
+        resource.setrlimit(resource.RLIMIT_AS, (middle << 20, hard))
+        try:
+            mmap.mmap(-1, 4096).close()
+            high = middle
+        except (OSError, MemoryError):
+            low = middle
+    return high << 20

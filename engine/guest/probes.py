@@ -1,0 +1,147 @@
+"""An instrumented module: it counts the steps of each call, and cuts a call off at a limit."""
+
+from __future__ import annotations
+
+import ast
+import operator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from . import guards
+from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter
+from .modules import REFERENCE_FILE, build, load_reference
+
+_ORDERED = (int, float, str)
+_LOGGED_PER_SITE = 4
+
+
+class OutOfSteps(BaseException):
+    """Not an Exception, so that `except Exception` in a reference lets it through."""
+
+
+class Probes:
+    """`hits` holds a count for each site. Their sum is the call's cost in steps."""
+
+    def __init__(self, tree: ast.Module, entry_point: str, limit: int, filename: str = REFERENCE_FILE) -> None:
+        instrumenter = Instrumenter()
+        code = build(instrumenter.visit(tree), "the reference", filename)
+        self.lines, self.blocks = instrumenter.lines, instrumenter.blocks
+        self.hits = [0] * len(self.lines)
+        self._zeros = self.hits[:]
+        self.limit = limit
+        self.operands: dict[int, list[tuple[Any, Any]]] | None = None  # by site, while they are wanted
+        self.costly_site: int | None = None  # the operation that was refused before it ran
+        self.space = load_reference(code, entry_point, {HITS: self.hits, LIMIT: limit, **self._helpers()})
+        self.function: Callable[..., Any] = self.space[entry_point]
+
+    def start(self, limit: int) -> None:
+        self.hits[:] = self._zeros
+        self.space[LIMIT] = self.limit = limit
+        self.costly_site = None
+
+    def hot_line(self) -> int:
+        return self.lines[self.hits.index(max(self.hits))] if self.hits else 0
+
+    def _stop(self, _site: int) -> None:
+        # Every later check fails too, so a bare `except` cannot carry on.
+        getattr(self, "space", {})[LIMIT] = self.limit = -1
+        raise OutOfSteps
+
+    def _charge(self, site: int, steps: int) -> None:
+        self.hits[site] += steps
+        if self.hits[site] > self.limit:
+            self.costly_site = site
+            self._stop(site)
+
+    def _log(self, site: int, left: Any, right: Any) -> None:
+        assert self.operands is not None
+        pairs = self.operands.setdefault(site, [])
+        if len(pairs) < _LOGGED_PER_SITE:
+            pairs.append((left, right))
+
+    def _helpers(self) -> dict[str, Any]:
+        hits, charge = self.hits, self._charge
+
+        def step(site: int) -> bool:
+            hits[site] += 1
+            if hits[site] > self.limit:
+                self._stop(site)
+            return True
+
+        def contains(site: int, item: Any, container: Any) -> bool:
+            found = item in container
+            hits[site + found] += 1
+            if self.operands is not None and not found:
+                self._log_members(site, item, container)
+            return found
+
+        def sought(_site: int, item: Any) -> Any:
+            if self.operands is not None:
+                self._log(-1, "", item)
+            return item
+
+        def priced(site: int, function: Callable[..., Any], *arguments: Any) -> Any:
+            # A reference may well define its own `factorial`; that one counts its steps like any other code.
+            if not hasattr(function, "__code__") and (price := guards.PRICED_CALLS.get(function.__name__)):
+                with suppress(TypeError):
+                    charge(site, price(*arguments))
+            return function(*arguments)
+
+        def each(site: int, items: Iterator[Any]) -> Iterator[Any]:
+            for item in items:
+                charge(site, 1)
+                yield item
+
+        def metered(site: int, items: Any) -> Any:
+            if type(items) is range:
+                charge(site, max(0, (items.stop - items.start) // items.step) >> 1)
+            return each(site, items) if type(items).__module__ == "itertools" else items
+
+        helpers: dict[str, Any] = {"stop": self._stop}
+        helpers |= {function.__name__: function for function in (step, contains, sought, priced, metered)}
+        helpers |= {name: self._comparison(getattr(operator, name)) for name in COMPARISONS.values()}
+        for prefix in ("", "i"):
+            helpers[f"{prefix}mul"] = self._multiplication(getattr(operator, f"{prefix}mul"))
+            helpers[f"{prefix}pow"] = self._guarded(getattr(operator, f"{prefix}pow"), guards.power)
+            helpers[f"{prefix}lshift"] = self._guarded(getattr(operator, f"{prefix}lshift"), guards.shift)
+        return {f"_fz_{name}": helper for name, helper in helpers.items()}
+
+    def _log_members(self, site: int, item: Any, container: Any) -> None:
+        if type(container) is str:
+            self._log(site, "", item)
+        elif type(container) in (list, tuple, dict, set, frozenset) and len(container) <= 16:
+            members = sorted((member for member in container if type(member) is type(item)), key=repr)
+            assert self.operands is not None
+            self.operands.setdefault(site, [(item, member) for member in members])
+
+    def _comparison(self, compare: Callable[[Any, Any], Any]) -> Callable[[int, Any, Any], Any]:
+        """Count less, equal and greater apart, so that a tie is new behaviour even where it takes the same branch."""
+        hits = self.hits
+
+        def comparison(site: int, left: Any, right: Any) -> Any:
+            result = compare(left, right)
+            if self.operands is not None:
+                self._log(site, left, right)
+            if type(left) is type(right) and type(left) in _ORDERED:
+                hits[site if left < right else site + 2 if left > right else site + 1] += 1
+            else:
+                hits[site + (result is True)] += 1
+            return result
+
+        return comparison
+
+    def _multiplication(self, multiply: Callable[[Any, Any], Any]) -> Callable[[int, Any, Any], Any]:
+        def multiplication(site: int, left: Any, right: Any) -> Any:
+            if not (type(left) is int is type(right) and left.bit_length() + right.bit_length() < 1024):
+                self._charge(site, guards.multiplication(left, right))
+            return multiply(left, right)
+
+        return multiplication
+
+    def _guarded(self, apply: Callable[[Any, Any], Any], price: Callable[[Any, Any], int]) -> Callable[..., Any]:
+        def guarded(site: int, left: Any, right: Any) -> Any:
+            self._charge(site, price(left, right))
+            return apply(left, right)
+
+        return guarded

@@ -1,0 +1,253 @@
+"""The fuzz loop: pick a parent, mutate it, run it, and judge what it did.
+
+Every choice comes from the dice and every budget is counted in steps, so one seed gives one result on any machine,
+however the loop is cut into slices.
+"""
+
+from __future__ import annotations
+
+import sys
+from collections import Counter, deque
+from collections.abc import Callable
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .backoff import Backoff
+from .executor import GENERATED_DEPTH, SEED_DEPTH, Executor, Overran, Oversized, Rejected
+from .inputs.domain import Domain, Values
+from .inputs.operands import solutions
+from .inputs.shape import Dice
+from .literals import NotPlain, encode, freeze
+from .signature import Input
+
+SEED_STEPS = 200_000_000  # The benchmark's own inputs get all the time that they need, within reason.
+_LEAST_STEPS, _AMPLE_STEPS = 30_000, 300_000  # per input; about 2 and 20 ms
+_TASK_STEPS_PER_TEST = 40_000
+_WIDE_SHARE = 0.15
+_STALL_PER_HEAT = 24  # tries without a new test before values may double in size
+_MOST_HEAT = 12
+_EXHAUSTED_AFTER = 2500  # tries without a new test
+_SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
+_HUNT_PER_TEST = 3  # executions past the target while some block has not been reached
+_SOLUTIONS_PER_ENTRY = 48
+_FINDINGS_PER_CAUSE = 40
+
+
+class Found(NamedTuple):
+    """An input on which the reference finished."""
+
+    values: Values
+    domain: Domain
+    text: str
+    kwargs: str
+    output: str
+    tier: str
+    entry: int  # its position in the corpus, or else that of its nearest ancestor there
+    in_corpus: bool
+
+
+class Search:
+    def __init__(self, task: dict[str, Any], executor: Executor, mark: Callable[[bytes], None]) -> None:
+        self._executor, self._mark = executor, mark
+        self._max_execs: int = task["max_execs"]
+        # The tries that the watchdog ended in earlier attempts, with the cause and the detail. Since the search
+        # repeats itself exactly, the number of a try names its input.
+        self._killed: dict[int, tuple[str, str]] = task["killed"]
+        self._last_attempt: bool = task["last_attempt"]
+        self._dice = Dice(task["seed"], executor.constants)
+        self._tried: set[bytes | str] = set()
+        self._signatures: set[tuple[int, ...]] = set()
+        self._features: set[tuple[int, int]] = set()
+        self._unreached = set(executor.probes.blocks)
+        self._backoffs: dict[Domain, Backoff] = {}
+        self._queue: deque[tuple[Values, Found]] = deque()
+        self._step_limit = SEED_STEPS
+        self._task_steps = _TASK_STEPS_PER_TEST * task["target"]
+        self._max_input_chars = 0
+        self._stall = self._spent = self._hunted = 0
+        self._second_guesses = _SECOND_GUESSES
+
+        self.goal: int = task["target"]
+        self.found: list[Found] = []
+        self.corpus: list[Found] = []
+        self.execs = self.rejected = 0
+        self.overruns: Counter[str] = Counter()
+        self.last_fault = ""
+        self.ending = ""  # once over: "target", "exhausted", "execs", "steps" or "killed"
+        self.news: dict[str, list[Any]] = {"corpus": [], "findings": [], "points": []}
+
+    def plant(self, seeds: list[Input]) -> None:
+        """Run the seeds, and scale the limits from what they cost."""
+        ways = dict.fromkeys((len(seed.values), seed.keywords) for seed in seeds)
+        domains = {
+            way: Domain([seed.values for seed in seeds if (len(seed.values), seed.keywords) == way], way[1])
+            for way in ways
+        }
+        self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
+        sys.setrecursionlimit(max(SEED_DEPTH, sys.getrecursionlimit()))
+        costs = [0]
+        for seed in seeds:
+            if self._try(seed.values, domains[len(seed.values), seed.keywords], None):
+                costs.append(self._executor.steps)
+        sys.setrecursionlimit(GENERATED_DEPTH)
+        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), 2 * sorted(costs)[len(costs) // 2])
+        self._spent = 0
+        longest = max((len(found.text) + len(found.kwargs) for found in self.found), default=0)
+        self._max_input_chars = max(1000, 2 * longest)
+        self._executor.max_output_chars = max([20_000, *(2 * len(found.output) for found in self.found)])
+        if not self.found:
+            self.ending = "exhausted"
+
+    def advance(self, tries: int) -> None:
+        dice, corpus, found, queue, roll = self._dice, self.corpus, self.found, self._queue, self._dice.roll
+        for _ in range(tries):
+            self.ending = self.ending or self._why_to_end()
+            if self.ending:
+                return
+            if queue:
+                values, parent = queue.popleft()
+            else:
+                # Corpus entries lead to new code. Other finds carry the walk further from the seeds.
+                parent = dice.pick(corpus if roll() < 0.6 else found)
+                donor = dice.pick(corpus)
+                stalled = self._stall > _STALL_PER_HEAT * _MOST_HEAT
+                dice.wide = roll() < (0.5 if stalled else _WIDE_SHARE)
+                if parent.tier == "edge" and not dice.wide:
+                    parent = dice.pick(corpus)
+                donated = donor.values if donor.domain is parent.domain else parent.values
+                values = parent.domain.mutate(parent.values, donated, dice)
+            if self._try(values, parent.domain, parent):
+                self._stall = 0
+            else:
+                self._stall += 1
+                if self._stall % _STALL_PER_HEAT == 0 and dice.heat < _MOST_HEAT:
+                    dice.heat += 1
+
+    def _why_to_end(self) -> str:
+        if len(self.found) >= self.goal:
+            self._hunted += 1
+            if not (self._unreached or self._queue) or self._hunted > _HUNT_PER_TEST * self.goal:
+                return "target"
+        short = len(self.found) < self.goal
+        if self._stall > _EXHAUSTED_AFTER:
+            return "exhausted" if short else "target"
+        if self.execs >= self._max_execs:
+            return "execs" if short else "target"
+        if self._spent > (self._task_steps if short else self._task_steps // 8):
+            return "steps" if short else "target"
+        return ""
+
+    def _try(self, values: Values, domain: Domain, parent: Found | None) -> bool:
+        """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
+        frozen = freeze(values)
+        if frozen in self._tried:
+            return False
+        backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
+        doubted = backoff.active and parent is not None and not backoff.allows(values)
+        if doubted and not (self._second_guesses and self._stall > _EXHAUSTED_AFTER // 2):
+            return False
+        self._tried.add(frozen)
+        try:
+            text, kwargs = Input(values, keywords).texts() if keywords else (encode(values), "")
+        except NotPlain:
+            return False
+        both = text + kwargs
+        if both in self._tried or (parent and len(both) > self._max_input_chars):
+            return False
+        self._tried.add(both)
+        number = len(self._tried)
+        self._mark(b"%d" % number)
+        if number in self._killed:
+            self.execs += 1
+            self._exclude(Overran(*self._killed[number]), text, kwargs)
+            backoff.overran(values)
+            if self._last_attempt and number == max(self._killed):
+                self.ending = "killed"
+            return False
+        if parent and not executor.allowed(frozen, keywords):
+            return False
+
+        self.execs += 1
+        try:
+            output = executor.run(frozen, keywords, self._step_limit)
+        except (Overran, Oversized) as fault:
+            if isinstance(fault, Overran):
+                self._exclude(fault, text, kwargs)
+            else:
+                self._reject(fault)
+            backoff.overran(values)
+            self._second_guesses -= doubted
+            return False
+        except Rejected as fault:
+            self._reject(fault)
+            return False
+        finally:
+            self._spent += executor.steps
+
+        backoff.finished(values)
+        reason = self._novelty() or ("" if parent else "seed")
+        tier = "seed" if not parent else "core" if executor.has_contract or domain.admits(values) else "edge"
+        entry = len(self.corpus) if reason or not parent else parent.entry
+        find = Found(values, domain, text, kwargs, output, tier, entry, bool(reason))
+        self.found.append(find)
+        if reason:
+            self._keep(find, parent, reason, frozen)
+        if reason or len(self.found) % 25 == 0:
+            self.news["points"].append((self.execs, len(self.found), len(self.corpus)))
+        return True
+
+    def _novelty(self) -> str:
+        """What the last call did that none had before. Counts are told apart by their number of bits."""
+        signature = tuple(map(int.bit_length, self._executor.probes.hits))
+        if signature in self._signatures:
+            return ""
+        self._signatures.add(signature)
+        new = {feature for feature in enumerate(signature) if feature[1]} - self._features
+        if not new:
+            return ""
+        self._features |= new
+        reached = self._unreached.intersection(site for site, _ in new)
+        self._unreached -= reached
+        if reached:
+            return "new branch"
+        return "new loop count" if any(site in self._executor.probes.blocks for site, _ in new) else "new comparison"
+
+    def _keep(self, find: Found, parent: Found | None, reason: str, frozen: bytes) -> None:
+        self.corpus.append(find)
+        origin = (parent.entry, reason) if parent else (None, "seed")
+        self.news["corpus"].append((find.text, find.output, self.execs, *origin, find.kwargs))
+        if reason in ("new branch", "new comparison") and self._executor.steps < _LEAST_STEPS:
+            self._solve_comparisons(find, frozen)
+
+    def _solve_comparisons(self, find: Found, frozen: bytes) -> None:
+        """Run an entry again to see what it was compared with, and queue inputs that would match."""
+        probes = self._executor.probes
+        operands: dict[int, list[tuple[Any, Any]]] = {}
+        probes.operands = operands
+        try:
+            self._executor.run(frozen, find.domain.keywords, self._step_limit)
+        except (Rejected, Overran):
+            return
+        finally:
+            probes.operands = None
+        # A comparison that has already come out every way has nothing more to show.
+        pairs = [pair for site, logged in operands.items() if self._is_open(site) for pair in logged]
+        for left, right in pairs:
+            self._dice.learn(right)
+            if type(left) is not int:
+                self._dice.learn(left)
+        for values in islice((new for pair in pairs for new in solutions(find.values, *pair)), _SOLUTIONS_PER_ENTRY):
+            self._queue.append((values, find))
+
+    def _is_open(self, site: int) -> bool:
+        return bool(self._unreached) or not any(at == site + 1 for at, _ in self._features)
+
+    def _reject(self, fault: Rejected) -> None:
+        self.rejected += 1
+        self.last_fault = str(fault)
+
+    def _exclude(self, fault: Overran, text: str, kwargs: str) -> None:
+        self.overruns[fault.cause] += 1
+        self.last_fault = f"it {fault.detail}"
+        if self.overruns[fault.cause] <= _FINDINGS_PER_CAUSE:
+            self.news["findings"].append((fault.cause, text, fault.detail, kwargs, fault.line, self.execs, fault.steps))

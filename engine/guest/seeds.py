@@ -1,0 +1,130 @@
+"""Finding a task's first inputs: in its base tests, else in its docstring's examples, else in its type hints."""
+
+from __future__ import annotations
+
+import ast
+import collections.abc
+import functools
+import random
+import re
+import types
+import typing
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from .literals import NotPlain, decode
+from .modules import Unusable, build, describe, last_line, parse
+from .signature import Input, Signature
+
+TESTS_FILE = "<base tests>"
+
+
+class Seeds:
+    """Distinct inputs, each as it reads back from its text."""
+
+    def __init__(self, signature: Signature) -> None:
+        self._signature = signature
+        self._found: dict[tuple[str, str], None] = {}
+        self.not_plain = ""  # why a call's arguments could not be kept
+
+    def add(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+        try:
+            self._found[self._signature.normalise(args, kwargs).texts()] = None
+        except NotPlain as error:
+            self.not_plain = str(error)
+        except TypeError:
+            pass  # A test may well check that a wrong call raises.
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+    def inputs(self) -> list[Input]:
+        return [Input.read(*texts) for texts in self._found]
+
+
+def record_base_tests(space: dict[str, Any], entry_point: str, base_tests: str, seeds: Seeds) -> None:
+    """Run the tests in a copy of the reference's names, so that its calls to itself are not recorded."""
+    function = space[entry_point]
+
+    @functools.wraps(function)
+    def recorder(*args: Any, **kwargs: Any) -> Any:
+        seeds.add(args, kwargs)
+        return function(*args, **kwargs)
+
+    code = build(parse(base_tests, "the base tests' code"), "the base tests' code", TESTS_FILE)
+    random.seed(0)
+    try:
+        exec(code, {**space, entry_point: recorder})
+    except BaseException as error:
+        line = last_line(error, TESTS_FILE)
+        statement = base_tests.split("\n")[line - 1].strip()[:200]
+        raise Unusable(f"the reference fails its own tests, at `{statement}` ({describe(error)})") from error
+
+
+def docstring_calls(text: str, entry_point: str) -> Iterator[tuple[tuple[Any, ...], dict[str, Any]]]:
+    """The literal arguments of each `entry_point(...)` in the text, with or without a `>>>` before it."""
+    for start in re.finditer(rf"(?<!def )\b{re.escape(entry_point)}\(", text):
+        tail = text[start.start() : start.start() + 2000]
+        for end in re.finditer(r"\)", tail):
+            try:
+                call = ast.parse(tail[: end.end()], mode="eval").body
+            except (SyntaxError, ValueError):
+                continue
+            if isinstance(call, ast.Call):
+                with suppress(ValueError):
+                    args = tuple(decode(ast.unparse(argument)) for argument in call.args)
+                    yield args, {word.arg: decode(ast.unparse(word.value)) for word in call.keywords if word.arg}
+            break
+
+
+def hinted_calls(function: Callable[..., Any], signature: Signature) -> Iterator[dict[str, Any]]:
+    """A few calls made up from the type hints, or else the defaults; none if a parameter has neither."""
+    try:
+        hints = typing.get_type_hints(function)
+    except Exception:
+        hints = {}
+    for variant in range(len(_EXAMPLES[int])):
+        arguments = {}
+        for at, parameter in enumerate(signature.parameters):
+            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
+                continue
+            try:
+                arguments[parameter.name] = _example(hints[parameter.name], variant + at)
+            except (LookupError, TypeError):
+                if parameter.default is parameter.empty:
+                    return
+                arguments[parameter.name] = parameter.default
+        yield arguments
+
+
+_EXAMPLES: dict[Any, tuple[Any, ...]] = {
+    bool: (True, False),
+    int: (3, 0, 12, -4, 7, 1),
+    float: (1.5, 0.0, -2.25, 10.0),
+    complex: (1 + 2j, 0j),
+    str: ("abc", "", "Hello, world 42", "a b a"),
+    bytes: (b"abc", b"", b"\x00\xff"),
+    type(None): (None,),
+}
+_EXAMPLES[Any] = _EXAMPLES[int]
+
+
+def _example(hint: Any, variant: int) -> Any:
+    if hint in _EXAMPLES:
+        return _EXAMPLES[hint][variant % len(_EXAMPLES[hint])]
+    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint) or (int, ...)
+    if origin is typing.Literal:
+        return arguments[variant % len(arguments)]
+    if origin in (typing.Union, types.UnionType):
+        return _example(arguments[variant % len(arguments)], variant // len(arguments))
+    if origin is tuple and arguments[-1] is not ...:
+        return tuple(_example(argument, variant + at) for at, argument in enumerate(arguments))
+    items = [_example(arguments[0], variant + at) for at in range((3, 0, 5, 1)[variant % 4])]
+    if issubclass(origin, collections.abc.Mapping):
+        held = int if arguments[1] is ... else arguments[1]
+        return {key: _example(held, variant + at) for at, key in enumerate(items)}
+    for kind in (list, tuple, set, frozenset):
+        if issubclass(kind, origin):
+            return kind(items)
+    raise LookupError(hint)

@@ -1,0 +1,60 @@
+"""Between the ways a function can be called and the one form of an input."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .literals import decode, encode
+
+
+class Input(NamedTuple):
+    """Positional arguments, followed by the values of the keyword-only ones that `keywords` names."""
+
+    values: tuple[Any, ...]
+    keywords: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Input:
+        return cls((*args, *kwargs.values()), tuple(kwargs))
+
+    @classmethod
+    def read(cls, text: str, kwargs_text: str = "") -> Input:
+        return cls.of(decode(text), decode(kwargs_text) if kwargs_text else {})
+
+    def split(self) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        positional = len(self.values) - len(self.keywords)
+        return self.values[:positional], dict(zip(self.keywords, self.values[positional:], strict=True))
+
+    def texts(self) -> tuple[str, str]:
+        if not self.keywords:
+            return encode(self.values), ""
+        args, kwargs = self.split()
+        return encode(args), encode(kwargs)
+
+
+class Signature:
+    def __init__(self, function: Callable[..., Any]) -> None:
+        try:
+            self._signature: inspect.Signature | None = inspect.signature(function)
+        except (TypeError, ValueError):
+            self._signature = None
+        self.parameters = list(self._signature.parameters.values()) if self._signature else []
+
+    def normalise(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Input:
+        """Pass by position whatever can be. Raises TypeError if the function cannot be called this way."""
+        if not kwargs or not self._signature:
+            return Input.of(args, kwargs)
+        bound = self._signature.bind(*args, **kwargs)
+        by_position = [p for p in self.parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+        last = max((at for at, p in enumerate(by_position) if p.name in bound.arguments), default=0)
+        for parameter in by_position[:last]:
+            bound.arguments.setdefault(parameter.name, parameter.default)
+        return Input.of(bound.args, bound.kwargs)
+
+    def call_with(self, arguments: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The call that gives each parameter the value under its name."""
+        by_keyword = {p.name for p in self.parameters if p.kind is p.KEYWORD_ONLY}
+        args = tuple(value for name, value in arguments.items() if name not in by_keyword)
+        return args, {name: value for name, value in arguments.items() if name in by_keyword}
