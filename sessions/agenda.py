@@ -94,6 +94,10 @@ class Agenda:
         )
         return [ticket for row in rows if (ticket := Ticket(*row)) not in taken][:count]
 
+    def left_out(self) -> int:
+        """How many unfinished tasks are no part of the current run."""
+        return int(self._db.query("SELECT count(*) FROM tasks WHERE NOT finished AND priority < 0")[0][0])
+
     def is_current(self, ticket: Ticket) -> bool:
         sql = "SELECT 1 FROM tasks WHERE key = ? AND attempt = ? AND NOT finished"
         return bool(self._db.query(sql, task_key(ticket.task_id), ticket.attempt))

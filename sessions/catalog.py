@@ -34,7 +34,7 @@ class RecentSession:
 
 def recent_sessions() -> list[RecentSession]:
     """The newest sessions that can be opened and hold a task, newest first."""
-    home = _home()
+    home = data_folder()
     folders = {Path(os.path.realpath(entry)) for entry in (*home.glob("sessions/*"), *home.glob("elsewhere/*"))}
     recent = []
     for modified, folder in sorted(((_modified(folder), folder) for folder in folders), reverse=True):
@@ -51,7 +51,7 @@ def remember(folder: Path) -> None:
     """Have a session of any folder listed among the recent ones. A home that cannot be written stops no run."""
     real = folder.resolve()
     # One link per session needs no lock between commands that run at the same time.
-    link = _home() / "elsewhere" / hashlib.sha256(os.fsencode(real)).hexdigest()[:16]
+    link = data_folder() / "elsewhere" / hashlib.sha256(os.fsencode(real)).hexdigest()[:16]
     with suppress(OSError):
         link.parent.mkdir(parents=True, exist_ok=True)
         link.symlink_to(real)
@@ -64,7 +64,7 @@ def new_session_folder(sources: Sequence[str]) -> Path:
     """Make an empty folder in the user's data folder, named after the sources and the time."""
     words = "-".join(Path(source).name.partition(".")[0] for source in sources)
     label = re.sub(r"[^\w+]+", "-", words)[:40].strip("-") or "session"
-    first = _home() / "sessions" / f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    first = data_folder() / "sessions" / f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
     folder, numbers = first, itertools.count(2)
     try:
         first.parent.mkdir(parents=True, exist_ok=True)
@@ -89,7 +89,7 @@ def prepare_demo() -> Path:
         return store.folder
 
 
-def _home() -> Path:
+def data_folder() -> Path:
     return platformdirs.user_data_path("fuzzeval")
 
 

@@ -57,16 +57,16 @@ def as_tests(rows: Iterable[list[str]]) -> tuple[Test, ...]:
 
 
 def load_finding(text: str) -> Finding:
-    fields = _tupled(json.loads(text))
-    return Finding(**fields | {"kind": FindingKind(fields["kind"])})
+    fields = json.loads(text)
+    return Finding(**_tupled(fields, kind=FindingKind(fields["kind"])))
 
 
 def load_trail(text: str, findings: Iterable[str]) -> Trail:
     structure, corpus, timeline = json.loads(text)
     arcs = {name: _arcs(structure[name]) for name in ("arcs", "on_import")}
     return Trail(
-        Structure(**_tupled(structure) | arcs),
-        tuple(CorpusEntry(**_tupled(entry) | {"arcs": _arcs(entry["arcs"])}) for entry in corpus),
+        Structure(**_tupled(structure, **arcs)),
+        tuple(CorpusEntry(**_tupled(entry, arcs=_arcs(entry["arcs"]))) for entry in corpus),
         tuple(Point(*point) for point in timeline),
         tuple(map(load_finding, findings)),
     )
@@ -76,5 +76,5 @@ def _arcs(pairs: list[list[int]]) -> tuple[Arc, ...]:
     return tuple((start, end) for start, end in pairs)
 
 
-def _tupled(fields: dict[str, Any]) -> dict[str, Any]:
-    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()}
+def _tupled(fields: dict[str, Any], **decoded: object) -> dict[str, Any]:
+    return {name: tuple(value) if isinstance(value, list) else value for name, value in fields.items()} | decoded

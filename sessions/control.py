@@ -16,10 +16,10 @@ _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk hol
 class Control:
     """Every call but `close` raises InputError on a read-only session."""
 
-    def __init__(self, store: Store, *, jobs: int | None = None) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
         self._agenda = Agenda(store)
-        self._jobs = jobs
+        self._paused_it = False
         self._turn = threading.Lock()
         self._started: list[subprocess.Popen[bytes]] = []
 
@@ -40,7 +40,7 @@ class Control:
             command = [sys.executable, "-P", "-m", "fuzzeval.sessions.background"]
             self._started.append(
                 subprocess.Popen(
-                    [*command, str(self._store.folder), str(lock.descriptor), str(self._jobs or 0)],
+                    [*command, str(self._store.folder), str(lock.descriptor)],
                     stdin=subprocess.PIPE,  # Its end of file stops the coordinator, even if the app is killed.
                     stdout=log,
                     stderr=log,
@@ -51,9 +51,11 @@ class Control:
 
     def pause(self) -> None:
         self._agenda.set_paused(True)
+        self._paused_it = True
 
     def resume(self) -> None:
         self._agenda.set_paused(False)
+        self._paused_it = False
         self.start()
 
     def skip(self, task_id: str) -> None:
@@ -77,6 +79,9 @@ class Control:
                     process.kill()
                     process.wait()
             self._started.clear()
+        if self._paused_it:  # Nobody would be left to resume a headless run.
+            self._paused_it = False
+            self._agenda.set_paused(False)
 
     def _forget_ended(self) -> None:
         for process in [process for process in self._started if process.poll() is not None]:

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import fnmatch
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -101,6 +102,27 @@ class Store:
         ):
             yield from (row["id"] for row in page)
             last = page[-1]["position"]
+
+    def select(self, patterns: Sequence[str] = ()) -> tuple[list[str], list[str]]:
+        """The ids that match any id or glob, or all of them, and a problem for each pattern that matches none."""
+        chosen, unmatched = [], dict.fromkeys(patterns)
+        for task_id in self.task_ids():
+            key = task_key(task_id)
+            matched = [glob for glob in patterns if key == task_key(glob) or fnmatch.fnmatchcase(key, task_key(glob))]
+            if matched or not patterns:
+                chosen.append(task_id)
+            for glob in matched:
+                unmatched.pop(glob, None)
+        example = next(self.task_ids(), None)
+        if example is None:
+            raise InputError(f"The session {self.folder} has no tasks. Add some with `fuzzeval-tui run SOURCE`.")
+        problems = [
+            f"--task {glob!r} matches no task in {self.folder}. Give an id such as {example}, or a glob with *."
+            for glob in unmatched
+        ]
+        if not chosen:
+            raise InputError("\n".join(problems))
+        return chosen, problems
 
     def row(self, task_id: str) -> TaskRow:
         return _task_row(self._find(task_id))

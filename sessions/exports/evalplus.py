@@ -1,0 +1,118 @@
+"""A data file for EvalPlus. It lists inputs only, and EvalPlus computes the outputs from the reference."""
+
+from __future__ import annotations
+
+import json
+import textwrap
+from collections.abc import Iterable
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.fuzz.model import Oracle
+from fuzzeval.engine.tasks import mbpp
+from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.sessions.exports import evalplus_loader
+from fuzzeval.sessions.exports.output import Exported, is_stream
+from fuzzeval.sessions.views import TaskDetail
+
+_NOT_JSON = (
+    "whose input JSON cannot carry: sets, bytes, complex or non-finite numbers, dict keys that are not strings, "
+    "and tuples that EvalPlus's loader does not restore"
+)
+_VARIABLES = {"humaneval": "HUMANEVAL_OVERRIDE_PATH", "mbpp": "MBPP_OVERRIDE_PATH"}
+
+
+def write(details: Iterable[TaskDetail], out: str) -> Exported:
+    exported = Exported([out])
+    loaders, other_oracles = set(), 0
+    with write_atomically(out) as file:
+        for detail in details:
+            if row := _row(detail, exported):
+                file.write(json.dumps(row) + "\n")
+                loaders.add(_loader_of(row["task_id"]))
+                exported.tasks += 1
+                exported.tests += len(row["base_input"]) + len(row["plus_input"])
+                other_oracles += detail.suite.oracle not in (Oracle.EXACT, Oracle.APPROX)
+    if len(loaders) < 2:
+        exported.notes += [f"For EvalPlus, set {_VARIABLES[loader]} to this file." for loader in loaders]
+    elif is_stream(out):
+        exported.notes.append("EvalPlus takes one benchmark per file. Choose one with --task, such as 'MBPP/*'.")
+    else:
+        _split(Path(out), exported)
+    if other_oracles:
+        exported.notes.append(
+            f"The format has no oracles, so EvalPlus will use its own comparison for the {other_oracles} of these "
+            "tasks that are unordered, truthy or custom here."
+        )
+    return exported
+
+
+def _loader_of(task_id: str) -> str:
+    return "humaneval" if mbpp.number_of(task_id) is None else "mbpp"
+
+
+def _split(whole: Path, exported: Exported) -> None:
+    """EvalPlus wants a sample for every row, and its MBPP loader would mangle the rows of another benchmark."""
+    paths = {loader: whole.with_name(f"{whole.stem}.{loader}{whole.suffix}") for loader in _VARIABLES}
+    with ExitStack() as stack, whole.open(encoding="utf-8") as lines:
+        files = {loader: stack.enter_context(write_atomically(path)) for loader, path in paths.items()}
+        for line in lines:
+            files[_loader_of(json.loads(line)["task_id"])].write(line)
+    exported.paths += map(str, paths.values())
+    settings = " and ".join(f"{_VARIABLES[loader]}={path}" for loader, path in paths.items())
+    exported.notes.append(f"EvalPlus takes one benchmark per file, so set {settings}")
+
+
+def _row(detail: TaskDetail, exported: Exported) -> dict[str, Any] | None:
+    task, suite = detail.task, detail.suite
+    if not suite.tests or not task.reference:
+        exported.leave_out_task(task.id, "without a reference" if suite.tests else "without tests")
+        return None
+    number = mbpp.number_of(task.id)
+    task_id = task.id if number is None else f"Mbpp/{number}"
+    inputs: dict[Tier, list[Any]] = {Tier.SEED: [], Tier.CORE: []}
+    for test in suite.tests:
+        if test.tier is Tier.EDGE:
+            exported.leave_out_test("of the edge tier, since EvalPlus would fail a program on an unproven input")
+        elif test.kwargs:
+            exported.leave_out_test("with keyword-only arguments, which EvalPlus cannot pass")
+        elif "float('nan')" in test.output:
+            exported.leave_out_test("whose output holds NaN, on which EvalPlus would fail the reference itself")
+        elif (args := evalplus_loader.as_json(task_id, test.input)) is None:
+            exported.leave_out_test(_NOT_JSON)
+        else:
+            inputs[test.tier].append(args)
+    if not inputs[Tier.SEED]:
+        # With no base input, EvalPlus would pass any program.
+        for _ in inputs[Tier.CORE]:
+            exported.leave_out_test("of tasks that were left out")
+        exported.leave_out_task(task.id, "with no seed that EvalPlus can load")
+        return None
+    prompt, solution = _prompt_and_solution(task)
+    return {
+        "task_id": task_id,
+        "prompt": prompt,
+        "entry_point": task.entry_point,
+        "canonical_solution": solution,
+        "test" if number is None else "assertion": task.base_tests,
+        "contract": textwrap.indent(task.contract, "    "),
+        "base_input": inputs[Tier.SEED],
+        "plus_input": inputs[Tier.CORE],
+        "atol": max(suite.tolerance, task.tolerance),
+    }
+
+
+def _prompt_and_solution(task: Task) -> tuple[str, str]:
+    """EvalPlus runs the two joined, so a prompt in words has to become code."""
+    if task.prompt and task.reference.startswith(task.prompt):
+        return task.prompt, task.reference.removeprefix(task.prompt)
+    example = next((line for line in task.base_tests.splitlines() if line.startswith("assert")), "")
+    words = f"{task.prompt}\n{example}".strip()
+    escaped = "".join(
+        char if char.isprintable() or char == "\n" else ascii(char)[1:-1] for char in words.replace("\\", "\\\\")
+    )
+    if "__future__" in task.reference:  # Only one docstring may stand before that import.
+        return "".join(f"# {line}\n" for line in escaped.splitlines()), task.reference
+    return '"""\n' + escaped.replace('"""', r"\"\"\"") + '\n"""\n', task.reference

@@ -1,0 +1,79 @@
+"""What the exports share: their report, safe file names, and a check of the destination."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import write_atomically
+from fuzzeval.sessions.database import FILE_NAME
+
+_NAME_CHARS = 100
+
+
+@dataclass(slots=True)
+class Exported:
+    paths: list[str]
+    tasks: int = 0
+    tests: int = 0
+    tasks_left_out: dict[str, list[str]] = field(default_factory=dict)  # ids, by reason
+    tests_left_out: dict[str, int] = field(default_factory=dict)  # counts, by reason
+    notes: list[str] = field(default_factory=list)
+
+    def leave_out_task(self, task_id: str, reason: str) -> None:
+        self.tasks_left_out.setdefault(reason, []).append(task_id)
+
+    def leave_out_test(self, reason: str) -> None:
+        self.tests_left_out[reason] = self.tests_left_out.get(reason, 0) + 1
+
+
+class FileNames:
+    """A distinct plain name for each task, whatever its id holds: `HumanEval/0` becomes `HumanEval_0`."""
+
+    def __init__(self) -> None:
+        self._taken: set[str] = set()
+
+    def for_task(self, task_id: str) -> str:
+        name = stem = re.sub(r"[^A-Za-z0-9]+", "_", task_id).strip("_")[:_NAME_CHARS] or "task"
+        number = 1
+        while name.lower() in self._taken:
+            number += 1
+            name = f"{stem}__{number}"
+        self._taken.add(name.lower())
+        return name
+
+
+def write_text(path: Path, text: str) -> None:
+    with write_atomically(path) as file:
+        file.write(text)
+
+
+def is_stream(out: str) -> bool:
+    """Standard output, a pipe or a device: nothing can be written beside it."""
+    return out in ("-", "/dev/stdout") or (os.path.exists(out) and not os.path.isfile(out) and not os.path.isdir(out))
+
+
+def refuse_to_replace(out: str, session: Path | None, sources: Iterable[str] = ()) -> None:
+    target = os.path.realpath(out)
+    if session and target in (os.path.realpath(session / f"{FILE_NAME}{end}") for end in ("", "-wal", "-shm")):
+        raise InputError(f"--out {out} is the session's own database. Choose another name.")
+    for source in sources:
+        paths = (os.path.expanduser(path) for path in (source, source.rpartition(":")[0]))
+        if any(os.path.isfile(path) and os.path.realpath(path) == target for path in paths):
+            raise InputError(f"--out {out} would replace the source {source}. Choose another name.")
+
+
+class _Rehearsal(Exception):
+    pass
+
+
+def check_writable(out: str) -> None:
+    """Raise now the InputError that writing `out` would raise after the work."""
+    if not is_stream(out):
+        with suppress(_Rehearsal), write_atomically(out):
+            raise _Rehearsal

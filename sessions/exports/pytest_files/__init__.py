@@ -1,0 +1,1 @@
+"""Files that the pytest export copies. FuzzEval never imports them."""

@@ -1,0 +1,102 @@
+"""Replays each task's suite against its reference, or against the program of the same name in --solutions."""
+
+import json
+import runpy
+import signal
+import sys
+import types
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+HERE = Path(__file__).parent
+LITERALS = runpy.run_path(str(HERE / "support" / "literals.py"))
+ORACLES = runpy.run_path(str(HERE / "support" / "oracles.py"))
+encode, decode, agrees = LITERALS["encode"], LITERALS["decode"], ORACLES["agrees"]
+FAILURES_SHOWN = 5
+PYTEST_FRAMES = 200  # pytest's own stack must not count against a deep recursion.
+
+
+@pytest.mark.parametrize("name", json.loads((HERE / "suites.json").read_text("utf-8")))
+def test_suite(name: str, pytestconfig: pytest.Config) -> None:
+    suite = json.loads((HERE / "suites" / f"{name}.json").read_text("utf-8"))
+    reference = HERE / "references" / f"{name}.py"
+    solutions = pytestconfig.getoption("solutions", None)
+    program = Path(solutions, reference.name) if solutions else reference
+    if not program.is_file():
+        pytest.fail(f"There is no {program}.", pytrace=False)
+    if not solutions and not reference.stat().st_size:
+        pytest.skip("The task has no reference. Use --solutions.")
+    with_edge = not solutions or pytestconfig.getoption("edge")
+    tests = [test for test in suite["tests"] if with_edge or test["tier"] != "edge"]
+    if not tests:
+        pytest.skip("All of the task's tests are in the edge tier. Use --edge.")
+
+    with limits(pytestconfig.getoption("task_timeout", 60)):
+        accepts = load(reference, suite["checker"])["accepts"] if "checker" in suite else None
+        function = load(program).get(suite["entry_point"])
+        if not callable(function):
+            pytest.fail(f"{program} defines no function named {suite['entry_point']}.", pytrace=False)
+        failures = [failure for test in tests if (failure := judge(function, test, suite, accepts))]
+    if failures:
+        headline = f"{len(failures)} of {len(tests)} tests fail ({suite['oracle']} comparison):"
+        pytest.fail("\n".join([headline, *sorted(failures, key=len)[:FAILURES_SHOWN]]), pytrace=False)
+
+
+def load(path: Path, extra_source: str = "") -> dict[str, Any]:
+    # Dataclasses and pickle look a module up by its name.
+    module = sys.modules["program"] = types.ModuleType("program")
+    for source in (path.read_text("utf-8-sig"), extra_source):
+        exec(compile(source, str(path), "exec", dont_inherit=True), module.__dict__)
+    return module.__dict__
+
+
+def arguments(test: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
+    """A fresh copy each time, since a program may change its arguments."""
+    return decode(test["input"]), decode(test["kwargs"]) if "kwargs" in test else {}
+
+
+def judge(function: Any, test: dict[str, Any], suite: dict[str, Any], accepts: Any) -> str:
+    """What is wrong with the function's output, or nothing."""
+    call = f"{suite['entry_point']}{test['input']} {test.get('kwargs', '')}".rstrip()
+    args, kwargs = arguments(test)
+    try:
+        output = function(*args, **kwargs)
+        # Comparing by way of text keeps an object that claims to equal everything from passing.
+        actual = encode(bool(output) if suite["oracle"] == "truthy" else output)
+    except (Exception, SystemExit) as error:
+        return f"{call}: expected {test['output']}, got {error!r}"
+    if actual == test["output"]:
+        return ""
+    if accepts:
+        args, kwargs = arguments(test)
+        with suppress(Exception):
+            if accepts(decode(actual), *args, **kwargs):
+                return ""
+    elif agrees(suite["oracle"], decode(test["output"]), decode(actual), suite.get("tolerance", 0.0)):
+        return ""
+    return f"{call}: expected {test['output']}, got {actual}"
+
+
+@contextmanager
+def limits(timeout_s: float) -> Iterator[None]:
+    def stop(*_: object) -> None:
+        pytest.fail(f"The task's tests took over {timeout_s:g} s.", pytrace=False)
+
+    depth, has_timer = sys.getrecursionlimit(), hasattr(signal, "setitimer")
+    sys.setrecursionlimit(depth + PYTEST_FRAMES)
+    if has_timer:
+        handler = signal.signal(signal.SIGALRM, stop)
+        signal.setitimer(signal.ITIMER_REAL, timeout_s, 1)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        if has_timer:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.signal(signal.SIGALRM, handler)
+        sys.setrecursionlimit(depth)

@@ -1,0 +1,199 @@
+"""Worker processes on this machine. They run any job, and know nothing of the store."""
+
+from __future__ import annotations
+
+import itertools
+import math
+import os
+import selectors
+import signal
+import socket
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, Self, TypeVar
+
+from fuzzeval.engine.jobs import Job
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.monitor import TreeMonitor
+from fuzzeval.sessions.wire import Verb, Wire
+
+Key = TypeVar("Key")
+
+_DEPTH = 2  # One job running and one waiting, so that a worker never idles while its last result is stored.
+_FAILED_STARTS = 3  # After this many in a row, the installation is at fault and not some task.
+_EXIT_TIMEOUT_S = 2.5  # A worker gives itself two seconds.
+
+
+@dataclass(frozen=True, slots=True)
+class Lost:
+    """The event of a job whose worker died under it."""
+
+    cause: str
+
+
+def usable_cores() -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    # A container sees every core of its host, whatever its quota.
+    with suppress(OSError, ValueError):
+        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+class _Worker(Generic[Key]):
+    def __init__(self, isolation: str, log_path: Path) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs, log_path.open("ab") as log:
+            self.process = subprocess.Popen(
+                # -P keeps the user's folder, which may hold a `random.py`, off the import path.
+                [sys.executable, "-P", "-m", "fuzzeval.sessions.worker", str(theirs.fileno()), isolation],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,  # Ctrl+C is for the coordinator alone.
+            )
+        self.wire = Wire(ours)
+        self.monitor = TreeMonitor(self.process.pid)
+        self.jobs: dict[int, Key | None] = {}  # The first one is running. None marks one that was cancelled.
+        self.ready = False
+        self.last_words = ""
+
+    @property
+    def keys(self) -> list[Key]:
+        return [key for key in self.jobs.values() if key is not None]
+
+    @property
+    def running(self) -> Key | None:
+        return next(iter(self.jobs.values()), None) if self.ready else None
+
+    def tell(self, verb: Verb, number: int = 0, body: object = None) -> None:
+        with suppress(ConnectionError):  # The next poll finds it dead.
+            self.wire.send(verb, number, body)
+
+    def reap(self, deadline: float) -> str:
+        """Wait for the process, and say how it ended."""
+        try:
+            self.process.wait(max(0.0, deadline - time.monotonic()))
+        except subprocess.TimeoutExpired:
+            self.process.kill()
+        code = self.process.wait()
+        return self.last_words or (f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit status {code}")
+
+
+class Pool(Generic[Key]):
+    """Each job is submitted under a key, which comes back with its events. Workers start when there is work."""
+
+    def __init__(self, size: int, isolation: str, log_path: Path) -> None:
+        self._size, self._isolation, self._log_path = size, isolation, log_path
+        self._workers: list[_Worker[Key]] = []
+        self._selector = selectors.DefaultSelector()
+        self._numbers = itertools.count(1)
+        self._paused = False
+        self._failed_starts = 0
+
+    @property
+    def keys(self) -> set[Key]:
+        """Of the jobs that are running or waiting."""
+        return {key for worker in self._workers for key in worker.keys}
+
+    @property
+    def room(self) -> int:
+        return self._size * _DEPTH - sum(len(worker.keys) for worker in self._workers)
+
+    @property
+    def has_idle_worker(self) -> bool:
+        return len(self._workers) < self._size or any(not worker.jobs for worker in self._workers)
+
+    @property
+    def waiting(self) -> list[Key]:
+        """Of the jobs that stand behind another."""
+        return [key for worker in self._workers for key in worker.keys[1:]]
+
+    def submit(self, key: Key, job: Job) -> None:
+        if len(self._workers) < self._size and all(worker.jobs for worker in self._workers):
+            self._start_worker()
+        worker = min(self._workers, key=lambda worker: (len(worker.keys), len(worker.jobs)))
+        number = next(self._numbers)
+        worker.jobs[number] = key
+        worker.tell(Verb.RUN, number, job)
+
+    def cancel(self, key: Key) -> None:
+        """No further event of the job is reported."""
+        for worker in self._workers:
+            for number in [number for number, other in worker.jobs.items() if other == key]:
+                worker.jobs[number] = None
+                worker.tell(Verb.CANCEL, number)
+
+    def set_paused(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            for worker in self._workers:
+                worker.tell(Verb.PAUSE, body=paused)
+
+    def poll(self, timeout_s: float) -> list[tuple[Key, object]]:
+        """Wait for events. A dead worker's jobs leave `keys`, and the one that it was running is reported `Lost`."""
+        events: list[tuple[Key, object]] = []
+        for ready, _ in self._selector.select(timeout_s):
+            try:
+                events += self._read(ready.data)
+            except EOFError:
+                events += self._bury(ready.data)
+        return events
+
+    def loads(self) -> list[tuple[Key | None, float, float]]:
+        """For each worker: what it is running, and the CPU percentage and MiB of it and its jails."""
+        samples = ((worker.running, worker.monitor.sample()) for worker in self._workers)
+        return [(key, sample.cpu_percent, sample.memory_mib) for key, sample in samples]
+
+    def close(self) -> None:
+        self._selector.close()
+        for worker in self._workers:
+            worker.wire.connection.close()
+        deadline = time.monotonic() + _EXIT_TIMEOUT_S
+        while self._workers:
+            self._workers.pop().reap(deadline)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _start_worker(self) -> None:
+        try:
+            worker = _Worker[Key](self._isolation, self._log_path)
+        except OSError as error:
+            raise SandboxError(f"A worker could not be started: {error}. Try a lower --jobs.") from error
+        self._workers.append(worker)
+        self._selector.register(worker.wire.connection, selectors.EVENT_READ, worker)
+        worker.tell(Verb.PAUSE, body=self._paused)
+
+    def _read(self, worker: _Worker[Key]) -> list[tuple[Key, object]]:
+        events = []
+        for verb, number, body in worker.wire.receive():
+            if verb is Verb.EVENT and (key := worker.jobs[number]) is not None:
+                events.append((key, body))
+            elif verb is Verb.ENDED:
+                del worker.jobs[number]
+            elif verb is Verb.READY:
+                worker.ready, self._failed_starts = True, 0
+            elif verb is Verb.CRASHED:
+                worker.last_words = body
+            elif verb is Verb.SANDBOX_FAILED:
+                raise SandboxError(body)
+        return events
+
+    def _bury(self, worker: _Worker[Key]) -> list[tuple[Key, object]]:
+        self._workers.remove(worker)
+        self._selector.unregister(worker.wire.connection)
+        worker.wire.connection.close()
+        cause = worker.reap(time.monotonic() + _EXIT_TIMEOUT_S)
+        self._failed_starts += not worker.ready
+        if self._failed_starts >= _FAILED_STARTS + self._size:
+            raise SandboxError(f"Workers die as they start ({cause}). See {self._log_path}.")
+        return [] if worker.running is None else [(worker.running, Lost(cause))]

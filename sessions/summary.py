@@ -1,0 +1,64 @@
+"""How a command's tasks stand, for its last words in text or JSON."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from fuzzeval.engine.fuzz.model import Settings, Status
+from fuzzeval.sessions.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Remark:
+    """A suite that is short, or whose task has a fault."""
+
+    task_id: str
+    status: Status
+    tests: int
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    session: str
+    seed: int
+    settings: Settings
+    isolation: str
+    tasks: int
+    tests: int
+    timeouts: int
+    flaky: int
+    elapsed_s: float  # over all of the session's runs
+    statuses: dict[str, int]
+    remarks: list[Remark]
+    problems: list[str]
+
+
+def summarise(store: Store, task_ids: Sequence[str], problems: Sequence[str] = ()) -> Summary:
+    overview = store.overview()
+    statuses: Counter[Status] = Counter()
+    tests = timeouts = flaky = 0
+    remarks = []
+    for row in map(store.row, task_ids):
+        statuses[row.status] += 1
+        tests += row.tally.tests
+        timeouts += row.tally.timeouts
+        flaky += sum(row.tally.flaky.values())
+        if row.status is not Status.OK or row.reason:
+            remarks.append(Remark(row.id, row.status, row.tally.tests, row.reason))
+    return Summary(
+        session=str(store.folder),
+        seed=overview.settings.seed,
+        settings=overview.settings,
+        isolation=overview.isolation,
+        tasks=len(task_ids),
+        tests=tests,
+        timeouts=timeouts,
+        flaky=flaky,
+        elapsed_s=round(overview.elapsed_s, 2),
+        statuses={status.value: statuses[status] for status in Status if statuses[status]},
+        remarks=remarks,
+        problems=list(problems),
+    )

@@ -1,0 +1,56 @@
+"""Messages between the pool and a worker. Both ends are FuzzEval's own processes, so they may use pickle."""
+
+from __future__ import annotations
+
+import pickle
+import socket
+import struct
+from enum import Enum, auto
+from typing import Any
+
+_LENGTH = struct.Struct("<Q")
+_READ_BYTES = 1 << 18
+
+
+class Verb(Enum):
+    # To the worker
+    RUN = auto()  # with a job
+    CANCEL = auto()
+    PAUSE = auto()  # with True or False
+    # From the worker
+    READY = auto()
+    EVENT = auto()  # with what the job yielded
+    ENDED = auto()  # sent once for each job, in order, even for a cancelled one
+    CRASHED = auto()  # with the exception in words; the worker exits
+    SANDBOX_FAILED = auto()  # with the message; the worker exits
+
+
+Message = tuple[Verb, int, Any]  # the number is the job's
+
+
+class Wire:
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self._received = bytearray()
+
+    def send(self, verb: Verb, number: int = 0, body: object = None) -> None:
+        data = pickle.dumps((verb, number, body), pickle.HIGHEST_PROTOCOL)
+        self.connection.sendall(_LENGTH.pack(len(data)) + data)
+
+    def receive(self) -> list[Message]:
+        """Read once, and return the messages that this completes. Raises EOFError when the other end has gone."""
+        try:
+            data = self.connection.recv(_READ_BYTES)
+        except ConnectionError:
+            data = b""
+        if not data:
+            raise EOFError
+        self._received += data
+        messages = []
+        while len(self._received) >= _LENGTH.size:
+            end = _LENGTH.size + _LENGTH.unpack_from(self._received)[0]
+            if len(self._received) < end:
+                break
+            messages.append(pickle.loads(self._received[_LENGTH.size : end]))
+            del self._received[:end]
+        return messages

@@ -1,0 +1,64 @@
+"""`fuzzeval-tui doctor`: does the sandbox work on this machine, and if not, what is missing?"""
+
+from __future__ import annotations
+
+import dataclasses
+import platform
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import click
+
+from fuzzeval.tui.cli import options
+from fuzzeval.tui.cli.exits import Exit, epilog
+from fuzzeval.tui.cli.output import show, show_json
+from fuzzeval.tui.cli.version import installed_version
+
+if TYPE_CHECKING:
+    from fuzzeval.sandbox.selftest import JailReport
+
+
+@click.command(epilog=epilog("doctor"))
+@options.json_flag
+def command(as_json: bool) -> Exit:
+    """Run each jail's self-test, and say what to install. Exits 1 if no jail works."""
+    from importlib import util
+
+    from fuzzeval.sandbox.selftest import diagnose
+    from fuzzeval.sessions.catalog import data_folder
+    from fuzzeval.sessions.pool import usable_cores
+
+    reports = diagnose()
+    chosen = next((report.name for report in reports if report.usable and report.name != "none"), None)
+    machine = {
+        "version": installed_version(),
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.release()}",
+        "cores": usable_cores(),
+        "data_folder": str(data_folder()),
+    }
+    parquet = util.find_spec("pyarrow") is not None
+    if as_json:
+        jails = [dataclasses.asdict(report) for report in reports]
+        show_json(machine | {"extras": {"parquet": parquet}, "isolation": chosen, "jails": jails})
+    else:
+        lines = [f"{name.replace('_', ' '):<13}{value}" for name, value in machine.items()]
+        lines.append(f"{'parquet':<13}{'installed' if parquet else 'not installed; to read it: pip install pyarrow'}")
+        show("\n".join([*lines, "", *_describe(reports, chosen)]))
+    return Exit.OK if chosen else Exit.CHECK_FAILED
+
+
+def _describe(reports: Sequence[JailReport], chosen: str | None) -> Iterator[str]:
+    for report in reports:
+        if report.name == "none" and report.usable:
+            yield "- none: limits only, with no jail; used only with --isolation none"
+            continue
+        yield f"✓ {report.name} works" if report.usable else f"✗ {report.name} does not work"
+        for check in report.checks:
+            yield f"    ✓ {check.name}" if check.passed else f"    ✗ {check.name}: {check.detail}"
+        if report.remedy:
+            yield f"    {report.remedy}"
+    yield ""
+    yield (
+        f"Runs will use {chosen}." if chosen else "No jail works, so runs will stop. Follow one of the remedies above."
+    )

@@ -1,0 +1,29 @@
+"""Exit statuses, which let a script tell a failed check from a broken run."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+
+
+class Exit(IntEnum):
+    OK = 0
+    CHECK_FAILED = 1
+    BAD_INPUT = 2
+    FAULT = 3
+    INTERRUPTED = 130
+
+
+_MEANINGS = {
+    Exit.OK: "the command did its job",
+    Exit.CHECK_FAILED: "a check that was asked for failed",
+    Exit.BAD_INPUT: "bad usage or input",
+    Exit.FAULT: "FuzzEval or its sandbox failed",
+    Exit.INTERRUPTED: "interrupted",
+}
+
+
+def epilog(*examples: str) -> str:
+    """The end of a command's --help."""
+    shown = "".join(f"\n  fuzzeval-tui {example}".rstrip() for example in examples)
+    statuses = "".join(f"\n  {status:<4d} {_MEANINGS[status]}" for status in Exit)
+    return f"\b\nExamples:{shown}\n\n\b\nExit status:{statuses}"

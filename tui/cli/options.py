@@ -1,0 +1,109 @@
+"""Flags that several commands take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+from fuzzeval.engine.fuzz.model import Settings
+from fuzzeval.sandbox.jails import NAMES
+from fuzzeval.tui.cli.output import is_stdout
+
+if TYPE_CHECKING:
+    from fuzzeval.sessions.launch import Request
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+SOURCES_HELP = (
+    "A SOURCE is a file, a folder, module.py:function, or a name: demo, humaneval, mbpp, mbpp-full, humaneval+, mbpp+."
+)
+_DEFAULTS = Settings()
+_MOST_JOBS = 1024
+
+
+def _within(kind: type[int] | type[float], least: float, most: float) -> dict[str, Any]:
+    """The settings of an option that takes a bounded number. click's own ranges let NaN through."""
+
+    def convert(text: str) -> float:
+        with suppress(ValueError):
+            if least <= (number := kind(text)) <= most:
+                return number
+        raise click.BadParameter(f"{text!r} is not a {'whole ' * (kind is int)}number from {least:,} to {most:,}.")
+
+    return {"type": convert, "metavar": "N" if kind is int else "SECONDS"}
+
+
+def _folder(_: click.Context, __: click.Parameter, value: str | None) -> Path | None:
+    if value == "":  # An unset shell variable must not turn the current folder into a session.
+        raise click.BadParameter("it is empty. Name a folder.")
+    return None if value is None else Path(value)
+
+
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
+session_argument = click.argument("session", callback=_folder)
+task_option = click.option(
+    "--task", "patterns", metavar="ID", multiple=True, help="Only this task. Repeats, and takes globs: 'MBPP/1*'."
+)
+
+_FUZZING = (
+    click.argument("sources", metavar="[SOURCE]...", nargs=-1),
+    click.option(
+        "--session", metavar="DIR", callback=_folder, help="Make or resume this session.  [default: a new one]"
+    ),
+    task_option,
+    click.option("--target", **_within(int, 1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
+    click.option(
+        "--max-execs", **_within(int, 1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"
+    ),
+    click.option(
+        "--time-budget",
+        "time_budget_s",
+        **_within(float, 0.001, 10**6),
+        help=f"Time per task.  [default: {_DEFAULTS.time_budget_s:g}]",
+    ),
+    click.option(
+        "--seed",
+        **_within(int, -(2**63), 2**64 - 1),
+        help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]",
+    ),
+    click.option(
+        "--jobs",
+        **_within(int, 1, _MOST_JOBS),
+        envvar="FUZZEVAL_JOBS",
+        help="Tasks fuzzed at once.  [default: the usable cores]",
+    ),
+    click.option(
+        "--isolation",
+        type=click.Choice(NAMES),
+        envvar="FUZZEVAL_ISOLATION",
+        help="The jail.  [default: the first to pass its self-test]",
+    ),
+    click.option("--out", metavar="FILE", help="Write this command's suites there, as JSON Lines."),
+)
+
+
+def fuzzing_options(function: Function) -> Function:
+    for option in reversed(_FUZZING):
+        function = option(function)
+    return function
+
+
+def request_from(flags: Mapping[str, Any]) -> Request:
+    """What `fuzzing_options` asked for. Raises InputError if --out could not be written afterwards."""
+    from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
+    from fuzzeval.sessions.launch import Request
+
+    if flags["out"] is not None:
+        refuse_to_replace(flags["out"], flags["session"], flags["sources"])
+        check_writable(flags["out"])
+    given = {name: flags[name] for name in ("target", "max_execs", "time_budget_s", "seed") if flags[name] is not None}
+    return Request(flags["sources"], flags["session"], flags["patterns"], given, flags["isolation"])
+
+
+def keep_stdout_for_one(out: str | None, as_json: bool) -> None:
+    if as_json and is_stdout(out):
+        raise click.UsageError("--json and --out both write to standard output. Give --out a file.")

@@ -1,0 +1,83 @@
+"""Progress on stderr: a bar on a terminal, and an occasional plain line anywhere else."""
+
+from __future__ import annotations
+
+import sys
+import time
+from typing import TYPE_CHECKING, Self
+
+from fuzzeval.sessions.views import Overview, RunState
+from fuzzeval.tui.cli.output import count, tell
+from fuzzeval.tui.safe_text import one_line
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+_LINE_EVERY_S = 10
+_DRAW_EVERY_S = 0.1
+
+
+class ProgressDisplay:
+    """Shows one activity at a time, and leaves nothing behind on a terminal."""
+
+    def __init__(self) -> None:
+        self._on_terminal = sys.stderr.isatty()
+        self._bar: Progress | None = None
+        self._label = ""
+        self._shown_at = 0.0
+
+    def downloading(self, name: str, done: int, total: int | None) -> None:
+        size = f"{done / 1e6:.1f} of {total / 1e6:.1f} MB" if total else f"{done / 1e6:.1f} MB"
+        self._show(f"Downloading {one_line(name)}", done, total, size)
+
+    def fuzzing(self, overview: Overview, left_out: int = 0) -> None:
+        """`left_out` is the number of the session's unfinished tasks that this run will not touch."""
+        total = overview.tasks - left_out
+        pace = "paused from the app" if overview.state is RunState.PAUSED else f"{overview.execs_per_s:,.0f} exec/s"
+        minutes, seconds = divmod(int(overview.elapsed_s), 60)
+        words = (
+            f"{overview.finished:,}/{total:,} tasks  {count(overview.tests, 'test')}  {pace}  {minutes}:{seconds:02}"
+        )
+        self._show("Fuzzing", overview.finished, total, words)
+
+    def _show(self, label: str, done: int, total: int | None, words: str) -> None:
+        now = time.monotonic()
+        if label == self._label and now - self._shown_at < (_DRAW_EVERY_S if self._on_terminal else _LINE_EVERY_S):
+            return
+        if label != self._label:
+            self.close()
+        self._label, self._shown_at = label, now
+        if not self._on_terminal:
+            tell(f"{label}: {words}")
+            return
+        if self._bar is None:
+            self._bar = _new_bar()
+            self._bar.add_task(label, total=total, words=words)
+            self._bar.start()
+        self._bar.update(self._bar.task_ids[0], completed=done, total=total, words=words, refresh=True)
+
+    def close(self) -> None:
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def _new_bar() -> Progress:
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(bar_width=None),
+        TextColumn("{task.fields[words]}", markup=False),
+        console=Console(stderr=True),
+        auto_refresh=False,
+        transient=True,
+        redirect_stdout=False,
+    )
