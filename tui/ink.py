@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterable
 from functools import lru_cache
 
-from rich.cells import cell_len, chop_cells, set_cell_size
+from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
 from textual.content import Content
@@ -59,21 +59,26 @@ def spread(left: Line, right: Line, width: int) -> Line:
 
 
 def chop(line: Line, width: int) -> list[Line]:
-    """Break code or a value into rows at any character, losing none."""
+    """Break code or a value into rows, after a space where one is near, and lose no character."""
     width = max(width, 2)
     rows: list[Line] = [[]]
     room = width
     for raw, tone in line:
-        text = printable(raw)
-        if cell_len(text) > room:
-            head = chop_cells(text[: 4 * room], room)[0] if room > 1 else ""
+        text, start = printable(raw), 0
+        while True:
+            head = text[start : start + room]
+            while cell_len(head) > room:
+                head = head[:-1]
+            if start + len(head) == len(text):
+                break
+            after_space = head.rfind(" ") + 1
+            if len(head) - after_space < width // 3 and (after_space or room < width):
+                head = head[:after_space]
             rows[-1].append((head, tone))
-            *middle, text = chop_cells(text[len(head) :], width)
-            rows += [[(part, tone)] for part in middle]
             rows.append([])
-            room = width
-        rows[-1].append((text, tone))
-        room -= cell_len(text)
+            start, room = start + len(head), width
+        rows[-1].append((head, tone))
+        room -= cell_len(head)
     return rows
 
 

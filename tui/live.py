@@ -79,11 +79,10 @@ class Reader:
         self._revision, changed = self._store.task_rows(self._revision)
         if not changed:
             return
-        changed = sorted(changed, key=lambda row: row.position)
         first = not self._rows
         self._rows = self._rows | {row.id: row for row in changed}
         if first or self._rows[self._followed].status is not Status.FUZZING:
-            running = [row for row in changed if row.status is Status.FUZZING]
+            running = [row for row in self._rows.values() if row.status is Status.FUZZING]
             ended = [] if first else [row for row in changed if row.status.finished]
             self._followed = (running or ended)[-1].id if running or ended else self._followed or changed[0].id
 
@@ -95,7 +94,7 @@ class Reader:
 
     def _read_events(self) -> None:
         if fresh := self._store.events(self._events[0].id if self._events else 0, FEED_LENGTH):
-            self._events = (*sorted(fresh, key=lambda event: -event.id), *self._events)[:FEED_LENGTH]
+            self._events = (*reversed(fresh), *self._events)[:FEED_LENGTH]
 
     def _read_findings(self, kind: FindingKind, running: bool) -> None:
         revision, when = self._findings_read.get(kind, (-1, -FINDINGS_INTERVAL_S))

@@ -92,6 +92,7 @@ class Tab(Widget):
             titles = [Content.styled(name, "" if name == pane else "not bold $tone-muted") for name in names]
             if len(titles) > 1:
                 titles[names.index(pane)] = Content.styled(f"[{pane}]", "bold")
+                titles.append(Content.styled("(Tab)", "not bold $tone-muted"))
             self.query_one(f"#{pane}").border_title = Content("  ").join(titles)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:

@@ -73,7 +73,7 @@ def task_table() -> Table[TaskRow]:
         Column("status", 11, lambda row: [status_span(row.status)], lambda row: _WORST_FIRST.index(row.status)),
         Column("tests", 9, _tests, lambda row: row.tally.tests, right=True),
         Column("arcs", 5, _arcs, lambda row: row.tally.arcs - row.tally.arcs_total, right=True, up_to=7, spare=1),
-        Column("growth", 6, lambda row: [(sparkline(row.growth, 6), "accent")], spare=3),
+        Column("growth", 6, lambda row: [(sparkline(row.growth, 6), "spark")], spare=3),
         Column(
             "time",
             6,
@@ -119,7 +119,7 @@ def worker_table() -> Table[WorkerLoad]:
         Column("#", 2, lambda load: [(str(load.now.number), "muted")], right=True),
         Column("task", 12, lambda load: [(load.now.task_id, "") if load.now.task_id else ("idle", "muted")], grow=1),
         Column("cpu", 4, lambda load: [(f"{load.now.cpu_percent:.0f}%", "")], lambda load: -load.now.cpu_percent, True),
-        Column("", CPU_HISTORY, lambda load: [(sparkline(load.history, CPU_HISTORY, 100), "accent")], spare=1),
+        Column("", CPU_HISTORY, lambda load: [(sparkline(load.history, CPU_HISTORY, 100), "spark")], spare=1),
         Column(
             "memory", 8, lambda load: [(f"{load.now.memory_mib:.0f} MiB", "")], lambda load: -load.now.memory_mib, True
         ),

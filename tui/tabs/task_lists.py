@@ -5,6 +5,7 @@ from __future__ import annotations
 from fuzzeval.engine.fuzz.model import CorpusEntry
 from fuzzeval.engine.tasks.model import Test, Tier
 from fuzzeval.tui.figures import arcs_text, input_text
+from fuzzeval.tui.ink import Line
 from fuzzeval.tui.widgets.table import Column, Table
 
 # Rows are numbered from 1.
@@ -15,6 +16,10 @@ _TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn"}
 
 def origin(entry: CorpusEntry) -> str:
     return "" if entry.parent is None else f"#{entry.parent + 1}"
+
+
+def _found(entry: CorpusEntry) -> Line:
+    return [(f"+{len(entry.arcs)} ", "new bold"), (arcs_text(entry.arcs), "new")] if entry.arcs else []
 
 
 def corpus_table() -> Table[CorpusRow]:
@@ -29,7 +34,7 @@ def corpus_table() -> Table[CorpusRow]:
             grow=3,
         ),
         Column("output", 7, lambda row: [(row[1].output, "string")], grow=1),
-        Column("new arcs", 9, lambda row: [(arcs_text(row[1].arcs), "new")], lambda row: -len(row[1].arcs), grow=1),
+        Column("new arcs", 9, lambda row: _found(row[1]), lambda row: -len(row[1].arcs), grow=1),
         Column("kept for", 9, lambda row: [(row[1].reason, "muted")], lambda row: row[1].reason, up_to=17),
         Column("from", 4, lambda row: [(origin(row[1]), "muted")], spare=1),
     ]

@@ -44,9 +44,9 @@ def tab_line(tabs: Sequence[tuple[str, str, int | None]], current: str, isolatio
     """Each tab is its name, its title and its count."""
     line: Line = []
     for number, (name, title, count) in enumerate(tabs, 1):
-        chosen = "on-cursor bold underline" if name == current else ""
+        chosen = "on-cursor bold" if name == current else ""
         click = f"@screen.tab('{name}')"
-        line += [(f" {number} ", f"accent {chosen} {click}"), (title, f"{chosen} {click}")]
+        line += [(f" {number} ", f"accent {chosen} {click}"), (title, f"{chosen and 'underline'} {chosen} {click}")]
         if count is not None:
             line.append((f" {count:,}", f"{'warn' if count else 'muted'} {chosen} {click}"))
         line += [(" ", f"{chosen} {click}"), (" ", "")]

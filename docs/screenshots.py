@@ -1,0 +1,96 @@
+"""Draw docs/images/run.svg and task.svg from the real app as it fuzzes the demo."""
+
+import asyncio
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from fuzzeval.engine.fuzz.model import Settings, Status
+from fuzzeval.engine.tasks.sources import load_tasks
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import RunState
+from fuzzeval.tui.app import FuzzEvalApp
+from fuzzeval.tui.tabs.base import Selection, Tab
+
+IMAGES = Path(__file__).parent / "images"
+SIZE = (150, 36)
+PATIENCE_S = 120
+FONTS = '"DejaVu Sans Mono", Menlo, Consolas, monospace'
+
+
+def place_glyphs(match: re.Match[str]) -> str:
+    """Braille comes from a fallback font of another width, so each glyph gets a position of its own."""
+    before, left, between, length, after, text = match.groups()
+    glyphs = text.replace("&#160;", " ")
+    return "".join(
+        f'<text {before}x="{float(left) + index * float(length) / len(glyphs):.1f}"{between}{after}>{glyph}</text>'
+        for index, glyph in enumerate(glyphs)
+        if glyph != " "
+    )
+
+
+def standalone(svg: str) -> str:
+    """The picture with nothing to fetch."""
+    svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL).replace("Fira Code, monospace", FONTS)
+    svg = re.sub(r"\s*<!--.*?-->", "", svg)
+    braille = r'<text ([^>]*?)x="([\d.]+)"([^>]*?) textLength="([\d.]+)"([^>]*)>((?:[⠀-⣿]|&#160;)+)</text>'
+    return re.sub(braille, place_glyphs, svg)
+
+
+async def until(condition: Callable[[], object], what: str) -> None:
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        if time.monotonic() > deadline:
+            raise SystemExit(f"Gave up waiting for {what}. Check that `fuzzeval-tui run demo` works.")
+        await asyncio.sleep(0.02)
+
+
+async def draw(store: Store) -> None:
+    app = FuzzEvalApp(store.folder, start=True)
+    async with app.run_test(size=SIZE) as pilot:
+        screen = app.screen
+        await until(lambda: screen.snapshot and screen.snapshot.overview.finished, "the first task")
+        # The last frame drawn while the run was live is the fullest.
+        run = app.export_screenshot(simplify=True)
+        while screen.snapshot.overview.state is RunState.RUNNING:
+            run = app.export_screenshot(simplify=True)
+            await asyncio.sleep(0.1)
+        if screen.snapshot.overview.state is not RunState.FINISHED:
+            raise SystemExit(f"The demo did not finish: {screen.snapshot.overview.error}")
+        (IMAGES / "run.svg").write_text(standalone(run), encoding="utf-8")
+
+        # Show the task in which fuzzing found the most, rewound to the middle of its search.
+        suites = {
+            row.id: store.detail(row.id).suite for row in screen.snapshot.rows.values() if row.status is Status.OK
+        }
+        finds = {
+            task_id: [entry for entry in suite.trail.corpus if entry.parent is not None and entry.arcs]
+            for task_id, suite in suites.items()
+        }
+        richest = max(finds, key=lambda task_id: len(finds[task_id]))
+        moment = finds[richest][len(finds[richest]) * 2 // 3].execs
+        screen.post_message(Tab.OpenTask(Selection(richest)))
+        tab = screen.tabs["task"]
+        await until(lambda: tab.detail, "the Task tab")
+        while tab.at is None or tab.at > moment:
+            await pilot.press("left")
+        await until(lambda: tab.chart.settled, "the chart")
+        await pilot.pause(0.3)
+        (IMAGES / "task.svg").write_text(standalone(app.export_screenshot(simplify=True)), encoding="utf-8")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch, Store.create(Path(scratch, "demo")) as store:
+        # The pictures must not depend on the theme of whoever draws them.
+        os.environ["XDG_CONFIG_HOME"] = scratch
+        os.environ.pop("NO_COLOR", None)
+        store.add_tasks(load_tasks(["demo"]).tasks, Settings())
+        IMAGES.mkdir(exist_ok=True)
+        asyncio.run(draw(store))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,226 @@
+"""A fixed session, built through the real store, and a way to drive the app on it."""
+
+import asyncio
+import dataclasses
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+
+from fuzzeval.engine.fuzz.model import (
+    CorpusEntry,
+    Finding,
+    FindingKind,
+    Oracle,
+    Point,
+    Progress,
+    Settings,
+    Status,
+    Structure,
+    Suite,
+    Tally,
+    Trail,
+)
+from fuzzeval.engine.tasks import model
+from fuzzeval.sessions.store import Store
+
+HOSTILE = "x[/b]\x1b[2J"
+GRADE = '''def grade(score, bonus):
+    """Turn a score into a letter.
+
+    The bonus counts only for those who would pass without it.
+
+    >>> grade(95, 0)
+    'A'
+    >>> grade(40, 30)
+    'F'
+    >>> grade(85, 5)
+    'A'
+    """
+    if score < 50:
+        return "F"
+    if score + bonus >= 90:
+        return "A"
+    if bonus == 1234567:
+        raise ValueError("a bonus that no one has earned")
+    return "B"
+'''
+FIB = "def fib(n):\n    if n < 2:\n        return n\n    return fib(n - 1) + fib(n - 2)\n"
+LONG_INPUT = repr((list(range(400)),))
+
+
+def task(task_id, entry_point, reference):
+    return model.Task(task_id, "demo", entry_point, prompt="Do the thing.", reference=reference)
+
+
+def graded():
+    arcs = (
+        (-1, 13),
+        (13, 14),
+        (13, 15),
+        (14, -1),
+        (15, 16),
+        (15, 17),
+        (16, -1),
+        (17, 18),
+        (17, 19),
+        (18, -1),
+        (19, -1),
+    )
+    trail = Trail(
+        Structure((1, 13, 14, 15, 16, 17, 18, 19), arcs, ((-1, 1), (1, -1))),
+        (
+            CorpusEntry("(95, 0)", "'A'", 1, None, "seed", ((-1, 13), (13, 15), (15, 16), (16, -1))),
+            CorpusEntry("(40, 0)", "'F'", 7, 0, "new branch", ((13, 14), (14, -1))),
+            CorpusEntry("(60, 3)", "'B'", 52, 1, "new branch", ((15, 17), (17, 19), (19, -1))),
+            CorpusEntry("(60, 1234)", "'A'", 310, 2, "closer comparison"),
+        ),
+        (Point(1, 1, 1, 4), Point(7, 7, 2, 6), Point(52, 48, 3, 9), Point(310, 280, 4, 9), Point(700, 600, 4, 9)),
+    )
+    tiers = [model.Tier.SEED] + [model.Tier.CORE] * 560 + [model.Tier.EDGE] * 39
+    tests = tuple(model.Test(f"({90 + number}, 0)", "'A'", tier) for number, tier in enumerate(tiers))
+    tally = Tally(600, 700, 1, 4, 9, 11, secs=0.08)
+    return Suite(Status.OK, "", tests, Oracle.EXACT, "the base tests compare with ==", tally=tally, trail=trail)
+
+
+def fill(store):
+    store.add_tasks(
+        [
+            task("demo/grade", "grade", GRADE),
+            task("demo/fib", "fib", FIB),
+            task("demo/letters", "letters", "def letters(text):\n    return list(set(text))\n"),
+            task(HOSTILE, "f", f"def f(a):\n    return a[i] + 1  # {HOSTILE} 漢字\n"),
+            task("demo/broken", "broken", "def broken(:\n"),
+            task("demo/last", "last", "def last(items):\n    return items[-1]\n"),
+        ],
+        Settings(),
+    )
+    store.save_suite("demo/grade", graded())
+    timeouts = tuple(
+        Finding(FindingKind.TIMEOUT, "steps", f"({n},)", "It ran past 200,000 steps.", line=4, steps=200_000)
+        for n in (310, 64)
+    )
+    store.save_suite(
+        "demo/fib",
+        Suite(
+            Status.EXHAUSTED,
+            "no new input in 5,000 executions",
+            (model.Test("(5,)", "5", model.Tier.SEED),),
+            tally=Tally(24, 5200, 1, 1, 2, 2, timeouts=9, secs=1.25),
+            trail=Trail(
+                Structure((1, 2, 3, 4), ((2, 3), (2, 4)), ((-1, 1),)),
+                (CorpusEntry("(5,)", "5", 1, None, "seed", ((2, 3), (2, 4))),),
+                (Point(1, 1, 1, 2), Point(5200, 24, 1, 2)),
+                timeouts,
+            ),
+        ),
+    )
+    outputs = ("['a', 'b', 'c']", "['a', 'c', 'b']")
+    flaky = Finding(FindingKind.FLAKY, "hash-order", "('abc',)", "It changes with the hash seed.", outputs=outputs)
+    tally = Tally(600, 640, flaky={"hash-order": 1}, secs=0.2)
+    store.save_suite("demo/letters", Suite(Status.OK, tally=tally, trail=Trail(findings=(flaky,))))
+    corpus = (CorpusEntry(HOSTILE, HOSTILE, 1, None, "seed"), CorpusEntry(LONG_INPUT, "1", 2, 0, "new loop count"))
+    trail = Trail(corpus=corpus, findings=(Finding(FindingKind.TIMEOUT, "cpu", HOSTILE, HOSTILE, line=2),))
+    store.save_suite(HOSTILE, Suite(Status.BUDGET, HOSTILE, tally=Tally(2, 60_000, timeouts=1, secs=14), trail=trail))
+    store.save_suite("demo/broken", Suite(Status.ERROR, "the reference does not compile: line 1: invalid syntax"))
+    store.save_suite("demo/last", Suite(Status.SKIPPED, "skipped by the user"))
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    """Keeps the theme and the recent sessions away from the user's own."""
+    for name in ("HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME"):
+        monkeypatch.setenv(name, str(tmp_path / "home"))
+    monkeypatch.delenv("NO_COLOR", raising=False)
+    return tmp_path / "home"
+
+
+@pytest.fixture
+def empty_store(tmp_path):
+    with Store.create(tmp_path / "fixed") as store:
+        yield store
+
+
+@pytest.fixture
+def store(empty_store):
+    fill(empty_store)
+    return empty_store
+
+
+@pytest.fixture
+def running(store):
+    """The fixed session as a live coordinator holds it, part of the way through its last task."""
+    from fuzzeval.sessions.lock import Lock
+
+    suite = graded()
+    store.save_progress("demo/last", Progress(dataclasses.replace(suite.tally, tests=280), suite.trail))
+    workers = '[{"number": 1, "task_id": "demo/last", "cpu_percent": 97.0, "memory_mib": 41.0}]'
+    with Lock.acquire(store.folder):
+        with store.db.transaction():
+            store.db.execute(
+                "UPDATE session SET started = 1, isolation = 'bubblewrap', elapsed_s = 41, execs_per_s = 21000,"
+                " workers = ?",
+                workers,
+            )
+        yield store
+
+
+class Driver:
+    def __init__(self, pilot):
+        self.pilot, self.app = pilot, pilot.app
+
+    @property
+    def text(self):
+        return "\n".join(strip.text.rstrip() for strip in self.app.screen._compositor.render_strips())
+
+    async def until(self, condition):
+        check = condition if callable(condition) else lambda: condition in self.text
+        deadline = time.monotonic() + 15
+        while not check():
+            assert time.monotonic() < deadline, f"still waiting for {condition!r}:\n{self.text}"
+            await asyncio.sleep(0.01)
+
+    def _settled(self):
+        screen = self.app.screen
+        if not hasattr(screen, "tab"):
+            return True
+        charts = [chart for chart in screen.tab.query("GrowthChart") if chart.display]
+        fresh = screen.snapshot and screen.snapshot.interest == screen.tab.interest
+        return fresh and all(chart.settled for chart in charts)
+
+    async def settle(self):
+        await self.pilot.pause(0)
+        await self.until(self._settled)
+        await self.pilot.pause(0.02)
+
+    async def press(self, *keys):
+        """Like Pilot's, but waits on the app's state and not for the processor to fall idle."""
+        from textual.events import Key
+        from textual.keys import _character_to_key
+
+        for key in keys:
+            character = key if len(key) == 1 else None
+            self.app.post_message(Key(_character_to_key(key) if character else key, character))
+            await self.pilot.pause(0)
+            await self.settle()
+
+
+@pytest.fixture
+def drive(home, monkeypatch):
+    from fuzzeval.tui import live
+    from fuzzeval.tui.app import FuzzEvalApp
+    from fuzzeval.tui.widgets import chart
+
+    for name in ("LIVE_INTERVAL_S", "IDLE_INTERVAL_S", "FINDINGS_INTERVAL_S"):
+        monkeypatch.setattr(live, name, 0.03)
+    monkeypatch.setattr(chart, "LIVE_GAP_S", 0)
+
+    @asynccontextmanager
+    async def drive(store, size=(80, 24), start=False):
+        app = FuzzEvalApp(store and store.folder, start=start)
+        async with app.run_test(size=size, notifications=True) as pilot:
+            driver = Driver(pilot)
+            await driver.settle()
+            yield driver
+
+    return drive

@@ -1,0 +1,51 @@
+from fuzzeval.engine.fuzz.model import Progress, Status, Suite, Tally, Trail
+from fuzzeval.sessions.views import RunState
+
+
+async def test_the_cursor_follows_the_run_until_it_is_moved(drive, running):
+    async with drive(running) as user:
+        await user.until("▌demo/last")
+        await user.press("k")
+        running.save_progress("demo/fib", Progress(Tally(tests=77), Trail()))
+        running.save_suite("demo/last", Suite(Status.OK))
+        await user.until("77/600")
+        assert "▌demo/broken" in user.text
+        assert "the reference does not compile" in user.text
+        await user.press("F")
+        await user.until("▌demo/fib")
+
+
+async def test_filtering_takes_letters_that_are_otherwise_commands(drive, store):
+    async with drive(store) as user:
+        tasks = user.app.screen.tab.tasks
+        await user.press("/", *"qt")
+        assert "Press Esc to clear the filter" in user.text
+        await user.press("ctrl+u", *"exh", "enter")
+        assert [row.id for row in tasks.rows] == ["demo/fib"]
+        await user.press("escape", "s")
+        assert [row.status for row in tasks.rows] == ["error", "budget", "exhausted", "skipped", "ok", "ok"]
+
+
+async def test_pause_resume_skip_and_keep_fuzzing_reach_the_store(drive, running):
+    async with drive(running) as user:
+        await user.press("p")
+        await user.until("p Resume")
+        assert running.overview().state is RunState.PAUSED
+        await user.press("p")
+        await user.until("● running")
+        await user.press("x")
+        await user.until("f Fuzz more")
+        assert running.row("demo/last").status is Status.SKIPPED
+        await user.press("g", "f")
+        await user.until(lambda: running.row("demo/grade").settings.target == 1200)
+
+
+async def test_folded_panes_are_reached_with_tab_and_an_event_opens_its_input(drive, running):
+    async with drive(running) as user:
+        await user.press("shift+tab")
+        assert "41 MiB" in user.text
+        await user.press("shift+tab")
+        assert "over executions" in user.text
+        await user.press("shift+tab", "enter")
+        selection = user.app.screen.selection
+        assert (user.app.screen.tab.id, selection.task_id, selection.input) == ("task", "demo/last", "(60, 3)")

@@ -1,0 +1,40 @@
+from fuzzeval.tui.marks import Cover
+from fuzzeval.tui.tabs import task
+
+
+async def test_rewinding_shows_the_source_and_corpus_of_that_moment(drive, store, monkeypatch):
+    async with drive(store) as user:
+        await user.press("enter", "left", "left", "left")
+        tab = user.app.screen.tab
+        assert "exec 7 / 700" in user.text
+        assert len(tab.corpus.rows) == 2
+        assert [tab.reference.marks[line].cover for line in (14, 15, 19)] == [Cover.NEW, Cover.PARTIAL, Cover.MISSING]
+        await user.press("escape")
+        assert (len(tab.corpus.rows), tab.reference.marks[19].cover) == (4, Cover.COVERED)
+
+        await user.pilot.click(tab.timeline, offset=(11, 0))
+        await user.until("exec 1 / 700")
+        monkeypatch.setattr(task, "FASTEST_STEP_S", 0.01)
+        monkeypatch.setattr(task, "SLOWEST_STEP_S", 0.01)
+        await user.press("space")
+        await user.until("exec 700 / 700")
+
+
+async def test_a_long_value_is_shown_copied_and_saved_whole(drive, store, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    whole = repr((list(range(400)),))
+    async with drive(store) as user:
+        await user.press("2", "N", "N", "N", "j", "c")
+        assert user.app.clipboard == whole
+        await user.press("enter", "w", "tab", "c", "G")
+        assert (tmp_path / "fuzzeval-input-1.txt").read_text() == whole + "\n"
+        assert user.app.clipboard == "1"
+        user.app.clear_notifications()
+        await user.until("399],)")
+
+
+async def test_the_tests_can_be_browsed(drive, store):
+    async with drive(store) as user:
+        await user.press("2", "tab", "G")
+        assert user.app.screen.selection.input == "(689, 0)"
+        assert "1 seed · 560 core · 39 edge" in user.text

@@ -1,0 +1,66 @@
+import re
+from pathlib import Path
+
+from fuzzeval.sessions import catalog
+from fuzzeval.sessions.store import Store
+from fuzzeval.tui.app import FuzzEvalApp
+from fuzzeval.tui.keys import key_rows
+from fuzzeval.tui.screens.dialogs import Dialog, ValueDialog
+from fuzzeval.tui.screens.session import SessionScreen
+from fuzzeval.tui.tabs.run import RunTab
+from fuzzeval.tui.tabs.task import TaskTab
+from fuzzeval.tui.widgets.lines import Document
+from fuzzeval.tui.widgets.table import Table
+
+
+async def test_the_palette_offers_only_what_applies_and_the_theme_is_remembered(drive, store):
+    async with drive(store) as user:
+        await user.press("ctrl+p")
+        await user.until("Keep fuzzing the selected task")
+        assert "Pause" not in user.text
+        await user.press(*"dark")
+        await user.until(lambda: "Keep fuzzing" not in user.text and "dark themes" in user.text)
+        await user.press("enter")
+        await user.until(lambda: not user.app.current_theme.dark)
+    assert not FuzzEvalApp(None, start=False).current_theme.dark
+
+
+async def test_the_picker_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(drive, store):
+    catalog.remember(store.folder)
+    async with drive(None) as user:
+        await user.until("▌fixed")
+        assert "Fuzz the demo" in user.text
+        await user.press("enter")
+        await user.until("demo/grade")
+        await user.press("?")
+        assert "The tasks pane" in user.text
+        await user.pilot.press("ctrl+c")
+    assert user.app.return_code == 130
+
+
+async def test_a_missing_session_is_bad_input(home, tmp_path):
+    app = FuzzEvalApp(tmp_path / "x[b]", start=False)
+    await app.run_async(headless=True)
+    assert app.return_code == 2
+
+
+async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, monkeypatch):
+    def unplugged(self):
+        raise OSError("the disk is gone")
+
+    async with drive(store) as user:
+        with monkeypatch.context() as patch:
+            patch.setattr(Store, "overview", unplugged)
+            await user.until("Cannot read the session: the disk is gone")
+        await user.until(lambda: "Cannot read" not in user.text)
+
+
+def test_the_manual_lists_exactly_the_keys_that_are_bound():
+    manual = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
+    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, Table, Document, Dialog, ValueDialog)
+    bound = [
+        f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
+        for owner in owners
+        for keys, meaning in key_rows(owner)
+    ]
+    assert re.findall(r"^\| [^|]+ \| `.*", manual.partition("## Keys")[2], re.MULTILINE) == bound

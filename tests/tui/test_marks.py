@@ -1,0 +1,18 @@
+from fuzzeval.engine.fuzz.model import Structure
+from fuzzeval.tui.marks import Cover, Mark, mark_lines
+
+# 1 def f(x):  2 if x:  3 print(x)
+STRUCTURE = Structure((1, 2, 3), ((-1, 2), (2, 3), (2, -1), (3, -1)), on_import=((-1, 1), (1, -1)))
+
+
+def test_before_any_input_only_the_import_has_run():
+    assert [mark.cover for mark in mark_lines(STRUCTURE, []).values()] == [Cover.COVERED, Cover.MISSING, Cover.MISSING]
+
+
+def test_a_missing_branch_says_where_it_goes():
+    assert mark_lines(STRUCTURE, [(-1, 2), (2, 3), (3, -1)])[2] == Mark(Cover.PARTIAL, untaken=(-1,))
+
+
+def test_a_new_branch_is_marked_even_when_it_reaches_no_new_line():
+    marks = mark_lines(STRUCTURE, STRUCTURE.arcs, new=[(2, -1)])
+    assert (marks[2], marks[3]) == (Mark(Cover.NEW, taken=(-1,)), Mark(Cover.COVERED))

@@ -1,0 +1,72 @@
+"""How the screens look. Each state is kept as text, which reads well in a diff, and each palette as a picture."""
+
+import re
+
+import pytest
+from syrupy.extensions.image import SVGImageSnapshotExtension
+
+from fuzzeval.sessions.agenda import Agenda
+
+
+@pytest.fixture
+def picture(snapshot):
+    def same(user, name):
+        svg = re.sub(r"@font-face \{.*?\}", "", user.app.export_screenshot(simplify=True), flags=re.DOTALL)
+        return re.sub(r"terminal-\d+", "terminal", svg) == snapshot(
+            name=name, extension_class=SVGImageSnapshotExtension
+        )
+
+    return same
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["narrow", "wide"])
+async def test_tabs(drive, running, snapshot, size):
+    async with drive(running, size) as user:
+        assert user.text == snapshot(name="run")
+        for name, keys in (("task", "g2j"), ("timeouts", "3"), ("flaky", "4"), ("help", "?")):
+            await user.press(*keys)
+            assert user.text == snapshot(name=name)
+
+
+async def test_hostile_text_stays_text(drive, store, snapshot):
+    async with drive(store) as user:
+        for name, keys in (("run", "jjj"), ("task", "2"), ("timeouts", "3"), ("value", ["enter"])):
+            await user.press(*keys)
+            assert "\x1b" not in user.text
+            assert user.text == snapshot(name=name)
+
+
+async def test_an_empty_session(drive, empty_store, snapshot):
+    async with drive(empty_store) as user:
+        for key in "1234":
+            await user.press(key, "enter", "space", "n", "f")
+            assert user.text == snapshot(name=key)
+
+
+async def test_error_states(drive, store, snapshot):
+    store.redo("demo/last")
+    async with drive(store) as user:
+        assert user.text == snapshot(name="stopped")
+        Agenda(store).set_isolation("none")
+        Agenda(store).end("The sandbox did not start: x[/b]\x1b.")
+        await user.until("failed")
+        await user.press("2", "N", "N")
+        assert user.text == snapshot(name="failed without a sandbox, on a broken task")
+        await user.pilot.resize_terminal(50, 10)
+        assert user.text == snapshot(name="too small")
+
+
+async def test_themes(drive, store, picture):
+    async with drive(store) as user:
+        await user.press("2", "j")
+        assert picture(user, "dark")
+        await user.press("t")
+        assert picture(user, "light")
+
+
+async def test_no_color_still_shows_focus_and_selection(drive, store, picture, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    async with drive(store) as user:
+        assert "┏━ tasks" in user.text
+        assert "▌demo/grade" in user.text
+        assert picture(user, "run")
