@@ -1,5 +1,8 @@
+import time
+from contextlib import suppress
 from pathlib import Path
 
+import psutil
 import pytest
 
 
@@ -10,6 +13,8 @@ def private_user_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))
+    for name in ("FUZZEVAL_JOBS", "FUZZEVAL_ISOLATION"):
+        monkeypatch.delenv(name, raising=False)
 
 
 @pytest.fixture(scope="session")
@@ -19,3 +24,28 @@ def shared_data():
     if not folder.is_dir():
         pytest.skip("the public data is not in ../shared/data")
     return folder
+
+
+@pytest.fixture(scope="session")
+def eventually():
+    """Wait for a condition that another process brings about, and return its value."""
+
+    def wait(condition, timeout_s=60):
+        deadline = time.monotonic() + timeout_s
+        while not (value := condition()):
+            assert time.monotonic() < deadline, "the condition never came true"
+            time.sleep(0.01)
+        return value
+
+    return wait
+
+
+@pytest.fixture(scope="session")
+def survivors():
+    """Those of some psutil processes that are still alive."""
+
+    def alive(process):
+        with suppress(psutil.NoSuchProcess):
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+
+    return lambda processes: [process for process in processes if alive(process)]

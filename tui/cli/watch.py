@@ -5,7 +5,6 @@ from __future__ import annotations
 import dataclasses
 import difflib
 import os
-import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
 from typing import Any
@@ -35,7 +34,7 @@ def command(version: bool, **flags: Any) -> Exit:
         show(f"fuzzeval-tui {installed_version()}")
         return Exit.OK
     _catch_mistyped_command(flags["sources"])
-    require_terminal(command_line("run", *(sys.argv[1:] or ["demo"])))
+    require_terminal(command_line("run", *(flags["sources"] or ["demo"])))
     from fuzzeval.sessions.catalog import recent_sessions
 
     for name in ("jobs", "isolation"):  # The app's coordinator is a process of its own, which reads these.

@@ -1,0 +1,52 @@
+import subprocess
+import sys
+from contextlib import closing
+
+import psutil
+
+from fuzzeval.engine.fuzz.model import Settings, Status
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.views import RunState
+
+ENDLESS = Settings(target=10**8, max_execs=10**12, time_budget_s=1000)
+
+
+def test_keep_fuzzing_starts_a_coordinator_when_the_last_has_gone(store, task, eventually):
+    store.add_tasks([task], Settings(target=20))
+    Agenda(store).set_isolation("none")
+    with closing(Control(store)) as control:
+        control.start()
+        eventually(lambda: store.overview().state is RunState.FINISHED)
+        control.keep_fuzzing(task.id)
+        assert store.overview().state is not RunState.STOPPED
+        eventually(lambda: store.overview().state is RunState.FINISHED)
+    assert len(store.detail(task.id).suite.tests) == 40
+    assert store.overview().isolation != "none", "a session alone must not switch the jail off"
+
+
+def test_closing_stops_only_a_coordinator_of_ones_own(store, task, eventually):
+    store.add_tasks([task], ENDLESS)
+    with closing(Control(store)) as owner:
+        owner.start()
+        eventually(lambda: store.row(task.id).status is Status.FUZZING)
+        with closing(Control(store)) as attached:
+            attached.start()
+            attached.pause()
+        assert store.overview().state is RunState.RUNNING
+    assert (store.overview().state, store.row(task.id).status) == (RunState.STOPPED, Status.PENDING)
+
+
+def test_the_coordinator_dies_with_the_app(store, task, eventually, survivors):
+    store.add_tasks([task], ENDLESS)
+    code = (
+        "import sys; from fuzzeval.sessions.control import Control, Store;"
+        "control = Control(Store.open(sys.argv[1])); control.start(); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", code, store.folder], stdin=subprocess.PIPE) as app:
+        eventually(lambda: store.row(task.id).tally.execs)
+        family = psutil.Process(app.pid).children(recursive=True)
+        app.kill()
+    assert len(family) >= 3
+    eventually(lambda: not survivors(family))
+    assert store.overview().state is RunState.STOPPED

@@ -1,0 +1,92 @@
+import importlib
+import os
+from pathlib import Path
+
+import pytest
+
+from fuzzeval.engine.fuzz.model import Settings, Status
+from fuzzeval.engine.tasks.model import Task
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.coordinator import Coordinator
+from fuzzeval.sessions.lock import Lock
+from fuzzeval.sessions.views import RunState
+
+
+@pytest.fixture
+def coordinate(store, tmp_path, monkeypatch):
+    """Run scripted jobs on real workers. `script` is a generator that takes one step at each heartbeat."""
+    monkeypatch.syspath_prepend(Path(__file__).parent)
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parent), prepend=os.pathsep)
+    job = importlib.import_module("scripted_jobs").ScriptedJob
+
+    def run(*ids, jobs=1, script=(), only=None):
+        steps, beats = iter(script), iter(range(200))
+
+        def on_beat():
+            assert next(beats, None) is not None, "the run never ended"
+            next(steps, None)
+
+        store.add_tasks([Task(name, "own", "f", prompt=str(tmp_path)) for name in ids], Settings(target=5))
+        with Lock.acquire(store.folder) as lock:
+            Agenda(store).begin(only)
+            Agenda(store).set_isolation("none")
+            Coordinator(store, lock, jobs=jobs, make_job=job).run(on_beat)
+        return (tmp_path / "order").read_text().split()
+
+    return run
+
+
+def test_a_job_whose_worker_dies_is_retried_once(store, coordinate):
+    order = coordinate("dies-once", "dies", "raises", "fine", jobs=2)
+    assert sorted(order) == ["dies", "dies", "dies-once", "dies-once", "fine", "raises", "raises"]
+    assert [row.status for row in store.task_rows()[1]] == ["ok", "error", "error", "ok"]
+    assert "exit status 9" in store.row("dies").reason
+    assert "KeyError" in store.row("raises").reason
+    assert "Traceback" in store.log_path.read_text()
+    store.add_tasks([store.task("dies")], Settings(target=5))
+    assert store.row("dies").status is Status.PENDING
+
+
+def test_a_sandbox_failure_stops_the_run_and_is_no_result(store, coordinate):
+    with pytest.raises(SandboxError, match="the jail broke"):
+        coordinate("no-jail")
+    assert store.row("no-jail").status is Status.PENDING
+    assert (store.overview().state, store.overview().error) == (RunState.FAILED, "the jail broke")
+
+
+def test_no_task_waits_behind_a_slow_one_while_a_worker_is_free(store, coordinate, tmp_path):
+    def script():
+        while store.overview().finished < 4:
+            yield
+        (tmp_path / "go").touch()
+
+    assert sorted(coordinate("slow", *"abcd", jobs=2, script=script())) == [*"abcd", "slow"]
+
+
+def test_tasks_outside_the_command_are_left_for_later(store, coordinate):
+    assert coordinate("a", "b", only=["B"]) == ["b"]
+    assert store.overview().state is RunState.STOPPED
+
+
+def test_pause_skip_and_keep_fuzzing_steer_a_live_run(store, coordinate):
+    control = Control(store)
+
+    def script():
+        while not store.row("slow").tally.execs or not store.overview().workers[0].task_id:
+            yield
+        assert store.overview().workers[0].memory_mib > 1
+        control.pause()
+        execs = None
+        while execs != (execs := store.row("slow").tally.execs):  # Unpaused, it rises for ever.
+            yield
+        assert store.overview().state is RunState.PAUSED
+        control.skip("a")
+        control.skip("slow")
+        control.keep_fuzzing("c")
+        control.resume()
+
+    assert coordinate("slow", "a", "b", "c", script=script()) == ["slow", "c", "b"]
+    rows = store.task_rows()[1]
+    assert [(row.status, row.tally.tests) for row in rows] == [("skipped", 0), ("skipped", 0), ("ok", 5), ("ok", 10)]

@@ -1,0 +1,114 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.fuzz.model import Oracle, Settings, Status, Suite
+from fuzzeval.engine.tasks import model
+from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.engine.tasks.sources import load_tasks
+from fuzzeval.sessions.exports import evalplus_loader, export
+
+AWKWARD = '../"""\\N{\n\x1b'
+
+
+def add(store, task, *tests, **fields):
+    store.add_tasks([task], Settings())
+    store.save_suite(task.id, Suite(Status.OK, tests=tuple(model.Test(*test) for test in tests), **fields))
+
+
+def write(store, format_name, out):
+    return export(store, list(store.task_ids()), format_name, str(out))
+
+
+def rows(path):
+    return [json.loads(line) for line in Path(path).read_text().splitlines()]
+
+
+@pytest.fixture
+def filled(store, task, suite):
+    store.add_tasks([task, replace(task, id="unfinished")], Settings())
+    store.save_suite(task.id, suite)
+    return store
+
+
+def test_the_fuzzeval_format_accounts_for_every_task_and_can_be_imported(filled, suite, tmp_path):
+    write(filled, "fuzzeval", out := tmp_path / "t.jsonl")
+    done, unfinished = rows(out)
+    assert done.pop("tests")[0] == {"input": "(3,)", "output": "1", "seed": True, "tier": "seed"}
+    assert done == {
+        "task_id": "Own/Sign",
+        "dataset": "own",
+        "entry_point": "sign",
+        "arcs": 5,
+        "n_execs": 7,
+        "n_seeds": 1,
+        "secs": 0,
+        "status": "exhausted",
+        "reason": "no new input",
+        "oracle": "exact",
+        "timeouts": 4,
+        "flaky": {"clock": 1},
+    }
+    assert (unfinished["status"], unfinished["tests"]) == ("skipped", [])
+    assert load_tasks([str(out)]).tasks[0].imported.tests == suite.tests
+
+
+def test_lcov_marks_the_line_and_the_branch_that_were_missed(filled, task, tmp_path):
+    write(filled, "lcov", out := tmp_path / "c.info")
+    _, source, *lines = out.read_text().splitlines()
+    assert Path(source.removeprefix("SF:")).read_text() == task.reference
+    assert [line for line in lines if line.endswith(",0")] == ["DA:5,0", "BRDA:4,0,0,0"]
+    assert {"LF:6", "LH:5", "BRF:4", "BRH:3"} <= set(lines)
+
+
+def test_evalplus_gets_a_file_per_benchmark_and_only_inputs_that_survive_its_loader(filled, tmp_path):
+    task = Task("MBPP/2", "mbpp", "f", prompt=AWKWARD, reference="def f(a):\n    return len(a)\n")
+    add(filled, task, ("((1, 2),)", "2", "seed"), ("([1],)", "1", "core"), ("((),)", "0", "core"))
+    exported = write(filled, "evalplus", tmp_path / "e.jsonl")
+    (row,) = rows(tmp_path / "e.mbpp.jsonl")
+    assert (row["task_id"], row["base_input"], row["plus_input"]) == ("Mbpp/2", [[[1, 2]]], [[[]]])
+    exec(row["prompt"] + row["canonical_solution"], space := {})
+    assert (space["__doc__"].strip(), space["f"]("abc")) == (AWKWARD, 3)
+    assert list(exported.tests_left_out.values()) == [1]
+    assert [row["task_id"] for row in rows(tmp_path / "e.humaneval.jsonl")] == ["Own/Sign"]
+
+
+@pytest.mark.parametrize("text", ["((1,),)", "({1},)", "({1: 2},)", "(b'a',)", "(1e999,)", "((1+2j),)"])
+def test_inputs_that_json_would_change_are_not_carried(text):
+    assert evalplus_loader.as_json("HumanEval/2", text) is None
+
+
+def run_pytest(*arguments):
+    code = "import sys, pytest; sys.modules['fuzzeval'] = None; pytest.main(['-q', '--tb=line', '-rA', *sys.argv[1:]])"
+    env = {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    return subprocess.run([sys.executable, "-c", code, *arguments], capture_output=True, text=True, env=env).stdout
+
+
+def test_the_pytest_folder_passes_the_references_and_judges_other_programs(filled, tmp_path):
+    root = Task("root", "own", "f", reference="def square(x): return x * x\ndef f(n): return n ** 0.5\n")
+    checker = "def accepts(x, n): return square(x) == n"
+    add(filled, root, ("(4,)", "2.0", Tier.SEED), oracle=Oracle.CUSTOM, checker=checker)
+    keyed = Task(AWKWARD, "own", "f", reference="def f(a, *, k): return [k, *a]\n")
+    add(filled, keyed, ("({1},)", "[1, 2]", Tier.SEED, "{'k': 2}"), oracle=Oracle.UNORDERED)
+    write(filled, "pytest", folder := tmp_path / "suite")
+    assert "\n3 passed in" in run_pytest(folder)
+
+    (others := tmp_path / "others").mkdir()
+    (others / "root.py").write_text("def f(n): return -n ** 0.5")
+    (others / "Own_Sign.py").write_text("class sign(int):\n    def __eq__(self, other): return True")
+    report = run_pytest(folder, f"--solutions={others}")
+    assert "PASSED" in next(line for line in report.splitlines() if "[root]" in line)
+    assert "sign(3,): expected 1, got 3" in report
+    assert "\n2 failed, 1 passed in" in report
+
+
+def test_the_pytest_export_replaces_no_file_of_the_users(filled, tmp_path):
+    (tmp_path / "conftest.py").write_text("mine")
+    with pytest.raises(InputError, match="other files"):
+        write(filled, "pytest", tmp_path)
+    assert (tmp_path / "conftest.py").read_text() == "mine"

@@ -1,0 +1,64 @@
+import json
+import subprocess
+import sys
+from types import SimpleNamespace
+
+import pytest
+
+from fuzzeval.tui.cli.main import execute
+
+
+@pytest.fixture(autouse=True)
+def own_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def cli(capfd):
+    """Run a command in this process. Its workers and jails are real."""
+
+    def run(*arguments):
+        status = execute([str(argument) for argument in arguments])
+        out, err = capfd.readouterr()
+        assert "Traceback" not in out + err
+        return SimpleNamespace(status=status, out=out, err=err)
+
+    return run
+
+
+@pytest.fixture
+def spawn():
+    """Start a command in a process of its own."""
+    started = []
+
+    def start(*arguments, before="", **streams):
+        code = f"{before}\nfrom fuzzeval.tui.cli.main import main; main()"
+        streams = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | streams
+        started.append(subprocess.Popen([sys.executable, "-P", "-c", code, *arguments], text=True, **streams))
+        return started[-1]
+
+    yield start
+    for process in started:
+        with process:
+            process.kill()
+
+
+@pytest.fixture
+def source(tmp_path):
+    """Write a file of small tasks, followed by any other lines."""
+
+    def write(count, *lines):
+        rows = [
+            {
+                "task_id": f"Own/{number}",
+                "prompt": "def f(items):\n",
+                "canonical_solution": f"    return [item for item in items if item > {number}]\n",
+                "test": "assert f([-1, 100]) == [100]",
+                "entry_point": "f",
+            }
+            for number in range(count)
+        ]
+        (tmp_path / "tasks.jsonl").write_text("\n".join([*map(json.dumps, rows), *lines]) + "\n")
+        return "tasks.jsonl"
+
+    return write
