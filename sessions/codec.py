@@ -7,12 +7,14 @@ import hashlib
 import json
 from collections.abc import Iterable
 from functools import cache, lru_cache
+from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
 from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Finding, FindingKind, Point, Settings, Structure, Trail
 from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
 
 _TIERS = {tier.value: tier for tier in Tier}
+_TIER_FIELDS = {tier: f'"seed": {json.dumps(tier is Tier.SEED)}, "tier": "{tier}"' for tier in Tier}
 
 
 @cache
@@ -48,12 +50,25 @@ def load_settings(text: str, shares: int = 1) -> Settings:
 def load_task(text: str) -> Task:
     fields = _tupled(json.loads(text))
     if imported := fields["imported"]:
-        fields["imported"] = ImportedSuite(**imported | {"tests": as_tests(imported["tests"])})
+        tests = tuple(Test(text, output, _TIERS[tier], kwargs) for text, output, tier, kwargs in imported["tests"])
+        fields["imported"] = ImportedSuite(**imported | {"tests": tests})
     return Task(**fields)
 
 
-def as_tests(rows: Iterable[list[str]]) -> tuple[Test, ...]:
-    return tuple([Test(text, output, _TIERS[tier], kwargs) for text, output, tier, kwargs in rows])
+def dump_tests(tests: Iterable[Test]) -> str:
+    """The `tests` field of the `fuzzeval` export, which copies this text as it is."""
+    objects = [
+        f'{{"input": {_quoted(text)}, "output": {_quoted(output)}, {_TIER_FIELDS[tier]}'
+        + (f', "kwargs": {_quoted(kwargs)}}}' if kwargs else "}")
+        for text, output, tier, kwargs in tests
+    ]
+    return f"[{', '.join(objects)}]"
+
+
+def load_tests(text: str) -> tuple[Test, ...]:
+    return tuple(
+        Test(row["input"], row["output"], _TIERS[row["tier"]], row.get("kwargs", "")) for row in json.loads(text)
+    )
 
 
 def load_finding(text: str) -> Finding:

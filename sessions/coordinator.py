@@ -10,13 +10,14 @@ from contextlib import contextmanager, suppress
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.job import FuzzJob
-from fuzzeval.engine.fuzz.model import Progress, Settings, Suite
+from fuzzeval.engine.fuzz.model import Progress, Settings
 from fuzzeval.engine.jobs import Job
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.agenda import Agenda, Ticket
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.log import log
+from fuzzeval.sessions.packing import PackedSuite, PackingJob
 from fuzzeval.sessions.pool import Lost, Pool, usable_cores
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import WorkerRow
@@ -67,7 +68,7 @@ class Coordinator:
             pool.cancel(tickets[0])
         for ticket in tickets:
             task, row = self._store.task(ticket.task_id), self._store.row(ticket.task_id)
-            pool.submit(ticket, self._make_job(task, row.settings))
+            pool.submit(ticket, PackingJob(self._make_job(task, row.settings)))
         return bool(pool.keys)
 
     def _finish(self) -> bool:
@@ -95,10 +96,10 @@ class Coordinator:
             if isinstance(event, Progress):
                 self._count(ticket, event.tally.execs)
                 self._store.save_progress(ticket.task_id, event)
-            elif isinstance(event, Suite):
-                self._count(ticket, event.tally.execs)
+            elif isinstance(event, PackedSuite):
+                self._count(ticket, event.suite.tally.execs)
                 del self._execs_seen[ticket]
-                self._store.save_suite(ticket.task_id, event)
+                self._store.save_suite(ticket.task_id, event.suite, event.tests_json)
             elif isinstance(event, Lost):
                 self._retry_or_abandon(ticket, event.cause)
 

@@ -76,7 +76,7 @@ CREATE TABLE suites (
     tolerance     REAL NOT NULL,
     checker       TEXT NOT NULL,
     trail         TEXT NOT NULL,                     -- JSON: structure, corpus and timeline
-    tests         TEXT NOT NULL                      -- JSON: [input, output, tier, kwargs] for each test
+    tests         TEXT NOT NULL                      -- JSON: the `tests` field of the `fuzzeval` export
 );
 
 CREATE TABLE findings (

@@ -141,7 +141,7 @@ class Store:
         suite = Suite(
             status=row.status,
             reason=row.reason,
-            tests=codec.as_tests(json.loads(stored[0]["tests"])),
+            tests=codec.load_tests(stored[0]["tests"]),
             oracle=Oracle(row.oracle or Oracle.EXACT),
             oracle_reason=stored[0]["oracle_reason"],
             tolerance=stored[0]["tolerance"],
@@ -150,6 +150,12 @@ class Store:
             trail=codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings)),
         )
         return TaskDetail(task, row, suite)
+
+    def suite_fields(self, task_id: str) -> tuple[str, float, str]:
+        """The tests as JSON, the tolerance and the checker: what an export needs, with nothing decoded."""
+        sql = "SELECT suites.tests, tolerance, checker FROM suites JOIN tasks USING (position) WHERE key = ?"
+        rows = self.db.query(sql, task_key(task_id))
+        return tuple(rows[0]) if rows else ("[]", 0.0, "")
 
     def events(self, after: int = 0, limit: int = 200) -> list[Event]:
         """The newest `limit` events whose id is above `after`, oldest first."""
@@ -215,9 +221,9 @@ class Store:
     def save_progress(self, task_id: str, progress: Progress) -> None:
         self.save_suite(task_id, Suite(Status.FUZZING, tally=progress.tally, trail=progress.trail))
 
-    def save_suite(self, task_id: str, suite: Suite) -> None:
-        """Store a task's row, tests, trail, findings and events, all or nothing."""
-        tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), codec.dump(suite.tests)
+    def save_suite(self, task_id: str, suite: Suite, tests_json: str = "") -> None:
+        """Store a task's row, tests, trail, findings and events, all or nothing. The tests may come encoded."""
+        tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), tests_json or codec.dump_tests(suite.tests)
         with self.db.transaction():
             task = self._find(task_id)
             self.db.execute(

@@ -18,5 +18,5 @@ def export(store: Store, task_ids: Sequence[str], format_name: str, out: str) ->
     """Write the tasks in the given order, one at a time, as they all stood at one moment."""
     module = importlib.import_module(f"{__name__}.{_MODULES[format_name]}")
     with store.db.transaction(write=False):
-        exported: Exported = module.write(map(store.detail, task_ids), out)
+        exported: Exported = module.write(store, task_ids, out)
     return exported

@@ -15,6 +15,7 @@ from fuzzeval.engine.tasks import mbpp
 from fuzzeval.engine.tasks.model import Task, Tier
 from fuzzeval.sessions.exports import evalplus_loader
 from fuzzeval.sessions.exports.output import Exported, is_stream
+from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import TaskDetail
 
 _NOT_JSON = (
@@ -24,11 +25,11 @@ _NOT_JSON = (
 _VARIABLES = {"humaneval": "HUMANEVAL_OVERRIDE_PATH", "mbpp": "MBPP_OVERRIDE_PATH"}
 
 
-def write(details: Iterable[TaskDetail], out: str) -> Exported:
+def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     exported = Exported([out])
     loaders, other_oracles = set(), 0
     with write_atomically(out) as file:
-        for detail in details:
+        for detail in map(store.detail, task_ids):
             if row := _row(detail, exported):
                 file.write(json.dumps(row) + "\n")
                 loaders.add(_loader_of(row["task_id"]))

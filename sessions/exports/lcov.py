@@ -10,17 +10,17 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically
 from fuzzeval.engine.fuzz.model import Trail
 from fuzzeval.sessions.exports.output import Exported, FileNames, is_stream, write_text
-from fuzzeval.sessions.views import TaskDetail
+from fuzzeval.sessions.store import Store
 
 
-def write(details: Iterable[TaskDetail], out: str) -> Exported:
+def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     if is_stream(out):
         raise InputError("LCOV needs the sources written beside it. Give --out a file, such as coverage.info.")
     names = FileNames()
     with write_atomically(out) as file:
         sources = Path(out).absolute().with_name(f"{Path(out).stem}-sources")
         exported = Exported([out, str(sources)])
-        for detail in details:
+        for detail in map(store.detail, task_ids):
             if not detail.suite.trail.structure.statements:
                 exported.leave_out_task(detail.task.id, "whose reference was not run")
                 continue

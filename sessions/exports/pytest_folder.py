@@ -12,8 +12,8 @@ from fuzzeval.engine import guest
 from fuzzeval.engine.errors import InputError
 from fuzzeval.sessions.exports import pytest_files
 from fuzzeval.sessions.exports.output import Exported, FileNames, is_stream, write_text
-from fuzzeval.sessions.exports.suites import row_of
-from fuzzeval.sessions.views import TaskDetail
+from fuzzeval.sessions.exports.suites import line_of
+from fuzzeval.sessions.store import Store
 
 _INDEX = "suites.json"
 _FIXED_FILES = {
@@ -25,17 +25,17 @@ _FIXED_FILES = {
 }
 
 
-def write(details: Iterable[TaskDetail], out: str) -> Exported:
+def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     folder = _claim(out)
     for name, (package, source) in _FIXED_FILES.items():
         write_text(folder / name, resources.files(package).joinpath(source).read_text("utf-8"))
     exported, names, index = Exported([out]), FileNames(), []
-    for detail in details:
+    for detail in map(store.detail, task_ids):
         if not detail.suite.tests:
             exported.leave_out_task(detail.task.id, "without tests")
             continue
         index.append(name := names.for_task(detail.task.id))
-        write_text(folder / "suites" / f"{name}.json", json.dumps(row_of(detail)) + "\n")
+        write_text(folder / "suites" / f"{name}.json", line_of(store, detail.row))
         write_text(folder / "references" / f"{name}.py", detail.task.reference)
         exported.tasks += 1
         exported.tests += len(detail.suite.tests)
