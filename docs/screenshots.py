@@ -16,7 +16,8 @@ from fuzzeval.tui.app import FuzzEvalApp
 from fuzzeval.tui.tabs.base import Selection, Tab
 
 IMAGES = Path(__file__).parent / "images"
-SIZE = (150, 36)
+SIZE = (160, 36)
+TASKS_DONE = 13  # most of the demo, with the workers still busy
 PATIENCE_S = 120
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, monospace'
 
@@ -35,9 +36,15 @@ def place_glyphs(match: re.Match[str]) -> str:
 def standalone(svg: str) -> str:
     """The picture with nothing to fetch."""
     svg = re.sub(r"\s*@font-face \{.*?\}", "", svg, flags=re.DOTALL).replace("Fira Code, monospace", FONTS)
-    svg = re.sub(r"\s*<!--.*?-->", "", svg)
+    svg = re.sub(r"\s*<!--.*?-->", "", svg).replace("<svg ", '<svg xml:space="preserve" ', 1)
+    # At this size these fonts' glyphs are one cell wide, even for a viewer that ignores `textLength`.
+    svg = svg.replace("font-size: 20px", "font-size: 20.26px")
     braille = r'<text ([^>]*?)x="([\d.]+)"([^>]*?) textLength="([\d.]+)"([^>]*)>((?:[⠀-⣿]|&#160;)+)</text>'
     return re.sub(braille, place_glyphs, svg)
+
+
+def save(app: FuzzEvalApp, name: str) -> None:
+    (IMAGES / name).write_text(standalone(app.export_screenshot(simplify=True)), encoding="utf-8")
 
 
 async def until(condition: Callable[[], object], what: str) -> None:
@@ -52,15 +59,15 @@ async def draw(store: Store) -> None:
     app = FuzzEvalApp(store.folder, start=True)
     async with app.run_test(size=SIZE) as pilot:
         screen = app.screen
-        await until(lambda: screen.snapshot and screen.snapshot.overview.finished, "the first task")
-        # The last frame drawn while the run was live is the fullest.
-        run = app.export_screenshot(simplify=True)
-        while screen.snapshot.overview.state is RunState.RUNNING:
-            run = app.export_screenshot(simplify=True)
-            await asyncio.sleep(0.1)
-        if screen.snapshot.overview.state is not RunState.FINISHED:
-            raise SystemExit(f"The demo did not finish: {screen.snapshot.overview.error}")
-        (IMAGES / "run.svg").write_text(standalone(run), encoding="utf-8")
+        await until(lambda: screen.snapshot and screen.snapshot.overview.finished >= TASKS_DONE, "the run")
+        run = screen.tabs["run"]
+        run.following = False
+        run.tasks.select(max(screen.snapshot.rows.values(), key=lambda row: row.tally.arcs).id)
+        run.changed()
+        await until(lambda: screen.snapshot.detail_of(run.selection.task_id) and run.chart.settled, "the chart")
+        await pilot.pause(0.1)
+        save(app, "run.svg")
+        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the end of the run")
 
         # Show the task in which fuzzing found the most, rewound to the middle of its search.
         suites = {
@@ -79,7 +86,7 @@ async def draw(store: Store) -> None:
             await pilot.press("left")
         await until(lambda: tab.chart.settled, "the chart")
         await pilot.pause(0.3)
-        (IMAGES / "task.svg").write_text(standalone(app.export_screenshot(simplify=True)), encoding="utf-8")
+        save(app, "task.svg")
 
 
 def main() -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from pathlib import Path
 from typing import ClassVar
 
@@ -11,14 +12,16 @@ from textual.app import App
 from textual.binding import Binding, BindingType
 
 from fuzzeval.tui.ink import printable
-from fuzzeval.tui.keys import KeyCommands, bind
+from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
+from fuzzeval.tui.palette import KeyCommands
 from fuzzeval.tui.screens.dialogs import HelpDialog, tell
 from fuzzeval.tui.screens.picker import PickerScreen
 from fuzzeval.tui.screens.session import SessionScreen
 from fuzzeval.tui.themes import DARK, LIGHT, remember_theme, remembered_theme
 
 BAD_INPUT, INTERRUPTED = 2, 130
+GC_THRESHOLD = 20_000  # a frame allocates several times the default of 700
 
 
 class FuzzEvalApp(App[None], inherit_bindings=False):
@@ -43,6 +46,12 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
         self.register_theme(DARK)
         self.register_theme(LIGHT)
         self.theme = remembered_theme().name
+
+    def on_load(self) -> None:
+        # A full collection walks every imported module, and would hold up a key. Tests run many apps in one process.
+        if not self.is_headless:
+            gc.freeze()
+            gc.set_threshold(GC_THRESHOLD)
 
     def on_mount(self) -> None:
         if self._folder is None:

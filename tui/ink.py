@@ -13,7 +13,6 @@ from functools import lru_cache
 from rich.cells import cell_len, set_cell_size
 from rich.segment import Segment
 from rich.style import Style
-from textual.content import Content
 from textual.strip import Strip
 
 from fuzzeval.tui.safe_text import one_line
@@ -26,11 +25,6 @@ Line = list[Span]
 def printable(text: str) -> str:
     """The text on one line, with nothing in it that a terminal would obey."""
     return text if text.isprintable() else one_line(text)
-
-
-def sanitise(text: str) -> Content:
-    """Literal content, for what Textual draws itself, such as titles."""
-    return Content(printable(text))
 
 
 def width_of(line: Line) -> int:
@@ -122,6 +116,15 @@ def style_of(tone: str, dark: bool) -> Style:
     return style
 
 
-def to_strip(line: Line, width: int, ground: str, dark: bool) -> Strip:
-    """Draw a line over the tone of its whole row."""
-    return Strip([Segment(text, style_of(f"text {ground} {tone}", dark)) for text, tone in fit(line, width)], width)
+def to_strip(line: Line, width: int, ground: str, dark: bool, frame: tuple[Line, Line] = ([], [])) -> Strip:
+    """Draw a line over the tone of its whole row, between the sides of a frame."""
+    left, right = ([Segment(text, style_of(f"on-page {tone}", dark)) for text, tone in side] for side in frame)
+    runs: list[list[str]] = []
+    # Textual's cost is per segment, so spaces join the run before them where that looks the same.
+    for text, tone in fit(line, width):
+        if runs and (tone == runs[-1][1] or (not tone and " " not in runs[-1][1] and not text.strip())):
+            runs[-1][0] += text
+        elif text:
+            runs.append([text, tone])
+    middle = [Segment(text, style_of(f"text {ground} {tone}", dark)) for text, tone in runs]
+    return Strip([*left, *middle, *right], width + len(left) + len(right))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -25,12 +25,18 @@ class Mark:
     untaken: tuple[int, ...] = ()
 
 
-def mark_lines(structure: Structure, reached: Iterable[Arc], new: Iterable[Arc] = ()) -> dict[int, Mark]:
-    """Mark every statement, given the arcs reached so far and those of them that one entry found."""
-    fresh = set(new)
-    taken = {*reached, *structure.on_import}
+def first_step(structure: Structure) -> int:
+    """The first line that a call can run, which is past the imports and the docstring."""
+    return min((end for _, end in structure.arcs if end > 0), default=0)
+
+
+def mark_lines(structure: Structure, finds: Sequence[Sequence[Arc]], chosen: int | None = None) -> dict[int, Mark]:
+    """Mark every statement, given the arcs that each corpus entry found and the position of one entry."""
+    fresh = set() if chosen is None else set(finds[chosen])
+    taken = set(structure.on_import).union(*finds)
     ran = {line for arc in taken for line in arc}
-    arrived = {end for _, end in fresh}
+    # A new arc back to the head of a loop does not make that line new.
+    arrived = {end for _, end in fresh} - {line for arcs in finds[: chosen or 0] for arc in arcs for line in arc}
     exits: defaultdict[int, list[int]] = defaultdict(list)
     for start, end in structure.arcs:
         exits[start].append(end)

@@ -213,7 +213,8 @@ def drive(home, monkeypatch):
 
     for name in ("LIVE_INTERVAL_S", "IDLE_INTERVAL_S", "FINDINGS_INTERVAL_S"):
         monkeypatch.setattr(live, name, 0.03)
-    monkeypatch.setattr(chart, "LIVE_GAP_S", 0)
+    for name in ("LIVE_GAP_S", "KEY_GAP_S"):
+        monkeypatch.setattr(chart, name, 0.001)
 
     @asynccontextmanager
     async def drive(store, size=(80, 24), start=False):

@@ -3,6 +3,7 @@ from pathlib import Path
 
 from fuzzeval.sessions import catalog
 from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
 from fuzzeval.tui.keys import key_rows
 from fuzzeval.tui.screens.dialogs import Dialog, ValueDialog
@@ -36,6 +37,17 @@ async def test_the_picker_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(
         assert "The tasks pane" in user.text
         await user.pilot.press("ctrl+c")
     assert user.app.return_code == 130
+
+
+async def test_the_picker_fuzzes_the_demo_and_quitting_stops_the_run(drive):
+    async with drive(None) as user:
+        await user.until("▌▶ Fuzz the demo")
+        await user.press("enter")
+        await user.until("Pause")
+        await user.pilot.press("q")
+    (session,) = catalog.recent_sessions()
+    with Store.open(session.folder) as store:
+        assert store.overview().state in (RunState.STOPPED, RunState.FINISHED)
 
 
 async def test_a_missing_session_is_bad_input(home, tmp_path):

@@ -1,7 +1,7 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzeval.tui.ink import at_most, chop, fit, printable, sanitise, to_strip, width_of, wrap
+from fuzzeval.tui.ink import at_most, chop, fit, printable, to_strip, width_of, wrap
 
 texts = st.text("ab [/]\\\x1b\n\t\r\x9b漢é\u202e", max_size=30)
 lines = st.lists(st.tuples(texts, st.just("")), max_size=4)
@@ -42,4 +42,4 @@ def test_prose_breaks_between_words():
 
 
 def test_markup_stays_text():
-    assert sanitise("a[i] x[/b]\x1b").plain == "a[i] x[/b]\\x1b"
+    assert to_strip([("a[i] x[/b]\x1b", "")], 14, "", dark=True).text == "a[i] x[/b]\\x1b"

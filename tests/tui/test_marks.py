@@ -10,9 +10,15 @@ def test_before_any_input_only_the_import_has_run():
 
 
 def test_a_missing_branch_says_where_it_goes():
-    assert mark_lines(STRUCTURE, [(-1, 2), (2, 3), (3, -1)])[2] == Mark(Cover.PARTIAL, untaken=(-1,))
+    assert mark_lines(STRUCTURE, [[(-1, 2), (2, 3), (3, -1)]])[2] == Mark(Cover.PARTIAL, untaken=(-1,))
 
 
 def test_a_new_branch_is_marked_even_when_it_reaches_no_new_line():
-    marks = mark_lines(STRUCTURE, STRUCTURE.arcs, new=[(2, -1)])
+    marks = mark_lines(STRUCTURE, [[(-1, 2), (2, 3), (3, -1)], [(2, -1)]], chosen=1)
     assert (marks[2], marks[3]) == (Mark(Cover.NEW, taken=(-1,)), Mark(Cover.COVERED))
+
+
+def test_returning_to_a_loop_does_not_make_its_head_new():
+    structure = Structure((2, 3, 4), ((-1, 2), (2, 3), (2, -1), (3, 2), (3, 4), (4, 2)))
+    marks = mark_lines(structure, [[(-1, 2), (2, 3), (3, 2), (2, -1)], [(3, 4), (4, 2)]], chosen=1)
+    assert [mark.cover for mark in marks.values()] == [Cover.COVERED, Cover.NEW, Cover.NEW]

@@ -37,12 +37,13 @@ def copy(app: App[Any], label: str, value: str) -> None:
 
 class Dialog(ModalScreen[None], inherit_bindings=False):
     KEYS_TITLE = "Dialogs"
+    BLANK = True
     BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q,enter,question_mark", "dismiss", "Close", "Close")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
         self.body = Document(classes="pane")
-        self.body.set_captions(title)
+        self.body.set_title([(title, "")])
 
     def lay_out(self, width: int) -> list[Line]:
         raise NotImplementedError
@@ -91,7 +92,7 @@ class ValueDialog(Dialog):
         lines = self.lay_out(self.body.room.width)
         self.body.show(self.lay_out)
         top = next(y for y, line in enumerate(lines) if line and line[0][0].startswith("▌"))
-        self.body.scroll_to(y=top, animate=False)
+        self.body.action_by(top - self.body.top)
 
     def action_copy(self) -> None:
         copy(self.app, *self._values[self._chosen])

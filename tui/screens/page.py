@@ -6,7 +6,7 @@ from textual import events
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from fuzzeval.tui.ink import wrap
+from fuzzeval.tui.ink import labelled, wrap
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Sheet
 
@@ -14,6 +14,8 @@ MIN_WIDTH, MIN_HEIGHT = 70, 20
 
 
 class Page(Screen[None], inherit_bindings=False):
+    BLANK = True
+
     def compose_page(self) -> ComposeResult:
         raise NotImplementedError
 
@@ -27,4 +29,4 @@ class Page(Screen[None], inherit_bindings=False):
         notice = self.query_one("#too-small", Sheet)
         notice.display = width < MIN_WIDTH or height < MIN_HEIGHT
         text = f"The terminal is too small.\nIt is {width}×{height}; FuzzEval needs {MIN_WIDTH}×{MIN_HEIGHT}."
-        notice.show(lambda room: wrap(f"{text}\nEnlarge it, or press q to quit.", "", room))
+        notice.show(lambda room: labelled("", wrap(f"\n{text}\nEnlarge it, or press q to quit.", "", room - 2), 2))

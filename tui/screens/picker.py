@@ -72,8 +72,7 @@ class PickerScreen(Page):
             for source, meaning in _EXAMPLES.items()
         ]
         examples.show(lambda width: lines)
-        examples.set_captions("to start a new session, quit and run")
-        self.sessions.set_captions("sessions")
+        examples.set_title([("to start a new session, quit and run", "")])
         yield from (header, self.sessions, examples)
 
     @work(group="catalog")

@@ -7,10 +7,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import ClassVar
 
-from textual import on
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Horizontal
 from textual.message import Message
 
 from fuzzeval.engine.fuzz.model import FindingKind
@@ -27,6 +26,11 @@ from fuzzeval.tui.tabs.findings import FindingsTab
 from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.task import TaskTab
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
+from fuzzeval.tui.widgets.lines import Group
+from fuzzeval.tui.widgets.source import highlight
+
+# Long enough for the first frames and the chart to be drawn.
+WARM_UP_DELAY_S = 0.6
 
 
 class SessionScreen(Page):
@@ -74,7 +78,7 @@ class SessionScreen(Page):
         self._start = start
         self._trouble = ""
         self._header = Bar(id="header")
-        self._body = Horizontal(self.tab, id="body")
+        self._body = Group(self.tab, id="body")
 
     def compose_page(self) -> ComposeResult:
         yield self._header
@@ -117,8 +121,15 @@ class SessionScreen(Page):
 
     @on(Updated)
     def _updated(self, message: Updated) -> None:
+        if self.snapshot is None:
+            self.set_timer(WARM_UP_DELAY_S, self._warm_up)
         self.snapshot, self._trouble = message.snapshot, ""
         self._draw()
+
+    @work(thread=True, group="warm-up")
+    def _warm_up(self) -> None:
+        """Build the lexer, which takes longer than a key may, before a key needs it."""
+        highlight("")
 
     @on(Unreadable)
     def _unreadable(self, message: Unreadable) -> None:

@@ -6,12 +6,13 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from textual import events
-from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
 from fuzzeval.sessions.views import Overview
+from fuzzeval.tui.ink import Line
 from fuzzeval.tui.live import Interest, Snapshot
+from fuzzeval.tui.widgets.lines import Group, LineView
 
 # Below either of these, secondary panes take turns in one place.
 ROOMY_WIDTH, ROOMY_HEIGHT = 124, 27
@@ -26,7 +27,7 @@ class Selection:
     kwargs: str = ""
 
 
-class Tab(Widget):
+class Tab(Group):
     PANES: ClassVar[tuple[str, ...]]  # their ids, which are their titles too, in the order of the Tab key
     FOLDING: ClassVar[tuple[str, ...]] = ()  # those that share a place when there is little room
 
@@ -88,12 +89,11 @@ class Tab(Widget):
         self.set_class(compact, "-compact")
         for pane in self.PANES:
             # A folded pane's title names those behind it, like a row of tabs.
-            names = self.FOLDING if compact and pane in self.FOLDING else (pane,)
-            titles = [Content.styled(name, "" if name == pane else "not bold $tone-muted") for name in names]
-            if len(titles) > 1:
-                titles[names.index(pane)] = Content.styled(f"[{pane}]", "bold")
-                titles.append(Content.styled("(Tab)", "not bold $tone-muted"))
-            self.query_one(f"#{pane}").border_title = Content("  ").join(titles)
+            title: Line = [(pane, "")]
+            if compact and pane in self.FOLDING:
+                title = [(f"[{name}] ", "") if name == pane else (f"{name} ", "muted") for name in self.FOLDING]
+                title.append(("(Tab)", "muted"))
+            self.query_one(f"#{pane}", LineView).set_title(title)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
         if event.widget.id in self.PANES:

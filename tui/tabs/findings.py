@@ -4,17 +4,16 @@ from __future__ import annotations
 
 from textual import on
 from textual.app import ComposeResult
-from textual.containers import Container
 
 from fuzzeval.engine.fuzz.model import Finding, FindingKind
 from fuzzeval.sessions.views import FindingRow, Overview
 from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line, at_most, chop, labelled, wrap
 from fuzzeval.tui.live import Interest, Snapshot
-from fuzzeval.tui.marks import Cover, Mark
+from fuzzeval.tui.marks import Cover, Mark, first_step
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
-from fuzzeval.tui.widgets.lines import Document
+from fuzzeval.tui.widgets.lines import Document, Group
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -96,7 +95,7 @@ class FindingsTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield self.findings
-        yield Container(self.evidence, self.reference, id="details")
+        yield Group(self.evidence, self.reference, id="details")
 
     @property
     def selection(self) -> Selection:
@@ -131,7 +130,7 @@ class FindingsTab(Tab):
             self.reference.show_source("", {})
         elif detail := snapshot.detail_of(row.task_id):
             line = row.finding.line
-            goal = line or min((end for _, end in detail.suite.trail.structure.arcs if end > 0), default=0)
+            goal = line or first_step(detail.suite.trail.structure)
             self.reference.show_source(detail.task.reference, {line: Mark(Cover.HOT)}, goal)
 
     def _seek(self, rows: list[FindingRow]) -> None:

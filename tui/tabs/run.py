@@ -8,7 +8,6 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Vertical
 
 from fuzzeval.engine.fuzz.model import Status
 from fuzzeval.sessions.views import Event, RunState, TaskRow, WorkerRow
@@ -20,7 +19,7 @@ from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.run_lists import CPU_HISTORY, WorkerLoad, event_table, task_table, worker_table
 from fuzzeval.tui.widgets.chart import GrowthChart
-from fuzzeval.tui.widgets.lines import Sheet
+from fuzzeval.tui.widgets.lines import Group, Sheet
 from fuzzeval.tui.widgets.table import Table
 
 
@@ -65,8 +64,8 @@ class RunTab(Tab):
         self._history: dict[int, tuple[float, ...]] = {}
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self.tasks, self.budgets, id="main")
-        yield Vertical(self.chart, self.loads, self.events, id="side")
+        yield Group(self.tasks, self.budgets, id="main")
+        yield Group(self.chart, self.loads, self.events, id="side")
 
     @property
     def selection(self) -> Selection:
@@ -101,13 +100,13 @@ class RunTab(Tab):
             self.tasks.select(snapshot.detail.row.id)
         self.tasks.set_note("following the running task" if self.following and self._live else "")
         row = self.tasks.selected
-        self.budgets.set_captions(f"budgets of {row.id}" if row else "budgets")
+        self.budgets.set_title([("budgets", ""), (f"  {row.id}" if row else "", "text bold")])
         self.budgets.show(lambda width: budget_lines(row, width))
         if detail := snapshot.detail_of(self._task_id):
             live = self._live and (self.following or detail.row.status is Status.FUZZING)
-            self.chart.show(detail.row.id, detail.suite.trail.timeline, live=live)
+            self.chart.show_growth(detail.row.id, detail.suite.trail.timeline, live=live)
         elif row is None:
-            self.chart.show("", (), live=False)
+            self.chart.show_growth("", (), live=False)
         self._draw_events(snapshot.events)
         self._draw_workers(snapshot.overview.workers)
 

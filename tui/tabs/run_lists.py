@@ -83,7 +83,7 @@ def task_table() -> Table[TaskRow]:
             spare=2,
         ),
         Column("findings", 9, _excluded, lambda row: -row.tally.timeouts - _flaky(row)),
-        Column("function, or why short", 14, _remark, grow=1, spare=4),
+        Column("note", 14, _remark, grow=1, spare=4),
     ]
     return Table(
         columns,
@@ -92,7 +92,8 @@ def task_table() -> Table[TaskRow]:
         id="tasks",
         empty="This session has no tasks. Start one that has with: fuzzeval-tui SOURCE",
         help="Every task of the session. Growth is the size of its corpus over time. Under findings, !N counts "
-        "timeouts and ~N flaky inputs. The filter searches ids, functions, statuses, oracles and reasons, and knows "
+        "timeouts and ~N flaky inputs. The note is why a suite is short, or else the function's name. "
+        "The filter searches ids, functions, statuses, oracles and reasons, and knows "
         "the words timeouts and flaky. Enter opens the task.",
     )
 

@@ -8,7 +8,6 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.containers import Container
 from textual.timer import Timer
 
 from fuzzeval.engine.fuzz.model import Status
@@ -18,12 +17,12 @@ from fuzzeval.tui.figures import arcs_text, duration, input_text, plural, status
 from fuzzeval.tui.ink import Line, at_most, labelled, spread, wrap
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Snapshot
-from fuzzeval.tui.marks import mark_lines
+from fuzzeval.tui.marks import Cover, first_step, mark_lines
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.task_lists import corpus_table, origin, suite_table
 from fuzzeval.tui.widgets.chart import GrowthChart
-from fuzzeval.tui.widgets.lines import Sheet
+from fuzzeval.tui.widgets.lines import Group, Sheet
 from fuzzeval.tui.widgets.source import LEGEND, SourceView
 from fuzzeval.tui.widgets.table import Table
 from fuzzeval.tui.widgets.timeline import Timeline
@@ -79,9 +78,9 @@ class TaskTab(Tab):
         self._sought = ""  # an input to put the cursor on once the task has loaded
 
     def compose(self) -> ComposeResult:
-        self.reference.set_captions(subtitle=LEGEND)
+        self.reference.set_footnote(LEGEND)
         yield self.summary
-        yield Container(self.reference, self.corpus, self.chart, self.tests, id="panes")
+        yield Group(self.reference, self.corpus, self.chart, self.tests, id="panes")
         yield self.timeline
 
     @property
@@ -117,7 +116,7 @@ class TaskTab(Tab):
             self._sought = ""
         self.summary.show(lambda width: summary_lines(detail, width))
         self._mark(detail)
-        self.chart.show(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
+        self.chart.show_growth(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
         self.timeline.show_trail(trail, detail.row.tally.execs, self.at, self._player is not None)
 
     def _past(self, execs: int) -> bool:
@@ -143,12 +142,10 @@ class TaskTab(Tab):
 
     def _mark(self, detail: TaskDetail) -> None:
         trail = detail.suite.trail
-        reached = [arc for entry in trail.corpus if self._past(entry.execs) for arc in entry.arcs]
-        new = self.corpus.selected[1].arcs if self.corpus.selected else ()
-        marks = mark_lines(trail.structure, reached, new)
-        # Aiming at where an arc arrives skips the imports and the docstring.
-        ends = [end for _, end in new if end > 0] or [start for start, _ in new if start > 0]
-        goal = min(ends or [end for _, end in trail.structure.arcs if end > 0], default=0)
+        finds = [entry.arcs if self._past(entry.execs) else () for entry in trail.corpus]
+        marks = mark_lines(trail.structure, finds, self.corpus.selected[0] - 1 if self.corpus.selected else None)
+        new = [line for line, mark in marks.items() if mark.cover is Cover.NEW]
+        goal = min(new, default=first_step(trail.structure))
         self.reference.show_source(detail.task.reference or "# This task has no reference.", marks, goal)
 
     def _moments(self) -> list[int]:

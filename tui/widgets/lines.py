@@ -1,4 +1,8 @@
-"""Line API widgets that repaint only the rows that changed."""
+"""Line API panes that repaint only the rows that changed.
+
+They draw their own frames and scroll thumbs. Textual's are styles and widgets: a change of focus or length restyles and
+lays out the screen again, which made a change of tab take three times as long.
+"""
 
 from __future__ import annotations
 
@@ -8,25 +12,42 @@ from typing import ClassVar
 from rich.cells import cell_len
 from textual import events
 from textual.binding import BindingType
+from textual.color import Color
+from textual.containers import Container
 from textual.geometry import Region, Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
+from textual.widget import Widget
 
-from fuzzeval.tui.ink import Line, fit, sanitise, to_strip
+from fuzzeval.tui.ink import Line, fit, to_strip, width_of
 from fuzzeval.tui.keys import bind
 
 Row = tuple[Line, str]  # a line, and the tone of the ground beneath it
+_Framed = tuple[Line, str, Line, Line]  # a row, and what stands to its left and right
+_WHEEL_ROWS = 3
 
 
-class LineView(ScrollView, can_focus=False, inherit_bindings=False):
+class Group(Container, inherit_bindings=False):
+    """A container that its children cover, so it has nothing to draw."""
+
+    BLANK = True
+
+
+class LineView(Widget):
+    """With the class `pane` it has a frame, which lies in its padding."""
+
     ALLOW_SELECT = False
     GROUND = "on-page"
 
     def __init__(self, *, id: str | None = None, classes: str | None = None, help: str = "") -> None:
         super().__init__(id=id, classes=classes)
         self.help_text = help
-        self._drawn: dict[int, Row] = {}
-        self._captions = ("", "")
+        self.top = 0  # the first row in view
+        self._inset = int(self.has_class("pane"))
+        self._length = 0
+        self._title: Line = [(id or "", "")]
+        self._footnote = ""
+        self._painted: dict[int, tuple[_Framed, Strip]] = {}
+        self._painted_for = (0, True)
 
     def row_at(self, y: int) -> Row:
         """What belongs `y` rows below the top of the visible area."""
@@ -34,29 +55,98 @@ class LineView(ScrollView, can_focus=False, inherit_bindings=False):
 
     @property
     def room(self) -> Size:
-        return self.scrollable_content_region.size
+        """The area to draw in. Unlike `size`, it needs no search of the layout and outlasts being hidden."""
+        width, height = self.outer_size
+        return Size(max(0, width - 2 * self._inset), max(0, height - 2 * self._inset))
 
     def set_length(self, rows: int) -> None:
-        self.virtual_size = Size(0, rows)
+        if rows != self._length and self.styles.height and self.styles.height.is_auto:
+            self.refresh(layout=True)
+        self._length = rows
 
-    def set_captions(self, title: str | None = None, subtitle: str | None = None) -> None:
-        """Setting a border's text repaints the whole pane, so an unchanged one is left alone."""
-        old_title, old_subtitle = self._captions
-        self._captions = (old_title if title is None else title, old_subtitle if subtitle is None else subtitle)
-        if self._captions[0] != old_title:
-            self.border_title = sanitise(self._captions[0])
-        if self._captions[1] != old_subtitle:
-            self.border_subtitle = sanitise(self._captions[1]) if subtitle else None
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._length
+
+    def set_title(self, title: Line) -> None:
+        self._title = title
+        self._redraw([0])
+
+    def set_footnote(self, footnote: str) -> None:
+        self._footnote = footnote
+        self._redraw([self.outer_size.height - 1])
+
+    def move_to(self, top: int) -> None:
+        """Scroll, as far as the rows allow. The caller redraws."""
+        self.top = max(0, min(top, self._length - self.room.height))
 
     def redraw(self) -> None:
-        width, height = self.room
-        for y in range(height):
-            if self._drawn.get(y) != self.row_at(y):
-                self.refresh(Region(0, y, width, 1))
+        self._redraw(range(self.outer_size.height))
 
-    def render_line(self, y: int) -> Strip:
-        line, ground = self._drawn[y] = self.row_at(y)
-        return to_strip(line, self.room.width, ground or self.GROUND, self.app.current_theme.dark)
+    def _redraw(self, rows: range | list[int]) -> None:
+        width = self.outer_size.width
+        stale = [y for y in rows if y in self._painted and self._painted[y][0] != self._framed(y)]
+        if stale:
+            self.refresh(*(Region(-self._inset, y - self._inset, width, 1) for y in stale))
+
+    def _framed(self, y: int) -> _Framed:
+        if not self._inset:
+            return *self.row_at(y), [], []
+        # Focus changes the frame's shape as well as its colour, so that it shows under NO_COLOR.
+        corners, rule, side, tone = ("┏┓┗┛", "━", "┃", "accent") if self.has_focus else ("╭╮╰╯", "─", "│", "faint")
+        width, height = self.room
+        if y == 0:
+            title = [(text, own or ("accent bold" if self.has_focus else "muted")) for text, own in self._title]
+            line = [(f"{rule} ", tone), *fit(title, min(width_of(title), width - 4)), (" ", "")]
+            return [*line, (rule * (width - width_of(line)), tone)], "", [(corners[0], tone)], [(corners[1], tone)]
+        if y > height:
+            note: Line = [(f" {self._footnote} ", "" if self.has_focus else "muted")] if self._footnote else []
+            line = [*fit(note, min(width_of(note), width - 2)), (rule, tone)]
+            return [(rule * (width - width_of(line)), tone), *line], "", [(corners[2], tone)], [(corners[3], tone)]
+        thumb = ("▐", "accent" if self.has_focus else "muted") if y - 1 in self._thumb(height) else (side, tone)
+        return *self.row_at(y - 1), [(side, tone)], [thumb]
+
+    def _thumb(self, height: int) -> range:
+        if self._length <= height:
+            return range(0)
+        size = max(1, height * height // self._length)
+        start = round((height - size) * self.top / (self._length - height))
+        return range(start, start + size)
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        width, dark = self.outer_size.width, self.app.current_theme.dark
+        if self._painted_for != (width, dark):
+            self._painted_for, self._painted = (width, dark), {}
+        self.move_to(self.top)
+        strips = []
+        for y in crop.line_range:
+            framed = self._framed(y)
+            if y not in self._painted or self._painted[y][0] != framed:
+                line, ground, left, right = framed
+                strip = to_strip(line, self.room.width, ground or self.GROUND, dark, (left, right))
+                if self.app.no_color:
+                    for line_filter in self.get_line_filters():
+                        strip = strip.apply_filter(line_filter, Color.parse(str(self.app.current_theme.background)))
+                self._painted[y] = (framed, strip)
+            strips.append(self._painted[y][1].crop(crop.x, crop.right))
+        return strips
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        """No style depends on focus, so there is none to update."""
+
+    def _scroll_with_mouse(self, top: int) -> None:
+        self.move_to(top)
+        self.redraw()
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll_with_mouse(self.top + _WHEEL_ROWS)
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll_with_mouse(self.top - _WHEEL_ROWS)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        width, height = self.room
+        if self._inset and event.x > width and self._length > height > 1:
+            self._scroll_with_mouse((self._length - height) * (event.y - 1) // (height - 1))
 
 
 class Sheet(LineView):
@@ -70,21 +160,25 @@ class Sheet(LineView):
 
     def show(self, lay_out: Callable[[int], list[Line]]) -> None:
         self._lay_out = lay_out
-        self._laid_out_for = self.room.width
         self._lines = lay_out(self._laid_out_for) if self._laid_out_for else []
         self.set_length(len(self._lines))
         self.redraw()
 
-    def on_resize(self) -> None:
-        if self.room.width != self._laid_out_for:
-            self.show(self._lay_out)
+    def _fit_to(self, width: int) -> None:
+        if width > 0 and width != self._laid_out_for:
+            self._laid_out_for, self._lines = width, self._lay_out(width)
+            self._length = len(self._lines)
 
-    def watch_show_vertical_scrollbar(self) -> None:
-        self.call_later(self.on_resize)
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        self._fit_to(width)
+        return self._length
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._fit_to(self.room.width)
+        return super().render_lines(crop)
 
     def row_at(self, y: int) -> Row:
-        index = y + self.scroll_offset.y
-        return self._lines[index] if index < len(self._lines) else [], ""
+        return self._lines[self.top + y] if self.top + y < len(self._lines) else [], ""
 
     async def on_click(self, event: events.Click) -> None:
         if (offset := event.get_content_offset(self)) is None:
@@ -107,15 +201,16 @@ class Document(Sheet, can_focus=True):
         bind("k,up", "by(-1)", "Scroll up"),
         bind("pagedown", "pages(1)", "Scroll down a page"),
         bind("pageup", "pages(-1)", "Scroll up a page"),
-        bind("g,home", "edge(0)", "Go to the top"),
+        bind("g,home", "edge(-1)", "Go to the top"),
         bind("G,end", "edge(1)", "Go to the bottom"),
     ]
 
     def action_by(self, rows: int) -> None:
-        self.scroll_to(y=self.scroll_offset.y + rows, animate=False)
+        self.move_to(self.top + rows)
+        self.redraw()
 
     def action_pages(self, pages: int) -> None:
         self.action_by(pages * self.room.height)
 
-    def action_edge(self, end: int) -> None:
-        self.scroll_to(y=end * self.max_scroll_y, animate=False)
+    def action_edge(self, direction: int) -> None:
+        self.action_by(direction * self._length)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from contextlib import ExitStack
 
+from textual.app import RenderResult
+from textual_hires_canvas import Canvas
 from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
 from fuzzeval.engine.fuzz.model import Point
@@ -42,6 +45,13 @@ class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
 
     def on_mount(self) -> None:
         self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 4
+
+    def render(self) -> RenderResult:
+        # The library draws here, and unbatched its canvas asks for a repaint at every cell.
+        with ExitStack() as batches:
+            for canvas in self.query(Canvas):
+                batches.enter_context(canvas.batch_refresh())
+            return super().render()
 
     def draw(self, timeline: Sequence[Point], until: int | None) -> None:
         """The axes fit the whole timeline, so they hold still while it is replayed."""

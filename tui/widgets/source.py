@@ -5,8 +5,6 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from rich.syntax import Syntax
-
 from fuzzeval.tui.ink import Line, chop, width_of
 from fuzzeval.tui.marks import Cover, Mark
 from fuzzeval.tui.widgets.lines import Document, Row
@@ -36,6 +34,8 @@ LEGEND = "✓ ran  + new  ◐ branch missing  ✗ never ran"
 
 @lru_cache(maxsize=16)
 def highlight(source: str) -> list[Line]:
+    from rich.syntax import Syntax  # the first frame does not need Pygments
+
     lines: list[Line] = [[]]
     lexer = Syntax(source, "python").lexer
     for token, text in lexer.get_tokens(source) if lexer else [("", source)]:
@@ -76,20 +76,21 @@ class SourceView(Document):
         aim = (source, goal) != (self.source, self._goal)
         if aim or marks != self.marks:
             if source != self.source:
-                self.scroll_to(y=0, animate=False, immediate=True)
+                self.top = 0
             self.source, self.marks, self._goal = source, marks, goal
             self.show(self._annotate)
             if aim:
-                self.call_after_refresh(self._reveal)
+                self._reveal()
 
     def on_resize(self) -> None:
-        self.call_after_refresh(self._reveal)
+        self._fit_to(self.room.width)
+        self._reveal()
 
     def _reveal(self) -> None:
         if self._goal in self._numbers:
-            row, top, height = self._numbers.index(self._goal), self.scroll_offset.y, self.room.height
+            row, top, height = self._numbers.index(self._goal), self.top, self.room.height
             if not top <= row < top + height * 2 // 3:
-                self.scroll_to(y=row - min(2, height // 3), animate=False, immediate=True)
+                self.action_by(row - min(2, height // 3) - top)
 
     def _annotate(self, width: int) -> list[Line]:
         code = highlight(self.source)
@@ -114,5 +115,5 @@ class SourceView(Document):
 
     def row_at(self, y: int) -> Row:
         line, _ = super().row_at(y)
-        mark = self.marks.get(self._numbers[y + self.scroll_offset.y]) if line else None
+        mark = self.marks.get(self._numbers[y + self.top]) if line else None
         return line, _GROUNDS.get(mark.cover, "") if mark else ""

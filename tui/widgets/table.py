@@ -159,10 +159,10 @@ class Table(LineView, Generic[R], can_focus=True):
         if keep_cursor and before is not None:
             found = self._find(self._key(before))
             self.cursor = max(0, min(was_at, len(rows) - 1)) if found is None else found
-            self._scroll(self.scroll_offset.y + self.cursor - was_at)
+            self.move_to(self.top + self.cursor - was_at)
         else:
             self.cursor = 0
-            self._scroll(0)
+            self.move_to(0)
         self._caption()
         self.redraw()
 
@@ -170,18 +170,13 @@ class Table(LineView, Generic[R], can_focus=True):
         parts = [self._note] if self._note else []
         if self.filter or self.typing:
             parts = [f"/{self.filter}{'█' if self.typing else ''}  {len(self.rows):,} of {len(self._all):,}", *parts]
-        self.set_captions(subtitle=" · ".join(parts))
-
-    def _scroll(self, top: int) -> None:
-        top = max(0, min(top, len(self.rows) + 1 - self.room.height))
-        if top != self.scroll_offset.y:
-            self.scroll_to(y=top, animate=False, force=True, immediate=True)
+        self.set_footnote(" · ".join(parts))
 
     def _reveal(self, *, centre: bool = False) -> None:
-        top, height = self.scroll_offset.y, self.room.height - 1
+        top, height = self.top, self.room.height - 1
         if height > 0 and not top <= self.cursor < top + height:
             nearest = self.cursor if self.cursor < top else self.cursor - height + 1
-            self._scroll(self.cursor - height // 3 if centre else nearest)
+            self.move_to(self.cursor - height // 3 if centre else nearest)
 
     def _layout(self) -> list[tuple[Column[R], int]]:
         width = self.room.width - 2
@@ -211,11 +206,11 @@ class Table(LineView, Generic[R], can_focus=True):
             return [(" " * ((self.room.width - width_of(lines[y])) // 2), ""), *lines[y]], ""
         if y == 0:
             return [(" ", ""), *self._join(self._heading)], ""
-        index = self.scroll_offset.y + y - 1
+        index = self.top + y - 1
         if index >= len(self.rows):
             return [], ""
         line = self._format(self.rows[index])
-        if index != self.cursor or not self.can_focus:
+        if index != self.cursor:
             return [(" ", ""), *line], ""
         if self.has_focus:
             return [("▌", "accent"), *line], "on-cursor bold"
@@ -233,6 +228,7 @@ class Table(LineView, Generic[R], can_focus=True):
 
     def on_resize(self) -> None:
         self._reveal(centre=True)
+        self.redraw()
 
     def on_blur(self) -> None:
         self._set_typing(False)
@@ -292,7 +288,7 @@ class Table(LineView, Generic[R], can_focus=True):
                 if 0 <= x < size and column.order:
                     self._set_order(column, column is self._sort and not self._reversed)
                 x -= size + _GAP
-        elif (index := self.scroll_offset.y + offset.y - 1) < len(self.rows):
+        elif (index := self.top + offset.y - 1) < len(self.rows):
             self._go(index)
             if event.chain == 2:
                 self.action_choose()

@@ -4,7 +4,7 @@ from fuzzeval.tui.widgets.table import Column, Table, arrange
 
 
 class Numbers(App):
-    CSS = "Table { height: 1fr; }"
+    CSS = "Table { height: 1fr; padding: 1; }"
 
     def __init__(self):
         super().__init__()
@@ -20,7 +20,7 @@ class Numbers(App):
         yield self.table
 
     def shown(self):
-        return [self.table.render_line(y).text.strip() for y in range(self.table.room.height)]
+        return [strip.text[1:-1].strip() for strip in self.screen._compositor.render_strips()[1:-1]]
 
 
 async def test_a_long_list_formats_only_what_is_seen_and_holds_still():
@@ -42,9 +42,9 @@ async def test_the_mouse_selects_and_sorts():
     app = Numbers()
     async with app.run_test(size=(50, 10)) as pilot:
         app.table.set_rows(range(5))
-        await pilot.click(Table, offset=(3, 3))
+        await pilot.click(Table, offset=(4, 4))
         assert app.table.selected == 2
-        await pilot.click(Table, offset=(3, 0))
+        await pilot.click(Table, offset=(4, 1))
         assert app.shown()[:3] == ["▾number", "▌4", "3"]
 
 
