@@ -60,7 +60,6 @@ class PickerScreen(Page):
             key=lambda row: row.folder if row else None,
             text=lambda row: row.name if row else "demo",
             id="sessions",
-            empty="Looking for sessions…",
             help="Your sessions, newest first. Enter opens one without resuming it, or starts the demo.",
         )
 

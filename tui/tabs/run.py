@@ -59,8 +59,8 @@ class RunTab(Tab):
         self.budgets = Sheet(id="budgets", classes="pane")
         self.chart = GrowthChart()
         self._rows: Mapping[str, TaskRow] | None = None
-        self._events: tuple[Event, ...] = ()
-        self._workers: tuple[WorkerRow, ...] = ()
+        self._events: tuple[Event, ...] | None = None
+        self._workers: tuple[WorkerRow, ...] | None = None
         self._history: dict[int, tuple[float, ...]] = {}
 
     def compose(self) -> ComposeResult:

@@ -106,6 +106,8 @@ class TaskTab(Tab):
         if detail is None:
             if not snapshot.rows:
                 self.summary.show(lambda width: [[(" This session has no tasks.", "muted")]])
+                self.corpus.set_rows(())
+                self.tests.set_rows(())
             return
         if detail is not self.detail or self.at != self._listed_at:
             self._list(detail)

@@ -1,7 +1,7 @@
 """Line API panes that repaint only the rows that changed.
 
 They draw their own frames and scroll thumbs. Textual's are styles and widgets: a change of focus or length restyles and
-lays out the screen again, which made a change of tab take three times as long.
+lays out the screen again, which made a change of tab several times slower.
 """
 
 from __future__ import annotations

@@ -99,6 +99,7 @@ class Table(LineView, Generic[R], can_focus=True):
         self.typing = False
         self._columns, self._key, self._text = columns, key, text
         self._all: Sequence[R] = ()
+        self._filled = False  # until rows are set, being empty means nothing
         self._note = ""
         self._sort: Column[R] | None = None
         self._reversed = False
@@ -114,7 +115,7 @@ class Table(LineView, Generic[R], can_focus=True):
         """Replace the rows. The cursor stays on its row, and that row stays where it is on screen."""
         if len(rows) != len(self._all) or not keep_cursor:
             self._measure(rows)
-        self._all = rows
+        self._all, self._filled = rows, True
         self._rebuild(keep_cursor)
 
     def set_note(self, note: str) -> None:
@@ -199,7 +200,7 @@ class Table(LineView, Generic[R], can_focus=True):
     def row_at(self, y: int) -> Row:
         if not self.rows:
             message = "Nothing matches. Press Esc to clear the filter." if self._all else self.empty
-            lines = wrap(message, "muted", self.room.width - 4)
+            lines = wrap(message if self._filled else "Loading…", "muted", self.room.width - 4)
             y -= max(0, (self.room.height - len(lines)) // 2)
             if not 0 <= y < len(lines):
                 return [], ""

@@ -26,6 +26,8 @@ class Numbers(App):
 async def test_a_long_list_formats_only_what_is_seen_and_holds_still():
     app = Numbers()
     async with app.run_test(size=(50, 10)) as pilot:
+        assert "Loading…" in app.shown()
+        app.table.set_rows([])
         assert "None yet." in app.shown()
         app.table.set_rows(range(100, 20_000))
         await pilot.pause()
