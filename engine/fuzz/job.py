@@ -86,7 +86,8 @@ class _Fuzzing:
             search.advance(goal)
             if search.repeating:
                 continue
-            self._corpus += self._tracer.with_new_arcs(search.corpus[len(self._corpus) :])
+            known = len(self._corpus)
+            self._corpus += self._tracer.with_new_arcs(search.corpus[known:], search.worth_tracing[known:])
             over = search.ending and not (search.ending == "target" and search.found < goal)
             if over or self._secs > self._settings.time_budget_s:
                 return

@@ -61,6 +61,7 @@ class Searcher:
 
     def _forget(self) -> None:
         self.corpus: list[CorpusEntry] = []
+        self.worth_tracing: list[bool] = []  # by corpus entry
         self.findings: list[Finding] = []
         self.points: list[tuple[int, int, int]] = []  # executions, finds, corpus entries
         self.execs = self.found = self.rejected = self.timeouts = 0
@@ -122,7 +123,8 @@ class Searcher:
         if "unusable" in report:
             status = Status.NO_SEEDS if report["unusable"] == Status.NO_SEEDS else Status.ERROR
             raise Unfuzzable(status, str(report["reason"]))
-        for text, output, execs, parent, reason, kwargs in report["corpus"]:
+        for text, output, execs, parent, reason, kwargs, worth_tracing in report["corpus"]:
+            self.worth_tracing.append(bool(worth_tracing))
             origin = None if parent is None else int(parent) % len(self.corpus)
             self.corpus.append(CorpusEntry(str(text), str(output), int(execs), origin, str(reason), (), str(kwargs)))
         for cause, text, detail, kwargs, line, execs, steps in report["findings"]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import compress
 from typing import Any
 
 from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Structure
@@ -27,23 +28,24 @@ class Tracer:
     def close(self) -> None:
         self._child.close()
 
-    def with_new_arcs(self, entries: Sequence[CorpusEntry]) -> list[CorpusEntry]:
-        """The entries, each with the arcs that no earlier one took."""
+    def with_new_arcs(self, entries: Sequence[CorpusEntry], wanted: Sequence[bool]) -> list[CorpusEntry]:
+        """The entries, each with the arcs that no earlier one took. Only the wanted ones are replayed."""
         try:
             if not self._greeted:
                 lines, possible, on_import = self._receive()
                 self.structure = Structure(tuple(map(int, lines)), _arcs(possible), _arcs(on_import))
                 self._greeted = True
-            if not entries:
-                return []
-            self._child.send([(entry.input, entry.kwargs) for entry in entries])
-            taken = [_arcs(arcs) for _, arcs in zip(entries, self._receive(), strict=True)]
+            replayed = list(compress(entries, wanted))
+            if not replayed:
+                return list(entries)
+            self._child.send([(entry.input, entry.kwargs) for entry in replayed])
+            taken = dict(zip(replayed, map(_arcs, self._receive()), strict=True))
         except (Stopped, TypeError, ValueError):
             return list(entries)
         possible = set(self.structure.arcs)
         traced = []
-        for entry, arcs in zip(entries, taken, strict=True):
-            new = tuple(arc for arc in arcs if arc in possible and arc not in self._reached)
+        for entry in entries:
+            new = tuple(arc for arc in taken.get(entry, ()) if arc in possible and arc not in self._reached)
             self._reached.update(new)
             traced.append(replace(entry, arcs=new))
         return traced

@@ -7,6 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import coverage
+from coverage.parser import PythonParser
 from coverage.python import PythonFileReporter
 
 from .ambient import Ambient
@@ -14,21 +15,34 @@ from .modules import build, load_reference, parse, silence
 from .signature import Input
 
 
-def _tracer(path: str) -> coverage.Coverage:
-    tracer = coverage.Coverage(data_file=None, config_file=False, branch=True, include=[path])
+_FILE = "fuzzeval_reference.py"
+
+
+def _warm_tracer() -> coverage.Coverage:
+    """Setting coverage.py up takes ten times as long as a replay, so the warm server does it once, before any fork."""
+    tracer = coverage.Coverage(data_file=None, config_file=False, branch=True, include=[f"*/{_FILE}"])
     tracer.set_option("run:disable_warnings", ["no-data-collected"])
     tracer.set_option("run:core", "ctrace")  # The default core of later Pythons cannot switch contexts.
+    tracer.clear_exclude()  # A line marked "no cover" is a branch like any other here.
+    with tracer.collect():
+        pass
+    parser = PythonParser(text="def f(x):\n    return 'a' if x else 1.0  # b\n")
+    parser.parse_source()
+    parser.arcs()
     return tracer
+
+
+_TRACER = _warm_tracer()
 
 
 def serve(link: Any) -> None:
     """Answer the task with its structure, then each list of inputs with the arcs that each one took."""
     source, entry_point = link.receive()
     silence()
-    path = os.path.abspath("reference.py")
+    path = os.path.abspath(_FILE)
     with open(path, "w", encoding="utf-8") as file:
         file.write(source)
-    tracer = _tracer(path)
+    tracer = _TRACER
     reporter = PythonFileReporter(path, tracer)
     possible = reporter.arcs()
     ambient = Ambient(source)

@@ -16,12 +16,19 @@ class Backoff:
         self._most = [-math.inf] * arguments
         self._floor = [-math.inf] * arguments  # the sizes that did not
         self._ceiling = [math.inf] * arguments
+        self._unmeasured: list[tuple[Any, ...]] = []
         self.active = False
 
     def allows(self, values: tuple[Any, ...]) -> bool:
         return all(self._floor[at] < size_of(value) < self._ceiling[at] for at, value in enumerate(values))
 
     def finished(self, values: tuple[Any, ...]) -> None:
+        if self.active:
+            self._widen(values)
+        else:
+            self._unmeasured.append(values)  # Most tasks never overrun, and so never need the sizes.
+
+    def _widen(self, values: tuple[Any, ...]) -> None:
         for at, value in enumerate(values):
             size = size_of(value)
             if size < self._least[at]:
@@ -35,6 +42,8 @@ class Backoff:
 
     def overran(self, values: tuple[Any, ...]) -> None:
         """Blame the argument that lies furthest outside the sizes that finished."""
+        while self._unmeasured:
+            self._widen(self._unmeasured.pop())
         blamed, furthest = None, 0.0
         for at, value in enumerate(values):
             size, least, most = size_of(value), self._least[at], self._most[at]

@@ -15,6 +15,7 @@ from .probes import Probes
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
+_IMPORT_STEPS = 200_000_000  # A module may well build a large table.
 _GUARD_STEPS = 200_000
 
 
@@ -32,20 +33,17 @@ class Overran(Exception):
 
 
 class Executor:
-    def __init__(self, task: dict[str, Any], ambient: Ambient, import_steps: int) -> None:
+    def __init__(self, task: dict[str, Any], ambient: Ambient) -> None:
         self._ambient = ambient
         self._truthy: bool = task["truthy"]
         tree = parse(task["source"], "the reference")
         self.constants = constants_of(tree)
-        self.probes = Probes(tree, task["entry_point"], import_steps)
+        self.probes = Probes(tree, task["entry_point"], _IMPORT_STEPS)
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
         self._contract = _guard(task, _contract_function(task)) if task["contract"] else None
+        self.has_contract = self._contract is not None
         self._checker = _guard(task, ast.parse(task["checker"]).body[0]) if task["checker"] else None
-
-    @property
-    def has_contract(self) -> bool:
-        return self._contract is not None
 
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         return self._contract is None or self._contract(thaw(frozen), keywords)
@@ -57,7 +55,7 @@ class Executor:
             self._ambient.reset()
         probes.start(limit)
         try:
-            output = _call(probes.function, thaw(frozen), keywords)
+            output = _call(probes.function, thaw(frozen), keywords) if keywords else probes.function(*thaw(frozen))
             if self._truthy:
                 output = bool(output)
         except BaseException as error:
@@ -70,7 +68,9 @@ class Executor:
             if isinstance(error, MemoryError):
                 raise Overran("memory", "ran out of memory", line, self.steps) from None
             raise Rejected(f"it raises {describe(error)}") from None
-        self._check_steps(limit)
+        self.steps = sum(probes.hits)
+        if self.steps > limit:
+            self._check_steps(limit)
         if self._checker and not self._checker((output, *thaw(frozen)), keywords):
             raise Rejected("its output fails the base tests' own check")
         try:
@@ -114,7 +114,7 @@ def _guard(task: dict[str, Any], function: Any) -> Callable[[tuple[Any, ...], tu
     tree = ast.parse(task["source"])
     function.name = "_fz_accepts"
     tree.body.append(function)
-    probes = Probes(tree, function.name, 100 * _GUARD_STEPS, "<guard>")
+    probes = Probes(tree, function.name, _IMPORT_STEPS, "<guard>")
 
     def guard(values: tuple[Any, ...], keywords: tuple[str, ...]) -> bool:
         probes.start(_GUARD_STEPS)

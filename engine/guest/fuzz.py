@@ -14,12 +14,12 @@ from typing import Any
 from .ambient import Ambient
 from .executor import Executor
 from .modules import Unusable, allow_memory, build, load_reference, parse, silence
-from .search import SEED_STEPS, Search
+from .search import Search
 from .seeds import Seeds, docstring_calls, hinted_calls, record_base_tests
 from .signature import Input, Signature
 
 _SLICE_S = 0.15
-_TRIES_PER_CLOCK_READ = 32
+_TRIES_PER_CLOCK_READ = 16
 _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
 
 
@@ -27,7 +27,7 @@ class NoSeeds(Unusable):
     pass
 
 
-def find_seeds(task: dict[str, Any]) -> list[Input]:
+def find_seeds(task: dict[str, Any]) -> list[tuple[Input, str]]:
     entry_point = task["entry_point"]
     space = load_reference(build(parse(task["source"], "the reference"), "the reference"), entry_point)
     function = space[entry_point]
@@ -46,7 +46,7 @@ def find_seeds(task: dict[str, Any]) -> list[Input]:
             seeds.add(*signature.call_with(arguments))
     if not seeds:
         raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
-    return seeds.inputs()
+    return seeds.with_outputs()
 
 
 def serve(link: Any) -> None:
@@ -57,7 +57,7 @@ def serve(link: Any) -> None:
     try:
         seeds = find_seeds(task)
         ambient.reset()
-        search = Search(task, Executor(task, ambient, SEED_STEPS), link.mark)
+        search = Search(task, Executor(task, ambient), link.mark)
     except Unusable as error:
         link.send({"unusable": "no_seeds" if isinstance(error, NoSeeds) else "error", "reason": str(error)})
         return

@@ -122,7 +122,9 @@ class Instrumenter(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
         self.generic_visit(node)
         name = _OPERATIONS.get(type(node.op))
-        return _call(name, self._site(node), node, node.left, node.right) if name else node
+        if not name or (name == "mul" and (_is_small(node.left) or _is_small(node.right))):
+            return node
+        return _call(name, self._site(node), node, node.left, node.right)
 
     def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
         self.generic_visit(node)
@@ -143,6 +145,11 @@ class Instrumenter(ast.NodeTransformer):
         if method in _MATCHING_METHODS and node.args and not isinstance(node.args[0], ast.Starred):
             node.args[0] = _call("sought", 0, node, node.args[0])
         return node
+
+
+def _is_small(node: ast.expr) -> bool:
+    """Whether multiplying by it is always cheap."""
+    return isinstance(node, ast.Constant) and isinstance(node.value, int | float) and node.value <= 100
 
 
 def _at(node: _Node, place: Any) -> _Node:

@@ -12,7 +12,6 @@ from . import guards
 from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter
 from .modules import REFERENCE_FILE, build, load_reference
 
-_ORDERED = (int, float, str)
 _LOGGED_PER_SITE = 4
 
 
@@ -32,6 +31,7 @@ class Probes:
         self.limit = limit
         self.operands: dict[int, list[tuple[Any, Any]]] | None = None  # by site, while they are wanted
         self.costly_site: int | None = None  # the operation that was refused before it ran
+        self.space: dict[str, Any] = {}  # until the module has loaded
         self.space = load_reference(code, entry_point, {HITS: self.hits, LIMIT: limit, **self._helpers()})
         self.function: Callable[..., Any] = self.space[entry_point]
 
@@ -45,7 +45,7 @@ class Probes:
 
     def _stop(self, _site: int) -> None:
         # Every later check fails too, so a bare `except` cannot carry on.
-        getattr(self, "space", {})[LIMIT] = self.limit = -1
+        self.space[LIMIT] = self.limit = -1
         raise OutOfSteps
 
     def _charge(self, site: int, steps: int) -> None:
@@ -116,17 +116,17 @@ class Probes:
             self.operands.setdefault(site, [(item, member) for member in members])
 
     def _comparison(self, compare: Callable[[Any, Any], Any]) -> Callable[[int, Any, Any], Any]:
-        """Count less, equal and greater apart, so that a tie is new behaviour even where it takes the same branch."""
+        """Count a tie apart, so that it is new behaviour even where it takes the same branch as other values."""
         hits = self.hits
 
         def comparison(site: int, left: Any, right: Any) -> Any:
             result = compare(left, right)
+            if result is True:
+                hits[site + 1 if left == right else site] += 1
+            elif result is False:
+                hits[site + 1 if left == right else site + 2] += 1
             if self.operands is not None:
                 self._log(site, left, right)
-            if type(left) is type(right) and type(left) in _ORDERED:
-                hits[site if left < right else site + 2 if left > right else site + 1] += 1
-            else:
-                hits[site + (result is True)] += 1
             return result
 
         return comparison

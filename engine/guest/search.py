@@ -17,12 +17,12 @@ from .executor import GENERATED_DEPTH, SEED_DEPTH, Executor, Overran, Oversized,
 from .inputs.domain import Domain, Values
 from .inputs.operands import solutions
 from .inputs.shape import Dice
-from .literals import NotPlain, encode, freeze
+from .literals import NotPlain, freeze
 from .signature import Input
 
-SEED_STEPS = 200_000_000  # The benchmark's own inputs get all the time that they need, within reason.
-_LEAST_STEPS, _AMPLE_STEPS = 30_000, 300_000  # per input; about 2 and 20 ms
-_TASK_STEPS_PER_TEST = 40_000
+_LEAST_STEPS, _AMPLE_STEPS, _MOST_STEPS = 30_000, 150_000, 1_000_000  # per input; a million take about 0.1 s
+_TASK_STEPS_PER_TEST = 12_000
+_CHEAP_STEPS = 5_000
 _WIDE_SHARE = 0.15
 _STALL_PER_HEAT = 24  # tries without a new test before values may double in size
 _MOST_HEAT = 12
@@ -61,7 +61,7 @@ class Search:
         self._unreached = set(executor.probes.blocks)
         self._backoffs: dict[Domain, Backoff] = {}
         self._queue: deque[tuple[Values, Found]] = deque()
-        self._step_limit = SEED_STEPS
+        self._step_limit = _MOST_STEPS
         self._task_steps = _TASK_STEPS_PER_TEST * task["target"]
         self._max_input_chars = 0
         self._stall = self._spent = self._hunted = 0
@@ -76,21 +76,21 @@ class Search:
         self.ending = ""  # once over: "target", "exhausted", "execs", "steps" or "killed"
         self.news: dict[str, list[Any]] = {"corpus": [], "findings": [], "points": []}
 
-    def plant(self, seeds: list[Input]) -> None:
-        """Run the seeds, and scale the limits from what they cost."""
-        ways = dict.fromkeys((len(seed.values), seed.keywords) for seed in seeds)
-        domains = {
-            way: Domain([seed.values for seed in seeds if (len(seed.values), seed.keywords) == way], way[1])
-            for way in ways
-        }
+    def plant(self, seeds: list[tuple[Input, str]]) -> None:
+        """Run the seeds, and scale the limits from what they cost. Each comes with its output, if that is known."""
+        ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
+        for seed, _ in seeds:
+            ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
+        domains = {way: Domain(values, way[1]) for way, values in ways.items()}
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
         sys.setrecursionlimit(max(SEED_DEPTH, sys.getrecursionlimit()))
         costs = [0]
-        for seed in seeds:
-            if self._try(seed.values, domains[len(seed.values), seed.keywords], None):
+        for seed, output in seeds:
+            if self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, output):
                 costs.append(self._executor.steps)
         sys.setrecursionlimit(GENERATED_DEPTH)
-        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), 2 * sorted(costs)[len(costs) // 2])
+        typical = sorted(costs)[len(costs) // 2]
+        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, _MOST_STEPS))
         self._spent = 0
         longest = max((len(found.text) + len(found.kwargs) for found in self.found), default=0)
         self._max_input_chars = max(1000, 2 * longest)
@@ -99,33 +99,33 @@ class Search:
             self.ending = "exhausted"
 
     def advance(self, tries: int) -> None:
+        self.ending = self.ending or self._why_to_end(tries)
         dice, corpus, found, queue, roll = self._dice, self.corpus, self.found, self._queue, self._dice.roll
-        for _ in range(tries):
-            self.ending = self.ending or self._why_to_end()
-            if self.ending:
+        for _ in range(min(tries, self._max_execs - self.execs)):
+            if self.ending or self._spent > self._task_steps:
                 return
             if queue:
                 values, parent = queue.popleft()
             else:
                 # Corpus entries lead to new code. Other finds carry the walk further from the seeds.
-                parent = dice.pick(corpus if roll() < 0.6 else found)
-                donor = dice.pick(corpus)
-                stalled = self._stall > _STALL_PER_HEAT * _MOST_HEAT
-                dice.wide = roll() < (0.5 if stalled else _WIDE_SHARE)
+                parents = corpus if roll() < 0.5 else found
+                parent, donor = parents[int(roll() * len(parents))], corpus[int(roll() * len(corpus))]
+                dice.wide = roll() < (_WIDE_SHARE if self._stall < _STALL_PER_HEAT * _MOST_HEAT else 0.5)
                 if parent.tier == "edge" and not dice.wide:
-                    parent = dice.pick(corpus)
+                    parent = donor
                 donated = donor.values if donor.domain is parent.domain else parent.values
                 values = parent.domain.mutate(parent.values, donated, dice)
-            if self._try(values, parent.domain, parent):
+            frozen = freeze(values)
+            if frozen not in self._tried and self._try(values, frozen, parent.domain, parent):
                 self._stall = 0
             else:
                 self._stall += 1
                 if self._stall % _STALL_PER_HEAT == 0 and dice.heat < _MOST_HEAT:
                     dice.heat += 1
 
-    def _why_to_end(self) -> str:
+    def _why_to_end(self, tries: int) -> str:
         if len(self.found) >= self.goal:
-            self._hunted += 1
+            self._hunted += tries
             if not (self._unreached or self._queue) or self._hunted > _HUNT_PER_TEST * self.goal:
                 return "target"
         short = len(self.found) < self.goal
@@ -137,18 +137,15 @@ class Search:
             return "steps" if short else "target"
         return ""
 
-    def _try(self, values: Values, domain: Domain, parent: Found | None) -> bool:
+    def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, known_output: str = "") -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
-        frozen = freeze(values)
-        if frozen in self._tried:
-            return False
         backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
         doubted = backoff.active and parent is not None and not backoff.allows(values)
         if doubted and not (self._second_guesses and self._stall > _EXHAUSTED_AFTER // 2):
             return False
         self._tried.add(frozen)
         try:
-            text, kwargs = Input(values, keywords).texts() if keywords else (encode(values), "")
+            text, kwargs = (repr(values), "") if domain.repr_is_exact else Input(values, keywords).texts()
         except NotPlain:
             return False
         both = text + kwargs
@@ -164,19 +161,24 @@ class Search:
             if self._last_attempt and number == max(self._killed):
                 self.ending = "killed"
             return False
-        if parent and not executor.allowed(frozen, keywords):
+        if executor.has_contract and parent and not executor.allowed(frozen, keywords):
             return False
 
         self.execs += 1
         try:
             output = executor.run(frozen, keywords, self._step_limit)
-        except (Overran, Oversized) as fault:
-            if isinstance(fault, Overran):
-                self._exclude(fault, text, kwargs)
-            else:
-                self._reject(fault)
+            backoff.finished(values)
+        except Overran as fault:
             backoff.overran(values)
             self._second_guesses -= doubted
+            if not known_output:
+                self._exclude(fault, text, kwargs)
+                return False
+            output = known_output  # The benchmark's own inputs are tests whatever they cost.
+        except Oversized as fault:
+            backoff.overran(values)
+            self._second_guesses -= doubted
+            self._reject(fault)
             return False
         except Rejected as fault:
             self._reject(fault)
@@ -184,7 +186,7 @@ class Search:
         finally:
             self._spent += executor.steps
 
-        backoff.finished(values)
+        self._spent += len(output)
         reason = self._novelty() or ("" if parent else "seed")
         tier = "seed" if not parent else "core" if executor.has_contract or domain.admits(values) else "edge"
         entry = len(self.corpus) if reason or not parent else parent.entry
@@ -215,8 +217,11 @@ class Search:
     def _keep(self, find: Found, parent: Found | None, reason: str, frozen: bytes) -> None:
         self.corpus.append(find)
         origin = (parent.entry, reason) if parent else (None, "seed")
-        self.news["corpus"].append((find.text, find.output, self.execs, *origin, find.kwargs))
-        if reason in ("new branch", "new comparison") and self._executor.steps < _LEAST_STEPS:
+        cheap = self._executor.steps < _CHEAP_STEPS
+        # Tracing is slow, and an entry that reached no new block seldom takes a new arc.
+        worth_tracing = cheap or reason == "new branch"
+        self.news["corpus"].append((find.text, find.output, self.execs, *origin, find.kwargs, worth_tracing))
+        if cheap and reason in ("new branch", "new comparison"):
             self._solve_comparisons(find, frozen)
 
     def _solve_comparisons(self, find: Found, frozen: bytes) -> None:

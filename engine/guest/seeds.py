@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from .literals import NotPlain, decode
+from .literals import NotPlain, decode, encode
 from .modules import Unusable, build, describe, last_line, parse
 from .signature import Input, Signature
 
@@ -25,22 +25,29 @@ class Seeds:
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
-        self._found: dict[tuple[str, str], None] = {}
+        self._found: dict[tuple[str, str], str] = {}  # the output's text, if the call was seen to return
         self.not_plain = ""  # why a call's arguments could not be kept
 
-    def add(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
+    def add(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, str] | None:
         try:
-            self._found[self._signature.normalise(args, kwargs).texts()] = None
+            texts = self._signature.normalise(args, kwargs).texts()
         except NotPlain as error:
             self.not_plain = str(error)
+            return None
         except TypeError:
-            pass  # A test may well check that a wrong call raises.
+            return None  # A test may well check that a wrong call raises.
+        self._found.setdefault(texts, "")
+        return texts
+
+    def returned(self, texts: tuple[str, str], output: Any) -> None:
+        with suppress(NotPlain):
+            self._found[texts] = encode(output)
 
     def __len__(self) -> int:
         return len(self._found)
 
-    def inputs(self) -> list[Input]:
-        return [Input.read(*texts) for texts in self._found]
+    def with_outputs(self) -> list[tuple[Input, str]]:
+        return [(Input.read(*texts), output) for texts, output in self._found.items()]
 
 
 def record_base_tests(space: dict[str, Any], entry_point: str, base_tests: str, seeds: Seeds) -> None:
@@ -49,8 +56,11 @@ def record_base_tests(space: dict[str, Any], entry_point: str, base_tests: str, 
 
     @functools.wraps(function)
     def recorder(*args: Any, **kwargs: Any) -> Any:
-        seeds.add(args, kwargs)
-        return function(*args, **kwargs)
+        texts = seeds.add(args, kwargs)
+        output = function(*args, **kwargs)
+        if texts:
+            seeds.returned(texts, output)
+        return output
 
     code = build(parse(base_tests, "the base tests' code"), "the base tests' code", TESTS_FILE)
     random.seed(0)

@@ -19,12 +19,13 @@ class Domain:
         self.keywords = keywords
         self.shapes = [shape_of(list(column)) for column in zip(*seeds, strict=True)]
         self.relations = relations_of(seeds)
+        self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
 
     def admits(self, values: Values) -> bool:
         for shape, value in zip(self.shapes, values, strict=True):
             if not shape.admits(value):
                 return False
-        return all(relation.holds(values) for relation in self.relations)
+        return not self.relations or all(relation.holds(values) for relation in self.relations)
 
     def mutate(self, parent: Values, donor: Values, dice: Dice) -> Values:
         """Stack a few changes on the parent. The donor is another input to splice from."""
@@ -68,6 +69,14 @@ class Domain:
         if _same_layout(value, other) and (dice.wide or shape.admits(other)):
             return other
         return shape.mutate(value, dice)
+
+
+def _repr_is_exact(value: Any) -> bool:
+    """Whether `repr` gives the literal of this value, and so of its mutants, which stay finite and keep their types."""
+    kind = type(value)
+    if kind in (list, tuple, dict):
+        return all(map(_repr_is_exact, value.items() if kind is dict else value))
+    return abs(value) < 1e100 if kind in (int, float) else kind not in (set, frozenset, complex)
 
 
 def _same_layout(value: Any, other: Any) -> bool:

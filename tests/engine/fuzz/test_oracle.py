@@ -1,0 +1,50 @@
+import pytest
+
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.fuzz.model import Oracle, Settings
+from fuzzeval.engine.fuzz.oracle import infer_oracle
+from fuzzeval.engine.tasks.sources import load_tasks
+
+
+@pytest.mark.parametrize(
+    ("base_tests", "oracle", "tolerance"),
+    [
+        ("assert f(1) == [1]", Oracle.EXACT, 0),
+        ("assert set(f(1)) == {1}\nassert sorted(f(2)) == [2]", Oracle.UNORDERED, 0),
+        ("assert set(f(1)) == {1}\nassert f(2) == [2, 1]", Oracle.EXACT, 0),
+        ("assert math.isclose(f(1), 1.0, rel_tol=0.001)", Oracle.APPROX, 0.001),
+        ("def check(c):\n    assert abs(c(1) - 0.3) < 1e-4", Oracle.APPROX, 1e-4),
+        ("assert f(1)\nassert not f(0)", Oracle.TRUTHY, 0),
+        ("assert f(1)\nassert f(0) == 0", Oracle.EXACT, 0),
+        ("assert f(", Oracle.EXACT, 0),
+    ],
+)
+def test_the_oracle_follows_the_base_tests(make_task, base_tests, oracle, tolerance):
+    comparison = infer_oracle(make_task("def f(n): pass", base_tests))
+    assert (comparison.oracle, comparison.tolerance) == (oracle, tolerance)
+
+
+def test_a_check_through_a_helper_becomes_the_custom_oracle(fuzz):
+    suite = fuzz(
+        "def divides(d, n): return 1 < d <= n and n % d == 0\ndef f(n): return 2 if n % 2 == 0 else n - 1",
+        "for n in (4, 10):\n    d = f(n)\n    assert divides(d, n)",
+        target=30,
+    )
+    assert suite.oracle is Oracle.CUSTOM
+    assert suite.checker == "def accepts(d, n):\n    return divides(d, n)\n"
+    assert {test.output for test in suite.tests} == {"2"}  # The reference is wrong for odd numbers.
+
+
+@pytest.mark.parametrize(
+    ("task_id", "oracle"),
+    [
+        *((f"MBPP/{n}", Oracle.UNORDERED) for n in (2, 579, 769)),
+        ("MBPP/737", Oracle.TRUTHY),
+        ("HumanEval/32", Oracle.CUSTOM),
+    ],
+)
+def test_the_benchmarks_own_awkward_oracles(servers, shared_data, monkeypatch, task_id, oracle):
+    monkeypatch.setenv("FUZZEVAL_DATA", str(shared_data / "benchmarks"))
+    (task,) = load_tasks([task_id.split("/")[0].lower()], patterns=[task_id]).tasks
+    *_, suite = FuzzJob(task, Settings(target=20)).run(servers)
+    assert suite.oracle is oracle

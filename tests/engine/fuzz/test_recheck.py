@@ -1,0 +1,62 @@
+import pytest
+
+from fuzzeval.engine.fuzz.model import Oracle, Status
+from fuzzeval.engine.guest.literals import decode
+
+
+@pytest.mark.parametrize(
+    ("cause", "prelude", "flaky"),
+    [
+        ("random", "import random", "random.random() < 0.5"),
+        ("random", "import uuid", "str(uuid.uuid4())"),
+        ("random", "import random", "random.Random().random()"),
+        ("clock", "import time", "time.time()"),
+        ("clock", "from datetime import date", "date.today().isoformat()"),
+        ("state", "calls = []", "calls.append(n) or len(calls)"),
+        ("address", "", "repr(object())"),
+        ("hash-order", "", "hash(str(n))"),
+        ("hash-order", "", "next(iter({f'{n}a', f'{n}b', f'{n}c'}))"),
+    ],
+)
+def test_flaky_inputs_are_dropped_and_their_cause_is_named(fuzz, cause, prelude, flaky):
+    suite = fuzz(f"{prelude}\ndef f(n):\n    return ({flaky}) if n % 4 == 0 else n", "f(1)\nf(-2)", target=60)
+    assert suite.status is Status.OK
+    assert set(suite.tally.flaky) == {cause}
+    assert all(decode(test.input)[0] % 4 for test in suite.tests)
+    assert all(len(set(finding.outputs)) > 1 for finding in suite.trail.findings)
+
+
+@pytest.mark.parametrize(
+    "reference",
+    [
+        "import random\ndef f(s): return random.Random(s).random()",
+        "import time\ndef f(s):\n    time.sleep(1)\n    return s",
+        "def f(s): return {c: 1 for c in set(s)}",
+        "def f(s): return set(s), float('nan')",
+        "import functools\n@functools.cache\ndef f(s): return s * 2",
+    ],
+)
+def test_stable_references_raise_no_alarm(fuzz, reference):
+    suite = fuzz(reference, "f('abc')", target=40)
+    assert (suite.status, suite.tally.flaky, suite.oracle) == (Status.OK, {}, Oracle.EXACT)
+
+
+def test_a_reference_that_always_varies_has_no_tests_and_says_so(fuzz):
+    suite = fuzz("import random\ndef f(n): return random.random()", "f(1)", target=30)
+    assert (suite.status, suite.tests) == (Status.EXHAUSTED, ())
+    assert "flaky (random)" in suite.reason
+
+
+def test_an_order_that_comes_from_a_set_is_no_requirement(fuzz):
+    of_ints = fuzz("def f(a): return list(set(a))", "assert f([2, 1, 2]) == [1, 2]", target=40)
+    assert (of_ints.status, of_ints.oracle, of_ints.tally.flaky) == (Status.OK, Oracle.UNORDERED, {})
+    of_strings = fuzz("def f(s): return list(set(s))", "f('abcd')", target=40)
+    assert (of_strings.oracle, set(of_strings.tally.flaky)) == (Oracle.UNORDERED, {"hash-order"})
+
+
+def test_a_tie_that_a_set_breaks_is_no_test(fuzz):
+    suite = fuzz("def f(a): return max(set(a), key=a.count)", "f([1, 1, 2])\nf([4, 7, 7, 7])", target=40)
+    assert (suite.oracle, len(suite.tests)) == (Oracle.EXACT, 40)
+    for test in suite.tests:
+        (items,) = decode(test.input)
+        assert [items.count(item) for item in set(items)].count(items.count(decode(test.output))) == 1
