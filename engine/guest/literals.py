@@ -7,18 +7,26 @@ their plain type. The only calls are `set()`, `frozenset({...})` and `float('nan
 from __future__ import annotations
 
 import ast
+import json
 import marshal
 import math
 import re
+import sys
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import Any
 
 MAX_DEPTH = 90  # Python's parser refuses literals nested much deeper than 100.
 MAX_CHARS = 1 << 24
 _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert to and from decimal text.
 
-# Where `repr` of plain data may differ from our text. A string that happens to match merely takes the slow path.
-_needs_care = re.compile(r"[{<]|inf|nan|Ellipsis|bytearray|array\(|[\d]j|[\[(]{20}").search
+_LONG_TEXT = 4000  # Anything shorter holds no int that has to be written in hex.
+_TUPLE_KEY, _INT_KEYS = "#tuple", "#ints"  # Mark the JSON objects that stand for tuples, and for dicts with int keys.
+
+_has_complex = re.compile(r"\dj").search
+_has_bytes = re.compile(r"""b(?<![^ \[({]b)['"]""").search
+_split_at_int_keys = re.compile(r"(?<=[{ ])(-?\d+)(?=:)").split
+_brackets = re.compile(r"[][{}]").findall
 
 
 class NotPlain(ValueError):
@@ -34,21 +42,39 @@ def encode(value: Any, limit: int = MAX_CHARS) -> str:
     kind = type(value)
     if kind is bool or value is None or (kind is int and value.bit_length() < 64):
         return repr(value)
-    try:
-        # marshal accepts only exact built-in types, so it proves at C speed that `repr` can be trusted.
-        packed = marshal.dumps(value, 2)
-        if len(packed) > 9 * limit:
-            raise TooLarge(f"a value of over {limit:,} characters")
-        text = repr(value)
-    except TooLarge:
-        raise
-    except (ValueError, RecursionError):
+    text = repr(value) if kind is str and len(value) <= limit else _trusted_repr(value, limit)
+    if text is None:
         text = _Writer(limit).write(value, 0)
-    else:
-        if kind is not str and (_needs_care(text) or len(text) > 4000):
-            text = _Writer(limit).write(value, 0)
     if len(text) > limit:
         raise TooLarge(f"a value of over {limit:,} characters")
+    return text
+
+
+def _trusted_repr(value: Any, limit: int) -> str | None:
+    """The value's `repr`, where that is sure to be our text. A false alarm merely takes the slow path."""
+    try:
+        # marshal refuses subclasses at C speed. Version 2 would never finish a value that contains itself twice.
+        # Its time doubles with each level of sets within sets, which the watchdog has to bound.
+        packed = marshal.dumps(value, 4)
+        if len(packed) > 9 * limit:
+            return None
+        # It does accept any buffer, such as a numpy number, as bytes: the tag is "s", with or without its top bit.
+        if 0x73 in packed or 0xF3 in packed:
+            text = repr(marshal.loads(packed))
+            if _has_bytes(text):
+                return None
+        else:
+            text = repr(value)
+    except (ValueError, TypeError, RecursionError):
+        return None
+    if "inf" in text or "nan" in text or "<" in text or "..." in text or "Ellipsis" in text:
+        return None
+    if "j" in text and _has_complex(text):
+        return None
+    if "{" in text and (0x3C in packed or 0x3E in packed or 0xBC in packed or 0xBE in packed):  # the tags of sets
+        return None
+    if len(text) > 2 * MAX_DEPTH and (len(text) > _LONG_TEXT or sum(map(text.count, "[({")) > MAX_DEPTH):
+        return None
     return text
 
 
@@ -82,8 +108,9 @@ class _Writer:
             return _braces(self._items(set.__iter__(value), depth)) or "set()"
         if issubclass(kind, frozenset):
             return f"frozenset({_braces(self._items(frozenset.__iter__(value), depth))})"
-        if kind.__module__ == "numpy" and kind.__name__ != "ndarray" and hasattr(kind, "item"):
-            return self.write(value.item(), depth)
+        numpy = sys.modules.get("numpy")
+        if numpy and issubclass(kind, numpy.generic):
+            return self.write(numpy.generic.item(value), depth)
         raise NotPlain(f"a {kind.__name__} object")
 
 
@@ -104,7 +131,7 @@ def _scalar(value: Any, kind: type) -> str | None:
     if issubclass(kind, bytes):
         return bytes.__repr__(value)
     if issubclass(kind, bytearray):
-        return repr(bytes(memoryview(value)))
+        return repr(bytes(bytearray.copy(value)))
     if issubclass(kind, complex):
         number = complex.__complex__(value)
         if number != number:
@@ -120,7 +147,9 @@ def _float(number: float) -> str:
     return "float('nan')" if number != number else "1e999" if number > 0 else "-1e999"
 
 
-class _AllowedCalls(ast.NodeTransformer):
+class _PlainData(ast.NodeTransformer):
+    """Where our literals differ from those of `ast.literal_eval`."""
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         name = node.func.id if isinstance(node.func, ast.Name) else ""
         if name not in ("float", "frozenset") or node.keywords or len(node.args) > 1:
@@ -129,12 +158,60 @@ class _AllowedCalls(ast.NodeTransformer):
         value: Any = float(*arguments) if name == "float" else frozenset(*arguments)
         return ast.Constant(value)
 
+    def visit_Constant(self, node: ast.Constant) -> ast.AST:
+        if node.value is ...:
+            raise ValueError("an ellipsis is not plain data")
+        return node
+
+
+def _tuple_or_dict(pairs: dict[str, Any]) -> Any:
+    if _TUPLE_KEY in pairs:
+        return tuple(pairs[_TUPLE_KEY])
+    if _INT_KEYS in pairs:
+        del pairs[_INT_KEYS]
+        return dict(zip(map(int, pairs), pairs.values(), strict=True))
+    return pairs
+
+
+_scan_json = json.JSONDecoder(object_hook=_tuple_or_dict).raw_decode
+
+
+def _guess(text: str) -> Any:
+    """Respell a literal as JSON for the C scanner. The result is plain data, but may be the wrong data."""
+    parts = text.split("'")
+    bare = "'".join(parts[::2])  # all that is outside strings
+    if ":" in bare:
+        bare = '"'.join(_split_at_int_keys(bare)).replace('{"', f'{{"{_INT_KEYS}":0,"')
+    if "(" in bare:
+        bare = bare.replace(",)", ")").replace("(", f'{{"{_TUPLE_KEY}":[').replace(")", "]}")
+    if "e" in bare:
+        bare = bare.replace("True", "true").replace("False", "false").replace("None", "null")
+    if len(bare) > 2 * MAX_DEPTH and bare.count("[") + bare.count("{") > MAX_DEPTH:
+        depths = accumulate(1 if bracket in "[{" else -1 for bracket in _brackets(bare))
+        if max(depths) > MAX_DEPTH:
+            raise ValueError("how deep is too deep is for Python's parser to say")
+    parts[::2] = bare.split("'")
+    return _scan_json('"'.join(parts))[0]
+
 
 def decode(text: str) -> Any:
     """Read a literal without running any code. Raises ValueError, saying why, for anything else."""
+    # Python reads the `repr` of plain data back as that data, so a guess whose `repr` is the text is proven right.
+    if '"' not in text:
+        try:
+            value = _guess(text)
+            if repr(value) == text:
+                return value
+        except (ValueError, TypeError, RecursionError):
+            pass
+    return _parse(text)
+
+
+def _parse(text: str) -> Any:
     try:
         tree: Any = ast.parse(text.strip(), mode="eval")
-        return ast.literal_eval(_AllowedCalls().visit(tree) if "float(" in text or "frozenset(" in text else tree)
+        special = "float(" in text or "frozenset(" in text or "..." in text
+        return ast.literal_eval(_PlainData().visit(tree) if special else tree)
     except SyntaxError as error:
         raise ValueError(f"not a Python literal: {error.msg} at column {error.offset}") from error
     except (ValueError, TypeError, OverflowError) as error:
