@@ -1,0 +1,12 @@
+"""Every tenth task. No reference among them blows up, so this weighs what the jail and the recheck add."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from fuzz_runs import SMOKE_EVERY, beside_baseline
+from results import Options, Row
+
+
+def run(options: Options) -> Iterator[Row]:
+    return beside_baseline(options, SMOKE_EVERY if options.smoke else 10, 1)
