@@ -25,6 +25,7 @@ lint: setup ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy benchmarks/*.py benchmarks/drivers/*.py
 	$(BIN)/lint-imports
 
 format: setup ## Format the code and sort its imports

@@ -6,7 +6,9 @@ changed one at a time.
 
 from __future__ import annotations
 
+import ast
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -17,10 +19,11 @@ from fuzzeval.engine.fuzz.trials import Conditions, Output, Trials
 from fuzzeval.engine.guest.ambient import factors_of
 from fuzzeval.engine.guest.literals import decode
 from fuzzeval.engine.guest.oracles import agrees
+from fuzzeval.engine.guest.set_order import makes_sets
 from fuzzeval.engine.tasks.model import Test, Tier
 
 _EVERYTHING_CHANGED = Conditions(hash_seed=1, random=1, clock=1, isolated=False, backwards=True)
-_may_make_sets = re.compile(r"\b(frozen)?set\b|\{|\.(keys|items)\(\)\s*[-&|^]").search
+_holds_a_set = re.compile(r"\{[^:]*\}(?<!\{\})").search
 _FINDINGS_PER_CAUSE = 40
 _MOST_TRIALS = 40
 
@@ -70,7 +73,7 @@ class Recheck:
         recorded: list[Output] = [test.output for test in tests]
         ambient = factors_of(self._source)
         reordered = []
-        if _may_make_sets(self._source) or any("{" in test.input for test in tests):
+        if self._makes_sets() or any(_holds_a_set(test.input + test.kwargs) for test in tests):
             reordered = [self._trials.run(tests, Conditions(set_order=variant)) for variant in (1, 2)]
         changed = self._trials.run(tests, _EVERYTHING_CHANGED)
         first, self._first = self._first, False
@@ -99,6 +102,10 @@ class Recheck:
                 self.unrepeatable += at not in causes
                 kept.append(None)
         return kept
+
+    def _makes_sets(self) -> bool:
+        with warnings.catch_warnings(action="ignore"):
+            return makes_sets(ast.parse(self._source))
 
     def _vary(
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]

@@ -14,7 +14,6 @@ from .ambient import Ambient
 from .modules import build, load_reference, parse, silence
 from .signature import Input
 
-
 _FILE = "fuzzeval_reference.py"
 
 

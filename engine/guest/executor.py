@@ -15,7 +15,6 @@ from .probes import Probes
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
-_IMPORT_STEPS = 200_000_000  # A module may well build a large table.
 _GUARD_STEPS = 200_000
 
 
@@ -38,7 +37,7 @@ class Executor:
         self._truthy: bool = task["truthy"]
         tree = parse(task["source"], "the reference")
         self.constants = constants_of(tree)
-        self.probes = Probes(tree, task["entry_point"], _IMPORT_STEPS)
+        self.probes = Probes(tree, task["entry_point"])
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
         self._contract = _guard(task, _contract_function(task)) if task["contract"] else None
@@ -114,7 +113,7 @@ def _guard(task: dict[str, Any], function: Any) -> Callable[[tuple[Any, ...], tu
     tree = ast.parse(task["source"])
     function.name = "_fz_accepts"
     tree.body.append(function)
-    probes = Probes(tree, function.name, _IMPORT_STEPS, "<guard>")
+    probes = Probes(tree, function.name, "<guard>")
 
     def guard(values: tuple[Any, ...], keywords: tuple[str, ...]) -> bool:
         probes.start(_GUARD_STEPS)

@@ -8,12 +8,14 @@ host: {"collect": start}        guest: the finds from that position on
 from __future__ import annotations
 
 import gc
+import sys
 from time import monotonic  # bound before the clock is pinned
 from typing import Any
 
 from .ambient import Ambient
-from .executor import Executor
-from .modules import Unusable, allow_memory, build, load_reference, parse, silence
+from .executor import SEED_DEPTH, Executor
+from .modules import Unusable, allow_memory, silence
+from .probes import Probes
 from .search import Search
 from .seeds import Seeds, docstring_calls, hinted_calls, record_base_tests
 from .signature import Input, Signature
@@ -27,13 +29,11 @@ class NoSeeds(Unusable):
     pass
 
 
-def find_seeds(task: dict[str, Any]) -> list[tuple[Input, str]]:
-    entry_point = task["entry_point"]
-    space = load_reference(build(parse(task["source"], "the reference"), "the reference"), entry_point)
-    function = space[entry_point]
+def find_seeds(task: dict[str, Any], probes: Probes) -> list[Input]:
+    entry_point, function = task["entry_point"], probes.function
     signature = Signature(function)
     seeds = Seeds(signature)
-    record_base_tests(space, entry_point, task["base_tests"], seeds)
+    record_base_tests(probes, entry_point, task["base_tests"], seeds)
     for text in task["base_inputs"]:
         seeds.add(*Input.read(text).split())
     if seeds.not_plain and not seeds:
@@ -46,21 +46,24 @@ def find_seeds(task: dict[str, Any]) -> list[tuple[Input, str]]:
             seeds.add(*signature.call_with(arguments))
     if not seeds:
         raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
-    return seeds.with_outputs()
+    return seeds.inputs()
 
 
 def serve(link: Any) -> None:
     task = link.receive()
     silence()
     gc.set_threshold(20_000)  # The finds are many and long-lived, and hold no cycles.
+    sys.setrecursionlimit(SEED_DEPTH)
     ambient = Ambient(task["source"])
     try:
-        seeds = find_seeds(task)
+        executor = Executor(task, ambient)
+        seeds = find_seeds(task, executor.probes)
         ambient.reset()
-        search = Search(task, Executor(task, ambient), link.mark)
+        executor.probes.load()
     except Unusable as error:
         link.send({"unusable": "no_seeds" if isinstance(error, NoSeeds) else "error", "reason": str(error)})
         return
+    search = Search(task, executor, link.mark)
     search.plant(seeds)
     allow_memory(_MEMORY_MIB + task["target"] // 100)
     link.send(_report(search))

@@ -6,6 +6,7 @@ Every block, and every operation whose cost hides inside C, gets a site: a slot 
 from __future__ import annotations
 
 import ast
+from types import CodeType
 from typing import Any, TypeVar
 
 from .guards import METERED_CALLS, PRICED_CALLS
@@ -41,7 +42,7 @@ class Instrumenter(ast.NodeTransformer):
         probe: list[ast.stmt] = [_at(ast.AugAssign(count(ast.Store()), ast.Add(), _at(ast.Constant(1), at)), at)]
         if checked:
             over = _at(ast.Compare(count(ast.Load()), [ast.Gt()], [_name(LIMIT, at)]), at)
-            probe.append(_at(ast.If(over, [_at(ast.Expr(_call("stop", site, at)), at)], []), at))
+            probe.append(_at(ast.If(over, [_at(ast.Expr(_call("check", site, at)), at)], []), at))
         return probe + body
 
     def _stepped(self, node: ast.expr) -> ast.expr:
@@ -142,9 +143,23 @@ class Instrumenter(ast.NodeTransformer):
             return _call("metered", self._site(node), node, node)
         if name in PRICED_CALLS and not node.keywords:
             return _call("priced", self._site(node), node, node.func, *node.args)
-        if method in _MATCHING_METHODS and node.args and not isinstance(node.args[0], ast.Starred):
+        if name == "eval" and len(node.args) == 1 and not (method or isinstance(node.args[0], ast.Starred)):
+            node.args[0] = _call("formula", self._site(node), node, node.args[0])
+        elif method in _MATCHING_METHODS and node.args and not isinstance(node.args[0], ast.Starred):
             node.args[0] = _call("sought", 0, node, node.args[0])
         return node
+
+
+def guarded_formula(text: str, site: int) -> CodeType:
+    """Compile an expression that the reference passes to `eval`, with its costly operations charged to one site."""
+
+    class Guarder(ast.NodeTransformer):
+        def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+            self.generic_visit(node)
+            name = _OPERATIONS.get(type(node.op))
+            return _call(name, site, node, node.left, node.right) if name else node
+
+    return compile(Guarder().visit(ast.parse(text.strip(), mode="eval")), "<string>", "eval")
 
 
 def _is_small(node: ast.expr) -> bool:

@@ -23,6 +23,9 @@ _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert t
 _LONG_TEXT = 4000  # Anything shorter holds no int that has to be written in hex.
 _TUPLE_KEY, _INT_KEYS = "#tuple", "#ints"  # Mark the JSON objects that stand for tuples, and for dicts with int keys.
 
+_ONE_KIND_OF_BRACKET = bytes.maketrans(b"({)}", b"[[]]")
+_NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
+
 _has_complex = re.compile(r"\dj").search
 _has_bytes = re.compile(r"""b(?<![^ \[({]b)['"]""").search
 _split_at_int_keys = re.compile(r"(?<=[{ ])(-?\d+)(?=:)").split
@@ -73,9 +76,21 @@ def _trusted_repr(value: Any, limit: int) -> str | None:
         return None
     if "{" in text and (0x3C in packed or 0x3E in packed or 0xBC in packed or 0xBE in packed):  # the tags of sets
         return None
-    if len(text) > 2 * MAX_DEPTH and (len(text) > _LONG_TEXT or sum(map(text.count, "[({")) > MAX_DEPTH):
+    if len(text) > 2 * MAX_DEPTH and _may_be_too_deep(text):
+        return None
+    if len(text) > _LONG_TEXT and max(map(len, text.split(","))) > _LONG_TEXT:
         return None
     return text
+
+
+def _may_be_too_deep(text: str) -> bool:
+    """Peel off the innermost brackets, layer by layer. Brackets inside strings make that unreliable."""
+    brackets = text.encode().translate(_ONE_KIND_OF_BRACKET, _NOT_BRACKETS)
+    if len(brackets) <= MAX_DEPTH:
+        return False
+    if "'" in text:
+        return brackets.count(b"[") > MAX_DEPTH
+    return all((brackets := brackets.replace(b"[]", b"")) for _ in range(MAX_DEPTH))
 
 
 class _Writer:

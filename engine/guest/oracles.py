@@ -36,7 +36,10 @@ def same(expected: Any, actual: Any, tolerance: float = 0.0) -> bool:
     if isinstance(expected, _SETS) and isinstance(actual, _SETS):
         return _same_items(expected, actual, tolerance)
     if isinstance(expected, dict) and isinstance(actual, dict):
-        return expected.keys() == actual.keys() and all(same(expected[key], actual[key], tolerance) for key in expected)
+        if expected.keys() != actual.keys():  # They may still differ only as floats may.
+            floats = not all(isinstance(key, (int, str)) for key in expected)
+            return floats and _same_items(list(expected.items()), list(actual.items()), tolerance)
+        return all(same(expected[key], actual[key], tolerance) for key in expected)
     if any(isinstance(expected, kind) and isinstance(actual, kind) for kind in (list, tuple)):
         return len(expected) == len(actual) and all(map(same, expected, actual, [tolerance] * len(actual)))
     return False

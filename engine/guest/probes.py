@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import ast
+import math
 import operator
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from types import FunctionType
 from typing import Any
 
 from . import guards
-from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter
+from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter, guarded_formula
 from .modules import REFERENCE_FILE, build, load_reference
 
+SEED_STEPS = 1_000_000  # about 0.1 s; a base test that costs more stays a base test, but gives no seed
+UNHURRIED_STEPS = 200_000_000  # for loading a module, which may well build a large table
 _LOGGED_PER_SITE = 4
 
 
@@ -22,37 +26,47 @@ class OutOfSteps(BaseException):
 class Probes:
     """`hits` holds a count for each site. Their sum is the call's cost in steps."""
 
-    def __init__(self, tree: ast.Module, entry_point: str, limit: int, filename: str = REFERENCE_FILE) -> None:
+    def __init__(self, tree: ast.Module, entry_point: str, filename: str = REFERENCE_FILE) -> None:
         instrumenter = Instrumenter()
-        code = build(instrumenter.visit(tree), "the reference", filename)
+        self._entry_point = entry_point
+        self._code = build(instrumenter.visit(tree), "the reference", filename)
         self.lines, self.blocks = instrumenter.lines, instrumenter.blocks
         self.hits = [0] * len(self.lines)
         self._zeros = self.hits[:]
-        self.limit = limit
         self.operands: dict[int, list[tuple[Any, Any]]] | None = None  # by site, while they are wanted
         self.costly_site: int | None = None  # the operation that was refused before it ran
-        self.space: dict[str, Any] = {}  # until the module has loaded
-        self.space = load_reference(code, entry_point, {HITS: self.hits, LIMIT: limit, **self._helpers()})
-        self.function: Callable[..., Any] = self.space[entry_point]
+        self.load()
+
+    def load(self) -> None:
+        """Run the module afresh, so that nothing is left of earlier calls."""
+        self.space: dict[str, Any] = {}
+        self.start(UNHURRIED_STEPS)
+        self.space = load_reference(self._code, self._entry_point, {**self.space, HITS: self.hits, **self._helpers()})
+        self.function: Callable[..., Any] = self.space[self._entry_point]
 
     def start(self, limit: int) -> None:
         self.hits[:] = self._zeros
-        self.space[LIMIT] = self.limit = limit
+        self._limit = limit
+        # Adding the counts up at every step would be slow, so that is done only when one of them passes this.
+        self.space[LIMIT] = self._checkpoint = limit >> 3
         self.costly_site = None
 
     def hot_line(self) -> int:
         return self.lines[self.hits.index(max(self.hits))] if self.hits else 0
 
-    def _stop(self, _site: int) -> None:
-        # Every later check fails too, so a bare `except` cannot carry on.
-        self.space[LIMIT] = self.limit = -1
-        raise OutOfSteps
+    def _check(self, site: int) -> None:
+        left = self._limit - sum(self.hits)
+        # After a cut-off every later check fails too, so a bare `except` cannot carry on.
+        self.space[LIMIT] = self._checkpoint = self.hits[site] + (left >> 3) if left >= 0 else -1
+        if left < 0:
+            raise OutOfSteps
 
     def _charge(self, site: int, steps: int) -> None:
         self.hits[site] += steps
-        if self.hits[site] > self.limit:
-            self.costly_site = site
-            self._stop(site)
+        if self.hits[site] > self._checkpoint:
+            if steps > self._limit:
+                self.costly_site = site
+            self._check(site)
 
     def _log(self, site: int, left: Any, right: Any) -> None:
         assert self.operands is not None
@@ -65,8 +79,8 @@ class Probes:
 
         def step(site: int) -> bool:
             hits[site] += 1
-            if hits[site] > self.limit:
-                self._stop(site)
+            if hits[site] > self._checkpoint:
+                self._check(site)
             return True
 
         def contains(site: int, item: Any, container: Any) -> bool:
@@ -83,10 +97,13 @@ class Probes:
 
         def priced(site: int, function: Callable[..., Any], *arguments: Any) -> Any:
             # A reference may well define its own `factorial`; that one counts its steps like any other code.
-            if not hasattr(function, "__code__") and (price := guards.PRICED_CALLS.get(function.__name__)):
-                with suppress(TypeError):
-                    charge(site, price(*arguments))
+            if type(function) is not FunctionType and function is not math.pow:
+                with suppress(TypeError, KeyError, AttributeError):
+                    charge(site, guards.PRICED_CALLS[function.__name__](*arguments))
             return function(*arguments)
+
+        def formula(site: int, text: Any) -> Any:
+            return guarded_formula(text, site) if type(text) is str and ("*" in text or "<<" in text) else text
 
         def each(site: int, items: Iterator[Any]) -> Iterator[Any]:
             for item in items:
@@ -98,8 +115,8 @@ class Probes:
                 charge(site, max(0, (items.stop - items.start) // items.step) >> 1)
             return each(site, items) if type(items).__module__ == "itertools" else items
 
-        helpers: dict[str, Any] = {"stop": self._stop}
-        helpers |= {function.__name__: function for function in (step, contains, sought, priced, metered)}
+        helpers: dict[str, Any] = {"check": self._check}
+        helpers |= {function.__name__: function for function in (step, contains, sought, priced, formula, metered)}
         helpers |= {name: self._comparison(getattr(operator, name)) for name in COMPARISONS.values()}
         for prefix in ("", "i"):
             helpers[f"{prefix}mul"] = self._multiplication(getattr(operator, f"{prefix}mul"))
@@ -141,7 +158,8 @@ class Probes:
 
     def _guarded(self, apply: Callable[[Any, Any], Any], price: Callable[[Any, Any], int]) -> Callable[..., Any]:
         def guarded(site: int, left: Any, right: Any) -> Any:
-            self._charge(site, price(left, right))
+            if steps := price(left, right):
+                self._charge(site, steps)
             return apply(left, right)
 
         return guarded

@@ -6,17 +6,10 @@ from typing import Any
 
 from . import set_order
 from .ambient import Ambient
-from .literals import encode, freeze, thaw
+from .literals import decode, encode
 from .modules import allow_memory, build, load_reference, parse, silence
 
 _MEMORY_MIB = 256
-_NAMES = {"__builtins__": {"set": set, "frozenset": frozenset, "float": float}}
-
-
-def read_all(texts: list[str]) -> list[Any]:
-    """Read many literals at once, five times faster than `decode`. They are evaluated, so only in the jail."""
-    values: list[Any] = thaw(freeze(eval(f"[{','.join(texts)}]", dict(_NAMES))))
-    return values
 
 
 def serve(link: Any) -> None:
@@ -32,22 +25,19 @@ def serve(link: Any) -> None:
     if trial["set_order"]:
         tree, names = set_order.SetOrder().visit(tree), {set_order.HELPER: set_order.orderer(trial["set_order"])}
     code = build(tree, "the reference")
-    arguments = read_all([text for text, _ in trial["inputs"]])
-    keywords = iter(read_all([text for _, text in trial["inputs"] if text]))
     function = load_reference(code, entry_point, names)[entry_point]
     allow_memory(_MEMORY_MIB)  # after the reference's imports, which may need much address space
 
     outputs: list[str | None] = []
-    for at, args in enumerate(arguments):
+    for at, (text, kwargs_text) in enumerate(trial["inputs"]):
         link.mark(b"%d" % at)
-        kwargs = next(keywords) if trial["inputs"][at][1] else {}
         try:
             if trial["isolated"]:
                 ambient.reset()
                 function = load_reference(code, entry_point, names)[entry_point]
             if ambient.factors:
                 ambient.reset()
-            output = function(*args, **kwargs)
+            output = function(*decode(text), **decode(kwargs_text)) if kwargs_text else function(*decode(text))
             outputs.append(encode(bool(output) if trial["truthy"] else output))
         except BaseException:
             outputs.append(None)

@@ -13,14 +13,15 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from .backoff import Backoff
-from .executor import GENERATED_DEPTH, SEED_DEPTH, Executor, Overran, Oversized, Rejected
+from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
 from .inputs.domain import Domain, Values
 from .inputs.operands import solutions
 from .inputs.shape import Dice
 from .literals import NotPlain, freeze
+from .probes import SEED_STEPS, UNHURRIED_STEPS
 from .signature import Input
 
-_LEAST_STEPS, _AMPLE_STEPS, _MOST_STEPS = 30_000, 150_000, 1_000_000  # per input; a million take about 0.1 s
+_LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
 _CHEAP_STEPS = 5_000
 _WIDE_SHARE = 0.15
@@ -61,9 +62,10 @@ class Search:
         self._unreached = set(executor.probes.blocks)
         self._backoffs: dict[Domain, Backoff] = {}
         self._queue: deque[tuple[Values, Found]] = deque()
-        self._step_limit = _MOST_STEPS
+        self._step_limit = SEED_STEPS
         self._task_steps = _TASK_STEPS_PER_TEST * task["target"]
         self._max_input_chars = 0
+        self._number = 0  # of the latest try
         self._stall = self._spent = self._hunted = 0
         self._second_guesses = _SECOND_GUESSES
 
@@ -76,21 +78,29 @@ class Search:
         self.ending = ""  # once over: "target", "exhausted", "execs", "steps" or "killed"
         self.news: dict[str, list[Any]] = {"corpus": [], "findings": [], "points": []}
 
-    def plant(self, seeds: list[tuple[Input, str]]) -> None:
-        """Run the seeds, and scale the limits from what they cost. Each comes with its output, if that is known."""
+    def plant(self, seeds: list[Input]) -> None:
+        """Run the seeds, and scale the limits from what they cost."""
         ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
-        for seed, _ in seeds:
+        for seed in seeds:
             ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
         domains = {way: Domain(values, way[1]) for way, values in ways.items()}
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
-        sys.setrecursionlimit(max(SEED_DEPTH, sys.getrecursionlimit()))
         costs = [0]
-        for seed, output in seeds:
-            if self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, output):
+
+        def plant_one(seed: Input) -> None:
+            if self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None):
                 costs.append(self._executor.steps)
+
+        for seed in seeds:
+            plant_one(seed)
+        if not self.found and self.overruns["steps"]:
+            # Rather than lose the task, pay for the shortest seed.
+            self._tried.clear()
+            self._step_limit = UNHURRIED_STEPS
+            plant_one(min(seeds, key=lambda seed: len(freeze(seed.values))))
         sys.setrecursionlimit(GENERATED_DEPTH)
         typical = sorted(costs)[len(costs) // 2]
-        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, _MOST_STEPS))
+        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, SEED_STEPS))
         self._spent = 0
         longest = max((len(found.text) + len(found.kwargs) for found in self.found), default=0)
         self._max_input_chars = max(1000, 2 * longest)
@@ -137,7 +147,7 @@ class Search:
             return "steps" if short else "target"
         return ""
 
-    def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, known_output: str = "") -> bool:
+    def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None) -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
         backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
         doubted = backoff.active and parent is not None and not backoff.allows(values)
@@ -152,7 +162,7 @@ class Search:
         if both in self._tried or (parent and len(both) > self._max_input_chars):
             return False
         self._tried.add(both)
-        number = len(self._tried)
+        self._number = number = self._number + 1
         self._mark(b"%d" % number)
         if number in self._killed:
             self.execs += 1
@@ -168,17 +178,13 @@ class Search:
         try:
             output = executor.run(frozen, keywords, self._step_limit)
             backoff.finished(values)
-        except Overran as fault:
+        except (Overran, Oversized) as fault:
             backoff.overran(values)
             self._second_guesses -= doubted
-            if not known_output:
+            if isinstance(fault, Overran):
                 self._exclude(fault, text, kwargs)
-                return False
-            output = known_output  # The benchmark's own inputs are tests whatever they cost.
-        except Oversized as fault:
-            backoff.overran(values)
-            self._second_guesses -= doubted
-            self._reject(fault)
+            else:
+                self._reject(fault)
             return False
         except Rejected as fault:
             self._reject(fault)

@@ -13,8 +13,9 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from typing import Any
 
-from .literals import NotPlain, decode, encode
+from .literals import NotPlain, decode
 from .modules import Unusable, build, describe, last_line, parse
+from .probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
 from .signature import Input, Signature
 
 TESTS_FILE = "<base tests>"
@@ -25,47 +26,52 @@ class Seeds:
 
     def __init__(self, signature: Signature) -> None:
         self._signature = signature
-        self._found: dict[tuple[str, str], str] = {}  # the output's text, if the call was seen to return
+        self._found: dict[tuple[str, str], None] = {}
         self.not_plain = ""  # why a call's arguments could not be kept
 
-    def add(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[str, str] | None:
+    def add(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         try:
-            texts = self._signature.normalise(args, kwargs).texts()
+            self._found[self._signature.normalise(args, kwargs).texts()] = None
         except NotPlain as error:
             self.not_plain = str(error)
-            return None
         except TypeError:
-            return None  # A test may well check that a wrong call raises.
-        self._found.setdefault(texts, "")
-        return texts
-
-    def returned(self, texts: tuple[str, str], output: Any) -> None:
-        with suppress(NotPlain):
-            self._found[texts] = encode(output)
+            pass  # A test may well check that a wrong call raises.
 
     def __len__(self) -> int:
         return len(self._found)
 
-    def with_outputs(self) -> list[tuple[Input, str]]:
-        return [(Input.read(*texts), output) for texts, output in self._found.items()]
+    def inputs(self) -> list[Input]:
+        return [Input.read(*texts) for texts in self._found]
 
 
-def record_base_tests(space: dict[str, Any], entry_point: str, base_tests: str, seeds: Seeds) -> None:
+class _Abandonable(ast.NodeTransformer):
+    """Lets the tests go on to their next statement after a call that was cut off."""
+
+    def visit_Assert(self, node: ast.Assert | ast.Expr) -> ast.AST:
+        handler = ast.ExceptHandler(ast.Name("_fz_cut_off", ast.Load()), None, [ast.Pass()])
+        return ast.copy_location(ast.Try([node], [handler], [], []), node)
+
+    visit_Expr = visit_Assert
+
+
+def record_base_tests(probes: Probes, entry_point: str, base_tests: str, seeds: Seeds) -> None:
     """Run the tests in a copy of the reference's names, so that its calls to itself are not recorded."""
-    function = space[entry_point]
 
-    @functools.wraps(function)
+    @functools.wraps(probes.function)
     def recorder(*args: Any, **kwargs: Any) -> Any:
-        texts = seeds.add(args, kwargs)
-        output = function(*args, **kwargs)
-        if texts:
-            seeds.returned(texts, output)
-        return output
+        seeds.add(args, kwargs)
+        probes.start(SEED_STEPS)
+        try:
+            return probes.function(*args, **kwargs)
+        finally:
+            probes.start(UNHURRIED_STEPS)  # for the reference's helpers, which the tests may call too
 
-    code = build(parse(base_tests, "the base tests' code"), "the base tests' code", TESTS_FILE)
+    tree = ast.fix_missing_locations(_Abandonable().visit(parse(base_tests, "the base tests' code")))
+    code = build(tree, "the base tests' code", TESTS_FILE)
     random.seed(0)
     try:
-        exec(code, {**space, entry_point: recorder})
+        with suppress(OutOfSteps):
+            exec(code, {**probes.space, entry_point: recorder, "_fz_cut_off": OutOfSteps})
     except BaseException as error:
         line = last_line(error, TESTS_FILE)
         statement = base_tests.split("\n")[line - 1].strip()[:200]

@@ -20,6 +20,17 @@ _CONSUMERS = frozenset(
 )
 
 
+def makes_sets(tree: ast.AST) -> bool:
+    """Whether the code could make a set out of arguments that hold none."""
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Set | ast.SetComp) or getattr(node, "id", "") in ("set", "frozenset"):
+            return True
+        called = getattr(node.left, "func", None) if isinstance(node, ast.BinOp) else None
+        if getattr(called, "attr", "") in ("keys", "items"):
+            return True
+    return False
+
+
 class SetOrder(ast.NodeTransformer):
     def visit_For(self, node: ast.For | ast.comprehension) -> ast.AST:
         self.generic_visit(node)

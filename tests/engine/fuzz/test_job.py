@@ -112,6 +112,7 @@ def test_each_budget_ends_the_search_and_is_named(fuzz):
         ),
         ("return 7 ** 10**12", "steps"),
         ("return 1 << 10**12", "steps"),
+        ("return eval('9 ** 9 ** 99')", "steps"),
         ("return len([0] * 10**11)", "steps"),
         ("return sum(range(10**12))", "steps"),
         ("import math; return math.factorial(10**9)", "steps"),
@@ -136,9 +137,17 @@ def test_the_argument_that_grew_is_backed_off(fuzz):
     assert {finding.line for finding in suite.trail.findings} == {2}
 
 
-def test_a_seed_too_costly_to_count_is_still_a_test(fuzz):
-    suite = fuzz("def f(n): return sum(range(n))", "f(3)\nf(5_000_000)")
-    assert (suite.tests[1].input, suite.tests[1].output) == ("(5000000,)", "12499997500000")
+def test_a_costly_base_test_is_a_finding_and_the_later_ones_still_give_seeds(fuzz):
+    suite = fuzz(
+        "def f(n): return sum(range(n))", "def check(c):\n    assert c(10**12)\n    assert c(3) == 3\ncheck(f)"
+    )
+    assert (suite.status, suite.tests[0].input) == (Status.OK, "(3,)")
+    assert suite.trail.findings[0].input == "(1000000000000,)"
+
+
+def test_a_task_whose_only_seed_is_costly_is_not_lost(fuzz):
+    suite = fuzz("def f(n): return sum(range(n))", "f(5_000_000)", target=10)
+    assert (suite.tests[0].input, suite.tests[0].output) == ("(5000000,)", "12499997500000")
 
 
 def test_exiting_and_printing_only_reject_the_input(fuzz):

@@ -40,13 +40,13 @@ AWKWARD = textwrap.dedent('''
 def test_probes_change_no_result(n):
     plain = {}
     exec(AWKWARD, plain)
-    probes = Probes(ast.parse(AWKWARD), "f", 10_000)
+    probes = Probes(ast.parse(AWKWARD), "f")
     probes.start(10_000)
     assert probes.function(n) == plain["f"](n)
 
 
 def test_steps_grow_with_the_work_and_the_hot_line_is_the_loop():
-    probes = Probes(ast.parse("def f(n):\n    x = 0\n    for _ in range(n):\n        x += 1"), "f", 100)
+    probes = Probes(ast.parse("def f(n):\n    x = 0\n    for _ in range(n):\n        x += 1"), "f")
     costs = []
     for n in (10, 20):
         probes.start(100)
