@@ -102,6 +102,12 @@ class Agenda:
         sql = "SELECT 1 FROM tasks WHERE key = ? AND attempt = ? AND NOT finished"
         return bool(self._db.query(sql, task_key(ticket.task_id), ticket.attempt))
 
+    def mark_started(self, ticket: Ticket) -> None:
+        sql = "UPDATE tasks SET status = 'fuzzing' WHERE key = ? AND attempt = ? AND status = 'pending'"
+        with self._db.transaction():
+            self._db.execute(sql, task_key(ticket.task_id), ticket.attempt)
+            self._db.execute("UPDATE session SET started = 1")
+
     def give_up(self, task_id: str, reason: str) -> None:
         """End a task with an error that may be the machine's, so that the next run tries it again."""
         with self._db.transaction():
@@ -109,16 +115,10 @@ class Agenda:
             self._db.execute("UPDATE tasks SET digest = '' WHERE key = ?", task_key(task_id))
 
     def beat(self, worked_s: float, execs_per_s: float, workers: Sequence[WorkerRow]) -> None:
-        """Record a heartbeat. Most tasks end between two, and are spared the write that marks them as under way."""
-        with self._db.transaction():
-            self._db.execute(
-                "UPDATE session SET started = 1, elapsed_s = elapsed_s + ?, execs_per_s = ?, workers = ?",
-                *(worked_s, execs_per_s, codec.dump(workers)),
-            )
-            for worker in workers:
-                self._db.execute(
-                    "UPDATE tasks SET status = 'fuzzing' WHERE key = ? AND status = 'pending'", task_key(worker.task_id)
-                )
+        self._write(
+            "UPDATE session SET started = 1, elapsed_s = elapsed_s + ?, execs_per_s = ?, workers = ?",
+            *(worked_s, execs_per_s, codec.dump(workers)),
+        )
 
     def _write(self, sql: str, *values: object) -> None:
         with self._db.transaction():

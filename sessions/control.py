@@ -8,6 +8,7 @@ import threading
 
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.lock import Lock, SessionBusy
+from fuzzeval.sessions.priority import put_behind_app
 from fuzzeval.sessions.store import Store
 
 _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk holds it up.
@@ -48,6 +49,7 @@ class Control:
                     start_new_session=True,
                 )
             )
+            put_behind_app(self._started[-1].pid)
 
     def pause(self) -> None:
         self._agenda.set_paused(True)

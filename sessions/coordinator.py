@@ -19,6 +19,7 @@ from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.log import log
 from fuzzeval.sessions.packing import PackedSuite, PackingJob
 from fuzzeval.sessions.pool import Lost, Pool, usable_cores
+from fuzzeval.sessions.priority import SessionRanker
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import WorkerRow
 
@@ -42,6 +43,8 @@ class Coordinator:
         self._agenda = Agenda(store)
         self._pool = Pool[Ticket](jobs or usable_cores(), store.overview().isolation, store.log_path)
         self._wishes = self._agenda.wishes()
+        self._ranker = SessionRanker()
+        self._under_way: set[Ticket] = set()
         self._lost_once: set[Ticket] = set()
         self._execs_seen: dict[Ticket, int] = {}
         self._execs = 0
@@ -57,6 +60,7 @@ class Coordinator:
                 self._obey()
                 if time.monotonic() - self._beats[-1][0] >= _BEAT_S:
                     self._beat()
+                    self._ranker.rank_new_sessions()
                     on_beat()
 
     def _hand_out(self) -> bool:
@@ -69,6 +73,9 @@ class Coordinator:
         for ticket in tickets:
             task, row = self._store.task(ticket.task_id), self._store.row(ticket.task_id)
             pool.submit(ticket, PackingJob(self._make_job(task, row.settings)))
+        before, self._under_way = self._under_way, pool.under_way
+        for ticket in self._under_way - before:
+            self._agenda.mark_started(ticket)
         return bool(pool.keys)
 
     def _finish(self) -> bool:

@@ -7,11 +7,8 @@ import sqlite3
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from importlib import resources
 from pathlib import Path
 from typing import Any
-
-import psutil
 
 from fuzzeval.engine.errors import InputError
 
@@ -27,7 +24,7 @@ _NETWORK_FILE_SYSTEMS = ("nfs", "cifs", "smb", "afs", "afp", "lustre", "gpfs", "
 class Database:
     """One connection, which threads take in turns."""
 
-    def __init__(self, folder: Path, *, create_with: str | None = None) -> None:
+    def __init__(self, folder: Path, *, create_with: str | None = None, choose_journal: bool = True) -> None:
         """`create_with` is the settings of a new session, to be made if the folder holds none."""
         self.path = folder / FILE_NAME
         self._turn = threading.RLock()
@@ -44,7 +41,9 @@ class Database:
                 self._create(create_with)
             self._check_format()
             if self.writable:
-                self._choose_journal()
+                if choose_journal:
+                    self._choose_journal()
+                self._relax_syncing()
         except BaseException:
             self._connection.close()
             raise
@@ -57,6 +56,8 @@ class Database:
         return f"{address}?mode=ro" if Path(f"{self.path}-wal").exists() else f"{address}?immutable=1"
 
     def _create(self, settings: str) -> None:
+        from importlib import resources
+
         with self.transaction():
             if self.query("SELECT 1 FROM sqlite_master"):
                 return
@@ -88,6 +89,8 @@ class Database:
         # The mode cannot change while another process has the file open, and then that process has chosen it.
         with suppress(sqlite3.OperationalError):
             self._connection.execute(f"PRAGMA journal_mode = {mode}").fetchall()
+
+    def _relax_syncing(self) -> None:
         if self.query("PRAGMA journal_mode")[0][0] == "wal":
             self.execute("PRAGMA synchronous = NORMAL")  # A power cut may lose the last tasks, but never half of one.
 
@@ -149,6 +152,8 @@ def _storable(value: object) -> object:
 
 
 def on_network(path: Path) -> bool:
+    import psutil
+
     real = path.resolve()
     mounts = [mount for mount in psutil.disk_partitions(all=True) if real.is_relative_to(mount.mountpoint)]
     innermost = max(reversed(mounts), key=lambda mount: len(mount.mountpoint), default=None)

@@ -102,6 +102,11 @@ class Pool(Generic[Key]):
         return {key for worker in self._workers for key in worker.keys}
 
     @property
+    def under_way(self) -> set[Key]:
+        """Of the job that each worker is running, or is about to."""
+        return {key for worker in self._workers for key in worker.keys[:1]}
+
+    @property
     def room(self) -> int:
         return self._size * _DEPTH - sum(len(worker.keys) for worker in self._workers)
 

@@ -26,7 +26,8 @@ class Store:
         self.db = db
 
     @classmethod
-    def open(cls, folder: Path | str) -> Self:
+    def open(cls, folder: Path | str, *, again: bool = False) -> Self:
+        """`again` says that this command has opened it before, which spares a slow look at its file system."""
         folder = Path(folder).absolute()
         if folder.name == FILE_NAME and folder.is_file():
             folder = folder.parent
@@ -39,7 +40,7 @@ class Store:
             ) from None
         except OSError as error:
             raise InputError(f"Cannot read the session {folder}: {error.strerror}.") from error
-        return cls(folder, Database(folder))
+        return cls(folder, Database(folder, choose_journal=not again))
 
     @classmethod
     def create(cls, folder: Path | str) -> Self:

@@ -1,6 +1,7 @@
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
+from pathlib import Path
 
 import psutil
 
@@ -50,3 +51,19 @@ def test_the_coordinator_dies_with_the_app(store, task, eventually, survivors):
     assert len(family) >= 3
     eventually(lambda: not survivors(family))
     assert store.overview().state is RunState.STOPPED
+
+
+def test_the_whole_run_ranks_behind_the_app(store, task, eventually):
+    def ranks():
+        found = set()
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess, OSError):
+                group = Path(f"/proc/{process.pid}/autogroup")
+                found |= {process.nice(), int(group.read_text().split()[-1]) if group.exists() else process.nice()}
+        return found
+
+    store.add_tasks([task], ENDLESS)
+    with closing(Control(store)) as control:
+        control.start()
+        eventually(lambda: store.row(task.id).tally.execs)
+        eventually(lambda: ranks() == {min(19, psutil.Process().nice() + 7)})

@@ -90,3 +90,15 @@ def test_pause_skip_and_keep_fuzzing_steer_a_live_run(store, coordinate):
     assert coordinate("slow", "a", "b", "c", script=script()) == ["slow", "c", "b"]
     rows = store.task_rows()[1]
     assert [(row.status, row.tally.tests) for row in rows] == [("skipped", 0), ("skipped", 0), ("ok", 5), ("ok", 10)]
+
+
+def test_a_task_is_fuzzing_before_its_first_result(store, coordinate, monkeypatch):
+    seen, save = {}, store.save_suite
+
+    def save_suite(task_id, *rest):
+        seen[task_id] = store.row(task_id).status
+        save(task_id, *rest)
+
+    monkeypatch.setattr(store, "save_suite", save_suite)
+    coordinate("a", "b", jobs=2)
+    assert seen == {"a": Status.FUZZING, "b": Status.FUZZING}
