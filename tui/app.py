@@ -10,6 +10,7 @@ from rich.text import Text
 from textual import on
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.screen import Screen
 
 from fuzzeval.tui.ink import printable
 from fuzzeval.tui.keys import bind
@@ -45,22 +46,31 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = remembered_theme().name
+        self.theme = self._styled_theme = remembered_theme().name
+        self.stylesheet.set_variables(self.get_css_variables())
 
     def on_load(self) -> None:
-        # A full collection walks every imported module, and would hold up a key. Tests run many apps in one process.
+        # A collection would hold up a key. Tests run many apps in one process.
         if not self.is_headless:
-            gc.freeze()
             gc.set_threshold(GC_THRESHOLD)
+
+    def refresh_css(self, animate: bool = True) -> None:
+        """Textual would parse and apply every style a second time before the first frame, for the same theme."""
+        if self.theme != self._styled_theme:
+            self._styled_theme = self.theme
+            super().refresh_css(animate)
+
+    def get_default_screen(self) -> Screen[None]:
+        if self._folder is not None:
+            try:
+                return SessionScreen(LiveSession(self._folder), start=self._start)
+            except SESSION_ERRORS as error:
+                self.call_later(self.exit, return_code=BAD_INPUT, message=Text(printable(str(error))))
+        return Screen()
 
     def on_mount(self) -> None:
         if self._folder is None:
             self.push_screen(PickerScreen())
-            return
-        try:
-            self.push_screen(SessionScreen(LiveSession(self._folder), start=self._start))
-        except SESSION_ERRORS as error:
-            self.exit(return_code=BAD_INPUT, message=Text(printable(str(error))))
 
     @on(PickerScreen.Picked)
     def _open(self, message: PickerScreen.Picked) -> None:

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -107,8 +108,9 @@ class LiveSession:
     """An open session. The callbacks run on its threads."""
 
     def __init__(self, folder: Path) -> None:
-        self._store = Store.open(folder)
+        self._store = Store.open(folder, again=True)
         self._control = Control(self._store)
+        self._reader = Reader(self._store)
         self._interest = Interest()
         self._wake = threading.Event()
         self._closing = False
@@ -116,9 +118,18 @@ class LiveSession:
         # One thread keeps commands in order, so that closing cannot overtake a start.
         self._commands = ThreadPoolExecutor(1, "commands")
 
+    def first_snapshot(self) -> Snapshot | None:
+        """Read on this thread, before `watch`, so that the first frame is whole. `watch` reports any trouble."""
+        with suppress(Exception):
+            return self._reader.read(self._interest)
+        return None
+
     def watch(self, publish: Callable[[Snapshot], object], complain: Callable[[str], object]) -> None:
+        if self._closing:
+            return
         self._watcher = threading.Thread(target=self._poll, args=(publish, complain), name="snapshots", daemon=True)
-        self._watcher.start()
+        # After the commands sent so far, so that a run which is being started never shows as stopped.
+        self._commands.submit(self._watcher.start)
 
     def want(self, interest: Interest) -> None:
         if interest != self._interest:
@@ -145,7 +156,6 @@ class LiveSession:
         self._store.close()
 
     def _poll(self, publish: Callable[[Snapshot], object], complain: Callable[[str], object]) -> None:
-        reader = Reader(self._store)
         last: Snapshot | None = None
         trouble = ""
         while True:
@@ -153,7 +163,7 @@ class LiveSession:
             if self._closing:
                 return
             try:
-                snapshot = reader.read(self._interest)
+                snapshot = self._reader.read(self._interest)
             except Exception as error:  # were this thread to end, the screen would freeze and still say "running"
                 if trouble != (trouble := _describe(error)):
                     complain(trouble)

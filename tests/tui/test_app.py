@@ -1,3 +1,4 @@
+import asyncio
 import re
 from pathlib import Path
 
@@ -76,3 +77,13 @@ def test_the_manual_lists_exactly_the_keys_that_are_bound():
         for keys, meaning in key_rows(owner)
     ]
     assert re.findall(r"^\| [^|]+ \| `.*", manual.partition("## Keys")[2], re.MULTILINE) == bound
+
+
+async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
+    async with drive(store) as user:
+        screen = user.app.screen
+        await asyncio.gather(screen.action_tab("task"), screen._warm_up())
+        assert screen.tabs["task"].display
+        await asyncio.gather(screen._warm_up(), screen.action_tab("flaky"))
+        assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["flaky"]
+        await user.until("findings")

@@ -6,7 +6,7 @@ import dataclasses
 import difflib
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,8 +14,9 @@ import click
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.commands import COMMANDS
 from fuzzeval.tui.cli.exits import Exit, epilog
+from fuzzeval.tui.cli.meanwhile import in_child
 from fuzzeval.tui.cli.output import command_line, count, show, tell, tell_problems
-from fuzzeval.tui.cli.screen import require_terminal, run_app
+from fuzzeval.tui.cli.screen import import_app, require_terminal, run_app
 from fuzzeval.tui.cli.version import installed_version
 
 _COMMAND_LIST = "".join(f"\n  {name:<8}{purpose}" for name, purpose in COMMANDS.items())
@@ -35,14 +36,15 @@ def command(version: bool, **flags: Any) -> Exit:
         return Exit.OK
     _catch_mistyped_command(flags["sources"])
     require_terminal(command_line("run", *(flags["sources"] or ["demo"])))
-    from fuzzeval.sessions.catalog import recent_sessions
-
     for name in ("jobs", "isolation"):  # The app's coordinator is a process of its own, which reads these.
         if flags[name] is not None:
             os.environ[f"FUZZEVAL_{name.upper()}"] = str(flags[name])
     asked = any(value not in (None, ()) for name, value in flags.items() if name not in ("jobs", "isolation"))
-    if not asked and recent_sessions():
-        return run_app(None, start=False)
+    if not asked:
+        from fuzzeval.sessions.catalog import recent_sessions
+
+        if recent_sessions():
+            return run_app(None, start=False)
     return _fuzz_and_watch(flags)
 
 
@@ -55,25 +57,31 @@ def _catch_mistyped_command(sources: Sequence[str]) -> None:
         raise click.UsageError(f"{sources[0]!r} is neither a command nor a source. Did you mean `{near[0]}`?")
 
 
-def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
-    from fuzzeval.sessions.exports import export
+def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]:
+    """Make the session ready to run. Returns its folder, this command's tasks, and the problems in its input."""
     from fuzzeval.sessions.launch import launch
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
     request = options.request_from(flags)
     if not request.sources and not request.session:
         request = dataclasses.replace(request, sources=["demo"])
-    with ExitStack() as stack:
-        with ProgressDisplay() as display:
-            launched = stack.enter_context(launch(request, display.downloading))
-        launched.lock.release()
-        store = launched.store
-        status = run_app(store.folder, start=True)
+    with ProgressDisplay() as display, launch(request, display.downloading) as launched:
+        return launched.store.folder, launched.task_ids, launched.problems
+
+
+def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
+    # Reading, registering and the self-test take about as long as importing the app.
+    folder, task_ids, problems = in_child(lambda: _prepare(flags), meanwhile=import_app)
+    status = run_app(folder, start=True)
+    from fuzzeval.sessions.exports import export
+    from fuzzeval.sessions.store import Store
+
+    with Store.open(folder) as store:
         if flags["out"] is not None:
-            export(store, launched.task_ids, "fuzzeval", flags["out"])
+            export(store, task_ids, "fuzzeval", flags["out"])
             tell(f"Wrote {flags['out']}")
         overview = store.overview()
-    tell_problems(launched.problems)
+    tell_problems(problems)
     tell(
         f"{overview.finished:,} of {count(overview.tasks, 'task')} and {count(overview.tests, 'test')} "
         f"(seed {overview.settings.seed}) are saved in {store.folder}"
@@ -84,4 +92,4 @@ def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
         tell(f"Browse with: {command_line('open', store.folder)}")
     if overview.error:
         tell(f"Error: {overview.error}")
-    return Exit.FAULT if overview.error else status or (Exit.BAD_INPUT if launched.problems else Exit.OK)
+    return Exit.FAULT if overview.error else status or (Exit.BAD_INPUT if problems else Exit.OK)

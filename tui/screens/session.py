@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
-from textual import on, work
+from textual import on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.message import Message
@@ -31,6 +31,7 @@ from fuzzeval.tui.widgets.source import highlight
 
 # Long enough for the first frames and the chart to be drawn.
 WARM_UP_DELAY_S = 0.6
+WARM_UP_GAP_S = 0.1  # lets a key in between two steps
 
 
 class SessionScreen(Page):
@@ -71,12 +72,15 @@ class SessionScreen(Page):
             FindingsTab(FindingKind.TIMEOUT, "timeouts", "Timeouts"),
             FindingsTab(FindingKind.FLAKY, "flaky", "Flaky"),
         )
-        self.tabs = {str(tab.id): tab for tab in tabs}  # each is mounted when first shown
+        self.tabs = {
+            str(tab.id): tab for tab in tabs
+        }  # each is mounted when first shown, or soon after the first frame
         self.tab: Tab = tabs[0]
         self.snapshot: Snapshot | None = None
         self._session = session
         self._start = start
         self._trouble = ""
+        self._mounting = asyncio.Lock()  # a key and the warm-up may want the same tab at once
         self._header = Bar(id="header")
         self._body = Group(self.tab, id="body")
 
@@ -85,15 +89,23 @@ class SessionScreen(Page):
         yield self._body
 
     def on_mount(self) -> None:
-        self._header.show(self._header_lines)
         self.tab.focus_pane()
         self._session.want(self.tab.interest)
+        self.snapshot = self._session.first_snapshot()
+        if self.snapshot and self._start and self.snapshot.overview.state in (RunState.STOPPED, RunState.FAILED):
+            self.snapshot = replace(self.snapshot, overview=replace(self.snapshot.overview, state=RunState.STARTING))
+        self._draw()
+        self.call_after_refresh(self._go_live)
+
+    def _go_live(self) -> None:
+        """Other threads and processes would slow the first frame, so they start after it."""
+        if self._start:
+            self._send(Control.start)
+        self.set_timer(WARM_UP_DELAY_S, self._warm_up)
         self._session.watch(
             lambda snapshot: self.post_message(self.Updated(snapshot)),
             lambda trouble: self.post_message(self.Unreadable(trouble)),
         )
-        if self._start:
-            self._send(Control.start)
 
     async def on_unmount(self) -> None:
         await asyncio.to_thread(self._session.close)
@@ -121,15 +133,18 @@ class SessionScreen(Page):
 
     @on(Updated)
     def _updated(self, message: Updated) -> None:
-        if self.snapshot is None:
-            self.set_timer(WARM_UP_DELAY_S, self._warm_up)
         self.snapshot, self._trouble = message.snapshot, ""
         self._draw()
 
-    @work(thread=True, group="warm-up")
-    def _warm_up(self) -> None:
-        """Build the lexer, which takes longer than a key may, before a key needs it."""
-        highlight("")
+    async def _warm_up(self) -> None:
+        """Building the lexer or mounting a tab takes longer than a key may, so both are done before a key asks."""
+        async with self._mounting:
+            if tab := next((tab for tab in self.tabs.values() if not tab.is_mounted), None):
+                tab.display = False
+                await self._body.mount(tab)
+                self.set_timer(WARM_UP_GAP_S, self._warm_up)
+            else:
+                self.run_worker(lambda: highlight(""), group="warm-up", thread=True)
 
     @on(Unreadable)
     def _unreadable(self, message: Unreadable) -> None:
@@ -152,16 +167,17 @@ class SessionScreen(Page):
         await self._switch(self.tabs["task"], message.selection)
 
     async def _switch(self, tab: Tab, selection: Selection) -> None:
-        with self.app.batch_update():
-            self.tab.display = False
-            self.tab = tab
-            tab.display = True
-            tab.enter(selection)
-            self._session.want(tab.interest)
-            if not tab.is_mounted:
-                await self._body.mount(tab)
-            tab.focus_pane()
-            self._draw()
+        async with self._mounting:
+            with self.app.batch_update():
+                self.tab.display = False
+                self.tab = tab
+                tab.display = True
+                tab.enter(selection)
+                self._session.want(tab.interest)
+                if not tab.is_mounted:
+                    await self._body.mount(tab)
+                tab.focus_pane()
+                self._draw()
 
     def _send(self, command: Callable[[Control], object]) -> None:
         app = self.app

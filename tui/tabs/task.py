@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.timer import Timer
 
-from fuzzeval.engine.fuzz.model import Status
+from fuzzeval.engine.fuzz.model import Oracle, Status, Suite
 from fuzzeval.engine.tasks.model import Tier
 from fuzzeval.sessions.views import TaskDetail
 from fuzzeval.tui.figures import arcs_text, duration, input_text, plural, status_span
@@ -32,6 +32,11 @@ REPLAY_S = 6.0
 SLOWEST_STEP_S, FASTEST_STEP_S = 0.6, 0.15
 
 
+def oracle_reason(suite: Suite) -> str:
+    """`exact` is what is left when nothing calls for another oracle, so it often comes without a reason."""
+    return suite.oracle_reason or ("outputs must equal the reference's" if suite.oracle is Oracle.EXACT else "")
+
+
 def summary_lines(detail: TaskDetail, width: int) -> list[Line]:
     row, suite, tally = detail.row, detail.suite, detail.row.tally
     title: Line = [(f" {row.id}  ", "bold"), status_span(row.status), (f"  {row.entry_point}", "name")]
@@ -41,7 +46,7 @@ def summary_lines(detail: TaskDetail, width: int) -> list[Line]:
         reason = at_most(wrap(row.reason, status_span(row.status)[1], width - 9), 2, width - 9)
         lines += labelled(" why", reason, 8)
     if suite.tests:
-        lines.append([(" oracle ", "muted"), (suite.oracle, ""), (f"  {suite.oracle_reason}", "muted")])
+        lines.append([(" oracle ", "muted"), (suite.oracle, ""), (f"  {oracle_reason(suite)}", "muted")])
     return lines
 
 
@@ -231,7 +236,7 @@ class TaskTab(Tab):
             notes = {
                 "status": status_span(row.status)[0],
                 "why": row.reason,
-                "oracle": f"{suite.oracle}  {suite.oracle_reason}" if suite.tests else "",
+                "oracle": f"{suite.oracle}  {oracle_reason(suite)}" if suite.tests else "",
                 "source": task.origin,
             }
             values = {"prompt": task.prompt, "reference": task.reference, "base tests": task.base_tests}

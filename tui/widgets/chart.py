@@ -82,7 +82,7 @@ class GrowthChart(Sheet, can_focus=True):
         if self._plot is None:
             if not self._loading_plot:
                 self._loading_plot = True
-                self._load()
+                self.call_after_refresh(self._load)  # The import would slow a frame that is still to be drawn.
             return
         self._drawn, self._drawn_at = (self._data, self.app.current_theme.dark), time.monotonic()
         task_id, timeline, until = self._data

@@ -1,5 +1,7 @@
+from fuzzeval.engine.fuzz.model import Status, Suite
 from fuzzeval.tui.marks import Cover
 from fuzzeval.tui.tabs import task
+from fuzzeval.tui.tabs.task import oracle_reason
 
 
 async def test_rewinding_shows_the_source_and_corpus_of_that_moment(drive, store, monkeypatch):
@@ -38,3 +40,8 @@ async def test_the_tests_can_be_browsed(drive, store):
         await user.press("2", "tab", "G")
         assert user.app.screen.selection.input == "(689, 0)"
         assert "1 seed · 560 core · 39 edge" in user.text
+
+
+def test_an_exact_oracle_explains_itself_unless_the_engine_did():
+    assert oracle_reason(Suite(Status.OK)) == "outputs must equal the reference's"
+    assert oracle_reason(Suite(Status.OK, oracle_reason="as imported")) == "as imported"
