@@ -13,6 +13,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+import app
 import easy
 import loop
 import psutil
@@ -23,7 +24,12 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.sandbox.errors import SandboxError
 
 # A benchmark is a module with a function that yields rows. Naming it here is all that it takes to add one.
-BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {"whole": whole.run, "easy": easy.run, "loop": loop.run}
+BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
+    "whole": whole.run,
+    "easy": easy.run,
+    "loop": loop.run,
+    "app": app.run,
+}
 
 _SHARED = ROOT.parent / "shared"
 
