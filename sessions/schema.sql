@@ -73,7 +73,7 @@ CREATE TABLE contents (
 CREATE TABLE suites (
     position      INTEGER PRIMARY KEY REFERENCES tasks,
     oracle_reason TEXT NOT NULL,
-    tolerance     REAL NOT NULL,
+    tolerance     TEXT NOT NULL,                     -- JSON
     checker       TEXT NOT NULL,
     trail         TEXT NOT NULL,                     -- JSON: structure, corpus and timeline
     tests         TEXT NOT NULL                      -- JSON: the `tests` field of the `fuzzeval` export

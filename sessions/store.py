@@ -10,6 +10,7 @@ from typing import Any, Self
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Oracle, Progress, Settings, Status, Suite, Tally, Trail
+from fuzzeval.engine.guest.oracles import Tolerance
 from fuzzeval.engine.tasks.model import Task, task_key
 from fuzzeval.sessions import codec, lock, milestones
 from fuzzeval.sessions.database import FILE_NAME, Database
@@ -145,18 +146,19 @@ class Store:
             tests=codec.load_tests(stored[0]["tests"]),
             oracle=Oracle(row.oracle or Oracle.EXACT),
             oracle_reason=stored[0]["oracle_reason"],
-            tolerance=stored[0]["tolerance"],
+            tolerance=Tolerance(*json.loads(stored[0]["tolerance"])),
             checker=stored[0]["checker"],
             tally=row.tally,
             trail=codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings)),
         )
         return TaskDetail(task, row, suite)
 
-    def suite_fields(self, task_id: str) -> tuple[str, float, str]:
+    def suite_fields(self, task_id: str) -> tuple[str, Tolerance, str]:
         """The tests as JSON, the tolerance and the checker: what an export needs, with nothing decoded."""
         sql = "SELECT suites.tests, tolerance, checker FROM suites JOIN tasks USING (position) WHERE key = ?"
         rows = self.db.query(sql, task_key(task_id))
-        return tuple(rows[0]) if rows else ("[]", 0.0, "")
+        tests, tolerance, checker = rows[0] if rows else ("[]", "[]", "")
+        return tests, Tolerance(*json.loads(tolerance)), checker
 
     def events(self, after: int = 0, limit: int = 200) -> list[Event]:
         """The newest `limit` events whose id is above `after`, oldest first."""
@@ -243,7 +245,7 @@ class Store:
             )
             self.db.execute(
                 "REPLACE INTO suites VALUES (?, ?, ?, ?, ?, ?)",
-                *(task["position"], suite.oracle_reason, suite.tolerance, suite.checker, trail, tests),
+                *(task["position"], suite.oracle_reason, codec.dump(suite.tolerance), suite.checker, trail, tests),
             )
             self._save_findings(task["position"], suite.trail)
             for identity, event in milestones.events_of(task["id"], suite):

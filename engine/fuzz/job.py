@@ -78,7 +78,10 @@ class _Fuzzing:
             if len(tests) >= target or search.ending != "target" or len(tests) * _MOST_FINDS_PER_TEST < target:
                 break
             goal = len(self._finds) + 8 + (target - len(tests)) * 2 * len(self._judged) // len(tests)
-        yield self.suite(*self._outcome(len(tests)), tuple(tests))
+        status, reason = self._outcome(len(tests))
+        if tests and all(test.output == "None" for test in tests):
+            reason = "every output is None, so the tests check only that a program does not raise"
+        yield self.suite(status, reason, tuple(tests))
 
     def _search_for(self, goal: int) -> Iterator[Progress]:
         search, shown_at = self._search, self._secs

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
+from fuzzeval.engine.guest.oracles import NO_TOLERANCE, Tolerance
 from fuzzeval.engine.tasks.model import Test
 
 # A step from one line to another. As in coverage.py, a negative number is the entry to or exit from a function.
@@ -139,7 +140,7 @@ class Suite:
     tests: tuple[Test, ...] = ()
     oracle: Oracle = Oracle.EXACT
     oracle_reason: str = ""
-    tolerance: float = 0.0  # for `approx`: outputs within this, absolute or relative, agree
+    tolerance: Tolerance = NO_TOLERANCE
     checker: str = ""  # for `custom`: source of `accepts(output, *args)`, which sees the reference's names
     tally: Tally = field(default_factory=Tally)
     trail: Trail = Trail()

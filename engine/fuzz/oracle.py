@@ -8,10 +8,11 @@ import warnings
 from dataclasses import dataclass
 
 from fuzzeval.engine.fuzz.model import Oracle
+from fuzzeval.engine.guest.oracles import NO_TOLERANCE, Tolerance
 from fuzzeval.engine.tasks.model import Task
 
 _ORDER_BLIND = ("set", "frozenset", "sorted", "Counter")
-_TOLERANCE_KEYWORDS = ("rel_tol", "abs_tol", "rtol", "atol", "rel", "abs")
+_ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _DEFAULT_TOLERANCE = 1e-6
 
 
@@ -19,12 +20,12 @@ _DEFAULT_TOLERANCE = 1e-6
 class Comparison:
     oracle: Oracle = Oracle.EXACT
     reason: str = ""
-    tolerance: float = 0.0
+    tolerance: Tolerance = NO_TOLERANCE
     checker: str = ""
 
 
 def infer_oracle(task: Task) -> Comparison:
-    stated = Comparison(Oracle.APPROX, "the source states a tolerance", task.tolerance) if task.tolerance else None
+    stated = task.tolerance and Comparison(Oracle.APPROX, "the source states a tolerance", Tolerance(task.tolerance))
     try:
         with warnings.catch_warnings(action="ignore"):
             tests = _BaseTests(task)
@@ -81,23 +82,38 @@ class _BaseTests:
     def unordered(self) -> Comparison | None:
         wrappers = [_name(self._parents[call]) for call in self._calls]
         if wrappers and all(wrapper in _ORDER_BLIND for wrapper in wrappers):
-            return Comparison(Oracle.UNORDERED, f"the base tests compare {wrappers[0]}() of the output")
+            tolerance = Tolerance(repeats=all(wrapper.endswith("set") for wrapper in wrappers))
+            return Comparison(Oracle.UNORDERED, f"the base tests compare {wrappers[0]}() of the output", tolerance)
         return None
 
     def approx(self) -> Comparison | None:
-        tolerances = []
+        absolute, relative, found = self._task.tolerance, 0.0, False
         for node in self._nodes:
             if isinstance(node, ast.Call) and _name(node) in ("isclose", "allclose", "approx"):
-                given = [_number(word.value) for word in node.keywords if word.arg in _TOLERANCE_KEYWORDS]
-                tolerances.append(max(given, default=_DEFAULT_TOLERANCE))
+                if self._judges_output(self._parents[node] if _name(node) == "approx" else node):
+                    given = {word.arg: _number(word.value) for word in node.keywords}
+                    absolute = max(absolute, *(given.get(name, 0.0) for name in _ABSOLUTE_KEYWORDS))
+                    relative = max(relative, *(given.get(name, 0.0) for name in _RELATIVE_KEYWORDS))
+                    found = True
             elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Lt | ast.LtE):
                 difference = node.left.args[0] if isinstance(node.left, ast.Call) and node.left.args else None
-                if _name(node.left) in ("abs", "fabs") and isinstance(getattr(difference, "op", None), ast.Sub):
-                    tolerances.append(_number(node.comparators[0]))
-        if not tolerances:
+                is_distance = _name(node.left) in ("abs", "fabs") and isinstance(getattr(difference, "op", 0), ast.Sub)
+                if is_distance and self._judges_output(node.left):
+                    absolute, found = max(absolute, _number(node.comparators[0])), True
+        if not found:
             return None
-        tolerance = max(*tolerances, self._task.tolerance)
-        return Comparison(Oracle.APPROX, f"the base tests allow a difference of {tolerance:g}", tolerance)
+        stated = " or ".join(f"{n:g} {kind}" for n, kind in ((absolute, "absolute"), (relative, "relative")) if n)
+        reason = f"the base tests allow a difference of {stated}" if stated else "the base tests allow for rounding"
+        return Comparison(Oracle.APPROX, reason, Tolerance(absolute, relative))
+
+    def _judges_output(self, expression: ast.AST) -> bool:
+        """Whether it holds a call of the entry point, or a name that was given the result of one."""
+        tainted = set(self._aliases)
+        for node in self._nodes:
+            source = node.value if isinstance(node, ast.Assign) else getattr(node, "iter", None)
+            if source is not None and _names_in(source, ast.Load) & tainted:
+                tainted |= _names_in(node if isinstance(node, ast.Assign) else getattr(node, "target", node), ast.Store)
+        return bool(_names_in(expression, ast.Load) & tainted)
 
     def custom(self) -> Comparison | None:
         """The tests keep the output, and judge it with a helper of the reference and the arguments alone."""

@@ -18,7 +18,7 @@ from fuzzeval.engine.fuzz.oracle import Comparison
 from fuzzeval.engine.fuzz.trials import Conditions, Output, Trials
 from fuzzeval.engine.guest.ambient import factors_of
 from fuzzeval.engine.guest.literals import decode
-from fuzzeval.engine.guest.oracles import agrees
+from fuzzeval.engine.guest.oracles import NO_TOLERANCE, Tolerance, agrees
 from fuzzeval.engine.guest.set_order import makes_sets
 from fuzzeval.engine.tasks.model import Test, Tier
 
@@ -161,7 +161,7 @@ class Recheck:
         return oracle in (Oracle.UNORDERED, Oracle.APPROX) and _agree(oracle, output, other, self.comparison.tolerance)
 
 
-def _agree(oracle: Oracle, first: Output, second: Output, tolerance: float = 0.0) -> bool:
+def _agree(oracle: Oracle, first: Output, second: Output, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     try:
         return first is not None and second is not None and agrees(oracle, decode(first), decode(second), tolerance)
     except ValueError:

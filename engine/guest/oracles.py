@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import cmath
-from typing import Any
+from typing import Any, NamedTuple
 
 # Two right programs may round differently, so floats never have to match to the last bit.
 RELATIVE_TOLERANCE = 1e-7
@@ -14,7 +14,18 @@ _SETS = (set, frozenset)
 _COLLECTIONS = (list, tuple, *_SETS)
 
 
-def agrees(oracle: str, expected: Any, actual: Any, tolerance: float = 0.0) -> bool:
+class Tolerance(NamedTuple):
+    """What the base tests let a program get away with. A zero stands for the default above."""
+
+    absolute: float = 0.0
+    relative: float = 0.0
+    repeats: bool = False  # under `unordered`: how often an item appears does not matter either
+
+
+NO_TOLERANCE = Tolerance()
+
+
+def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     if oracle == "truthy":
         return bool(expected) == bool(actual)
     if same(expected, actual, tolerance):
@@ -22,12 +33,15 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: float = 0.0) -> b
     if oracle != "unordered":
         return False
     if isinstance(expected, str) and isinstance(actual, str):
-        return sorted(expected) == sorted(actual)
-    both = isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)
-    return both and _same_items(expected, actual, tolerance)
+        expected, actual = list(expected), list(actual)
+    if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
+        return False
+    if tolerance.repeats:
+        expected, actual = (list({repr(item): item for item in items}.values()) for items in (expected, actual))
+    return _same_items(expected, actual, tolerance)
 
 
-def same(expected: Any, actual: Any, tolerance: float = 0.0) -> bool:
+def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     """Python's `==`, except that floats at any depth get a tolerance and NaN equals NaN."""
     if expected == actual:
         return True
@@ -45,22 +59,22 @@ def same(expected: Any, actual: Any, tolerance: float = 0.0) -> bool:
     return False
 
 
-def _close(expected: complex, actual: complex, tolerance: float) -> bool:
+def _close(expected: complex, actual: complex, tolerance: Tolerance) -> bool:
     if isinstance(expected, int) and isinstance(actual, int):
         return False
     if expected != expected or actual != actual:
         return expected != expected and actual != actual
     try:
-        if isinstance(expected, int) and not tolerance:
+        if isinstance(expected, int) and not (tolerance.absolute or tolerance.relative):
             # An exact answer is asked for, so a float may be off only by its own rounding.
             return cmath.isclose(expected, actual, rel_tol=1e-15, abs_tol=1e-9)
-        relative, absolute = max(tolerance, RELATIVE_TOLERANCE), max(tolerance, ABSOLUTE_TOLERANCE)
+        relative, absolute = max(tolerance.relative, RELATIVE_TOLERANCE), tolerance.absolute or ABSOLUTE_TOLERANCE
         return cmath.isclose(expected, actual, rel_tol=relative, abs_tol=absolute)
     except OverflowError:
         return False
 
 
-def _same_items(expected: Any, actual: Any, tolerance: float) -> bool:
+def _same_items(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
     if len(expected) != len(actual):
         return False
     try:

@@ -15,6 +15,7 @@ HELPER = "_fz_ordered"
 _CONSUMERS = frozenset(
     (
         *("list", "tuple", "iter", "enumerate", "zip", "map", "filter", "sorted", "min", "max", "reduce"),
+        *("str", "repr", "format"),
         *("join", "extend", "fromkeys", "deque", "Counter", "dict", "chain", "product", "combinations", "permutations"),
     )
 )
@@ -45,6 +46,25 @@ class SetOrder(ast.NodeTransformer):
             node.value = _ordered(node.value)
         return node
 
+    def visit_YieldFrom(self, node: ast.YieldFrom | ast.FormattedValue) -> ast.AST:
+        self.generic_visit(node)
+        node.value = _ordered(node.value)
+        return node
+
+    visit_FormattedValue = visit_YieldFrom
+
+    def visit_Assign(self, node: ast.Assign) -> ast.AST:
+        self.generic_visit(node)
+        if all(isinstance(target, ast.Tuple | ast.List) for target in node.targets):
+            node.value = _ordered(node.value)
+        return node
+
+    def visit_AugAssign(self, node: ast.AugAssign) -> ast.AST:
+        self.generic_visit(node)
+        if isinstance(node.op, ast.Add):
+            node.value = _ordered(node.value)
+        return node
+
     def visit_Call(self, node: ast.Call) -> ast.AST:
         self.generic_visit(node)
         name = getattr(node.func, "id", None) or getattr(node.func, "attr", None)
@@ -63,6 +83,9 @@ class _Ordered(list[Any]):
     """A set's items in the chosen order. Popping one takes it from the set as well."""
 
     origin: Any
+
+    def __repr__(self) -> str:
+        return repr(self.origin) if len(self) < 2 else f"{{{list.__repr__(self)[1:-1]}}}"
 
     def pop(self, *_: Any) -> Any:
         if not self:

@@ -101,7 +101,7 @@ def _row(detail: TaskDetail, exported: Exported) -> dict[str, Any] | None:
         "contract": textwrap.indent(task.contract, "    "),
         "base_input": inputs[Tier.SEED],
         "plus_input": inputs[Tier.CORE],
-        "atol": max(suite.tolerance, task.tolerance),
+        "atol": max(suite.tolerance.absolute, suite.tolerance.relative, task.tolerance),
     }
 
 

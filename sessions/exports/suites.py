@@ -39,5 +39,6 @@ def line_of(store: Store, row: TaskRow) -> str:
         "timeouts": row.tally.timeouts,
         "flaky": row.tally.flaky,
     }
-    fields |= {name: value for name, value in (("tolerance", tolerance), ("checker", checker)) if value}
+    stated = {name: value for name, value in tolerance._asdict().items() if value}
+    fields |= {name: value for name, value in (("tolerance", stated), ("checker", checker)) if value}
     return f'{json.dumps(fields)[:-1]}, "tests": {tests_json}}}\n'

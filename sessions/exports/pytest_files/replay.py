@@ -16,7 +16,8 @@ import pytest
 HERE = Path(__file__).parent
 LITERALS = runpy.run_path(str(HERE / "support" / "literals.py"))
 ORACLES = runpy.run_path(str(HERE / "support" / "oracles.py"))
-encode, decode, agrees = LITERALS["encode"], LITERALS["decode"], ORACLES["agrees"]
+encode, decode = LITERALS["encode"], LITERALS["decode"]
+agrees, Tolerance = ORACLES["agrees"], ORACLES["Tolerance"]
 FAILURES_SHOWN = 5
 PYTEST_FRAMES = 200  # pytest's own stack must not count against a deep recursion.
 
@@ -77,7 +78,7 @@ def judge(function: Any, test: dict[str, Any], suite: dict[str, Any], accepts: A
         with suppress(Exception):
             if accepts(decode(actual), *args, **kwargs):
                 return ""
-    elif agrees(suite["oracle"], decode(test["output"]), decode(actual), suite.get("tolerance", 0.0)):
+    elif agrees(suite["oracle"], decode(test["output"]), decode(actual), Tolerance(**suite.get("tolerance", {}))):
         return ""
     return f"{call}: expected {test['output']}, got {actual}"
 

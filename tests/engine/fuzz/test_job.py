@@ -160,3 +160,7 @@ def test_a_contract_rules_out_inputs(fuzz):
     suite = fuzz("def f(n): return n", "f(3)", contract="assert n % 3 == 0")
     assert suite.status is Status.OK
     assert all(n % 3 == 0 for (n,) in inputs(suite))
+
+
+def test_a_suite_that_expects_nothing_but_none_says_so(fuzz):
+    assert "every output is None" in fuzz("def f(items): items.sort()", "f([2, 1])", target=20).reason

@@ -3,25 +3,29 @@ import pytest
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.fuzz.model import Oracle, Settings
 from fuzzeval.engine.fuzz.oracle import infer_oracle
+from fuzzeval.engine.guest.oracles import Tolerance
 from fuzzeval.engine.tasks.sources import load_tasks
 
 
 @pytest.mark.parametrize(
     ("base_tests", "oracle", "tolerance"),
     [
-        ("assert f(1) == [1]", Oracle.EXACT, 0),
-        ("assert set(f(1)) == {1}\nassert sorted(f(2)) == [2]", Oracle.UNORDERED, 0),
-        ("assert set(f(1)) == {1}\nassert f(2) == [2, 1]", Oracle.EXACT, 0),
-        ("assert math.isclose(f(1), 1.0, rel_tol=0.001)", Oracle.APPROX, 0.001),
-        ("def check(c):\n    assert abs(c(1) - 0.3) < 1e-4", Oracle.APPROX, 1e-4),
-        ("assert f(1)\nassert not f(0)", Oracle.TRUTHY, 0),
-        ("assert f(1)\nassert f(0) == 0", Oracle.EXACT, 0),
-        ("assert f(", Oracle.EXACT, 0),
+        ("assert f(1) == [1]", Oracle.EXACT, ()),
+        ("assert set(f(1)) == {1}\nassert sorted(f(2)) == [2]", Oracle.UNORDERED, ()),
+        ("assert set(f(1)) == {1}\nassert f(2) == [2, 1]", Oracle.EXACT, ()),
+        ("assert math.isclose(f(1), 1.0, rel_tol=0.001)", Oracle.APPROX, (0, 0.001)),
+        ("def check(c):\n    assert abs(c(1) - 0.3) < 1e-4", Oracle.APPROX, (1e-4,)),
+        ("assert f(1)\nassert not f(0)", Oracle.TRUTHY, ()),
+        ("assert f(1)\nassert f(0) == 0", Oracle.EXACT, ()),
+        ("assert set(f(1)) == {1}", Oracle.UNORDERED, (0, 0, True)),
+        ("y = f(1)\nassert math.isclose(y, 9, abs_tol=1.0)", Oracle.APPROX, (1.0,)),
+        ("assert f(1) == 0.5\nassert abs(t1 - t0) < 5", Oracle.EXACT, ()),
+        ("assert f(", Oracle.EXACT, ()),
     ],
 )
 def test_the_oracle_follows_the_base_tests(make_task, base_tests, oracle, tolerance):
     comparison = infer_oracle(make_task("def f(n): pass", base_tests))
-    assert (comparison.oracle, comparison.tolerance) == (oracle, tolerance)
+    assert (comparison.oracle, comparison.tolerance) == (oracle, Tolerance(*tolerance))
 
 
 def test_a_check_through_a_helper_becomes_the_custom_oracle(fuzz):

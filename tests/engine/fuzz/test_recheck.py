@@ -60,3 +60,9 @@ def test_a_tie_that_a_set_breaks_is_no_test(fuzz):
     for test in suite.tests:
         (items,) = decode(test.input)
         assert [items.count(item) for item in set(items)].count(items.count(decode(test.output))) == 1
+
+
+@pytest.mark.parametrize("body", ["x, *_ = set(a); return x", "return f'{set(a)}'", "r = []; r += set(a); return r[0]"])
+def test_other_ways_to_see_the_order_of_a_set_are_noticed(fuzz, body):
+    suite = fuzz(f"def f(a): {body}", "f([5])\nf([3, 3])", target=20)
+    assert suite.tests and all(len(set(decode(test.input)[0])) < 2 for test in suite.tests)

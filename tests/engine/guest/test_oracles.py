@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzzeval.engine.guest.literals import decode, encode
-from fuzzeval.engine.guest.oracles import agrees, same
+from fuzzeval.engine.guest.oracles import Tolerance, agrees, same
 
 seeded = settings(max_examples=100, derandomize=True, database=None, deadline=None)
 atoms = st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3)
@@ -72,9 +72,9 @@ def test_real_differences_are_not(expected, actual):
 
 
 def test_a_tolerance_widens_floats_and_never_ints():
-    assert agrees("approx", [1.0], [1.005], 0.01)
-    assert not agrees("approx", [1.0], [1.02], 0.01)
-    assert not agrees("approx", 1000, 1001, 0.01)
+    assert agrees("approx", [1.0], [1.005], Tolerance(0.01))
+    assert not agrees("approx", [1.0], [1.02], Tolerance(0.01))
+    assert not agrees("approx", 1000, 1001, Tolerance(0.01))
 
 
 def test_unordered_counts_repeats_and_frees_only_the_top_level():
@@ -89,3 +89,11 @@ def test_truthy_compares_only_truth():
     assert agrees("truthy", True, "match")
     assert agrees("truthy", False, None)
     assert not agrees("truthy", True, [])
+
+
+def test_a_stated_tolerance_is_applied_as_stated():
+    assert not agrees("approx", 1000.0, 0.0, Tolerance(absolute=1.0))
+    assert agrees("approx", 1000.0, 999.5, Tolerance(relative=0.001))
+    assert not agrees("approx", 2e-9, 0.0, Tolerance(absolute=1e-15))
+    assert agrees("unordered", [1, 2, 1], (2, 1), Tolerance(repeats=True))
+    assert not agrees("unordered", [1, 2, 1], (2, 1))
