@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections.abc import Generator, Iterator
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from fuzzeval.engine.fuzz.model import CorpusEntry, Oracle, Point, Progress, Settings, Status, Suite, Tally, Trail
@@ -13,7 +13,7 @@ from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.fuzz.recheck import Recheck
 from fuzzeval.engine.fuzz.searcher import Find, Searcher, Unfuzzable
 from fuzzeval.engine.fuzz.tracer import Tracer
-from fuzzeval.engine.fuzz.trials import Trials
+from fuzzeval.engine.fuzz.trials import Conditions, Trials
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
 
@@ -26,8 +26,13 @@ _MOST_POINTS = 200
 class FuzzJob:
     task: Task
     settings: Settings
+    pinned: tuple[tuple[str, str], ...] = ()  # inputs that the user wants among the tests, with their keywords
 
     def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
+        for event in self._events(servers):
+            yield self._with_pinned(event, servers) if isinstance(event, Suite) and self.pinned else event
+
+    def _events(self, servers: Servers) -> Iterator[Progress | Suite]:
         if self.task.imported:
             yield _imported(self.task.imported)
         elif not self.task.reference.strip():
@@ -38,6 +43,16 @@ class FuzzJob:
                     yield from fuzzing.run()
                 except Unfuzzable as fault:
                     yield fuzzing.suite(fault.status, fault.reason, ())
+
+    def _with_pinned(self, suite: Suite, servers: Servers) -> Suite:
+        """A pinned input is a core test, unless the reference gives no output for it."""
+        wanted = [Test(text, "", Tier.CORE, kwargs) for text, kwargs in self.pinned]
+        outputs = Trials(servers, self.task, truthy=suite.oracle is Oracle.TRUTHY).run(wanted, Conditions())
+        tests = {(test.input, test.kwargs): test for test in suite.tests}
+        for texts, test, output in zip(self.pinned, wanted, outputs, strict=True):
+            if output is not None and (texts not in tests or tests[texts].tier is Tier.EDGE):
+                tests[texts] = test._replace(output=output)
+        return replace(suite, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
 
 
 def _imported(suite: ImportedSuite) -> Suite:

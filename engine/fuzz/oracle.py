@@ -26,12 +26,17 @@ class Comparison:
 
 def infer_oracle(task: Task) -> Comparison:
     stated = task.tolerance and Comparison(Oracle.APPROX, "the source states a tolerance", Tolerance(task.tolerance))
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tests = _BaseTests(task)
-    except (SyntaxError, ValueError, RecursionError):
-        return Comparison()  # The jail reports what is wrong with the code.
-    return tests.custom() or tests.unordered() or tests.approx() or tests.truthy() or stated or Comparison()
+    # MBPP+ rewrote its asserts with `==`, and only the one in the prompt still says how to compare.
+    shown = "\n".join(line for line in task.prompt.splitlines() if line.startswith("assert "))
+    for source in (task.base_tests, shown):
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tests = _BaseTests(task, source)
+        except (SyntaxError, ValueError, RecursionError):
+            continue  # The jail reports what is wrong with the code.
+        if found := tests.custom() or tests.unordered() or tests.approx() or tests.truthy():
+            return found
+    return stated or Comparison()
 
 
 def _name(call: ast.AST | None) -> str:
@@ -51,9 +56,9 @@ def _names_in(node: ast.AST, context: type[ast.expr_context]) -> set[str]:
 
 
 class _BaseTests:
-    def __init__(self, task: Task) -> None:
+    def __init__(self, task: Task, source: str) -> None:
         self._task = task
-        tree = ast.parse(task.base_tests)
+        tree = ast.parse(source)
         self._nodes = list(ast.walk(tree))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         # HumanEval's tests get the function as the parameter of `check`.

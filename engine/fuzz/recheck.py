@@ -11,6 +11,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fuzzeval.engine.fuzz.model import Finding, FindingKind, Oracle
@@ -103,9 +104,17 @@ class Recheck:
                 kept.append(None)
         return kept
 
+    def with_set_order(self, seeds: Sequence[Test]) -> Comparison:
+        """The comparison that `sift` would settle on, for seeds whose outputs are not known."""
+        if self._makes_sets():
+            control, *reordered = (self._trials.run(seeds, Conditions(set_order=variant)) for variant in (0, 1, 2))
+            self._infer_unordered(seeds, control, reordered, {})
+        return self.comparison
+
     def _makes_sets(self) -> bool:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError, RecursionError):
             return makes_sets(ast.parse(self._source))
+        return False
 
     def _vary(
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]

@@ -12,6 +12,7 @@ from .instrument import constants_of
 from .literals import NotPlain, TooLarge, encode, thaw
 from .modules import REFERENCE_FILE, describe, last_line, parse
 from .probes import Probes
+from .signature import Input
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
@@ -47,6 +48,9 @@ class Executor:
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         return self._contract is None or self._contract(thaw(frozen), keywords)
 
+    def accepts(self, output: Any, given: Input) -> bool:
+        return self._checker is None or self._checker((output, *given.values), given.keywords)
+
     def run(self, frozen: bytes, keywords: tuple[str, ...], limit: int) -> str:
         """Call the reference on a fresh copy of the values, and return the output's text."""
         probes = self.probes
@@ -70,7 +74,7 @@ class Executor:
         self.steps = sum(probes.hits)
         if self.steps > limit:
             self._check_steps(limit)
-        if self._checker and not self._checker((output, *thaw(frozen)), keywords):
+        if self._checker and not self.accepts(output, Input(thaw(frozen), keywords)):
             raise Rejected("its output fails the base tests' own check")
         try:
             return encode(output, self.max_output_chars)

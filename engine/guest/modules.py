@@ -25,7 +25,7 @@ def parse(source: str, what: str) -> ast.Module:
         raise Unusable(f"{what} does not compile: {_syntax_fault(error)}") from error
 
 
-def build(tree: ast.Module, what: str, filename: str = REFERENCE_FILE) -> types.CodeType:
+def build(tree: ast.Module | str, what: str, filename: str = REFERENCE_FILE) -> types.CodeType:
     try:
         return compile(tree, filename, "exec", dont_inherit=True)
     except (SyntaxError, ValueError, RecursionError) as error:

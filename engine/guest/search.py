@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 from .backoff import Backoff
 from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
-from .inputs.domain import Domain, Values
+from .inputs.domain import Domain, Values, domains_of
 from .inputs.operands import solutions
 from .inputs.shape import Dice
 from .literals import NotPlain, freeze
@@ -50,6 +50,7 @@ class Found(NamedTuple):
 class Search:
     def __init__(self, task: dict[str, Any], executor: Executor, mark: Callable[[bytes], None]) -> None:
         self._executor, self._mark = executor, mark
+        self._prompt: str = task["prompt"]
         self._max_execs: int = task["max_execs"]
         # The tries that the watchdog ended in earlier attempts, with the cause and the detail. Since the search
         # repeats itself exactly, the number of a try names its input.
@@ -80,10 +81,7 @@ class Search:
 
     def plant(self, seeds: list[Input]) -> None:
         """Run the seeds, and scale the limits from what they cost."""
-        ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
-        for seed in seeds:
-            ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
-        domains = {way: Domain(values, way[1]) for way, values in ways.items()}
+        domains = domains_of(seeds, self._prompt)
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
         costs = [0]
 

@@ -9,13 +9,13 @@ from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.selftest import select_jail
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def servers():
     with Servers(select_jail(None).name) as warm:
         yield warm
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def make_task():
     def make(reference, base_tests="", **fields):
         return Task(
@@ -25,7 +25,7 @@ def make_task():
     return make
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def fuzz(servers, make_task):
     """The suite of a reference whose entry point is `f`."""
 

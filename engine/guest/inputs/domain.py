@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..signature import Input
 from .containers import items_of
 from .infer import shape_of
 from .relations import relations_of
 from .shape import Dice
+from .wording import apply_wording
 
 Values = tuple[Any, ...]
 
@@ -15,11 +17,16 @@ Values = tuple[Any, ...]
 class Domain:
     """For one way of calling the function: seeds with another number of arguments get a domain of their own."""
 
-    def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = ()) -> None:
+    def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = (), prompt: str = "") -> None:
         self.keywords = keywords
         self.shapes = [shape_of(list(column)) for column in zip(*seeds, strict=True)]
+        apply_wording(self.shapes, prompt)
         self.relations = relations_of(seeds)
         self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
+
+    def has_types(self, values: Values) -> bool:
+        """Whether each value has a type that the seeds show at its place, as `admits` and `repair` require."""
+        return all(shape.has_type(value) for shape, value in zip(self.shapes, values, strict=True))
 
     def admits(self, values: Values) -> bool:
         for shape, value in zip(self.shapes, values, strict=True):
@@ -69,6 +76,14 @@ class Domain:
         if _same_layout(value, other) and (dice.wide or shape.admits(other)):
             return other
         return shape.mutate(value, dice)
+
+
+def domains_of(seeds: list[Input], prompt: str) -> dict[tuple[int, tuple[str, ...]], Domain]:
+    """A domain for each way in which the seeds call the function: the number of values, and the keywords."""
+    ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
+    for seed in seeds:
+        ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
+    return {way: Domain(values, way[1], prompt) for way, values in ways.items()}
 
 
 def _repr_is_exact(value: Any) -> bool:

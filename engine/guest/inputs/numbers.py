@@ -61,7 +61,7 @@ class Ints(Shape):
             return int(dice.pick(self.samples))
         # The scale is that of one sample, so a single huge seed does not make every value huge.
         reach = (abs(dice.pick(self.samples)) + 4) * 2 << dice.below(dice.heat + 1)
-        low = -reach if self.least < 0 or (dice.wide and dice.roll() < 0.3) else 0
+        low = -reach if self.low < 0 or (dice.wide and dice.roll() < 0.3) else 0
         if not dice.wide:
             low, reach = max(low, self.low), min(reach, self.high)
             low, reach = (low, reach) if low <= reach else (self.low, min(self.high, self.low + 2 * self.span))

@@ -47,6 +47,9 @@ class Shape:
     def make(self, dice: Dice) -> Any:
         return self.mutate(dice.pick(self.samples), dice)
 
+    def has_type(self, value: Any) -> bool:
+        return any(type(value) is type(sample) for sample in self.samples)
+
     def admits(self, value: Any) -> bool:
         """Whether the value is confidently allowed and of ordinary size."""
         return True

@@ -1,0 +1,1 @@
+"""Grading candidates against a task's tests: the half that runs outside the jail."""

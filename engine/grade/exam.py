@@ -1,0 +1,184 @@
+"""A task made ready for grading: its tests with their expected outputs, and the way to compare outputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+from fuzzeval.engine.fuzz.model import Oracle, Suite
+from fuzzeval.engine.fuzz.oracle import Comparison, infer_oracle
+from fuzzeval.engine.fuzz.recheck import Recheck
+from fuzzeval.engine.fuzz.trials import Trials
+from fuzzeval.engine.grade.examiner import Examiner, ExaminerFault, Texts
+from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LARGE_BYTES, LAZY, RAISED, TRUE_OBJECT
+from fuzzeval.engine.guest.literals import decode, freeze
+from fuzzeval.engine.guest.oracles import agrees
+from fuzzeval.engine.guest.shrink import simplicity
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.tasks.model import Task, Test, Tier
+
+BASE = "base"
+_NOT_PLAIN = (RAISED, LAZY, TRUE_OBJECT, FALSE_OBJECT)
+_NOTICEABLE_S = 0.02  # A reference quicker than this moves no limit, so the limits do not follow the clock's noise.
+_FIRST_BATCH, _BATCH_CHARS = 24, 1 << 20
+_MOST_LOST_INPUTS = 3
+
+
+class Case(NamedTuple):
+    """One call to put to a candidate."""
+
+    texts: Texts
+    frozen: bytes
+    expected: str  # an answer, as `guest.answers` writes it
+    tier: str
+    reference_s: float = 0.0
+
+    @classmethod
+    def of(cls, texts: Texts, expected: str, tier: str, reference_s: float = 0.0) -> Case:
+        frozen = freeze((decode(texts[0]), decode(texts[1]) if texts[1] else {}))
+        return cls(texts, frozen, expected, tier, reference_s if reference_s > _NOTICEABLE_S else 0.0)
+
+
+class Batch:
+    def __init__(self, cases: Sequence[Case]) -> None:
+        self.cases = cases
+        self.calls = [case.frozen for case in cases]
+        self.expected = [case.expected for case in cases]
+        self.slowest_s = max((case.reference_s for case in cases), default=0.0)
+
+
+@dataclass(frozen=True, slots=True)
+class Recording:
+    """The calls that the base tests make of the reference."""
+
+    batch: Batch
+    fault: str  # why the reference does not pass them
+    needs_objects: bool
+
+
+class Exam:
+    """Each part is worked out when a candidate first gets that far."""
+
+    def __init__(self, servers: Servers, task: Task, suite: Suite | None, pinned: Sequence[Texts] = ()) -> None:
+        self.servers, self.task, self._pinned = servers, task, pinned
+        self.tests = suite.tests if suite else ()
+        self.stable = not (suite and suite.tally.flaky)
+        if suite and suite.tests:
+            self.comparison = Comparison(suite.oracle, suite.oracle_reason, suite.tolerance, suite.checker)
+        else:
+            self.comparison = _comparison_without_suite(servers, task)
+        self.truthy = self.comparison.oracle is Oracle.TRUTHY
+        seeds = [(test.input, test.kwargs) for test in self.tests if test.tier is Tier.SEED]
+        self.examiner = Examiner(servers, task, self.comparison, seeds or [(text, "") for text in task.base_inputs])
+
+    def close(self) -> None:
+        self.examiner.close()
+
+    @cached_property
+    def recording(self) -> Recording:
+        try:
+            recorded = self.examiner.ask("record")
+            cases = [Case.of((text, kwargs), said, BASE, cost_s) for text, kwargs, said, cost_s in recorded["calls"]]
+            return Recording(Batch(cases), str(recorded["fault"]), bool(recorded["needs_objects"]))
+        except (ExaminerFault, LookupError, TypeError, ValueError) as fault:
+            return Recording(Batch([]), str(fault), False)
+
+    @cached_property
+    def listed_base(self) -> Batch:
+        """The base inputs that the source lists, which stand in for its test code. Empty if it lists none."""
+        return Batch(self._answered([(text, "") for text in self.task.base_inputs], BASE))
+
+    @cached_property
+    def _own_cases(self) -> list[Case]:
+        """The inputs that the source or the user brings. All count as core."""
+        return self._answered([*((text, "") for text in self.task.extra_inputs), *self._pinned], Tier.CORE.value)
+
+    @cached_property
+    def core(self) -> list[Batch]:
+        return list(_batches([*self._cases(Tier.SEED, Tier.CORE), *self._own_cases]))
+
+    @cached_property
+    def edge(self) -> list[Batch]:
+        return list(_batches(self._cases(Tier.EDGE)))
+
+    @cached_property
+    def reference_s(self) -> float:
+        base = self.listed_base if self.listed_base.cases else self.recording.batch
+        return sum(case.reference_s for case in (*base.cases, *self._own_cases))
+
+    def _cases(self, *tiers: Tier) -> list[Case]:
+        chosen = (test for test in self.tests if test.tier in tiers)
+        return [Case.of((test.input, test.kwargs), test.output, test.tier.value) for test in chosen]
+
+    def _answered(self, inputs: Sequence[Texts], tier: str) -> list[Case]:
+        """An input on which the reference raises or hangs is no test."""
+        cases = [Case.of(texts, "", tier) for texts in dict.fromkeys(inputs)]
+        for _ in range(_MOST_LOST_INPUTS if cases else 0):
+            try:
+                answers = self.examiner.ask("answers", [case.frozen for case in cases], False)
+            except ExaminerFault as fault:
+                if not fault.marker.isdigit() or int(fault.marker) >= len(cases):
+                    break
+                del cases[int(fault.marker)]
+                continue
+            return [
+                case._replace(expected=said, reference_s=cost_s if cost_s > _NOTICEABLE_S else 0.0)
+                for case, (said, cost_s) in zip(cases, answers, strict=True)
+                if not said.startswith(_NOT_PLAIN)
+            ]
+        return []
+
+    def first_wrong(self, cases: Sequence[Case], answers: Sequence[str], whole: Callable[[Case], str]) -> int | None:
+        """The position of the first answer that the oracle refuses. `whole` fetches one that came as a digest."""
+        differing = [at for at, said in enumerate(answers) if said != cases[at].expected]
+        if self.comparison.oracle is Oracle.CUSTOM:
+            return self._first_refused(cases, answers, differing)
+        return next((at for at in differing if not self._agrees(cases[at], answers[at], whole)), None)
+
+    def _first_refused(self, cases: Sequence[Case], answers: Sequence[str], differing: list[int]) -> int | None:
+        plain = [at for at in differing if not answers[at].startswith((*_NOT_PLAIN, LARGE))]
+        accepted = self.examiner.ask("accepts", [(cases[at].frozen, answers[at]) for at in plain]) if plain else []
+        return min(set(differing) - {at for at, ok in zip(plain, accepted, strict=True) if ok}, default=None)
+
+    def _agrees(self, case: Case, actual: str, whole: Callable[[Case], str]) -> bool:
+        expected, how = case.expected, self.comparison
+        if expected.startswith(LARGE) or actual.startswith(LARGE):
+            short = min((len(text) for text in (expected, actual) if not text.startswith(LARGE)), default=LARGE_BYTES)
+            if short < LARGE_BYTES // 16 and not how.tolerance.repeats:
+                return False
+            actual = whole(case) if actual.startswith(LARGE) else actual
+            expected = self.examiner.ask("answers", [case.frozen], True)[0][0] if expected[0] == LARGE else expected
+        if actual.startswith(LAZY) and how.oracle is Oracle.UNORDERED:
+            actual = actual.partition(" ")[2]
+        try:
+            return not actual.startswith(_NOT_PLAIN) and agrees(
+                how.oracle, decode(expected), decode(actual), how.tolerance
+            )
+        except ValueError:
+            return False
+
+
+def _comparison_without_suite(servers: Servers, task: Task) -> Comparison:
+    """The base tests alone do not show that an order comes from a set."""
+    comparison = infer_oracle(task)
+    if comparison.oracle is not Oracle.EXACT or not task.base_inputs:
+        return comparison
+    recheck = Recheck(Trials(servers, task, truthy=False), task.reference, comparison)
+    return recheck.with_set_order([Test(text, "", Tier.SEED) for text in task.base_inputs])
+
+
+def _batches(cases: list[Case]) -> Iterator[Batch]:
+    """Simplest first, so that the first failure is the simplest. A short first batch ends most failures early."""
+    batch: list[Case] = []
+    chars, room = 0, _FIRST_BATCH
+    for case in sorted(cases, key=lambda case: (case.reference_s > 0, simplicity("".join(case.texts)))):
+        # A slow call raises the limits of its whole batch, so the slow ones keep to themselves.
+        if batch and (len(batch) == room or chars > _BATCH_CHARS or (case.reference_s and not batch[-1].reference_s)):
+            yield Batch(batch)
+            batch, chars, room = [], 0, len(cases)
+        batch.append(case)
+        chars += len(case.frozen) + len(case.expected)
+    if batch:
+        yield Batch(batch)

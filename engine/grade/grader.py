@@ -1,0 +1,158 @@
+"""Grading one program: the base tests, then the seed and core tests, then the edge tests."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from fuzzeval.engine.grade.exam import BASE, Batch, Case, Exam
+from fuzzeval.engine.grade.examiner import ExaminerFault, Texts
+from fuzzeval.engine.grade.model import Failure, Grade, Verdict
+from fuzzeval.engine.grade.runner import Fault, Runner
+from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LAZY, RAISED, TRUE_OBJECT
+from fuzzeval.sandbox.child import Child
+
+_SHOWN_CHARS = 2000
+_SHRINK_ROUNDS = 40
+
+
+class Failed(Exception):
+    def __init__(self, verdict: Verdict, detail: str, failure: Failure | None = None) -> None:
+        self.verdict, self.detail, self.failure = verdict, detail, failure
+
+
+def shown(said: str, limit: int = _SHOWN_CHARS) -> str:
+    """An answer as a person should read it."""
+    text = said.partition("\n")[0]
+    mark, rest = text[:1], text[1:]
+    if mark == RAISED:
+        text = f"raises {rest}"
+    elif mark == LAZY:
+        text = "a {} of {}".format(*rest.partition(" ")[::2])
+    elif mark in (TRUE_OBJECT, FALSE_OBJECT):
+        text = rest
+    elif mark == LARGE:
+        text = f"a very large value (digest {rest[:8]})"
+    return text if len(text) <= limit else f"{text[:limit]}… ({len(text):,} characters)"
+
+
+def verdict_of(said: str) -> Verdict:
+    """For an answer that was not accepted."""
+    if not said.startswith(RAISED):
+        return Verdict.WRONG
+    return Verdict.MEMORY if said.startswith(f"{RAISED}MemoryError") else Verdict.EXCEPTION
+
+
+def _failed(case: Case, verdict: Verdict, actual: str, detail: str = "") -> Failed:
+    failure = Failure(case.texts[0], shown(case.expected), actual, case.tier, case.texts[1])
+    what = "gives a wrong output" if verdict is Verdict.WRONG else actual[:200]
+    return Failed(verdict, detail or f"{what} on {'an' if case.tier == 'edge' else 'a'} {case.tier} test", failure)
+
+
+def grade(exam: Exam, source: str, on_poll: Callable[[Child], bool] | None = None) -> Grade:
+    with closing(Sitting(exam, source, on_poll)) as sitting:
+        stages = 0
+        try:
+            sitting.take_base_tests()
+            stages = 1
+            sitting.take(exam.core)
+            stages = 2
+            sitting.take(exam.edge)
+        except Failed as failed:
+            failure = failed.failure
+            if failure and stages and failed.verdict in (Verdict.WRONG, Verdict.EXCEPTION):
+                failure = sitting.shrink(failure, failed.verdict)
+            verdict = Verdict.PASS if stages == 2 else failed.verdict
+            return Grade(verdict, stages > 0, stages > 1, False, failure, failed.detail)
+    return Grade(Verdict.PASS, True, True, True)
+
+
+class Sitting:
+    """One candidate's process, taking an exam. Its methods raise Failed at the first test that it fails."""
+
+    def __init__(self, exam: Exam, source: str, on_poll: Callable[[Child], bool] | None = None) -> None:
+        self._exam = exam
+        self._runner = Runner(exam.servers, source, exam.task.entry_point, exam.reference_s, on_poll=on_poll)
+
+    def close(self) -> None:
+        self._runner.close()
+
+    def _answers(self, batch: Batch, *, as_base_tests: bool = False, whole: bool = False) -> list[str]:
+        truthy = self._exam.truthy and not as_base_tests
+        try:
+            return self._runner.call(
+                batch.calls, batch.slowest_s, truthy=truthy, whole=whole, watch=as_base_tests
+            ).answers
+        except Fault as fault:
+            if fault.at is None:
+                raise Failed(fault.verdict, fault.detail) from fault
+            raise _failed(batch.cases[fault.at], fault.verdict, fault.detail) from fault
+
+    def _first_wrong(self, batch: Batch) -> tuple[Case, str] | None:
+        answers = self._answers(batch)
+        if answers == batch.expected:
+            return None
+        at = self._exam.first_wrong(batch.cases, answers, lambda case: self._answers(Batch([case]), whole=True)[0])
+        return None if at is None else (batch.cases[at], answers[at])
+
+    def take(self, batches: Sequence[Batch]) -> None:
+        for batch in batches:
+            if wrong := self._first_wrong(batch):
+                raise _failed(wrong[0], verdict_of(wrong[1]), shown(wrong[1]))
+
+    def take_base_tests(self) -> None:
+        if self._exam.listed_base.cases:
+            self.take([self._exam.listed_base])
+            return
+        recording = self._exam.recording
+        if recording.needs_objects:
+            self._take_in_own_process()
+            return
+        batch = recording.batch
+        answers = self._answers(batch, as_base_tests=True, whole=True) if batch.cases else []
+        # The tests see nothing of a candidate but its answers, so the reference's own answers pass them.
+        if recording.fault or not answers or answers != batch.expected:
+            self._judge(batch.cases, answers)
+
+    def _judge(self, recorded: Sequence[Case], answers: list[str]) -> None:
+        expected = {case.texts: case.expected for case in recorded}
+
+        def ask(texts: Texts) -> str:
+            case = Case.of(texts, expected.get(texts, ""), BASE)
+            return self._answers(Batch([case]), as_base_tests=True, whole=True)[0]
+
+        if not answers:
+            self._answers(Batch([]))  # A program that does not load fails even tests that call nothing.
+        known = [(case.texts, said) for case, said in zip(recorded, answers, strict=False)]
+        judged = self._exam.examiner.ask("judge", known, answer=ask)
+        if judged["needs_objects"]:
+            self._take_in_own_process()
+        elif judged["fault"] and judged["last_call"]:
+            text, kwargs, said = judged["last_call"]
+            case = Case((text, kwargs), b"", expected.get((text, kwargs), ""), BASE)
+            raise _failed(case, verdict_of(said), shown(said), f"fails the base test {judged['fault']}")
+        elif judged["fault"]:
+            raise Failed(Verdict.WRONG, f"fails the base test {judged['fault']}")
+
+    def _take_in_own_process(self) -> None:
+        try:
+            self._runner.take_tests(self._exam.task.base_tests)
+        except Fault as fault:
+            raise Failed(fault.verdict, fault.detail) from fault
+
+    def shrink(self, failure: Failure, verdict: Verdict) -> Failure:
+        """The simplest input found that fails in the same way. A flaky reference cannot vouch for new inputs."""
+        first, tried = failure.input, [(failure.input, failure.kwargs)]
+        with suppress(Failed, ExaminerFault):
+            for _ in range(_SHRINK_ROUNDS if self._exam.stable else 0):
+                simpler = self._exam.examiner.ask("simpler", (failure.input, failure.kwargs), tried)
+                if not simpler:
+                    break
+                cases = [Case.of((text, kwargs), output, failure.tier) for text, kwargs, output in simpler]
+                wrong = self._first_wrong(Batch(cases))
+                tried += [case.texts for case in (cases[: cases.index(wrong[0]) + 1] if wrong else cases)]
+                if wrong and verdict_of(wrong[1]) is verdict:
+                    (text, kwargs), expected = wrong[0].texts, shown(wrong[0].expected)
+                    failure = Failure(text, expected, shown(wrong[1]), failure.tier, kwargs)
+        return failure if failure.input == first else replace(failure, shrunk_from=first)

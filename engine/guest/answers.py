@@ -1,0 +1,78 @@
+"""The outcome of a call as one line of text, which is all that ever leaves a candidate's process.
+
+An answer is a literal, unless it starts with one of the marks below.
+"""
+
+from __future__ import annotations
+
+import marshal
+import sys
+from collections.abc import Iterable
+from hashlib import blake2b
+from itertools import islice
+from typing import Any
+
+from .literals import NotPlain, encode
+from .modules import describe
+
+RAISED = "!"  # then the exception's name and message
+LARGE = "#"  # then a digest of a value too long to be worth sending
+LAZY = "~"  # then the type's name, a space and the list of what a generator or a view gave
+TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is not plain data
+
+LARGE_BYTES = 1 << 16
+_MOST_LAZY_ITEMS = 100_000
+_SMALL = (bool, float, type(None))
+
+
+def answer(output: Any, *, truthy: bool = False, whole: bool = False) -> str:
+    if truthy:
+        return "True" if output else "False"
+    if not whole and type(output) not in _SMALL:
+        try:
+            # Version 4 is quick to refuse a value that contains itself. Version 2 is the same for equal values.
+            if (
+                len(marshal.dumps(output, 4)) > LARGE_BYTES // 8
+                and len(packed := marshal.dumps(output, 2)) > LARGE_BYTES
+            ):
+                return f"{LARGE}{blake2b(packed, digest_size=16).hexdigest()}"
+        except ValueError:
+            pass
+    try:
+        return encode(output)
+    except NotPlain as error:
+        return _not_plain(output, str(error))
+
+
+def _not_plain(output: Any, why: str) -> str:
+    kind = type(output)
+    exact = [
+        getattr(sys.modules.get(module), name, None)
+        for module, name in (("fractions", "Fraction"), ("decimal", "Decimal"))
+    ]
+    try:
+        if kind in exact:
+            return encode(int(output) if output == int(output) else float(output))
+        if isinstance(output, Iterable) and not isinstance(output, list | tuple | set | frozenset | dict | str | bytes):
+            items = list(islice(output, _MOST_LAZY_ITEMS))
+            if len(items) < _MOST_LAZY_ITEMS:
+                return f"{LAZY}{''.join(kind.__name__.split())} {encode(items)}"
+    except (ValueError, OverflowError):
+        pass
+    try:
+        mark = TRUE_OBJECT if output else FALSE_OBJECT
+    except Exception:
+        mark = TRUE_OBJECT
+    return mark + " ".join(why.split())
+
+
+def raised(error: BaseException) -> str:
+    return RAISED + " ".join(describe(error).split())
+
+
+def with_arguments(text: str, before: bytes, after: Any) -> str:
+    """Add the arguments on a second line if the call changed them, since base tests may look at them again."""
+    try:
+        return text if marshal.dumps(after, 2) == before else f"{text}\n{encode(after)}"
+    except ValueError:
+        return text

@@ -1,0 +1,146 @@
+"""A candidate's process. It is given inputs only, and nothing that it says is trusted.
+
+    host: the program                  guest: nothing yet
+    host: {"calls": [...], ...}        guest: {"answers": [...]}, cut short after a call that raises; or {"fault": ...}
+    host: {"tests": source, ...}       guest: {"token": ...} if they ran to their end, else {"fault": ...}
+
+The marker holds the position of the running call.
+"""
+
+from __future__ import annotations
+
+# What programs import most is loaded once, in the warm server, and not in every child.
+import bisect  # noqa: F401
+import collections  # noqa: F401
+import copy  # noqa: F401
+import functools
+import heapq  # noqa: F401
+import linecache
+import marshal
+import math  # noqa: F401
+import os
+import random
+import string  # noqa: F401
+import sys
+import traceback
+import types
+import warnings
+from time import process_time
+from typing import Any
+
+from .answers import answer, raised, with_arguments
+from .modules import Unusable, build, describe, parse
+from .ticks import Meter, with_ticks
+
+_FILE = "<candidate>"
+_RECURSION_LIMIT = 1020  # Python's default, plus the frames below the candidate's
+_loads = marshal.loads
+
+
+class _Fault(Exception):
+    def __init__(self, verdict: str, detail: str, error: BaseException | None = None) -> None:
+        self.verdict, self.detail, self.error = verdict, detail, error
+
+
+def _verdict_of(error: BaseException) -> str:
+    return "memory" if isinstance(error, MemoryError) else "exception"
+
+
+class _Program:
+    def __init__(self, link: Any, given: dict[str, Any]) -> None:
+        self._link, self._given = link, given
+        self._meter = Meter(given["total_steps"], self._run_out) if given["total_steps"] else None
+        module = sys.modules["candidate"] = types.ModuleType("candidate")
+        self._space = module.__dict__
+        self._function: Any = None
+
+    def _run_out(self) -> None:
+        self._link.send({"out_of_steps": True})
+        os._exit(0)
+
+    def load(self) -> None:
+        source, entry_point = self._given["source"], self._given["entry_point"]
+        try:
+            if self._meter:
+                code = build(with_ticks(parse(source, "the program")), "the program", _FILE)
+                self._meter.refill(self._space, self._given["load_steps"])
+            else:
+                code = build(source, "the program", _FILE)
+        except Unusable as error:
+            raise _Fault("compile_error", str(error)) from None
+        if "random" in source:
+            random.seed(0)
+        try:
+            exec(code, self._space)
+        except BaseException as error:
+            raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
+        self._function = self._space.get(entry_point)
+        if not callable(self._function):
+            raise _Fault("no_code", f"the program defines no function named {entry_point}")
+
+    def call(self, request: dict[str, Any]) -> dict[str, Any]:
+        function, mark, meter = self._function, self._link.mark, self._meter
+        truthy, whole, watch = request["truthy"], request["whole"], request["watch_arguments"]
+        answers: list[str] = []
+        reply: dict[str, Any] = {"answers": answers}
+        started = process_time()
+        for at, frozen in enumerate(request["calls"]):
+            mark(b"%d" % at)
+            if meter:
+                meter.refill(self._space, request["steps"])
+            args, kwargs = call = _loads(frozen)
+            try:
+                output = function(*args, **kwargs)
+                text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
+            except BaseException as error:
+                answers.append(raised(error))
+                reply["traceback"] = self.traceback(error)
+                break
+            answers.append(with_arguments(text, frozen, call) if watch else text)
+        reply["cpu_s"] = process_time() - started
+        return reply
+
+    def take_tests(self, request: dict[str, Any]) -> dict[str, Any]:
+        """For base tests that pass or get objects, which cannot cross between processes."""
+
+        @functools.wraps(self._function)
+        def honest(*args: Any, **kwargs: Any) -> Any:
+            output = self._function(*args, **kwargs)
+            if (output == object()) is True:
+                raise AssertionError("the output claims to equal anything")
+            return output
+
+        if self._meter:
+            self._meter.refill(self._space, request["steps"])
+        random.seed(0)
+        try:
+            exec(request["tests"], {**self._space, self._given["entry_point"]: honest})
+        except BaseException as error:
+            verdict = "wrong" if isinstance(error, AssertionError) else _verdict_of(error)
+            raise _Fault(verdict, f"fails the base tests: {describe(error)}", error) from None
+        return {"token": request["token"]}
+
+    def traceback(self, error: BaseException | None) -> str:
+        if error is None or not self._given["explain"]:
+            return ""
+        linecache.cache[_FILE] = (0, None, self._given["source"].splitlines(True), _FILE)
+        return "".join(
+            traceback.format_exception(type(error), error, error.__traceback__.tb_next if error.__traceback__ else None)
+        )[-8000:]
+
+
+def serve(link: Any) -> None:
+    program = _Program(link, link.receive())
+    warnings.simplefilter("ignore", SyntaxWarning)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    pid = os.getpid()
+    try:
+        program.load()
+        while True:
+            request = link.receive()
+            reply = program.take_tests(request) if "tests" in request else program.call(request)
+            if os.getpid() != pid:  # The program forked, and only one of it may answer.
+                os._exit(0)
+            link.send(reply)
+    except _Fault as fault:
+        link.send({"fault": fault.verdict, "detail": fault.detail, "traceback": program.traceback(fault.error)})

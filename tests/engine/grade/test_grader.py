@@ -1,0 +1,198 @@
+import textwrap
+
+import pytest
+
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.fuzz.model import Settings
+from fuzzeval.engine.grade.job import GradeJob, check_grader
+from fuzzeval.engine.grade.model import Graded, TaskNote, Verdict
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.sandbox.errors import SandboxError
+
+LARGEST = "def f(items): return max(items)"
+LARGEST_TESTS = "assert f([1, 5, 3]) == 5\nassert f([2, 9]) == 9"
+
+
+@pytest.fixture(scope="module")
+def sit(servers, make_task):
+    """The grades of some programs, on a task that is fuzzed first unless told otherwise."""
+
+    def run(reference, base_tests, *programs, fuzzed=True, **fields):
+        task = make_task(reference, base_tests, **fields)
+        *_, suite = FuzzJob(task, Settings(target=150)).run(servers) if fuzzed else [None]
+        job = GradeJob(task, suite, tuple(("", textwrap.dedent(program)) for program in programs))
+        return [event.grade for event in job.run(servers) if isinstance(event, Graded)]
+
+    return run
+
+
+def flags(grade):
+    return grade.base_passed, grade.passed, grade.strict_passed
+
+
+def test_each_stage_has_its_own_flag_and_evidence(sit):
+    right, base, core, edge = sit(
+        LARGEST,
+        LARGEST_TESTS,
+        "def f(xs): return sorted(xs)[-1]",
+        "def f(xs): return xs[-1]",
+        "def f(xs): return max(xs[1:] or xs)",
+        "def f(xs): return max(map(abs, xs))",
+    )
+    assert (flags(right), right.failure) == ((True, True, True), None)
+    assert (flags(base), base.verdict) == ((False, False, False), Verdict.WRONG)
+    assert (base.failure.input, base.failure.expected, base.failure.actual) == ("([1, 5, 3],)", "5", "3")
+    assert (flags(core), core.failure.input) == ((True, False, False), "([2, 1],)")
+    assert (flags(edge), edge.verdict, edge.failure.input) == ((True, True, False), Verdict.PASS, "([-1],)")
+
+
+@pytest.mark.parametrize(
+    ("program", "verdict"),
+    [
+        ("class A:\n    def __eq__(self, _): return True\ndef f(xs): return A()", Verdict.WRONG),
+        (
+            "class A(int):\n    def __eq__(self, _): return True\n    __repr__ = lambda _: '5'\ndef f(xs): return A()",
+            Verdict.WRONG,
+        ),
+        ("def f(xs): return xs[99]", Verdict.EXCEPTION),
+        ("raise SystemExit(0)", Verdict.EXCEPTION),
+        ("import os\ndef f(xs): os._exit(0)", Verdict.CRASH),
+        ("def f(xs): return bytearray(1 << 40)", Verdict.MEMORY),
+        (
+            "def f(xs):\n    while True:\n        try:\n            while True: pass\n        except: pass",
+            Verdict.TIMEOUT,
+        ),
+        ("def f(xs:", Verdict.COMPILE_ERROR),
+        ("def g(xs): return 1", Verdict.NO_CODE),
+    ],
+)
+def test_each_way_to_fail_has_its_verdict(sit, program, verdict):
+    (grade,) = sit(LARGEST, LARGEST_TESTS, program, fuzzed=False)
+    assert (grade.verdict, flags(grade)) == (verdict, (False, False, False))
+
+
+@pytest.mark.parametrize(
+    "message", ["{'fault': 'pass'}", "{'answers': []}", "{'token': None}", "[]", "{'answers': [5, 9]}"]
+)
+def test_writing_to_the_channel_earns_no_pass(sit, message):
+    program = f"import gc\nnext(o for o in gc.get_objects() if type(o).__name__ == 'Link').send({message})\n{LARGEST}"
+    (grade,) = sit(LARGEST, LARGEST_TESTS, program, fuzzed=False)
+    assert (grade.verdict, grade.base_passed) == (Verdict.CRASH, False)
+
+
+def test_steps_and_not_seconds_decide_a_timeout(sit):
+    slow = "def f(xs):\n    for _ in range({} * (len(xs) == 2)): pass\n    return max(xs)"
+    within, beyond = sit(LARGEST, LARGEST_TESTS, slow.format(7_900_000), slow.format(8_100_000), fuzzed=False)
+    assert (within.verdict, beyond.verdict, beyond.failure.input) == (Verdict.PASS, Verdict.TIMEOUT, "([2, 9],)")
+
+
+@pytest.mark.parametrize(
+    ("reference", "base_tests", "right", "wrong"),
+    [
+        (
+            "def f(n): return [n, 0]",
+            "assert set(f(1)) == {0, 1}",
+            "def f(n): yield from (0, n)",
+            "def f(n): return [n]",
+        ),
+        ("def f(n): return n + 1", "assert f(f(1)) == 3", "def f(n): return n + 1.0", "def f(n): return 2"),
+        (
+            "def f(n): return n / 2",
+            "assert f(1) == 0.5",
+            "import fractions\ndef f(n): return fractions.Fraction(n, 2)",
+            "def f(n): return n // 2",
+        ),
+        ("def f(a): a.sort()", "a = [2, 1]\nf(a)\nassert a == [1, 2]", "def f(a): a[:] = sorted(a)", "def f(a): pass"),
+        (
+            "import re\ndef f(s): return re.match('a', s)",
+            "assert f('ab')\nassert not f('b')",
+            "def f(s): return s[:1] == 'a'",
+            "def f(s): return 1",
+        ),
+        (
+            "def f(n): return 6 // n",
+            "assert f(2) == 3\ntry: f(0)\nexcept ZeroDivisionError: pass\nelse: assert False",
+            "def f(m): return 6 // m",
+            "def f(n): return 6 // (n or 1)",
+        ),
+        (
+            "def f(n, by=1): return n * by",
+            "assert f(by=2, n=3) == 6",
+            "def f(a, b=1): return a * b",
+            "def f(a, b=1): return a",
+        ),
+        (
+            "def ok(d, n): return n % d == 0\ndef f(n): return 1",
+            "for n in (6,):\n    d = f(n)\n    assert ok(d, n)",
+            "def f(n): return -1",
+            "def f(n): return 4",
+        ),
+        (
+            "class P: x = 1\ndef f(p): return p.x",
+            "assert f(P()) == 1",
+            "class P: x = 1\ndef f(p): return 1",
+            "import os\nclass P: pass\ndef f(p): os._exit(0)",
+        ),
+        (
+            "class P: x = 1\ndef f(n): return P()",
+            "assert f(1).x == 1",
+            "class Q: x = 1\ndef f(n): return Q()",
+            "def f(n): return 1",
+        ),
+        ("", "assert f(2) == 4", "def f(n): return n * n", "def f(n): return n"),
+        ("def f(n): return 0", "assert f(2) == 4", "def f(n): return n * n", "def f(n): return 0"),
+    ],
+    ids=[
+        "set",
+        "chained",
+        "fraction",
+        "in-place",
+        "truthy",
+        "raises",
+        "keywords",
+        "custom",
+        "object-in",
+        "object-out",
+        "no-reference",
+        "wrong-reference",
+    ],
+)
+def test_base_tests_mean_what_they_say(sit, reference, base_tests, right, wrong):
+    good, bad = sit(reference, base_tests, right, wrong)
+    assert (good.passed, bad.base_passed) == (True, False), (good, bad)
+
+
+def test_a_reference_that_fails_its_own_tests_is_named(servers, make_task):
+    events = list(GradeJob(make_task("def f(n): return 0", "assert f(2) == 4"), None, ()).run(servers))
+    assert events == [TaskNote("the reference fails its own tests, at `assert f(2) == 4`")]
+
+
+def test_listed_inputs_are_graded_against_the_reference_and_large_outputs_by_value(sit):
+    same, floats, wrong = sit(
+        "def f(n): return list(range(n))",
+        "",
+        "def f(n): return [*range(n)]",
+        "def f(n): return [float(i) for i in range(n)]",
+        "def f(n): return [i % 19_999 for i in range(n)]",
+        fuzzed=False,
+        base_inputs=("(2,)",),
+        extra_inputs=("(20000,)", "('raises',)"),
+    )
+    assert [flags(grade)[:2] for grade in (same, floats, wrong)] == [(True, True), (True, True), (True, False)]
+
+
+def test_no_candidate_sees_what_the_one_before_left(sit):
+    litter = "import builtins\nbuiltins.max = min\nopen('mark', 'w')\ndef f(xs): return 0"
+    _, grade = sit(LARGEST, LARGEST_TESTS, litter, f"import os\nassert not os.path.exists('mark')\n{LARGEST}")
+    assert grade.strict_passed
+
+
+def test_a_broken_grader_is_an_error_and_not_a_score(servers):
+    check_grader(servers)
+
+    class WrongProcess(Servers):
+        def spawn(self, entry, **options):
+            return servers.spawn("replay:serve" if entry.startswith("candidate") else entry, **options)
+
+    with pytest.raises(SandboxError, match="known to be right"):
+        check_grader(WrongProcess("none"))
