@@ -1,0 +1,1 @@
+"""Samples as they come: reading their files, and finding the program in what a model wrote."""

@@ -1,0 +1,236 @@
+"""Finding the program in what a model wrote. Lines are chosen and moved, never rewritten, and nothing is run."""
+
+from __future__ import annotations
+
+import ast
+import re
+import textwrap
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+
+from fuzzeval.engine.files.text import unix_lines
+from fuzzeval.engine.samples.needs import Selection
+from fuzzeval.engine.samples.replies import Block, answer_in, blocks_in
+from fuzzeval.engine.samples.statements import Statement, split
+from fuzzeval.engine.tasks.model import Task
+from fuzzeval.engine.tasks.syntax import parse
+
+_FIRST_CODE = re.compile(r"^([ \t]*)[^\s#].*", re.MULTILINE)
+_AT_MARGIN = re.compile(r"\n[^\s#]")
+_LOOKS_LIKE_CODE = re.compile(
+    r"^[ \t]*(?:def \w+\(|class \w+[(:]|import \w+[\w., ]*$|from [\w.]+ import )", re.MULTILINE
+)
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_MOST_CHARS = 200_000  # About 50,000 tokens. Some steps are quadratic at worst, so longer answers are left as they are.
+
+
+@dataclass(frozen=True, slots=True)
+class Program:
+    source: str  # empty when there is no code
+    note: str  # what was done to the text; empty if nothing was
+
+
+@dataclass(frozen=True, slots=True)
+class _Prompt:
+    """What is worked out once for all of a task's samples."""
+
+    entry_point: str
+    opening: str  # the code that a function body continues; empty if the task has none
+    offers: tuple[Statement, ...]  # its imports, helpers and constants
+    tested: frozenset[str]  # other functions and classes that the base tests expect of a program
+
+
+@dataclass(frozen=True, slots=True)
+class _Reading:
+    """One stretch of a reply, read as a module."""
+
+    text: str
+    statements: list[Statement]
+    entry: int | None  # the position of the definition that counts
+    how: str = ""
+
+    @property
+    def quality(self) -> int:
+        """3 for a whole entry function, 2 for a broken one, 1 for a placeholder, 0 for none."""
+        return 0 if self.entry is None else _quality(self.statements, self.entry)
+
+
+@lru_cache(maxsize=2048)
+def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str) -> _Prompt:
+    preamble = unix_lines(preamble)
+    statements = split(preamble)
+    opens = any(entry_point in one.binds for one in statements)
+    offers = tuple(one for one in statements if one.nodes and entry_point not in one.binds)
+    defined = set(re.findall(r"(?m)^(?:def|class) +(\w+)", reference)) - {entry_point}
+    tested = frozenset(name for name in defined if re.search(rf"(?<!def )\b{name}\(", base_tests))
+    return _Prompt(entry_point, preamble if opens else "", offers, tested)
+
+
+def extract(task: Task, text: str, is_completion: bool) -> Program:
+    prompt = _prompt(task.entry_point, task.preamble, task.reference, task.base_tests)
+    text = unix_lines(text).removeprefix("\ufeff")
+    if len(text) > 10 * _MOST_CHARS:
+        return _program(prompt.opening + text if is_completion else text, "too long to search")
+    text, notes = answer_in(text)
+    if len(text) > _MOST_CHARS:
+        return _program(prompt.opening + text if is_completion else text, *notes, "too long to search")
+    if not text.strip():
+        return _program("", *notes, "there is no code")
+    blocks = blocks_in(text)
+    if _continues(prompt, blocks[0].text, is_completion):
+        found = _continued(prompt, blocks[0].text, is_completion)
+        # Prose can be indented too, and then the code follows in a fence.
+        if len(blocks) == 1 or parse(found.source) or _starts_as_code(blocks[0].text):
+            return _program(found.source, *notes, "cut at the code fence" if len(blocks) > 1 else "", found.note)
+    found = _from_blocks(prompt, blocks, is_completion)
+    return _program(found.source, *notes, found.note)
+
+
+def _program(source: str, *notes: str) -> Program:
+    source = source.rstrip()
+    return Program(source and re.sub(r"\A(?:[ \t]*\n)+", "", source) + "\n", "; ".join(filter(None, notes)))
+
+
+def _starts_as_code(text: str) -> bool:
+    first = _FIRST_CODE.search(text)
+    return bool(first and re.search(r"^\s*(?:return|for|if|while|def|import|from|try)\b|[=(\[]", first[0]))
+
+
+def _continues(prompt: _Prompt, text: str, is_completion: bool) -> bool:
+    """Whether the text carries on inside the prompt's function."""
+    first = _FIRST_CODE.search(text)
+    if not prompt.opening or not first:
+        return False
+    indent = first[1]
+    if re.search(rf"(?m)^{indent}def {re.escape(prompt.entry_point)}\(", text):
+        # An indented copy of the whole function, unless it is an inner one that the body goes on to call.
+        return bool(indent and re.search(rf"(?m)^{indent}return\b", text))
+    if is_completion and not prompt.opening.endswith("\n") and parse(prompt.opening + text.partition("\n")[0]):
+        return bool(indent or first.start() == 0)
+    return indent not in ("", " ")
+
+
+def _joined(prompt: _Prompt, body: str) -> str:
+    glued = prompt.opening.endswith(('"""', "'''", ":")) and body.startswith(("  ", "\t"))
+    return prompt.opening + "\n" * glued + body
+
+
+def _continued(prompt: _Prompt, body: str, is_completion: bool) -> Program:
+    how = "" if is_completion else "the body was put under the prompt"
+    source = _joined(prompt, body)
+    if not _AT_MARGIN.search(body):
+        return Program(source, how)  # Nothing follows the function, which spares most completions a parse.
+    statements = split(source)
+    entry = next((at for at, one in enumerate(statements) if prompt.entry_point in one.binds), None)
+    return _assembled(prompt, _Reading(source, statements, entry, how), (), (), first_counts=True)
+
+
+def _quality(statements: Sequence[Statement], at: int) -> int:
+    entry, following = statements[at], statements[at + 1 : at + 2]
+    if not entry.nodes:
+        return 2
+    if isinstance(entry.node, ast.FunctionDef) and following and not isinstance(entry.node.body[-1], ast.Return):
+        # A line of the body that slipped to the margin. Dropping it would grade a function that was never written.
+        after = following[0]
+        unparsed = not after.nodes and not after.binds and re.search(r"(?m)^[ \t]+return\b", after.text)
+        if unparsed or isinstance(after.node, ast.Return):
+            return 2
+    return 1 if entry.is_stub else 3
+
+
+def _as_module(prompt: _Prompt, text: str, first_counts: bool, how: str = "") -> _Reading:
+    statements = split(text)
+    places = [at for at, one in enumerate(statements) if prompt.entry_point in one.binds]
+    # `f = cache(f)` or `from solution import f` does not take the place of `def f`.
+    places = [at for at in places if statements[at].is_definition] or [
+        at for at in places if not statements[at].is_import or len(statements) == 1 or " as " in statements[at].text
+    ]
+    if first_counts:
+        entry = next((at for at in places if _quality(statements, at) > 1), places[0] if places else None)
+    else:
+        entry = max(reversed(places), key=lambda at: _quality(statements, at), default=None)
+    return _Reading(text, statements, entry, how)
+
+
+def _read(prompt: _Prompt, block: Block, first_counts: bool) -> _Reading:
+    text = block.text
+    header = re.search(rf"(?m)^([ \t]*)def {re.escape(prompt.entry_point)}\(", text)
+    margin = header or _FIRST_CODE.search(text)
+    if margin and margin[1] and not re.search(r"(?m)^(?:class|def|if|try)\b.*:", text[: margin.start()]):
+        text = re.sub(rf"(?m)^{margin[1]}", "", text)
+    return _as_module(prompt, text, first_counts)
+
+
+def _as_body(prompt: _Prompt, block: Block) -> _Reading | None:
+    """A block that holds the function's body without its first line."""
+    body = block.text
+    if not prompt.opening or not re.search(r"(?m)^[ \t]*return\b", body):
+        return None
+    if not block.fenced and (indented := re.search(r"\n\n(?=(?:  |\t))", body)) and not parse(body):
+        body = body[indented.end() :]
+    if not _continues(prompt, body, False):
+        if not any(isinstance(one.node, ast.Return | ast.If | ast.For) and "return" in one.text for one in split(body)):
+            return None
+        last = re.findall(r"(?m)^([ \t]+)\S", prompt.opening)[-1:] or ["    "]
+        body = textwrap.indent(body, last[0])
+    reading = _as_module(prompt, _joined(prompt, body), True, "the body was put under the prompt")
+    return reading if reading.quality == 3 else None
+
+
+def _from_blocks(prompt: _Prompt, blocks: list[Block], first_counts: bool) -> Program:
+    readings = [_read(prompt, block, first_counts) for block in blocks]
+    fenced = [at for at, block in enumerate(blocks) if block.fenced]
+
+    def rank(at: int) -> tuple[int, bool, int]:
+        # Code before the first fence counts as fenced: the prompt may have opened that fence.
+        return readings[at].quality, blocks[at].fenced or at == 0, -at if first_counts else at
+
+    best = max(range(len(blocks)), key=rank)
+    if readings[best].quality < 2:
+        for at in fenced or [0]:
+            if readings[at].entry is None and (body := _as_body(prompt, blocks[at])):
+                best, readings[at] = at, body
+                break
+    if readings[best].entry is None:
+        code = [readings[at].text for at in [*fenced, 0] if _LOOKS_LIKE_CODE.search(readings[at].text)]
+        code += [one.text for one in readings if any(s.binds for s in one.statements) and parse(one.text)]
+        return Program(code[0], f"{prompt.entry_point} is not defined") if code else Program("", "there is no code")
+    earlier = [one for at in fenced if at < best for one in readings[at].statements]
+    later = [one for at in fenced if at > best for one in readings[at].statements]
+    program = _assembled(prompt, readings[best], earlier, later, first_counts)
+    if best not in fenced:
+        return _program(program.source, "cut at the code fence" if fenced else "", program.note)
+    number = fenced.index(best)
+    which = f"the {_ORDINALS[number]} code block" if number < len(_ORDINALS) else f"code block {number + 1}"
+    return _program(program.source, f"taken from {which if len(fenced) > 1 else 'the code block'}", program.note)
+
+
+def _assembled(
+    prompt: _Prompt, main: _Reading, earlier: Sequence[Statement], later: Sequence[Statement], first_counts: bool
+) -> Program:
+    if main.entry is None or main.quality == 2:
+        return _program(main.text, main.how, f"{prompt.entry_point} is cut off or does not compile")
+    own = main.statements
+    above, entry, below = own[: main.entry], own[main.entry], own[main.entry + 1 :]
+    # What another block defines again is a draft or an example, and must not replace this block's version.
+    defined = {name for one in (*above, entry) for name in one.binds} - {"*"}
+    earlier, later = ([one for one in others if not one.binds & defined] for others in (earlier, later))
+    selection = Selection(prompt.entry_point, above, entry, [*below, *reversed(earlier), *later], first_counts)
+    selection.add_needed(prompt.tested, prompt.offers)
+    borrowed, before, kept, after = (
+        [one for one in group if one in selection.kept] for group in (prompt.offers, earlier, own, later)
+    )
+    chosen = [*borrowed, *before, *(one for one in after if one.is_import), *kept]
+    chosen += [one for one in after if not one.is_import]
+    if borrowed or before or after:
+        chosen.sort(key=lambda one: not one.is_future)
+    dropped = sum(bool(line.strip()) for one in own if one not in selection.kept for line in one.text.split("\n"))
+    names = sorted({name for one in borrowed for name in one.binds} - {"*"})
+    return _program(
+        "".join(one.text for one in chosen) if chosen != own else main.text,
+        main.how,
+        f"{', '.join(names) or 'set-up'} added from the prompt" if borrowed else "",
+        "what it needs added from other blocks" if before or after else "",
+        f"{dropped} line{'s' * (dropped > 1)} of prose, usage or run-on text dropped" if dropped else "",
+    )

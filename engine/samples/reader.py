@@ -1,0 +1,179 @@
+"""Samples out of files and folders, and their task ids matched to tasks."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import BadRecord, Record, read_records, read_text
+from fuzzeval.engine.tasks.mbpp import SPLITS
+from fuzzeval.engine.tasks.model import task_key
+
+_ID_FIELDS = ("task_id", "taskid", "problem_id", "question_id", "task", "id", "name")
+_COMPLETION_FIELDS = ("completion", "completions")
+# In order of preference. As in EvalPlus, `solution` comes before `completion`.
+_PROGRAM_FIELDS = (
+    *("solution", "solutions", *_COMPLETION_FIELDS, "generation", "generations", "generated_code", "raw_generation"),
+    *("response", "responses", "model_output", "output", "outputs", "prediction", "predictions", "samples"),
+    *("program", "programs", "code_list", "code", "answer"),
+)
+_TASK_FIELDS = ("canonical_solution", "test_list", "base_input", "test", "tests")
+_SHAPE = 'Write each sample as {"task_id": …, "solution": …} or {"task_id": …, "completion": …}'
+_NUMBERED = re.compile(r"(.*?)[\s/_:#-]*([0-9]{1,9})")
+_SOURCES = {"humaneval": "humaneval", "mbpp": "mbpp-full", "demo": "demo"}
+_HUMANEVAL = range(164)
+# bigcode-evaluation-harness writes no ids. Each order that it uses is known by the functions of its first tasks.
+_HARNESS_ORDERS = (
+    ("HumanEval", _HUMANEVAL, ("has_close_elements", "separate_paren_groups", "truncate_number")),
+    ("MBPP", SPLITS["test"], ("remove_Occ", "sort_matrix", "count_common")),
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Sample:
+    task_id: str  # as written
+    text: str
+    is_completion: bool
+    model: str
+    fields: dict[str, Any]  # the sample's own row; where that lists several programs, with this one in their place
+    place: str
+
+
+def read_samples(path: Path) -> Iterator[Sample]:
+    """Yield the samples in order. Raises InputError at the first thing that cannot be understood."""
+    samples = _from_folder(path) if path.is_dir() else _from_file(path)
+    first = next(samples, None)
+    if first is None:
+        layout = "Lay it out as HumanEval_0/0.py, or name a file in it" if path.is_dir() else _SHAPE
+        raise InputError(f"{path} holds no samples. {layout}.")
+    yield first
+    yield from samples
+
+
+def _from_folder(folder: Path) -> Iterator[Sample]:
+    model = folder.resolve().name
+    for task in _in_numeric_order(folder):
+        for file in _in_numeric_order(task) if task.is_dir() else ():
+            if file.suffix == ".py" and file.is_file():
+                task_id, text = re.sub(r"_(?=[0-9]+$)", "/", task.name), read_text(file)
+                yield Sample(task_id, text, False, model, {"task_id": task_id, "solution": text}, str(file))
+
+
+def _in_numeric_order(folder: Path) -> list[Path]:
+    try:
+        paths = [path for path in folder.iterdir() if not path.name.startswith(".")]
+    except OSError as error:
+        raise InputError(f"{folder} cannot be read: {error.strerror or error}. Check its rights.") from error
+    return sorted(paths, key=lambda path: (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path.name), path))
+
+
+def _from_file(path: Path) -> Iterator[Sample]:
+    model = re.sub(r"(?i)(\.(jsonl?|ndjson|parquet|gz))+$", "", path.name) or path.name
+    records = map(_sound, read_records(path))
+    head = list(islice(records, 3))
+    if head and isinstance(head[0].value, list):
+        rows = _numbered_by_order(head, records, path)
+    else:
+        rows = chain.from_iterable(map(_unnested, chain(head, records)))
+    for row in rows:
+        yield from _from_row(row, model)
+
+
+def _sound(record: Record | BadRecord) -> Record:
+    if isinstance(record, BadRecord):
+        raise InputError(record.message)
+    return record
+
+
+def _numbered_by_order(head: list[Record], rest: Iterator[Record], path: Path) -> Iterator[Record]:
+    fitting = [
+        (dataset, numbers)
+        for dataset, numbers, functions in _HARNESS_ORDERS
+        if any(function in str(record.value) for function, record in zip(functions, head, strict=False))
+    ]
+    if len(fitting) != 1:
+        raise InputError(
+            f"{path} is a list of lists with no task ids, and it starts neither at HumanEval/0 nor at MBPP/11, "
+            f"so its tasks cannot be told. {_SHAPE}."
+        )
+    dataset, numbers = fitting[0]
+    for at, record in enumerate(chain(head, rest)):
+        if at >= len(numbers):
+            raise InputError(f"{record.place}: there are more lists than {dataset}'s {len(numbers)} tasks. {_SHAPE}.")
+        yield Record({"task_id": f"{dataset}/{numbers[at]}", "completion": record.value}, record.place)
+
+
+def _unnested(record: Record) -> Iterator[Record]:
+    """The row itself, or the rows of an object keyed by task id, such as EvalPlus's results."""
+    if not isinstance(record.value, dict):
+        raise InputError(f"{record.place}: this is not a JSON object. {_SHAPE}.")
+    by_task = record.value.get("eval", record.value)
+    if record.get(*_ID_FIELDS) is not None or not isinstance(by_task, dict) or not all("/" in key for key in by_task):
+        by_task = {}
+    if not by_task:
+        yield record
+    for task_id, entry in by_task.items():
+        for item in entry if isinstance(entry, list) else [entry]:
+            row = item if isinstance(item, dict) else {"solution": item}
+            yield Record({"task_id": task_id, **row}, f"{record.place}, {task_id}")
+
+
+def _from_row(row: Record, model: str) -> Iterator[Sample]:
+    spelt = {re.sub("[ -]", "_", key.strip().casefold()): key for key in row.value}
+    present = [name for name in _PROGRAM_FIELDS if name in spelt]
+    if any(name in spelt for name in _TASK_FIELDS) and ("test_list" in spelt or not present):
+        present = [name for name in present if name != "code"]  # In MBPP that is the reference.
+        if not present:
+            raise InputError(f"{row.place}: this is a task, not a sample. Give a model's output; tasks go in --tasks.")
+    if not present:
+        raise InputError(f"{row.place}: there is no program among the fields {list(row.value)[:12]}. {_SHAPE}.")
+    task_id = row.identifier(*_ID_FIELDS)
+    if task_id is None:
+        raise InputError(f"{row.place}: `task_id` is missing, or is neither text nor a whole number. {_SHAPE}.")
+    name = next((name for name in present if row.value[spelt[name]] not in (None, "", [])), present[0])
+    key, model = spelt[name], row.identifier("model", "model_name") or model
+    several = isinstance(row.value[key], list)
+    for number, text in enumerate(row.value[key] if several else [row.value[key]], 1):
+        place = f"{row.place}, program {number}" if several else row.place
+        if not isinstance(text, str | None):
+            raise InputError(f"{place}: `{key}` is not text. Make it a string, or a list of strings.")
+        fields = {**row.value, key: text} if several else row.value
+        yield Sample(task_id, text or "", name in _COMPLETION_FIELDS, model, fields, place)
+
+
+def _dataset_and_number(task_id: str) -> tuple[str, int | None]:
+    key = task_key(task_id)
+    numbered = _NUMBERED.fullmatch(key) if len(key) < 200 else None
+    dataset = numbered[1] if numbered else key.partition("/")[0]
+    plain = re.sub(r"[\s_-]|\+$|plus$", "", dataset)
+    return plain if plain in _SOURCES else dataset, int(numbered[2]) if numbered else None
+
+
+def guess_sources(task_ids: Iterable[str]) -> list[str]:
+    """The named sources that these ids point to. MBPP ids get the full set, which holds every one of them."""
+    sources = []
+    for task_id in set(task_ids):
+        dataset, number = _dataset_and_number(task_id)
+        if not dataset and number is not None and number not in _HUMANEVAL and number < SPLITS["train"].stop:
+            dataset = "mbpp"
+        sources.append(_SOURCES.get(dataset.partition("/")[0]))
+    return [source for source in _SOURCES.values() if source in sources]
+
+
+def match_task(task_id: str, known: Callable[[str], bool]) -> str | None:
+    """The key of the task that an id means. `known` is asked about keys."""
+    key = task_key(task_id)
+    spellings = [key, re.sub(r"\s*/\s*", "/", key), key.replace("_", "/", 1)]
+    dataset, number = _dataset_and_number(task_id)
+    if number is not None:
+        spellings.append(f"{dataset}/{number}" if dataset else str(number))
+    found = next(filter(known, spellings), None)
+    if found is None and number is not None and not dataset:
+        fitting = [key for name in _SOURCES if known(key := f"{name}/{number}")]
+        return fitting[0] if len(fitting) == 1 else None
+    return found
