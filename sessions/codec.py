@@ -11,6 +11,7 @@ from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
 from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Finding, FindingKind, Point, Settings, Structure, Trail
+from fuzzeval.engine.grade.model import Failure, Grade, Verdict
 from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
 
 _TIERS = {tier.value: tier for tier in Tier}
@@ -85,6 +86,27 @@ def load_trail(text: str, findings: Iterable[str]) -> Trail:
         tuple(Point(*point) for point in timeline),
         tuple(map(load_finding, findings)),
     )
+
+
+def load_grade(text: str) -> Grade | None:
+    fields = json.loads(text)
+    if fields is None:
+        return None
+    failure = fields["failure"] and Failure(**fields["failure"])
+    return Grade(**fields | {"verdict": Verdict(fields["verdict"]), "failure": failure})
+
+
+def load_pins(text: str) -> tuple[tuple[str, str], ...]:
+    return tuple((arguments, kwargs) for arguments, kwargs in json.loads(text))
+
+
+def dump_text(text: str) -> bytes:
+    """Exact for any string that JSON can hold."""
+    return text.encode("utf-8", "surrogatepass")
+
+
+def load_text(data: bytes) -> str:
+    return data.decode("utf-8", "surrogatepass")
 
 
 def _arcs(pairs: list[list[int]]) -> tuple[Arc, ...]:

@@ -9,6 +9,7 @@ CREATE TABLE session (
     paused      INTEGER NOT NULL DEFAULT 0,          -- asked for by the app, obeyed by the coordinator
     error       TEXT    NOT NULL DEFAULT '',         -- why the last run failed
     steering    INTEGER NOT NULL DEFAULT 0,          -- rises when the app reorders or withdraws work
+    grader      INTEGER NOT NULL DEFAULT 0,          -- the version of the grader that the exams name
     -- The heartbeat.
     elapsed_s   REAL    NOT NULL DEFAULT 0,
     execs_per_s REAL    NOT NULL DEFAULT 0,
@@ -19,7 +20,8 @@ CREATE TABLE session (
     finished    INTEGER NOT NULL DEFAULT 0,
     tests       INTEGER NOT NULL DEFAULT 0,
     timeouts    INTEGER NOT NULL DEFAULT 0,
-    flaky       INTEGER NOT NULL DEFAULT 0
+    flaky       INTEGER NOT NULL DEFAULT 0,
+    due         INTEGER NOT NULL DEFAULT 0           -- programs to grade
 );
 
 -- One small row per task: what a table on screen shows, and its place in the queue.
@@ -34,6 +36,12 @@ CREATE TABLE tasks (
     shares      INTEGER NOT NULL DEFAULT 1,          -- "keep fuzzing" adds one
     priority    INTEGER NOT NULL DEFAULT 0,          -- highest first; negative when the current run leaves it out
     attempt     INTEGER NOT NULL DEFAULT 0,          -- rises when work under way is no longer wanted
+    no_fuzz     INTEGER NOT NULL DEFAULT 0,          -- its samples are held only to the tests that its source brings
+    pins        TEXT    NOT NULL DEFAULT '[]',       -- JSON: as last read from decisions.toml
+    suite       TEXT    NOT NULL DEFAULT '',         -- a digest of its tests and oracle; empty when it has no tests
+    exam        TEXT    NOT NULL DEFAULT '',         -- a digest of all that a grade depends on; empty until finished
+    due         INTEGER NOT NULL DEFAULT 0,          -- programs to grade
+    outdated    INTEGER NOT NULL DEFAULT 0,          -- its programs were extracted for an earlier content
     status      TEXT    NOT NULL DEFAULT 'pending',
     reason      TEXT    NOT NULL DEFAULT '',
     oracle      TEXT    NOT NULL DEFAULT '',
@@ -46,7 +54,7 @@ CREATE TABLE tasks (
     revision    INTEGER NOT NULL DEFAULT 0           -- the session's revision when the row last changed
 );
 CREATE INDEX tasks_by_revision ON tasks (revision);
-CREATE INDEX tasks_to_do ON tasks (priority DESC, position) WHERE NOT finished;
+CREATE INDEX tasks_to_do ON tasks (priority DESC, due = 0, position) WHERE NOT finished OR due;
 
 CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
     UPDATE session SET revision = revision + 1, tasks = tasks + 1;
@@ -98,3 +106,136 @@ CREATE TABLE events (
     identity TEXT NOT NULL,                          -- what makes it the same milestone
     UNIQUE (task_id, kind, identity)
 );
+
+-- Each distinct program of a task, however many samples hold it.
+CREATE TABLE programs (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    position INTEGER NOT NULL REFERENCES tasks,
+    digest   BLOB    NOT NULL,                       -- of the source
+    grade    INTEGER REFERENCES grades,              -- the latest; stale while the program is due
+    level    INTEGER,                                -- repeats the grade's
+    due      INTEGER NOT NULL DEFAULT 1,             -- it has no grade under its task's current exam
+    UNIQUE (position, digest)
+);
+CREATE INDEX programs_due ON programs (position, id) WHERE due;
+
+-- Users' text is UTF-8 in a blob, with any lone surrogates kept, and apart from the rows that are scanned or updated.
+CREATE TABLE sources (
+    program INTEGER PRIMARY KEY REFERENCES programs,
+    source  BLOB NOT NULL                            -- empty when the sample holds no code
+);
+
+-- Grades under earlier exams stay, so that undoing a change costs no grading.
+CREATE TABLE grades (
+    id      INTEGER PRIMARY KEY,
+    program INTEGER NOT NULL REFERENCES programs,
+    exam    TEXT    NOT NULL,
+    level   INTEGER NOT NULL,                        -- how many of base, core and edge it passed; -1 for an error
+    grade   TEXT    NOT NULL,                        -- JSON; null for an error
+    error   TEXT    NOT NULL,
+    UNIQUE (program, exam)
+);
+
+-- What the grader had to say of a task.
+CREATE TABLE notes (
+    exam   TEXT PRIMARY KEY,
+    reason TEXT NOT NULL
+);
+
+CREATE TABLE samples (
+    id       INTEGER PRIMARY KEY,
+    identity BLOB    NOT NULL UNIQUE,                -- a digest of its file's samples up to and including it
+    position INTEGER NOT NULL REFERENCES tasks,
+    model    TEXT    NOT NULL,
+    number   INTEGER NOT NULL,                       -- from 1, within its task and model
+    program  INTEGER NOT NULL REFERENCES programs,
+    level    INTEGER,                                -- these two repeat the program's, for filters and tallies
+    due      INTEGER NOT NULL
+);
+CREATE INDEX samples_by_program ON samples (program);
+CREATE INDEX samples_by_task ON samples (position, model, number);
+CREATE INDEX samples_stale ON samples (level) WHERE due AND level IS NOT NULL;
+
+CREATE TABLE texts (
+    sample        INTEGER PRIMARY KEY REFERENCES samples,
+    text          BLOB    NOT NULL,                  -- as it came
+    is_completion INTEGER NOT NULL,
+    note          TEXT    NOT NULL                   -- how the program was extracted
+);
+
+-- Kept by the triggers below, so that pass rates cost the same for any number of samples. Stale grades do not count.
+CREATE TABLE tallies (
+    position      INTEGER NOT NULL REFERENCES tasks,
+    model         TEXT    NOT NULL,
+    samples       INTEGER NOT NULL DEFAULT 0,
+    graded        INTEGER NOT NULL DEFAULT 0,
+    base_passed   INTEGER NOT NULL DEFAULT 0,
+    passed        INTEGER NOT NULL DEFAULT 0,
+    strict_passed INTEGER NOT NULL DEFAULT 0,
+    errors        INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (position, model)
+) WITHOUT ROWID;
+
+-- The sums of `tallies`. Exactly one row.
+CREATE TABLE totals (
+    samples       INTEGER NOT NULL DEFAULT 0,
+    graded        INTEGER NOT NULL DEFAULT 0,
+    base_passed   INTEGER NOT NULL DEFAULT 0,
+    passed        INTEGER NOT NULL DEFAULT 0,
+    strict_passed INTEGER NOT NULL DEFAULT 0,
+    errors        INTEGER NOT NULL DEFAULT 0,
+    revision      INTEGER NOT NULL DEFAULT 0
+);
+INSERT INTO totals DEFAULT VALUES;
+
+CREATE TRIGGER program_added AFTER INSERT ON programs BEGIN
+    UPDATE tasks SET due = due + 1 WHERE position = new.position;
+    UPDATE session SET due = due + 1;
+END;
+
+CREATE TRIGGER program_changed AFTER UPDATE OF level, due ON programs BEGIN
+    UPDATE tasks SET due = due + new.due - old.due WHERE position = new.position;
+    UPDATE session SET due = due + new.due - old.due;
+    UPDATE samples SET level = new.level, due = new.due WHERE program = new.id;
+END;
+
+CREATE TRIGGER program_removed AFTER DELETE ON programs BEGIN
+    UPDATE tasks SET due = due - old.due WHERE position = old.position;
+    UPDATE session SET due = due - old.due;
+    DELETE FROM sources WHERE program = old.id;
+    DELETE FROM grades WHERE program = old.id;
+END;
+
+-- A sample arrives due, and takes over its program's grade if there is one.
+CREATE TRIGGER sample_added AFTER INSERT ON samples BEGIN
+    INSERT INTO tallies (position, model) VALUES (new.position, new.model) ON CONFLICT DO NOTHING;
+    UPDATE tallies SET samples = samples + 1 WHERE position = new.position AND model = new.model;
+    UPDATE samples SET level = programs.level, due = programs.due FROM programs
+        WHERE samples.id = new.id AND programs.id = new.program AND programs.level IS NOT NULL;
+END;
+
+CREATE TRIGGER sample_moved AFTER UPDATE OF program ON samples BEGIN
+    UPDATE samples SET (level, due) = (SELECT level, due FROM programs WHERE id = new.program) WHERE id = new.id;
+    DELETE FROM programs WHERE id = old.program AND NOT EXISTS (SELECT 1 FROM samples WHERE program = old.program);
+END;
+
+CREATE TRIGGER sample_changed AFTER UPDATE OF level, due ON samples BEGIN
+    UPDATE tallies SET
+        graded        = graded + (NOT new.due AND new.level >= 0) - (NOT old.due AND old.level >= 0),
+        base_passed   = base_passed + (NOT new.due AND new.level >= 1) - (NOT old.due AND old.level >= 1),
+        passed        = passed + (NOT new.due AND new.level >= 2) - (NOT old.due AND old.level >= 2),
+        strict_passed = strict_passed + (NOT new.due AND new.level >= 3) - (NOT old.due AND old.level >= 3),
+        errors        = errors + (NOT new.due AND new.level < 0) - (NOT old.due AND old.level < 0)
+    WHERE position = new.position AND model = new.model;
+END;
+
+CREATE TRIGGER tally_changed AFTER UPDATE ON tallies BEGIN
+    UPDATE totals SET
+        samples       = samples + new.samples - old.samples,
+        graded        = graded + new.graded - old.graded,
+        base_passed   = base_passed + new.base_passed - old.base_passed,
+        passed        = passed + new.passed - old.passed,
+        strict_passed = strict_passed + new.strict_passed - old.strict_passed,
+        errors        = errors + new.errors - old.errors,
+        revision      = revision + 1;
+END;

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import fnmatch
 import json
 from collections.abc import Iterable, Iterator, Sequence
@@ -12,11 +13,12 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Oracle, Progress, Settings, Status, Suite, Tally, Trail
 from fuzzeval.engine.guest.oracles import Tolerance
 from fuzzeval.engine.tasks.model import Task, task_key
-from fuzzeval.sessions import codec, lock, milestones
+from fuzzeval.sessions import codec, exams, lock, milestones
 from fuzzeval.sessions.database import FILE_NAME, Database
 from fuzzeval.sessions.views import Event, EventKind, FindingRow, Overview, RunState, TaskDetail, TaskRow, WorkerRow
 
 _PAGE = 500
+_NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz): samples are graded on the tests that its source brings")
 
 
 class Store:
@@ -140,18 +142,27 @@ class Store:
             findings = self.db.query("SELECT finding FROM findings WHERE position = ? ORDER BY number", row.position)
         if not stored:
             return TaskDetail(task, row, Suite(row.status, row.reason))
-        suite = Suite(
-            status=row.status,
-            reason=row.reason,
-            tests=codec.load_tests(stored[0]["tests"]),
-            oracle=Oracle(row.oracle or Oracle.EXACT),
-            oracle_reason=stored[0]["oracle_reason"],
-            tolerance=Tolerance(*json.loads(stored[0]["tolerance"])),
-            checker=stored[0]["checker"],
-            tally=row.tally,
-            trail=codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings)),
-        )
-        return TaskDetail(task, row, suite)
+        tests = codec.load_tests(stored[0]["tests"])
+        trail = codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings))
+        return TaskDetail(task, row, dataclasses.replace(_bare_suite(row, stored[0]), tests=tests, trail=trail))
+
+    def paper(self, task_id: str) -> exams.Paper:
+        with self.db.transaction(write=False):
+            task = self._find(task_id)
+            content = self.db.query("SELECT task FROM contents WHERE position = ?", task["position"])[0][0]
+            if task["no_fuzz"] or not task["suite"]:
+                return exams.Paper(content, None, "", codec.load_pins(task["pins"]))
+            sql = "SELECT oracle_reason, tolerance, checker, tests FROM suites WHERE position = ?"
+            stored = self.db.query(sql, task["position"])[0]
+            return exams.Paper(content, _bare_suite(_task_row(task), stored), stored["tests"], ())
+
+    def paper_version(self, task_id: str) -> str:
+        """Changes when `paper` does."""
+        task = self._find(task_id)
+        return exams.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["pins"])
+
+    def pins(self, task_id: str) -> tuple[tuple[str, str], ...]:
+        return codec.load_pins(self._find(task_id)["pins"])
 
     def suite_fields(self, task_id: str) -> tuple[str, Tolerance, str]:
         """The tests as JSON, the tolerance and the checker: what an export needs, with nothing decoded."""
@@ -206,8 +217,8 @@ class Store:
         else:
             self.db.execute("DELETE FROM events WHERE task_id = ?", known[0]["id"])
             self.db.execute(
-                "UPDATE tasks SET id = ?, dataset = ?, entry_point = ?, digest = ?, settings = ?, shares = 1"
-                " WHERE key = ?",
+                "UPDATE tasks SET id = ?, dataset = ?, entry_point = ?, digest = ?, settings = ?, shares = 1,"
+                " outdated = outdated OR digest != ?4 WHERE key = ?",
                 *fields,
             )
             # The user's skip outlives a change of budget, but not a change of the task.
@@ -218,8 +229,29 @@ class Store:
     def redo(self, task_id: str) -> None:
         """Forget a task's result, and disown any work on it that is under way."""
         with self.db.transaction():
-            self.save_suite(task_id, Suite(Status.PENDING))
+            self.save_suite(task_id, _NOT_FUZZED if self._find(task_id)["no_fuzz"] else Suite(Status.PENDING))
             self.db.execute("UPDATE tasks SET attempt = attempt + 1 WHERE key = ?", task_key(task_id))
+
+    def set_fuzzing(self, task_id: str, wanted: bool) -> None:
+        """Say whether a task's samples are held to a suite. One that it has already is kept either way."""
+        with self.db.transaction():
+            task = self._find(task_id)
+            self.db.execute("UPDATE tasks SET no_fuzz = ? WHERE position = ?", not wanted, task["position"])
+            if wanted and task["reason"] == _NOT_FUZZED.reason:
+                self.redo(task_id)
+            elif not wanted and not task["finished"]:
+                self.save_suite(task_id, _NOT_FUZZED)
+            else:
+                exams.settle(self.db, task["position"])
+
+    def set_pins(self, task_id: str, pins: Sequence[tuple[str, str]]) -> None:
+        """A suite holds its task's pins, so it is made again."""
+        with self.db.transaction():
+            task = self._find(task_id)
+            self.db.execute("UPDATE tasks SET pins = ? WHERE position = ?", codec.dump(pins), task["position"])
+            if task["status"] != Status.SKIPPED:
+                self.redo(task_id)
+            exams.settle(self.db, task["position"])
 
     def save_progress(self, task_id: str, progress: Progress) -> None:
         self.save_suite(task_id, Suite(Status.FUZZING, tally=progress.tally, trail=progress.trail))
@@ -227,11 +259,14 @@ class Store:
     def save_suite(self, task_id: str, suite: Suite, tests_json: str = "") -> None:
         """Store a task's row, tests, trail, findings and events, all or nothing. The tests may come encoded."""
         tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), tests_json or codec.dump_tests(suite.tests)
+        digest = ""
+        if suite.status.finished and tests != "[]":
+            digest = exams.digest_of(tests, suite.oracle, suite.tolerance, suite.checker, bool(tally.flaky))
         with self.db.transaction():
             task = self._find(task_id)
             self.db.execute(
                 "UPDATE tasks SET status = ?, reason = ?, oracle = ?, tally = ?, growth = ?,"
-                " finished = ?, tests = ?, timeouts = ?, flaky = ? WHERE position = ?",
+                " finished = ?, tests = ?, timeouts = ?, flaky = ?, suite = ? WHERE position = ?",
                 suite.status.value,
                 suite.reason,
                 suite.oracle.value if suite.status.finished else "",
@@ -241,6 +276,7 @@ class Store:
                 tally.tests,
                 tally.timeouts,
                 sum(tally.flaky.values()),
+                digest,
                 task["position"],
             )
             self.db.execute(
@@ -248,8 +284,9 @@ class Store:
                 *(task["position"], suite.oracle_reason, codec.dump(suite.tolerance), suite.checker, trail, tests),
             )
             self._save_findings(task["position"], suite.trail)
-            for identity, event in milestones.events_of(task["id"], suite):
+            for identity, event in () if suite is _NOT_FUZZED else milestones.events_of(task["id"], suite):
                 self._add_event(identity, event)
+            exams.settle(self.db, task["position"])
 
     def _save_findings(self, position: int, trail: Trail) -> None:
         self.db.execute("DELETE FROM findings WHERE position = ?", position)
@@ -266,13 +303,25 @@ class Store:
 
 
 def _state(run: Any, live: bool) -> RunState:
-    if run["finished"] == run["tasks"]:
+    if run["finished"] == run["tasks"] and not run["due"]:
         return RunState.FINISHED
     if not live:
         return RunState.FAILED if run["error"] else RunState.STOPPED
     if run["paused"]:
         return RunState.PAUSED
     return RunState.RUNNING if run["started"] else RunState.STARTING
+
+
+def _bare_suite(row: TaskRow, stored: Any) -> Suite:
+    return Suite(
+        status=row.status,
+        reason=row.reason,
+        oracle=Oracle(row.oracle or Oracle.EXACT),
+        oracle_reason=stored["oracle_reason"],
+        tolerance=Tolerance(*json.loads(stored["tolerance"])),
+        checker=stored["checker"],
+        tally=row.tally,
+    )
 
 
 def _task_row(row: Any) -> TaskRow:

@@ -1,0 +1,54 @@
+"""What a task's samples are held to, as one digest. A grade counts only under the exam that gave it."""
+
+from __future__ import annotations
+
+import dataclasses
+import hashlib
+from typing import NamedTuple
+
+from fuzzeval.engine.fuzz.model import Suite
+from fuzzeval.engine.tasks.model import Task
+from fuzzeval.sessions import codec
+from fuzzeval.sessions.database import Database
+
+
+class Paper(NamedTuple):
+    """What an exam is made from, with the large parts still as the store keeps them, for a worker to decode."""
+
+    task_json: str
+    suite: Suite | None  # without its tests and its trail
+    tests_json: str
+    pinned: tuple[tuple[str, str], ...]  # only when there is no suite, since a suite holds its pins
+
+    def unpacked(self) -> tuple[Task, Suite | None, tuple[tuple[str, str], ...]]:
+        suite = self.suite and dataclasses.replace(self.suite, tests=codec.load_tests(self.tests_json))
+        return codec.load_task(self.task_json), suite, self.pinned
+
+
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(codec.dump_text("\0".join(map(str, parts)))).hexdigest()[:32]
+
+
+def settle(db: Database, position: int) -> None:
+    """Call inside the transaction that changed a task, its suite or its pins. A task being fuzzed has no exam."""
+    task = db.query("SELECT tasks.*, grader FROM tasks, session WHERE position = ?", position)[0]
+    suite = "" if task["no_fuzz"] else task["suite"]
+    exam = digest_of(task["digest"], suite, task["pins"], task["grader"]) if task["finished"] else ""
+    if exam == task["exam"]:
+        return
+    db.execute("UPDATE tasks SET exam = ? WHERE position = ?", exam, position)
+    db.execute("UPDATE programs SET due = 1 WHERE position = ? AND NOT due", position)
+    db.execute(
+        "UPDATE programs SET grade = grades.id, level = grades.level, due = 0 FROM grades"
+        " WHERE position = ? AND grades.program = programs.id AND grades.exam = ? AND grades.level >= 0",
+        *(position, exam),
+    )
+
+
+def use_grader(db: Database, version: int) -> None:
+    """Make stale the grades that another version of the grader gave."""
+    with db.transaction():
+        if db.query("SELECT grader FROM session")[0][0] != version:
+            db.execute("UPDATE session SET grader = ?", version)
+            for (position,) in db.query("SELECT position FROM tasks WHERE finished"):
+                settle(db, position)
