@@ -47,7 +47,6 @@ TASKS = {
     "MBPP/429": "two tuples",
     "MBPP/87": "three dicts",
 }
-_DRIVERS = Path(__file__).resolve().parent / "drivers"
 
 
 class Budget(NamedTuple):
@@ -69,8 +68,8 @@ class Rates(NamedTuple):
 def run(options: Options) -> Iterator[Row]:
     budget = Budget(500, 0.1) if options.smoke else Budget(20_000, 2.0)
     rivals = {
-        "Atheris": (peers.python_with(peers.ATHERIS), _DRIVERS / "atheris_loop.py"),
-        "EvalPlus": (peers.python_with(peers.EVALPLUS), _DRIVERS / "evalplus_loop.py"),
+        "Atheris": (peers.python_with(peers.ATHERIS), peers.DRIVERS / "atheris_loop.py"),
+        "EvalPlus": (peers.python_with(peers.EVALPLUS), peers.DRIVERS / "evalplus_loop.py"),
     }
     isolation = choose_isolation(os.environ.get("FUZZEVAL_ISOLATION"))
     plus = {task.key: task for task in load_tasks(["humaneval+", "mbpp+"], patterns=list(TASKS)).tasks}

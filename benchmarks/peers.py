@@ -2,13 +2,18 @@
 
 from __future__ import annotations
 
+import os
+import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from results import ROOT, Failed
+from results import ROOT, Failed, Skipped
 
+from fuzzeval.sandbox import runtime
+
+DRIVERS = ROOT / "benchmarks" / "drivers"
 _VENV = ROOT / "build" / f"peers-{sys.implementation.cache_tag}"
 
 
@@ -20,6 +25,7 @@ class Peer:
 
 ATHERIS = Peer("atheris==3.0.0")
 EVALPLUS = Peer("evalplus==0.3.1", ("multipledispatch", "numpy", "psutil"))  # for evalplus.gen and evalplus.eval
+HUMAN_EVAL = Peer("human-eval==1.0.3")
 
 
 def python_with(peer: Peer) -> Path:
@@ -34,6 +40,24 @@ def python_with(peer: Peer) -> Path:
         _set_up(peer, python, "-m", "pip", "install", "--no-deps", peer.requirement)
         stamp.write_text(wanted)
     return python
+
+
+def jailed_driver(peer: Peer, driver: str, work: Path) -> list[str | Path]:
+    """A command that runs a driver in `work`. The peers run model-written code with no sandbox, so this adds one."""
+    if (bwrap := shutil.which("bwrap")) is None:
+        raise Skipped("the peers need bubblewrap around them, and it is not installed.")
+    python = python_with(peer)
+    command: list[str | Path] = [bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
+    command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
+    for path in (*runtime.readable_paths(), str(_VENV), str(DRIVERS)):
+        command += ["--ro-bind", path, path]
+    # The interpreter is named directly, since the environment's own link may pass through folders that are not bound.
+    packages = next(python.parents[1].glob("lib/python*/site-packages"))
+    environment = {"PYTHONPATH": str(packages), "OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
+    environment["LD_LIBRARY_PATH"] = os.path.realpath(os.path.join(sys.base_prefix, "lib"))
+    command += ["--bind", work, work, "--chdir", work, "--remount-ro", "/proc", "--remount-ro", "/", "--clearenv"]
+    command += [word for pair in environment.items() for word in ("--setenv", *pair)]
+    return [*command, "--", runtime.executable(), "-S", "-P", DRIVERS / driver]
 
 
 def _set_up(peer: Peer, *command: str | Path) -> None:

@@ -23,8 +23,10 @@ class Failed(Exception):
 @dataclass(frozen=True, slots=True)
 class Options:
     baseline: Path
+    samples: Path  # the folder of the public sample files
     scratch: Path  # empty, and removed afterwards
     smoke: bool
+    all_tasks: bool  # grade every task rather than a subset
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,6 +15,7 @@ from pathlib import Path
 
 import app
 import easy
+import grading
 import loop
 import psutil
 import whole
@@ -29,6 +30,9 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "easy": easy.run,
     "loop": loop.run,
     "app": app.run,
+    "suites": grading.suites,
+    "plus": grading.plus,
+    "base": grading.base,
 }
 
 _SHARED = ROOT.parent / "shared"
@@ -43,6 +47,13 @@ def parse_arguments() -> argparse.Namespace:
         default=os.environ.get("FUZZEVAL_BASELINE") or _SHARED / "checks" / "baseline.py",
         help="the baseline script (default: FUZZEVAL_BASELINE, or ../shared/checks/baseline.py)",
     )
+    parser.add_argument(
+        "--samples",
+        type=Path,
+        default=_SHARED / "data" / "samples",
+        help="the folder of the sample files to grade (default: ../shared/data/samples)",
+    )
+    parser.add_argument("--all-tasks", action="store_true", help="grade every task's samples, not every seventh's")
     parser.add_argument("--smoke", action="store_true", help="try the benchmarks on tiny workloads, and judge nothing")
     parser.add_argument("--json", action="store_true", help="print one JSON document in place of the tables")
     arguments = parser.parse_args()
@@ -60,11 +71,12 @@ def hardware() -> str:
     )
 
 
-def measure(name: str, baseline: Path, smoke: bool) -> Result:
-    result = Result(name)
+def measure(name: str, arguments: argparse.Namespace) -> Result:
+    result, smoke = Result(name), arguments.smoke
     with tempfile.TemporaryDirectory(prefix="fuzzeval-bench-") as scratch:
+        options = Options(arguments.baseline.resolve(), arguments.samples, Path(scratch), smoke, arguments.all_tasks)
         try:
-            for row in BENCHMARKS[name](Options(baseline, Path(scratch), smoke)):
+            for row in BENCHMARKS[name](options):
                 result.rows.append(dataclasses.replace(row, target=None) if smoke else row)
         except Skipped as reason:
             result.skipped = str(reason)
@@ -81,7 +93,7 @@ def main() -> int:
     if not arguments.json:
         print(machine, flush=True)
     for name in dict.fromkeys(arguments.names or BENCHMARKS):
-        results.append(measure(name, arguments.baseline.resolve(), arguments.smoke))
+        results.append(measure(name, arguments))
         if not arguments.json:
             print(f"\n{results[-1].table()}", flush=True)
     if arguments.json:

@@ -1,0 +1,45 @@
+"""Samples graded per CPU second. Each side is a whole command on all cores, with its start-up and its time-outs."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from grade_runs import Workload, agreement, side_by_side
+from peers import EVALPLUS, HUMAN_EVAL
+from results import Failed, Options, Row
+
+_LABELLED, _CODEGEN = "labelled-humaneval.jsonl.gz", "codegen16b-humaneval.jsonl.gz"
+
+
+def suites(options: Options) -> Iterator[Row]:
+    """Fuzzed suites beside HumanEval+. Both sides have their expected outputs ready before the clock starts."""
+    work = Workload(options, _LABELLED, "humaneval+")
+    work.fuzzeval("run", "humaneval", *(f"--task={task_id}" for task_id in work.task_ids))
+    work.drive(EVALPLUS, "evalplus_grade.py", "truth")
+    ours, theirs = work.grade("--tasks", "humaneval"), work.grade_by(EVALPLUS, "evalplus_grade.py", "grade")
+    yield from side_by_side(work, ours, "EvalPlus", theirs, "base_passed", 10)
+
+
+def plus(options: Options) -> Iterator[Row]:
+    """HumanEval+'s own tests, where the calls dominate. Both sides and the floor pay for running the references."""
+    work = Workload(options, _LABELLED, "humaneval+")
+    ours = work.grade("--tasks", "humaneval+", "--no-fuzz")
+    theirs = work.grade_by(EVALPLUS, "evalplus_grade.py", "grade")
+    rate, *rest = side_by_side(work, ours, "EvalPlus", theirs, "passed", 1)
+    yield from (replace(rate, target=(">", 1)), *rest)
+    bare = work.grade_by(EVALPLUS, "bare_calls.py")
+    agreement(bare, theirs, "passed")
+    floor_s = sum(row["cpu_s"] for row in bare.rows)
+    yield Row("the bare calls: CPU s", floor_s)
+    if theirs.cost.cpu_s <= floor_s:
+        raise Failed("EvalPlus cost less than the bare calls, so the machine's speed changed during the run.")
+    overhead_s, their_overhead_s = ours.cost.cpu_s - floor_s, theirs.cost.cpu_s - floor_s
+    yield Row("CPU s above the bare calls", overhead_s, "EvalPlus", their_overhead_s, ("<=", 1 / 3))
+
+
+def base(options: Options) -> Iterator[Row]:
+    """HumanEval's base tests, where starting a process dominates."""
+    work = Workload(options, _CODEGEN, "humaneval")
+    ours, theirs = work.grade("--tasks", "humaneval", "--no-fuzz"), work.grade_by(HUMAN_EVAL, "human_eval_grade.py")
+    yield from side_by_side(work, ours, "human-eval", theirs, "passed", 2)
