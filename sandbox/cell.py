@@ -9,14 +9,15 @@ import socket
 import struct
 import subprocess
 import sys
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
 
 from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.forked import ForkedProcess
+from fuzzeval.sandbox.guest import Guest
 from fuzzeval.sandbox.inside import kernel, leftovers, wire
-from fuzzeval.sandbox.jails import Jail, Plan
+from fuzzeval.sandbox.jails import LocalJail, Plan
 from fuzzeval.sandbox.limits import Limits
 
 _INSIDE = "_fuzzeval_jail"
@@ -25,20 +26,11 @@ _BOOT = "import marshal;c=marshal.loads(open(0,'rb',0,closefd=False).read());exe
 _PATIENCE_S = 120
 
 
-@dataclass(frozen=True)
-class Guest:
-    """A package that uses the standard library and relative imports, importable in the jail by its folder's name."""
-
-    folder: Path
-    preload: tuple[str, ...] = ()  # imported once in the warm server; a leading dot means within the package
-    hash_seed: int = 0
-
-
 class Cell:
-    def __init__(self, jail: Jail, guest: Guest, limits: Limits) -> None:
+    def __init__(self, jail: LocalJail, guest: Guest, limits: Limits) -> None:
         self.busy = False
         self.reaped_cpu_s = 0.0  # of all children that have ended
-        self._jail = jail
+        self._jail, self._limits = jail, limits
         self._closed = False
         folder = runtime.package_folder(guest.folder)
         readable = runtime.readable_paths()
@@ -78,6 +70,9 @@ class Cell:
         first_int = {kind: struct.unpack_from("i", data)[0] for _, kind, data in ancillary}
         self.pid: int = first_int[socket.SCM_CREDENTIALS]
         self.scratch_fd = first_int[socket.SCM_RIGHTS]
+
+    def spawn(self, entry: str) -> ForkedProcess:
+        return ForkedProcess(self, entry, self._limits)
 
     def usable(self) -> bool:
         """Whether an idle server is still there. It has nothing to say, so any event is its end."""
@@ -157,6 +152,8 @@ class Cell:
 
 def _config(plan: Plan, guest: Guest, folder: Path, limits: Limits) -> dict[str, Any]:
     inside = runtime.compile_package(runtime.package_folder(Path(wire.__file__).parent), _INSIDE)
+    for library in guest.libraries:
+        inside |= runtime.compile_package(library, library.name)
     return {
         **vars(plan),
         "boot": inside.pop(f"{_INSIDE}.boot")[1],

@@ -1,5 +1,7 @@
 """A child forked in a cell on this machine: a socket for messages, shared memory for its marker and output."""
 
+from __future__ import annotations
+
 import contextlib
 import fcntl
 import os
@@ -7,15 +9,18 @@ import select
 import socket
 import struct
 import time
+from typing import TYPE_CHECKING
 
 from fuzzeval.sandbox import monitor
-from fuzzeval.sandbox.cell import Cell
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.inside import kernel, wire
 from fuzzeval.sandbox.inside.leftovers import read_proc, stat_fields, threads_of
 from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sandbox.watchdog import Reading
+
+if TYPE_CHECKING:
+    from fuzzeval.sandbox.cell import Cell
 
 _F_ADD_SEALS, _SEAL_SIZE = 1033, 0b111
 _CHUNK_BYTES = 1 << 16

@@ -10,10 +10,11 @@ from functools import cache
 from typing import Protocol
 
 from fuzzeval.sandbox import users
+from fuzzeval.sandbox.container import Container
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.limits import Limits
 
-NAMES = ("bubblewrap", "landlock", "none")
+NAMES = ("bubblewrap", "landlock", "container", "none")
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
 
@@ -33,7 +34,9 @@ class Plan:
     landlock: tuple[tuple[int, int, int], list[tuple[str, int]]] | None = None
 
 
-class Jail(Protocol):
+class LocalJail(Protocol):
+    """A back end whose server is a process of this machine."""
+
     @property
     def name(self) -> str: ...
 
@@ -42,6 +45,9 @@ class Jail(Protocol):
         """What to install or change if this back end does not work."""
 
     def plan(self, readable: Sequence[str], limits: Limits) -> Plan: ...
+
+
+Jail = LocalJail | Container
 
 
 class Bubblewrap:
@@ -163,7 +169,7 @@ class NoJail:
 
 def jail_named(name: str) -> Jail:
     """The back end of that name, without testing that it works here."""
-    jails: tuple[Jail, ...] = (Bubblewrap(), Landlock(), NoJail())
+    jails: tuple[Jail, ...] = (Bubblewrap(), Landlock(), Container(), NoJail())
     for jail in jails:
         if jail.name == name:
             return jail
@@ -172,7 +178,7 @@ def jail_named(name: str) -> Jail:
 
 def require_linux() -> None:
     if not sys.platform.startswith("linux"):
-        raise SandboxError("The sandbox needs Linux. Run FuzzEval in a Linux container or virtual machine.")
+        raise SandboxError("This back end needs Linux. Use `--isolation container` on other systems.")
 
 
 def _host_scratch() -> str:

@@ -1,10 +1,13 @@
 """CPU, memory and process counts for a process and its descendants."""
 
+import os
+import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
-from fuzzeval.sandbox.inside.leftovers import children_of
+from fuzzeval.sandbox.inside.leftovers import children_of, stat_fields
 
 
 @dataclass(frozen=True)
@@ -23,10 +26,21 @@ def descendants(pid: int) -> list[int]:
     """Parents come before their children."""
     found, seen = [pid], {pid}
     for parent in found:
-        children = [child for child in children_of(parent) if child not in seen]
+        children = [child for child in _children(parent) if child not in seen]
         seen.update(children)
         found += children
     return found[1:]
+
+
+def _children(pid: int) -> list[int]:
+    if sys.platform.startswith("linux"):
+        return children_of(pid)
+    import psutil
+
+    try:
+        return [child.pid for child in psutil.Process(pid).children()]
+    except psutil.Error:
+        return []
 
 
 def measure(pids: Iterable[int]) -> Usage:
@@ -34,29 +48,37 @@ def measure(pids: Iterable[int]) -> Usage:
 
     With parents first, a child that is reaped meanwhile is missed for one reading rather than counted twice.
     """
-    import psutil
-
-    cpu_s, resident, count = 0.0, 0, 0
-    for pid in pids:
-        try:
-            process = psutil.Process(pid)
-            times, memory = process.cpu_times(), process.memory_info().rss
-        except psutil.Error:
-            continue
-        cpu_s += times.user + times.system + times.children_user + times.children_system
-        resident += memory
-        count += memory > 0  # a zombie has none
-    return Usage(cpu_s, resident / (1 << 20), count)
+    read = [_read(pid) for pid in pids]
+    cpu_s, resident = sum(own_s + reaped_s for own_s, reaped_s, _ in read), [size for _, _, size in read]
+    return Usage(cpu_s, sum(resident) / (1 << 20), sum(size > 0 for size in resident))  # a zombie has no memory
 
 
 def reaped_cpu_s(pid: int) -> float:
+    return _read(pid)[1]
+
+
+def _read(pid: int) -> tuple[float, float, int]:
+    """A process's own CPU time, that of the children it reaped, and its resident bytes; zeros once it has gone."""
+    if not _has_psutil():
+        fields = [int(field) for field in stat_fields(pid)[11:22]] or [0] * 11
+        hertz, page = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGESIZE")
+        return sum(fields[0:2]) / hertz, sum(fields[2:4]) / hertz, fields[10] * page
     import psutil
 
     try:
-        times = psutil.Process(pid).cpu_times()
+        process = psutil.Process(pid)
+        times = process.cpu_times()
+        return times.user + times.system, times.children_user + times.children_system, process.memory_info().rss
     except psutil.Error:
-        return 0.0
-    return times.children_user + times.children_system
+        return 0.0, 0.0, 0
+
+
+@cache
+def _has_psutil() -> bool:
+    """A container's image has only the standard library."""
+    from importlib.util import find_spec
+
+    return find_spec("psutil") is not None
 
 
 class TreeMonitor:

@@ -6,8 +6,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+from fuzzeval.sandbox.container import ENGINE_VARIABLE, Container
 from fuzzeval.sandbox.errors import SandboxError, Stopped
-from fuzzeval.sandbox.jails import NAMES, Jail, jail_named, require_linux
+from fuzzeval.sandbox.jails import NAMES, Jail, jail_named
 from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.server import ForkServer, Guest
 
@@ -35,7 +36,7 @@ class Check:
 class JailReport:
     name: str
     usable: bool
-    checks: tuple[Check, ...]
+    checks: tuple[Check, ...]  # none if it was not tried
     remedy: str  # empty when usable
 
 
@@ -54,13 +55,23 @@ def select_jail(name: str | None) -> Jail:
 
 
 def diagnose() -> list[JailReport]:
-    """A report on every back end. "none" is usable although its isolation checks fail."""
-    return [self_test(jail_named(name)) for name in NAMES]
+    """A report on every back end. "none" is usable although its isolation checks fail.
+
+    Asking an engine can wake a virtual machine, so the container is tried only if runs need it or an engine is named.
+    """
+    reports: list[JailReport] = []
+    for jail in map(jail_named, NAMES):
+        working = next((report.name for report in reports if report.usable), None)
+        if isinstance(jail, Container) and working and not os.environ.get(ENGINE_VARIABLE):
+            advice = f"Not tried, since {working} works. To try it, set {ENGINE_VARIABLE} to docker or podman."
+            reports.append(JailReport(jail.name, False, (), f"{advice} {jail.remedy}"))
+        else:
+            reports.append(self_test(jail))
+    return reports
 
 
 def self_test(jail: Jail) -> JailReport:
     try:
-        require_linux()
         succeeded = _attempt_escapes(jail)
     except (SandboxError, Stopped, OSError) as error:
         checks = [Check("runs Python", False, str(error).partition(" Check that the machine")[0])]

@@ -1,12 +1,12 @@
 """Fresh jailed processes, forked from a warm interpreter."""
 
 import threading
-from typing import Self
+from typing import Protocol, Self
 
-from fuzzeval.sandbox.cell import Cell, Guest
-from fuzzeval.sandbox.child import Child
+from fuzzeval.sandbox.child import Child, Process
+from fuzzeval.sandbox.container import Container
 from fuzzeval.sandbox.errors import SandboxError
-from fuzzeval.sandbox.forked import ForkedProcess
+from fuzzeval.sandbox.guest import Guest
 from fuzzeval.sandbox.jails import Jail, require_linux
 from fuzzeval.sandbox.limits import Limits
 
@@ -14,6 +14,16 @@ __all__ = ["MAX_CHILDREN", "ForkServer", "Guest"]
 
 MAX_CHILDREN = 3
 _DEFAULT_LIMITS = Limits()
+
+
+class WarmCell(Protocol):
+    """One jail with a warm interpreter, which runs one child at a time."""
+
+    busy: bool
+
+    def spawn(self, entry: str) -> Process: ...
+    def usable(self) -> bool: ...
+    def close(self) -> None: ...
 
 
 class ForkServer:
@@ -25,7 +35,7 @@ class ForkServer:
 
     def __init__(self, jail: Jail, guest: Guest, limits: Limits = _DEFAULT_LIMITS) -> None:
         self.jail, self.guest, self.limits = jail, guest, limits
-        self._cells: list[Cell] = []
+        self._cells: list[WarmCell] = []
         self._lock = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -38,7 +48,7 @@ class ForkServer:
         """Fork a child that calls `entry`, "module:function" within the guest package, with its link."""
         with self._lock:
             try:
-                return Child(ForkedProcess(self._idle_cell(), entry, self.limits), self.limits)
+                return Child(self._idle_cell().spawn(entry), self.limits)
             except OSError as error:
                 raise SandboxError(
                     f"The sandbox ({self.jail.name}) could not start a process: {error}. "
@@ -50,7 +60,7 @@ class ForkServer:
             while self._cells:
                 self._cells.pop().close()
 
-    def _idle_cell(self) -> Cell:
+    def _idle_cell(self) -> WarmCell:
         for cell in list(self._cells):
             if cell.busy:
                 continue
@@ -60,6 +70,15 @@ class ForkServer:
             self._cells.remove(cell)
         if len(self._cells) >= MAX_CHILDREN:
             raise SandboxError(f"A server runs at most {MAX_CHILDREN} children at once. Close one first.")
-        require_linux()
-        self._cells.append(Cell(self.jail, self.guest, self.limits))
+        self._cells.append(self._start_cell())
         return self._cells[-1]
+
+    def _start_cell(self) -> WarmCell:
+        if isinstance(self.jail, Container):
+            from fuzzeval.sandbox.remote import RemoteCell
+
+            return RemoteCell(self.jail, self.guest, self.limits)
+        require_linux()
+        from fuzzeval.sandbox.cell import Cell  # It binds Linux's calls as it loads.
+
+        return Cell(self.jail, self.guest, self.limits)

@@ -29,6 +29,7 @@ class Confinement:
         self._prepare_user(config["capabilities"])
         if config["landlock"]:
             self._steps.append(kernel.LandlockRuleset(*config["landlock"]))
+        if config["landlock"] or not os.access("/dev/shm", os.W_OK):
             _use_anonymous_semaphores()
         if config["child_filter"]:
             self._steps.append(kernel.SeccompFilter(config["child_filter"]))
@@ -72,7 +73,7 @@ def _within_hard_limit(which: int, wanted: int) -> tuple[int, tuple[int, int]]:
 
 
 def _use_anonymous_semaphores() -> None:
-    """Keep `multiprocessing` working without /dev/shm, which Landlock cannot make private."""
+    """Keep `multiprocessing` working without /dev/shm, which Landlock cannot make private and a container lacks."""
     try:
         module: Any = __import__("_multiprocessing")
         named = module.SemLock

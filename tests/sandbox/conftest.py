@@ -12,8 +12,9 @@ from fuzzeval.sandbox.selftest import self_test
 from fuzzeval.sandbox.server import ForkServer, Guest
 
 LIMITS = Limits(memory_mib=400, processes=16, file_mib=4, output_kib=16, scratch_mib=16, message_mib=8)
+LOCAL = [name for name in NAMES if name != "container"]
 # Landlock's first version lacks truncation, network and signal rules, so seccomp has to stand in for them.
-JAILS = {**{name: jail_named(name) for name in NAMES}, "landlock-1": Landlock(max_abi=1)}
+JAILS = {**{name: jail_named(name) for name in LOCAL}, "landlock-1": Landlock(max_abi=1)}
 
 
 @pytest.fixture(scope="session")
@@ -43,7 +44,7 @@ def servers(specimen):
         server.close()
 
 
-@pytest.fixture(params=NAMES)
+@pytest.fixture(params=LOCAL)
 def server(request, servers):
     return servers(request.param)
 

@@ -207,5 +207,5 @@ def test_numpy_works(servers, run):
 
 
 def test_an_unknown_name_lists_the_known():
-    with pytest.raises(SandboxError, match="bubblewrap, landlock, none"):
+    with pytest.raises(SandboxError, match="bubblewrap, landlock, container, none"):
         jail_named(sys.platform)

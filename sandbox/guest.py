@@ -1,0 +1,14 @@
+"""The code that a server is started for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Guest:
+    """A package that uses the standard library and relative imports, importable in the jail by its folder's name."""
+
+    folder: Path
+    preload: tuple[str, ...] = ()  # imported once in the warm server; a leading dot means within the package
+    hash_seed: int = 0
+    libraries: tuple[Path, ...] = ()  # further packages to load from bytecode, where site-packages lacks them

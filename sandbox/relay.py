@@ -1,0 +1,76 @@
+"""Runs in a container, from sources that the host sent: it holds an ordinary cell and works it as the host asks.
+
+Each request on standard input is a marshalled (method, arguments). Each gets one line of JSON: [error, result].
+The input ends when the host does, however that happens; then this process exits, and the container with it.
+"""
+
+import base64
+import dataclasses
+import json
+import marshal
+import os
+import shutil
+import signal
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from fuzzeval.sandbox.cell import Cell
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.guest import Guest
+from fuzzeval.sandbox.inside import kernel
+from fuzzeval.sandbox.jails import NoJail
+from fuzzeval.sandbox.limits import Limits
+
+
+class Relay:
+    def __init__(self, sources: str) -> None:
+        self._sources = sources
+        self.cell: Cell | None = None
+
+    def start(self, package: str, preload: tuple[str, ...], hash_seed: int, limits: dict[str, int]) -> None:
+        libraries = tuple(Path(self._sources).glob("libraries/*"))
+        guest = Guest(Path(self._sources, "guest", package), preload, hash_seed, libraries)
+        try:
+            self.cell = Cell(NoJail(), guest, Limits(**limits))
+        finally:
+            # Children share this uid, so they could have rewritten the sources.
+            sys.path.remove(self._sources)
+            shutil.rmtree(self._sources)
+
+    def spawn(self, entry: str) -> None:
+        assert self.cell is not None
+        self._process = self.cell.spawn(entry)
+
+    def reusable(self) -> bool:
+        """Whether the server lives, and no child has left a file beside the scratch folder for the next to find."""
+        return self.cell is not None and self.cell.usable() and len(os.listdir(os.path.dirname(self._sources))) == 1
+
+    def method(self, name: str) -> Callable[..., object]:
+        method: Callable[..., object] = getattr(self if hasattr(self, name) else self._process, name)
+        return method
+
+
+def _plain(value: Any) -> object:
+    return base64.b64encode(value).decode() if isinstance(value, bytes) else dataclasses.asdict(value)
+
+
+def main(sources: str) -> None:
+    # Closes this process's memory and streams to children. Process 1 gets only the signals that it handles.
+    kernel.prctl(kernel.PR_SET_DUMPABLE, 0)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    relay = Relay(sources)
+    try:
+        while True:
+            name, arguments = marshal.load(sys.stdin.buffer)
+            try:
+                reply = ["", relay.method(name)(*arguments)]
+            except (SandboxError, OSError) as error:
+                reply = [str(error), None]
+            print(json.dumps(reply, default=_plain), flush=True)
+    except (EOFError, BrokenPipeError):
+        pass  # the host has gone
+    finally:
+        if relay.cell is not None:
+            relay.cell.close()

@@ -1,0 +1,213 @@
+"""A cell in a container, worked through the engine's standard streams. Nothing here needs Linux.
+
+`relay.py` is the other end. It shares the container with untrusted code, so its replies are JSON, never marshal.
+"""
+
+import base64
+import contextlib
+import dataclasses
+import json
+import marshal
+import os
+import select
+import subprocess
+import tempfile
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NoReturn
+
+from fuzzeval.sandbox import runtime
+from fuzzeval.sandbox.container import Container
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.guest import Guest
+from fuzzeval.sandbox.limits import Limits
+from fuzzeval.sandbox.monitor import Usage
+from fuzzeval.sandbox.watchdog import Reading
+
+# Sources rather than bytecode, since the image's Python may be another version.
+_BOOT = """\
+import marshal, os, sys, tempfile
+files, sources = marshal.load(sys.stdin.buffer), tempfile.mkdtemp()
+for name, source in files.items():
+    os.makedirs(os.path.dirname(path := os.path.join(sources, name)), exist_ok=True)
+    with open(path, "wb") as file:
+        file.write(source)
+sys.path.insert(0, sources)
+from fuzzeval.sandbox.relay import main
+main(sources)
+"""
+_LIBRARIES = ("coverage",)  # what guests may import beyond the standard library; it works without its C extension
+_MARSHAL_VERSION = 4  # the newest that every supported Python reads
+_PATIENCE_S, _EXIT_S = 120, 10
+_CHUNK_BYTES, _LONGEST_REPLY = 1 << 16, 1 << 28
+
+
+class RemoteCell:
+    def __init__(self, jail: Container, guest: Guest, limits: Limits) -> None:
+        self.busy = self._closed = False
+        self._why_closed = "The sandbox was closed while a child was running in it."
+        self._engine, self._name = jail.engine(), f"fuzzeval-{os.urandom(8).hex()}"
+        sources = _everything_needed(guest)
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._client = subprocess.Popen(
+            jail.command(self._engine, self._name, limits, _BOOT),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=self._log,
+            bufsize=0,
+            start_new_session=True,  # Ctrl+C must not end the client before it has removed the container
+        )
+        assert self._client.stdin and self._client.stdout
+        self._requests, self._replies = self._client.stdin, self._client.stdout
+        os.set_blocking(self._requests.fileno(), False)
+        try:
+            self._send(sources)
+            self.call("start", guest.folder.name, tuple(guest.preload), guest.hash_seed, dataclasses.asdict(limits))
+        except BaseException:
+            self.close()
+            raise
+
+    def spawn(self, entry: str) -> "RemoteProcess":
+        return RemoteProcess(self, entry)
+
+    def usable(self) -> bool:
+        try:
+            return self.call("reusable") is True
+        except SandboxError:
+            return False
+
+    def call(self, method: str, *arguments: object) -> Any:
+        if self._closed:
+            raise SandboxError(self._why_closed)
+        try:
+            self._send((method, arguments))
+            error, result = json.loads(self._receive())
+        except (ValueError, TypeError, RecursionError):
+            self._fail("sent an unreadable reply")
+        except BaseException:
+            self.close()  # or the next call would get this one's reply
+            raise
+        if error:
+            raise SandboxError(str(error))
+        return result
+
+    def _send(self, request: object) -> None:
+        rest = memoryview(marshal.dumps(request, _MARSHAL_VERSION))  # type: ignore[arg-type]
+        while rest:
+            self._wait(self._requests.fileno(), select.POLLOUT)
+            try:
+                rest = rest[self._requests.write(rest) or 0 :]
+            except BrokenPipeError:
+                self._fail("ended unexpectedly")
+
+    def _receive(self) -> bytearray:
+        line = bytearray()
+        while not line.endswith(b"\n") and len(line) < _LONGEST_REPLY:
+            self._wait(self._replies.fileno(), select.POLLIN)
+            line += self._replies.read(_CHUNK_BYTES) or self._fail("ended unexpectedly")
+        return line
+
+    def _wait(self, fd: int, event: int) -> None:
+        poll = select.poll()
+        poll.register(fd, event)
+        # In short waits, so that time during which the host is suspended counts as only one of them.
+        if not any(poll.poll(1000) for _ in range(_PATIENCE_S)):
+            self._fail("stopped answering")
+
+    def _fail(self, what: str) -> NoReturn:
+        lines = os.pread(self._log.fileno(), _CHUNK_BYTES, 0).decode(errors="replace").strip().splitlines()
+        self.close()
+        # Docker follows its reason with a line about its help.
+        reasons = [line for line in lines if line and "--help" not in line]
+        reason = reasons[-1] if reasons else f"exit status {self._client.returncode}"
+        self._why_closed = (
+            f"The container {what}: {reason.rstrip('.')}. "
+            "Check that the machine has memory and processes to spare, and run `fuzzeval-tui doctor`."
+        )
+        raise SandboxError(self._why_closed)
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        self._closed, self.busy = True, False
+        self._requests.close()
+        self._replies.close()
+        try:
+            self._client.wait(_EXIT_S)
+        except subprocess.TimeoutExpired:
+            self._client.kill()
+        if self._client.wait():  # A client that failed may have left its container.
+            with contextlib.suppress(OSError, subprocess.SubprocessError):
+                command = [self._engine, "rm", "--force", self._name]
+                subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, timeout=_EXIT_S, check=False)
+        self._log.close()
+
+
+class RemoteProcess:
+    """Each method is the same one of a `ForkedProcess` in the container."""
+
+    def __init__(self, cell: RemoteCell, entry: str) -> None:
+        cell.call("spawn", entry)
+        cell.busy = True
+        self._cell = cell
+        self._last: dict[str, Any] = {"marker": "", "output": "", "usage": {}}
+        self._closed = False
+
+    def write(self, data: bytes) -> None:
+        with contextlib.suppress(SandboxError):  # The next read reports it.
+            self._cell.call("write", data)
+
+    def read(self, timeout_s: float) -> bytes | None:
+        data = self._cell.call("read", timeout_s)
+        return None if data is None else base64.b64decode(data)
+
+    def exit_code(self) -> int:
+        return int(self._cell.call("exit_code"))
+
+    def reading(self) -> Reading:
+        fields = self._cell.call("reading")
+        return Reading(**fields | {"usage": Usage(**fields["usage"])})
+
+    def usage(self) -> Usage:
+        return Usage(**self._latest("usage"))
+
+    def marker(self) -> bytes:
+        return base64.b64decode(self._latest("marker"))
+
+    def output(self) -> bytes:
+        return base64.b64decode(self._latest("output"))
+
+    def _latest(self, method: str) -> Any:
+        """These stay readable after the child is closed or the container has gone."""
+        if not self._closed:
+            with contextlib.suppress(SandboxError):
+                self._last[method] = self._cell.call(method)
+        return self._last[method]
+
+    def kill(self) -> None:
+        if not self._closed:
+            with contextlib.suppress(SandboxError):  # A container that has gone took its processes with it.
+                self._cell.call("kill")
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        with contextlib.suppress(SandboxError):
+            self._cell.call("close")
+        for method in self._last:
+            self._latest(method)
+        self._closed, self._cell.busy = True, False
+
+
+def _everything_needed(guest: Guest) -> dict[str, bytes]:
+    sources = _sources(guest.folder, f"guest/{guest.folder.name}")
+    for name in _LIBRARIES:
+        imported = any(f"import {name}".encode() in source for source in sources.values())
+        if imported and (spec := find_spec(name)) and spec.origin:
+            sources |= _sources(Path(spec.origin).parent, f"libraries/{name}")
+    return sources | {"fuzzeval/__init__.py": b""} | _sources(Path(__file__).parent, "fuzzeval/sandbox")
+
+
+def _sources(package: Path, place: str) -> dict[str, bytes]:
+    folder = runtime.package_folder(package)
+    return {f"{place}/{file.relative_to(folder).as_posix()}": file.read_bytes() for file in folder.rglob("*.py")}
