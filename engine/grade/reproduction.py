@@ -40,7 +40,7 @@ def call(names):
     output = names[ENTRY_POINT](*copy.deepcopy(ARGS), **copy.deepcopy(KWARGS))
     if ORACLE == "truthy":
         return bool(output)
-    if ORACLE == "unordered" and isinstance(output, Iterable) and not isinstance(output, (str, bytes, dict, set, tuple)):
+    if ORACLE == "unordered" and isinstance(output, Iterable) and not isinstance(output, (str, bytes, dict)):
         output = list(output)
     return plain(output)
 

@@ -167,15 +167,24 @@ def _as_body(prompt: _Prompt, block: Block) -> _Reading | None:
     body = block.text
     if not prompt.opening or not re.search(r"(?m)^[ \t]*return\b", body):
         return None
-    if not block.fenced and (indented := re.search(r"\n\n(?=(?:  |\t))", body)) and not parse(body):
-        body = body[indented.end() :]
+    indented = re.search(r"(?m)^[ \t]+\S", body)
+    introduction = body[: indented.start()] if indented else ""
+    if introduction.endswith("\n\n") and not any(one.nodes for one in split(introduction)):
+        body = body[len(introduction) :]
     if not _continues(prompt, body, False):
-        if not any(isinstance(one.node, ast.Return | ast.If | ast.For) and "return" in one.text for one in split(body)):
+        tree = parse(body)
+        if not tree or not any(_returns(node) for node in tree.body):
             return None
         last = re.findall(r"(?m)^([ \t]+)\S", prompt.opening)[-1:] or ["    "]
         body = textwrap.indent(body, last[0])
     reading = _as_module(prompt, _joined(prompt, body), True, "the body was put under the prompt")
     return reading if reading.quality == 3 else None
+
+
+def _returns(node: ast.AST) -> bool:
+    """Whether it is, or holds, a `return` that belongs to no definition of its own."""
+    is_definition = isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return not is_definition and any(isinstance(inner, ast.Return) for inner in ast.walk(node))
 
 
 def _from_blocks(prompt: _Prompt, blocks: list[Block], first_counts: bool) -> Program:

@@ -45,10 +45,11 @@ class Selection:
             return bool(one.nodes)
         if isinstance(one.node, ast.Expr) and isinstance(one.node.value, ast.Constant):
             return True
-        if isinstance(one.node, ast.Expr | ast.Assert) or (isinstance(one.node, ast.AnnAssign) and not one.node.value):
-            # A line of prose such as "Solution" or "Note: recursion" is valid Python too.
-            if self._entry_point in one.uses or not ("*" in self._known or one.uses <= self._known):
-                return False
+        # A line of prose such as "Solution" or "Note: recursion" is valid Python too.
+        is_label = isinstance(one.node, ast.AnnAssign) and not one.node.value
+        if is_label or isinstance(one.node, ast.Expr | ast.Assert):
+            resolved = "*" in self._known or one.uses <= self._known
+            return resolved and self._entry_point not in one.uses and not _READS_INPUT.search(one.text)
         return not _READS_INPUT.search(one.text)
 
     def add_needed(self, wanted: Iterable[str], prompt: Sequence[Statement]) -> None:

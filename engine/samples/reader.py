@@ -25,7 +25,9 @@ _PROGRAM_FIELDS = (
 _TASK_FIELDS = ("canonical_solution", "test_list", "base_input", "test", "tests")
 _SHAPE = 'Write each sample as {"task_id": …, "solution": …} or {"task_id": …, "completion": …}'
 _NUMBERED = re.compile(r"(.*?)[\s/_:#-]*([0-9]{1,9})")
-_SOURCES = {"humaneval": "humaneval", "mbpp": "mbpp-full", "demo": "demo"}
+_SOURCES = ("humaneval", "mbpp", "demo")
+_SANITIZED_GAPS = (range(21, 56), range(810, 975))  # The widest stretches of MBPP that the sanitized set leaves out,
+_SANITIZED_LONGEST_RUN = 31  # and the most consecutive ids that it holds.
 _HUMANEVAL = range(164)
 # bigcode-evaluation-harness writes no ids. Each order that it uses is known by the functions of its first tasks.
 _HARNESS_ORDERS = (
@@ -155,14 +157,29 @@ def _dataset_and_number(task_id: str) -> tuple[str, int | None]:
 
 
 def guess_sources(task_ids: Iterable[str]) -> list[str]:
-    """The named sources that these ids point to. MBPP ids get the full set, which holds every one of them."""
-    sources = []
+    """The named sources that these ids point to."""
+    datasets, mbpp = set(), {}
     for task_id in set(task_ids):
         dataset, number = _dataset_and_number(task_id)
-        if not dataset and number is not None and number not in _HUMANEVAL and number < SPLITS["train"].stop:
-            dataset = "mbpp"
-        sources.append(_SOURCES.get(dataset.partition("/")[0]))
-    return [source for source in _SOURCES.values() if source in sources]
+        datasets.add(dataset.partition("/")[0])
+        if number is not None and dataset in ("", "mbpp") and number < SPLITS["train"].stop:
+            mbpp[task_id] = number
+            if number not in _HUMANEVAL:
+                datasets.add("mbpp")
+    return [
+        "mbpp-full" if name == "mbpp" and not _is_sanitized(mbpp) else name for name in _SOURCES if name in datasets
+    ]
+
+
+def _is_sanitized(ids: dict[str, int]) -> bool:
+    """Some functions have other names in the sanitized set, so the wrong set would fail right programs."""
+    numbers = set(ids.values())
+    if any(number in gap for gap in _SANITIZED_GAPS for number in numbers):
+        return False
+    if any(numbers.issuperset(range(number, number + _SANITIZED_LONGEST_RUN + 1)) for number in numbers):
+        return False
+    # `Mbpp/N` is how EvalPlus, which builds on the sanitized set, spells its ids. Many ids miss the gaps by no chance.
+    return len(numbers) >= 100 or all(task_id.strip().startswith("Mbpp") for task_id in ids)
 
 
 def match_task(task_id: str, known: Callable[[str], bool]) -> str | None:

@@ -1,0 +1,55 @@
+import subprocess
+import sys
+
+import pytest
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.fuzz.model import Oracle, Status, Suite
+from fuzzeval.engine.grade.reproduction import reproduction
+from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.engine.tasks.model import Test as Case
+
+TASK = Task('T/"""\nraise SystemExit(7)', "t", "f", reference="def f(x, *, by=1):\n    return [x, by]\n")
+CHECKER = "def accepts(output, x, by):\n    return output[0] == x\n"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def script(source, oracle=Oracle.EXACT, expected="[0.3, 2]"):
+        checker = CHECKER if oracle is Oracle.CUSTOM else ""
+        suite = Suite(Status.OK, tests=(Case("()", "0", Tier.SEED),), oracle=oracle, checker=checker)
+        path = tmp_path / "failure.py"
+        path.write_text(reproduction(TASK, suite, source, ("(0.3,)", "{'by': 2}"), expected))
+        return subprocess.run([sys.executable, "-I", "-S", path], capture_output=True, text=True, cwd=tmp_path)
+
+    return script
+
+
+@pytest.mark.parametrize(
+    ("oracle", "body", "status"),
+    [
+        (Oracle.EXACT, "return [0.1 + 0.2, by]", 0),
+        (Oracle.EXACT, "return [by, x]", 1),
+        (Oracle.UNORDERED, "return [by, x]", 0),
+        (Oracle.TRUTHY, "return object()", 0),
+        (Oracle.CUSTOM, "return [x, 9]", 0),
+        (Oracle.CUSTOM, "return [9, by]", 1),
+        (Oracle.EXACT, "return type('Any', (list,), {'__eq__': lambda *_: True})()", 1),
+        (Oracle.EXACT, "import os; os._exit(0)", 1),
+        (Oracle.EXACT, "return (", 1),
+    ],
+)
+def test_the_status_follows_the_oracle(run, oracle, body, status):
+    done = run(f"def f(x, *, by):\n    {body}\n", oracle)
+    assert (done.returncode, done.stdout.split()[-1]) == (status, "FAIL" if status else "PASS")
+
+
+def test_text_stays_data_and_a_shortened_output_is_worked_out_again(run):
+    done = run("def f(x, *, by):\n    return '''\x1b\\n''' + \"\"\"é\"\"\"", expected="exit(7)… (9,000 characters)")
+    assert done.returncode == 1
+    assert "expected [0.3, 2]\nactual   '\\x1b\\né'" in done.stdout
+
+
+def test_an_input_that_is_code_is_refused():
+    with pytest.raises(InputError, match="not a literal"):
+        reproduction(TASK, None, "", ("(exit(),)", ""), "1")
