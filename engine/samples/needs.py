@@ -46,8 +46,11 @@ class Selection:
         if isinstance(one.node, ast.Expr) and isinstance(one.node.value, ast.Constant):
             return True
         # A line of prose such as "Solution" or "Note: recursion" is valid Python too.
-        is_label = isinstance(one.node, ast.AnnAssign) and not one.node.value
-        if is_label or isinstance(one.node, ast.Expr | ast.Assert):
+        if isinstance(one.node, ast.AnnAssign) and not one.node.value:
+            return False
+        if isinstance(one.node, ast.Expr) and not isinstance(one.node.value, ast.Call | ast.ListComp):
+            return False
+        if isinstance(one.node, ast.Expr | ast.Assert):
             resolved = "*" in self._known or one.uses <= self._known
             return resolved and self._entry_point not in one.uses and not _READS_INPUT.search(one.text)
         return not _READS_INPUT.search(one.text)

@@ -88,6 +88,11 @@ def test_what_the_function_relies_on_stays(module, is_completion):
     assert extract(TASK, module + "It's done (really", is_completion).source == module
 
 
+def test_a_stray_word_is_dropped_even_if_a_star_import_could_define_it():
+    module = f"from math import *\n{RIGHT}"
+    assert extract(TASK, f"```\npython\n{module}```", False).source == module
+
+
 def test_a_local_name_does_not_keep_a_global_of_that_name():
     module = "def bump(n):\n    result = n + 1\n    return result\n"
     assert extract(TASK, module + "result = undefined()\n", False).source == module
