@@ -55,12 +55,15 @@ class Workload:
         self._work.mkdir()
         _write(self._work / "programs.jsonl", ({"task_id": task_id, "solution": code} for task_id, code in programs))
         _write(self._work / "tasks.jsonl", (row for row in _read(locate(source)) if row["task_id"] in self.task_ids))
+        # An installed package has its bytecode, as the peers do. A checkout gets it by being run once.
+        _write(first := self._scratch / "first.jsonl", [{"task_id": programs[0][0], "solution": programs[0][1]}])
+        self.fuzzeval("grade", first, "--tasks", self._work / "tasks.jsonl", "--no-fuzz", session="warm-up")
 
-    def fuzzeval(self, *arguments: str | Path) -> Cost:
+    def fuzzeval(self, *arguments: str | Path, session: str = "session") -> Cost:
         program = Path(sys.executable).with_name("fuzzeval-tui")
         # A data folder of its own keeps the run out of the user's list of sessions.
-        environment = {"XDG_DATA_HOME": str(self._scratch / "data")}
-        return measure([program, *arguments, "--session", self._scratch / "session"], environment)
+        environment = {"XDG_DATA_HOME": str(self._scratch / "data"), "PYTHONDONTWRITEBYTECODE": ""}
+        return measure([program, *arguments, "--session", self._scratch / session], environment)
 
     def grade(self, *arguments: str) -> Graded:
         out = self._scratch / "ours.jsonl"
