@@ -1,12 +1,15 @@
-"""Draw docs/images/run.svg and task.svg from the real app as it fuzzes the demo."""
+"""Draw the pictures in docs/images from the real app, as it fuzzes the demo and grades samples for it."""
 
 import asyncio
+import json
 import os
 import re
 import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+
+from textual.pilot import Pilot
 
 from fuzzeval.engine.fuzz.model import Settings, Status
 from fuzzeval.engine.tasks.sources import load_tasks
@@ -20,6 +23,13 @@ SIZE = (160, 36)
 TASKS_DONE = 13  # most of the demo, with the workers still busy
 PATIENCE_S = 120
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, monospace'
+# The samples are the references with one slip each, and each kind of slip stands for a model.
+SLIPS = {
+    "off-by-one": (" <= ", " < "),
+    "too-lenient": (" < ", " <= "),
+    "and-for-or": (" or ", " and "),
+    "gives-up-late": (" break\n", " continue\n"),
+}
 
 
 def place_glyphs(match: re.Match[str]) -> str:
@@ -87,6 +97,41 @@ async def draw(store: Store) -> None:
         await until(lambda: tab.chart.settled, "the chart")
         await pilot.pause(0.3)
         save(app, "task.svg")
+        await draw_samples(pilot, store)
+
+
+def write_samples(path: Path) -> Path:
+    rows = (
+        {"task_id": task.id, "model": name, "solution": task.reference.replace(*slip)}
+        for task in load_tasks(["demo"]).tasks
+        for name, slip in SLIPS.items()
+    )
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+async def draw_samples(pilot: Pilot[None], store: Store) -> None:
+    app, screen = pilot.app, pilot.app.screen
+    tab = screen.tabs["grading"]
+    await pilot.press("5")
+    screen.post_message(tab.Add(write_samples(store.folder.parent / "samples.jsonl")))
+    await until(lambda: 0 < screen.snapshot.grading.graded == screen.snapshot.grading.samples, "the grades")
+    await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the end of the grading")
+    await pilot.press("F")
+    await pilot.pause(0.3)
+    for _ in tab.samples.rows:
+        if tab.samples.selected.task_id.endswith("run_stack"):
+            break
+        await pilot.press("j")
+    app.clear_notifications()
+    await pilot.pause(0.3)
+    save(app, "samples.svg")
+    await pilot.press("enter")
+    await until(lambda: screen.sandbox and screen.sandbox.trials.state.failing, "the sandbox pane")
+    await pilot.press("a")
+    await until(lambda: screen.sandbox.trials.state.grade and not screen.sandbox.trials.state.doing, "the suite")
+    await pilot.pause(0.3)
+    save(app, "sandbox.svg")
 
 
 def main() -> None:

@@ -10,6 +10,7 @@ from textual.screen import Screen
 _NAMES = {
     "question_mark": "?",
     "slash": "/",
+    "plus": "+",
     "exclamation_mark": "!",
     "escape": "Esc",
     "pageup": "PgUp",
@@ -43,6 +44,8 @@ def applicable(screen: Screen[Any]) -> list[ActiveBinding]:
     return list(actions.values())
 
 
-def bind(keys: str, action: str, tooltip: str, label: str = "", *, show: bool = True) -> Binding:
+def bind(
+    keys: str, action: str, tooltip: str, label: str = "", *, show: bool = True, priority: bool = False
+) -> Binding:
     """A binding for the help. With a `label` it is in the palette too, and in the key bar unless `show` is false."""
-    return Binding(keys, action, label, show=show and bool(label), tooltip=tooltip, id=action)
+    return Binding(keys, action, label, show=show and bool(label), tooltip=tooltip, id=action, priority=priority)

@@ -14,8 +14,10 @@ from pathlib import Path
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Status
 from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.grades import Grades, GradingOverview
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import Event, FindingRow, Overview, RunState, TaskDetail, TaskRow
+from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
 
 SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
 # Each frame of a busy run repaints most of the screen, so this sets the app's share of a core.
@@ -35,6 +37,7 @@ class Interest:
     follow: bool = False  # whichever task is running, in place of `task_id`
     events: bool = False
     findings: FindingKind | None = None
+    samples: SampleQuery | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,8 @@ class Snapshot:
     detail: TaskDetail | None
     events: tuple[Event, ...]  # newest first
     findings: Mapping[FindingKind, list[FindingRow]]
+    grading: GradingOverview
+    samples: SampleView | None
 
     def detail_of(self, task_id: str) -> TaskDetail | None:
         return self.detail if self.detail and self.detail.row.id == task_id else None
@@ -57,6 +62,8 @@ class Reader:
 
     def __init__(self, store: Store) -> None:
         self._store = store
+        self._grades = Grades(store)
+        self._samples = SampleReader(self._grades)
         self._revision = 0
         self._rows: dict[str, TaskRow] = {}
         self._followed = ""
@@ -72,9 +79,12 @@ class Reader:
         self._read_detail(self._followed if interest.follow else interest.task_id)
         if interest.events:
             self._read_events()
+        running = overview.state is RunState.RUNNING
         if interest.findings:
-            self._read_findings(interest.findings, overview.state is RunState.RUNNING)
-        return Snapshot(interest, overview, self._rows, self._detail, self._events, self._findings)
+            self._read_findings(interest.findings, running)
+        grading = self._grades.overview()
+        samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
+        return Snapshot(interest, overview, self._rows, self._detail, self._events, self._findings, grading, samples)
 
     def _read_rows(self) -> None:
         self._revision, changed = self._store.task_rows(self._revision)
@@ -108,9 +118,9 @@ class LiveSession:
     """An open session. The callbacks run on its threads."""
 
     def __init__(self, folder: Path) -> None:
-        self._store = Store.open(folder, again=True)
-        self._control = Control(self._store)
-        self._reader = Reader(self._store)
+        self.store = Store.open(folder, again=True)
+        self._control = Control(self.store)
+        self._reader = Reader(self.store)
         self._interest = Interest()
         self._wake = threading.Event()
         self._closing = False
@@ -141,7 +151,7 @@ class LiveSession:
             try:
                 command(self._control)
             except Exception as error:  # left in the future, it would be a key that silently does nothing
-                complain(_describe(error))
+                complain(describe(error))
             self._wake.set()
 
         self._commands.submit(run)
@@ -153,7 +163,7 @@ class LiveSession:
         if self._watcher:
             self._watcher.join()
         self._control.close()
-        self._store.close()
+        self.store.close()
 
     def _poll(self, publish: Callable[[Snapshot], object], complain: Callable[[str], object]) -> None:
         last: Snapshot | None = None
@@ -165,7 +175,7 @@ class LiveSession:
             try:
                 snapshot = self._reader.read(self._interest)
             except Exception as error:  # were this thread to end, the screen would freeze and still say "running"
-                if trouble != (trouble := _describe(error)):
+                if trouble != (trouble := describe(error)):
                     complain(trouble)
                 last = None
             else:
@@ -176,5 +186,5 @@ class LiveSession:
             self._wake.wait(LIVE_INTERVAL_S if live else IDLE_INTERVAL_S)
 
 
-def _describe(error: Exception) -> str:
+def describe(error: Exception) -> str:
     return str(error) if isinstance(error, SESSION_ERRORS) else f"{type(error).__name__}: {error}"

@@ -2,6 +2,8 @@
 
 import asyncio
 import dataclasses
+import json
+import shutil
 import time
 from contextlib import asynccontextmanager
 
@@ -22,6 +24,8 @@ from fuzzeval.engine.fuzz.model import (
     Trail,
 )
 from fuzzeval.engine.tasks import model
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.store import Store
 
 HOSTILE = "x[/b]\x1b[2J"
@@ -165,6 +169,66 @@ def running(store):
         yield store
 
 
+TOTAL = "def total(items):\n    return sum(items)\n"
+# Passes the base tests, which have no negative number.
+FALSE_PASS = "def total(items):\n    print('adding', items)\n    return sum(abs(item) for item in items)\n"
+SAMPLES = [
+    ("big", f"Here you are:\n```python\n{TOTAL}```\nEnjoy!"),
+    ("big", FALSE_PASS),
+    ("small", "def total(items):\n    return items[7]\n"),
+    (HOSTILE, f"def total(items):\n    print({HOSTILE!r})  # {HOSTILE}\n    raise ValueError({HOSTILE!r})\n"),
+]
+
+
+def write_samples(path, samples):
+    rows = ({"task_id": "demo/total", "model": name, "solution": text} for name, text in samples)
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    return path
+
+
+def add_total(store):
+    tests = "assert total([1, 2]) == 3\nassert total([]) == 0\n"
+    store.add_tasks([model.Task("demo/total", "demo", "total", reference=TOTAL, base_tests=tests)], Settings())
+    lists = ([1, 2], [], [-1], [5, 6, 7], [9, -4, 30, 2])
+    tests = tuple(model.Test(repr((items,)), repr(sum(items)), model.Tier.CORE) for items in lists)
+    store.save_suite("demo/total", Suite(Status.OK, tests=tests, tally=Tally(len(tests))))
+
+
+@pytest.fixture
+def samples_file(tmp_path):
+    return lambda samples=SAMPLES: write_samples(tmp_path / "samples.jsonl", samples)
+
+
+@pytest.fixture
+def ungraded(empty_store):
+    """One task with a small suite, which can really be run."""
+    add_total(empty_store)
+    return empty_store
+
+
+@pytest.fixture(scope="session")
+def graded_folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("graded")
+    with Store.create(folder / "fixed") as store:
+        add_total(store)
+        control = Control(store)
+        control.add_samples(write_samples(folder / "samples.jsonl", SAMPLES))
+        deadline = time.monotonic() + 60
+        while Grades(store).overview().graded < len(SAMPLES) or store.overview().state != "finished":
+            assert time.monotonic() < deadline, store.overview()
+            time.sleep(0.02)
+        control.close()
+        store.db.execute("UPDATE session SET elapsed_s = 1")
+    return folder / "fixed"
+
+
+@pytest.fixture
+def sampled(graded_folder, tmp_path):
+    """That task, with SAMPLES graded in real jails."""
+    with Store.open(shutil.copytree(graded_folder, tmp_path / "fixed")) as store:
+        yield store
+
+
 class Driver:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
@@ -187,6 +251,20 @@ class Driver:
         charts = [chart for chart in screen.tab.query("GrowthChart") if chart.display]
         fresh = screen.snapshot and screen.snapshot.interest == screen.tab.interest
         return fresh and all(chart.settled for chart in charts)
+
+    async def idle(self):
+        """Wait for the sandbox pane to finish its work and to draw it."""
+        await self.until(lambda: getattr(self.app.screen, "sandbox", None))
+        pane = self.app.screen.sandbox
+        await self.until(lambda: pane._drawn is pane.trials.state and pane._drawn.task_id and not pane._drawn.doing)
+        await self.settle()
+        return pane.trials.state
+
+    async def paste(self, text):
+        from textual.events import Paste
+
+        self.app.post_message(Paste(text))
+        await self.settle()
 
     async def settle(self):
         await self.pilot.pause(0)

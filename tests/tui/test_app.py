@@ -1,5 +1,7 @@
 import asyncio
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 from fuzzeval.sessions import catalog
@@ -7,9 +9,12 @@ from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
 from fuzzeval.tui.keys import key_rows
+from fuzzeval.tui.pane import choosers
+from fuzzeval.tui.pane.view import SandboxPane
 from fuzzeval.tui.screens.dialogs import Dialog, ValueDialog
 from fuzzeval.tui.screens.session import SessionScreen
 from fuzzeval.tui.tabs.run import RunTab
+from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
 from fuzzeval.tui.widgets.lines import Document
 from fuzzeval.tui.widgets.table import Table
@@ -70,7 +75,8 @@ async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, 
 
 def test_the_manual_lists_exactly_the_keys_that_are_bound():
     manual = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
-    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, Table, Document, Dialog, ValueDialog)
+    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, SamplesTab, SandboxPane, choosers.TestChooser)
+    owners += (Table, Document, Dialog, ValueDialog)
     bound = [
         f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
         for owner in owners
@@ -87,3 +93,10 @@ async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
         await asyncio.gather(screen._warm_up(), screen.action_tab("flaky"))
         assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["flaky"]
         await user.until("findings")
+
+
+def test_start_up_does_not_import_the_sandbox_pane():
+    script = "import sys, fuzzeval.tui.app; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
+    assert "fuzzeval.tui.tabs.samples" in loaded
+    assert not {"fuzzeval.tui.pane", "fuzzeval.engine.grade.workbench", "watchfiles"} & set(loaded)

@@ -28,6 +28,25 @@ async def test_tabs(drive, running, snapshot, size):
             assert user.text == snapshot(name=name)
 
 
+def steady(text):
+    """Without what differs from one machine or run to the next."""
+    text = re.sub(r"in [\d.]+ [µm]?s of CPU time *", lambda match: "in …".ljust(len(match[0])), text)
+    text = re.sub(r" *[\d.]+ [µm]s(?= [│┃▐])", lambda match: "…".rjust(len(match[0])), text)
+    return re.sub(r" +(sandbox )?(bubblewrap|landlock)\n", "\n", text)
+
+
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["narrow", "wide"])
+async def test_samples_and_the_sandbox_pane(drive, sampled, snapshot, size):
+    async with drive(sampled, size) as user:
+        await user.press("5", "j")
+        assert steady(user.text) == snapshot(name="samples")
+        await user.press("enter")
+        await user.idle()
+        assert steady(user.text) == snapshot(name="pane")
+        await user.press("i", "backspace", "enter")
+        assert steady(user.text) == snapshot(name="bad input")
+
+
 async def test_hostile_text_stays_text(drive, store, snapshot):
     async with drive(store) as user:
         for name, keys in (("run", "jjj"), ("task", "2"), ("timeouts", "3"), ("value", ["enter"])):
@@ -38,7 +57,7 @@ async def test_hostile_text_stays_text(drive, store, snapshot):
 
 async def test_an_empty_session(drive, empty_store, snapshot):
     async with drive(empty_store) as user:
-        for key in "1234":
+        for key in "12345":
             await user.press(key, "enter", "space", "n", "f")
             assert user.text == snapshot(name=key)
 

@@ -22,10 +22,10 @@ _INDENT = 12
 _KEY_INDENT = 13
 
 
-def tell(app: App[Any], message: str, *, error: bool = False) -> None:
+def tell(app: App[Any], message: str, *, error: bool = False, seconds: float = 2) -> None:
     """Show a brief notice. It may quote users' text."""
     app.notify(
-        printable(message), severity="error" if error else "information", timeout=8 if error else 2, markup=False
+        printable(message), severity="error" if error else "information", timeout=8 if error else seconds, markup=False
     )
 
 

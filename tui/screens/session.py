@@ -5,9 +5,9 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.message import Message
@@ -20,14 +20,18 @@ from fuzzeval.tui.ink import Line
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog, copy, tell
-from fuzzeval.tui.screens.page import Page
-from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.screens.page import MIN_WIDTH, Page
+from fuzzeval.tui.tabs.base import Panes, Selection, Tab
 from fuzzeval.tui.tabs.findings import FindingsTab
 from fuzzeval.tui.tabs.run import RunTab
+from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
 from fuzzeval.tui.widgets.lines import Group
 from fuzzeval.tui.widgets.source import highlight
+
+if TYPE_CHECKING:
+    from fuzzeval.tui.pane.view import SandboxPane
 
 # Long enough for the first frames and the chart to be drawn.
 WARM_UP_DELAY_S = 0.6
@@ -38,6 +42,7 @@ class SessionScreen(Page):
     KEYS_TITLE = "Every tab"
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
+        bind("r", "sandbox", "Open the sandbox pane on the selected input, sample or task", "Sandbox"),
         bind("p", "pause", "Pause the run", "Pause"),
         bind("p", "resume", "Resume a paused, stopped or failed run", "Resume"),
         bind("x", "skip", "Skip the selected task", "Skip"),
@@ -45,12 +50,14 @@ class SessionScreen(Page):
         bind("tab", "pane(1)", "Go to the next pane, unfolding it if it is hidden", "Pane"),
         bind("shift+tab", "pane(-1)", "Go to the pane before"),
         bind("c", "copy", "Copy the selected input", "Copy"),
+        bind("escape", "close_sandbox", "Close the sandbox pane"),
         bind("escape", "back", "Go back to the Run tab", "Back", show=False),
         bind("exclamation_mark", "error", "Show why the run failed", "Error"),
         bind("1", "tab('run')", "Show the Run tab", "Run", show=False),
         bind("2", "tab('task')", "Show the Task tab", "Task", show=False),
         bind("3", "tab('timeouts')", "Show the Timeouts tab", "Timeouts", show=False),
         bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
+        bind("5", "tab('grading')", "Show the Samples tab", "Samples", show=False),
     ]
 
     @dataclass
@@ -71,11 +78,13 @@ class SessionScreen(Page):
             TaskTab(),
             FindingsTab(FindingKind.TIMEOUT, "timeouts", "Timeouts"),
             FindingsTab(FindingKind.FLAKY, "flaky", "Flaky"),
+            SamplesTab(),
         )
         self.tabs = {
             str(tab.id): tab for tab in tabs
         }  # each is mounted when first shown, or soon after the first frame
         self.tab: Tab = tabs[0]
+        self.sandbox: SandboxPane | None = None
         self.snapshot: Snapshot | None = None
         self._session = session
         self._start = start
@@ -111,8 +120,12 @@ class SessionScreen(Page):
         await asyncio.to_thread(self._session.close)
 
     @property
+    def _in_sandbox(self) -> bool:
+        return bool(self.sandbox and self.focused and self.sandbox in self.focused.ancestors)
+
+    @property
     def selection(self) -> Selection:
-        return self.tab.selection
+        return self.sandbox.selection if self.sandbox and self._in_sandbox else self.tab.selection
 
     @property
     def _row(self) -> TaskRow | None:
@@ -123,12 +136,14 @@ class SessionScreen(Page):
         return self.snapshot.overview.state if self.snapshot else None
 
     def _header_lines(self, width: int) -> list[Line]:
-        overview = self.snapshot.overview if self.snapshot else None
-        tabs = [(name, tab.title, tab.count(overview) if overview else None) for name, tab in self.tabs.items()]
+        snapshot = self.snapshot
+        overview = snapshot.overview if snapshot else None
+        ungraded = snapshot.grading.samples - snapshot.grading.graded - snapshot.grading.errors if snapshot else 0
+        tabs = [(name, tab.title, tab.count(snapshot) if snapshot else None) for name, tab in self.tabs.items()]
         return [
-            status_line(overview, width) if overview else BRAND,
+            status_line(snapshot.overview, snapshot.grading, width) if snapshot else BRAND,
             tab_line(tabs, str(self.tab.id), overview.isolation if overview else "", width),
-            *banners(overview, self._trouble, width),
+            *banners(overview, ungraded, self._trouble, width),
         ]
 
     @on(Updated)
@@ -141,7 +156,7 @@ class SessionScreen(Page):
         async with self._mounting:
             if tab := next((tab for tab in self.tabs.values() if not tab.is_mounted), None):
                 tab.display = False
-                await self._body.mount(tab)
+                await self._body.mount(tab, before=0)
                 self.set_timer(WARM_UP_GAP_S, self._warm_up)
             else:
                 self.run_worker(lambda: highlight(""), group="warm-up", thread=True)
@@ -166,7 +181,52 @@ class SessionScreen(Page):
     async def _open_task(self, message: Tab.OpenTask) -> None:
         await self._switch(self.tabs["task"], message.selection)
 
+    @on(SamplesTab.Add)
+    def _add_samples(self, message: SamplesTab.Add) -> None:
+        app, path = self.app, message.path
+
+        def add(control: Control) -> None:
+            tell(app, control.add_samples(path), seconds=6)
+
+        tell(app, f"Reading {path.name}…")
+        self._send(add)
+
+    @property
+    def _fits_both(self) -> bool:
+        return self.app.size.width >= 2 * MIN_WIDTH
+
+    def on_resize(self, event: events.Resize) -> None:
+        if self.sandbox:
+            self.tab.display = self._fits_both
+            if not self._fits_both and not self._in_sandbox:
+                self.sandbox.focus_pane()
+
+    async def action_sandbox(self) -> None:
+        from fuzzeval.tui.pane.view import SandboxPane
+
+        if self._row is None:
+            return
+        selection = self.selection
+        async with self._mounting:
+            with self.app.batch_update():
+                if self.sandbox is None:
+                    self.sandbox = SandboxPane(self._session)
+                    await self._body.mount(self.sandbox)
+                self.sandbox.open(selection)
+                self.sandbox.focus_pane()
+                self.tab.display = self._fits_both
+
+    async def action_close_sandbox(self) -> None:
+        sandbox, self.sandbox = self.sandbox, None
+        if sandbox:
+            sandbox.display, self.tab.display = False, True
+            self.tab.focus_pane()
+            # Not awaited, as its jails may take a moment to end.
+            sandbox.remove()
+
     async def _switch(self, tab: Tab, selection: Selection) -> None:
+        if not self._fits_both:
+            await self.action_close_sandbox()
         async with self._mounting:
             with self.app.batch_update():
                 self.tab.display = False
@@ -175,7 +235,7 @@ class SessionScreen(Page):
                 tab.enter(selection)
                 self._session.want(tab.interest)
                 if not tab.is_mounted:
-                    await self._body.mount(tab)
+                    await self._body.mount(tab, before=0)
                 tab.focus_pane()
                 self._draw()
 
@@ -192,13 +252,18 @@ class SessionScreen(Page):
             case "error":
                 return self._state is RunState.FAILED
             case "skip" | "keep_fuzzing":
-                return self._row is not None and self._row.status.finished == (action == "keep_fuzzing")
+                fits = self._row is not None and self._row.status.finished == (action == "keep_fuzzing")
+                return fits and not self._in_sandbox
+            case "sandbox":
+                return self._row is not None and not self._in_sandbox
+            case "close_sandbox":
+                return self.sandbox is not None
             case "copy":
                 return bool(self.selection.input)
             case "back":
                 return self.tab.id != "run"
             case "tab":
-                return parameters != (self.tab.id,)
+                return parameters != (self.tab.id,) or self._in_sandbox
         return True
 
     async def action_tab(self, name: str) -> None:
@@ -208,7 +273,12 @@ class SessionScreen(Page):
         await self.action_tab("run")
 
     def action_pane(self, step: int) -> None:
-        self.tab.focus_pane(step)
+        here: Panes = self.sandbox if self.sandbox and self._in_sandbox else self.tab
+        if self.sandbox and self._fits_both and here.leaves(step):
+            other = self.sandbox if here is self.tab else self.tab
+            other.show_pane(other.PANES[0 if step > 0 else -1])
+        else:
+            here.focus_pane(step)
 
     def action_pause(self) -> None:
         self._send(Control.pause)

@@ -6,19 +6,18 @@ from textual import on
 from textual.app import ComposeResult
 
 from fuzzeval.engine.fuzz.model import Finding, FindingKind
-from fuzzeval.sessions.views import FindingRow, Overview
+from fuzzeval.sessions.views import FindingRow
 from fuzzeval.tui.figures import input_text
-from fuzzeval.tui.ink import Line, at_most, chop, labelled, wrap
+from fuzzeval.tui.ink import Line, labelled, wrap
 from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.marks import Cover, Mark, first_step
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.verdicts import INDENT, first_difference, value_rows
 from fuzzeval.tui.widgets.lines import Document, Group
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column, Table
 
-_INDENT = 11
-_VALUE_ROWS = 3
 _EMPTY = {
     FindingKind.TIMEOUT: "No timeouts. An input that costs too many steps, too much time or too much memory is left "
     "out of its suite and listed here.",
@@ -34,27 +33,18 @@ def _input(finding: Finding) -> str:
     return input_text(finding.input, finding.kwargs)
 
 
-def _value(line: Line, room: int) -> list[Line]:
-    return at_most(chop([(text[: room * (_VALUE_ROWS + 1)], tone) for text, tone in line], room), _VALUE_ROWS, room)
-
-
-def first_difference(texts: tuple[str, ...]) -> int:
-    differing = (index for index, column in enumerate(zip(*texts, strict=False)) if len(set(column)) > 1)
-    return next(differing, min(map(len, texts), default=0))
-
-
 def evidence_lines(finding: Finding, width: int) -> list[Line]:
-    room = width - _INDENT - 1
-    lines = labelled(" input", _value([(_input(finding), "bold")], room), _INDENT)
-    lines += labelled(" cause", wrap(f"{finding.cause}: {finding.detail}", "", room), _INDENT)
+    room = width - INDENT - 1
+    lines = labelled(" input", value_rows([(_input(finding), "bold")], room), INDENT)
+    lines += labelled(" cause", wrap(f"{finding.cause}: {finding.detail}", "", room), INDENT)
     if finding.steps:
-        lines += labelled(" cost", [[(f"{finding.steps:,} steps before it was cut off", "")]], _INDENT)
+        lines += labelled(" cost", [[(f"{finding.steps:,} steps before it was cut off", "")]], INDENT)
     shared = first_difference(finding.outputs)
     # Start near the first difference, which in a long output would otherwise be out of sight.
     start = shared - room // 2 if shared > room else 0
     for number, output in enumerate(finding.outputs, 1):
         marked = [("…" * bool(start) + output[start:shared], ""), (output[shared:], "number underline")]
-        lines += labelled(f" output {number}", _value(marked, room), _INDENT)
+        lines += labelled(f" output {number}", value_rows(marked, room), INDENT)
     return lines
 
 
@@ -106,8 +96,9 @@ class FindingsTab(Tab):
     def interest(self) -> Interest:
         return Interest(self.selection.task_id, findings=self.kind)
 
-    def count(self, overview: Overview) -> int:
-        return overview.timeouts if self.kind is FindingKind.TIMEOUT else overview.flaky
+    def count(self, snapshot: Snapshot) -> tuple[int, str]:
+        total = snapshot.overview.timeouts if self.kind is FindingKind.TIMEOUT else snapshot.overview.flaky
+        return total, "warn" if total else "muted"
 
     def enter(self, selection: Selection) -> None:
         self._sought = selection
@@ -119,7 +110,7 @@ class FindingsTab(Tab):
             self.findings.set_rows(rows)
         if rows is not None and snapshot.interest.findings is self.kind:
             self._seek(rows)
-            total = self.count(snapshot.overview)
+            total, _ = self.count(snapshot)
             self.findings.set_note(f"{len(rows):,} examples of {total:,}" if 0 < len(rows) < total else "")
         row = self.findings.selected
         self.set_class(not rows, "-empty")

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
+from fuzzeval.sessions.grades import GradingOverview
 from fuzzeval.sessions.views import Overview, RunState
 from fuzzeval.tui.figures import bar, clock, plural, short
 from fuzzeval.tui.ink import Line, at_most, fit, spread, width_of, wrap
 from fuzzeval.tui.keys import applicable, key_name
+from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import Sheet
 from fuzzeval.tui.widgets.table import Table
 
@@ -27,35 +29,43 @@ class Bar(Sheet):
     GROUND = "on-bar"
 
 
-def status_line(overview: Overview, width: int) -> Line:
+def status_line(overview: Overview, grading: GradingOverview, width: int) -> Line:
     state: Line = [("  ", ""), _STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
     count: Line = [(f"  {overview.finished:,}/{overview.tasks:,}", ""), (" tasks " if width >= 100 else " ", "muted")]
     totals: Line = [(f"  {plural(overview.tests, 'test')}", "")]
-    if overview.state is RunState.RUNNING:
+    done, total = overview.finished, overview.tasks
+    if grading.graded + grading.errors < grading.samples and (grading.graded or done == total):
+        totals = [(f"  {grading.graded:,}/{grading.samples:,}", ""), (" graded", "muted")]
+        if done == total:
+            done, total, count, totals = grading.graded, grading.samples, [*totals, (" ", "")], []
+    elif overview.state is RunState.RUNNING:
         totals += [(f"  {short(overview.execs_per_s):>4}", ""), (" exec/s", "muted")]
     room = width - width_of(BRAND + state + count + totals) - 1
     name: Line = [(overview.name, "bold")]
     name_width = max(1, min(width_of(name), room - 6))
-    gauge = bar(overview.finished, overview.tasks, max(0, min(40, room - name_width)), "accent")
+    gauge = bar(done, total, max(0, min(40, room - name_width)), "accent")
     return [*BRAND, *fit(name, name_width), *state, *count, *gauge, *totals]
 
 
-def tab_line(tabs: Sequence[tuple[str, str, int | None]], current: str, isolation: str, width: int) -> Line:
-    """Each tab is its name, its title and its count."""
+def tab_line(tabs: Sequence[tuple[str, str, tuple[int, str] | None]], current: str, isolation: str, width: int) -> Line:
+    """Each tab is its name, its title and its count with a tone."""
     line: Line = []
     for number, (name, title, count) in enumerate(tabs, 1):
         chosen = "on-cursor bold" if name == current else ""
         click = f"@screen.tab('{name}')"
         line += [(f" {number} ", f"accent {chosen} {click}"), (title, f"{chosen and 'underline'} {chosen} {click}")]
         if count is not None:
-            line.append((f" {count:,}", f"{'warn' if count else 'muted'} {chosen} {click}"))
+            line.append((f" {count[0]:,}", f"{count[1]} {chosen} {click}"))
         line += [(" ", f"{chosen} {click}"), (" ", "")]
     if isolation == "none":
         return spread(line, [(" ! NO SANDBOX ", "bad reverse bold")], width)
-    return spread(line, [("sandbox ", "muted"), (f"{isolation} ", "")] if isolation else [], width)
+    jail: Line = [("sandbox ", "muted"), (f"{isolation} ", "")] if isolation else []
+    while jail and width_of(line + jail) > width:
+        del jail[0]
+    return spread(line, jail, width)
 
 
-def banners(overview: Overview | None, trouble: str, width: int) -> list[Line]:
+def banners(overview: Overview | None, ungraded: int, trouble: str, width: int) -> list[Line]:
     """What the user must not miss, across the whole width."""
     notices = [(f"✗ Cannot read the session: {trouble}", "bad")] if trouble else []
     if overview and overview.isolation == "none":
@@ -63,7 +73,8 @@ def banners(overview: Overview | None, trouble: str, width: int) -> list[Line]:
     if overview and overview.state is RunState.FAILED:
         notices.append((f"✗ The run failed. Press p to try again, or ! to read all of this. {overview.error}", "bad"))
     if overview and overview.state is RunState.STOPPED:
-        left = plural(overview.tasks - overview.finished, "task")
+        tasks = overview.tasks - overview.finished
+        left = plural(tasks, "task") if tasks else plural(ungraded, "sample")
         notices.append((f"■ Stopped with {left} left. Press p to resume.", "warn"))
     return [
         [(part, f"{tone} reverse") for part, _ in fit([(" ", ""), *row], width)]
@@ -83,19 +94,27 @@ class KeyBar(Bar):
         focused = self.screen.focused
         if isinstance(focused, Table) and focused.typing:
             prompt: Line = [(" Type to filter ", "accent reverse bold")]
-            return [[*prompt, *_hint("enter", "Keep"), *_hint("escape", "Clear"), *_hint("ctrl+u", "Erase")]]
-        shown = [active for active in applicable(self.screen) if active.binding.show]
-        hints = [(node, _hint(binding.key, binding.description)) for node, binding, *_ in shown]
-        right = [span for node, hint in hints if node is self.app for span in hint]
+            return [[*prompt, *hint("enter", "Keep"), *hint("escape", "Clear"), *hint("ctrl+u", "Erase")]]
+        if isinstance(focused, Field):
+            complete = hint("tab", "Complete") if focused.paths else []
+            return [[*hint("enter", "Accept"), *hint("escape", "Cancel"), *hint("ctrl+u", "Erase"), *complete]]
+        hints = [
+            (node, hint(key.key, node.verb if isinstance(node, Table) and key.id == "choose" else key.description))
+            for node, key, *_ in applicable(self.screen)
+            if key.show
+        ]
+        right = [span for node, line in hints if node is self.app for span in line]
         room, kept = width - width_of(right), []
         # A list's own keys are the ones that people guess, so they give way first.
-        for node, hint in sorted(hints, key=lambda pair: pair[0] is focused):
-            if node is not self.app and width_of(hint) <= room:
-                room -= width_of(hint)
-                kept.append(hint)
-        return [spread([span for _, hint in hints if hint in kept for span in hint], right, width)]
+        for node, line in sorted(hints, key=lambda pair: pair[0] is focused):
+            if node is not self.app and width_of(line) <= room:
+                room -= width_of(line)
+                kept.append(line)
+        return [spread([span for _, line in hints if line in kept for span in line], right, width)]
 
 
-def _hint(key: str, label: str) -> Line:
+def hint(key: str, label: str, *, enabled: bool = True) -> Line:
+    if not enabled:
+        return [(f" {key_name(key)} {label} ", "faint")]
     click = f"@app.simulate_key('{key}')"
     return [(f" {key_name(key)} ", f"accent bold {click}"), (f"{label} ", click)]

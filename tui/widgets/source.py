@@ -1,4 +1,4 @@
-"""A reference, highlighted, with a mark beside each statement."""
+"""A program, highlighted, with a mark beside each statement."""
 
 from __future__ import annotations
 
@@ -70,14 +70,15 @@ class SourceView(Document):
         self.marks: Mapping[int, Mark] = {}
         self._numbers: list[int] = []  # the source line of each row
         self._goal = 0
+        self._plain = False  # prose, which is not to be highlighted
 
-    def show_source(self, source: str, marks: Mapping[int, Mark], goal: int = 0) -> None:
+    def show_source(self, source: str, marks: Mapping[int, Mark], goal: int = 0, *, plain: bool = False) -> None:
         """Draw the source. When `goal` or the source is new, bring that line into view."""
-        aim = (source, goal) != (self.source, self._goal)
+        aim = (source, goal, plain) != (self.source, self._goal, self._plain)
         if aim or marks != self.marks:
             if source != self.source:
                 self.top = 0
-            self.source, self.marks, self._goal = source, marks, goal
+            self.source, self.marks, self._goal, self._plain = source, marks, goal, plain
             self.show(self._annotate)
             if aim:
                 self._reveal()
@@ -93,7 +94,7 @@ class SourceView(Document):
                 self.action_by(row - min(2, height // 3) - top)
 
     def _annotate(self, width: int) -> list[Line]:
-        code = highlight(self.source)
+        code = [[(row.expandtabs(4), "")] for row in self.source.split("\n")] if self._plain else highlight(self.source)
         digits = max(2, len(str(len(code))))
         room = width - digits - 4
         rows: list[Line] = []

@@ -89,10 +89,11 @@ class Table(LineView, Generic[R], can_focus=True):
         id: str,
         empty: str = "",
         help: str = "",
+        verb: str = "Open",
     ) -> None:
-        """`key` identifies a row across updates, and `text` is what the filter searches."""
+        """`key` identifies a row across updates, `text` is what the filter searches, and `verb` what Enter does."""
         super().__init__(id=id, classes="pane", help=help)
-        self.empty = empty
+        self.empty, self.verb = empty, verb
         self.rows: Sequence[R] = ()  # filtered and sorted
         self.cursor = 0
         self.filter = ""
@@ -117,6 +118,11 @@ class Table(LineView, Generic[R], can_focus=True):
             self._measure(rows)
         self._all, self._filled = rows, True
         self._rebuild(keep_cursor)
+
+    def reformat(self) -> None:
+        """Draw the same rows afresh, for a column that depends on something else."""
+        self._formatted.clear()
+        self.redraw()
 
     def set_note(self, note: str) -> None:
         """A few words for the bottom border."""
@@ -170,8 +176,11 @@ class Table(LineView, Generic[R], can_focus=True):
     def _caption(self) -> None:
         parts = [self._note] if self._note else []
         if self.filter or self.typing:
-            parts = [f"/{self.filter}{'█' if self.typing else ''}  {len(self.rows):,} of {len(self._all):,}", *parts]
+            parts = [f"/{self.filter}{'█' if self.typing else ''}{self._matches()}", *parts]
         self.set_footnote(" · ".join(parts))
+
+    def _matches(self) -> str:
+        return f"  {len(self.rows):,} of {len(self._all):,}"
 
     def _reveal(self, *, centre: bool = False) -> None:
         top, height = self.top, self.room.height - 1
@@ -256,6 +265,9 @@ class Table(LineView, Generic[R], can_focus=True):
         self._rebuild(keep_cursor=False)
         self._go(0)
 
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return self.typing and character is not None and character.isprintable()
+
     def on_key(self, event: events.Key) -> None:
         # Bindings run only after a key has bubbled up to the app, by when the letters typed after "/" would
         # already have been taken for commands. So the filter reads its keys here.
@@ -278,6 +290,7 @@ class Table(LineView, Generic[R], can_focus=True):
 
     def on_paste(self, event: events.Paste) -> None:
         if self.typing:
+            event.stop()
             self._set_filter(self.filter + " ".join(event.text.split()))
 
     def on_click(self, event: events.Click) -> None:

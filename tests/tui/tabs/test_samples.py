@@ -1,0 +1,54 @@
+from fuzzeval.tui.widgets.paged import WINDOW
+
+
+async def test_the_empty_tab_asks_for_a_file_and_grades_it(drive, ungraded, samples_file, tmp_path):
+    async with drive(ungraded) as user:
+        await user.press("5")
+        assert "No samples yet" in user.text
+        await user.press("plus")
+        await user.paste(str(tmp_path / "missing.jsonl"))
+        await user.press("enter")
+        assert "Cannot read" in user.text
+        await user.press("ctrl+u")
+        await user.paste(str(samples_file()))
+        await user.press("enter")
+        await user.until("4/4 graded")
+        assert "base 50.0%" in user.text
+        assert "fuzzed 25.0%" in user.text
+
+
+async def test_filters_and_the_raw_text(drive, sampled):
+    async with drive(sampled, (160, 45)) as user:
+        await user.press("5")
+        table = user.app.screen.tab.samples
+
+        def listed():
+            return [(row.model[:5], row.number) for row in table.rows]
+
+        assert "Enjoy!" not in user.text
+        await user.press("v")
+        assert "Enjoy!" in user.text
+        await user.press("F")
+        assert listed() == [("big", 2)]
+        await user.press("F")
+        assert len(listed()) == 3
+        await user.press("/", *"sma", "enter")
+        assert listed() == [("small", 1)]
+        await user.press("escape", "escape")
+        assert len(listed()) == 4
+        await user.press("tab", "tab", "tab", "enter")
+        assert listed() == [("big", 1), ("big", 2)]
+
+
+async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_file):
+    path = samples_file([("m", "def total(items):\n    return 0\n")] * 2000)
+    async with drive(ungraded) as user:
+        await user.press("5", "plus")
+        await user.paste(str(path))
+        await user.press("enter")
+        await user.until("2,000/2,000 graded")
+        table = user.app.screen.tab.samples
+        for key, number in (("G", 2000), ("k", 1999), ("g", 1)):
+            await user.press(key)
+            assert table.selected.number == number
+            assert sum(row is not None for row in table.rows) <= WINDOW

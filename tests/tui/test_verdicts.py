@@ -1,0 +1,23 @@
+import pytest
+from rich.cells import cell_len
+
+from fuzzeval.engine.grade.model import Verdict
+from fuzzeval.tui.ink import fit
+from fuzzeval.tui.verdicts import comparison
+
+
+def drawn(expected, actual):
+    return ["".join(text for text, _ in fit(line, 60)) for line in comparison(expected, actual, Verdict.WRONG, 60)]
+
+
+@pytest.mark.parametrize("before", ["", "ab", "a" * 5000, "漢" * 300, "\x1b" * 40])
+@pytest.mark.parametrize("after", ["", "z" * 5000])
+def test_the_caret_stands_under_the_difference(before, after):
+    expected, actual, carets, *_ = drawn(f"{before}X{after}", f"{before}Y{after}")
+    assert carets.strip() == "^"
+    assert cell_len(expected.partition("X")[0]) == cell_len(actual.partition("Y")[0]) == carets.index("^")
+
+
+def test_a_missing_end_is_marked():
+    expected, _, carets = drawn("[1, 2, 3]", "[1, 2]")
+    assert expected[carets.index("^") : carets.rindex("^") + 1] == ", 3"

@@ -1,0 +1,1 @@
+"""The sandbox pane. It is imported when first opened, as it brings the grader and the jails with it."""

@@ -1,0 +1,111 @@
+"""The Samples tab's lists, and the evidence for one sample."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+from fuzzeval.engine.grade.model import Verdict
+from fuzzeval.sessions.grades import GradingOverview, RateRow, SampleRow
+from fuzzeval.tui.figures import bar, input_text, plural
+from fuzzeval.tui.ink import Line, labelled, wrap
+from fuzzeval.tui.verdicts import INDENT, comparison, sample_verdict, stages_line, tick, value_rows
+from fuzzeval.tui.widgets.paged import PagedTable
+from fuzzeval.tui.widgets.table import Column, Table
+
+_STAGES = {"base": "base_passed", "fuzzed": "passed", "strict": "strict_passed"}
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part / whole:.1%}" if whole else "–"
+
+
+def summary_line(grading: GradingOverview, width: int) -> Line:
+    errors = f"{plural(grading.errors, 'error')} " * bool(grading.errors)
+    line: Line = [(f" {grading.graded:,}/{grading.samples:,}", "bold"), (" graded ", "muted"), (errors, "warn")]
+    for name, field in _STAGES.items():
+        passed = getattr(grading, field)
+        line += [(f" {name} ", "muted"), (f"{share(passed, grading.graded)} ", "bold")]
+        line += [*bar(passed, grading.graded, max(0, min(16, (width - 68 - len(errors)) // 3)), "good"), (" ", "")]
+    return line
+
+
+def _stage(title: str, field: str) -> Column[SampleRow]:
+    return Column(title, len(title), lambda row: [tick(getattr(row.grade, field))] if row.grade else [])
+
+
+def _why(row: SampleRow) -> Line:
+    failure = row.grade.failure if row.grade else None
+    if failure:
+        return [(input_text(failure.input, failure.kwargs), "")]
+    return [(row.error or (row.grade.detail if row.grade else ""), "muted")]
+
+
+def sample_table() -> PagedTable[SampleRow]:
+    columns: list[Column[SampleRow]] = [
+        Column("task", 10, lambda row: [(row.task_id, "")], up_to=24),
+        Column("model", 6, lambda row: [(row.model, "muted")], up_to=18),
+        Column("#", 1, lambda row: [(str(row.number), "muted")], right=True, up_to=6),
+        Column("verdict", 11, lambda row: [sample_verdict(row)]),
+        _stage("base", "base_passed"),
+        Column("fails on", 10, _why, grow=1),
+    ]
+    return PagedTable(
+        columns,
+        key=lambda row: row.id,
+        text=lambda row: "",
+        id="samples",
+        verb="Try",
+        help="Each sample with its verdict on the base, seed and core tests. A ✓ under base beside a failing verdict "
+        "is a wrong program that the benchmark lets through; F lists only those. A passing sample that names an "
+        "input fails that edge test. Enter opens the failure in the sandbox pane.",
+    )
+
+
+def _rate(title: str, part: Callable[[RateRow], int]) -> Column[RateRow]:
+    return Column(
+        title,
+        7,
+        lambda row: [(share(part(row), row.graded), "warn" if part(row) < row.base_passed else "")],
+        lambda row: part(row) / max(1, row.graded),
+        right=True,
+    )
+
+
+def rate_table(noun: str) -> Table[RateRow]:
+    def graded(row: RateRow) -> Line:
+        return [(f"{row.graded:,}" + f"/{row.samples:,}" * (row.graded < row.samples), "muted")]
+
+    columns: list[Column[RateRow]] = [
+        Column(noun, 12, lambda row: [(row.name, "")], grow=1),
+        Column("graded", 6, graded, right=True, up_to=13, spare=1),
+        _rate("base", lambda row: row.base_passed),
+        _rate("fuzzed", lambda row: row.passed),
+        _rate("strict", lambda row: row.strict_passed),
+    ]
+    return Table(
+        columns,
+        key=lambda row: row.name,
+        text=lambda row: row.name,
+        id=f"{noun}s",
+        verb="Its samples",
+        help=f"The share of each {noun}'s graded samples that pass the benchmark's own tests (base), the seed and "
+        f"core tests too (fuzzed), and the edge tests too (strict). Enter lists only that {noun}'s samples.",
+    )
+
+
+def evidence_lines(row: SampleRow, width: int) -> list[Line]:
+    room, grade = width - INDENT - 1, row.grade
+    text, tone = sample_verdict(row)
+    lines = labelled(" verdict", [[(f"{text}   ", f"{tone} bold"), *(stages_line(grade) if grade else [])]], INDENT)
+    if grade and (failure := grade.failure):
+        lines += labelled(" input", value_rows([(input_text(failure.input, failure.kwargs), "bold")], room), INDENT)
+        # The verdict of a sample that fails only an edge test is a pass.
+        verdict = Verdict.WRONG if grade.verdict is Verdict.PASS else grade.verdict
+        lines += comparison(failure.expected, failure.actual, verdict, width)
+    if why := row.error or (grade.detail if grade else ""):
+        lines += labelled(" why", wrap(why, "", room), INDENT)
+    if grade and grade.failure and grade.failure.shrunk_from:
+        lines += labelled(" found as", value_rows([(grade.failure.shrunk_from, "muted")], room), INDENT)
+    if row.stale:
+        lines += labelled(" note", wrap("The task's tests have changed since this verdict.", "warn", room), INDENT)
+    return lines

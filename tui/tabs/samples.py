@@ -1,0 +1,180 @@
+"""The Samples tab: model-written programs, their verdicts and the pass rates."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import BindingType
+from textual.message import Message
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.sessions.grades import SampleFilter, SampleRow, Show
+from fuzzeval.tui.figures import plural
+from fuzzeval.tui.keys import bind
+from fuzzeval.tui.live import Interest, Snapshot
+from fuzzeval.tui.live_samples import SampleQuery, SampleView
+from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.tabs.sample_lists import evidence_lines, rate_table, sample_table, summary_line
+from fuzzeval.tui.widgets.field import Field, typed_path
+from fuzzeval.tui.widgets.lines import Document, Group, Sheet
+from fuzzeval.tui.widgets.paged import WINDOW
+from fuzzeval.tui.widgets.source import SourceView
+from fuzzeval.tui.widgets.table import Table
+
+_SHOWS = {
+    Show.ALL: "",
+    Show.FALSE_PASSES: "passing the base tests, failing ours",
+    Show.FAILING: "failing",
+    Show.PASSING: "passing",
+}
+_NO_SAMPLES = "No samples yet.\nPress + to grade a file of model-written programs against these suites."
+
+
+class SamplesTab(Tab):
+    KEYS_TITLE = "Samples tab"
+    PANES = ("samples", "evidence", "program", "models", "tasks")
+    FOLDING = ("evidence", "program", "models", "tasks")
+    BINDINGS: ClassVar[list[BindingType]] = [
+        bind("F", "show", "List those that pass the base tests and fail ours; then failing, passing, all", "Show"),
+        bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
+        bind("plus", "add", "Grade a samples file", "Add", priority=True),
+        bind("escape", "widen", "List every sample again", "All samples"),
+    ]
+
+    @dataclass
+    class Add(Message):
+        path: Path
+
+    def __init__(self) -> None:
+        super().__init__("grading", "Samples")
+        self.summary, self.field = Sheet(id="summary"), Field()
+        self.samples, self.models, self.tasks = sample_table(), rate_table("model"), rate_table("task")
+        self.evidence = Document(
+            id="evidence",
+            classes="pane",
+            help="The simplest input found on which the selected sample fails. ^ marks what differs.",
+        )
+        self.program = SourceView(
+            id="program", help="The program that was extracted from the sample and graded. v shows the raw text."
+        )
+        self._where = SampleFilter()
+        self._raw = False
+        self._view: SampleView | None = None
+        self._shown: SampleRow | None = None
+
+    def compose(self) -> ComposeResult:
+        yield self.summary
+        yield self.field
+        rates = Group(self.models, self.tasks, id="rates")
+        yield Group(Group(self.samples, self.evidence, id="main"), Group(rates, self.program, id="side"), id="panes")
+
+    @property
+    def selection(self) -> Selection:
+        if self.tasks.has_focus and self.tasks.selected:
+            return Selection(self.tasks.selected.name)
+        if (row := self.samples.selected) is None:
+            return Selection()
+        failure = row.grade.failure if row.grade else None
+        return Selection(row.task_id, failure.input if failure else "", failure.kwargs if failure else "", row.id)
+
+    @property
+    def interest(self) -> Interest:
+        row, where = self.samples.selected, replace(self._where, text=self.samples.filter)
+        offset = self.samples.offset_wanted if self._view and self._view.query.where == where else 0
+        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None))
+
+    def count(self, snapshot: Snapshot) -> tuple[int, str]:
+        return snapshot.grading.samples, "muted"
+
+    def enter(self, selection: Selection) -> None:
+        """The list stays where it was."""
+
+    def draw(self, snapshot: Snapshot) -> None:
+        grading, view, before = snapshot.grading, snapshot.samples, self._view
+        self.set_class(not grading.samples, "-empty")
+        self.summary.show(lambda width: [summary_line(grading, width)])
+        self.samples.empty = "No such samples. Press Esc to list them all." if grading.samples else _NO_SAMPLES
+        if view is None:
+            return
+        self._view, where = view, view.query.where
+        if before is None or view.rows is not before.rows:
+            same = before is not None and before.query.where == where
+            self.samples.set_window(view.count, view.query.offset, view.rows, keep_cursor=same)
+        scope = [part for part in (_SHOWS[where.show], where.model, where.task_id) if part]
+        self.samples.set_note(" · ".join([plural(view.count, "sample"), *scope]) if grading.samples else "")
+        if before is None or view.models is not before.models:
+            self.models.set_rows(view.models)
+            self.tasks.set_rows(view.tasks)
+            self.tasks.set_note(where.model or "")
+        self._draw_selected(view)
+
+    def _draw_selected(self, view: SampleView) -> None:
+        row = self.samples.selected
+        if row != self._shown:
+            self._shown, self.evidence.top = row, 0
+            self.evidence.show(lambda width: evidence_lines(row, width) if row else [])
+        if row is None:
+            self.program.show_source("", {})
+            self.program.set_footnote("")
+        elif (detail := view.detail) and detail.row.id == row.id:
+            source = detail.text if self._raw else detail.program
+            self.program.show_source(source, {}, plain=self._raw)
+            self.program.set_footnote("raw text" if self._raw else detail.note or "extracted program")
+
+    def focus_pane(self, step: int = 0) -> None:
+        if self.has_class("-empty"):
+            self.show_pane("samples")
+        else:
+            super().focus_pane(step)
+
+    def _narrow(self, change: Callable[[SampleFilter], SampleFilter]) -> None:
+        self._where = change(self._where)
+        self.show_pane("samples")
+        self.changed()
+
+    @on(Table.Moved)
+    def _moved(self) -> None:
+        self.changed()
+
+    @on(Table.Chosen)
+    async def _chosen(self, message: Table.Chosen) -> None:
+        if message.table is self.samples:
+            await self.run_action("screen.sandbox")
+        elif message.table is self.models and (model := self.models.selected):
+            self._narrow(lambda where: replace(where, model=model.name))
+        elif task := self.tasks.selected:
+            self._narrow(lambda where: replace(where, task_id=task.name))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "widen":
+            return self._where != SampleFilter()
+        return action not in ("show", "raw") or not self.has_class("-empty")
+
+    def action_show(self) -> None:
+        order = list(_SHOWS)
+        self._narrow(lambda where: replace(where, show=order[(order.index(where.show) + 1) % len(order)]))
+
+    def action_widen(self) -> None:
+        self._narrow(lambda where: SampleFilter())
+
+    def action_raw(self) -> None:
+        # Where the program is folded away, the first press only brings it out.
+        self._raw ^= self.program.display
+        self.unfold("program")
+        self.changed()
+
+    def action_add(self) -> None:
+        def accept(text: str) -> None:
+            path = typed_path(text)
+            try:
+                path.stat()
+            except (OSError, ValueError) as error:
+                raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
+            self.post_message(self.Add(path))
+
+        self.field.ask("samples file or folder to grade", "", accept, paths=True)

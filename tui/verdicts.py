@@ -1,0 +1,84 @@
+"""How verdicts, grades and differing outputs are written on screen."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from fuzzeval.engine.grade.model import Grade, Verdict
+from fuzzeval.sessions.grades import SampleRow
+from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, printable, width_of
+
+INDENT = 11
+_VALUE_ROWS = 3
+_VERDICTS = {
+    Verdict.PASS: ("✓ pass", "good"),
+    Verdict.WRONG: ("✗ wrong", "bad"),
+    Verdict.EXCEPTION: ("✗ exception", "bad"),
+    Verdict.TIMEOUT: ("! timeout", "warn"),
+    Verdict.MEMORY: ("! memory", "warn"),
+    Verdict.CRASH: ("✗ crash", "bad"),
+    Verdict.NO_CODE: ("○ no code", "warn"),
+    Verdict.COMPILE_ERROR: ("✗ syntax", "bad"),
+}
+
+
+def verdict_span(verdict: Verdict) -> Span:
+    return _VERDICTS[verdict]
+
+
+def sample_verdict(row: SampleRow) -> Span:
+    if row.error:
+        return "? error", "warn"
+    return verdict_span(row.grade.verdict) if row.grade else ("· waiting", "muted")
+
+
+def sample_name(row: SampleRow) -> str:
+    return f"{row.model} #{row.number}"
+
+
+def tick(passed: bool) -> Span:
+    return ("✓", "good") if passed else ("✗", "bad")
+
+
+def stages_line(grade: Grade) -> Line:
+    stages = (("base", grade.base_passed), ("fuzzed", grade.passed), ("strict", grade.strict_passed))
+    return [span for name, passed in stages for span in (tick(passed), (f" {name}  ", ""))]
+
+
+def first_difference(texts: Sequence[str]) -> int:
+    differing = (index for index, column in enumerate(zip(*texts, strict=False)) if len(set(column)) > 1)
+    return next(differing, min(map(len, texts), default=0))
+
+
+def value_rows(line: Line, room: int) -> list[Line]:
+    """The start of a value that may be megabytes long."""
+    return at_most(chop([(text[: room * (_VALUE_ROWS + 1)], tone) for text, tone in line], room), _VALUE_ROWS, room)
+
+
+def comparison(expected: str, actual: str, verdict: Verdict | None, width: int) -> list[Line]:
+    """The two outputs. A wrong one stands right under the expected one, with carets under what differs."""
+    room = width - INDENT - 1
+    if verdict is not Verdict.WRONG or not expected or expected == actual:
+        tone = "" if verdict in (None, Verdict.PASS) else "bad"
+        lines = labelled(" expected", value_rows([(expected, "")], room), INDENT) if expected else []
+        return lines + labelled(" actual", value_rows([(actual, tone)], room), INDENT)
+    texts = (expected, actual)
+    at = first_difference(texts)
+    tail = first_difference([text[at:][::-1] for text in texts])
+    longest = max(map(len, texts))
+    start = max(0, min(at - room // 2, longest - room + 1))
+    while width_of([(expected[start:at], "")]) > room - 4 and start < at:  # wide or spelt-out characters
+        start += 1
+    before = "…" * bool(start) + expected[start:at]
+    lines, marked = [], 1
+    for label, text, tone in ((" expected", expected, "good"), (" actual", actual, "bad")):
+        end = len(text) - tail
+        differing = text[at:end][:room]
+        marked = max(marked, width_of([(differing, "")]))
+        lines += labelled(label, [[(before, ""), (differing, f"{tone} bold"), (text[end:][:room], "")]], INDENT)
+    offset = width_of([(printable(before), "")])
+    carets: Line = [(" " * offset, ""), ("^" * max(1, min(marked, room - offset)), "bad")]
+    lines += labelled("", [carets], INDENT)
+    if longest > room:
+        lines += labelled("", [[(f"they part at character {at + 1:,} of {len(expected):,}", "muted")]], INDENT)
+    return lines

@@ -1,0 +1,116 @@
+"""A line of text to edit, which appears in place and shows there what is wrong with it."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+
+from textual import events
+from textual.widget import Widget
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.tui.ink import Line, chop, labelled, wrap
+from fuzzeval.tui.verdicts import first_difference
+from fuzzeval.tui.widgets.lines import Sheet
+
+_ROWS = 4
+
+
+def typed_path(text: str) -> Path:
+    if not text.strip():
+        raise InputError("Type a file's path. Tab completes it.")
+    return Path(os.path.expanduser(text.strip())).absolute()
+
+
+def _completed(text: str) -> str:
+    start = os.path.expanduser(text)
+    matches = [path + os.sep * os.path.isdir(path) for path in glob.glob(glob.escape(start) + "*")]
+    return matches[0][: first_difference(matches)] if matches else text
+
+
+class Field(Sheet, can_focus=True):
+    """Textual's Input would draw control characters raw, and would keep only the first line of a paste.
+
+    Bind the key that calls `ask` with priority, so that the keys typed straight after it come here.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(classes="pane")
+        self.display = False
+        self.text = self.error = ""
+        self.paths = False
+        self._cursor = 0
+        self._accept: Callable[[str], object] = lambda text: None
+        self._back: Widget | None = None
+
+    def ask(self, title: str, text: str, accept: Callable[[str], object], *, paths: bool = False) -> None:
+        """`accept` refuses the text by raising InputError."""
+        self.text, self._cursor, self.error, self._accept, self.paths = text, len(text), "", accept, paths
+        self._back = self.screen.focused
+        self.set_title([(title, "")])
+        self.display = True
+        self.show(self._rows)
+        self.screen.set_focus(self, scroll_visible=False)
+
+    def _rows(self, width: int) -> list[Line]:
+        room, at = width - 2, self._cursor
+        # Only the rows around the cursor, of what may be a very long input.
+        start = max(0, at // room - _ROWS + 2) * room
+        after = self.text[at + 1 : start + _ROWS * room - 1]
+        line = [("…" * bool(start) + self.text[start:at], ""), (self.text[at : at + 1] or " ", "reverse"), (after, "")]
+        return labelled("", chop(line, room) + (wrap(f"✗ {self.error}", "bad", room) if self.error else []), 1)
+
+    def _replace(self, start: int, end: int, text: str = "") -> None:
+        start = max(0, start)
+        self.text, self._cursor, self.error = self.text[:start] + text + self.text[end:], start + len(text), ""
+
+    def _close(self) -> None:
+        self.screen.set_focus(self._back, scroll_visible=False)
+        self.display = False
+
+    def on_blur(self) -> None:
+        if self.screen.focused not in (self, None):
+            self.display = False
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return character is not None and character.isprintable()
+
+    def on_paste(self, event: events.Paste) -> None:
+        event.stop()
+        self._replace(self._cursor, self._cursor, " ".join(re.split(r"[\r\n]+", event.text.strip("\r\n"))))
+        self.show(self._rows)
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        at, end = self._cursor, len(self.text)
+        word = len(re.sub(r"\w*\W*$", "", self.text[max(0, at - 200) : at])) + max(0, at - 200)
+        moves = {"left": at - 1, "right": at + 1, "home": 0, "ctrl+a": 0, "end": end, "ctrl+e": end, "ctrl+left": word}
+        cuts = {
+            "backspace": (at - 1, at),
+            "delete": (at, at + 1),
+            "ctrl+w": (word, at),
+            "ctrl+k": (at, end),
+            "ctrl+u": (0, end),
+        }
+        if event.is_printable and event.character:
+            self._replace(at, at, event.character)
+        elif event.key in moves:
+            self._cursor = max(0, min(moves[event.key], end))
+        elif event.key in cuts:
+            self._replace(*cuts[event.key])
+        elif event.key == "tab" and self.paths:
+            self._replace(0, end, _completed(self.text))
+        elif event.key == "escape":
+            self._close()
+        elif event.key == "enter" and self.display:
+            try:
+                self._accept(self.text)
+            except InputError as error:
+                self.error = str(error)
+            else:
+                self._close()
+        self.show(self._rows)
