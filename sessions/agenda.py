@@ -7,21 +7,22 @@ not, and the coordinator looks a few times a second.
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Status, Suite
 from fuzzeval.engine.tasks.model import task_key
-from fuzzeval.sessions import codec
+from fuzzeval.sessions import codec, decisions, exams
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import WorkerRow
 
 
 class Ticket(NamedTuple):
-    """One attempt at one task. Its results count only while it is the task's current attempt."""
+    """A task with work left. Results count only while its attempt, or for grades its exam, is still the task's."""
 
     task_id: str
     attempt: int
+    exam: str  # empty while the task is still to be fuzzed
 
 
 class Wishes(NamedTuple):
@@ -54,22 +55,58 @@ class Agenda:
     def extend(self, task_id: str) -> None:
         """Give a task one more share of its budgets, and the first place in the queue."""
         with self._db.transaction():
+            sql = "UPDATE tasks SET shares = shares + (NOT no_fuzz OR suite != ''), no_fuzz = 0 WHERE key = ?"
+            self._db.execute(sql, task_key(task_id))
             self._store.redo(task_id)
-            self._db.execute("UPDATE session SET steering = steering + 1")
+            self._put_first(task_id)
+
+    def pin(self, task_id: str, pin: decisions.Pin) -> None:
+        with self._db.transaction():  # It also keeps two writers of the file apart.
+            decisions.add_pin(self._store.folder, self._store.row(task_id).id, pin)
+            self.apply_decisions()
+            self._put_first(task_id)
+
+    def apply_decisions(self) -> None:
+        """Redo the tasks whose decisions differ from those last applied."""
+        with self._db.transaction():
+            decided = decisions.read_decisions(self._store.folder)
+            sql = "SELECT key, pins FROM tasks WHERE pins != '[]' OR key IN (SELECT value FROM json_each(?))"
+            for key, applied in self._db.query(sql, codec.dump(list(decided))):
+                if (pins := decided.get(key, decisions.Decided()).pins) != codec.load_pins(applied):
+                    self._store.set_pins(key, pins)
+                    self._db.execute("UPDATE session SET steering = steering + 1")
+
+    def include(self, task_ids: Iterable[str] | None = None) -> None:
+        """Bring tasks, or all of them, into the run. Their programs that ended in an error get another try."""
+        chosen = "?1 IS NULL OR key IN (SELECT value FROM json_each(?1))"
+        keys = None if task_ids is None else codec.dump(list(map(task_key, task_ids)))
+        with self._db.transaction():
+            self._db.execute(f"UPDATE tasks SET priority = 0 WHERE priority < 0 AND ({chosen})", keys)
             self._db.execute(
-                "UPDATE tasks SET shares = shares + 1, priority = (SELECT steering FROM session) WHERE key = ?",
-                task_key(task_id),
+                "UPDATE programs SET due = 1 WHERE level < 0 AND position IN"
+                f" (SELECT position FROM tallies JOIN tasks USING (position) WHERE errors AND ({chosen}))",
+                keys,
             )
+
+    def _put_first(self, task_id: str) -> None:
+        self._db.execute("UPDATE session SET steering = steering + 1")
+        self._db.execute("UPDATE tasks SET priority = (SELECT steering FROM session) WHERE key = ?", task_key(task_id))
 
     # For the holder of the session's lock
 
     def begin(self, only: Iterable[str] | None = None) -> None:
-        """Clear what the last run left, and queue the unfinished tasks among `only`, or all of them."""
+        """Clear what the last run left, and queue the work on the tasks in `only`, or on all of them."""
         with self._db.transaction():
             self.end()
-            self._db.execute("UPDATE tasks SET priority = ? WHERE NOT finished AND priority <= 0", -(only is not None))
-            for task_id in only or ():
-                self._db.execute("UPDATE tasks SET priority = 0 WHERE key = ? AND priority < 0", task_key(task_id))
+            self._db.execute("UPDATE tasks SET priority = -1 WHERE finished OR priority = 0")
+            self.include(only)
+
+    def use_this_grader(self) -> None:
+        """Make stale the grades that another version of the grader gave."""
+        if self._db.query("SELECT samples FROM totals")[0][0]:
+            from fuzzeval.engine.grade.job import GRADER_VERSION  # A run without samples starts without the grader.
+
+            exams.use_grader(self._db, GRADER_VERSION)
 
     def end(self, error: str = "") -> None:
         with self._db.transaction():
@@ -86,13 +123,22 @@ class Agenda:
         paused, steering = self._db.query("SELECT paused, steering FROM session")[0]
         return Wishes(bool(paused), steering)
 
-    def upcoming(self, count: int, taken: Collection[Ticket] = ()) -> list[Ticket]:
+    def upcoming(self, count: int) -> list[Ticket]:
+        """The first tasks with work left, whether or not it is under way. Those that samples wait for come first."""
         rows = self._db.query(
-            "SELECT id, attempt FROM tasks WHERE NOT finished AND priority >= 0"
-            " ORDER BY priority DESC, position LIMIT ?",
-            count + len(taken),
+            "SELECT id, attempt, exam FROM tasks WHERE (NOT finished OR due) AND priority >= 0"
+            " ORDER BY priority DESC, due = 0, position LIMIT ?",
+            count,
         )
-        return [ticket for row in rows if (ticket := Ticket(*row)) not in taken][:count]
+        return [Ticket(*row) for row in rows]
+
+    def has_work(self, task_id: str) -> bool:
+        return bool(self._db.query("SELECT 1 FROM tasks WHERE key = ? AND (NOT finished OR due)", task_key(task_id)))
+
+    def waiting_samples(self) -> int:
+        """How many samples the current run has still to grade."""
+        sql = "SELECT total(samples - graded - errors) FROM tasks JOIN tallies USING (position)"
+        return int(self._db.query(f"{sql} WHERE (NOT finished OR due) AND priority >= 0")[0][0])
 
     def left_out(self) -> int:
         """How many unfinished tasks are no part of the current run."""

@@ -23,11 +23,11 @@ def _field_names(kind: type) -> tuple[str, ...]:
     return tuple(field.name for field in dataclasses.fields(kind))
 
 
-def _fields(value: Any) -> dict[str, Any]:
+def fields_of(value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in _field_names(value.__class__)}
 
 
-dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=_fields).encode
+dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=fields_of).encode
 
 
 def digest(task: Task) -> str:

@@ -1,15 +1,19 @@
-"""What the app does to a session. Each call returns at once; the effect shows in the store."""
+"""What the app does to a session. Each call but `add_samples` returns at once; the effect shows in the store."""
 
 from __future__ import annotations
 
+import os
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.lock import Lock, SessionBusy
 from fuzzeval.sessions.priority import put_behind_app
 from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import RunState
 
 _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk holds it up.
 
@@ -17,7 +21,8 @@ _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk hol
 class Control:
     """Every call but `close` raises InputError on a read-only session."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, isolation: str | None = None) -> None:
+        self._environment = os.environ | {"FUZZEVAL_ISOLATION": isolation} if isolation else None
         self._store = store
         self._agenda = Agenda(store)
         self._paused_it = False
@@ -25,9 +30,8 @@ class Control:
         self._started: list[subprocess.Popen[bytes]] = []
 
     def start(self) -> None:
-        """Start a coordinator on the work that is left, unless one is alive."""
-        overview = self._store.overview()
-        if overview.finished == overview.tasks:
+        """Start a coordinator on the work that is queued, unless one is alive. Tasks that --task left out stay out."""
+        if not self._agenda.upcoming(1):
             return
         self._store.db.require_writable()
         try:
@@ -36,7 +40,7 @@ class Control:
             return
         # The coordinator inherits the lock, so the session is live from this moment and not after Python's start-up.
         with self._turn, lock, self._store.log_path.open("ab") as log:
-            self._agenda.begin()
+            self._agenda.end()
             self._forget_ended()
             command = [sys.executable, "-P", "-m", "fuzzeval.sessions.background"]
             self._started.append(
@@ -47,6 +51,7 @@ class Control:
                     stderr=log,
                     pass_fds=[lock.descriptor],
                     start_new_session=True,
+                    env=self._environment,
                 )
             )
             put_behind_app(self._started[-1].pid)
@@ -56,8 +61,11 @@ class Control:
         self._paused_it = True
 
     def resume(self) -> None:
+        """Go on with the queue. If a stopped run has nothing left of its own, take up the session's other tasks."""
         self._agenda.set_paused(False)
         self._paused_it = False
+        if self._store.overview().state in (RunState.STOPPED, RunState.FAILED) and not self._agenda.upcoming(1):
+            self._agenda.include()
         self.start()
 
     def skip(self, task_id: str) -> None:
@@ -70,6 +78,28 @@ class Control:
         # `start` finds the lock free.
         self._agenda.extend(task_id)
         self.start()
+
+    def pin(self, task_id: str, texts: tuple[str, str]) -> None:
+        """Make an input a core test of its task, which is then fuzzed and graded again, first in the queue."""
+        self._agenda.pin(task_id, texts)
+        self.start()
+
+    def add_samples(self, path: Path) -> str:
+        """Read a samples file, store it and start grading. It blocks until they are stored. Returns a summary."""
+        from fuzzeval.sessions.enrolment import call_roll, enrol  # The app comes up without the readers.
+        from fuzzeval.sessions.intake import SampleFiles
+
+        store, grades = self._store, Grades(self._store)
+        store.db.require_writable()
+        with SampleFiles([Path(path).expanduser()]) as files:
+            roll, tasks = call_roll(files, store)
+            before = grades.overview().samples
+            enrol(store, files, roll, tasks)
+        self._agenda.apply_decisions()
+        self._agenda.use_this_grader()
+        self._agenda.include(roll.task_ids)
+        self.start()
+        return roll.summary(files.counts.total(), grades.overview().samples - before)
 
     def close(self) -> None:
         """Stop the coordinator if this Control started it. One that it merely attached to goes on."""

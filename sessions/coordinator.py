@@ -1,4 +1,4 @@
-"""The one process that hands out a session's tasks and stores their results."""
+"""The one process that hands out a session's work and stores its results."""
 
 from __future__ import annotations
 
@@ -10,26 +10,28 @@ from contextlib import contextmanager, suppress
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.job import FuzzJob
-from fuzzeval.engine.fuzz.model import Progress, Settings
-from fuzzeval.engine.jobs import Job
-from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.errors import SandboxError
-from fuzzeval.sessions.agenda import Agenda, Ticket
+from fuzzeval.sessions import fuzzing, grading
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.grade_job import PackedGradeJob
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.log import log
-from fuzzeval.sessions.packing import PackedSuite, PackingJob
 from fuzzeval.sessions.pool import Lost, Pool, usable_cores
 from fuzzeval.sessions.priority import SessionRanker
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import WorkerRow
+from fuzzeval.sessions.work import Order, Work
 
 _BEAT_S = 0.25
-_LOOK_S = 0.1  # The longest that a pause or a skip goes unnoticed.
+_LOOK_S = 0.1  # The longest that a pause or a skip goes unnoticed, or a grade unsaved.
 _RATE_BEATS = 8  # Executions arrive in lumps, so their rate is taken over two seconds.
 
 
 class Coordinator:
-    """Works through what `Agenda.begin` queued. Its process must hold the session's lock."""
+    """Works through what `Agenda.begin` queued. Its process must hold the session's lock.
+
+    A task is fuzzed until it is finished, and then its programs that are due are graded.
+    """
 
     def __init__(
         self,
@@ -37,26 +39,32 @@ class Coordinator:
         lock: Lock,
         *,
         jobs: int | None = None,
-        make_job: Callable[[Task, Settings], Job] = FuzzJob,
+        make_job: fuzzing.MakeJob = FuzzJob,
+        make_grade_job: grading.MakeJob = PackedGradeJob,
     ) -> None:
-        self._store, self._lock, self._make_job = store, lock, make_job
+        self._store, self._lock = store, lock
         self._agenda = Agenda(store)
-        self._pool = Pool[Ticket](jobs or usable_cores(), store.overview().isolation, store.log_path)
+        self._fuzzing, self._grading = fuzzing.Fuzzing(store, make_job), grading.Grading(store, make_grade_job)
+        self._pool = Pool[Order](jobs or usable_cores(), store.overview().isolation, store.log_path)
         self._wishes = self._agenda.wishes()
         self._ranker = SessionRanker()
-        self._under_way: set[Ticket] = set()
-        self._lost_once: set[Ticket] = set()
-        self._execs_seen: dict[Ticket, int] = {}
-        self._execs = 0
+        self._under_way: set[Order] = set()
         self._beats = deque([(time.monotonic(), 0)], maxlen=_RATE_BEATS)
-        self.abandoned: list[str] = []  # tasks that ended as `error` because their workers died
+
+    @property
+    def abandoned(self) -> list[str]:
+        """The tasks on which some work ended in an error because its workers died."""
+        return list(dict.fromkeys(self._fuzzing.abandoned + self._grading.abandoned))
 
     def run(self, on_beat: Callable[[], None] = lambda: None) -> None:
         """Return when no work is left, with the lock released. `on_beat` may raise to stop the run."""
         with recording_failure(self._store), self._pool:
+            self._agenda.use_this_grader()
             while self._hand_out() or not self._finish():
-                for ticket, event in self._pool.poll(_LOOK_S):
-                    self._record(ticket, event)
+                try:
+                    self._listen()
+                finally:
+                    self._grading.save()
                 self._obey()
                 if time.monotonic() - self._beats[-1][0] >= _BEAT_S:
                     self._beat()
@@ -66,17 +74,35 @@ class Coordinator:
     def _hand_out(self) -> bool:
         """Keep the workers fed. False when they have nothing."""
         pool = self._pool
-        tickets = self._agenda.upcoming(pool.room, pool.keys) if pool.room else []
-        # Near the end, a task must not wait behind a slow one while another worker is free.
-        if not tickets and pool.has_idle_worker and (tickets := pool.waiting[:1]):
-            pool.cancel(tickets[0])
-        for ticket in tickets:
-            task, row = self._store.task(ticket.task_id), self._store.row(ticket.task_id)
-            pool.submit(ticket, PackingJob(self._make_job(task, row.settings)))
+        self._fill()
+        # Near the end, no work must wait behind a slow job, or inside one, while another worker is free.
+        if pool.has_idle_worker and pool.waiting:
+            pool.cancel(pool.waiting[0])
+            self._fill()
+        elif pool.has_idle_worker:
+            for order in pool.under_way:
+                if pool.has_idle_worker and (share := order.share()):
+                    pool.submit(share, share.job())
         before, self._under_way = self._under_way, pool.under_way
-        for ticket in self._under_way - before:
-            self._agenda.mark_started(ticket)
+        for order in self._under_way - before:
+            order.start()
         return bool(pool.keys)
+
+    def _fill(self) -> None:
+        pool = self._pool
+        for ticket in self._agenda.upcoming(pool.room + len(pool.keys)) if pool.room else ():
+            work: Work = self._grading if ticket.exam else self._fuzzing
+            while pool.room and (order := work.order(ticket, [key for key in pool.keys if key.ticket == ticket])):
+                pool.submit(order, order.job())
+
+    def _listen(self) -> None:
+        """Take events until a job ends, or it is time to look at the session again."""
+        deadline, ended = time.monotonic() + _LOOK_S, self._pool.ended
+        while self._pool.ended == ended and (left_s := deadline - time.monotonic()) > 0:
+            for order, event in self._pool.poll(left_s):
+                if isinstance(event, Lost):
+                    log(self._store.log_path, f"The worker on {order.ticket.task_id!r} died: {event.cause!r}")
+                order.record(event)
 
     def _finish(self) -> bool:
         # Freeing the lock inside the transaction means that work added later finds no coordinator, and starts one.
@@ -89,48 +115,23 @@ class Coordinator:
         return True
 
     def _obey(self) -> None:
+        pool = self._pool
         before, self._wishes = self._wishes, self._agenda.wishes()
-        self._pool.set_paused(self._wishes.paused)
-        if self._wishes.steering != before.steering:
-            withdrawn = [ticket for ticket in self._pool.keys if not self._agenda.is_current(ticket)]
-            for ticket in (*self._pool.waiting, *withdrawn):  # Those that wait are handed out again in the new order.
-                self._pool.cancel(ticket)
-
-    def _record(self, ticket: Ticket, event: object) -> None:
-        with self._store.db.transaction():
-            if not self._agenda.is_current(ticket):
-                return
-            if isinstance(event, Progress):
-                self._count(ticket, event.tally.execs)
-                self._store.save_progress(ticket.task_id, event)
-            elif isinstance(event, PackedSuite):
-                self._count(ticket, event.suite.tally.execs)
-                del self._execs_seen[ticket]
-                self._store.save_suite(ticket.task_id, event.suite, event.tests_json)
-            elif isinstance(event, Lost):
-                self._retry_or_abandon(ticket, event.cause)
-
-    def _retry_or_abandon(self, ticket: Ticket, cause: str) -> None:
-        log(self._store.log_path, f"The worker on {ticket.task_id!r} died: {cause!r}")
-        self._execs_seen.pop(ticket, None)
-        if ticket in self._lost_once:
-            self._agenda.give_up(ticket.task_id, f"its worker died twice ({cause}); see the session's log")
-            self.abandoned.append(ticket.task_id)
-        self._lost_once.add(ticket)
-
-    def _count(self, ticket: Ticket, execs: int) -> None:
-        self._execs += max(0, execs - self._execs_seen.get(ticket, 0))
-        self._execs_seen[ticket] = execs
+        pool.set_paused(self._wishes.paused)
+        # Those that wait are handed out again in the new order.
+        reordered = pool.waiting if self._wishes.steering != before.steering else []
+        for order in (*reordered, *(order for order in pool.keys if not order.is_wanted())):
+            pool.cancel(order)
 
     def _beat(self) -> None:
-        now, (then, execs_then) = time.monotonic(), self._beats[0]
+        now, (then, execs_then), execs = time.monotonic(), self._beats[0], self._fuzzing.execs
         workers = [
-            WorkerRow(number, ticket.task_id if ticket else "", cpu_percent, memory_mib)
-            for number, (ticket, cpu_percent, memory_mib) in enumerate(self._pool.loads(), 1)
+            WorkerRow(number, order.ticket.task_id if order else "", cpu_percent, memory_mib)
+            for number, (order, cpu_percent, memory_mib) in enumerate(self._pool.loads(), 1)
         ]
         worked_s = 0.0 if self._wishes.paused else now - self._beats[-1][0]
-        self._agenda.beat(worked_s, (self._execs - execs_then) / (now - then), workers)
-        self._beats.append((now, self._execs))
+        self._agenda.beat(worked_s, (execs - execs_then) / (now - then), workers)
+        self._beats.append((now, execs))
 
 
 @contextmanager

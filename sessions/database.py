@@ -123,6 +123,11 @@ class Database:
     def execute(self, sql: str, *values: object) -> None:
         self.query(sql, *values)
 
+    def insert(self, sql: str, *values: object) -> int:
+        """Returns the new row's id."""
+        with self._turn, self._explained():
+            return self._connection.execute(sql, [_storable(value) for value in values]).lastrowid or 0
+
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:
         """All or nothing for a writer, one moment in time for a reader. An inner one joins the outer."""

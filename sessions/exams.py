@@ -46,7 +46,6 @@ def settle(db: Database, position: int) -> None:
 
 
 def use_grader(db: Database, version: int) -> None:
-    """Make stale the grades that another version of the grader gave."""
     with db.transaction():
         if db.query("SELECT grader FROM session")[0][0] != version:
             db.execute("UPDATE session SET grader = ?", version)

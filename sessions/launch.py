@@ -1,32 +1,38 @@
-"""From a command's arguments to a locked session whose tasks are registered and whose jail is tested."""
+"""From a command's arguments to a locked session whose work is queued and whose jail is tested."""
 
 from __future__ import annotations
 
 import dataclasses
 import os
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
 from fuzzeval.sessions import catalog
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.database import FILE_NAME
 from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.store import Store
 
+if TYPE_CHECKING:
+    from fuzzeval.sessions.enrolment import Roll
+    from fuzzeval.sessions.intake import SampleFiles
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    sources: Sequence[str]  # none, to resume `session`
+    sources: Sequence[str]  # none, to take the tasks of `session`
     session: Path | None
     patterns: Sequence[str]
     settings: Mapping[str, Any]  # the fields of Settings that were given; the rest keep the session's values
     isolation: str | None
+    fuzz: bool | None = True  # whether samples are held to a suite; None leaves each task as it was
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,30 +43,84 @@ class Launched:
     problems: Sequence[str]
 
 
+@dataclass(frozen=True, slots=True)
+class Enrolled:
+    """A command's samples, and where the session keeps them."""
+
+    files: SampleFiles
+    roll: Roll
+    sample_ids: Sequence[int]  # in input order
+
+
 @contextmanager
 def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[Launched]:
     """Sources are read before anything is made, so that a mistyped name leaves no folder behind."""
-    loaded, isolation = None, None
+    loaded = None
     if request.sources:
         loaded = load_tasks(request.sources, patterns=request.patterns, on_download=on_download)
     elif request.session is None:
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
+    with _locked(request, request.sources) as (store, lock, queue):
+        loaded = loaded or _stored_tasks(store, request.patterns)
+        task_ids = [task.id for task in loaded.tasks]
+        with store.db.transaction():
+            settings = dataclasses.replace(store.overview().settings, **request.settings)
+            store.add_tasks(loaded.tasks, settings, loaded.problems)
+            if request.fuzz:
+                store.resume_fuzzing(task_ids)
+        if store.has_outdated_programs():
+            from fuzzeval.sessions.intake import Intake  # Most runs start without the readers of samples.
+
+            Intake(store).refresh()
+        queue(task_ids)
+        problems, loaded = loaded.problems, None  # The store has the tasks, and a run need not hold them too.
+        yield Launched(store, lock, task_ids, problems)
+
+
+@contextmanager
+def launch_grading(
+    request: Request,
+    paths: Sequence[Path],
+    on_download: OnDownload | None = None,
+    on_chunk: Callable[[int, int], None] | None = None,
+) -> Iterator[tuple[Launched, Enrolled]]:
+    """Like `launch`, for the tasks that some files' samples need. The files are read whole before anything is made."""
+    from fuzzeval.sessions.enrolment import call_roll, enrol
+    from fuzzeval.sessions.intake import SampleFiles
+
+    with SampleFiles(paths) as files:
+        with ExitStack() as stack:
+            exists = request.session and any(map(os.path.isfile, (request.session, request.session / FILE_NAME)))
+            before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
+            roll, tasks = call_roll(files, before, request.sources, request.patterns, on_download)
+        with _locked(request, [] if exists else list(map(str, paths))) as (store, lock, queue):
+            ids = enrol(store, files, roll, tasks, settings=request.settings, fuzz=request.fuzz, on_chunk=on_chunk)
+            tasks.clear()
+            queue(roll.task_ids)
+            yield Launched(store, lock, roll.task_ids, roll.problems), Enrolled(files, roll, ids)
+
+
+@contextmanager
+def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, Lock, Callable[[Sequence[str]], None]]]:
+    """The session, and a function that queues some of its tasks. It is made only if `new_for` names its input."""
+    isolation = None
     if request.session is None or not os.path.exists(request.session):
         isolation = choose_isolation(request.isolation)
-    folder = request.session or catalog.new_session_folder(request.sources)
-    with Store.create(folder) if loaded else Store.open(folder) as store:
+    folder = request.session or catalog.new_session_folder(new_for)
+    with Store.create(folder) if new_for else Store.open(folder) as store:
         store.db.require_writable()
-        with Lock.acquire(store.folder) as lock:
-            loaded = loaded or _stored_tasks(store, request.patterns)
-            before, agenda = store.overview(), Agenda(store)
-            store.add_tasks(loaded.tasks, dataclasses.replace(before.settings, **request.settings), loaded.problems)
-            task_ids = [task.id for task in loaded.tasks]
+        agenda = Agenda(store)
+
+        def queue(task_ids: Sequence[str]) -> None:
+            agenda.apply_decisions()
+            agenda.use_this_grader()
             agenda.begin(task_ids)
             if agenda.upcoming(1):  # Otherwise the record stays with the jail that did the work.
-                agenda.set_isolation(isolation or choose_isolation(request.isolation, before.isolation))
+                agenda.set_isolation(isolation or choose_isolation(request.isolation, store.overview().isolation))
             catalog.remember(store.folder)
-            problems, loaded = loaded.problems, None  # The store has the tasks, and a run need not hold them too.
-            yield Launched(store, lock, task_ids, problems)
+
+        with Lock.acquire(store.folder) as lock:
+            yield store, lock, queue
 
 
 def _stored_tasks(store: Store, patterns: Sequence[str]) -> Loaded:

@@ -95,6 +95,7 @@ class Pool(Generic[Key]):
         self._numbers = itertools.count(1)
         self._paused = False
         self._failed_starts = 0
+        self.ended = 0  # rises whenever a job or a worker does
 
     @property
     def keys(self) -> set[Key]:
@@ -185,6 +186,7 @@ class Pool(Generic[Key]):
                 events.append((key, body))
             elif verb is Verb.ENDED:
                 del worker.jobs[number]
+                self.ended += 1
             elif verb is Verb.READY:
                 worker.ready, self._failed_starts = True, 0
             elif verb is Verb.CRASHED:
@@ -195,6 +197,7 @@ class Pool(Generic[Key]):
 
     def _bury(self, worker: _Worker[Key]) -> list[tuple[Key, object]]:
         self._workers.remove(worker)
+        self.ended += 1
         self._selector.unregister(worker.wire.connection)
         worker.wire.connection.close()
         cause = worker.reap(time.monotonic() + _EXIT_TIMEOUT_S)

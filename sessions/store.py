@@ -111,8 +111,7 @@ class Store:
         """The ids that match any id or glob, or all of them, and a problem for each pattern that matches none."""
         chosen, unmatched = [], dict.fromkeys(patterns)
         for task_id in self.task_ids():
-            key = task_key(task_id)
-            matched = [glob for glob in patterns if key == task_key(glob) or fnmatch.fnmatchcase(key, task_key(glob))]
+            matched = [glob for glob in patterns if matches(task_key(task_id), [glob])]
             if matched or not patterns:
                 chosen.append(task_id)
             for glob in matched:
@@ -163,6 +162,21 @@ class Store:
 
     def pins(self, task_id: str) -> tuple[tuple[str, str], ...]:
         return codec.load_pins(self._find(task_id)["pins"])
+
+    def unfuzzed(self, task_ids: Iterable[str]) -> set[str]:
+        """The keys of those of the tasks that are under --no-fuzz."""
+        keys = {row[0] for row in self.db.query("SELECT key FROM tasks WHERE no_fuzz")}
+        return keys.intersection(map(task_key, task_ids))
+
+    def was_given_up(self, task_id: str) -> bool:
+        return not self._find(task_id)["digest"]
+
+    def has_imported_suite(self, task_id: str) -> bool:
+        sql = "SELECT json_type(task, '$.imported') = 'object' FROM contents WHERE position = ?"
+        return bool(self.db.query(sql, self._find(task_id)["position"])[0][0])
+
+    def has_outdated_programs(self) -> bool:
+        return bool(self.db.query("SELECT 1 FROM tallies JOIN tasks USING (position) WHERE outdated LIMIT 1"))
 
     def suite_fields(self, task_id: str) -> tuple[str, Tolerance, str]:
         """The tests as JSON, the tolerance and the checker: what an export needs, with nothing decoded."""
@@ -244,6 +258,10 @@ class Store:
             else:
                 exams.settle(self.db, task["position"])
 
+    def resume_fuzzing(self, task_ids: Iterable[str]) -> None:
+        for key in self.unfuzzed(task_ids):
+            self.set_fuzzing(key, True)
+
     def set_pins(self, task_id: str, pins: Sequence[tuple[str, str]]) -> None:
         """A suite holds its task's pins, so it is made again."""
         with self.db.transaction():
@@ -300,6 +318,11 @@ class Store:
             "INSERT OR IGNORE INTO events (kind, task_id, text, input, identity) VALUES (?, ?, ?, ?, ?)",
             *(event.kind.value, event.task_id, event.text, event.input, identity),
         )
+
+
+def matches(key: str, patterns: Sequence[str]) -> bool:
+    """Whether any of the ids or globs that --task gave names the task. With none given, all tasks match."""
+    return not patterns or any(key == glob or fnmatch.fnmatchcase(key, glob) for glob in map(task_key, patterns))
 
 
 def _state(run: Any, live: bool) -> RunState:

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically
+from fuzzeval.sessions import decisions
 from fuzzeval.sessions.database import FILE_NAME
 
 _NAME_CHARS = 100
@@ -58,14 +59,16 @@ def is_stream(out: str) -> bool:
     return out in ("-", "/dev/stdout") or (os.path.exists(out) and not os.path.isfile(out) and not os.path.isdir(out))
 
 
-def refuse_to_replace(out: str, session: Path | None, sources: Iterable[str] = ()) -> None:
+def refuse_to_replace(out: str, session: Path | None, sources: Iterable[str] = (), flag: str = "--out") -> None:
     target = os.path.realpath(out)
     if session and target in (os.path.realpath(session / f"{FILE_NAME}{end}") for end in ("", "-wal", "-shm")):
-        raise InputError(f"--out {out} is the session's own database. Choose another name.")
+        raise InputError(f"{flag} {out} is the session's own database. Choose another name.")
+    if session and target == os.path.realpath(session / decisions.FILE_NAME):
+        raise InputError(f"{flag} {out} is the session's file of decisions. Choose another name.")
     for source in sources:
         paths = (os.path.expanduser(path) for path in (source, source.rpartition(":")[0]))
         if any(os.path.isfile(path) and os.path.realpath(path) == target for path in paths):
-            raise InputError(f"--out {out} would replace the source {source}. Choose another name.")
+            raise InputError(f"{flag} {out} would replace the source {source}. Choose another name.")
 
 
 class _Rehearsal(Exception):

@@ -14,6 +14,7 @@ from fuzzeval.sandbox.errors import SandboxError
 class ScriptedJob:
     task: Task  # its prompt names a folder for notes
     settings: Settings
+    pinned: tuple
 
     def run(self, servers):
         notes = Path(self.task.prompt)

@@ -2,6 +2,8 @@
 
 COMMANDS = {
     "run": "Fuzz without the app.",
+    "grade": "Grade model-written programs, and print pass@k.",
+    "replay": "Run one program on chosen inputs, with the evidence.",
     "open": "Browse a session, or attach to a live one.",
     "export": "Write a session's suites for another tool.",
     "doctor": "Test the sandbox, and say what to install.",

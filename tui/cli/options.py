@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+import os
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -25,7 +26,7 @@ _DEFAULTS = Settings()
 _MOST_JOBS = 1024
 
 
-def _within(kind: type[int] | type[float], least: float, most: float) -> dict[str, Any]:
+def within(kind: type[int] | type[float], least: float, most: float) -> dict[str, Any]:
     """The settings of an option that takes a bounded number. click's own ranges let NaN through."""
 
     def convert(text: str) -> float:
@@ -43,67 +44,76 @@ def _folder(_: click.Context, __: click.Parameter, value: str | None) -> Path | 
     return None if value is None else Path(value)
 
 
+def paths(_: click.Context, __: click.Parameter, values: Sequence[str]) -> tuple[Path, ...]:
+    if "" in values:
+        raise click.BadParameter("it is empty. Name a file or a folder.")
+    return tuple(dict.fromkeys(Path(os.path.expanduser("/dev/stdin" if value == "-" else value)) for value in values))
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
 task_option = click.option(
     "--task", "patterns", metavar="ID", multiple=True, help="Only this task. Repeats, and takes globs: 'MBPP/1*'."
 )
 
-_FUZZING = (
-    click.argument("sources", metavar="[SOURCE]...", nargs=-1),
+no_fuzz_flag = click.option("--no-fuzz", is_flag=True, help="Grade on just the tests that the source brings.")
+isolation_option = click.option(
+    "--isolation",
+    type=click.Choice(NAMES),
+    envvar="FUZZEVAL_ISOLATION",
+    help="The jail.  [default: the first to pass its self-test]",
+)
+sources_argument = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
+suites_out_option = click.option("--out", metavar="FILE", help="Write this command's suites there, as JSON Lines.")
+
+_SESSION = (
     click.option(
         "--session", metavar="DIR", callback=_folder, help="Make or resume this session.  [default: a new one]"
     ),
     task_option,
-    click.option("--target", **_within(int, 1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
+    click.option("--target", **within(int, 1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
     click.option(
-        "--max-execs", **_within(int, 1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"
+        "--max-execs", **within(int, 1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"
     ),
     click.option(
         "--time-budget",
         "time_budget_s",
-        **_within(float, 0.001, 10**6),
+        **within(float, 0.001, 10**6),
         help=f"Time per task.  [default: {_DEFAULTS.time_budget_s:g}]",
     ),
     click.option(
         "--seed",
-        **_within(int, -(2**63), 2**64 - 1),
+        **within(int, -(2**63), 2**64 - 1),
         help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]",
     ),
     click.option(
         "--jobs",
-        **_within(int, 1, _MOST_JOBS),
+        **within(int, 1, _MOST_JOBS),
         envvar="FUZZEVAL_JOBS",
-        help="Tasks fuzzed at once.  [default: the usable cores]",
+        help="Worker processes.  [default: the usable cores]",
     ),
-    click.option(
-        "--isolation",
-        type=click.Choice(NAMES),
-        envvar="FUZZEVAL_ISOLATION",
-        help="The jail.  [default: the first to pass its self-test]",
-    ),
-    click.option("--out", metavar="FILE", help="Write this command's suites there, as JSON Lines."),
+    isolation_option,
 )
 
 
-def fuzzing_options(function: Function) -> Function:
-    for option in reversed(_FUZZING):
+def session_options(function: Function) -> Function:
+    for option in reversed(_SESSION):
         function = option(function)
     return function
 
 
-def request_from(flags: Mapping[str, Any]) -> Request:
-    """What `fuzzing_options` asked for. Raises InputError if --out could not be written afterwards."""
+def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Request:
+    """What `session_options` asked for. Raises InputError if --out could not be written afterwards."""
     from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
     from fuzzeval.sessions.launch import Request
 
     if flags["out"] is not None:
-        refuse_to_replace(flags["out"], flags["session"], flags["sources"])
+        refuse_to_replace(flags["out"], flags["session"], [*flags["sources"], *map(str, flags.get("samples", ()))])
         check_writable(flags["out"])
     given = {name: flags[name] for name in ("target", "max_execs", "time_budget_s", "seed") if flags[name] is not None}
-    return Request(flags["sources"], flags["session"], flags["patterns"], given, flags["isolation"])
+    return Request(flags["sources"], flags["session"], flags["patterns"], given, flags["isolation"], fuzz)
 
 
-def keep_stdout_for_one(out: str | None, as_json: bool) -> None:
+def keep_stdout_for_one(out: str | None, as_json: bool, flag: str = "--out") -> None:
     if as_json and is_stdout(out):
-        raise click.UsageError("--json and --out both write to standard output. Give --out a file.")
+        raise click.UsageError(f"--json and {flag} both write to standard output. Give {flag} a file.")

@@ -40,6 +40,14 @@ def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def clipped(text: str, most: int) -> str:
+    return one_line(text[:most]) + "…" * (len(text) > most)
+
+
+def isolation_words(name: str) -> str:
+    return f"{name}{' (the code ran outside any jail)' * (name == 'none')}"
+
+
 def command_line(*words: str | Path) -> str:
     """A command that is safe to paste into a shell."""
     return shlex.join(["fuzzeval-tui", *map(str, words)])

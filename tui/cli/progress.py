@@ -34,11 +34,17 @@ class ProgressDisplay:
         """`left_out` is the number of the session's unfinished tasks that this run will not touch."""
         total = overview.tasks - left_out
         pace = "paused from the app" if overview.state is RunState.PAUSED else f"{overview.execs_per_s:,.0f} exec/s"
-        minutes, seconds = divmod(int(overview.elapsed_s), 60)
-        words = (
-            f"{overview.finished:,}/{total:,} tasks  {count(overview.tests, 'test')}  {pace}  {minutes}:{seconds:02}"
-        )
+        words = f"{overview.finished:,}/{total:,} tasks  {count(overview.tests, 'test')}  {pace}  {_clock(overview)}"
         self._show("Fuzzing", overview.finished, total, words)
+
+    def reading(self, done: int, total: int) -> None:
+        if done < total or self._bar:
+            self._show("Extracting programs", done, total, f"{done:,}/{total:,} samples")
+
+    def grading(self, overview: Overview, waiting: int, total: int) -> None:
+        done = max(0, total - waiting)  # The app may add samples to the run.
+        paused = "  paused from the app" * (overview.state is RunState.PAUSED)
+        self._show("Grading", done, total, f"{done:,}/{total:,} samples{paused}  {_clock(overview)}")
 
     def _show(self, label: str, done: int, total: int | None, words: str) -> None:
         now = time.monotonic()
@@ -66,6 +72,10 @@ class ProgressDisplay:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+def _clock(overview: Overview) -> str:
+    return "{}:{:02}".format(*divmod(int(overview.elapsed_s), 60))
 
 
 def _new_bar() -> Progress:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
@@ -12,11 +12,10 @@ import click
 from fuzzeval.engine.fuzz.model import Status
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import command_line, count, is_stdout, show, show_json, tell, tell_problems
+from fuzzeval.tui.cli.output import clipped, command_line, count, is_stdout, isolation_words, show, show_json, tell
 from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
-    from fuzzeval.sessions.launch import Launched
     from fuzzeval.sessions.summary import Summary
 
 _REMARKS_SHOWN = 50  # HumanEval and MBPP together have about half as many.
@@ -30,12 +29,15 @@ _WORST_FIRST = (Status.ERROR, Status.NO_SEEDS, Status.OK, Status.BUDGET, Status.
     "An existing session is resumed: budgets and a seed that are not given keep its values, and no SOURCE is needed.",
     epilog=epilog("run humaneval mbpp --session he-mbpp --out tests.jsonl", "run --session he-mbpp"),
 )
-@options.fuzzing_options
+@options.sources_argument
+@options.session_options
+@options.suites_out_option
 @options.json_flag
 def command(as_json: bool, **flags: Any) -> Exit:
     from fuzzeval.sessions.exports import export
     from fuzzeval.sessions.launch import launch
     from fuzzeval.sessions.summary import summarise
+    from fuzzeval.tui.cli.coordinating import coordinate, resumable
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
     out = flags["out"]
@@ -43,43 +45,16 @@ def command(as_json: bool, **flags: Any) -> Exit:
     with ExitStack() as stack:
         with ProgressDisplay() as display:
             launched = stack.enter_context(launch(options.request_from(flags), display.downloading))
-        try:
-            abandoned = _fuzz(launched, flags["jobs"])
+        with resumable(launched, flags, "run", *flags["sources"]):
+            abandoned = coordinate(launched, flags["jobs"])
             if out is not None:
                 export(launched.store, launched.task_ids, "fuzzeval", out)
-        except BaseException as error:
-            error.add_note(f"Finished tasks are saved. Resume with: {resume_command(launched, flags)}")
-            raise
         summary = summarise(launched.store, launched.task_ids, launched.problems)
     if as_json:
         show_json(dataclasses.asdict(summary) | {"out": out})
     else:
         (tell if is_stdout(out) else show)("\n".join(_describe(summary, out)))
     return Exit.FAULT if abandoned else Exit.BAD_INPUT if summary.problems else Exit.OK
-
-
-def _fuzz(launched: Launched, jobs: int | None) -> list[str]:
-    from fuzzeval.sessions.agenda import Agenda
-    from fuzzeval.sessions.coordinator import Coordinator
-    from fuzzeval.tui.cli.progress import ProgressDisplay
-
-    store = launched.store
-    overview, left_out = store.overview(), Agenda(store).left_out()
-    to_do = overview.tasks - overview.finished - left_out
-    tell(f"Session {one_line(str(store.folder))}: {to_do:,} of {count(len(launched.task_ids), 'task')} to fuzz")
-    tell_problems(launched.problems)
-    coordinator = Coordinator(store, launched.lock, jobs=jobs)
-    with ProgressDisplay() as display:
-        coordinator.run(lambda: display.fuzzing(store.overview(), left_out))
-    return coordinator.abandoned
-
-
-def resume_command(launched: Launched, flags: Mapping[str, Any]) -> str:
-    """The session holds the budgets and the seed. The other flags belong to the command, and are repeated."""
-    words = [*flags["sources"], "--session", str(launched.store.folder)]
-    words += [f"--task={pattern}" for pattern in flags["patterns"]]
-    words += [f"--{name}={flags[name]}" for name in ("jobs", "isolation", "out") if flags[name] is not None]
-    return command_line("run", *words)
 
 
 def _describe(summary: Summary, out: str | None) -> Iterator[str]:
@@ -89,7 +64,7 @@ def _describe(summary: Summary, out: str | None) -> Iterator[str]:
         yield "Short or faulty suites:"
         width = min(40, max(len(one_line(remark.task_id)) for remark in remarks))
         for remark in remarks:
-            reason = one_line(remark.reason[:_REASON_CHARS]) + "…" * (len(remark.reason) > _REASON_CHARS)
+            reason = clipped(remark.reason, _REASON_CHARS)
             tests = count(remark.tests, "test")
             yield f"  {one_line(remark.task_id):<{width}}  {remark.status:<9} {tests:>10}  {reason}"
         if more := len(summary.remarks) - len(remarks):
@@ -102,7 +77,7 @@ def _describe(summary: Summary, out: str | None) -> Iterator[str]:
     if summary.problems:
         yield f"Problems   {len(summary.problems):,} in the input, named above"
     yield f"Seed       {summary.seed}"
-    yield f"Isolation  {summary.isolation}{' (the code ran outside any jail)' * (summary.isolation == 'none')}"
+    yield f"Isolation  {isolation_words(summary.isolation)}"
     yield f"Session    {one_line(summary.session)}"
     if out is not None:
         yield f"Wrote      {one_line(out)}"

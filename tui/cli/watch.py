@@ -26,20 +26,36 @@ _COMMAND_LIST = "".join(f"\n  {name:<8}{purpose}" for name, purpose in COMMANDS.
     help="Fuzz each task's reference into a test suite, and watch.\n\n"
     f"{options.SOURCES_HELP} With none, the app lists your recent sessions, or runs the demo if there are none.\n\n"
     f"\b\nCommands, each with its own --help:{_COMMAND_LIST}",
-    epilog=epilog("demo", "humaneval mbpp --session he-mbpp", "run my_module.py:parse --out tests.jsonl"),
+    epilog=epilog(
+        "demo",
+        "humaneval mbpp --session he-mbpp",
+        "--samples samples.jsonl",
+        "run my_module.py:parse --out tests.jsonl",
+    ),
 )
-@options.fuzzing_options
+@options.sources_argument
+@options.session_options
+@click.option(
+    "--samples", metavar="FILE", multiple=True, callback=options.paths, help="Grade these in the app. Repeats."
+)
+@options.no_fuzz_flag
+@options.suites_out_option
 @click.option("--version", is_flag=True, help="Show the version and exit.")
 def command(version: bool, **flags: Any) -> Exit:
     if version:
         show(f"fuzzeval-tui {installed_version()}")
         return Exit.OK
     _catch_mistyped_command(flags["sources"])
-    require_terminal(command_line("run", *(flags["sources"] or ["demo"])))
+    if flags["no_fuzz"] and not flags["samples"]:
+        raise click.UsageError("--no-fuzz is for grading. Give --samples too.")
+    grade = ["grade", *flags["samples"], *(f"--tasks={source}" for source in flags["sources"])]
+    require_terminal(command_line(*(grade if flags["samples"] else ["run", *(flags["sources"] or ["demo"])])))
     for name in ("jobs", "isolation"):  # The app's coordinator is a process of its own, which reads these.
         if flags[name] is not None:
             os.environ[f"FUZZEVAL_{name.upper()}"] = str(flags[name])
-    asked = any(value not in (None, ()) for name, value in flags.items() if name not in ("jobs", "isolation"))
+    asked = any(
+        value not in (None, ()) for name, value in flags.items() if name not in ("jobs", "isolation", "no_fuzz")
+    )
     if not asked:
         from fuzzeval.sessions.catalog import recent_sessions
 
@@ -59,10 +75,19 @@ def _catch_mistyped_command(sources: Sequence[str]) -> None:
 
 def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]:
     """Make the session ready to run. Returns its folder, this command's tasks, and the problems in its input."""
-    from fuzzeval.sessions.launch import launch
+    from fuzzeval.sessions.launch import launch, launch_grading
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
-    request = options.request_from(flags)
+    # A bare --session goes on as it was, so a grading under --no-fuzz stays one.
+    request = options.request_from(flags, fuzz=not flags["no_fuzz"] if flags["sources"] or flags["samples"] else None)
+    if flags["samples"]:
+        with (
+            ProgressDisplay() as display,
+            launch_grading(request, flags["samples"], display.downloading, display.reading) as (launched, enrolled),
+        ):
+            unknown = [f"No task has the id {one} ({count(n, 'sample')})." for one, n in enrolled.roll.unknown.items()]
+            tell_problems(unknown)
+            return launched.store.folder, launched.task_ids, launched.problems
     if not request.sources and not request.session:
         request = dataclasses.replace(request, sources=["demo"])
     with ProgressDisplay() as display, launch(request, display.downloading) as launched:
@@ -74,19 +99,23 @@ def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
     folder, task_ids, problems = in_child(lambda: _prepare(flags), meanwhile=import_app)
     status = run_app(folder, start=True)
     from fuzzeval.sessions.exports import export
+    from fuzzeval.sessions.grades import Grades
     from fuzzeval.sessions.store import Store
+    from fuzzeval.sessions.views import RunState
 
     with Store.open(folder) as store:
         if flags["out"] is not None:
             export(store, task_ids, "fuzzeval", flags["out"])
             tell(f"Wrote {flags['out']}")
-        overview = store.overview()
+        overview, grading = store.overview(), Grades(store).overview()
     tell_problems(problems)
     tell(
         f"{overview.finished:,} of {count(overview.tasks, 'task')} and {count(overview.tests, 'test')} "
         f"(seed {overview.settings.seed}) are saved in {store.folder}"
     )
-    if overview.finished < overview.tasks:
+    if grading.samples:
+        tell(f"{grading.graded:,} of {count(grading.samples, 'sample')} graded, and {grading.passed:,} passed")
+    if overview.state is not RunState.FINISHED:
         tell(f"Resume with: {command_line('--session', store.folder)}")
     else:
         tell(f"Browse with: {command_line('open', store.folder)}")

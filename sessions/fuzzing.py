@@ -1,0 +1,70 @@
+"""Fuzzing, as work for the coordinator: one job for each task."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection
+
+from fuzzeval.engine.fuzz.model import Progress, Settings
+from fuzzeval.engine.jobs import Job
+from fuzzeval.engine.tasks.model import Task
+from fuzzeval.sessions.agenda import Agenda, Ticket
+from fuzzeval.sessions.packing import PackedSuite, PackingJob
+from fuzzeval.sessions.pool import Lost
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.work import Order
+
+MakeJob = Callable[[Task, Settings, tuple[tuple[str, str], ...]], Job]
+
+
+class Fuzzing:
+    def __init__(self, store: Store, make_job: MakeJob) -> None:
+        self.store, self.agenda, self.make_job = store, Agenda(store), make_job
+        self.execs = 0
+        self.lost_once: set[Ticket] = set()
+        self.abandoned: list[str] = []  # tasks that ended as `error` because their workers died
+
+    def order(self, ticket: Ticket, under_way: Collection[Order]) -> Order | None:
+        return None if under_way else _FuzzOrder(self, ticket)
+
+
+class _FuzzOrder:
+    def __init__(self, work: Fuzzing, ticket: Ticket) -> None:
+        self._work, self._store, self.ticket = work, work.store, ticket
+        self._execs = 0
+
+    def job(self) -> Job:
+        store, task_id = self._store, self.ticket.task_id
+        return PackingJob(self._work.make_job(store.task(task_id), store.row(task_id).settings, store.pins(task_id)))
+
+    def start(self) -> None:
+        self._work.agenda.mark_started(self.ticket)
+
+    def is_wanted(self) -> bool:
+        return self._work.agenda.is_current(self.ticket)
+
+    def share(self) -> None:
+        return None
+
+    def record(self, event: object) -> None:
+        with self._store.db.transaction():
+            if not self.is_wanted():
+                return
+            if isinstance(event, Progress):
+                self._count(event.tally.execs)
+                self._store.save_progress(self.ticket.task_id, event)
+            elif isinstance(event, PackedSuite):
+                self._count(event.suite.tally.execs)
+                self._store.save_suite(self.ticket.task_id, event.suite, event.tests_json)
+            elif isinstance(event, Lost):
+                self._retry_or_abandon(event.cause)
+
+    def _count(self, execs: int) -> None:
+        self._work.execs += max(0, execs - self._execs)
+        self._execs = execs
+
+    def _retry_or_abandon(self, cause: str) -> None:
+        work = self._work
+        if self.ticket in work.lost_once:
+            work.agenda.give_up(self.ticket.task_id, f"its worker died twice ({cause}); see the session's log")
+            work.abandoned.append(self.ticket.task_id)
+        work.lost_once.add(self.ticket)

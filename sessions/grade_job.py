@@ -1,0 +1,31 @@
+"""A grading job as the coordinator sends it: the task and its tests still in the store's text."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+from contextlib import closing
+from functools import cache
+from typing import NamedTuple
+
+from fuzzeval.engine.grade.job import GradeJob, check_grader
+from fuzzeval.engine.grade.model import Grade, Graded, Verdict
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.sessions.exams import Paper
+
+_NO_CODE = Grade(Verdict.NO_CODE, detail="the sample holds no program")
+
+# Each worker proves its own jail before its first grade, so no grade is ever saved ahead of the check.
+_check_once = cache(check_grader)
+
+
+class PackedGradeJob(NamedTuple):
+    paper: Paper
+    programs: tuple[tuple[str, str], ...]
+
+    def run(self, servers: Servers) -> Generator[object, None, None]:
+        _check_once(servers)
+        yield from (Graded(key, _NO_CODE) for key, source in self.programs if not source)
+        if programs := tuple(program for program in self.programs if program[1]):
+            task, suite, pinned = self.paper.unpacked()
+            with closing(GradeJob(task, suite, programs, pinned).run(servers)) as events:
+                yield from events

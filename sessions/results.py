@@ -1,0 +1,118 @@
+"""What came of one command's samples: a row for each, and a report on them all. Other files' samples play no part."""
+
+from __future__ import annotations
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.grade.model import Verdict
+from fuzzeval.engine.samples.reader import Sample
+from fuzzeval.sessions import codec
+from fuzzeval.sessions.grades import Grades, SampleRow
+from fuzzeval.sessions.intake import NOT_STORED
+from fuzzeval.sessions.launch import Enrolled
+from fuzzeval.sessions.scoring import Scoreboard, Scores
+from fuzzeval.sessions.store import Store
+
+_EXAMPLES = 5
+_RESULTS = ("base_passed", "passed", "strict_passed", "verdict", "failure", "detail")
+_row_text = json.JSONEncoder(default=codec.fields_of).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    task_id: str
+    reason: str
+
+
+@dataclass(frozen=True, slots=True)
+class Ungraded:
+    task_id: str
+    error: str
+    samples: int
+
+
+@dataclass(frozen=True, slots=True)
+class Report:
+    scores: Scores
+    datasets: dict[str, Scores]
+    models: dict[str, Scores]
+    verdicts: dict[str, int]
+    false_passes: int  # pass the base tests, fail ours
+    examples: list[SampleRow]  # of those, each from another task
+    missing: list[str]  # tasks with no sample
+    unknown: dict[str, int]  # ids that name no task, each with its number of samples
+    left_out: int  # samples whose tasks --task did not choose
+    errors: list[Ungraded]  # in no score
+    notes: list[Note]
+    problems: list[str]
+    sources: list[str]
+    unfuzzed: int  # tasks graded under --no-fuzz
+    session: str
+    isolation: str
+    seed: int
+
+
+def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None = None) -> Report:
+    """Go through the samples once, writing their rows to `out` on the way."""
+    roll, grades, board = enrolled.roll, Grades(store), Scoreboard()
+    datasets = {row.id: row.dataset for row in map(store.row, roll.task_ids)}
+    verdicts: Counter[Verdict] = Counter()
+    errors: Counter[tuple[str, str]] = Counter()
+    examples: dict[str, SampleRow] = {}
+    false_passes = left_out = 0
+    with nullcontext() if out is None else write_atomically(out) as file:
+        for sample, row in _paired(grades, enrolled):
+            if row is None and sample.task_id not in roll.unknown:
+                left_out += 1
+                continue
+            grade, error = row.grade if row and not row.stale else None, ""
+            if row and grade:
+                board.add(row.model, datasets[row.task_id], row.task_id, grade)
+                verdicts[grade.verdict] += 1
+                if grade.base_passed and not grade.passed:
+                    false_passes += 1
+                    if len(examples) < _EXAMPLES:
+                        examples.setdefault(row.task_id, row)
+            elif row:
+                error = row.error or "it has not been graded yet"
+                errors[row.task_id, error] += 1
+            else:
+                error = f"no task has the id {sample.task_id}"
+            if file:
+                results = {name: getattr(grade, name, None) for name in _RESULTS} | {"memory": None, "msc": None}
+                file.write(_row_text(sample.fields | results | ({"error": error} if error else {})) + "\n")
+    overview = store.overview()
+    return Report(
+        scores=board.overall(ks),
+        datasets=board.by_dataset(ks),
+        models=board.by_model(ks),
+        verdicts={verdict.value: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
+        false_passes=false_passes,
+        examples=list(examples.values()),
+        missing=roll.missing,
+        unknown=roll.unknown,
+        left_out=left_out,
+        errors=[Ungraded(task_id, error, samples) for (task_id, error), samples in errors.items()],
+        notes=[Note(task_id, reason) for task_id in roll.task_ids if (reason := grades.note(task_id))],
+        problems=roll.problems,
+        sources=list(roll.sources),
+        unfuzzed=len(store.unfuzzed(roll.task_ids)),
+        session=str(store.folder),
+        isolation=overview.isolation,
+        seed=overview.settings.seed,
+    )
+
+
+def _paired(grades: Grades, enrolled: Enrolled) -> Iterator[tuple[Sample, SampleRow | None]]:
+    done = 0
+    for chunk in enrolled.files.chunks():
+        ids = enrolled.sample_ids[done : done + len(chunk)]
+        done += len(chunk)
+        rows = grades.rows(ids)
+        for (_, sample), sample_id in zip(chunk, ids, strict=True):
+            yield sample, None if sample_id == NOT_STORED else rows[sample_id]

@@ -1,0 +1,43 @@
+"""What `run` and `grade` share: working through the queue in this process, and saying how to resume."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.coordinator import Coordinator
+from fuzzeval.sessions.launch import Launched
+from fuzzeval.tui.cli.output import command_line, count, tell, tell_problems
+from fuzzeval.tui.cli.progress import ProgressDisplay
+from fuzzeval.tui.safe_text import one_line
+
+
+def coordinate(launched: Launched, jobs: int | None) -> list[str]:
+    """Returns the tasks whose workers died."""
+    store, agenda = launched.store, Agenda(launched.store)
+    overview, left_out, samples = store.overview(), agenda.left_out(), agenda.waiting_samples()
+    to_fuzz = f"{overview.tasks - overview.finished - left_out:,} of {count(len(launched.task_ids), 'task')} to fuzz"
+    tell(f"Session {one_line(str(store.folder))}: {to_fuzz}" + f", {count(samples, 'sample')} to grade" * bool(samples))
+    tell_problems(launched.problems)
+    coordinator = Coordinator(store, launched.lock, jobs=jobs)
+    with ProgressDisplay() as display:
+        if samples:
+            coordinator.run(lambda: display.grading(store.overview(), agenda.waiting_samples(), samples))
+        else:
+            coordinator.run(lambda: display.fuzzing(store.overview(), left_out))
+    return coordinator.abandoned
+
+
+@contextmanager
+def resumable(launched: Launched, flags: Mapping[str, Any], *first_words: str) -> Iterator[None]:
+    """The session holds the budgets and the seed. The other flags belong to the command, and are repeated."""
+    try:
+        yield
+    except BaseException as error:
+        words = [*first_words, "--session", str(launched.store.folder)]
+        words += [f"--task={pattern}" for pattern in flags["patterns"]]
+        words += [f"--{name}={flags[name]}" for name in ("jobs", "isolation", "out") if flags[name] is not None]
+        error.add_note(f"Finished work is saved. Resume with: {command_line(*words)}")
+        raise

@@ -1,0 +1,78 @@
+"""A replay as plain text: each input with expected against actual, and the difference marked."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from rich.cells import cell_len
+
+from fuzzeval.engine.grade.model import Attempt, Grade, Verdict
+from fuzzeval.engine.samples.extract import Program
+from fuzzeval.sessions.replaying import Replay
+from fuzzeval.tui.cli.output import clipped, count
+from fuzzeval.tui.safe_text import one_line
+
+_WIDTH = 66  # With its label, a value fits 80 columns, so the marks stay under it.
+_CONTEXT = 20
+_INPUT_CHARS = 2000
+
+
+def describe(heading: str, program: Program | None, result: Replay) -> Iterator[str]:
+    yield one_line(heading)
+    if program:
+        yield f"\nThe program{f' ({one_line(program.note)})' if program.note else ''}:"
+        yield indent(program.source.rstrip(), "    ")
+    if result.shrunk:
+        yield f"\nShrunk from {clipped(result.shrunk.shrunk_from, _INPUT_CHARS)}"
+    for attempt in result.attempts:
+        yield ""
+        yield from _attempt(attempt)
+    yield ""
+    if result.attempts:
+        passed = sum(attempt.verdict is Verdict.PASS for attempt in result.attempts)
+        yield f"Passes {passed:,} of {count(len(result.attempts), 'input')}."
+    if result.grade:
+        yield _grade(result.grade)
+
+
+def _grade(grade: Grade) -> str:
+    stages = (("base", grade.base_passed), ("fuzzed", grade.passed), ("strict", grade.strict_passed))
+    marks = "  ".join(f"{'✓' if passed else '✗'} {name}" for name, passed in stages)
+    return f"Suite: {grade.verdict}  {marks}  {one_line(grade.detail)}".rstrip()
+
+
+def _attempt(attempt: Attempt) -> Iterator[str]:
+    mark = {None: "? returned", Verdict.PASS: "✓ pass"}.get(attempt.verdict, f"✗ {attempt.verdict}")
+    call = clipped(f"{attempt.input} {attempt.kwargs}".rstrip(), _INPUT_CHARS)
+    yield f"{mark}  {call}  ({attempt.cpu_s * 1000:,.2f} ms)"
+    expected, actual, marks = clipped(attempt.expected, _INPUT_CHARS), clipped(attempt.actual, _INPUT_CHARS), ""
+    if attempt.verdict is Verdict.WRONG:
+        expected, actual, marks = marked(one_line(attempt.expected), one_line(attempt.actual))
+    fields = (
+        ("expected", expected),
+        ("actual", actual),
+        ("", marks),
+        ("note", one_line(attempt.note)),
+        ("printed", attempt.printed.rstrip("\n")),
+        ("traceback", attempt.traceback.rstrip("\n")),
+    )
+    for label, text in fields:
+        if text:
+            yield f"  {label:<10}" + text.replace("\n", "\n" + " " * 12)
+
+
+def _shared(one: str, other: str) -> int:
+    """The length of their common start."""
+    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+
+
+def marked(expected: str, actual: str) -> tuple[str, str, str]:
+    """The two values around their first difference, and carets to go under the part of `actual` that differs."""
+    same = _shared(expected, actual)
+    end = len(actual) - _shared(expected[same:][::-1], actual[same:][::-1])
+    start = same - _CONTEXT if same > _CONTEXT and max(len(expected), len(actual)) > _WIDTH else 0
+    lead, stop = "…" * bool(start), start + _WIDTH
+    expected, shown = (lead + text[start:stop] + "…" * (len(text) > stop) for text in (expected, actual))
+    carets = "^" * max(1, cell_len(actual[same : min(end, stop)]))
+    return expected, shown, " " * cell_len(lead + actual[start:same]) + carets

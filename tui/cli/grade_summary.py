@@ -1,0 +1,113 @@
+"""The last words of `grade`, as text or as JSON."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from fuzzeval.sessions.grade_views import SampleRow
+from fuzzeval.sessions.results import Report
+from fuzzeval.sessions.scoring import STANDARDS, Scores
+from fuzzeval.tui.cli.output import clipped, command_line, count, isolation_words
+from fuzzeval.tui.safe_text import one_line
+
+_IDS_SHOWN = 8
+_LINES_SHOWN = 20
+_VALUE_CHARS = 100
+_REASON_CHARS = 300
+
+
+def document(report: Report, out: str | None) -> dict[str, Any]:
+    fields = dataclasses.asdict(report)
+    fields["examples"] = [
+        {"task_id": row.task_id, "model": row.model, "sample": row.number, **example["grade"]}
+        | {"replay": _replay_command(report, row)}
+        for row, example in zip(report.examples, fields["examples"], strict=True)
+    ]
+    return {**fields.pop("scores"), **fields, "out": out}
+
+
+def describe(report: Report, out: str | None) -> Iterator[str]:
+    yield from _examples(report)
+    errors = [f"{one.task_id}: {count(one.samples, 'sample')}: {one.error}" for one in report.errors]
+    yield from _listed("Not graded, and in no score:", errors)
+    yield from _listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
+    yield from _table(report)
+    verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
+    yield f"Samples    {report.scores.samples:,} for {count(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
+    if report.sources:
+        yield f"Source     {one_line(', '.join(report.sources))}"
+    if report.unfuzzed:
+        yield f"Not fuzzed {count(report.unfuzzed, 'task')}: `fuzzed` and `strict` add only the source's own inputs"
+    if report.missing:
+        yield f"Missing    {count(len(report.missing), 'task')} with no sample, in no score: {_named(report.missing)}"
+    if report.unknown:
+        strays = count(sum(report.unknown.values()), "sample")
+        yield f"Unknown    {strays} for no known task (give more --tasks): {_named(report.unknown)}"
+    if report.left_out:
+        yield f"Left out   {count(report.left_out, 'sample')}, by --task"
+    if report.problems:
+        yield f"Problems   {len(report.problems):,} in the input, named above"
+    yield f"Seed       {report.seed}"
+    yield f"Isolation  {isolation_words(report.isolation)}"
+    yield f"Session    {one_line(report.session)}"
+    if out is not None:
+        yield f"Wrote      {one_line(out)}"
+    yield f"Browse     {one_line(command_line('open', report.session))}"
+
+
+def _examples(report: Report) -> Iterator[str]:
+    if not report.examples:
+        return
+    more = report.false_passes > len(report.examples)
+    yield f"Passes the base tests, fails ours: {count(report.false_passes, 'sample')}{', such as' * more}"
+    for row in report.examples:
+        yield f"  {one_line(row.task_id)}, sample {row.number} of {one_line(row.model)}"
+        if row.grade and (failure := row.grade.failure):
+            yield f"    input     {clipped(f'{failure.input} {failure.kwargs}'.rstrip(), _VALUE_CHARS)}"
+            yield f"    expected  {clipped(failure.expected, _VALUE_CHARS)}"
+            yield f"    actual    {clipped(failure.actual, _VALUE_CHARS)}"
+        elif row.grade:
+            yield f"    {clipped(row.grade.detail, _REASON_CHARS)}"
+        yield f"    {one_line(_replay_command(report, row))}"
+    yield ""
+
+
+def _replay_command(report: Report, row: SampleRow) -> str:
+    words = [f"--task={row.task_id}", f"--model={row.model}", f"--sample={row.number}"]
+    return command_line("replay", report.session, *words)
+
+
+def _listed(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield title
+        yield from (f"  {clipped(line, _REASON_CHARS)}" for line in lines[:_LINES_SHOWN])
+        if len(lines) > _LINES_SHOWN:
+            yield f"  … and {len(lines) - _LINES_SHOWN:,} more. --json lists them all."
+        yield ""
+
+
+def _table(report: Report) -> Iterator[str]:
+    groups = [group for split in (report.models, report.datasets) if len(split) > 1 for group in split.items()]
+    groups.append(("all" if groups else next(iter(report.datasets), ""), report.scores))
+    rows = [row for name, scores in groups for row in _rows(name, scores)]
+    if rows:
+        rows.insert(0, ["", "", *STANDARDS])
+        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield "Percentages, with 95% intervals over tasks."
+        yield ""
+
+
+def _rows(name: str, scores: Scores) -> Iterator[list[str]]:
+    for place, k in enumerate(scores.pass_at_k["base"]):
+        cells = [
+            "{:.1f} ({:.1f}–{:.1f})".format(*(100 * x for x in (scores.pass_at_k[by][k], *scores.intervals[by][k])))
+            for by in STANDARDS
+        ]
+        yield ["" if place else clipped(name, 40), f"pass@{k}", *cells]
+
+
+def _named(ids: Collection[str]) -> str:
+    return ", ".join(clipped(task_id, 60) for task_id in list(ids)[:_IDS_SHOWN]) + ", …" * (len(ids) > _IDS_SHOWN)

@@ -1,0 +1,170 @@
+"""Carrying out `replay`: finding the candidate, running it once or at each save, and acting on the result."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import sys
+import threading
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass
+from pathlib import Path
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import read_text, write_atomically
+from fuzzeval.engine.grade.examiner import Texts
+from fuzzeval.engine.grade.reproduction import reproduction
+from fuzzeval.engine.grade.workbench import parse_input
+from fuzzeval.engine.samples.extract import Program, extract
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.benches import Benches
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
+from fuzzeval.sessions.replaying import Replay, find_sample, replay
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import RunState
+from fuzzeval.sessions.watching import changes
+from fuzzeval.tui.cli.evidence import describe
+from fuzzeval.tui.cli.exits import Exit
+from fuzzeval.tui.cli.output import count, is_stdout, isolation_words, show, show_json, tell
+from fuzzeval.tui.safe_text import one_line
+
+_LOOK_S = 0.05
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    task_id: str
+    number: int | None
+    model: str | None
+    file: str | None
+    inputs: Sequence[str]
+    kwargs: str
+    suite: bool
+    shrink: bool
+    pin: bool
+    reproduction: str | None
+    show_program: bool
+    watch: bool
+    isolation: str | None
+    as_json: bool
+
+
+def run(session: Path, asked: Asked) -> Exit:
+    with Store.open(session) as store, closing(Benches(store, asked.isolation)) as benches:
+        if asked.reproduction is not None:
+            refuse_to_replace(asked.reproduction, store.folder, [asked.file] if asked.file else [], "--reproduction")
+            check_writable(asked.reproduction)
+        if asked.pin:
+            store.db.require_writable()
+        replayer = _Replayer(store, benches, asked)
+        saves = changes(Path(asked.file or ""), threading.Event()) if asked.watch else iter(())
+        passed = replayer.once()
+        if asked.watch:
+            tell(f"Watching {one_line(asked.file or '')}. Ctrl+C stops.")
+        for _ in saves:
+            tell(f"\nSaved at {time.strftime('%H:%M:%S')}")
+            try:
+                replayer.once()
+            except InputError as error:  # The next save may mend it.
+                tell(f"Error: {error}")
+    return Exit.OK if passed else Exit.CHECK_FAILED
+
+
+class _Replayer:
+    def __init__(self, store: Store, benches: Benches, asked: Asked) -> None:
+        self._store, self._benches, self._asked = store, benches, asked
+        self._task = store.task(asked.task_id)
+        self._given = [parse_input(text, asked.kwargs) for text in asked.inputs]
+        self._sample = find_sample(store, self._task.id, asked.number, asked.model) if asked.number else None
+        self._failing: set[Texts] = set()
+
+    def once(self) -> bool:
+        asked, (name, program) = self._asked, self._candidate()
+        bench, grade = self._benches.for_task(self._task.id), self._sample and self._sample.row.grade
+        # Some failures have no input, and only the whole grading shows them again.
+        suite = asked.suite or bool(not self._given and grade and not grade.passed and not grade.failure)
+        if self._given or suite:
+            inputs = self._given
+        else:
+            inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()
+        result = replay(bench, program.source, inputs, suite=suite, shrink=asked.shrink, first=self._failing)
+        self._failing = {(attempt.input, attempt.kwargs) for attempt in result.failing}
+        pins = self._pins(result) if asked.pin else []
+        if asked.as_json:
+            self._show_json(name, program, result, pins)
+        else:
+            heading = f"{self._task.id}, {name}. Isolation: {isolation_words(self._benches.isolation)}"
+            lines = describe(heading, program if asked.show_program else None, result)
+            (tell if is_stdout(asked.reproduction) else show)("\n".join(lines))
+        if asked.reproduction is not None:
+            self._write_reproduction(asked.reproduction, program.source, result)
+        if pins:
+            self._pin(pins)
+        return result.passed
+
+    def _candidate(self) -> tuple[str, Program]:
+        if sample := self._sample:
+            return f"sample {sample.row.number} of {sample.row.model}", Program(sample.program, sample.note)
+        if (file := self._asked.file) == "-":
+            return "standard input", extract(self._task, sys.stdin.buffer.read().decode(errors="replace"), False)
+        if file is not None:
+            return file, extract(self._task, read_text(file), False)
+        if not self._task.reference.strip():
+            raise InputError(f"{self._task.id} has no reference. Name a candidate with --sample or --file.")
+        return "the reference", Program(self._task.reference, "")
+
+    def _show_json(self, name: str, program: Program, result: Replay, pins: Sequence[Texts]) -> None:
+        document = {
+            "task_id": self._task.id,
+            "candidate": name,
+            "passed": result.passed,
+            **dataclasses.asdict(result),
+            "program": program.source,
+            "note": program.note,
+            "pinned": [{"input": text, "kwargs": kwargs} for text, kwargs in pins],
+            "isolation": self._benches.isolation,
+        }
+        if self._asked.watch:
+            show(json.dumps(document))
+        else:
+            show_json(document)
+
+    def _write_reproduction(self, path: str, source: str, result: Replay) -> None:
+        if not result.attempts:
+            tell("Warning: no input was run, so there is no reproduction. Give one with --input.")
+            return
+        attempt = (result.failing or result.attempts)[0]
+        _, suite, _ = self._store.paper(self._task.id).unpacked()
+        with write_atomically(path) as file:
+            file.write(reproduction(self._task, suite, source, (attempt.input, attempt.kwargs), attempt.expected))
+        tell(f"Wrote {one_line(path)}")
+
+    def _pins(self, result: Replay) -> list[Texts]:
+        chosen = result.failing[:1]
+        if self._given and not result.shrunk:
+            chosen = [attempt for attempt in result.attempts if (attempt.input, attempt.kwargs) in self._given]
+        if not chosen:
+            tell("Warning: no input failed, so none was pinned. Name one with --input.")
+        for attempt in chosen:
+            if not attempt.expected:
+                raise InputError(
+                    f"{attempt.input[:200]} cannot be pinned, as it has no expected output: {attempt.note}"
+                )
+        return [(attempt.input, attempt.kwargs) for attempt in chosen]
+
+    def _pin(self, pins: Sequence[Texts]) -> None:
+        """Waits for the task to be redone, so that an export which follows holds the new tests."""
+        store, agenda = self._store, Agenda(self._store)
+        with closing(Control(store, self._asked.isolation)) as control:
+            for texts in pins:
+                agenda.pin(self._task.id, texts)
+            control.start()
+            while agenda.has_work(self._task.id) and store.overview().state in (RunState.STARTING, RunState.RUNNING):
+                time.sleep(_LOOK_S)
+            if error := store.overview().error:
+                raise SandboxError(error)
+        tell(f"Pinned {count(len(pins), 'input')} in {one_line(str(store.folder / 'decisions.toml'))}")
