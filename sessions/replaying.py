@@ -17,17 +17,14 @@ _MODELS_NAMED = 8
 
 @dataclass(frozen=True, slots=True)
 class Replay:
+    passed: bool
     attempts: list[Attempt]
     grade: Grade | None = None  # on the whole suite, if it was run
     shrunk: Failure | None = None  # if a simpler input fails too; its attempt comes first
 
     @property
     def failing(self) -> list[Attempt]:
-        return [attempt for attempt in self.attempts if attempt.verdict not in (None, Verdict.PASS)]
-
-    @property
-    def passed(self) -> bool:
-        return not self.failing and (self.grade is None or self.grade.passed)
+        return list(filter(_fails, self.attempts))
 
 
 def replay(
@@ -41,18 +38,26 @@ def replay(
 ) -> Replay:
     """With no inputs the suite is run, and a failure of the suite is run again for its output and traceback."""
     if not source:
-        return Replay([], Grade(Verdict.NO_CODE, detail="no program was found in the text"))
+        return Replay(False, [], Grade(Verdict.NO_CODE, detail="no program was found in the text"))
     grade = bench.grade(source) if suite or not inputs else None
     found = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else []
     chosen = dict.fromkeys([*found, *sorted(inputs, key=lambda texts: texts not in first)])
-    result = Replay(list(bench.run(source, list(chosen))), grade)
-    if shrink and result.failing:
-        shrunk = bench.shrink(source, (result.failing[0].input, result.failing[0].kwargs))
+    attempts = list(bench.run(source, list(chosen)))
+    # As in grading, an edge test that the suite turns up is shown, and fails nobody.
+    passed = (not grade or grade.passed) and not any(
+        _fails(one) and (one.input, one.kwargs) in inputs for one in attempts
+    )
+    if shrink and (failing := next(filter(_fails, attempts), None)):
+        shrunk = bench.shrink(source, (failing.input, failing.kwargs))
         if shrunk and shrunk.shrunk_from:
             texts = (shrunk.input, shrunk.kwargs)
-            others = [attempt for attempt in result.attempts if (attempt.input, attempt.kwargs) != texts]
-            return Replay([*bench.run(source, [texts]), *others], grade, shrunk)
-    return result
+            others = [attempt for attempt in attempts if (attempt.input, attempt.kwargs) != texts]
+            return Replay(passed, [*bench.run(source, [texts]), *others], grade, shrunk)
+    return Replay(passed, attempts, grade)
+
+
+def _fails(attempt: Attempt) -> bool:
+    return attempt.verdict not in (None, Verdict.PASS)
 
 
 def find_sample(store: Store, task_id: str, number: int, model: str | None) -> SampleDetail:

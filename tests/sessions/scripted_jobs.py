@@ -1,4 +1,4 @@
-"""A job that does what its task's id says. Workers import it, so it cannot live in a test module."""
+"""Jobs that do what their input says. Workers import them, so they cannot live in a test module."""
 
 import os
 import time
@@ -6,8 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fuzzeval.engine.fuzz.model import Progress, Settings, Status, Suite, Tally, Trail
+from fuzzeval.engine.grade.model import Grade, Graded, TaskNote, Verdict
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.exams import Paper
 
 
 @dataclass
@@ -34,3 +36,27 @@ class ScriptedJob:
             yield Progress(Tally(execs=execs), Trail())
             time.sleep(0.01)
         yield Suite(Status.OK, tally=Tally(tests=self.settings.target))
+
+
+@dataclass
+class ScriptedGradeJob:
+    """Each program is a word that says what to do."""
+
+    paper: Paper
+    programs: tuple
+
+    def run(self, servers):
+        task = self.paper.unpacked()[0]
+        notes = Path(task.prompt)
+        if task.id == "unpreparable":
+            os._exit(9)
+        yield TaskNote("a note")
+        for key, source in self.programs:
+            word = source.split()[-1].strip("'")
+            with (notes / "graded").open("a") as graded:
+                print(word, file=graded)
+            if word == "dies":
+                os._exit(9)
+            while word == "waits" and not (notes / "go").exists():
+                time.sleep(0.01)
+            yield Graded(key, None, "it broke") if word == "error" else Graded(key, Grade(Verdict.PASS, True, True))

@@ -1,3 +1,5 @@
+import dataclasses
+import json
 import subprocess
 import sys
 from contextlib import closing, suppress
@@ -7,7 +9,9 @@ import psutil
 
 from fuzzeval.engine.fuzz.model import Settings, Status
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.benches import Benches
 from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.grades import Grades, SampleFilter, Show
 from fuzzeval.sessions.views import RunState
 
 ENDLESS = Settings(target=10**8, max_execs=10**12, time_budget_s=1000)
@@ -67,3 +71,32 @@ def test_the_whole_run_ranks_behind_the_app(store, task, eventually):
         control.start()
         eventually(lambda: store.row(task.id).tally.execs)
         eventually(lambda: ranks() == {min(19, psutil.Process().nice() + 7)})
+
+
+def test_starting_keeps_to_the_chosen_tasks_until_resumed(store, task, eventually):
+    store.add_tasks([task, dataclasses.replace(task, id="other")], Settings(target=20))
+    Agenda(store).begin([task.id])
+    with closing(Control(store)) as control:
+        control.start()
+        eventually(lambda: store.overview().state is RunState.STOPPED)
+        control.start()
+        assert (store.overview().state, store.overview().finished) == (RunState.STOPPED, 1)
+        control.resume()
+        eventually(lambda: store.overview().state is RunState.FINISHED)
+
+
+def test_added_samples_are_graded_and_a_pin_regrades_them(store, task, tmp_path, eventually):
+    store.add_tasks([task], Settings(target=20))
+    sly = task.reference.replace("if n < 0", "if n < 0 or n == 123456789")
+    rows = [{"task_id": "own/sign", "solution": sly}, {"task_id": "nope", "solution": ""}]
+    (tmp_path / "m.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    grades = Grades(store)
+    with closing(Control(store)) as control, closing(Benches(store)) as benches:
+        assert "nope" in control.add_samples(tmp_path / "m.jsonl")
+        eventually(lambda: grades.overview().passed)
+        bench = benches.for_task(task.id)
+        assert benches.for_task("OWN/sign") is bench
+        control.pin(task.id, ("(123456789,)", ""))
+        eventually(lambda: grades.overview().graded)
+        (row,) = grades.page(SampleFilter(show=Show.FALSE_PASSES), 0, 9)
+        assert row.grade == benches.for_task(task.id).grade(sly)

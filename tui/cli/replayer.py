@@ -19,6 +19,7 @@ from fuzzeval.engine.grade.reproduction import reproduction
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.samples.extract import Program, extract
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions import decisions
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.benches import Benches
 from fuzzeval.sessions.control import Control
@@ -93,6 +94,8 @@ class _Replayer:
             inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()
         result = replay(bench, program.source, inputs, suite=suite, shrink=asked.shrink, first=self._failing)
         self._failing = {(attempt.input, attempt.kwargs) for attempt in result.failing}
+        if suite and self._store.paper(self._task.id).suite is None:
+            tell("Warning: no suite is in use for this task, so only its source's tests and its pins were run.")
         pins = self._pins(result) if asked.pin else []
         if asked.as_json:
             self._show_json(name, program, result, pins)
@@ -121,7 +124,6 @@ class _Replayer:
         document = {
             "task_id": self._task.id,
             "candidate": name,
-            "passed": result.passed,
             **dataclasses.asdict(result),
             "program": program.source,
             "note": program.note,
@@ -167,4 +169,4 @@ class _Replayer:
                 time.sleep(_LOOK_S)
             if error := store.overview().error:
                 raise SandboxError(error)
-        tell(f"Pinned {count(len(pins), 'input')} in {one_line(str(store.folder / 'decisions.toml'))}")
+        tell(f"Pinned {count(len(pins), 'input')} in {one_line(str(store.folder / decisions.FILE_NAME))}")

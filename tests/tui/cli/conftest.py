@@ -62,3 +62,22 @@ def source(tmp_path):
         return "tasks.jsonl"
 
     return write
+
+
+@pytest.fixture
+def samples(tmp_path):
+    """Write a file of samples, each given as a task's id or number and the expression that it returns."""
+
+    def write(*pairs, name="samples.jsonl", **fields):
+        rows = [
+            {
+                "task_id": f"Own/{task}" if isinstance(task, int) else task,
+                "completion": f"    return {code}\n",
+                **fields,
+            }
+            for task, code in pairs
+        ]
+        (tmp_path / name).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+        return name
+
+    return write

@@ -1,0 +1,110 @@
+import json
+import shlex
+from pathlib import Path
+
+import psutil
+import pytest
+
+from fuzzeval.sessions.grades import Grades, SampleFilter
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import RunState
+
+RIGHT, SLY, WRONG = "[x for x in items if x > 0]", "items[1:]", "items"
+SMALL = ("--session", "s", "--target", "30", "--jobs", "1")
+
+
+def rows_of(name):
+    return [json.loads(line) for line in Path(name).read_text().splitlines()]
+
+
+def test_rows_scores_and_the_printed_replay_agree(cli, source, samples):
+    file = samples((0, RIGHT), ("Nope/1", RIGHT), (0, SLY), ("own/0", WRONG), (0, RIGHT), model="it's; me", mine=[1])
+    done = cli("grade", file, "--tasks", source(2), *SMALL, "--out", "out.jsonl", "--json", "-k", "1,4,5")
+    report, rows = json.loads(done.out), rows_of("out.jsonl")
+    assert done.status == 0
+    assert [row["verdict"] for row in rows] == ["pass", None, "wrong", "wrong", "pass"]
+    assert [row["base_passed"] for row in rows] == [True, None, True, False, True]
+    assert all(row.items() >= given.items() for row, given in zip(rows, rows_of(file), strict=True))
+    assert "Nope/1" in rows[1]["error"]
+    assert report["pass_at_k"]["base"] == {"1": 0.75, "4": 1.0}
+    assert report["pass_at_k"]["fuzzed"]["1"] == report["datasets"]["own"]["pass_at_k"]["fuzzed"]["1"] == 0.5
+    assert (report["samples"], report["missing"], report["unknown"]) == (4, ["Own/1"], {"Nope/1": 1})
+    assert "pass@5" in done.err
+    with Store.open("s") as store:
+        assert list(store.task_ids()) == ["Own/0"]
+
+    text = cli("grade", file, "--session", "s")
+    assert "to grade" not in text.err
+    (command,) = [line for line in text.out.splitlines() if "fuzzeval-tui replay" in line]
+    again = cli(*shlex.split(command)[1:])
+    assert again.status == 1
+    assert rows[2]["failure"]["input"] in again.out
+
+    other = cli("grade", samples((0, WRONG), name="other.jsonl"), "--session", "s", "--json")
+    assert json.loads(other.out)["verdicts"] == {"wrong": 1}
+
+
+def test_no_fuzz_holds_samples_to_the_source_until_a_suite_is_asked_for(cli, source, samples):
+    def passed(*flags):
+        done = cli("grade", samples((0, SLY)), "--tasks", source(1), *SMALL, "--json", *flags)
+        return json.loads(done.out)["pass_at_k"]["fuzzed"]["1"]
+
+    assert passed("--no-fuzz") == 1
+    with Store.open("s") as store:
+        assert store.overview().state is RunState.FINISHED
+        assert "--no-fuzz" in store.row("Own/0").reason
+    assert (passed(), passed("--no-fuzz")) == (0, 1)
+    with Store.open("s") as store:
+        assert store.overview().tests == 30
+
+
+def test_hostile_text_survives_the_store_and_the_output(cli, source, samples):
+    hostile = "\0\ud800\x1b[2J[/b]"
+    file = samples((0, f"{RIGHT} # {hostile}"), (0, f"'{hostile}'"), (hostile, RIGHT), (0, SLY), model=hostile)
+    done = cli("grade", file, "--tasks", source(1), *SMALL, "--out", "out.jsonl")
+    assert done.status == 0
+    assert not {"\x1b", "\0"} & set(done.out + done.err)
+    given = rows_of(file)
+    assert all(row.items() >= one.items() for row, one in zip(rows_of("out.jsonl"), given, strict=True))
+    with Store.open("s") as store:
+        grades = Grades(store)
+        rows = grades.page(SampleFilter(model=grades.by_model()[0].name), 0, 2)
+        assert [grades.detail(row.id).text for row in rows] == [row["completion"] for row in given[:2]]
+
+
+@pytest.mark.parametrize(
+    ("task", "tail", "flags", "message"),
+    [
+        (0, "{broken", (), "line 2"),
+        ("Nope/1", "", (), "Nope/1"),
+        (0, "", ("--task", "Own/9"), "Own/9"),
+        (0, "", ("--out", "samples.jsonl"), "would replace"),
+        (0, "", ("-k", "0"), "whole numbers"),
+    ],
+)
+def test_bad_input_is_refused_before_a_session_is_made(cli, source, samples, task, tail, flags, message):
+    file = Path(samples((task, RIGHT)))
+    file.write_text(file.read_text() + tail)
+    done = cli("grade", file, "--tasks", source(1), *SMALL, *flags)
+    assert (done.status, message in done.err, Path("s").exists()) == (2, True, False)
+
+
+def test_a_killed_grading_keeps_its_grades_and_resumes(cli, spawn, source, samples, eventually, survivors):
+    def graded():
+        with Store.open("s") as store:
+            return Grades(store).overview().graded
+
+    file = samples(*((0, f"__import__('time').sleep(0.03) or {RIGHT} + [] * {n}") for n in range(30)))
+    arguments = ("grade", file, "--tasks", source(1), "--no-fuzz", *SMALL, "--json")
+    process = spawn(*arguments)
+    assert "30 samples to grade" in process.stderr.readline()
+    eventually(graded)
+    family = psutil.Process(process.pid).children(recursive=True)
+    process.kill()
+    process.wait()
+    kept = graded()
+    assert 0 < kept < 30
+    eventually(lambda: not survivors(family))
+    done = cli(*arguments)
+    assert f", {30 - kept} sample" in done.err
+    assert json.loads(done.out)["verdicts"] == {"pass": 30}
