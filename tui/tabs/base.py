@@ -38,6 +38,8 @@ class Panes(Group):
         self._pane = self.PANES[0]
 
     def on_mount(self) -> None:
+        if not all(self.query(f"#{pane}") for pane in self.PANES):
+            return  # Textual mounts no children once the app is quitting.
         if self.FOLDING:
             self.unfold(self.FOLDING[0])
         # Deciding before the first layout saves drawing the tab twice.

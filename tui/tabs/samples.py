@@ -40,7 +40,7 @@ class SamplesTab(Tab):
     PANES = ("samples", "evidence", "program", "models", "tasks")
     FOLDING = ("evidence", "program", "models", "tasks")
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("F", "show", "List those that pass the base tests and fail ours; then failing, passing, all", "Show"),
+        bind("F", "show", "List those that pass the base tests and fail ours; then failing, passing, all", "Failures"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
         bind("plus", "add", "Grade a samples file", "Add", priority=True),
         bind("escape", "widen", "List every sample again", "All samples"),
