@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
@@ -20,6 +21,7 @@ from fuzzeval.sessions.store import Store
 
 _EXAMPLES = 5
 _RESULTS = ("base_passed", "passed", "strict_passed", "verdict", "failure", "detail")
+_missing_module = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'").findall
 _row_text = json.JSONEncoder(default=codec.fields_of).encode
 
 
@@ -49,6 +51,7 @@ class Report:
     left_out: int  # samples whose tasks --task did not choose
     errors: list[Ungraded]  # in no score
     notes: list[Note]
+    missing_modules: dict[str, int]  # that samples import and that are not installed, each with its number of samples
     problems: list[str]
     sources: list[str]
     unfuzzed: int  # tasks graded under --no-fuzz
@@ -63,6 +66,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
     datasets = {row.id: row.dataset for row in map(store.row, roll.task_ids)}
     verdicts: Counter[Verdict] = Counter()
     errors: Counter[tuple[str, str]] = Counter()
+    modules: Counter[str] = Counter()
     examples: dict[str, SampleRow] = {}
     false_passes = left_out = 0
     with nullcontext() if out is None else write_atomically(out) as file:
@@ -74,6 +78,8 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
             if row and grade:
                 board.add(row.model, datasets[row.task_id], row.task_id, grade)
                 verdicts[grade.verdict] += 1
+                if grade.verdict is Verdict.EXCEPTION:
+                    modules.update(_missing_module(grade.detail)[:1])
                 if grade.base_passed and not grade.passed:
                     false_passes += 1
                     if len(examples) < _EXAMPLES:
@@ -99,6 +105,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
         left_out=left_out,
         errors=[Ungraded(task_id, error, samples) for (task_id, error), samples in errors.items()],
         notes=[Note(task_id, reason) for task_id in roll.task_ids if (reason := grades.note(task_id))],
+        missing_modules=dict(modules.most_common()),
         problems=roll.problems,
         sources=list(roll.sources),
         unfuzzed=len(store.unfuzzed(roll.task_ids)),

@@ -53,7 +53,10 @@ def _describe(reports: Sequence[JailReport], chosen: str | None) -> Iterator[str
         if report.name == "none" and report.usable:
             yield "- none: limits only, with no jail; used only with --isolation none"
             continue
-        yield f"✓ {report.name} works" if report.usable else f"✗ {report.name} does not work"
+        if report.usable or report.checks:
+            yield f"✓ {report.name} works" if report.usable else f"✗ {report.name} does not work"
+        else:
+            yield f"- {report.name}"
         for check in report.checks:
             yield f"    ✓ {check.name}" if check.passed else f"    ✗ {check.name}: {check.detail}"
         if report.remedy:

@@ -32,6 +32,8 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     yield from _examples(report)
     errors = [f"{one.task_id}: {count(one.samples, 'sample')}: {one.error}" for one in report.errors]
     yield from _listed("Not graded, and in no score:", errors)
+    modules = [f"{name}: {count:,} samples" for name, count in report.missing_modules.items()]
+    yield from _listed("Failed for want of a module; if it is a real one, install it and use a new session:", modules)
     yield from _listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
