@@ -6,9 +6,9 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.grade.examiner import Texts
 from fuzzeval.engine.grade.model import Attempt, Failure, Grade, Verdict
 from fuzzeval.engine.grade.workbench import Workbench
+from fuzzeval.engine.remote import Texts
 from fuzzeval.sessions.grades import Grades, SampleDetail, SampleFilter
 from fuzzeval.sessions.store import Store
 

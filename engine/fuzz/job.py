@@ -26,14 +26,15 @@ _MOST_POINTS = 200
 class FuzzJob:
     task: Task
     settings: Settings
-    pinned: tuple[tuple[str, str], ...] = ()  # inputs that the user wants among the tests, with their keywords
 
     def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
         for event in self._events(servers):
-            yield self._with_pinned(event, servers) if isinstance(event, Suite) and self.pinned else event
+            yield self._with_pinned(event, servers) if isinstance(event, Suite) and self.task.decision.pins else event
 
     def _events(self, servers: Servers) -> Iterator[Progress | Suite]:
-        if self.task.imported:
+        if self.task.decision.skip:
+            yield Suite(Status.SKIPPED, "skipped by a decision")
+        elif self.task.imported:
             yield _imported(self.task.imported)
         elif not self.task.reference.strip():
             yield Suite(Status.NO_SEEDS, "the source has no reference solution to fuzz")
@@ -46,10 +47,10 @@ class FuzzJob:
 
     def _with_pinned(self, suite: Suite, servers: Servers) -> Suite:
         """A pinned input is a core test, unless the reference gives no output for it."""
-        wanted = [Test(text, "", Tier.CORE, kwargs) for text, kwargs in self.pinned]
+        wanted = [Test(text, "", Tier.CORE, kwargs) for text, kwargs in self.task.decision.pins]
         outputs = Trials(servers, self.task, truthy=suite.oracle is Oracle.TRUTHY).run(wanted, Conditions())
         tests = {(test.input, test.kwargs): test for test in suite.tests}
-        for texts, test, output in zip(self.pinned, wanted, outputs, strict=True):
+        for texts, test, output in zip(self.task.decision.pins, wanted, outputs, strict=True):
             if output is not None and (texts not in tests or tests[texts].tier is Tier.EDGE):
                 tests[texts] = test._replace(output=output)
         return replace(suite, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
@@ -69,7 +70,7 @@ class _Fuzzing:
         comparison = infer_oracle(task)
         self._search = Searcher(servers, task, settings, comparison)
         trials = Trials(servers, task, truthy=comparison.oracle is Oracle.TRUTHY)
-        self._recheck = Recheck(trials, task.reference, comparison)
+        self._recheck = Recheck(trials, task, comparison)
         self._tracer = Tracer(servers, task)
         self._corpus: list[CorpusEntry] = []
         self._finds: list[Find] = []
@@ -143,10 +144,9 @@ class _Fuzzing:
             "steps": (Status.BUDGET, "the task's steps were used up"),
             "killed": (Status.BUDGET, "the watchdog had to step in too often"),
         }.get(search.ending, (Status.BUDGET, f"the {settings.time_budget_s:g} s were used"))
-        dropped = sum(test is None for test in self._judged.values()) - recheck.unrepeatable
         excluded = (
             (search.timeouts, "cost too much"),
-            (dropped, f"are flaky ({', '.join(recheck.flaky)})"),
+            (recheck.dropped, f"are flaky ({', '.join(recheck.flaky)})"),
             (recheck.unrepeatable, "hang on a set's order or cannot be repeated"),
             (search.rejected, "give no usable output"),
         )
@@ -170,6 +170,11 @@ class _Fuzzing:
             rejected=search.rejected,
             timeouts=search.timeouts,
             flaky=dict(self._recheck.flaky),
+            rechecked=len(self._judged),
+            dropped=self._recheck.dropped,
+            steps=search.steps["steps"],
+            wasted_steps=search.steps["wasted_steps"],
+            step_limit=search.steps["step_limit"],
             secs=round(self._secs, 3),
         )
 

@@ -44,6 +44,16 @@ class Oracle(StrEnum):
     CUSTOM = "custom"
 
 
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    """How a task's outputs are compared, and why."""
+
+    oracle: Oracle = Oracle.EXACT
+    reason: str = ""
+    tolerance: Tolerance = NO_TOLERANCE
+    checker: str = ""
+
+
 class FindingKind(StrEnum):
     TIMEOUT = "timeout"  # excluded for its cost; the cause is steps, cpu, blocked, memory, recursion or crash
     FLAKY = "flaky"  # the cause is hash-order, random, clock, state or address
@@ -61,6 +71,7 @@ class Finding:
     line: int = 0  # the reference's hot line, if known
     execs: int = 0  # the execution that found it
     steps: int = 0  # what it cost before it was cut off
+    seed: bool = False  # the input comes from the base tests
     outputs: tuple[str, ...] = ()  # the differing outputs of a flaky input
 
 
@@ -120,6 +131,11 @@ class Tally:
     rejected: int = 0  # inputs on which the reference raised
     timeouts: int = 0
     flaky: dict[str, int] = field(default_factory=dict)
+    rechecked: int = 0  # the inputs among which the flaky ones were found
+    dropped: int = 0  # flaky inputs that the oracle does not absorb
+    steps: int = 0  # spent on generated inputs
+    wasted_steps: int = 0  # of those, on the timeouts
+    step_limit: int = 0  # for one input
     secs: float = 0.0
 
 
@@ -144,3 +160,7 @@ class Suite:
     checker: str = ""  # for `custom`: source of `accepts(output, *args)`, which sees the reference's names
     tally: Tally = field(default_factory=Tally)
     trail: Trail = Trail()
+
+    @property
+    def comparison(self) -> Comparison:
+        return Comparison(self.oracle, self.oracle_reason, self.tolerance, self.checker)

@@ -5,10 +5,9 @@ from __future__ import annotations
 import ast
 import builtins
 import warnings
-from dataclasses import dataclass
 
-from fuzzeval.engine.fuzz.model import Oracle
-from fuzzeval.engine.guest.oracles import NO_TOLERANCE, Tolerance
+from fuzzeval.engine.fuzz.model import Comparison, Oracle
+from fuzzeval.engine.guest.oracles import Tolerance
 from fuzzeval.engine.tasks.model import Task
 
 _ORDER_BLIND = ("set", "frozenset", "sorted", "Counter")
@@ -16,15 +15,9 @@ _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol",
 _DEFAULT_TOLERANCE = 1e-6
 
 
-@dataclass(frozen=True, slots=True)
-class Comparison:
-    oracle: Oracle = Oracle.EXACT
-    reason: str = ""
-    tolerance: Tolerance = NO_TOLERANCE
-    checker: str = ""
-
-
 def infer_oracle(task: Task) -> Comparison:
+    if task.decision.oracle:
+        return Comparison(Oracle(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
     stated = task.tolerance and Comparison(Oracle.APPROX, "the source states a tolerance", Tolerance(task.tolerance))
     # MBPP+ rewrote its asserts with `==`, and only the one in the prompt still says how to compare.
     shown = "\n".join(line for line in task.prompt.splitlines() if line.startswith("assert "))

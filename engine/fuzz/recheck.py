@@ -14,14 +14,13 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
-from fuzzeval.engine.fuzz.model import Finding, FindingKind, Oracle
-from fuzzeval.engine.fuzz.oracle import Comparison
+from fuzzeval.engine.fuzz.model import Comparison, Finding, FindingKind, Oracle
 from fuzzeval.engine.fuzz.trials import Conditions, Output, Trials
 from fuzzeval.engine.guest.ambient import factors_of
 from fuzzeval.engine.guest.literals import decode
 from fuzzeval.engine.guest.oracles import NO_TOLERANCE, Tolerance, agrees
 from fuzzeval.engine.guest.set_order import makes_sets
-from fuzzeval.engine.tasks.model import Test, Tier
+from fuzzeval.engine.tasks.model import Task, Test, Tier
 
 _EVERYTHING_CHANGED = Conditions(hash_seed=1, random=1, clock=1, isolated=False, backwards=True)
 _holds_a_set = re.compile(r"\{[^:]*\}(?<!\{\})").search
@@ -61,18 +60,20 @@ def differ(first: Output, second: Output) -> bool:
 class Recheck:
     """Judges a task's tests, batch by batch. It may turn the comparison to `unordered` at the first batch."""
 
-    def __init__(self, trials: Trials, source: str, comparison: Comparison) -> None:
-        self._trials, self._source = trials, source
+    def __init__(self, trials: Trials, task: Task, comparison: Comparison) -> None:
+        self._trials, self._source, self._decision = trials, task.reference, task.decision
         self.comparison = comparison
         self.flaky: Counter[str] = Counter()
         self.findings: list[Finding] = []
+        self.dropped = 0  # for being flaky
         self.unrepeatable = 0  # dropped with no cause to name, mostly for hanging on the order of a set of ints
         self._first = True
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
         """Each test as the unchanged reference gives it, or None if it may not be kept."""
         recorded: list[Output] = [test.output for test in tests]
-        ambient = factors_of(self._source)
+        held = self._decision.pinned_factors
+        ambient = [factor for factor in factors_of(self._source) if factor not in held]
         reordered = []
         if self._makes_sets() or any(_holds_a_set(test.input + test.kwargs) for test in tests):
             reordered = [self._trials.run(tests, Conditions(set_order=variant)) for variant in (1, 2)]
@@ -85,7 +86,7 @@ class Recheck:
         control = self._trials.run(tests, Conditions())
         causes: dict[int, tuple[str, list[Output]]] = {}
         for cause in FACTORS:
-            if cause in ambient or cause not in ("random", "clock"):
+            if cause in ambient or cause not in ("random", "clock", *held):
                 self._vary(cause, tests, control, causes)
         self._record(tests, control, causes)
         if first and reordered:
@@ -100,6 +101,7 @@ class Recheck:
                 chosen = reordered[0][at] if reordered and differ(reordered[0][at], reordered[1][at]) else None
                 kept.append(test._replace(output=chosen or output))
             else:
+                self.dropped += at in causes
                 self.unrepeatable += at not in causes
                 kept.append(None)
         return kept
@@ -139,7 +141,17 @@ class Recheck:
                 shown = tuple(output or "(raises)" for output in dict.fromkeys([control[at], *outputs]))[:4]
                 detail = f"the output {FACTORS[cause].detail}"
                 test = tests[at]
-                self.findings.append(Finding(FindingKind.FLAKY, cause, test.input, detail, test.kwargs, outputs=shown))
+                self.findings.append(
+                    Finding(
+                        FindingKind.FLAKY,
+                        cause,
+                        test.input,
+                        detail,
+                        test.kwargs,
+                        seed=test.tier is Tier.SEED,
+                        outputs=shown,
+                    )
+                )
 
     def _infer_unordered(
         self,
@@ -149,14 +161,14 @@ class Recheck:
         causes: dict[int, tuple[str, list[Output]]],
     ) -> None:
         """An order that only comes from iterating a set is no requirement, even where the base tests assert it."""
-        if self.comparison.oracle is not Oracle.EXACT:
+        if self.comparison.oracle is not Oracle.EXACT or self._decision.oracle:
             return
         moved = [
             at
             for at, (ascending, descending) in enumerate(zip(*reordered, strict=True))
             if differ(ascending, descending) and causes.get(at, ("hash-order",))[0] == "hash-order"
         ]
-        if not all(_agree(Oracle.UNORDERED, control[at], outputs[at]) for at in moved for outputs in reordered):
+        if not all(agree(Oracle.UNORDERED, control[at], outputs[at]) for at in moved for outputs in reordered):
             return
         # If no seed shows it, then order matters in the task's own examples, and the user has to decide.
         if any(tests[at].tier is Tier.SEED for at in moved):
@@ -167,10 +179,10 @@ class Recheck:
         oracle = self.comparison.oracle
         if not differ(output, other):
             return True
-        return oracle in (Oracle.UNORDERED, Oracle.APPROX) and _agree(oracle, output, other, self.comparison.tolerance)
+        return oracle in (Oracle.UNORDERED, Oracle.APPROX) and agree(oracle, output, other, self.comparison.tolerance)
 
 
-def _agree(oracle: Oracle, first: Output, second: Output, tolerance: Tolerance = NO_TOLERANCE) -> bool:
+def agree(oracle: Oracle, first: Output, second: Output, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     try:
         return first is not None and second is not None and agrees(oracle, decode(first), decode(second), tolerance)
     except ValueError:

@@ -9,10 +9,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from fuzzeval.engine.fuzz.model import CorpusEntry, Finding, FindingKind, Oracle, Settings, Status
-from fuzzeval.engine.fuzz.oracle import Comparison
-from fuzzeval.engine.guest.literals import MAX_CHARS
+from fuzzeval.engine.fuzz.model import Comparison, CorpusEntry, Finding, FindingKind, Settings, Status
 from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import reference_request
 from fuzzeval.engine.tasks.model import Task, Test, Tier
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, Stopped
@@ -41,15 +40,9 @@ class Searcher:
     def __init__(self, servers: Servers, task: Task, settings: Settings, comparison: Comparison) -> None:
         self._servers = servers
         self._request = {
-            "source": task.reference,
-            "entry_point": task.entry_point,
-            "prompt": task.prompt,
-            "base_tests": task.base_tests,
+            **reference_request(task, comparison),
             "base_inputs": task.base_inputs,
-            "contract": task.contract,
-            "truthy": comparison.oracle is Oracle.TRUTHY,
-            "checker": comparison.checker,
-            "max_output_chars": MAX_CHARS,
+            "step_limit": task.decision.step_limit,
             "seed": f"{settings.seed} {task.key}",
             "target": settings.target,
             "max_execs": settings.max_execs,
@@ -65,6 +58,7 @@ class Searcher:
         self.findings: list[Finding] = []
         self.points: list[tuple[int, int, int]] = []  # executions, finds, corpus entries
         self.execs = self.found = self.rejected = self.timeouts = 0
+        self.steps = {"steps": 0, "wasted_steps": 0, "step_limit": 0}
         self.ending = self.last_fault = ""
 
     def close(self) -> None:
@@ -127,10 +121,11 @@ class Searcher:
             self.worth_tracing.append(bool(worth_tracing))
             origin = None if parent is None else int(parent) % len(self.corpus)
             self.corpus.append(CorpusEntry(str(text), str(output), int(execs), origin, str(reason), (), str(kwargs)))
-        for cause, text, detail, kwargs, line, execs, steps in report["findings"]:
-            where = (int(line), int(execs), int(steps))
+        for cause, text, detail, kwargs, line, execs, steps, seed in report["findings"]:
+            where = (int(line), int(execs), int(steps), bool(seed))
             self.findings.append(Finding(FindingKind.TIMEOUT, str(cause), str(text), str(detail), str(kwargs), *where))
         self.points += [(int(execs), int(found), int(corpus)) for execs, found, corpus in report["points"]]
         self.execs, self.found, self.rejected = int(report["execs"]), int(report["found"]), int(report["rejected"])
+        self.steps = {name: int(report[name]) for name in self.steps}
         self.timeouts = sum(map(int, report["overruns"].values()))
         self.ending, self.last_fault = str(report["ending"]), str(report["last_fault"])

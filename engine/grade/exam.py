@@ -5,18 +5,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from fuzzeval.engine.fuzz.model import Oracle, Suite
-from fuzzeval.engine.fuzz.oracle import Comparison, infer_oracle
+from fuzzeval.engine.fuzz.model import Comparison, Oracle, Suite
+from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.fuzz.recheck import Recheck
 from fuzzeval.engine.fuzz.trials import Trials
-from fuzzeval.engine.grade.examiner import Examiner, ExaminerFault, Texts
 from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LARGE_BYTES, LAZY, RAISED, TRUE_OBJECT
 from fuzzeval.engine.guest.literals import decode, freeze
 from fuzzeval.engine.guest.oracles import agrees
 from fuzzeval.engine.guest.shrink import simplicity
 from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import Remote, RemoteFault, Texts, reference_request
 from fuzzeval.engine.tasks.model import Task, Test, Tier
 
 BASE = "base"
@@ -24,6 +24,7 @@ _NOT_PLAIN = (RAISED, LAZY, TRUE_OBJECT, FALSE_OBJECT)
 _NOTICEABLE_S = 0.02  # A reference quicker than this moves no limit, so the limits do not follow the clock's noise.
 _FIRST_BATCH, _BATCH_CHARS = 24, 1 << 20
 _MOST_LOST_INPUTS = 3
+_LIMIT_S, _REFERENCE_LIMIT_S = 10.0, 120.0  # One call in MBPP's own tests takes a fifth of the latter.
 
 
 class Case(NamedTuple):
@@ -61,17 +62,24 @@ class Recording:
 class Exam:
     """Each part is worked out when a candidate first gets that far."""
 
-    def __init__(self, servers: Servers, task: Task, suite: Suite | None, pinned: Sequence[Texts] = ()) -> None:
-        self.servers, self.task, self._pinned = servers, task, pinned
+    def __init__(self, servers: Servers, task: Task, suite: Suite | None) -> None:
+        self.servers, self.task = servers, task
+        self._pinned = () if suite and suite.tests else task.decision.pins  # A suite holds its pins already.
         self.tests = suite.tests if suite else ()
-        self.stable = not (suite and suite.tally.flaky)
+        self.stable = not (suite and suite.tally.dropped)
         if suite and suite.tests:
-            self.comparison = Comparison(suite.oracle, suite.oracle_reason, suite.tolerance, suite.checker)
+            self.comparison = suite.comparison
         else:
             self.comparison = _comparison_without_suite(servers, task)
         self.truthy = self.comparison.oracle is Oracle.TRUTHY
         seeds = [(test.input, test.kwargs) for test in self.tests if test.tier is Tier.SEED]
-        self.examiner = Examiner(servers, task, self.comparison, seeds or [(text, "") for text in task.base_inputs])
+        seeds = seeds or [(text, "") for text in task.base_inputs]
+        self.examiner = Remote(servers, "examiner:serve", {**reference_request(task, self.comparison), "seeds": seeds})
+
+    def ask(self, method: str, *arguments: Any, on_message: Callable[[Any], str] | None = None) -> Any:
+        """Call a method of `guest.examiner.Examiner`."""
+        limit_s = _REFERENCE_LIMIT_S if method in ("record", "answers") else _LIMIT_S
+        return self.examiner.ask(method, *arguments, limit_s=limit_s, on_message=on_message)
 
     def close(self) -> None:
         self.examiner.close()
@@ -79,10 +87,10 @@ class Exam:
     @cached_property
     def recording(self) -> Recording:
         try:
-            recorded = self.examiner.ask("record")
+            recorded = self.ask("record")
             cases = [Case.of((text, kwargs), said, BASE, cost_s) for text, kwargs, said, cost_s in recorded["calls"]]
             return Recording(Batch(cases), str(recorded["fault"]), bool(recorded["needs_objects"]))
-        except (ExaminerFault, LookupError, TypeError, ValueError) as fault:
+        except (RemoteFault, LookupError, TypeError, ValueError) as fault:
             return Recording(Batch([]), str(fault), False)
 
     @cached_property
@@ -117,8 +125,8 @@ class Exam:
         cases = [Case.of(texts, "", tier) for texts in dict.fromkeys(inputs)]
         for _ in range(_MOST_LOST_INPUTS if cases else 0):
             try:
-                answers = self.examiner.ask("answers", [case.frozen for case in cases], False)
-            except ExaminerFault as fault:
+                answers = self.ask("answers", [case.frozen for case in cases], False)
+            except RemoteFault as fault:
                 if not fault.marker.isdigit() or int(fault.marker) >= len(cases):
                     break
                 del cases[int(fault.marker)]
@@ -139,7 +147,7 @@ class Exam:
 
     def _first_refused(self, cases: Sequence[Case], answers: Sequence[str], differing: list[int]) -> int | None:
         plain = [at for at in differing if not answers[at].startswith((*_NOT_PLAIN, LARGE))]
-        accepted = self.examiner.ask("accepts", [(cases[at].frozen, answers[at]) for at in plain]) if plain else []
+        accepted = self.ask("accepts", [(cases[at].frozen, answers[at]) for at in plain]) if plain else []
         return min(set(differing) - {at for at, ok in zip(plain, accepted, strict=True) if ok}, default=None)
 
     def _agrees(self, case: Case, actual: str, whole: Callable[[Case], str]) -> bool:
@@ -149,7 +157,7 @@ class Exam:
             if short < LARGE_BYTES // 16 and not how.tolerance.repeats:
                 return False
             actual = whole(case) if actual.startswith(LARGE) else actual
-            expected = self.examiner.ask("answers", [case.frozen], True)[0][0] if expected[0] == LARGE else expected
+            expected = self.ask("answers", [case.frozen], True)[0][0] if expected[0] == LARGE else expected
         if actual.startswith(LAZY) and how.oracle is Oracle.UNORDERED:
             actual = actual.partition(" ")[2]
         try:
@@ -165,7 +173,7 @@ def _comparison_without_suite(servers: Servers, task: Task) -> Comparison:
     comparison = infer_oracle(task)
     if comparison.oracle is not Oracle.EXACT or not task.base_inputs:
         return comparison
-    recheck = Recheck(Trials(servers, task, truthy=False), task.reference, comparison)
+    recheck = Recheck(Trials(servers, task, truthy=False), task, comparison)
     return recheck.with_set_order([Test(text, "", Tier.SEED) for text in task.base_inputs])
 
 

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
+from typing import Any
 
 from fuzzeval.engine.grade.exam import BASE, Batch, Case, Exam
-from fuzzeval.engine.grade.examiner import ExaminerFault, Texts
 from fuzzeval.engine.grade.model import Failure, Grade, Verdict
 from fuzzeval.engine.grade.runner import Fault, Runner
 from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LAZY, RAISED, TRUE_OBJECT
-from fuzzeval.sandbox.child import Child
+from fuzzeval.engine.remote import RemoteFault, Watch
 
 _SHOWN_CHARS = 2000
 _SHRINK_ROUNDS = 40
@@ -50,8 +50,8 @@ def _failed(case: Case, verdict: Verdict, actual: str, detail: str = "") -> Fail
     return Failed(verdict, detail or f"{what} on {'an' if case.tier == 'edge' else 'a'} {case.tier} test", failure)
 
 
-def grade(exam: Exam, source: str, on_poll: Callable[[Child], bool] | None = None) -> Grade:
-    with closing(Sitting(exam, source, on_poll)) as sitting:
+def grade(exam: Exam, source: str, watch: Watch | None = None) -> Grade:
+    with closing(Sitting(exam, source, watch)) as sitting:
         stages = 0
         try:
             sitting.take_base_tests()
@@ -71,9 +71,9 @@ def grade(exam: Exam, source: str, on_poll: Callable[[Child], bool] | None = Non
 class Sitting:
     """One candidate's process, taking an exam. Its methods raise Failed at the first test that it fails."""
 
-    def __init__(self, exam: Exam, source: str, on_poll: Callable[[Child], bool] | None = None) -> None:
+    def __init__(self, exam: Exam, source: str, watch: Watch | None = None) -> None:
         self._exam = exam
-        self._runner = Runner(exam.servers, source, exam.task.entry_point, exam.reference_s, on_poll=on_poll)
+        self._runner = Runner(exam.servers, source, exam.task, exam.reference_s, watch=watch)
 
     def close(self) -> None:
         self._runner.close()
@@ -82,7 +82,7 @@ class Sitting:
         truthy = self._exam.truthy and not as_base_tests
         try:
             return self._runner.call(
-                batch.calls, batch.slowest_s, truthy=truthy, whole=whole, watch=as_base_tests
+                batch.calls, batch.slowest_s, truthy=truthy, whole=whole, as_base_tests=as_base_tests
             ).answers
         except Fault as fault:
             if fault.at is None:
@@ -118,14 +118,15 @@ class Sitting:
     def _judge(self, recorded: Sequence[Case], answers: list[str]) -> None:
         expected = {case.texts: case.expected for case in recorded}
 
-        def ask(texts: Texts) -> str:
+        def ask(message: Any) -> str:
+            texts = (str(message["ask"][0]), str(message["ask"][1]))
             case = Case.of(texts, expected.get(texts, ""), BASE)
             return self._answers(Batch([case]), as_base_tests=True, whole=True)[0]
 
         if not answers:
             self._answers(Batch([]))  # A program that does not load fails even tests that call nothing.
         known = [(case.texts, said) for case, said in zip(recorded, answers, strict=False)]
-        judged = self._exam.examiner.ask("judge", known, answer=ask)
+        judged = self._exam.ask("judge", known, on_message=ask)
         if judged["needs_objects"]:
             self._take_in_own_process()
         elif judged["fault"] and judged["last_call"]:
@@ -144,9 +145,9 @@ class Sitting:
     def shrink(self, failure: Failure, verdict: Verdict) -> Failure:
         """The simplest input found that fails in the same way. A flaky reference cannot vouch for new inputs."""
         first, tried = failure.input, [(failure.input, failure.kwargs)]
-        with suppress(Failed, ExaminerFault):
+        with suppress(Failed, RemoteFault):
             for _ in range(_SHRINK_ROUNDS if self._exam.stable else 0):
-                simpler = self._exam.examiner.ask("simpler", (failure.input, failure.kwargs), tried)
+                simpler = self._exam.ask("simpler", (failure.input, failure.kwargs), tried)
                 if not simpler:
                     break
                 cases = [Case.of((text, kwargs), output, failure.tier) for text, kwargs, output in simpler]

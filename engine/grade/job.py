@@ -8,10 +8,10 @@ from dataclasses import dataclass
 
 from fuzzeval.engine.fuzz.model import Suite
 from fuzzeval.engine.grade.exam import Exam
-from fuzzeval.engine.grade.examiner import ExaminerFault, Texts
 from fuzzeval.engine.grade.grader import grade
 from fuzzeval.engine.grade.model import Grade, Graded, TaskNote, Verdict
 from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import RemoteFault
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.errors import SandboxError
 
@@ -24,16 +24,15 @@ class GradeJob:
     task: Task
     suite: Suite | None  # None grades on the tests that the source brings; its trail is not needed
     programs: tuple[tuple[str, str], ...]  # each a key, which comes back with its grade, and the source
-    pinned: tuple[Texts, ...] = ()
 
     def run(self, servers: Servers) -> Generator[Graded | TaskNote, None, None]:
-        with closing(Exam(servers, self.task, self.suite, self.pinned)) as exam:
+        with closing(Exam(servers, self.task, self.suite)) as exam:
             if not exam.listed_base.cases and exam.recording.fault:
                 yield TaskNote(exam.recording.fault)
             for key, source in self.programs:
                 try:
                     yield Graded(key, grade(exam, source))
-                except ExaminerFault as fault:
+                except RemoteFault as fault:
                     yield Graded(key, None, str(fault))
 
 
@@ -45,7 +44,7 @@ def check_grader(servers: Servers) -> None:
         for body, expected in (("n + n", Verdict.PASS), ("n + 2", Verdict.WRONG)):
             try:
                 result = grade(exam, source.format(body))
-            except ExaminerFault as fault:
+            except RemoteFault as fault:
                 result = Grade(Verdict.CRASH, detail=str(fault))
             if result.verdict is not expected:
                 raise SandboxError(

@@ -5,8 +5,8 @@ from __future__ import annotations
 import inspect
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.fuzz.model import Oracle, Suite
-from fuzzeval.engine.fuzz.oracle import Comparison, infer_oracle
+from fuzzeval.engine.fuzz.model import Comparison, Oracle, Suite
+from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.guest import oracles
 from fuzzeval.engine.guest.literals import decode, encode
 from fuzzeval.engine.tasks.model import Task

@@ -10,15 +10,16 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from fuzzeval.engine.grade.examiner import Cancelled
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.guest.answers import RAISED
 from fuzzeval.engine.guest.literals import MAX_CHARS
 from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import Cancelled, Watch
+from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, Stopped
 
@@ -49,15 +50,20 @@ class Runner:
         self,
         servers: Servers,
         source: str,
-        entry_point: str,
+        task: Task,
         reference_s: float,
         *,
         explain: bool = False,
-        on_poll: Callable[[Child], bool] | None = None,
+        watch: Watch | None = None,
     ) -> None:
         """`reference_s` is what the reference takes for all of the calls that may follow."""
-        self._servers, self._reference_s, self._on_poll = servers, reference_s, on_poll
-        self._program = {"source": source, "entry_point": entry_point, "explain": explain}
+        self._servers, self._reference_s, self._watch = servers, reference_s, watch
+        self._program = {
+            "source": source,
+            "entry_point": task.entry_point,
+            "explain": explain,
+            "pinned": task.decision.pinned_factors,
+        }
         self._child: Child | None = None
         self._counted = False
         self._history: list[tuple[dict[str, Any], float]] = []
@@ -81,10 +87,10 @@ class Runner:
         *,
         truthy: bool = False,
         whole: bool = False,
-        watch: bool = False,
+        as_base_tests: bool = False,
     ) -> Reply:
         """`slowest_s` is what the reference takes for the slowest of these calls. Raises Fault."""
-        request = {"calls": calls, "truthy": truthy, "whole": whole, "watch_arguments": watch}
+        request = {"calls": calls, "truthy": truthy, "whole": whole, "as_base_tests": as_base_tests}
         reply = self._exchange(request, slowest_s)
         answers = reply.get("answers")
         if not isinstance(answers, list) or not _are_answers(answers, len(calls)):
@@ -162,7 +168,7 @@ class Runner:
         self._polls += 1
         if self._polls > (_HARD_PROGRAM_S + _HARD_TIMES_REFERENCE * self._reference_s) * _MOST_POLLS_PER_S:
             raise Fault(Verdict.TIMEOUT, "kept the grader waiting for too long")
-        return self._on_poll is None or self._on_poll(self._child)
+        return self._watch is None or self._watch(self._child.usage())
 
     def _position(self, request: dict[str, Any]) -> int | None:
         marker = self._child.marker() if self._child else b""

@@ -2,26 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import Suite
 from fuzzeval.engine.grade.exam import Batch, Case, Exam
-from fuzzeval.engine.grade.examiner import ExaminerFault, Texts
 from fuzzeval.engine.grade.grader import Failed, Sitting, grade, shown, verdict_of
 from fuzzeval.engine.grade.model import Attempt, Failure, Grade, Verdict
 from fuzzeval.engine.grade.runner import Fault, Runner
 from fuzzeval.engine.guest.answers import RAISED
 from fuzzeval.engine.guest.literals import decode, encode
 from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import RemoteFault, Texts, Watch
 from fuzzeval.engine.tasks.model import Task
-from fuzzeval.sandbox.child import Child
-from fuzzeval.sandbox.monitor import Usage
-
-# Called about 20 times a second while a jailed process works. Returning False stops it, and raises Cancelled.
-Watch = Callable[[Usage], bool]
 
 _SHOWN_CHARS = 100_000
 
@@ -41,8 +36,8 @@ def parse_input(text: str, kwargs: str = "") -> Texts:
 class Workbench:
     """Use from one thread at a time. Every method may raise Cancelled and SandboxError."""
 
-    def __init__(self, servers: Servers, task: Task, suite: Suite | None, pinned: Sequence[Texts] = ()) -> None:
-        self._exam = Exam(servers, task, suite, pinned)
+    def __init__(self, servers: Servers, task: Task, suite: Suite | None) -> None:
+        self._exam = Exam(servers, task, suite)
         self._expected = {(test.input, test.kwargs): (test.output, "") for test in self._exam.tests}
 
     def close(self) -> None:
@@ -53,30 +48,26 @@ class Workbench:
         listed = self._exam.listed_base.cases or self._exam.recording.batch.cases
         return list(dict.fromkeys(case.texts for case in listed))
 
-    def _watched(self, watch: Watch | None) -> Callable[[Child], bool] | None:
-        self._exam.examiner.on_poll = (lambda child: watch(child.usage())) if watch else None
-        return self._exam.examiner.on_poll
-
     def _case(self, texts: Texts) -> tuple[Case, str]:
         if texts not in self._expected:
             try:
-                expected = self._exam.examiner.ask("expect", texts)
+                expected = self._exam.ask("expect", texts)
                 self._expected[texts] = (str(expected["output"]), str(expected["note"]))
-            except ExaminerFault as fault:
+            except RemoteFault as fault:
                 self._expected[texts] = ("", str(fault))
         output, note = self._expected[texts]
         return Case.of(texts, output, "core"), note
 
     def run(self, source: str, inputs: Sequence[Texts], watch: Watch | None = None) -> Iterator[Attempt]:
         """Each input in a fresh process, so that each has its own printed output and none can spoil the next."""
-        on_poll = self._watched(watch)
+        self._exam.examiner.watch = watch
         for texts in inputs:
-            yield self._attempt(source, texts, on_poll)
+            yield self._attempt(source, texts, watch)
 
-    def _attempt(self, source: str, texts: Texts, on_poll: Callable[[Child], bool] | None) -> Attempt:
+    def _attempt(self, source: str, texts: Texts, watch: Watch | None) -> Attempt:
         exam, (case, note) = self._exam, self._case(texts)
         blank = Attempt(texts[0], texts[1], None, shown(case.expected, _SHOWN_CHARS), "", note)
-        runner = Runner(exam.servers, source, exam.task.entry_point, 0.0, explain=True, on_poll=on_poll)
+        runner = Runner(exam.servers, source, exam.task, 0.0, explain=True, watch=watch)
         with closing(runner):
             try:
                 reply = runner.call([case.frozen], 0.0, truthy=exam.truthy, whole=True)
@@ -91,22 +82,23 @@ class Workbench:
     def _verdict(self, case: Case, said: str) -> Verdict | None:
         if not case.expected:
             return verdict_of(said) if said.startswith(RAISED) else None
-        with suppress(ExaminerFault):
+        with suppress(RemoteFault):
             return Verdict.PASS if self._exam.first_wrong([case], [said], lambda _: said) is None else verdict_of(said)
         return None
 
     def grade(self, source: str, watch: Watch | None = None) -> Grade:
         """The whole suite, exactly as `grade` does it."""
+        self._exam.examiner.watch = watch
         try:
-            return grade(self._exam, source, self._watched(watch))
-        except ExaminerFault as fault:
+            return grade(self._exam, source, watch)
+        except RemoteFault as fault:
             raise InputError(f"{self._exam.task.id} cannot be graded: {fault}.") from fault
 
     def shrink(self, source: str, texts: Texts, watch: Watch | None = None) -> Failure | None:
         """The simplest input found that fails as this one does; None if this one does not fail."""
-        on_poll = self._watched(watch)
+        self._exam.examiner.watch = watch
         case, _ = self._case(texts)
-        with closing(Sitting(self._exam, source, on_poll)) as sitting, suppress(ExaminerFault):
+        with closing(Sitting(self._exam, source, watch)) as sitting, suppress(RemoteFault):
             try:
                 sitting.take([Batch([case])] if case.expected else [])
             except Failed as failed:

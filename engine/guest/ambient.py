@@ -11,7 +11,7 @@ import random
 import re
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 _may_be_random = re.compile(r"\b(u?random|secrets|uuid)\b").search
@@ -40,6 +40,11 @@ class Ambient:
         if "clock" in self.factors:
             self._pin_clock()
         self.reset()
+
+    @classmethod
+    def of(cls, factors: Iterable[str]) -> Ambient:
+        """Pin just these factors, whatever the program mentions."""
+        return cls("\n".join({"random": "import random", "clock": "import time"}[factor] for factor in factors))
 
     def reset(self) -> None:
         self._now_ns = _EPOCH_NS + self._clock_variant * _VARIANT_NS

@@ -28,6 +28,7 @@ import warnings
 from time import process_time
 from typing import Any
 
+from .ambient import Ambient
 from .answers import answer, raised, with_arguments
 from .modules import Unusable, build, describe, parse
 from .ticks import Meter, with_ticks
@@ -50,8 +51,9 @@ class _Program:
     def __init__(self, link: Any, given: dict[str, Any]) -> None:
         self._link, self._given = link, given
         self._meter = Meter(given["total_steps"], self._run_out) if given["total_steps"] else None
-        module = sys.modules["candidate"] = types.ModuleType("candidate")
-        self._space = module.__dict__
+        self._space: dict[str, Any] = {}
+        factors = [factor for factor in given["pinned"] if factor != "state"]
+        self._ambient = Ambient.of(factors) if factors else None
         self._function: Any = None
 
     def _run_out(self) -> None:
@@ -60,6 +62,8 @@ class _Program:
 
     def load(self) -> None:
         source, entry_point = self._given["source"], self._given["entry_point"]
+        module = sys.modules["candidate"] = types.ModuleType("candidate")
+        self._space = module.__dict__
         try:
             if self._meter:
                 code = build(with_ticks(parse(source, "the program")), "the program", _FILE)
@@ -78,14 +82,24 @@ class _Program:
         if not callable(self._function):
             raise _Fault("no_code", f"the program defines no function named {entry_point}")
 
+    def _held_still(self) -> Any:
+        """The function, under the conditions that the task's decisions gave its reference."""
+        if "state" in self._given["pinned"]:
+            self.load()
+        if self._ambient:
+            self._ambient.reset()
+        return self._function
+
     def call(self, request: dict[str, Any]) -> dict[str, Any]:
         function, mark, meter = self._function, self._link.mark, self._meter
-        truthy, whole, watch = request["truthy"], request["whole"], request["watch_arguments"]
+        truthy, whole, watch = request["truthy"], request["whole"], request["as_base_tests"]
         answers: list[str] = []
         reply: dict[str, Any] = {"answers": answers}
         started = process_time()
         for at, frozen in enumerate(request["calls"]):
             mark(b"%d" % at)
+            if self._given["pinned"] and not watch:
+                function = self._held_still()
             if meter:
                 meter.refill(self._space, request["steps"])
             args, kwargs = call = _loads(frozen)

@@ -1,6 +1,6 @@
 """The task's side of grading, in a jail that no candidate's code ever enters.
 
-It holds the reference and the base tests. Each request is the name of a method below and its arguments.
+It holds the reference and the base tests.
 """
 
 from __future__ import annotations
@@ -15,12 +15,13 @@ from .ambient import Ambient
 from .answers import answer, raised
 from .base_tests import BaseTests, Texts
 from .executor import SEED_DEPTH, Executor, Overran, Rejected
-from .inputs.domain import Domain, domains_of
+from .inputs.domain import Context, Domain, domains_of
 from .inputs.shape import Dice
 from .literals import decode, freeze, thaw
-from .modules import Unusable, build, load, load_reference, silence
+from .modules import Unusable, build, load, load_reference
+from .serving import serve_methods
 from .shrink import simplicity, smaller_inputs
-from .signature import Input
+from .signature import Input, Signature
 
 _SHRINK_STEPS, _PATIENT_STEPS = 100_000, 20_000_000
 _SMALLER_PER_ROUND, _SMALLER_TRIED = 24, 400
@@ -32,7 +33,8 @@ class Examiner:
         self._ambient = Ambient(task["source"])
         self._fault = ""
         try:
-            self._space = load_reference(build(task["source"], "the reference"), task["entry_point"])
+            self._code = build(task["source"], "the reference")
+            self._space = load_reference(self._code, task["entry_point"])
         except Unusable as error:
             self._fault = str(error) if task["source"].strip() else "there is no reference"
             self._space = self._preamble()
@@ -54,7 +56,8 @@ class Examiner:
 
     @cached_property
     def _domains(self) -> dict[tuple[int, tuple[str, ...]], Domain]:
-        return domains_of([Input.read(*texts) for texts in self._task["seeds"]], self._task["prompt"])
+        context = Context(Signature(self._executor.probes.function), self._task["prompt"], self._task["constraint"])
+        return domains_of([Input.read(*texts) for texts in self._task["seeds"]], context)
 
     def record(self) -> dict[str, Any]:
         if self._fault:
@@ -75,6 +78,8 @@ class Examiner:
         function, results = self._space.get(self._task["entry_point"]), []
         for at, frozen in enumerate(calls):
             self._link.mark(b"%d" % at)
+            if self._task["isolate"] and not self._fault:
+                function = load_reference(self._code, self._task["entry_point"])[self._task["entry_point"]]
             if self._ambient.factors:
                 self._ambient.reset()
             args, kwargs = thaw(frozen)
@@ -106,8 +111,9 @@ class Examiner:
         return {"output": output, "note": "" if self._allows(given) else "the task may not allow this input"}
 
     def _allows(self, given: Input) -> bool:
-        if self._executor.has_contract:
-            return self._executor.allowed(freeze(given.values), given.keywords)
+        allowed = self._executor.allowed(freeze(given.values), given.keywords)
+        if self._executor.has_contract or not allowed:
+            return allowed
         domain = self._domains.get((len(given.values), given.keywords))
         try:
             return domain is not None and domain.has_types(given.values) and domain.admits(given.values)
@@ -141,12 +147,5 @@ class Examiner:
 
 
 def serve(link: Any) -> None:
-    silence()
     sys.setrecursionlimit(SEED_DEPTH)
-    examiner = Examiner(link, link.receive())
-    while True:
-        method, *arguments = link.receive()
-        try:
-            link.send({"result": getattr(examiner, method)(*arguments)})
-        except Unusable as error:
-            link.send({"unusable": str(error)})
+    serve_methods(link, Examiner)

@@ -5,18 +5,19 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from .ambient import Ambient
 from .instrument import constants_of
 from .literals import NotPlain, TooLarge, encode, thaw
 from .modules import REFERENCE_FILE, describe, last_line, parse
+from .predicates import Predicate, over_parameters
 from .probes import Probes
-from .signature import Input
+from .signature import Input, call
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
-_GUARD_STEPS = 200_000
 
 
 class Rejected(Exception):
@@ -41,12 +42,16 @@ class Executor:
         self.probes = Probes(tree, task["entry_point"])
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
-        self._contract = _guard(task, _contract_function(task)) if task["contract"] else None
-        self.has_contract = self._contract is not None
-        self._checker = _guard(task, ast.parse(task["checker"]).body[0]) if task["checker"] else None
+        self.has_contract = bool(task["contract"])
+        self.is_restricted = self.has_contract or bool(task["constraint"])
+        self._restriction = over_parameters(task, task["contract"], task["constraint"]) if self.is_restricted else None
+        self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None
+        self._isolate: bool = task["isolate"]
+        self.tracer: Callable[[], AbstractContextManager[None]] | None = None  # to wrap each call in
 
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
-        return self._contract is None or self._contract(thaw(frozen), keywords)
+        """Whether the input keeps to the source's contract and the user's constraint."""
+        return self._restriction is None or self._restriction(thaw(frozen), keywords)
 
     def accepts(self, output: Any, given: Input) -> bool:
         return self._checker is None or self._checker((output, *given.values), given.keywords)
@@ -54,11 +59,18 @@ class Executor:
     def run(self, frozen: bytes, keywords: tuple[str, ...], limit: int) -> str:
         """Call the reference on a fresh copy of the values, and return the output's text."""
         probes = self.probes
+        if self._isolate:
+            self._ambient.reset()
+            probes.load()
         if self._ambient.factors:
             self._ambient.reset()
         probes.start(limit)
         try:
-            output = _call(probes.function, thaw(frozen), keywords) if keywords else probes.function(*thaw(frozen))
+            if keywords or self.tracer:
+                with (self.tracer or nullcontext)():
+                    output = call(probes.function, thaw(frozen), keywords)
+            else:
+                output = probes.function(*thaw(frozen))
             if self._truthy:
                 output = bool(output)
         except BaseException as error:
@@ -88,42 +100,9 @@ class Executor:
         self.steps = sum(probes.hits)
         if self.steps <= limit:
             return
-        if probes.costly_site is None:
-            raise Overran("steps", f"took over {limit:,} steps", probes.hot_line(), self.steps) from None
-        self.steps -= probes.hits[probes.costly_site]  # It was refused, so it was not paid for.
-        detail = f"one operation would take over {limit:,} steps"
-        raise Overran("steps", detail, probes.lines[probes.costly_site], self.steps) from None
-
-
-def _call(function: Callable[..., Any], values: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
-    if not keywords:
-        return function(*values)
-    return function(*values[: -len(keywords)], **dict(zip(keywords, values[-len(keywords) :], strict=True)))
-
-
-def _contract_function(task: dict[str, Any]) -> ast.stmt:
-    """The contract as a function with the entry point's parameters, which returns True unless it raises."""
-    function = ast.parse("def accepts(): return True").body[0]
-    assert isinstance(function, ast.FunctionDef)
-    function.body[:0] = parse(task["contract"], "the contract").body
-    for node in ast.parse(task["source"]).body:
-        if isinstance(node, ast.FunctionDef) and node.name == task["entry_point"]:
-            function.args = node.args
-    return function
-
-
-def _guard(task: dict[str, Any], function: Any) -> Callable[[tuple[Any, ...], tuple[str, ...]], bool]:
-    """Load a predicate beside its own copy of the reference, so that it adds nothing to the reference's counts."""
-    tree = ast.parse(task["source"])
-    function.name = "_fz_accepts"
-    tree.body.append(function)
-    probes = Probes(tree, function.name, "<guard>")
-
-    def guard(values: tuple[Any, ...], keywords: tuple[str, ...]) -> bool:
-        probes.start(_GUARD_STEPS)
-        try:
-            return bool(_call(probes.function, values, keywords))
-        except BaseException:
-            return False
-
-    return guard
+        # An operation that is priced past the limit is refused, and so not paid for.
+        self.steps = min(self.steps, limit + 1)
+        operation = probes.costliest_operation()
+        if operation and operation[2]:
+            raise Overran("memory", "would build a value too large to hold cheaply", operation[0], self.steps) from None
+        raise Overran("steps", f"took over {limit:,} steps", probes.hot_line(), self.steps) from None

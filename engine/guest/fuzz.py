@@ -84,4 +84,5 @@ def serve(link: Any) -> None:
 def _report(search: Search) -> dict[str, Any]:
     news, search.news = search.news, {name: [] for name in search.news}
     counts = {"execs": search.execs, "found": len(search.found), "rejected": search.rejected}
+    counts |= {"steps": search.spent, "wasted_steps": search.wasted, "step_limit": search.step_limit}
     return {**news, **counts, "overruns": search.overruns, "ending": search.ending, "last_fault": search.last_fault}

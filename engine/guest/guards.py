@@ -48,13 +48,13 @@ def _factorial(n: Any, k: Any = None) -> int:
     return _big_int((min(n, max(k, 0)) if isinstance(k, int) else n) * n.bit_length())
 
 
-def _allocation(size: Any = 0, *_: Any) -> int:
+def allocation(size: Any = 0, *_: Any) -> int:
     return max(size, 0) // _ITEMS_PER_STEP if isinstance(size, int) else 0
 
 
 PRICED_CALLS: dict[str, Callable[..., int]] = {"pow": power}
 PRICED_CALLS |= dict.fromkeys(("factorial", "comb", "perm"), _factorial)
-PRICED_CALLS |= dict.fromkeys(("zfill", "ljust", "rjust", "center", "bytes", "bytearray"), _allocation)
+PRICED_CALLS |= dict.fromkeys(("zfill", "ljust", "rjust", "center", "bytes", "bytearray"), allocation)
 
 # These give lazy results that C code, such as `sum` or `list`, can then spend any time on.
 METERED_CALLS = frozenset(

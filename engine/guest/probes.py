@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import math
 import operator
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from types import FunctionType
@@ -17,10 +18,16 @@ from .modules import REFERENCE_FILE, build, load_reference
 SEED_STEPS = 1_000_000  # about 0.1 s; a base test that costs more stays a base test, but gives no seed
 UNHURRIED_STEPS = 200_000_000  # for loading a module, which may well build a large table
 _LOGGED_PER_SITE = 4
+_LONGEST_UNCHECKED = 50_000
 
 
 class OutOfSteps(BaseException):
     """Not an Exception, so that `except Exception` in a reference lets it through."""
+
+
+def _gap(left: Any, right: Any) -> float:
+    both_numbers = type(left) in (int, float) and type(right) in (int, float)
+    return abs(left - right) if both_numbers and abs(left) < 1e30 and abs(right) < 1e30 else math.inf
 
 
 class Probes:
@@ -34,7 +41,8 @@ class Probes:
         self.hits = [0] * len(self.lines)
         self._zeros = self.hits[:]
         self.operands: dict[int, list[tuple[Any, Any]]] | None = None  # by site, while they are wanted
-        self.costly_site: int | None = None  # the operation that was refused before it ran
+        self.on_check: Callable[[], None] | None = None
+        self._allocates: dict[int, bool] = {}  # for each site of an operation that has been priced
         self.load()
 
     def load(self) -> None:
@@ -48,24 +56,41 @@ class Probes:
         self.hits[:] = self._zeros
         self._limit = limit
         # Adding the counts up at every step would be slow, so that is done only when one of them passes this.
-        self.space[LIMIT] = self._checkpoint = limit >> 3
-        self.costly_site = None
+        self.space[LIMIT] = self._checkpoint = min(limit >> 3, _LONGEST_UNCHECKED)
 
     def hot_line(self) -> int:
         return self.lines[self.hits.index(max(self.hits))] if self.hits else 0
 
+    def heat(self) -> Counter[int]:
+        """The steps of the last call, by line."""
+        heat: Counter[int] = Counter()
+        for line, count in zip(self.lines, self.hits, strict=True):
+            heat[line] += count
+        return +heat
+
+    def priced_lines(self) -> dict[int, int]:
+        return {self.lines[site]: self.hits[site] for site in self._allocates if self.hits[site]}
+
+    def costliest_operation(self) -> tuple[int, int, bool] | None:
+        """If operations inside C took most of the last call's steps: the line, its price and whether it allocates."""
+        if 2 * sum(self.hits[site] for site in self._allocates) <= sum(self.hits):
+            return None
+        site = max(self._allocates, key=self.hits.__getitem__)
+        return self.lines[site], self.hits[site], self._allocates[site]
+
     def _check(self, site: int) -> None:
+        if self.on_check:
+            self.on_check()
         left = self._limit - sum(self.hits)
         # After a cut-off every later check fails too, so a bare `except` cannot carry on.
-        self.space[LIMIT] = self._checkpoint = self.hits[site] + (left >> 3) if left >= 0 else -1
+        self.space[LIMIT] = self._checkpoint = self.hits[site] + min(left >> 3, _LONGEST_UNCHECKED) if left >= 0 else -1
         if left < 0:
             raise OutOfSteps
 
-    def _charge(self, site: int, steps: int) -> None:
+    def _charge(self, site: int, steps: int, allocates: bool = False) -> None:
         self.hits[site] += steps
+        self._allocates[site] = allocates
         if self.hits[site] > self._checkpoint:
-            if steps > self._limit:
-                self.costly_site = site
             self._check(site)
 
     def _log(self, site: int, left: Any, right: Any) -> None:
@@ -73,6 +98,8 @@ class Probes:
         pairs = self.operands.setdefault(site, [])
         if len(pairs) < _LOGGED_PER_SITE:
             pairs.append((left, right))
+        elif _gap(left, right) < _gap(*pairs[-1]):
+            pairs[-1] = (left, right)  # The closest call is the one that decides the result most often.
 
     def _helpers(self) -> dict[str, Any]:
         hits, charge = self.hits, self._charge
@@ -99,7 +126,8 @@ class Probes:
             # A reference may well define its own `factorial`; that one counts its steps like any other code.
             if type(function) is not FunctionType and function is not math.pow:
                 with suppress(TypeError, KeyError, AttributeError):
-                    charge(site, guards.PRICED_CALLS[function.__name__](*arguments))
+                    price = guards.PRICED_CALLS[function.__name__]
+                    charge(site, price(*arguments), price is guards.allocation)
             return function(*arguments)
 
         def formula(site: int, text: Any) -> Any:
@@ -151,7 +179,7 @@ class Probes:
     def _multiplication(self, multiply: Callable[[Any, Any], Any]) -> Callable[[int, Any, Any], Any]:
         def multiplication(site: int, left: Any, right: Any) -> Any:
             if not (type(left) is int is type(right) and left.bit_length() + right.bit_length() < 1024):
-                self._charge(site, guards.multiplication(left, right))
+                self._charge(site, guards.multiplication(left, right), type(left) is not type(right))
             return multiply(left, right)
 
         return multiplication

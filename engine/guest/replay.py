@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import Any
 
 from . import set_order
 from .ambient import Ambient
 from .literals import decode, encode
 from .modules import allow_memory, build, load_reference, parse, silence
+from .tracing import effects
 
 _MEMORY_MIB = 256
 
@@ -28,7 +30,7 @@ def serve(link: Any) -> None:
     function = load_reference(code, entry_point, names)[entry_point]
     allow_memory(_MEMORY_MIB)  # after the reference's imports, which may need much address space
 
-    outputs: list[str | None] = []
+    outputs: list[Any] = []
     for at, (text, kwargs_text) in enumerate(trial["inputs"]):
         link.mark(b"%d" % at)
         try:
@@ -37,7 +39,11 @@ def serve(link: Any) -> None:
                 function = load_reference(code, entry_point, names)[entry_point]
             if ambient.factors:
                 ambient.reset()
-            output = function(*decode(text), **decode(kwargs_text)) if kwargs_text else function(*decode(text))
+            args, kwargs = decode(text), decode(kwargs_text) if kwargs_text else {}
+            if trial["trace"] and at == len(trial["inputs"]) - 1:
+                outputs.append(effects(partial(function, *args, **kwargs)))
+                continue
+            output = function(*args, **kwargs)
             outputs.append(encode(bool(output) if trial["truthy"] else output))
         except BaseException:
             outputs.append(None)

@@ -14,12 +14,12 @@ from typing import Any, NamedTuple
 
 from .backoff import Backoff
 from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
-from .inputs.domain import Domain, Values, domains_of
+from .inputs.domain import Context, Domain, Values, domains_of
 from .inputs.operands import solutions
 from .inputs.shape import Dice
 from .literals import NotPlain, freeze
 from .probes import SEED_STEPS, UNHURRIED_STEPS
-from .signature import Input
+from .signature import Input, Signature
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
@@ -50,7 +50,8 @@ class Found(NamedTuple):
 class Search:
     def __init__(self, task: dict[str, Any], executor: Executor, mark: Callable[[bytes], None]) -> None:
         self._executor, self._mark = executor, mark
-        self._prompt: str = task["prompt"]
+        self._context = Context(Signature(executor.probes.function), task["prompt"], task["constraint"])
+        self._decided_limit: int = task["step_limit"]
         self._max_execs: int = task["max_execs"]
         # The tries that the watchdog ended in earlier attempts, with the cause and the detail. Since the search
         # repeats itself exactly, the number of a try names its input.
@@ -63,17 +64,18 @@ class Search:
         self._unreached = set(executor.probes.blocks)
         self._backoffs: dict[Domain, Backoff] = {}
         self._queue: deque[tuple[Values, Found]] = deque()
-        self._step_limit = SEED_STEPS
+        self.step_limit = max(SEED_STEPS, self._decided_limit)
         self._task_steps = _TASK_STEPS_PER_TEST * task["target"]
         self._max_input_chars = 0
         self._number = 0  # of the latest try
-        self._stall = self._spent = self._hunted = 0
+        self._stall = self._hunted = 0
         self._second_guesses = _SECOND_GUESSES
 
         self.goal: int = task["target"]
         self.found: list[Found] = []
         self.corpus: list[Found] = []
         self.execs = self.rejected = 0
+        self.spent = self.wasted = 0  # steps, in all and on the inputs that overran
         self.overruns: Counter[str] = Counter()
         self.last_fault = ""
         self.ending = ""  # once over: "target", "exhausted", "execs", "steps" or "killed"
@@ -81,7 +83,7 @@ class Search:
 
     def plant(self, seeds: list[Input]) -> None:
         """Run the seeds, and scale the limits from what they cost."""
-        domains = domains_of(seeds, self._prompt)
+        domains = domains_of(seeds, self._context)
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
         costs = [0]
 
@@ -94,12 +96,15 @@ class Search:
         if not self.found and self.overruns["steps"]:
             # Rather than lose the task, pay for the shortest seed.
             self._tried.clear()
-            self._step_limit = UNHURRIED_STEPS
+            self.step_limit = UNHURRIED_STEPS
             plant_one(min(seeds, key=lambda seed: len(freeze(seed.values))))
         sys.setrecursionlimit(GENERATED_DEPTH)
         typical = sorted(costs)[len(costs) // 2]
-        self._step_limit = max(_LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, SEED_STEPS))
-        self._spent = 0
+        self.step_limit = self._decided_limit or max(
+            _LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, SEED_STEPS)
+        )
+        self._task_steps = max(self._task_steps, 10 * self._decided_limit)
+        self.spent = self.wasted = 0
         longest = max((len(found.text) + len(found.kwargs) for found in self.found), default=0)
         self._max_input_chars = max(1000, 2 * longest)
         self._executor.max_output_chars = max([20_000, *(2 * len(found.output) for found in self.found)])
@@ -110,7 +115,7 @@ class Search:
         self.ending = self.ending or self._why_to_end(tries)
         dice, corpus, found, queue, roll = self._dice, self.corpus, self.found, self._queue, self._dice.roll
         for _ in range(min(tries, self._max_execs - self.execs)):
-            if self.ending or self._spent > self._task_steps:
+            if self.ending or self.spent > self._task_steps:
                 return
             if queue:
                 values, parent = queue.popleft()
@@ -141,7 +146,7 @@ class Search:
             return "exhausted" if short else "target"
         if self.execs >= self._max_execs:
             return "execs" if short else "target"
-        if self._spent > (self._task_steps if short else self._task_steps // 8):
+        if self.spent > (self._task_steps if short else self._task_steps // 8):
             return "steps" if short else "target"
         return ""
 
@@ -164,23 +169,23 @@ class Search:
         self._mark(b"%d" % number)
         if number in self._killed:
             self.execs += 1
-            self._exclude(Overran(*self._killed[number]), text, kwargs)
+            self._exclude(Overran(*self._killed[number]), text, kwargs, seed=not parent)
             backoff.overran(values)
             if self._last_attempt and number == max(self._killed):
                 self.ending = "killed"
             return False
-        if executor.has_contract and parent and not executor.allowed(frozen, keywords):
+        if executor.is_restricted and parent and not executor.allowed(frozen, keywords):
             return False
 
         self.execs += 1
         try:
-            output = executor.run(frozen, keywords, self._step_limit)
+            output = executor.run(frozen, keywords, self.step_limit)
             backoff.finished(values)
         except (Overran, Oversized) as fault:
             backoff.overran(values)
             self._second_guesses -= doubted
             if isinstance(fault, Overran):
-                self._exclude(fault, text, kwargs)
+                self._exclude(fault, text, kwargs, seed=not parent)
             else:
                 self._reject(fault)
             return False
@@ -188,9 +193,9 @@ class Search:
             self._reject(fault)
             return False
         finally:
-            self._spent += executor.steps
+            self.spent += executor.steps
 
-        self._spent += len(output)
+        self.spent += len(output)
         reason = self._novelty() or ("" if parent else "seed")
         tier = "seed" if not parent else "core" if executor.has_contract or domain.admits(values) else "edge"
         entry = len(self.corpus) if reason or not parent else parent.entry
@@ -225,7 +230,7 @@ class Search:
         # Tracing is slow, and an entry that reached no new block seldom takes a new arc.
         worth_tracing = cheap or reason == "new branch"
         self.news["corpus"].append((find.text, find.output, self.execs, *origin, find.kwargs, worth_tracing))
-        if cheap and reason in ("new branch", "new comparison"):
+        if cheap and reason != "new loop count":
             self._solve_comparisons(find, frozen)
 
     def _solve_comparisons(self, find: Found, frozen: bytes) -> None:
@@ -234,13 +239,13 @@ class Search:
         operands: dict[int, list[tuple[Any, Any]]] = {}
         probes.operands = operands
         try:
-            self._executor.run(frozen, find.domain.keywords, self._step_limit)
+            self._executor.run(frozen, find.domain.keywords, self.step_limit)
         except (Rejected, Overran):
             return
         finally:
             probes.operands = None
         # A comparison that has already come out every way has nothing more to show.
-        pairs = [pair for site, logged in operands.items() if self._is_open(site) for pair in logged]
+        pairs = [pair for site, logged in operands.items() if self._is_open(site) for pair in logged[::-1]]
         for left, right in pairs:
             self._dice.learn(right)
             if type(left) is not int:
@@ -255,8 +260,11 @@ class Search:
         self.rejected += 1
         self.last_fault = str(fault)
 
-    def _exclude(self, fault: Overran, text: str, kwargs: str) -> None:
+    def _exclude(self, fault: Overran, text: str, kwargs: str, *, seed: bool) -> None:
+        self.wasted += fault.steps
         self.overruns[fault.cause] += 1
         self.last_fault = f"it {fault.detail}"
         if self.overruns[fault.cause] <= _FINDINGS_PER_CAUSE:
-            self.news["findings"].append((fault.cause, text, fault.detail, kwargs, fault.line, self.execs, fault.steps))
+            self.news["findings"].append(
+                (fault.cause, text, fault.detail, kwargs, fault.line, self.execs, fault.steps, seed)
+            )

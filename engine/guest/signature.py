@@ -34,6 +34,11 @@ class Input(NamedTuple):
         return encode(args), encode(kwargs)
 
 
+def call(function: Callable[..., Any], values: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:
+    args, kwargs = Input(values, keywords).split()
+    return function(*args, **kwargs)
+
+
 class Signature:
     def __init__(self, function: Callable[..., Any]) -> None:
         try:
@@ -58,3 +63,10 @@ class Signature:
         by_keyword = {p.name for p in self.parameters if p.kind is p.KEYWORD_ONLY}
         args = tuple(value for name, value in arguments.items() if name not in by_keyword)
         return args, {name: value for name, value in arguments.items() if name in by_keyword}
+
+    def names(self, given: Input) -> list[str]:
+        """An expression over the parameters for each of the input's values."""
+        positional = [p.name for p in self.parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+        rest = next((p.name for p in self.parameters if p.kind is p.VAR_POSITIONAL), "args")
+        count = len(given.values) - len(given.keywords)
+        return [*positional[:count], *(f"{rest}[{at}]" for at in range(count - len(positional))), *given.keywords]

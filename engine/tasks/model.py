@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import NamedTuple
+
+from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
 
 
 class Tier(StrEnum):
@@ -47,11 +49,16 @@ class Task:
     extra_inputs: tuple[str, ...] = ()  # further argument tuples that it brings (`plus_input`)
     tolerance: float = 0.0  # an absolute float tolerance that the source states
     imported: ImportedSuite | None = None
+    decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
 
     @property
     def key(self) -> str:
         return task_key(self.id)
+
+    def decided(self, decision: Decision) -> Task:
+        """The task as the engine is to see it. Call it on the task as its source gave it."""
+        return replace(self, decision=decision, reference=decision.reference or self.reference)
 
 
 def task_key(task_id: str) -> str:

@@ -14,9 +14,9 @@ from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import read_text, write_atomically
-from fuzzeval.engine.grade.examiner import Texts
 from fuzzeval.engine.grade.reproduction import reproduction
 from fuzzeval.engine.grade.workbench import parse_input
+from fuzzeval.engine.remote import Texts
 from fuzzeval.engine.samples.extract import Program, extract
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions import decisions

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.screen import ModalScreen
 
-from fuzzeval.engine.grade.examiner import Texts
+from fuzzeval.engine.remote import Texts
 from fuzzeval.engine.tasks.model import Test
 from fuzzeval.sessions.grades import SampleRow
 from fuzzeval.tui.figures import input_text, plural

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from fuzzeval.engine.grade.examiner import Texts
 from fuzzeval.engine.grade.model import Attempt, Verdict
+from fuzzeval.engine.remote import Texts
 from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, spread, width_of, wrap
 from fuzzeval.tui.pane.state import State

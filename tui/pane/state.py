@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fuzzeval.engine.grade.examiner import Texts
 from fuzzeval.engine.grade.model import Attempt, Grade, Verdict
+from fuzzeval.engine.remote import Texts
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.views import TaskDetail
 

@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.grade.examiner import Cancelled, Texts
 from fuzzeval.engine.grade.model import Attempt
 from fuzzeval.engine.grade.reproduction import reproduction
-from fuzzeval.engine.grade.workbench import Watch, Workbench, parse_input
+from fuzzeval.engine.grade.workbench import Workbench, parse_input
+from fuzzeval.engine.remote import Cancelled, Texts, Watch
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.errors import SandboxError

@@ -15,9 +15,9 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.message import Message
 
-from fuzzeval.engine.grade.examiner import Texts
 from fuzzeval.engine.grade.model import Attempt
 from fuzzeval.engine.grade.workbench import parse_input
+from fuzzeval.engine.remote import Texts
 from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.grades import Grades, SampleFilter
 from fuzzeval.tui.figures import input_text

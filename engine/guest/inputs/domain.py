@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..signature import Input
+from ..signature import Input, Signature
+from .aim import aim
 from .containers import items_of
 from .infer import shape_of
 from .relations import relations_of
@@ -14,13 +15,27 @@ from .wording import apply_wording
 Values = tuple[Any, ...]
 
 
+class Context(NamedTuple):
+    """What is known of a task's inputs besides its seeds."""
+
+    signature: Signature | None = None
+    prompt: str = ""
+    constraint: str = ""
+
+
+_NO_CONTEXT = Context()
+
+
 class Domain:
     """For one way of calling the function: seeds with another number of arguments get a domain of their own."""
 
-    def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = (), prompt: str = "") -> None:
+    def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = (), context: Context = _NO_CONTEXT) -> None:
         self.keywords = keywords
         self.shapes = [shape_of(list(column)) for column in zip(*seeds, strict=True)]
-        apply_wording(self.shapes, prompt)
+        apply_wording(self.shapes, context.prompt)
+        if context.constraint and context.signature:
+            names = context.signature.names(Input(seeds[0], keywords))
+            aim(dict(zip(names, self.shapes, strict=True)), context.constraint)
         self.relations = relations_of(seeds)
         self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
 
@@ -78,12 +93,12 @@ class Domain:
         return shape.mutate(value, dice)
 
 
-def domains_of(seeds: list[Input], prompt: str) -> dict[tuple[int, tuple[str, ...]], Domain]:
+def domains_of(seeds: list[Input], context: Context) -> dict[tuple[int, tuple[str, ...]], Domain]:
     """A domain for each way in which the seeds call the function: the number of values, and the keywords."""
     ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
     for seed in seeds:
         ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
-    return {way: Domain(values, way[1], prompt) for way, values in ways.items()}
+    return {way: Domain(values, way[1], context) for way, values in ways.items()}
 
 
 def _repr_is_exact(value: Any) -> bool:

@@ -57,8 +57,8 @@ class Ints(Shape):
         return power + dice.pick((0, 0, 1, -1))
 
     def make(self, dice: Dice) -> int:
-        if dice.roll() < 0.15:
-            return int(dice.pick(self.samples))
+        if dice.roll() < 0.15 and self.low <= (sample := dice.pick(self.samples)) <= self.high:
+            return int(sample)
         # The scale is that of one sample, so a single huge seed does not make every value huge.
         reach = (abs(dice.pick(self.samples)) + 4) * 2 << dice.below(dice.heat + 1)
         low = -reach if self.low < 0 or (dice.wide and dice.roll() < 0.3) else 0

@@ -113,7 +113,7 @@ def test_each_budget_ends_the_search_and_is_named(fuzz):
         ("return 7 ** 10**12", "steps"),
         ("return 1 << 10**12", "steps"),
         ("return eval('9 ** 9 ** 99')", "steps"),
-        ("return len([0] * 10**11)", "steps"),
+        ("return len([0] * 10**11)", "memory"),
         ("return sum(range(10**12))", "steps"),
         ("import math; return math.factorial(10**9)", "steps"),
         ("import itertools; return len(list(itertools.permutations('abcdefghijklmnop')))", "steps"),

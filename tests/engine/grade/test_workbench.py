@@ -5,9 +5,10 @@ import pytest
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.fuzz.model import Settings
-from fuzzeval.engine.grade.examiner import Cancelled
+from fuzzeval.engine.remote import Cancelled
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.grade.workbench import Workbench, parse_input
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Tier
 
 
@@ -57,5 +58,6 @@ def test_an_input_that_is_no_literal_is_refused():
 
 
 def test_a_pinned_input_becomes_a_core_test(servers, task):
-    *_, suite = FuzzJob(task, Settings(target=5), pinned=(("([-8], 1)", ""), ("([], 0)", ""))).run(servers)
+    pinned = task.decided(Decision(pins=(("([-8], 1)", ""), ("([], 0)", ""))))
+    *_, suite = FuzzJob(pinned, Settings(target=5)).run(servers)
     assert (len(suite.tests), suite.tests[-1][:3]) == (6, ("([-8], 1)", "-8", Tier.CORE))

@@ -1,0 +1,35 @@
+"""What a user has decided about one task."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    constraint: str = ""  # a Python expression over the parameters; only ever evaluated in the jail
+    step_limit: int = 0  # for one input, in place of the limit that is scaled from the seeds
+    oracle: str = ""  # in place of the inferred one: "exact", "approx", "unordered" or "truthy"
+    tolerance: float = 0.0  # absolute, for "approx"
+    pin_seed: bool = False  # seed the random generators before each call, of the reference and of candidates
+    pin_clock: bool = False  # likewise set the clock
+    isolate: bool = False  # likewise load the module afresh
+    drop: tuple[str, ...] = ()  # kinds of finding, "timeout" or "flaky", whose inputs may simply stay excluded
+    skip: bool = False  # make no suite; the task is graded on its base tests
+    reference: str = ""  # source to use in place of the task's own
+    pins: tuple[tuple[str, str], ...] = ()  # inputs to keep as core tests, each with its keyword arguments or ""
+
+    def constrained(self, constraint: str, step_limit: int = 0) -> Decision:
+        """With a further constraint beside any that there is."""
+        parts = [f"({part})" if " or " in part or " if " in part else part for part in (self.constraint, constraint)]
+        both = " and ".join(parts) if self.constraint and constraint else self.constraint or constraint
+        return replace(self, constraint=both, step_limit=step_limit or self.step_limit)
+
+    @property
+    def pinned_factors(self) -> tuple[str, ...]:
+        """The causes of flakiness that are held still."""
+        held = (("random", self.pin_seed), ("clock", self.pin_clock), ("state", self.isolate))
+        return tuple(cause for cause, pinned in held if pinned)
+
+
+UNDECIDED = Decision()

@@ -1,0 +1,1 @@
+"""Explaining timeouts and flaky references, and proposing what to do about them."""

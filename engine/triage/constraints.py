@@ -1,0 +1,141 @@
+"""Proposing a constraint for a task's timeouts, and previewing any constraint."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
+
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.fuzz.model import Finding, FindingKind, Settings, Suite
+from fuzzeval.engine.guest.shrink import simplicity
+from fuzzeval.engine.guest.signature import Input
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import Cancelled, RemoteFault, Texts, Watch
+from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.engine.triage.bounds import Values, choose_bounds
+from fuzzeval.engine.triage.model import Preview, Proposal
+from fuzzeval.engine.triage.timeouts import debugger, seeds_of
+from fuzzeval.sandbox.monitor import Usage
+
+_PREDICATE_LIMIT_S = 5.0
+_TRIALS = 5
+_INPUTS_PRICED, _MOST_STEPS = 3, 2_000_000
+_TRIAL_SEED = 1_000_003  # far from any seed that a user would pick
+_SAFE_SHARE_LEFT = 0.1
+
+
+def syntax_fault(constraint: str) -> str:
+    """Why this is not one Python expression, or nothing. It is only parsed."""
+    try:
+        ast.parse(constraint.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError) as error:
+        return f"not a Python expression: {getattr(error, 'msg', error)}"
+    return ""
+
+
+def _timeouts(suite: Suite) -> list[Finding]:
+    return [finding for finding in suite.trail.findings if finding.kind is FindingKind.TIMEOUT and not finding.seed]
+
+
+def _costly_seeds(suite: Suite) -> list[Texts]:
+    return [(finding.input, finding.kwargs) for finding in suite.trail.findings if finding.seed]
+
+
+def preview(servers: Servers, task: Task, suite: Suite, constraint: str, watch: Watch | None = None) -> Preview:
+    if fault := syntax_fault(constraint or "True"):
+        return Preview(constraint, error=fault)
+    arcs = [(entry.input, entry.kwargs) for entry in suite.trail.corpus for _ in entry.arcs]
+    groups: list[list[Texts]] = [
+        [(finding.input, finding.kwargs) for finding in _timeouts(suite)],
+        [(test.input, test.kwargs) for test in suite.tests],
+        seeds_of(suite) + _costly_seeds(suite),
+        arcs,
+    ]
+    inputs = list(dict.fromkeys(texts for group in groups for texts in group))
+    with closing(debugger(servers, task, suite, watch)) as remote:
+        try:
+            verdicts = remote.ask("admitted", constraint or "True", inputs, limit_s=_PREDICATE_LIMIT_S)
+        except RemoteFault as error:
+            return Preview(constraint, error=f"it could not be evaluated: {error.detail}")
+    if not isinstance(verdicts, list):
+        return Preview(constraint, error=str(verdicts))
+    excluded = {texts for texts, admitted in zip(inputs, verdicts, strict=False) if not admitted}
+    timeouts, tests, seeds, lost = ((sum(texts in excluded for texts in group), len(group)) for group in groups)
+    return Preview(constraint, timeouts, tests, seeds, lost)
+
+
+def propose(
+    servers: Servers, task: Task, suite: Suite, settings: Settings, watch: Watch | None = None
+) -> Iterator[Proposal]:
+    """A first proposal at once, then better-founded ones: each is tried by fuzzing within it under another seed, and
+    tightened by whatever timeouts that finds. The last one stands. Yields nothing if no simple bound helps.
+    """
+    seeds = seeds_of(suite) + _costly_seeds(suite)
+    if not seeds:
+        return
+    with closing(debugger(servers, task, suite, watch)) as remote:
+        names = [
+            str(name)
+            for name in remote.ask("names", max(seeds, key=lambda t: len(_values([t])[0])), limit_s=_PREDICATE_LIMIT_S)
+        ]
+    needed = _values([*seeds_of(suite), *((entry.input, entry.kwargs) for entry in suite.trail.corpus if entry.arcs)])
+    tests = _values([(test.input, test.kwargs) for test in suite.tests])
+    costly = [(finding.input, finding.kwargs) for finding in _timeouts(suite)]
+    before = suite.tally.timeouts - len(_costly_seeds(suite))
+    best: Proposal | None = None
+    clean_trials = step_limit = 0
+    for trial in range(_TRIALS):
+        constraint, admits = choose_bounds(names, needed, tests, _values(costly))
+        previewed = preview(servers, task, suite, constraint, watch)
+        # Where inputs that cost too much lie among those that must stay, only a larger budget can help.
+        stubborn = [texts for texts in costly if admits(Input.read(*texts).values)]
+        if stubborn and (enough := _budget_for(servers, task, suite, stubborn, watch)):
+            step_limit = max(step_limit, enough)
+            costly = [texts for texts in costly if texts not in stubborn]
+        if not (constraint or step_limit) or previewed.error:
+            break
+        proposal = Proposal(previewed, step_limit)
+        if best is None:
+            yield proposal
+        trying = replace(task, decision=proposal.applied_to(task.decision))
+        tried = _fuzzed(servers, trying, replace(settings, seed=settings.seed + _TRIAL_SEED + trial), watch)
+        left, lost = tried.tally.timeouts - len(_costly_seeds(tried)), len(suite.trail.reached - tried.trail.reached)
+        safe = not (lost or proposal.preview.seeds[0] or proposal.preview.error) and left <= before * _SAFE_SHARE_LEFT
+        safe = safe and 2 * _core_tests(tried) >= _core_tests(suite)
+        best = replace(proposal, timeouts_left=left, arcs_lost=lost, safe=safe)
+        yield best
+        clean_trials = 0 if left else clean_trials + 1
+        if clean_trials == 1 + (len(names) > 1):  # Several arguments leave more corners to look in.
+            break
+        costly += [(finding.input, finding.kwargs) for finding in _timeouts(tried)]
+        tests += _values([(test.input, test.kwargs) for test in tried.tests[:200]])
+
+
+def _budget_for(servers: Servers, task: Task, suite: Suite, inputs: list[Texts], watch: Watch | None) -> int:
+    """A round number of steps within which the longest few of these inputs finish, or 0 if they do not."""
+    longest = sorted(inputs, key=lambda texts: simplicity("".join(texts)))[-_INPUTS_PRICED:]
+    with closing(debugger(servers, task, suite, watch)) as remote, suppress(RemoteFault):
+        costs = [remote.ask("cost", texts, _MOST_STEPS, limit_s=_PREDICATE_LIMIT_S) for texts in longest]
+        if None not in costs:
+            return int(float(f"{3 * max(costs):.0e}"))
+    return 0
+
+
+def _core_tests(suite: Suite) -> int:
+    return sum(test.tier is not Tier.EDGE for test in suite.tests)
+
+
+def _values(inputs: Sequence[Texts]) -> list[Values]:
+    return [Input.read(*texts).values for texts in inputs]
+
+
+def _fuzzed(servers: Servers, task: Task, settings: Settings, watch: Watch | None) -> Suite:
+    with closing(FuzzJob(task, settings).run(servers)) as events:
+        for event in events:
+            if isinstance(event, Suite):
+                return event
+            if watch and not watch(Usage(0.0, 0.0, 1)):
+                break
+    raise Cancelled

@@ -1,0 +1,147 @@
+"""Looking into one flaky input: proving its cause, finding the line, and fitting remedies to it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, zip_longest
+
+from fuzzeval.engine.fuzz.model import Finding, Oracle, Suite
+from fuzzeval.engine.fuzz.recheck import FACTORS, agree, differ
+from fuzzeval.engine.fuzz.trials import Conditions, Output, Trials
+from fuzzeval.engine.guest.literals import decode
+from fuzzeval.engine.guest.oracles import Tolerance
+from fuzzeval.engine.guest.shrink import simplicity, smaller_inputs
+from fuzzeval.engine.guest.signature import Input
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.tasks.model import Task, Test, Tier
+from fuzzeval.engine.triage.model import Inquest, Remedy
+
+RAISES = "(raises)"
+_TRIALS = {"address": 2, "state": 1, "random": 12, "clock": 12, "hash-order": 6}
+_SHRINK_ROUNDS, _SMALLER_PER_ROUND = 4, 40
+_WARM_UP_CALLS = 20
+_TOLERANCES = (1e-9, 1e-6, 1e-4, 1e-2)
+
+
+def _test(text: str, kwargs: str) -> Test:
+    return Test(text, "", Tier.CORE, kwargs)
+
+
+class _Experiments:
+    def __init__(self, servers: Servers, task: Task, suite: Suite) -> None:
+        self.trials = Trials(servers, task, truthy=suite.oracle is Oracle.TRUTHY)
+        self._factors = [cause for cause in FACTORS if cause not in task.decision.pinned_factors]
+        # State may be set by other inputs than the one that shows it.
+        flaky = [_test(finding.input, finding.kwargs) for finding in suite.trail.findings if finding.cause == "state"]
+        self._earlier = [*flaky[:_WARM_UP_CALLS], *suite.tests[:_WARM_UP_CALLS]]
+
+    def past(self, cause: str, tests: Sequence[Test]) -> list[Test]:
+        return [*self._earlier, *tests] if cause == "state" else []
+
+    def varied(self, cause: str, tests: Sequence[Test], trial: int) -> list[Output]:
+        conditions = replace(FACTORS[cause].conditions(trial), backwards=False)
+        return self.trials.run([*self.past(cause, tests), *tests], conditions)[-len(tests) :]
+
+    def first_to_vary(self, cause: str, tests: Sequence[Test], trials: int) -> tuple[int, int] | None:
+        """The position of the earliest test that varies for this cause, and the trial that showed it."""
+        control, found = self.trials.run(tests, Conditions()), []
+        for trial in range(1, 1 + trials * (cause in self._factors)):
+            outputs = zip(control, self.varied(cause, tests, trial), strict=True)
+            found += [(at, trial) for at, pair in enumerate(outputs) if pair[0] is not None and differ(*pair)]
+            if found:
+                break
+        return min(found, default=None)
+
+    def shrunk(self, cause: str, test: Test) -> Test:
+        for _ in range(_SHRINK_ROUNDS):
+            given = Input.read(test.input, test.kwargs)
+            smaller = {Input(values, given.keywords).texts() for values in islice(smaller_inputs(given.values), 200)}
+            ranked = sorted(smaller, key=lambda texts: simplicity("".join(texts)))
+            options = [_test(*t) for t in ranked if simplicity("".join(t)) < simplicity(test.input + test.kwargs)]
+            options = options[:_SMALLER_PER_ROUND]
+            found = self.first_to_vary(cause, options, 2) if options else None
+            if found is None:
+                break
+            test = options[found[0]]
+        return test
+
+
+def inquest(servers: Servers, task: Task, suite: Suite, finding: Finding) -> Inquest:
+    experiments, cause = _Experiments(servers, task, suite), finding.cause
+    test = experiments.shrunk(cause, _test(finding.input, finding.kwargs))
+    shown = {factor: experiments.first_to_vary(factor, [test], _TRIALS[factor]) for factor in FACTORS}
+    if shown["address"]:  # Then any two runs may differ, so a difference proves nothing about the other factors.
+        shown = {factor: found if factor == "address" else None for factor, found in shown.items()}
+    trial = (shown[cause] or (0, 1))[1]
+    outputs = [*experiments.trials.run([test], Conditions()), *experiments.varied(cause, [test], trial)]
+    conditions = replace(FACTORS[cause].conditions(trial), backwards=False)
+    line, divergence = _divergence(
+        experiments.trials.trace([test], Conditions()),
+        experiments.trials.trace([*experiments.past(cause, [test]), test], conditions),
+    )
+    distinct = tuple(dict.fromkeys(RAISES if output is None else output for output in outputs))
+    proof = {factor: found is not None for factor, found in shown.items()}
+    return Inquest(cause, test.input, test.kwargs, distinct, proof, line, divergence, remedies(task, suite, cause))
+
+
+def _divergence(first: list[tuple[int, dict[str, str]]], second: list[tuple[int, dict[str, str]]]) -> tuple[int, str]:
+    """Each trace holds a line that has just run, with the variables after it."""
+    line = 0
+    for one, other in zip_longest(first, second):
+        if one is None or other is None or one[0] != other[0]:
+            return line, f"After line {line} the two runs go different ways."
+        line = one[0]
+        for name, value in one[1].items():
+            if other[1].get(name) != value:
+                what = "returns" if name == "return" else f"makes {name}"
+                theirs = other[1].get(name, "nothing")
+                return line, f"Line {line} {what} {value[:80]} in one run, and {theirs[:80]} in the other."
+    return 0, ""
+
+
+def tally(
+    servers: Servers, task: Task, suite: Suite, found: Inquest, runs: int, go_on: Callable[[], bool] = lambda: True
+) -> Iterator[Counter[str]]:
+    """Run the input again and again with its cause varied, giving the count of each outcome so far."""
+    experiments, test = _Experiments(servers, task, suite), _test(found.input, found.kwargs)
+    if found.cause == "state":
+        outputs: Iterator[Output] = iter(experiments.trials.run([test] * runs, Conditions(isolated=False)))
+    else:
+        outputs = (experiments.varied(found.cause, [test], trial)[0] for trial in range(runs))
+    counts: Counter[str] = Counter()
+    for output in outputs:
+        counts[RAISES if output is None else output] += 1
+        yield counts.copy()
+        if not go_on():
+            return
+
+
+def remedies(task: Task, suite: Suite, cause: str) -> tuple[Remedy, ...]:
+    """Needs no jail: the findings hold the outputs that a looser comparison would have to absorb."""
+    decision, fitting = task.decision, []
+    pairs = [
+        (f.outputs[0], other) for f in suite.trail.findings if f.cause == cause and f.outputs for other in f.outputs[1:]
+    ]
+
+    def absorbs(oracle: Oracle, tolerance: Tolerance) -> bool:
+        return bool(pairs) and suite.oracle is not oracle and all(agree(oracle, *pair, tolerance) for pair in pairs)
+
+    if tolerance := next((width for width in _TOLERANCES if absorbs(Oracle.APPROX, Tolerance(width))), 0.0):
+        widened = replace(decision, oracle=Oracle.APPROX.value, tolerance=tolerance * 10)
+        fitting.append(Remedy("tolerance", f"Compare within {tolerance * 10:g}", widened, tolerance <= 1e-6))
+    elif absorbs(Oracle.UNORDERED, suite.tolerance) and all(type(decode(pair[0])) is not dict for pair in pairs):
+        unordered = replace(decision, oracle=Oracle.UNORDERED.value)
+        fitting.append(Remedy("unordered", "Compare in any order", unordered, cause == "hash-order"))
+    # A pin makes the reference repeatable, but a right program may draw its numbers or read its clock in another way.
+    pins = {
+        "random": Remedy("pin-seed", "Pin the random seed before each call", replace(decision, pin_seed=True), False),
+        "clock": Remedy("pin-clock", "Pin the clock before each call", replace(decision, pin_clock=True), False),
+        "state": Remedy("isolate", "Load the module afresh for each call", replace(decision, isolate=True), True),
+    }
+    fitting += [pins[cause]] if cause in pins else []
+    dropped = replace(decision, drop=tuple(dict.fromkeys((*decision.drop, "flaky"))))
+    drop = Remedy("drop", "Drop the flaky inputs", dropped, suite.status == "ok")
+    skip = Remedy("skip", "Skip the task: grade it on its base tests", replace(decision, skip=True), False)
+    return (*fitting, drop, skip) if suite.tests else (*fitting, skip)

@@ -1,0 +1,138 @@
+"""Explaining one costly input, and running it again under a larger budget."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from contextlib import closing, suppress
+from dataclasses import replace
+from typing import Any
+
+from fuzzeval.engine.fuzz.model import Finding, Suite
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import Remote, RemoteFault, Texts, Watch, reference_request
+from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.engine.triage.model import Ailment, Autopsy, Frame, Rerun, Sized, Step
+from fuzzeval.sandbox.errors import Cause
+
+_LINE_LIMIT_S = 2.0  # The marker changes at every line, so only one C call can take this long.
+_CALL_LIMIT_S = 1.5
+_RERUN_LIMIT_S = 600.0
+_MOST_KILLS = 5
+_KILLED = {Cause.CPU: Ailment.STUCK_IN_C, Cause.WALL: Ailment.BLOCKED, Cause.MEMORY: Ailment.TOO_MUCH_MEMORY}
+
+
+def debugger(servers: Servers, task: Task, suite: Suite, watch: Watch | None = None) -> Remote:
+    request = reference_request(task, suite.comparison)
+    return Remote(servers, "autopsy:serve", {**request, "contract": ""}, watch)
+
+
+def seeds_of(suite: Suite) -> list[Texts]:
+    return [(test.input, test.kwargs) for test in suite.tests if test.tier is Tier.SEED]
+
+
+def autopsy(servers: Servers, task: Task, suite: Suite, finding: Finding, watch: Watch | None = None) -> Autopsy:
+    """Raises Cancelled if `watch` says so, and RemoteFault if the reference cannot even be loaded."""
+    texts, limit = (finding.input, finding.kwargs), suite.tally.step_limit
+    with closing(debugger(servers, task, suite, watch)) as remote:
+        try:
+            found = _diagnosed(finding, limit, remote.ask("survey", texts, limit, limit_s=_LINE_LIMIT_S))
+        except RemoteFault as fault:
+            if fault.cause is None:
+                raise
+            line = int(fault.marker) if fault.marker.isdigit() else 0
+            ailment = _KILLED.get(fault.cause, Ailment.CRASHES)
+            found = Autopsy(ailment, (f"Without getting past line {line}, the process {fault.detail}.",), limit, line)
+        return _with_growth(found, _measure(remote, texts, limit, seeds_of(suite)))
+
+
+def _diagnosed(finding: Finding, limit: int, survey: Any) -> Autopsy:
+    heat = {int(line): int(count) for line, count in survey["heat"]}
+    stack = tuple(Frame(str(name), int(line), _texts(held), int(n)) for name, line, held, n in survey["stack"])
+    window = tuple(
+        Step(int(n), str(name), int(at), int(deep), _texts(held)) for n, name, at, deep, held in survey["window"]
+    )
+    line = max(heat, key=heat.__getitem__, default=finding.line)
+    if survey["endless"]:
+        ailment, evidence = Ailment.NEVER_ENDS, str(survey["endless"])
+    elif finding.cause == "recursion":
+        ailment, evidence = Ailment.TOO_DEEP, f"It {finding.detail}, with no sign that it would never return."
+    elif operation := survey["operation"]:
+        line, steps, allocates = int(operation[0]), int(operation[1]), bool(operation[2])
+        ailment = Ailment.TOO_MUCH_MEMORY if allocates else Ailment.STUCK_IN_C
+        what = "builds values too large to hold cheaply" if allocates else "does its work inside C"
+        evidence = f"Line {line} {what}: it is priced at {steps:,} steps, and the limit is {limit:,}."
+    elif finding.cause == "memory":
+        line = stack[-1].line if stack else line
+        ailment, evidence = Ailment.TOO_MUCH_MEMORY, f"It ran out of memory at line {line}."
+    else:
+        ailment = Ailment.TOO_SLOW
+        evidence = f"Line {line} had run {heat.get(line, 0):,} times at the cut-off, with no sign of going in circles."
+    return Autopsy(ailment, (evidence,), limit, line, heat, stack, window)
+
+
+def _texts(held: Any) -> dict[str, str]:
+    return {str(name): str(value) for name, value in held.items()}
+
+
+def _measure(remote: Remote, texts: Texts, limit: int, seeds: list[Texts]) -> Any:
+    """Start again after each input that the watchdog kills."""
+    fatal = [texts]
+    for _ in range(_MOST_KILLS):
+        try:
+            return remote.ask("measure", texts, limit, seeds, fatal, limit_s=_CALL_LIMIT_S)
+        except RemoteFault as fault:
+            text, _, kwargs = fault.marker.decode(errors="replace").partition("\n")
+            fatal.append((text, kwargs))
+    return None
+
+
+def _with_growth(found: Autopsy, measured: Any) -> Autopsy:
+    if not measured:
+        return replace(
+            found, evidence=(*found.evidence, "No change to one argument alone was found to make it finish.")
+        )
+    curve = tuple(
+        Sized(str(text), str(kwargs), size, found.step_limit if steps is None else int(steps), steps is not None)
+        for text, kwargs, size, steps in measured["curve"]
+    )
+    by_size = {point.size: point for point in curve}
+    good, bad = (by_size[size] for size in measured["boundary"])
+    driver, growth = str(measured["driver"]), "" if found.ailment is Ailment.NEVER_ENDS else str(measured["growth"])
+    evidence = [
+        *found.evidence,
+        f"With {driver} = {good.size} it ends in {good.steps:,} steps; with {bad.size} it does not.",
+    ]
+    if growth:
+        evidence.insert(found.ailment is not Ailment.TOO_SLOW, f"Its cost grows as {growth}.")
+    return replace(found, evidence=tuple(evidence), driver=driver, growth=growth, curve=curve, boundary=(good, bad))
+
+
+def rerun(
+    servers: Servers,
+    task: Task,
+    suite: Suite,
+    texts: Texts,
+    step_limit: int,
+    on_progress: Callable[[Rerun], None],
+    watch: Watch | None = None,
+) -> Rerun:
+    """Reports about ten times a second. Raises Cancelled if `watch` says so."""
+    started = time.monotonic()
+    latest = Rerun(0, step_limit, {}, 0.0)
+
+    def read(state: Any) -> Rerun:
+        heat = {int(line): int(count) for line, count in state["heat"]}
+        outcome = (str(state.get("outcome", "")), str(state.get("output", "")))
+        return Rerun(int(state["steps"]), step_limit, heat, time.monotonic() - started, outcome[0], outcome[1])
+
+    def on_message(message: Any) -> None:
+        nonlocal latest
+        with suppress(LookupError, TypeError, ValueError):
+            on_progress(latest := read(message["progress"]))
+
+    with closing(debugger(servers, task, suite, watch)) as remote:
+        try:
+            return read(remote.ask("rerun", texts, step_limit, limit_s=_RERUN_LIMIT_S, on_message=on_message))
+        except RemoteFault as fault:
+            return replace(latest, secs=time.monotonic() - started, outcome=f"The process {fault.detail}.")
