@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Status, Suite
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import task_key
 from fuzzeval.sessions import codec, decisions, exams
 from fuzzeval.sessions.store import Store
@@ -70,10 +71,14 @@ class Agenda:
         """Redo the tasks whose decisions differ from those last applied."""
         with self._db.transaction():
             decided = decisions.read_decisions(self._store.folder)
-            sql = "SELECT key, pins FROM tasks WHERE pins != '[]' OR key IN (SELECT value FROM json_each(?))"
-            for key, applied in self._db.query(sql, codec.dump(list(decided))):
-                if (pins := decided.get(key, decisions.Decided()).pins) != codec.load_pins(applied):
-                    self._store.set_pins(key, pins)
+            sql = "SELECT key, position FROM tasks WHERE decided OR key IN (SELECT value FROM json_each(?))"
+            for key, position in self._db.query(sql, codec.dump(list(decided))):
+                decision = Decision(pins=decided.get(key, decisions.Decided()).pins)
+                if decision != self._store.decision(key):
+                    self._db.execute("REPLACE INTO decisions VALUES (?, ?, '[]')", position, codec.dump(decision))
+                    sql = "UPDATE tasks SET decided = ?, ruling = ? WHERE key = ?"
+                    self._db.execute(sql, bool(decision.pins), exams.digest_of(decision), key)
+                    self._store.redo(key)
                     self._db.execute("UPDATE session SET steering = steering + 1")
 
     def include(self, task_ids: Iterable[str] | None = None) -> None:

@@ -12,6 +12,7 @@ from typing import Any
 
 from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Finding, FindingKind, Point, Settings, Structure, Trail
 from fuzzeval.engine.grade.model import Failure, Grade, Verdict
+from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
 from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
 
 _TIERS = {tier.value: tier for tier in Tier}
@@ -32,7 +33,7 @@ dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=fie
 
 def digest(task: Task) -> str:
     """Equal for tasks that fuzz alike, whichever file they came from."""
-    return hashlib.sha256(dump(dataclasses.replace(task, origin="")).encode()).hexdigest()
+    return hashlib.sha256(dump_task(dataclasses.replace(task, origin="")).encode()).hexdigest()
 
 
 def dump_trail(trail: Trail) -> str:
@@ -46,6 +47,15 @@ def load_settings(text: str, shares: int = 1) -> Settings:
     return dataclasses.replace(
         one, target=one.target * shares, max_execs=one.max_execs * shares, time_budget_s=one.time_budget_s * shares
     )
+
+
+def dump_task(task: Task) -> str:
+    """A task as its source gave it has no decision."""
+    return dump({name: value for name, value in fields_of(task).items() if name != "decision"})
+
+
+def load_decision(text: str | None) -> Decision:
+    return Decision(**{name: _frozen(value) for name, value in json.loads(text).items()}) if text else UNDECIDED
 
 
 def load_task(text: str) -> Task:
@@ -96,10 +106,6 @@ def load_grade(text: str) -> Grade | None:
     return Grade(**fields | {"verdict": Verdict(fields["verdict"]), "failure": failure})
 
 
-def load_pins(text: str) -> tuple[tuple[str, str], ...]:
-    return tuple((arguments, kwargs) for arguments, kwargs in json.loads(text))
-
-
 def dump_text(text: str) -> bytes:
     """Exact for any string that JSON can hold."""
     return text.encode("utf-8", "surrogatepass")
@@ -111,6 +117,10 @@ def load_text(data: bytes) -> str:
 
 def _arcs(pairs: list[list[int]]) -> tuple[Arc, ...]:
     return tuple((start, end) for start, end in pairs)
+
+
+def _frozen(value: Any) -> Any:
+    return tuple(map(_frozen, value)) if isinstance(value, list) else value
 
 
 def _tupled(fields: dict[str, Any], **decoded: object) -> dict[str, Any]:

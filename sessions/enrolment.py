@@ -88,7 +88,7 @@ def enrol(
         fresh = {task.key for task in tasks}
         # A stored task keeps its suite unless budgets are given, whatever budgets the session has had since.
         stored = [task_id for task_id in roll.task_ids if task_key(task_id) not in fresh]
-        again = [store.task(task_id) for task_id in stored if settings or store.was_given_up(task_id)]
+        again = [store.given_task(task_id) for task_id in stored if settings or store.was_given_up(task_id)]
         store.add_tasks(
             [*tasks, *again], dataclasses.replace(store.overview().settings, **settings or {}), roll.problems
         )

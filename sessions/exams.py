@@ -7,6 +7,7 @@ import hashlib
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Suite
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sessions import codec
 from fuzzeval.sessions.database import Database
@@ -18,11 +19,11 @@ class Paper(NamedTuple):
     task_json: str
     suite: Suite | None  # without its tests and its trail
     tests_json: str
-    pinned: tuple[tuple[str, str], ...]  # only when there is no suite, since a suite holds its pins
+    decision: Decision
 
-    def unpacked(self) -> tuple[Task, Suite | None, tuple[tuple[str, str], ...]]:
+    def unpacked(self) -> tuple[Task, Suite | None]:
         suite = self.suite and dataclasses.replace(self.suite, tests=codec.load_tests(self.tests_json))
-        return codec.load_task(self.task_json), suite, self.pinned
+        return codec.load_task(self.task_json).decided(self.decision), suite
 
 
 def digest_of(*parts: object) -> str:
@@ -30,10 +31,10 @@ def digest_of(*parts: object) -> str:
 
 
 def settle(db: Database, position: int) -> None:
-    """Call inside the transaction that changed a task, its suite or its pins. A task being fuzzed has no exam."""
+    """Call inside the transaction that changed a task, its suite or its decision. A task being fuzzed has no exam."""
     task = db.query("SELECT tasks.*, grader FROM tasks, session WHERE position = ?", position)[0]
     suite = "" if task["no_fuzz"] else task["suite"]
-    exam = digest_of(task["digest"], suite, task["pins"], task["grader"]) if task["finished"] else ""
+    exam = digest_of(task["digest"], suite, task["ruling"], task["grader"]) if task["finished"] else ""
     if exam == task["exam"]:
         return
     db.execute("UPDATE tasks SET exam = ? WHERE position = ?", exam, position)

@@ -13,7 +13,7 @@ from fuzzeval.sessions.pool import Lost
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.work import Order
 
-MakeJob = Callable[[Task, Settings, tuple[tuple[str, str], ...]], Job]
+MakeJob = Callable[[Task, Settings], Job]
 
 
 class Fuzzing:
@@ -34,7 +34,7 @@ class _FuzzOrder:
 
     def job(self) -> Job:
         store, task_id = self._store, self.ticket.task_id
-        return PackingJob(self._work.make_job(store.task(task_id), store.row(task_id).settings, store.pins(task_id)))
+        return PackingJob(self._work.make_job(store.task(task_id), store.row(task_id).settings))
 
     def start(self) -> None:
         self._work.agenda.mark_started(self.ticket)

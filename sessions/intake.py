@@ -79,7 +79,7 @@ class Intake:
     def __init__(self, store: Store) -> None:
         self._db = store.db
         self._task: Callable[[str], tuple[int, Task]] = lru_cache(1024)(
-            lambda key: (store.row(key).position, store.task(key))
+            lambda key: (store.row(key).position, store.given_task(key))
         )
         self._extract: Callable[[str, str, bool], Program] = lru_cache(1024)(
             lambda key, text, is_completion: extract(self._task(key)[1], text, is_completion)

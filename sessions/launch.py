@@ -125,4 +125,4 @@ def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, L
 
 def _stored_tasks(store: Store, patterns: Sequence[str]) -> Loaded:
     task_ids, problems = store.select(patterns)
-    return Loaded(tuple(map(store.task, task_ids)), tuple(problems))
+    return Loaded(tuple(map(store.given_task, task_ids)), tuple(problems))

@@ -10,6 +10,8 @@ CREATE TABLE session (
     error       TEXT    NOT NULL DEFAULT '',         -- why the last run failed
     steering    INTEGER NOT NULL DEFAULT 0,          -- rises when the app reorders or withdraws work
     grader      INTEGER NOT NULL DEFAULT 0,          -- the version of the grader that the exams name
+    shipped     INTEGER NOT NULL DEFAULT 1,          -- the shipped decisions apply
+    decisions_error TEXT NOT NULL DEFAULT '',        -- the mistake that keeps decisions.toml from being applied
     -- The heartbeat.
     elapsed_s   REAL    NOT NULL DEFAULT 0,
     execs_per_s REAL    NOT NULL DEFAULT 0,
@@ -21,6 +23,7 @@ CREATE TABLE session (
     tests       INTEGER NOT NULL DEFAULT 0,
     timeouts    INTEGER NOT NULL DEFAULT 0,
     flaky       INTEGER NOT NULL DEFAULT 0,
+    decided     INTEGER NOT NULL DEFAULT 0,
     due         INTEGER NOT NULL DEFAULT 0           -- programs to grade
 );
 
@@ -37,7 +40,9 @@ CREATE TABLE tasks (
     priority    INTEGER NOT NULL DEFAULT 0,          -- highest first; negative when the current run leaves it out
     attempt     INTEGER NOT NULL DEFAULT 0,          -- rises when work under way is no longer wanted
     no_fuzz     INTEGER NOT NULL DEFAULT 0,          -- its samples are held only to the tests that its source brings
-    pins        TEXT    NOT NULL DEFAULT '[]',       -- JSON: as last read from decisions.toml
+    source      TEXT    NOT NULL DEFAULT '',         -- the name that it came by, such as `mbpp`; empty for a file
+    decided     INTEGER NOT NULL DEFAULT 0,          -- a decision is in force
+    ruling      TEXT    NOT NULL DEFAULT '',         -- a digest of the part of it that can change a result
     suite       TEXT    NOT NULL DEFAULT '',         -- a digest of its tests and oracle; empty when it has no tests
     exam        TEXT    NOT NULL DEFAULT '',         -- a digest of all that a grade depends on; empty until finished
     due         INTEGER NOT NULL DEFAULT 0,          -- programs to grade
@@ -61,17 +66,25 @@ CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
     UPDATE tasks SET revision = (SELECT revision FROM session) WHERE position = new.position;
 END;
 
-CREATE TRIGGER task_changed AFTER UPDATE OF status, settings, shares ON tasks BEGIN
+CREATE TRIGGER task_changed AFTER UPDATE OF status, settings, shares, decided ON tasks BEGIN
     UPDATE session SET
         revision = revision + 1,
         finished = finished + new.finished - old.finished,
         tests    = tests + new.tests - old.tests,
         timeouts = timeouts + new.timeouts - old.timeouts,
+        decided  = decided + new.decided - old.decided,
         flaky    = flaky + new.flaky - old.flaky;
     UPDATE tasks SET revision = (SELECT revision FROM session) WHERE position = new.position;
 END;
 
--- The task itself: prompt, reference and base tests.
+-- The last good version of the decisions, for the tasks that have any. The TOML files are their home.
+CREATE TABLE decisions (
+    position INTEGER PRIMARY KEY REFERENCES tasks,
+    decision TEXT NOT NULL,                          -- JSON: the layers, merged
+    notes    TEXT NOT NULL                           -- JSON: what each layer says
+);
+
+-- The task as its source gave it: prompt, reference and base tests.
 CREATE TABLE contents (
     position INTEGER PRIMARY KEY REFERENCES tasks,
     task     TEXT NOT NULL                           -- JSON

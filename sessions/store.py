@@ -12,10 +12,21 @@ from typing import Any, Self
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Oracle, Progress, Settings, Status, Suite, Tally, Trail
 from fuzzeval.engine.guest.oracles import Tolerance
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Task, task_key
 from fuzzeval.sessions import codec, exams, lock, milestones
 from fuzzeval.sessions.database import FILE_NAME, Database
-from fuzzeval.sessions.views import Event, EventKind, FindingRow, Overview, RunState, TaskDetail, TaskRow, WorkerRow
+from fuzzeval.sessions.views import (
+    Event,
+    EventKind,
+    FindingRow,
+    Note,
+    Overview,
+    RunState,
+    TaskDetail,
+    TaskRow,
+    WorkerRow,
+)
 
 _PAGE = 500
 _NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz): samples are graded on the tests that its source brings")
@@ -91,6 +102,8 @@ class Store:
             flaky=run["flaky"],
             workers=tuple(WorkerRow(**worker) for worker in json.loads(run["workers"])) if live else (),
             error=run["error"] if state is RunState.FAILED else "",
+            decided=run["decided"],
+            decisions_error=run["decisions_error"],
         )
 
     def task_rows(self, since: int = 0) -> tuple[int, list[TaskRow]]:
@@ -131,6 +144,20 @@ class Store:
         return _task_row(self._find(task_id))
 
     def task(self, task_id: str) -> Task:
+        """With the decision in force."""
+        return self.given_task(task_id).decided(self.decision(task_id))
+
+    def decision(self, task_id: str) -> Decision:
+        rows = self.db.query("SELECT decision FROM decisions WHERE position = ?", self._find(task_id)["position"])
+        return codec.load_decision(rows[0][0] if rows else None)
+
+    def decision_notes(self, task_id: str) -> list[Note]:
+        """Where the decision in force comes from, and why it was made. The lowest layer comes first."""
+        rows = self.db.query("SELECT notes FROM decisions WHERE position = ?", self._find(task_id)["position"])
+        return [Note(**note | {"keys": tuple(note["keys"])}) for row in rows for note in json.loads(row[0])]
+
+    def given_task(self, task_id: str) -> Task:
+        """As its source gave it."""
         position = self._find(task_id)["position"]
         return codec.load_task(self.db.query("SELECT task FROM contents WHERE position = ?", position)[0][0])
 
@@ -150,18 +177,15 @@ class Store:
             task = self._find(task_id)
             content = self.db.query("SELECT task FROM contents WHERE position = ?", task["position"])[0][0]
             if task["no_fuzz"] or not task["suite"]:
-                return exams.Paper(content, None, "", codec.load_pins(task["pins"]))
+                return exams.Paper(content, None, "", self.decision(task_id))
             sql = "SELECT oracle_reason, tolerance, checker, tests FROM suites WHERE position = ?"
             stored = self.db.query(sql, task["position"])[0]
-            return exams.Paper(content, _bare_suite(_task_row(task), stored), stored["tests"], ())
+            return exams.Paper(content, _bare_suite(_task_row(task), stored), stored["tests"], self.decision(task_id))
 
     def paper_version(self, task_id: str) -> str:
         """Changes when `paper` does."""
         task = self._find(task_id)
-        return exams.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["pins"])
-
-    def pins(self, task_id: str) -> tuple[tuple[str, str], ...]:
-        return codec.load_pins(self._find(task_id)["pins"])
+        return exams.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"])
 
     def unfuzzed(self, task_ids: Iterable[str]) -> set[str]:
         """The keys of those of the tasks that are under --no-fuzz."""
@@ -238,7 +262,9 @@ class Store:
             # The user's skip outlives a change of budget, but not a change of the task.
             if known[0]["status"] != Status.SKIPPED or known[0]["digest"] != digest:
                 self.redo(task.id)
-        self.db.execute("REPLACE INTO contents SELECT position, ? FROM tasks WHERE key = ?", codec.dump(task), task.key)
+        self.db.execute(
+            "REPLACE INTO contents SELECT position, ? FROM tasks WHERE key = ?", codec.dump_task(task), task.key
+        )
 
     def redo(self, task_id: str) -> None:
         """Forget a task's result, and disown any work on it that is under way."""
@@ -261,15 +287,6 @@ class Store:
     def resume_fuzzing(self, task_ids: Iterable[str]) -> None:
         for key in self.unfuzzed(task_ids):
             self.set_fuzzing(key, True)
-
-    def set_pins(self, task_id: str, pins: Sequence[tuple[str, str]]) -> None:
-        """A suite holds its task's pins, so it is made again."""
-        with self.db.transaction():
-            task = self._find(task_id)
-            self.db.execute("UPDATE tasks SET pins = ? WHERE position = ?", codec.dump(pins), task["position"])
-            if task["status"] != Status.SKIPPED:
-                self.redo(task_id)
-            exams.settle(self.db, task["position"])
 
     def save_progress(self, task_id: str, progress: Progress) -> None:
         self.save_suite(task_id, Suite(Status.FUZZING, tally=progress.tally, trail=progress.trail))
@@ -359,4 +376,5 @@ def _task_row(row: Any) -> TaskRow:
         settings=codec.load_settings(row["settings"], row["shares"]),
         tally=Tally(**json.loads(row["tally"])),
         growth=tuple(json.loads(row["growth"])),
+        decided=bool(row["decided"]),
     )

@@ -30,6 +30,17 @@ class TaskRow:
     settings: Settings  # this task's own budgets
     tally: Tally
     growth: tuple[int, ...]  # corpus size at a few evenly spaced executions, for a sparkline
+    decided: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Note:
+    """What one layer of decisions says of a task."""
+
+    origin: str  # "shipped" or "session"
+    keys: tuple[str, ...]  # the fields of Decision that are in force from this layer
+    reason: str = ""
+    witness: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,3 +96,5 @@ class Overview:
     flaky: int
     workers: tuple[WorkerRow, ...]
     error: str = ""
+    decided: int = 0  # tasks with a decision in force
+    decisions_error: str = ""  # a mistake, with its file and line; the last good version stays in force

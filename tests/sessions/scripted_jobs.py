@@ -16,7 +16,6 @@ from fuzzeval.sessions.exams import Paper
 class ScriptedJob:
     task: Task  # its prompt names a folder for notes
     settings: Settings
-    pinned: tuple
 
     def run(self, servers):
         notes = Path(self.task.prompt)

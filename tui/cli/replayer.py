@@ -140,7 +140,7 @@ class _Replayer:
             tell("Warning: no input was run, so there is no reproduction. Give one with --input.")
             return
         attempt = (result.failing or result.attempts)[0]
-        _, suite, _ = self._store.paper(self._task.id).unpacked()
+        _, suite = self._store.paper(self._task.id).unpacked()
         with write_atomically(path) as file:
             file.write(reproduction(self._task, suite, source, (attempt.input, attempt.kwargs), attempt.expected))
         tell(f"Wrote {one_line(path)}")
