@@ -11,9 +11,8 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Status, Suite
-from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import task_key
-from fuzzeval.sessions import codec, decisions, exams
+from fuzzeval.sessions import codec, exams
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import WorkerRow
 
@@ -59,27 +58,7 @@ class Agenda:
             sql = "UPDATE tasks SET shares = shares + (NOT no_fuzz OR suite != ''), no_fuzz = 0 WHERE key = ?"
             self._db.execute(sql, task_key(task_id))
             self._store.redo(task_id)
-            self._put_first(task_id)
-
-    def pin(self, task_id: str, pin: decisions.Pin) -> None:
-        with self._db.transaction():  # It also keeps two writers of the file apart.
-            decisions.add_pin(self._store.folder, self._store.row(task_id).id, pin)
-            self.apply_decisions()
-            self._put_first(task_id)
-
-    def apply_decisions(self) -> None:
-        """Redo the tasks whose decisions differ from those last applied."""
-        with self._db.transaction():
-            decided = decisions.read_decisions(self._store.folder)
-            sql = "SELECT key, position FROM tasks WHERE decided OR key IN (SELECT value FROM json_each(?))"
-            for key, position in self._db.query(sql, codec.dump(list(decided))):
-                decision = Decision(pins=decided.get(key, decisions.Decided()).pins)
-                if decision != self._store.decision(key):
-                    self._db.execute("REPLACE INTO decisions VALUES (?, ?, '[]')", position, codec.dump(decision))
-                    sql = "UPDATE tasks SET decided = ?, ruling = ? WHERE key = ?"
-                    self._db.execute(sql, bool(decision.pins), exams.digest_of(decision), key)
-                    self._store.redo(key)
-                    self._db.execute("UPDATE session SET steering = steering + 1")
+            self.put_first(task_id)
 
     def include(self, task_ids: Iterable[str] | None = None) -> None:
         """Bring tasks, or all of them, into the run. Their programs that ended in an error get another try."""
@@ -93,7 +72,7 @@ class Agenda:
                 keys,
             )
 
-    def _put_first(self, task_id: str) -> None:
+    def put_first(self, task_id: str) -> None:
         self._db.execute("UPDATE session SET steering = steering + 1")
         self._db.execute("UPDATE tasks SET priority = (SELECT steering FROM session) WHERE key = ?", task_key(task_id))
 

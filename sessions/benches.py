@@ -29,7 +29,7 @@ class Benches:
         if bench is None or made_for != version:
             if bench:
                 bench.close()
-            bench = Workbench(self._started(), *self._store.paper(task_id).unpacked())
+            bench = Workbench(self.servers, *self._store.paper(task_id).unpacked())
         self._benches[task_id] = (version, bench)
         if len(self._benches) > _KEPT:
             self._benches.pop(next(iter(self._benches)))[1].close()
@@ -42,7 +42,9 @@ class Benches:
             self._servers.close()
             self._servers = None
 
-    def _started(self) -> Servers:
+    @property
+    def servers(self) -> Servers:
+        """Started at first use. Raises SandboxError if no jail works."""
         if self._servers is None:
             self.isolation = choose_isolation(self._asked, self._store.overview().isolation)
             self._servers = Servers(self.isolation)

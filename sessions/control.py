@@ -6,20 +6,32 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.decisions import FILE_NAME
+from fuzzeval.sessions.decisions.applying import Follower, apply
 from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.lock import Lock, SessionBusy
 from fuzzeval.sessions.priority import put_behind_app
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import RunState
+from fuzzeval.sessions.watching import stirrings
+
+if TYPE_CHECKING:
+    from fuzzeval.sessions.decisions.desk import Desk
 
 _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk holds it up.
+_POLL_S = 0.2
 
 
 class Control:
-    """Every call but `close` raises InputError on a read-only session."""
+    """Every call but `close` and `watch_decisions` raises InputError on a read-only session."""
 
     def __init__(self, store: Store, isolation: str | None = None) -> None:
         self._environment = os.environ | {"FUZZEVAL_ISOLATION": isolation} if isolation else None
@@ -28,6 +40,14 @@ class Control:
         self._paused_it = False
         self._turn = threading.Lock()
         self._started: list[subprocess.Popen[bytes]] = []
+        self._watcher: threading.Thread | None = None
+        self._closing = threading.Event()
+
+    @cached_property
+    def _desk(self) -> Desk:
+        from fuzzeval.sessions.decisions.desk import Desk  # The app comes up without tomlkit.
+
+        return Desk(self._store)
 
     def start(self) -> None:
         """Start a coordinator on the work that is queued, unless one is alive. Tasks that --task left out stay out."""
@@ -81,8 +101,44 @@ class Control:
 
     def pin(self, task_id: str, texts: tuple[str, str]) -> None:
         """Make an input a core test of its task, which is then fuzzed and graded again, first in the queue."""
-        self._agenda.pin(task_id, texts)
+        self._desk.pin(task_id, texts)
         self.start()
+
+    def decide(self, task_id: str, decision: Decision, reason: str = "") -> None:
+        """Put a decision in force. Like `pin` and `undo`, it raises InputError while the file has a mistake."""
+        self._desk.decide(task_id, decision, reason)
+        self.start()
+
+    def edit_reference(self, task_id: str) -> Path:
+        """The file that holds the task's reference from now on. `watch_decisions` applies each save."""
+        return self._desk.edit_reference(task_id)
+
+    def undo(self) -> str | None:
+        """Take back this Control's last `decide`, `pin` or `edit_reference`, and say what that was."""
+        if undone := self._desk.undo():
+            self.start()
+        return undone
+
+    def watch_decisions(self) -> None:
+        """Until `close`, apply each save of decisions.toml or of a reference file that it names."""
+        if self._watcher is None and self._store.db.writable:
+            self._closing.clear()
+            self._watcher = threading.Thread(target=self._watch, name="decisions", daemon=True)
+            self._watcher.start()
+
+    def _watch(self) -> None:
+        follower = Follower(self._store)
+
+        def look() -> None:
+            if follower.look():
+                with suppress(InputError):  # The work stays queued, and the session shows as stopped.
+                    self.start()
+
+        with suppress(InputError):
+            for _ in stirrings(self._store.folder / FILE_NAME, self._closing):
+                look()
+        while not self._closing.wait(_POLL_S):  # The system had no watch to spare.
+            look()
 
     def add_samples(self, path: Path) -> str:
         """Read a samples file, store it and start grading. It blocks until they are stored. Returns a summary."""
@@ -95,7 +151,8 @@ class Control:
             roll, tasks = call_roll(files, store)
             before = grades.overview().samples
             enrol(store, files, roll, tasks)
-        self._agenda.apply_decisions()
+        with suppress(InputError):  # The overview shows the mistake.
+            apply(store)
         self._agenda.use_this_grader()
         self._agenda.include(roll.task_ids)
         self.start()
@@ -103,6 +160,10 @@ class Control:
 
     def close(self) -> None:
         """Stop the coordinator if this Control started it. One that it merely attached to goes on."""
+        self._closing.set()
+        if self._watcher:
+            self._watcher.join()
+            self._watcher = None
         with self._turn:
             for process in self._started:
                 try:

@@ -13,6 +13,7 @@ from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions import fuzzing, grading
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.decisions.applying import Follower
 from fuzzeval.sessions.grade_job import PackedGradeJob
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.log import log
@@ -47,6 +48,7 @@ class Coordinator:
         self._fuzzing, self._grading = fuzzing.Fuzzing(store, make_job), grading.Grading(store, make_grade_job)
         self._pool = Pool[Order](jobs or usable_cores(), store.overview().isolation, store.log_path)
         self._wishes = self._agenda.wishes()
+        self._decisions = Follower(store)
         self._ranker = SessionRanker()
         self._under_way: set[Order] = set()
         self._beats = deque([(time.monotonic(), 0)], maxlen=_RATE_BEATS)
@@ -60,6 +62,7 @@ class Coordinator:
         """Return when no work is left, with the lock released. `on_beat` may raise to stop the run."""
         with recording_failure(self._store), self._pool:
             self._agenda.use_this_grader()
+            self._decisions.look()
             while self._hand_out() or not self._finish():
                 try:
                     self._listen()
@@ -68,6 +71,7 @@ class Coordinator:
                 self._obey()
                 if time.monotonic() - self._beats[-1][0] >= _BEAT_S:
                     self._beat()
+                    self._decisions.look()
                     self._ranker.rank_new_sessions()
                     on_beat()
 

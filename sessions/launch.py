@@ -16,6 +16,8 @@ from fuzzeval.engine.tasks.sources import Loaded, load_tasks
 from fuzzeval.sessions import catalog
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.database import FILE_NAME
+from fuzzeval.sessions.decisions.applying import apply, read_own
+from fuzzeval.sessions.decisions.shipped import source_names
 from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.store import Store
@@ -33,6 +35,8 @@ class Request:
     settings: Mapping[str, Any]  # the fields of Settings that were given; the rest keep the session's values
     isolation: str | None
     fuzz: bool | None = True  # whether samples are held to a suite; None leaves each task as it was
+    decisions: Path | None = None  # a file to merge into the session's
+    shipped: bool | None = None  # whether the shipped decisions apply; None keeps the session's choice
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,6 +70,8 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
         with store.db.transaction():
             settings = dataclasses.replace(store.overview().settings, **request.settings)
             store.add_tasks(loaded.tasks, settings, loaded.problems)
+            if request.sources:
+                store.name_sources(source_names(request.sources, loaded.tasks))
             if request.fuzz:
                 store.resume_fuzzing(task_ids)
         if store.has_outdated_programs():
@@ -103,7 +109,11 @@ def launch_grading(
 @contextmanager
 def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, Lock, Callable[[Sequence[str]], None]]]:
     """The session, and a function that queues some of its tasks. It is made only if `new_for` names its input."""
-    isolation = None
+    isolation = team_file = None
+    if request.decisions:
+        from fuzzeval.sessions.decisions.desk import TeamFile  # Most runs start without tomlkit.
+
+        team_file = TeamFile(request.decisions)
     if request.session is None or not os.path.exists(request.session):
         isolation = choose_isolation(request.isolation)
     folder = request.session or catalog.new_session_folder(new_for)
@@ -112,7 +122,9 @@ def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, L
         agenda = Agenda(store)
 
         def queue(task_ids: Sequence[str]) -> None:
-            agenda.apply_decisions()
+            if request.shipped is not None:
+                store.use_shipped_decisions(request.shipped)
+            apply(store)
             agenda.use_this_grader()
             agenda.begin(task_ids)
             if agenda.upcoming(1):  # Otherwise the record stays with the jail that did the work.
@@ -120,6 +132,9 @@ def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, L
             catalog.remember(store.folder)
 
         with Lock.acquire(store.folder) as lock:
+            if team_file:
+                team_file.merge_into(store)
+            read_own(store)  # A mistake must stop the command before it has changed anything.
             yield store, lock, queue
 
 

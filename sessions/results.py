@@ -8,11 +8,13 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
+from typing import Any
 
 from fuzzeval.engine.files import write_atomically
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.samples.reader import Sample
 from fuzzeval.sessions import codec
+from fuzzeval.sessions.decisions.applying import applied
 from fuzzeval.sessions.grades import Grades, SampleRow
 from fuzzeval.sessions.intake import NOT_STORED
 from fuzzeval.sessions.launch import Enrolled
@@ -53,6 +55,8 @@ class Report:
     notes: list[Note]
     missing_modules: dict[str, int]  # that samples import and that are not installed, each with its number of samples
     problems: list[str]
+    decisions: dict[str, dict[str, Any]]  # those applied, by task
+    decisions_error: str  # a mistake that was saved during the run
     sources: list[str]
     unfuzzed: int  # tasks graded under --no-fuzz
     session: str
@@ -111,6 +115,8 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
         unfuzzed=len(store.unfuzzed(roll.task_ids)),
         session=str(store.folder),
         isolation=overview.isolation,
+        decisions=applied(store, roll.task_ids),
+        decisions_error=overview.decisions_error,
         seed=overview.settings.seed,
     )
 

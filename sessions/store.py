@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import fnmatch
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -240,6 +240,16 @@ class Store:
                 self._add_task(task, budgets)
             for problem in map(str, problems):
                 self._add_event(problem, Event(EventKind.PROBLEM, "", problem))
+
+    def name_sources(self, names: Mapping[str, str]) -> None:
+        """Record, by key, the named source that each task came by, which decides what shipped decisions it gets."""
+        sql = "UPDATE tasks SET source = given.value FROM json_each(?) AS given WHERE tasks.key = given.key"
+        with self.db.transaction():
+            self.db.execute(f"{sql} AND source != given.value", codec.dump(names))
+
+    def use_shipped_decisions(self, wanted: bool) -> None:
+        with self.db.transaction():
+            self.db.execute("UPDATE session SET shipped = ?", wanted)
 
     def _add_task(self, task: Task, budgets: str) -> None:
         fields = (task.id, task.dataset, task.entry_point, digest := codec.digest(task), budgets, task.key)

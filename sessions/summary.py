@@ -5,8 +5,10 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from fuzzeval.engine.fuzz.model import Settings, Status
+from fuzzeval.sessions.decisions.applying import applied
 from fuzzeval.sessions.store import Store
 
 
@@ -34,6 +36,8 @@ class Summary:
     statuses: dict[str, int]
     remarks: list[Remark]
     problems: list[str]
+    decisions: dict[str, dict[str, Any]]  # those applied, by task
+    decisions_error: str  # a mistake that was saved during the run
 
 
 def summarise(store: Store, task_ids: Sequence[str], problems: Sequence[str] = ()) -> Summary:
@@ -53,6 +57,8 @@ def summarise(store: Store, task_ids: Sequence[str], problems: Sequence[str] = (
         seed=overview.settings.seed,
         settings=overview.settings,
         isolation=overview.isolation,
+        decisions=applied(store, task_ids),
+        decisions_error=overview.decisions_error,
         tasks=len(task_ids),
         tests=tests,
         timeouts=timeouts,

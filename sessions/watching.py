@@ -16,17 +16,25 @@ _LOOK_MS = 200
 
 def changes(path: Path, stop: threading.Event) -> Iterator[None]:
     """Yield after each save made since this call, until `stop` is set. Nothing is yielded while the file is missing."""
-    return _changes(Path(path).absolute(), stop, _stamp(path))
+    return _changes(Path(path).absolute(), stop, stamp(path))
 
 
 def _changes(path: Path, stop: threading.Event, seen: tuple[int, ...] | None) -> Iterator[None]:
+    for _ in stirrings(path, stop):
+        if (now := stamp(path)) not in (seen, None):
+            seen = now
+            yield
+
+
+def stirrings(path: Path, stop: threading.Event) -> Iterator[object]:
+    """Yield whenever the file may have changed, and at least a few times a second."""
     import watchfiles
 
     # Many editors save by renaming a new file over the old one, which a watch on the file itself would not outlive.
     folders = {path.parent.resolve(), path.resolve().parent}
     try:
         # Timeouts yield too, for a save made before the watch was set, and for file systems that send no events.
-        for _ in watchfiles.watch(
+        yield from watchfiles.watch(
             *folders,
             watch_filter=None,
             debounce=_LONGEST_SAVE_MS,
@@ -35,17 +43,14 @@ def _changes(path: Path, stop: threading.Event, seen: tuple[int, ...] | None) ->
             rust_timeout=_LOOK_MS,
             yield_on_timeout=True,
             recursive=False,
-        ):
-            if (stamp := _stamp(path)) not in (seen, None):
-                seen = stamp
-                yield
+        )
     except OSError as error:
         raise InputError(f"Cannot watch {path}: {error}. Check that its folder exists and can be read.") from error
 
 
-def _stamp(path: Path) -> tuple[int, ...] | None:
+def stamp(path: Path) -> tuple[int, ...] | None:
     try:
         status = os.stat(path)
-    except OSError:
+    except (OSError, ValueError):
         return None
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns

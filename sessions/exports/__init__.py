@@ -16,7 +16,10 @@ FORMATS = tuple(_MODULES)
 
 def export(store: Store, task_ids: Sequence[str], format_name: str, out: str) -> Exported:
     """Write the tasks in the given order, one at a time, as they all stood at one moment."""
+    from fuzzeval.sessions.decisions.applying import applied
+
     module = importlib.import_module(f"{__name__}.{_MODULES[format_name]}")
     with store.db.transaction(write=False):
         exported: Exported = module.write(store, task_ids, out)
+        exported.decisions = applied(store, task_ids)
     return exported

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically
@@ -25,6 +26,7 @@ class Exported:
     tasks_left_out: dict[str, list[str]] = field(default_factory=dict)  # ids, by reason
     tests_left_out: dict[str, int] = field(default_factory=dict)  # counts, by reason
     notes: list[str] = field(default_factory=list)
+    decisions: dict[str, dict[str, Any]] = field(default_factory=dict)  # those applied, by task
 
     def leave_out_task(self, task_id: str, reason: str) -> None:
         self.tasks_left_out.setdefault(reason, []).append(task_id)

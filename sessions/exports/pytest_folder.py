@@ -20,6 +20,7 @@ _FIXED_FILES = {
     "conftest.py": (pytest_files, "options.py"),
     "test_suites.py": (pytest_files, "replay.py"),
     "README.txt": (pytest_files, "README.txt"),
+    "support/ambient.py": (guest, "ambient.py"),
     "support/literals.py": (guest, "literals.py"),
     "support/oracles.py": (guest, "oracles.py"),
 }

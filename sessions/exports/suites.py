@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from fuzzeval.engine.files import write_atomically
 from fuzzeval.engine.fuzz.model import Oracle, Status
+from fuzzeval.sessions.decisions.applying import described
 from fuzzeval.sessions.exports.output import Exported
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import TaskRow
@@ -41,4 +42,6 @@ def line_of(store: Store, row: TaskRow) -> str:
     }
     stated = {name: value for name, value in tolerance._asdict().items() if value}
     fields |= {name: value for name, value in (("tolerance", stated), ("checker", checker)) if value}
+    if row.decided:
+        fields["decisions"] = described(store, row.id)
     return f'{json.dumps(fields)[:-1]}, "tests": {tests_json}}}\n'

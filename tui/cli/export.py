@@ -12,7 +12,7 @@ import click
 from fuzzeval.sessions.exports import FORMATS, export
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import command_line, count, is_stdout, show, show_json, tell, tell_problems
+from fuzzeval.tui.cli.output import command_line, count, decision_lines, is_stdout, show, show_json, tell, tell_problems
 from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
@@ -66,4 +66,5 @@ def _describe(exported: Exported) -> Iterator[str]:
         yield f"Left out {count(len(ids), 'task')} {reason}: {named}"
     for reason, number in exported.tests_left_out.items():
         yield f"Left out {count(number, 'test')} {reason}"
+    yield from decision_lines(exported.decisions)
     yield from exported.notes

@@ -44,6 +44,10 @@ def _folder(_: click.Context, __: click.Parameter, value: str | None) -> Path | 
     return None if value is None else Path(value)
 
 
+def _file(context: click.Context, parameter: click.Parameter, value: str | None) -> Path | None:
+    return None if value is None else paths(context, parameter, [value])[0]
+
+
 def paths(_: click.Context, __: click.Parameter, values: Sequence[str]) -> tuple[Path, ...]:
     if "" in values:
         raise click.BadParameter("it is empty. Name a file or a folder.")
@@ -62,6 +66,12 @@ isolation_option = click.option(
     type=click.Choice(NAMES),
     envvar="FUZZEVAL_ISOLATION",
     help="The jail.  [default: the first to pass its self-test]",
+)
+jobs_option = click.option(
+    "--jobs",
+    **within(int, 1, _MOST_JOBS),
+    envvar="FUZZEVAL_JOBS",
+    help="Worker processes.  [default: the usable cores]",
 )
 sources_argument = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 suites_out_option = click.option("--out", metavar="FILE", help="Write this command's suites there, as JSON Lines.")
@@ -86,13 +96,17 @@ _SESSION = (
         **within(int, -(2**63), 2**64 - 1),
         help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]",
     ),
-    click.option(
-        "--jobs",
-        **within(int, 1, _MOST_JOBS),
-        envvar="FUZZEVAL_JOBS",
-        help="Worker processes.  [default: the usable cores]",
-    ),
+    jobs_option,
     isolation_option,
+    click.option(
+        "--decisions", metavar="FILE", callback=_file, help="Merge this file of decisions into the session's."
+    ),
+    click.option(
+        "--shipped-decisions/--no-shipped-decisions",
+        "shipped",
+        default=None,
+        help="Apply FuzzEval's own decisions to humaneval and mbpp.  [default: the session's choice, at first yes]",
+    ),
 )
 
 
@@ -108,10 +122,12 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
     from fuzzeval.sessions.launch import Request
 
     if flags["out"] is not None:
-        refuse_to_replace(flags["out"], flags["session"], [*flags["sources"], *map(str, flags.get("samples", ()))])
+        read = [*flags["sources"], *flags.get("samples", ()), flags["decisions"] or ""]
+        refuse_to_replace(flags["out"], flags["session"], map(str, read))
         check_writable(flags["out"])
     given = {name: flags[name] for name in ("target", "max_execs", "time_budget_s", "seed") if flags[name] is not None}
-    return Request(flags["sources"], flags["session"], flags["patterns"], given, flags["isolation"], fuzz)
+    where = (flags["sources"], flags["session"], flags["patterns"])
+    return Request(*where, given, flags["isolation"], fuzz, flags["decisions"], flags["shipped"])
 
 
 def keep_stdout_for_one(out: str | None, as_json: bool, flag: str = "--out") -> None:

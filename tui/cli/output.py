@@ -6,13 +6,15 @@ import json
 import os
 import shlex
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from fuzzeval.tui.safe_text import one_line, visible
 
 _PROBLEMS_SHOWN = 20
+_DECISIONS_SHOWN = 10
 
 
 def show(text: str) -> None:
@@ -46,6 +48,29 @@ def clipped(text: str, most: int) -> str:
 
 def isolation_words(name: str) -> str:
     return f"{name}{' (the code ran outside any jail)' * (name == 'none')}"
+
+
+def decision_lines(decisions: Mapping[str, Mapping[str, Any]], error: str = "") -> Iterator[str]:
+    """The decisions applied, in the columns of a summary."""
+    shipped = 0
+    lines = []
+    for task_id, values in decisions.items():
+        from_us = {name for note in values["notes"] if note["origin"] == "shipped" for name in note["keys"]}
+        shipped += bool(from_us)
+        words = (_decision_words(name, value) for name, value in values.items() if name != "notes")
+        lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}{' (shipped)' * bool(from_us)}")
+    if lines:
+        ours = f", {shipped:,} shipped (--no-shipped-decisions turns those off)" * bool(shipped)
+        yield f"Decisions  {count(len(lines), 'task')}{ours}"
+        yield from sorted(lines, key=lambda line: line.endswith(" (shipped)"))[:_DECISIONS_SHOWN]
+    if len(lines) > _DECISIONS_SHOWN:
+        yield f"           … and {len(lines) - _DECISIONS_SHOWN:,} more. --json lists them all."
+    if error:
+        yield f"Not applied: {one_line(error)}"
+
+
+def _decision_words(name: str, value: object) -> str:
+    return name if value is True or name in ("reference", "pins") else f"{name} = {clipped(json.dumps(value), 80)}"
 
 
 def command_line(*words: str | Path) -> str:

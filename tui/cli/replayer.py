@@ -163,8 +163,7 @@ class _Replayer:
         store, agenda = self._store, Agenda(self._store)
         with closing(Control(store, self._asked.isolation)) as control:
             for texts in pins:
-                agenda.pin(self._task.id, texts)
-            control.start()
+                control.pin(self._task.id, texts)
             while agenda.has_work(self._task.id) and store.overview().state in (RunState.STARTING, RunState.RUNNING):
                 time.sleep(_LOOK_S)
             if error := store.overview().error:

@@ -12,7 +12,17 @@ import click
 from fuzzeval.engine.fuzz.model import Status
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import clipped, command_line, count, is_stdout, isolation_words, show, show_json, tell
+from fuzzeval.tui.cli.output import (
+    clipped,
+    command_line,
+    count,
+    decision_lines,
+    is_stdout,
+    isolation_words,
+    show,
+    show_json,
+    tell,
+)
 from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
@@ -76,6 +86,7 @@ def _describe(summary: Summary, out: str | None) -> Iterator[str]:
     yield f"Findings   {count(summary.timeouts, 'timeout')}, {count(summary.flaky, 'flaky input')}"
     if summary.problems:
         yield f"Problems   {len(summary.problems):,} in the input, named above"
+    yield from decision_lines(summary.decisions, summary.decisions_error)
     yield f"Seed       {summary.seed}"
     yield f"Isolation  {isolation_words(summary.isolation)}"
     yield f"Session    {one_line(summary.session)}"

@@ -1,12 +1,16 @@
 """Replays each task's suite against its reference, or against the program of the same name in --solutions."""
 
+import datetime
 import json
+import os
+import random
 import runpy
 import signal
 import sys
+import time
 import types
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -16,6 +20,7 @@ import pytest
 HERE = Path(__file__).parent
 LITERALS = runpy.run_path(str(HERE / "support" / "literals.py"))
 ORACLES = runpy.run_path(str(HERE / "support" / "oracles.py"))
+Ambient = runpy.run_path(str(HERE / "support" / "ambient.py"))["Ambient"]
 encode, decode = LITERALS["encode"], LITERALS["decode"]
 agrees, Tolerance = ORACLES["agrees"], ORACLES["Tolerance"]
 FAILURES_SHOWN = 5
@@ -37,12 +42,20 @@ def test_suite(name: str, pytestconfig: pytest.Config) -> None:
     if not tests:
         pytest.skip("All of the task's tests are in the edge tier. Use --edge.")
 
-    with limits(pytestconfig.getoption("task_timeout", 60)):
+    decisions = suite.get("decisions", {})
+    with limits(pytestconfig.getoption("task_timeout", 60)), pinned(decisions) as reset:
         accepts = load(reference, suite["checker"])["accepts"] if "checker" in suite else None
         function = load(program).get(suite["entry_point"])
         if not callable(function):
             pytest.fail(f"{program} defines no function named {suite['entry_point']}.", pytrace=False)
-        failures = [failure for test in tests if (failure := judge(function, test, suite, accepts))]
+        failures = []
+        for test in tests:
+            if decisions.get("isolate"):
+                reset()
+                function = load(program)[suite["entry_point"]]
+            reset()
+            if failure := judge(function, test, suite, accepts):
+                failures.append(failure)
     if failures:
         headline = f"{len(failures)} of {len(tests)} tests fail ({suite['oracle']} comparison):"
         pytest.fail("\n".join([headline, *sorted(failures, key=len)[:FAILURES_SHOWN]]), pytrace=False)
@@ -81,6 +94,22 @@ def judge(function: Any, test: dict[str, Any], suite: dict[str, Any], accepts: A
     elif agrees(suite["oracle"], decode(test["output"]), decode(actual), Tolerance(**suite.get("tolerance", {}))):
         return ""
     return f"{call}: expected {test['output']}, got {actual}"
+
+
+@contextmanager
+def pinned(decisions: dict[str, Any]) -> Iterator[Callable[[], None]]:
+    """Hold the seed and the clock as the task's decisions say, and give pytest the real ones back afterwards."""
+    factors = [factor for factor, key in (("random", "pin_seed"), ("clock", "pin_clock")) if decisions.get(key)]
+    originals = [(owner, dict(vars(owner))) for owner in (random, random.Random, os, time, datetime) if factors]
+    state = random.getstate()
+    try:
+        yield Ambient.of(factors).reset
+    finally:
+        random.setstate(state)
+        for owner, members in originals:
+            for name, value in members.items():
+                if vars(owner).get(name) is not value:
+                    setattr(owner, name, value)
 
 
 @contextmanager

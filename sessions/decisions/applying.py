@@ -1,0 +1,142 @@
+"""Bringing the store into line with the layers of decisions, and redoing just the tasks that a change touches."""
+
+from __future__ import annotations
+
+import json
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
+from fuzzeval.engine.tasks.model import task_key
+from fuzzeval.sessions import codec, exams
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.decisions import FILE_NAME, shipped
+from fuzzeval.sessions.decisions.keys import KEYS, differences
+from fuzzeval.sessions.decisions.reading import Entry, OnRead, parse, text_of
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.views import Note
+from fuzzeval.sessions.watching import stamp
+
+_SETTLE_S = 0.08  # An editor may empty or move a file in the course of saving it, which must not pass for a change.
+
+
+def read_own(store: Store, on_read: OnRead = lambda _: None) -> dict[str, Entry]:
+    on_read(path := store.folder / FILE_NAME)
+    return parse(path, text_of(path), on_read=on_read)
+
+
+def apply(store: Store, *, first: bool = False, on_read: OnRead = lambda _: None) -> list[str]:
+    """Returns the keys of the tasks to be redone. A mistake is recorded and raised, and changes nothing else."""
+    db = store.db
+    with db.transaction():  # The file is read inside it, so that an older version never follows a newer one.
+        try:
+            own = read_own(store, on_read)
+        except InputError as error:
+            db.execute("UPDATE session SET decisions_error = ?", str(error))
+            mistake = error
+        else:
+            db.execute("UPDATE session SET decisions_error = ''")
+            redone = _follow(store, own)
+            for key in redone if first else ():
+                Agenda(store).put_first(key)
+            return redone
+    raise mistake
+
+
+def beneath(store: Store, task_id: str) -> Decision:
+    """What would be in force without the session's file."""
+    return _merged([_shipped(store, task_key(task_id))])
+
+
+def _shipped(store: Store, key: str) -> Entry | None:
+    source, wanted = store.db.query("SELECT source, shipped FROM tasks, session WHERE key = ?", key)[0]
+    return shipped.entry_for(key, source) if wanted else None
+
+
+def _merged(layers: Iterable[Entry | None]) -> Decision:
+    decision = Decision(**{k: v for entry in layers if entry for k, v in entry.values.items() if k in KEYS})
+    return replace(decision, oracle="approx") if decision.tolerance and not decision.oracle else decision
+
+
+def _notes(layers: dict[str, Entry | None]) -> list[Note]:
+    notes: list[Note] = []
+    overridden: set[str] = set()
+    for origin, entry in reversed(layers.items()):
+        if entry and entry.values:
+            keys = tuple(name for name in KEYS if name in entry.values and name not in overridden)
+            notes.insert(0, Note(origin, keys, entry.values.get("reason", ""), entry.values.get("witness", "")))
+            overridden.update(keys)
+    return notes
+
+
+def _follow(store: Store, own: dict[str, Entry]) -> list[str]:
+    db, redone = store.db, []
+    named = db.query("SELECT 1 FROM tasks, session WHERE shipped AND source != '' LIMIT 1")
+    for key, position, ruled, *stored in db.query(
+        "SELECT key, position, ruling, decision, notes FROM tasks LEFT JOIN decisions USING (position)"
+        " WHERE decision IS NOT NULL OR key IN (SELECT value FROM json_each(?)) ORDER BY position",
+        codec.dump([*own, *(shipped.entries() if named else ())]),
+    ):
+        layers = {"shipped": _shipped(store, key), "session": own.get(key)}
+        decision, notes = _merged(layers.values()), _notes(layers)
+        fresh = [codec.dump(decision), codec.dump(notes)] if notes else [None, None]
+        ruling = _ruling(store, key, decision)
+        if (ruling, fresh) != (ruled, stored):
+            db.execute("DELETE FROM decisions WHERE position = ?", position)
+            if notes:
+                db.execute("INSERT INTO decisions VALUES (?, ?, ?)", position, *fresh)
+            sql = "UPDATE tasks SET decided = ?, ruling = ? WHERE position = ?"
+            db.execute(sql, decision != UNDECIDED, ruling, position)
+        if ruling != ruled:
+            store.redo(key)
+            redone.append(key)
+    return redone
+
+
+def _ruling(store: Store, key: str, decision: Decision) -> str:
+    effective = {name: value for name, value in differences(decision).items() if KEYS[name].redoes}
+    if decision.reference and decision.reference == store.given_task(key).reference:
+        del effective["reference"]  # a copy that has not been edited yet
+    return exams.digest_of(json.dumps(effective)) if effective else ""
+
+
+def applied(store: Store, task_ids: Iterable[str]) -> dict[str, dict[str, Any]]:
+    """For exports and reports: each decided task's keys as TOML has them, and the notes on where they come from."""
+    decided = {row[0] for row in store.db.query("SELECT key FROM tasks WHERE decided")}
+    return {task_id: described(store, task_id) for task_id in task_ids if task_key(task_id) in decided}
+
+
+def described(store: Store, task_id: str) -> dict[str, Any]:
+    values = {name: KEYS[name].write(value) for name, value in differences(store.decision(task_id)).items()}
+    return values | {"notes": [codec.fields_of(note) for note in store.decision_notes(task_id)]}
+
+
+class Follower:
+    """Applies each save of the session's decisions, or of a reference file that they name."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._read: dict[Path, object] = {store.folder / FILE_NAME: "never"}
+        self._seen, self._seen_at = self._stamps(), -math.inf
+
+    def _stamps(self) -> dict[Path, object]:
+        return {path: stamp(path) for path in self._read}
+
+    def look(self) -> bool:
+        """Call it often: it costs a `stat` for each file. True if it has queued work. A mistake is only recorded."""
+        if (stamps := self._stamps()) != self._seen:
+            self._seen, self._seen_at = stamps, time.monotonic()
+        if stamps == self._read or time.monotonic() - self._seen_at < _SETTLE_S:
+            return False
+        read: dict[Path, object] = {}
+        try:
+            return bool(apply(self._store, first=True, on_read=lambda path: read.update({path: stamp(path)})))
+        except InputError:
+            return False
+        finally:
+            self._read = read or self._read

@@ -1,0 +1,132 @@
+"""Changing some keys in a file of decisions, while its comments and layout stay."""
+
+from __future__ import annotations
+
+import os
+import tomllib
+from collections.abc import Mapping
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import AoT, Array
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import read_text
+from fuzzeval.engine.tasks.model import task_key
+from fuzzeval.sessions.decisions.keys import TABLE_KEYS
+from fuzzeval.sessions.decisions.statements import statements
+from fuzzeval.sessions.exports.output import FileNames, write_text
+
+Changes = Mapping[str, Any]  # a key's new value, or None to remove it
+
+
+def edited(path: Path, text: str, changes: Mapping[str, Changes]) -> str:
+    """The text with changes to some tasks' tables. It is read back, since TOML has many layouts."""
+    expected = tomllib.loads(text).get("tasks", {})
+    names = {task_key(name): name for name in expected}
+    try:
+        document: Any = tomlkit.parse(text)
+        for task_id, values in changes.items():
+            name = names.get(task_key(task_id), task_id)
+            written = {key: None if value is None else TABLE_KEYS[key].write(value) for key, value in values.items()}
+            _change(document, name, written)
+            expected[name] = {k: v for k, v in (expected.get(name, {}) | written).items() if v is not None}
+        result = tomlkit.dumps(document)
+        if _filled(tomllib.loads(result).get("tasks", {})) == _filled(expected):
+            return with_comments(result, text)
+    except (TOMLKitError, tomllib.TOMLDecodeError):
+        pass
+    raise InputError(f'{path} cannot be changed safely as it is laid out. Give each task a [tasks."ID"] header.')
+
+
+def _filled(tables: dict[str, Any]) -> dict[str, Any]:
+    return {name: table for name, table in tables.items() if table}
+
+
+def _change(document: Any, name: str, written: Changes) -> None:
+    if "tasks" not in document:
+        document["tasks"] = tomlkit.table(is_super_table=True)
+    if name not in document["tasks"]:
+        document["tasks"][name] = {}
+    for key, value in written.items():
+        table = document["tasks"][name]
+        held = table.get(key)
+        if value is None or isinstance(held, AoT):
+            table.pop(key, None)
+        if isinstance(held, Array) and value:
+            _change_list(held, value)
+        elif value is not None:
+            table[key] = _item(value)
+    if not document["tasks"][name]:
+        del document["tasks"][name]
+
+
+def _change_list(held: Any, wanted: list[Any]) -> None:
+    """Item by item, so that each keeps its own comment."""
+    before = held.unwrap()
+    kept = [item for item in before if item in wanted]
+    if kept != wanted[: len(kept)]:
+        kept = []
+    for at in reversed(range(len(before))):
+        if before[at] not in kept:
+            del held[at]
+    for item in wanted[len(kept) :]:
+        held.append(_item(item))
+
+
+def _item(value: Any) -> Any:
+    if isinstance(value, dict):
+        table = tomlkit.inline_table()
+        table.update({key: _item(inner) for key, inner in value.items()})
+        return table
+    if isinstance(value, list):
+        items = tomlkit.array()
+        items.extend(map(_item, value))
+        return items.multiline(any(not str(item).isalpha() for item in value))
+    if isinstance(value, str) and "\n" in value and "'''" not in value and value.replace("\n", "").isprintable():
+        return tomlkit.value(f"'''\n{value}'''")
+    if isinstance(value, str) and "\x1b" in value:  # tomlkit would write \e, which only TOML 1.1 has.
+        parts = (tomlkit.string(part).as_string()[1:-1] for part in value.split("\x1b"))
+        return tomlkit.value('"' + "\\u001b".join(parts) + '"')
+    return value
+
+
+def with_comments(text: str, other: str) -> str:
+    """The text with those comments of `other` that it lacks, each above the key or table that it was about."""
+    if "#" not in other:
+        return text
+    lines, places = text.split("\n"), list(statements(text))
+    spare = [comment for place in places for comment in place.comments()]
+    wanted = [(statement, comment) for statement in statements(other) for comment in statement.comments()]
+    additions: dict[int, list[str]] = {}
+    for statement, comment in wanted:
+        if comment in spare:
+            spare.remove(comment)
+            continue
+        path = tuple(map(task_key, statement.path))
+        near = (
+            place
+            for depth in range(len(path), 1, -1)
+            for place in places
+            if tuple(map(task_key, place.path[:depth])) == path[:depth]
+        )
+        additions.setdefault(next(near, places[-1]).line - 1, []).append(comment)
+    for at in sorted(additions, reverse=True):
+        lines[at:at] = additions[at]
+    return "\n".join(lines)
+
+
+def keep_reference(folder: Path, task_id: str, source: str) -> str:
+    """Save a reference in the session, and return its path from there. No file is overwritten."""
+    stem = f"references/{FileNames().for_task(task_id)}"
+    numbers = count(2)
+    name = f"{stem}.py"
+    while os.path.lexists(folder / name):
+        if os.path.isfile(folder / name) and read_text(folder / name) == source:
+            return name
+        name = f"{stem}__{next(numbers)}.py"
+    write_text(folder / name, source)
+    return name
