@@ -36,12 +36,14 @@ def command(session: Path, format_name: str, out: str, patterns: Sequence[str], 
     pytest    a folder that runs with plain pytest
     lcov      line and branch coverage of the references, with their sources
     """
+    from fuzzeval.sessions.decisions.applying import read_own
     from fuzzeval.sessions.exports.output import refuse_to_replace
     from fuzzeval.sessions.store import Store
 
     options.keep_stdout_for_one(out, as_json)
     with Store.open(session) as store, store.db.transaction(write=False):
         refuse_to_replace(out, store.folder)
+        read_own(store)
         task_ids, problems = store.select(patterns)
         unfinished = sum(not store.row(task_id).status.finished for task_id in task_ids)
         exported = export(store, task_ids, format_name, out)

@@ -41,6 +41,9 @@ class ProgressDisplay:
         if done < total or self._bar:
             self._show("Extracting programs", done, total, f"{done:,}/{total:,} samples")
 
+    def diagnosing(self, done: int, total: int) -> None:
+        self._show("Diagnosing", done, total, f"{done:,}/{total:,} findings")
+
     def grading(self, overview: Overview, waiting: int, total: int) -> None:
         done = max(0, total - waiting)  # The app may add samples to the run.
         paused = "  paused from the app" * (overview.state is RunState.PAUSED)

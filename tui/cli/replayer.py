@@ -23,6 +23,7 @@ from fuzzeval.sessions import decisions
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.benches import Benches
 from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.decisions.applying import read_own
 from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
 from fuzzeval.sessions.replaying import Replay, find_sample, replay
 from fuzzeval.sessions.store import Store
@@ -56,6 +57,7 @@ class Asked:
 
 def run(session: Path, asked: Asked) -> Exit:
     with Store.open(session) as store, closing(Benches(store, asked.isolation)) as benches:
+        read_own(store)
         if asked.reproduction is not None:
             refuse_to_replace(asked.reproduction, store.folder, [asked.file] if asked.file else [], "--reproduction")
             check_writable(asked.reproduction)

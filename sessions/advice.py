@@ -1,0 +1,100 @@
+"""Diagnosing many findings at once, as jobs on the pool, and the decisions that are safe to make from the results."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict, deque
+from collections.abc import Callable, Generator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+from fuzzeval.engine.fuzz.model import FindingKind
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.remote import RemoteFault
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.engine.triage.constraints import propose
+from fuzzeval.engine.triage.flaky import inquest
+from fuzzeval.engine.triage.model import Autopsy, Inquest, Proposal
+from fuzzeval.engine.triage.timeouts import autopsy
+from fuzzeval.sessions.decisions.keys import differences
+from fuzzeval.sessions.pool import Lost, Pool, usable_cores
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.triage import Group
+from fuzzeval.sessions.views import TaskDetail
+
+_LOOK_S = 0.25
+
+
+@dataclass(frozen=True, slots=True)
+class Advice:
+    group: Group
+    autopsy: Autopsy | None = None  # of the smallest input
+    proposal: Proposal | None = None  # for all of the task's timeouts, if they are open
+    inquest: Inquest | None = None
+    error: str = ""  # why the task's code could not be examined
+    lost: bool = False  # its worker died, which is FuzzEval's fault
+
+
+class _AdviceJob(NamedTuple):
+    detail: TaskDetail
+    groups: dict[int, Group]  # of one task, by place in the list
+
+    def run(self, servers: Servers) -> Generator[tuple[int, Advice], None, None]:
+        task, suite = self.detail.task, self.detail.suite
+        proposals: list[Proposal | None] = []
+        for place, group in self.groups.items():
+            advice = Advice(group)
+            try:
+                if group.kind is FindingKind.FLAKY:
+                    advice = replace(advice, inquest=inquest(servers, task, suite, group.findings[0]))
+                else:
+                    advice = replace(advice, autopsy=autopsy(servers, task, suite, group.findings[0]))
+                    if group.open:
+                        proposals = proposals or [None, *propose(servers, task, suite, self.detail.row.settings)]
+                        advice = replace(advice, proposal=proposals[-1])
+            except RemoteFault as fault:
+                advice = replace(advice, error=str(fault))
+            yield place, advice
+
+
+def advise(
+    store: Store, groups: Sequence[Group], isolation: str, jobs: int | None, on_progress: Callable[[int, int], None]
+) -> list[Advice]:
+    """In the groups' order. Each task is one job."""
+    by_task: defaultdict[str, dict[int, Group]] = defaultdict(dict)
+    for place, group in enumerate(groups):
+        by_task[group.task_id][place] = group
+    found: dict[int, Advice] = {}
+    waiting = deque(by_task)
+    log_path = store.log_path if store.db.writable else Path(os.devnull)
+    with Pool[str](jobs or usable_cores(), isolation, log_path) as pool:
+        while waiting or pool.keys:
+            # Jobs take seconds and differ widely, so none waits behind another.
+            while waiting and pool.has_idle_worker:
+                task_id = waiting.popleft()
+                pool.submit(task_id, _AdviceJob(store.detail(task_id), by_task[task_id]))
+            for task_id, event in pool.poll(_LOOK_S):
+                if isinstance(event, tuple):
+                    found[event[0]] = event[1]
+                elif isinstance(event, Lost):
+                    error = f"its worker died ({event.cause}); see the session's log"
+                    for place, group in by_task[task_id].items():
+                        found.setdefault(place, Advice(group, error=error, lost=True))
+            on_progress(len(found), len(groups))
+    unstarted = "its worker could not start; see the session's log"
+    return [found.get(place) or Advice(group, error=unstarted, lost=True) for place, group in enumerate(groups)]
+
+
+def safe_decision(decision: Decision, advices: Sequence[Advice]) -> tuple[Decision, str]:
+    """One task's decision with its safe proposal and each open cause's first safe remedy added, and the reason."""
+    safe, reasons = decision, []
+    for one in advices:
+        if one.autopsy and one.proposal and one.proposal.safe:
+            safe = one.proposal.applied_to(decision)
+            reasons.append(f"Timeouts: {one.autopsy.ailment}, at line {one.autopsy.line}.")
+    for found in (one.inquest for one in advices if one.group.open):
+        if found and (remedy := next((remedy for remedy in found.remedies if remedy.safe), None)):
+            safe = replace(safe, **differences(remedy.decision, decision))
+            reasons.append(f"Flaky: {found.cause}.")
+    return safe, " ".join(reasons)

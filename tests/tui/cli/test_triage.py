@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+from fuzzeval.sessions.decisions import shipped
+
+
+def write_tasks(path, **bodies):
+    rows = [
+        {"task_id": name, "prompt": "", "canonical_solution": body, "test": test, "entry_point": "f"}
+        for name, (body, test) in bodies.items()
+    ]
+    Path(path).write_text("".join(f"{json.dumps(row)}\n" for row in rows))
+
+
+def test_safe_decisions_close_the_findings_and_pass_the_check(cli):
+    write_tasks(
+        "t.jsonl",
+        down=("def f(n):\n    while n != 0:\n        n -= 1\n    return n\n", "assert f(3) == 0"),
+        kept=("seen = []\ndef f(n):\n    seen.append(n)\n    return len(seen)\n", "assert f(3) == 1"),
+    )
+    assert cli("run", "t.jsonl", "--session=s", "--target=30", "--jobs=1").status == 0
+    checked = cli("triage", "s", "--check")
+    assert checked.status == 1 and "open    down" in checked.out and "open    kept" in checked.out
+    [flaky] = json.loads(cli("triage", "s", "--task=kept", "--json").out)["findings"]
+    assert flaky["diagnosis"]["proof"]["state"] and flaky["remedies"][0]["decision"] == {"isolate": True}
+    accepted = cli("triage", "s", "--accept-safe", "--check", "--json", "--jobs=1")
+    decisions = json.loads(accepted.out)["decisions"]
+    assert accepted.status == 0 and decisions["kept"]["isolate"] and "n >= " in decisions["down"]["constraint"]
+
+    Path("s/decisions.toml").write_text("[tasks.down]\nstep_limit = 50")
+    assert cli("triage", "s", "--check", "--task=down").status == 1  # It has not been fuzzed within that yet.
+    Path("s/decisions.toml").write_text("[tasks.down]\nstep_limit = 'many'")
+    for command in (("triage", "s"), ("run", "--session=s"), ("export", "s", "--out=o")):
+        result = cli(*command)
+        assert result.status == 2 and "decisions.toml, line 2" in result.err
+
+
+def test_a_teams_decisions_reach_the_rows_and_the_pytest_export(cli):
+    write_tasks("t.jsonl", a=("def f(n):\n    return n\n", "assert f(3)"))
+    Path("a.py").write_text(
+        "import random, time\nseen = []\n"
+        "def f(n):\n    seen.append(n)\n    return [len(seen), random.random(), int(time.time())]\n"
+    )
+    Path("team.toml").write_text(
+        "[tasks.a]\npin_seed = true\npin_clock = true\nisolate = true\nreference_file = 'a.py'"
+    )
+    result = cli("run", "t.jsonl", "--session=s", "--target=5", "--decisions=team.toml", "--out=o")
+    row = json.loads(Path("o").read_text())
+    assert "a: pin_seed, pin_clock, isolate, reference" in result.out
+    assert row["decisions"]["isolate"] and len(row["tests"]) == 5
+    cli("export", "s", "--format=pytest", "--out=suite")
+    replay = [sys.executable, "-m", "pytest", "--disable-plugin-autoload", "-q", "suite"]
+    assert "1 passed" in subprocess.run(replay, capture_output=True, text=True, check=False).stdout
+
+
+def test_shipped_decisions_hold_for_the_name_only_and_can_be_turned_off(cli, tmp_path, monkeypatch):
+    monkeypatch.setenv("FUZZEVAL_DATA", str(tmp_path))
+    monkeypatch.setattr(shipped, "PATH", tmp_path / "shipped.toml")
+    shipped.PATH.write_text("[tasks.a]\ndrop = ['flaky']")
+    write_tasks("HumanEval.jsonl", a=("def f(n):\n    return n\n", "assert f(3)"))
+
+    def decided(*arguments):
+        return list(json.loads(cli("run", *arguments, "--session=s", "--target=2", "--json").out)["decisions"])
+
+    assert decided("humaneval") == decided() == ["a"]
+    assert decided("--no-shipped-decisions") == decided("humaneval") == []
+    assert decided("--shipped-decisions") == ["a"]
+    assert decided("HumanEval.jsonl") == []

@@ -1,0 +1,28 @@
+"""`fuzzeval-tui triage`: a session's timeouts and flaky references, without the app."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fuzzeval.tui.cli import options
+from fuzzeval.tui.cli.exits import Exit, epilog
+
+
+@click.command(epilog=epilog("triage he-mbpp", "triage he-mbpp --accept-safe", "triage he-mbpp --check"))
+@options.session_argument
+@options.task_option
+@click.option(
+    "--accept-safe", is_flag=True, help="Make the decisions that are marked safe, and fuzz those tasks again."
+)
+@click.option("--check", is_flag=True, help="Exit 1 while a finding is open. Alone, it diagnoses nothing and is quick.")
+@options.jobs_option
+@options.isolation_option
+@options.json_flag
+def command(session: Path, **flags: Any) -> Exit:
+    """List timeouts and flaky references, each with its diagnosis and what to do about it."""
+    from fuzzeval.tui.cli import triager
+
+    return triager.run(session, triager.Asked(**flags))

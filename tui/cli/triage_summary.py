@@ -1,0 +1,112 @@
+"""The words of `triage`, as text or as JSON."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from fuzzeval.engine.fuzz.model import FindingKind
+from fuzzeval.engine.triage.model import Proposal
+from fuzzeval.sessions.advice import Advice
+from fuzzeval.sessions.decisions.keys import KEYS, differences
+from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines
+from fuzzeval.tui.safe_text import one_line
+
+_VALUE_CHARS = 100
+_SENTENCE_CHARS = 300
+_DIAGNOSIS = ("ailment", "evidence", "line", "step_limit", "driver", "growth")
+
+
+@dataclass(frozen=True, slots=True)
+class Outcome:
+    session: str
+    advices: list[Advice]
+    accepted: list[str]  # the tasks that --accept-safe decided on
+    unfinished: list[str]
+    decisions: dict[str, dict[str, Any]]
+    problems: list[str]
+
+    @property
+    def open(self) -> int:
+        return sum(advice.group.open for advice in self.advices)
+
+
+def document(outcome: Outcome) -> dict[str, Any]:
+    rest = {name: getattr(outcome, name) for name in ("open", "accepted", "unfinished", "decisions", "problems")}
+    return {"session": outcome.session, "findings": list(map(_fields, outcome.advices)), **rest}
+
+
+def _fields(advice: Advice) -> dict[str, Any]:
+    fields, smallest = asdict(advice.group), advice.group.findings[0]
+    del fields["findings"]
+    fields |= {"input": smallest.input, "kwargs": smallest.kwargs, "detail": smallest.detail, "error": advice.error}
+    fields["diagnosis"] = advice.autopsy and {name: getattr(advice.autopsy, name) for name in _DIAGNOSIS}
+    fields["proposal"] = advice.proposal and asdict(advice.proposal)
+    fields["remedies"] = []
+    if found := advice.inquest:
+        fields["diagnosis"] = {name: value for name, value in asdict(found).items() if name != "remedies"}
+        for remedy in found.remedies:
+            keys = {name: KEYS[name].write(value) for name, value in differences(remedy.decision).items()}
+            fields["remedies"].append(asdict(remedy) | {"decision": keys})
+    return fields
+
+
+def describe(outcome: Outcome) -> Iterator[str]:
+    for advice in outcome.advices:
+        yield _heading(advice)
+        yield from (f"  {label:<9} {clipped(words, _SENTENCE_CHARS)}" for label, words in _details(advice))
+    if outcome.advices:
+        yield ""
+    yield f"Findings   {len(outcome.advices):,}, of which {outcome.open:,} open"
+    if outcome.accepted:
+        yield f"Accepted   the safe decisions for {count(len(outcome.accepted), 'task')}"
+    yield from decision_lines(outcome.decisions)
+    if outcome.unfinished:
+        resume = one_line(command_line("run", "--session", outcome.session))
+        yield f"Unfinished {count(len(outcome.unfinished), 'task')}, which may hold more. Finish with: {resume}"
+    if outcome.open:
+        yield f"Decide     {one_line(command_line('open', outcome.session))}"
+
+
+def _heading(advice: Advice) -> str:
+    group = advice.group
+    if group.kind is FindingKind.TIMEOUT:
+        what = f"{count(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' * bool(group.line)}"
+        cost = f"{group.share:.0%} of its steps, about {group.wasted_s:.2f} s"
+    else:
+        what, cost = f"{count(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
+    return f"{'open   ' if group.open else 'settled'} {one_line(group.task_id)}: {what}, {cost}"
+
+
+def _details(advice: Advice) -> Iterator[tuple[str, str]]:
+    smallest = advice.inquest or advice.group.findings[0]
+    yield "input", clipped(f"{smallest.input} {smallest.kwargs}".rstrip(), _VALUE_CHARS)
+    if autopsy := advice.autopsy:
+        yield "diagnosis", autopsy.ailment
+        yield from (("", sentence) for sentence in autopsy.evidence)
+        if advice.proposal:
+            yield from _proposal(advice.proposal)
+        elif advice.group.open and not advice.error:
+            yield "proposal", 'none: no simple bound helps. Write a constraint, or drop = ["timeout"]'
+    if found := advice.inquest:
+        yield from (("output", clipped(output, _VALUE_CHARS)) for output in found.outputs)
+        varied = [factor for factor, changed in found.proof.items() if changed]
+        yield "proof", f"it changes with {', '.join(varied)} alone" if varied else "it did not vary again"
+        if found.divergence:
+            yield "", found.divergence
+        if advice.group.open:
+            yield from (("remedy", remedy.label + " (safe)" * remedy.safe) for remedy in found.remedies)
+    if advice.error:
+        yield "error", advice.error
+
+
+def _proposal(proposal: Proposal) -> Iterator[tuple[str, str]]:
+    preview = proposal.preview
+    parts = [preview.constraint, f"step_limit = {proposal.step_limit:_}" * bool(proposal.step_limit)]
+    yield "proposal", ", with ".join(filter(None, parts)) + " (safe)" * proposal.safe
+    excluded = {"known timeouts": preview.timeouts, "tests": preview.tests, "seeds": preview.seeds}
+    yield "", "It excludes " + ", ".join(f"{some:,} of {whole:,} {what}" for what, (some, whole) in excluded.items())
+    if proposal.timeouts_left is not None:
+        lost = count(proposal.arcs_lost or 0, "arc")
+        yield "", f"Under another seed: {count(proposal.timeouts_left, 'timeout')} left, {lost} lost"

@@ -1,0 +1,104 @@
+"""Carrying out `triage`: diagnosing the findings, making the safe decisions, and judging what is left."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from fuzzeval.engine.fuzz.model import FindingKind
+from fuzzeval.sessions.advice import Advice, advise, safe_decision
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.decisions.applying import applied, apply, read_own
+from fuzzeval.sessions.decisions.desk import Desk
+from fuzzeval.sessions.isolation import choose_isolation
+from fuzzeval.sessions.launch import Launched
+from fuzzeval.sessions.lock import Lock
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.triage import Group, groups
+from fuzzeval.tui.cli.coordinating import coordinate
+from fuzzeval.tui.cli.exits import Exit
+from fuzzeval.tui.cli.output import show, show_json, tell_problems
+from fuzzeval.tui.cli.progress import ProgressDisplay
+from fuzzeval.tui.cli.triage_summary import Outcome, describe, document
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    patterns: Sequence[str]
+    accept_safe: bool
+    check: bool
+    jobs: int | None
+    isolation: str | None
+    as_json: bool
+
+
+def run(session: Path, asked: Asked) -> Exit:
+    with Store.open(session) as store:
+        task_ids, problems = store.select(asked.patterns)
+        (apply if store.db.writable else read_own)(store)
+        triage = _Triage(store, asked)
+        found = triage.groups(set(task_ids))
+        if asked.accept_safe:
+            advices = triage.accept_safe(found)
+        else:
+            advices = list(map(Advice, found)) if asked.check else triage.advise(found)
+        unfinished = [row.id for row in map(store.row, task_ids) if not row.status.finished]
+        outcome = Outcome(str(store.folder), advices, triage.accepted, unfinished, applied(store, task_ids), problems)
+    tell_problems(problems)
+    if asked.as_json:
+        show_json(document(outcome))
+    else:
+        show("\n".join(describe(outcome)))
+    if triage.abandoned or any(advice.lost for advice in advices):
+        return Exit.FAULT
+    # An unfinished task may hold findings that nobody has seen.
+    failed = asked.check and (outcome.open or unfinished)
+    return Exit.BAD_INPUT if problems else Exit.CHECK_FAILED if failed else Exit.OK
+
+
+class _Triage:
+    def __init__(self, store: Store, asked: Asked) -> None:
+        self._store, self._asked = store, asked
+        self.accepted: list[str] = []
+        self.abandoned: list[str] = []
+
+    @cached_property
+    def _isolation(self) -> str:
+        return choose_isolation(self._asked.isolation, self._store.overview().isolation)
+
+    def groups(self, task_ids: Collection[str]) -> list[Group]:
+        return [group for kind in FindingKind for group in groups(self._store, kind) if group.task_id in task_ids]
+
+    def advise(self, found: Sequence[Group]) -> list[Advice]:
+        if not found:
+            return []
+        with ProgressDisplay() as display:
+            return advise(self._store, found, self._isolation, self._asked.jobs, display.diagnosing)
+
+    def accept_safe(self, found: Sequence[Group]) -> list[Advice]:
+        """Returns what is left. Only open findings are diagnosed."""
+        store, agenda = self._store, Agenda(self._store)
+        store.db.require_writable()
+        with Lock.acquire(store.folder) as lock:
+            before = {group.task_id: store.decision(group.task_id) for group in found}
+            advices, by_task = self._advise_open(found), defaultdict(list)
+            for advice in advices:
+                by_task[advice.group.task_id].append(advice)
+            for task_id, own in by_task.items():
+                decision, reason = safe_decision(before[task_id], own)
+                # Advice does not hold for a task that the user has decided on meanwhile.
+                if decision != before[task_id] == store.decision(task_id):
+                    Desk(store).decide(task_id, decision, reason)
+                    self.accepted.append(task_id)
+            if any(map(agenda.has_work, self.accepted)):
+                agenda.begin(self.accepted)
+                agenda.set_isolation(self._isolation)
+                self.abandoned = coordinate(Launched(store, lock, self.accepted, ()), self._asked.jobs)
+        untouched = [advice for advice in advices if advice.group.task_id not in self.accepted]
+        return untouched + self._advise_open(self.groups(self.accepted))
+
+    def _advise_open(self, found: Sequence[Group]) -> list[Advice]:
+        return self.advise([group for group in found if group.open]) + [Advice(g) for g in found if not g.open]
