@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import sys
 import tempfile
 import time
 from collections.abc import Callable
@@ -19,7 +20,9 @@ from fuzzeval.tui.app import FuzzEvalApp
 from fuzzeval.tui.tabs.base import Selection, Tab
 
 IMAGES = Path(__file__).parent / "images"
-SIZE = (160, 36)
+SIZE, SMALL = (160, 36), (80, 24)
+SLOW, RANDOM = "Demo/count_climbs", "Demo/pick_server"
+TROUBLED = (SLOW, "Demo/hops_to_seat", "Demo/common_tag", RANDOM)
 TASKS_DONE = 13  # most of the demo, with the workers still busy
 PATIENCE_S = 120
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, monospace'
@@ -134,14 +137,59 @@ async def draw_samples(pilot: Pilot[None], store: Store) -> None:
     save(app, "sandbox.svg")
 
 
+async def draw_triage(store: Store) -> None:
+    app = FuzzEvalApp(store.folder, start=True)
+
+    async def shoot(name: str, ready: Callable[[], object], size: tuple[int, int] = SIZE) -> None:
+        await pilot.resize_terminal(*size)
+        await until(ready, name)
+        await pilot.pause(0.5)
+        save(app, f"{name}.svg")
+
+    def refuzzed() -> bool:
+        before = screen.tab.outcome and screen.tab.outcome.before
+        return bool(before and (row := screen.snapshot.rows[before.id]) != before and row.status.finished)
+
+    async with app.run_test(size=SIZE) as pilot:
+        screen = app.screen
+        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the run")
+        screen.post_message(Tab.OpenTask(Selection(SLOW), "timeouts"))
+        tab = screen.tabs["timeouts"]
+        await until(lambda: tab.case.found, "the diagnosis")
+        await pilot.press(*["left"] * 3)
+        await shoot("timeouts", lambda: tab.chart.settled)
+        await pilot.press("escape", "enter")
+        await shoot("constraint", lambda: not app.screen.searching, SMALL)
+        await pilot.press("enter")
+        await shoot("constrained", refuzzed, SMALL)
+
+        screen.post_message(Tab.OpenTask(Selection(RANDOM), "flaky"))
+        tab = screen.tabs["flaky"]
+        await until(lambda: tab.case.found, "the inquest")
+        await pilot.press("b")
+        await shoot("flaky", lambda: not tab.case.running)
+        await pilot.press("enter")
+        await shoot("remedies", lambda: True, SMALL)
+        await pilot.press("enter")
+        await shoot("remedied", refuzzed, SMALL)
+
+
 def main() -> None:
-    with tempfile.TemporaryDirectory() as scratch, Store.create(Path(scratch, "demo")) as store:
-        # The pictures must not depend on the theme of whoever draws them.
-        os.environ["XDG_CONFIG_HOME"] = scratch
-        os.environ.pop("NO_COLOR", None)
-        store.add_tasks(load_tasks(["demo"]).tasks, Settings())
-        IMAGES.mkdir(exist_ok=True)
-        asyncio.run(draw(store))
+    """Draws the sets of pictures that the arguments name, "app" and "triage", or else both."""
+    tasks = load_tasks(["demo"]).tasks
+    sets = {
+        "app": (draw, tasks, Settings()),
+        "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
+    }
+    IMAGES.mkdir(exist_ok=True)
+    for name in sys.argv[1:] or sets:
+        drawing, chosen, settings = sets[name]
+        with tempfile.TemporaryDirectory() as scratch, Store.create(Path(scratch, "demo")) as store:
+            # The pictures must not depend on the theme of whoever draws them.
+            os.environ["XDG_CONFIG_HOME"] = scratch
+            os.environ.pop("NO_COLOR", None)
+            store.add_tasks(chosen, settings)
+            asyncio.run(drawing(store))
 
 
 if __name__ == "__main__":

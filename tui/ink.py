@@ -116,13 +116,18 @@ def style_of(tone: str, dark: bool) -> Style:
     return style
 
 
+def _only_colours(tone: str) -> bool:
+    """Whether spaces in this tone look like any others."""
+    return " " not in tone and tone not in ("reverse", "underline") and not tone.startswith("on-")
+
+
 def to_strip(line: Line, width: int, ground: str, dark: bool, frame: tuple[Line, Line] = ([], [])) -> Strip:
     """Draw a line over the tone of its whole row, between the sides of a frame."""
     left, right = ([Segment(text, style_of(f"on-page {tone}", dark)) for text, tone in side] for side in frame)
     runs: list[list[str]] = []
     # Textual's cost is per segment, so spaces join the run before them where that looks the same.
     for text, tone in fit(line, width):
-        if runs and (tone == runs[-1][1] or (not tone and " " not in runs[-1][1] and not text.strip())):
+        if runs and (tone == runs[-1][1] or (not tone and not text.strip() and _only_colours(runs[-1][1]))):
             runs[-1][0] += text
         elif text:
             runs.append([text, tone])

@@ -10,14 +10,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Status
 from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.grades import Grades, GradingOverview
 from fuzzeval.sessions.store import Store
-from fuzzeval.sessions.views import Event, FindingRow, Overview, RunState, TaskDetail, TaskRow
+from fuzzeval.sessions.views import Event, Note, Overview, RunState, TaskDetail, TaskRow
 from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
+
+if TYPE_CHECKING:
+    from fuzzeval.sessions.triage import Group
 
 SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
 # Each frame of a busy run repaints most of the screen, so this sets the app's share of a core.
@@ -48,8 +52,9 @@ class Snapshot:
     overview: Overview
     rows: Mapping[str, TaskRow]  # in source order
     detail: TaskDetail | None
+    notes: tuple[Note, ...]  # on the decisions in force for that task
     events: tuple[Event, ...]  # newest first
-    findings: Mapping[FindingKind, list[FindingRow]]
+    findings: Mapping[FindingKind, list[Group]]
     grading: GradingOverview
     samples: SampleView | None
 
@@ -68,9 +73,10 @@ class Reader:
         self._rows: dict[str, TaskRow] = {}
         self._followed = ""
         self._detail: TaskDetail | None = None
+        self._notes: tuple[Note, ...] = ()
         self._detail_row: TaskRow | None = None
         self._events: tuple[Event, ...] = ()
-        self._findings: dict[FindingKind, list[FindingRow]] = {}
+        self._findings: dict[FindingKind, list[Group]] = {}
         self._findings_read: dict[FindingKind, tuple[int, float]] = {}
 
     def read(self, interest: Interest) -> Snapshot:
@@ -84,7 +90,9 @@ class Reader:
             self._read_findings(interest.findings, running)
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
-        return Snapshot(interest, overview, self._rows, self._detail, self._events, self._findings, grading, samples)
+        return Snapshot(
+            interest, overview, self._rows, self._detail, self._notes, self._events, self._findings, grading, samples
+        )
 
     def _read_rows(self) -> None:
         self._revision, changed = self._store.task_rows(self._revision)
@@ -101,6 +109,7 @@ class Reader:
         row = self._rows.get(task_id)
         if row is not self._detail_row:
             self._detail = self._store.detail(task_id) if row else None
+            self._notes = tuple(self._store.decision_notes(task_id)) if row and row.decided else ()
             self._detail_row = row
 
     def _read_events(self) -> None:
@@ -108,9 +117,11 @@ class Reader:
             self._events = (*reversed(fresh), *self._events)[:FEED_LENGTH]
 
     def _read_findings(self, kind: FindingKind, running: bool) -> None:
+        from fuzzeval.sessions.triage import groups
+
         revision, when = self._findings_read.get(kind, (-1, -FINDINGS_INTERVAL_S))
         if revision != self._revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
-            self._findings = self._findings | {kind: self._store.findings(kind)}
+            self._findings = self._findings | {kind: groups(self._store, kind)}
             self._findings_read[kind] = (self._revision, time.monotonic())
 
 

@@ -16,6 +16,8 @@ class Cover(Enum):
     PARTIAL = "partial"  # the line ran, and a branch from it was not taken
     MISSING = "missing"
     HOT = "hot"
+    NEXT = "next"  # about to run, at the step shown
+    VARIES = "varies"
 
 
 @dataclass(frozen=True, slots=True)

@@ -29,6 +29,8 @@ def verdict_span(verdict: Verdict) -> Span:
 def sample_verdict(row: SampleRow) -> Span:
     if row.error:
         return "? error", "warn"
+    if row.stale:
+        return "↻ stale", "warn"
     return verdict_span(row.grade.verdict) if row.grade else ("· waiting", "muted")
 
 
@@ -50,6 +52,12 @@ def first_difference(texts: Sequence[str]) -> int:
     return next(differing, min(map(len, texts), default=0))
 
 
+def differing_part(texts: Sequence[str]) -> tuple[int, int]:
+    """How many characters the texts share at the start, and how many more at the end."""
+    at = first_difference(texts)
+    return at, first_difference([text[at:][::-1] for text in texts])
+
+
 def value_rows(line: Line, room: int) -> list[Line]:
     """The start of a value that may be megabytes long."""
     return at_most(chop([(text[: room * (_VALUE_ROWS + 1)], tone) for text, tone in line], room), _VALUE_ROWS, room)
@@ -63,8 +71,7 @@ def comparison(expected: str, actual: str, verdict: Verdict | None, width: int) 
         lines = labelled(" expected", value_rows([(expected, "")], room), INDENT) if expected else []
         return lines + labelled(" actual", value_rows([(actual, tone)], room), INDENT)
     texts = (expected, actual)
-    at = first_difference(texts)
-    tail = first_difference([text[at:][::-1] for text in texts])
+    at, tail = differing_part(texts)
     longest = max(map(len, texts))
     start = max(0, min(at - room // 2, longest - room + 1))
     while width_of([(expected[start:at], "")]) > room - 4 and start < at:  # wide or spelt-out characters

@@ -50,11 +50,12 @@ GRADE = '''def grade(score, bonus):
     return "B"
 '''
 FIB = "def fib(n):\n    if n < 2:\n        return n\n    return fib(n - 1) + fib(n - 2)\n"
+LETTERS = "def letters(text):\n    return list(set(text))\n"
 LONG_INPUT = repr((list(range(400)),))
 
 
-def task(task_id, entry_point, reference):
-    return model.Task(task_id, "demo", entry_point, prompt="Do the thing.", reference=reference)
+def task(task_id, entry_point, reference, base_tests=""):
+    return model.Task(task_id, "demo", entry_point, prompt="Do the thing.", reference=reference, base_tests=base_tests)
 
 
 def graded():
@@ -87,21 +88,21 @@ def graded():
     return Suite(Status.OK, "", tests, Oracle.EXACT, "the base tests compare with ==", tally=tally, trail=trail)
 
 
-def fill(store):
+def fill(store, settings):
     store.add_tasks(
         [
             task("demo/grade", "grade", GRADE),
-            task("demo/fib", "fib", FIB),
-            task("demo/letters", "letters", "def letters(text):\n    return list(set(text))\n"),
+            task("demo/fib", "fib", FIB, "assert fib(5) == 5\n"),
+            task("demo/letters", "letters", LETTERS, "assert len(letters('abc')) == 3\n"),
             task(HOSTILE, "f", f"def f(a):\n    return a[i] + 1  # {HOSTILE} 漢字\n"),
             task("demo/broken", "broken", "def broken(:\n"),
             task("demo/last", "last", "def last(items):\n    return items[-1]\n"),
         ],
-        Settings(),
+        settings,
     )
     store.save_suite("demo/grade", graded())
     timeouts = tuple(
-        Finding(FindingKind.TIMEOUT, "steps", f"({n},)", "It ran past 200,000 steps.", line=4, steps=200_000)
+        Finding(FindingKind.TIMEOUT, "steps", f"({n},)", "It ran past 2,000 steps.", line=4, steps=2000)
         for n in (310, 64)
     )
     store.save_suite(
@@ -110,7 +111,9 @@ def fill(store):
             Status.EXHAUSTED,
             "no new input in 5,000 executions",
             (model.Test("(5,)", "5", model.Tier.SEED),),
-            tally=Tally(24, 5200, 1, 1, 2, 2, timeouts=9, secs=1.25),
+            tally=Tally(
+                24, 5200, 1, 1, 2, 2, timeouts=9, steps=24_000, wasted_steps=18_000, step_limit=2000, secs=1.25
+            ),
             trail=Trail(
                 Structure((1, 2, 3, 4), ((2, 3), (2, 4)), ((-1, 1),)),
                 (CorpusEntry("(5,)", "5", 1, None, "seed", ((2, 3), (2, 4))),),
@@ -121,7 +124,7 @@ def fill(store):
     )
     outputs = ("['a', 'b', 'c']", "['a', 'c', 'b']")
     flaky = Finding(FindingKind.FLAKY, "hash-order", "('abc',)", "It changes with the hash seed.", outputs=outputs)
-    tally = Tally(600, 640, flaky={"hash-order": 1}, secs=0.2)
+    tally = Tally(600, 640, flaky={"hash-order": 1}, rechecked=4, dropped=1, secs=0.2)
     store.save_suite("demo/letters", Suite(Status.OK, tally=tally, trail=Trail(findings=(flaky,))))
     corpus = (CorpusEntry(HOSTILE, HOSTILE, 1, None, "seed"), CorpusEntry(LONG_INPUT, "1", 2, 0, "new loop count"))
     trail = Trail(corpus=corpus, findings=(Finding(FindingKind.TIMEOUT, "cpu", HOSTILE, HOSTILE, line=2),))
@@ -147,7 +150,14 @@ def empty_store(tmp_path):
 
 @pytest.fixture
 def store(empty_store):
-    fill(empty_store)
+    fill(empty_store, Settings())
+    return empty_store
+
+
+@pytest.fixture
+def troubled(empty_store):
+    """The fixed session, with budgets under which a task is quick to fuzz again."""
+    fill(empty_store, Settings(target=12, max_execs=300))
     return empty_store
 
 
@@ -248,7 +258,7 @@ class Driver:
         screen = self.app.screen
         if not hasattr(screen, "tab"):
             return True
-        charts = [chart for chart in screen.tab.query("GrowthChart") if chart.display]
+        charts = [chart for chart in screen.tab.query("Chart") if chart.display and chart.region]
         fresh = screen.snapshot and screen.snapshot.interest == screen.tab.interest
         return fresh and all(chart.settled for chart in charts)
 
@@ -259,6 +269,13 @@ class Driver:
         await self.until(lambda: pane._drawn is pane.trials.state and pane._drawn.task_id and not pane._drawn.doing)
         await self.settle()
         return pane.trials.state
+
+    async def examined(self):
+        """Wait for a triage tab to look into its input."""
+        tab = self.app.screen.tab
+        await self.until(lambda: tab.case.found or tab.case.trouble)
+        await self.settle()
+        return tab.case
 
     async def paste(self, text):
         from textual.events import Paste

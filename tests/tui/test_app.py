@@ -16,6 +16,9 @@ from fuzzeval.tui.screens.session import SessionScreen
 from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
+from fuzzeval.tui.triage.constraint import ConstraintDialog
+from fuzzeval.tui.triage.flaky import FlakyTab
+from fuzzeval.tui.triage.timeouts import TimeoutsTab
 from fuzzeval.tui.widgets.lines import Document
 from fuzzeval.tui.widgets.table import Table
 
@@ -75,8 +78,8 @@ async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, 
 
 def test_the_manual_lists_exactly_the_keys_that_are_bound():
     manual = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
-    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, SamplesTab, SandboxPane, choosers.TestChooser)
-    owners += (Table, Document, Dialog, ValueDialog)
+    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, TimeoutsTab, ConstraintDialog, FlakyTab, SamplesTab)
+    owners += (SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
     bound = [
         f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
         for owner in owners
@@ -92,7 +95,7 @@ async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
         assert screen.tabs["task"].display
         await asyncio.gather(screen._warm_up(), screen.action_tab("flaky"))
         assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["flaky"]
-        await user.until("findings")
+        await user.until("hash-order")
 
 
 def test_start_up_does_not_import_the_sandbox_pane():

@@ -43,3 +43,8 @@ def test_prose_breaks_between_words():
 
 def test_markup_stays_text():
     assert to_strip([("a[i] x[/b]\x1b", "")], 14, "", dark=True).text == "a[i] x[/b]\\x1b"
+
+
+def test_a_cursor_at_the_end_of_a_line_is_one_cell_wide():
+    strip = to_strip([("n", ""), (" ", "reverse")], 20, "on-page", True)
+    assert [segment.text for segment in strip if segment.style.reverse] == [" "]

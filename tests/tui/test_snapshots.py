@@ -23,8 +23,10 @@ def picture(snapshot):
 async def test_tabs(drive, running, snapshot, size):
     async with drive(running, size) as user:
         assert user.text == snapshot(name="run")
-        for name, keys in (("task", "g2j"), ("timeouts", "3"), ("flaky", "4"), ("help", "?")):
+        for name, keys in (("task", "g2j"), ("timeouts", "3j"), ("flaky", "4"), ("help", "?")):
             await user.press(*keys)
+            if name in ("timeouts", "flaky"):
+                await user.examined()
             assert user.text == snapshot(name=name)
 
 
@@ -49,8 +51,10 @@ async def test_samples_and_the_sandbox_pane(drive, sampled, snapshot, size):
 
 async def test_hostile_text_stays_text(drive, store, snapshot):
     async with drive(store) as user:
-        for name, keys in (("run", "jjj"), ("task", "2"), ("timeouts", "3"), ("value", ["enter"])):
+        for name, keys in (("run", "jjj"), ("task", "2"), ("timeouts", "3"), ("value", "i")):
             await user.press(*keys)
+            if name == "timeouts":
+                await user.examined()
             assert "\x1b" not in user.text
             assert user.text == snapshot(name=name)
 

@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import ClassVar, Generic, TypeVar
+from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
 from textual.binding import BindingType
-from textual.screen import ModalScreen
 
 from fuzzeval.engine.remote import Texts
 from fuzzeval.engine.tasks.model import Test
@@ -17,19 +16,14 @@ from fuzzeval.tui.figures import input_text, plural
 from fuzzeval.tui.ink import labelled, wrap
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.pane.state import Candidate
+from fuzzeval.tui.screens.dialogs import Chooser
 from fuzzeval.tui.verdicts import sample_name, sample_verdict
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Document
 from fuzzeval.tui.widgets.table import Column, Table
 
-T = TypeVar("T")
 REFERENCE, PASTE, FILE = "the reference", "pasted code…", "a file…"
 _SOURCES = {REFERENCE: "the task's own solution", PASTE: "code or a model's reply", FILE: "rerun on every save"}
-
-
-class Chooser(ModalScreen[T | None], Generic[T], inherit_bindings=False):
-    BLANK = True
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q", "dismiss", "Close without choosing", "Cancel")]
 
 
 class TestChooser(Chooser[list[Texts]]):

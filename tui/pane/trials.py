@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import closing, suppress
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,13 +20,11 @@ from fuzzeval.engine.grade.workbench import Workbench, parse_input
 from fuzzeval.engine.remote import Cancelled, Texts, Watch
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Task
-from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.monitor import Usage
-from fuzzeval.sessions.benches import Benches
 from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.watching import changes
-from fuzzeval.tui.live import describe
+from fuzzeval.tui.jail_thread import JailThread, Turn
 from fuzzeval.tui.pane.state import Candidate, Notice, Program, State, fails
 from fuzzeval.tui.verdicts import sample_name
 
@@ -55,22 +53,17 @@ def read_code(path: Path) -> str:
 
 
 class Trials:
-    """One thread does all of the jails' work, as their processes die with the thread that starts them.
-
-    A request cancels the one before it. So that none is lost, each first records in `state` what it asks for.
-    """
+    """A request cancels the one before it. So that none is lost, each first records in `state` what it asks for."""
 
     def __init__(self, store: Store, publish: Callable[[], object]) -> None:
         """`publish` is called, on any thread, whenever `state` has been replaced."""
         self.state = State()
         self._store, self._publish = store, publish
-        self._turn = threading.Condition()
+        self._turn = threading.RLock()
         self._request = 0
-        self._job: _Job | None = None
-        self._closing = False
+        self._jail = JailThread(store, "sandbox pane")
         self._stop_watching = threading.Event()
-        self._threads = [threading.Thread(target=self._work, name="sandbox pane", daemon=True)]
-        self._threads[0].start()
+        self._threads: list[threading.Thread] = []
 
     def open(self, task_id: str, texts: Texts | None, candidate: Candidate) -> None:
         inputs, notice = None, Notice()
@@ -127,7 +120,7 @@ class Trials:
         program = self.state.program
         if program is None:
             raise InputError("The candidate is still loading. Press y again.")
-        task, suite, _ = self._store.paper(self.state.task_id).unpacked()
+        task, suite = self._store.paper(self.state.task_id).unpacked()
         script = reproduction(task, suite, program.source, (attempt.input, attempt.kwargs), attempt.expected)
         try:
             self.say(f"Reproduction saved as {self._keep('reproductions', task.id, script)}")
@@ -138,9 +131,8 @@ class Trials:
     def close(self) -> None:
         self._stop_watching.set()
         with self._turn:
-            self._closing = True
             self._request += 1
-            self._turn.notify()
+        self._jail.close()
         for thread in self._threads:
             thread.join()
 
@@ -161,9 +153,11 @@ class Trials:
     def _ask(self, doing: str, job: _Job | None, **parts: Any) -> None:
         with self._turn:
             self._request += 1
-            self._job = job
             self._set(None, **{"doing": doing, "running": None, "usage": None, "notice": Notice(), **parts})
-            self._turn.notify()
+            if job:
+                self._jail.ask(partial(self._work, job, self._request, self.state), partial(self._fail, self._request))
+            else:
+                self._jail.cancel()
 
     def _set(self, request: int | None, **parts: Any) -> None:
         """Raises Cancelled if a later request has overtaken `request`."""
@@ -181,27 +175,16 @@ class Trials:
         except InputError as error:
             self.say(f"{error} Press r after each save.", "warn")
 
-    def _work(self) -> None:
-        with closing(Benches(self._store)) as benches:
-            while True:
-                with self._turn:
-                    self._turn.wait_for(lambda: self._job or self._closing)
-                    job, request, state, self._job = self._job, self._request, self.state, None
-                if job is None or self._closing:
-                    return
-                with suppress(Cancelled):
-                    try:
-                        source = self._load(request, state)
-                        bench = benches.for_task(state.task_id)
-                        self._set(request, isolation=benches.isolation)
-                        job(request, bench, source)
-                    except Cancelled:
-                        raise
-                    except SandboxError as error:
-                        self._set(request, notice=Notice(f"The sandbox failed, which is no verdict: {error}", "bad"))
-                    except Exception as error:  # were this thread to end, the pane would say "running" for ever
-                        self._set(request, notice=Notice(describe(error), "bad"))
-                    self._set(request, doing="", running=None, usage=None)
+    def _work(self, job: _Job, request: int, state: State, turn: Turn) -> None:
+        source = self._load(request, state)
+        bench = turn.benches.for_task(state.task_id)
+        self._set(request, isolation=turn.benches.isolation)
+        job(request, bench, source)
+        self._set(request, doing="", running=None, usage=None)
+
+    def _fail(self, request: int, trouble: str) -> None:
+        with suppress(Cancelled):
+            self._set(request, notice=Notice(trouble, "bad"), doing="", running=None, usage=None)
 
     def _load(self, request: int, state: State) -> str:
         detail = state.detail if state.detail and state.detail.row.status.finished else None

@@ -20,13 +20,13 @@ from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.remote import Texts
 from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.grades import Grades, SampleFilter
+from fuzzeval.tui.editor import edit
 from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
 from fuzzeval.tui.pane.choosers import FILE, PASTE, CandidateChooser, PasteCatcher, TestChooser
 from fuzzeval.tui.pane.drawing import cpu_time, heading_lines, key_lines, outcome, result_lines
-from fuzzeval.tui.pane.editor import edit
 from fuzzeval.tui.pane.state import Candidate, State, fails
 from fuzzeval.tui.pane.trials import Trials, read_code
 from fuzzeval.tui.screens.dialogs import ValueDialog, copy

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from textual.app import App, ComposeResult
 from textual.binding import BindingType
@@ -18,6 +18,7 @@ from fuzzeval.tui.keys import bind, key_rows
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Document
 
+T = TypeVar("T")
 _INDENT = 12
 _KEY_INDENT = 13
 
@@ -33,6 +34,11 @@ def copy(app: App[Any], label: str, value: str) -> None:
     # The clipboard takes UTF-8, which cannot hold a lone surrogate.
     app.copy_to_clipboard(value.encode(errors="backslashreplace").decode())
     tell(app, f"Copied the {label}, {plural(len(value), 'character')}.")
+
+
+class Chooser(ModalScreen[T | None], Generic[T], inherit_bindings=False):
+    BLANK = True
+    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q", "dismiss", "Close without choosing", "Cancel")]
 
 
 class Dialog(ModalScreen[None], inherit_bindings=False):

@@ -12,7 +12,6 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 from textual.message import Message
 
-from fuzzeval.engine.fuzz.model import FindingKind
 from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.views import RunState, TaskRow
 from fuzzeval.tui.figures import input_text
@@ -22,10 +21,12 @@ from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog, copy, tell
 from fuzzeval.tui.screens.page import MIN_WIDTH, Page
 from fuzzeval.tui.tabs.base import Panes, Selection, Tab
-from fuzzeval.tui.tabs.findings import FindingsTab
 from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
+from fuzzeval.tui.triage.base import TriageTab
+from fuzzeval.tui.triage.flaky import FlakyTab
+from fuzzeval.tui.triage.timeouts import TimeoutsTab
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
 from fuzzeval.tui.widgets.lines import Group
 from fuzzeval.tui.widgets.source import highlight
@@ -50,6 +51,7 @@ class SessionScreen(Page):
         bind("tab", "pane(1)", "Go to the next pane, unfolding it if it is hidden", "Pane"),
         bind("shift+tab", "pane(-1)", "Go to the pane before"),
         bind("c", "copy", "Copy the selected input", "Copy"),
+        bind("u", "undo", "Undo the last decision", "Undo", show=False),
         bind("escape", "close_sandbox", "Close the sandbox pane"),
         bind("escape", "back", "Go back to the Run tab", "Back", show=False),
         bind("exclamation_mark", "error", "Show why the run failed", "Error"),
@@ -76,8 +78,8 @@ class SessionScreen(Page):
         tabs = (
             RunTab(),
             TaskTab(),
-            FindingsTab(FindingKind.TIMEOUT, "timeouts", "Timeouts"),
-            FindingsTab(FindingKind.FLAKY, "flaky", "Flaky"),
+            TimeoutsTab(session),
+            FlakyTab(session),
             SamplesTab(),
         )
         self.tabs = {
@@ -115,6 +117,7 @@ class SessionScreen(Page):
             lambda snapshot: self.post_message(self.Updated(snapshot)),
             lambda trouble: self.post_message(self.Unreadable(trouble)),
         )
+        self._send(Control.watch_decisions)
 
     async def on_unmount(self) -> None:
         await asyncio.to_thread(self._session.close)
@@ -179,7 +182,7 @@ class SessionScreen(Page):
 
     @on(Tab.OpenTask)
     async def _open_task(self, message: Tab.OpenTask) -> None:
-        await self._switch(self.tabs["task"], message.selection)
+        await self._switch(self.tabs[message.tab], message.selection)
 
     @on(SamplesTab.Add)
     def _add_samples(self, message: SamplesTab.Add) -> None:
@@ -295,6 +298,18 @@ class SessionScreen(Page):
         task_id = self.selection.task_id
         self._send(lambda control: control.keep_fuzzing(task_id))
         tell(self.app, f"Fuzzing {task_id} further.")
+
+    def action_undo(self) -> None:
+        app = self.app
+
+        def undo(control: Control) -> None:
+            tell(app, control.undo() or "There is no decision to undo.", seconds=4)
+
+        for tab in self.tabs.values():
+            if isinstance(tab, TriageTab):
+                tab.outcome = None
+        self._send(undo)
+        self._draw()
 
     def action_copy(self) -> None:
         copy(self.app, "input", input_text(self.selection.input, self.selection.kwargs))

@@ -91,6 +91,7 @@ class Tab(Panes):
     @dataclass
     class OpenTask(Message):
         selection: Selection
+        tab: str = "task"
 
     def __init__(self, name: str, title: str) -> None:
         super().__init__(name)

@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from textual.binding import BindingType
 
 from fuzzeval.engine.fuzz.model import Status
-from fuzzeval.sessions.views import Event, RunState, TaskRow, WorkerRow
+from fuzzeval.sessions.views import Event, EventKind, RunState, TaskRow, WorkerRow
 from fuzzeval.tui.figures import bar, plural, short, status_span
 from fuzzeval.tui.ink import Line, width_of
 from fuzzeval.tui.keys import bind
@@ -21,6 +21,8 @@ from fuzzeval.tui.tabs.run_lists import CPU_HISTORY, WorkerLoad, event_table, ta
 from fuzzeval.tui.widgets.chart import GrowthChart
 from fuzzeval.tui.widgets.lines import Group, Sheet
 from fuzzeval.tui.widgets.table import Table
+
+_DEBUGGERS = {EventKind.TIMEOUT: "timeouts", EventKind.FLAKY: "flaky"}
 
 
 def budget_lines(row: TaskRow | None, width: int) -> list[Line]:
@@ -135,7 +137,8 @@ class RunTab(Tab):
     @on(Table.Chosen)
     def _chosen(self, message: Table.Chosen) -> None:
         if self.snapshot and self.selection.task_id in self.snapshot.rows:
-            self.post_message(self.OpenTask(self.selection))
+            event = self.events.selected if message.table is self.events else None
+            self.post_message(self.OpenTask(self.selection, _DEBUGGERS.get(event.kind, "task") if event else "task"))
         elif message.table is self.events and (event := self.events.selected):
             # A row that could not be read has no task to go to.
             self.app.push_screen(ValueDialog(event.kind, notes={"problem": event.text}))

@@ -111,7 +111,7 @@ def event_table() -> Table[Event]:
         id="events",
         empty="New arcs and excluded inputs appear here.",
         help="New arcs, excluded inputs and tasks that ended short, newest first. The feed holds still while the "
-        "cursor is below the first row. Enter goes to the task.",
+        "cursor is below the first row. Enter goes to the task, or to the timeout or flaky input.",
     )
 
 

@@ -107,5 +107,7 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     if grade and grade.failure and grade.failure.shrunk_from:
         lines += labelled(" found as", value_rows([(grade.failure.shrunk_from, "muted")], room), INDENT)
     if row.stale:
-        lines += labelled(" note", wrap("The task's tests have changed since this verdict.", "warn", room), INDENT)
+        lines += labelled(
+            " note", wrap("The task's tests have changed, so it is to be graded again.", "warn", room), INDENT
+        )
     return lines

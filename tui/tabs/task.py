@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual import on
@@ -11,10 +12,11 @@ from textual.binding import BindingType
 from textual.timer import Timer
 
 from fuzzeval.engine.fuzz.model import Oracle, Status, Suite
+from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Tier
-from fuzzeval.sessions.views import TaskDetail
+from fuzzeval.sessions.views import Note, TaskDetail
 from fuzzeval.tui.figures import arcs_text, duration, input_text, plural, status_span
-from fuzzeval.tui.ink import Line, at_most, labelled, spread, wrap
+from fuzzeval.tui.ink import Line, at_most, chop, labelled, spread, wrap
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Snapshot
 from fuzzeval.tui.marks import Cover, first_step, mark_lines
@@ -37,7 +39,20 @@ def oracle_reason(suite: Suite) -> str:
     return suite.oracle_reason or ("outputs must equal the reference's" if suite.oracle is Oracle.EXACT else "")
 
 
-def summary_lines(detail: TaskDetail, width: int) -> list[Line]:
+def _decided(note: Note, decision: Decision) -> str:
+    """A note's keys as decisions.toml has them, but for the long ones."""
+    values = ((key, getattr(decision, key)) for key in note.keys)
+    return ", ".join(
+        key if key in ("reference", "pins") or isinstance(value, bool) else f"{key} = {_written(value)}"
+        for key, value in values
+    )
+
+
+def _written(value: object) -> str:
+    return " and ".join(value) if isinstance(value, tuple) else str(value)
+
+
+def summary_lines(detail: TaskDetail, notes: Sequence[Note], width: int) -> list[Line]:
     row, suite, tally = detail.row, detail.suite, detail.row.tally
     title: Line = [(f" {row.id}  ", "bold"), status_span(row.status), (f"  {row.entry_point}", "name")]
     counts = f" {tally.tests}/{row.settings.target} tests  {tally.arcs}/{tally.arcs_total} arcs"
@@ -47,6 +62,13 @@ def summary_lines(detail: TaskDetail, width: int) -> list[Line]:
         lines += labelled(" why", reason, 8)
     if suite.tests:
         lines.append([(" oracle ", "muted"), (suite.oracle, ""), (f"  {oracle_reason(suite)}", "muted")])
+    for note in notes:
+        decided = [
+            (_decided(note, detail.task.decision), "name"),
+            (f"  {note.origin}", ""),
+            (f"  {note.reason}", "muted"),
+        ]
+        lines += labelled(" choice", at_most(chop(decided, width - 9), 2, width - 9), 8)
     return lines
 
 
@@ -61,7 +83,7 @@ class TaskTab(Tab):
         bind("escape", "present", "Leave the replay", "Leave replay"),
         bind("n", "neighbour(1)", "Show the next task", "Next"),
         bind("N", "neighbour(-1)", "Show the previous task", "Previous", show=False),
-        bind("i", "about", "Show the task's prompt, base tests, status and oracle in full", "About"),
+        bind("i", "about", "Show the task's prompt, base tests, status, oracle and decisions in full", "About"),
     ]
 
     def __init__(self) -> None:
@@ -121,7 +143,7 @@ class TaskTab(Tab):
             found = (number for number, entry in enumerate(trail.corpus, 1) if entry.input == self._sought)
             self.corpus.select(next(found, 0), unfilter=True)
             self._sought = ""
-        self.summary.show(lambda width: summary_lines(detail, width))
+        self.summary.show(lambda width: summary_lines(detail, snapshot.notes, width))
         self._mark(detail)
         self.chart.show_growth(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
         self.timeline.show_trail(trail, detail.row.tally.execs, self.at, self._player is not None)
@@ -239,5 +261,8 @@ class TaskTab(Tab):
                 "oracle": f"{suite.oracle}  {oracle_reason(suite)}" if suite.tests else "",
                 "source": task.origin,
             }
+            for note in self.snapshot.notes if self.snapshot else ():
+                witness = f"Shown by: {note.witness}" if note.witness else ""
+                notes[note.origin] = "\n".join(filter(None, (_decided(note, task.decision), note.reason, witness)))
             values = {"prompt": task.prompt, "reference": task.reference, "base tests": task.base_tests}
             self.app.push_screen(ValueDialog(task.id, values, notes))

@@ -70,6 +70,8 @@ def banners(overview: Overview | None, ungraded: int, trouble: str, width: int) 
     notices = [(f"✗ Cannot read the session: {trouble}", "bad")] if trouble else []
     if overview and overview.isolation == "none":
         notices.append(("! Isolation is none: the tasks' code can reach your files and the network.", "bad"))
+    if overview and overview.decisions_error:
+        notices.append((f"✗ {overview.decisions_error} The last good decisions stay in force.", "bad"))
     if overview and overview.state is RunState.FAILED:
         notices.append((f"✗ The run failed. Press p to try again, or ! to read all of this. {overview.error}", "bad"))
     if overview and overview.state is RunState.STOPPED:
@@ -98,15 +100,16 @@ class KeyBar(Bar):
         if isinstance(focused, Field):
             complete = hint("tab", "Complete") if focused.paths else []
             return [[*hint("enter", "Accept"), *hint("escape", "Cancel"), *hint("ctrl+u", "Erase"), *complete]]
-        hints = [
-            (node, hint(key.key, node.verb if isinstance(node, Table) and key.id == "choose" else key.description))
-            for node, key, *_ in applicable(self.screen)
-            if key.show
-        ]
+        hints, guessable = [], []
+        for node, key, *_ in applicable(self.screen):
+            verb = node.verb if isinstance(node, Table) and key.id == "choose" else key.description
+            if key.show:
+                hints.append((node, hint(key.key, verb)))
+                guessable += [hints[-1]] if node is focused and verb == key.description else []
         right = [span for node, line in hints if node is self.app for span in line]
         room, kept = width - width_of(right), []
         # A list's own keys are the ones that people guess, so they give way first.
-        for node, line in sorted(hints, key=lambda pair: pair[0] is focused):
+        for node, line in sorted(hints, key=lambda pair: pair in guessable):
             if node is not self.app and width_of(line) <= room:
                 room -= width_of(line)
                 kept.append(line)

@@ -1,4 +1,4 @@
-"""The chart of corpus and arcs over executions."""
+"""The charts: corpus and arcs over executions, and cost over an argument."""
 
 from __future__ import annotations
 
@@ -7,38 +7,35 @@ import importlib
 import math
 import os
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Generic, TypeVar
 
 from textual import work
 from textual.timer import Timer
 
 from fuzzeval.engine.fuzz.model import Point
-from fuzzeval.tui.ink import Line, spread
+from fuzzeval.engine.triage.model import Autopsy
+from fuzzeval.tui.figures import input_text
+from fuzzeval.tui.ink import Line, labelled, spread, wrap
 from fuzzeval.tui.widgets.lines import Sheet
 
 if TYPE_CHECKING:
-    from fuzzeval.tui.widgets.plot import GrowthPlot
+    from fuzzeval.tui.widgets.plot import Plot
 
-_Data = tuple[str, tuple[Point, ...], int | None]
+D = TypeVar("D")
 # A drawing costs more than the rest of a frame. It waits for the frame that answers a key, and longer for live data.
 KEY_GAP_S = 0.12
 LIVE_GAP_S = 1.5
 
 
-class GrowthChart(Sheet, can_focus=True):
+class Chart(Sheet, Generic[D], can_focus=True):
     """A frame and a legend, with the plot laid over the rest."""
 
-    def __init__(self) -> None:
-        super().__init__(
-            id="growth",
-            classes="pane",
-            help="How the corpus (solid) and the arcs reached (dotted) grew. Executions are on a logarithmic scale. "
-            "A long flat end means that fuzzing has stopped finding new behaviour.",
-        )
-        self._plot: GrowthPlot | None = None
+    def __init__(self, data: D, *, id: str, help: str) -> None:
+        super().__init__(id=id, classes="pane", help=help)
+        self._plot: Plot | None = None
         self._loading_plot = False
-        self._data: _Data = ("", (), None)
-        self._drawn: tuple[_Data, bool] | None = None
+        self._data = data
+        self._drawn: tuple[D, bool] | None = None
         self._drawn_at = 0.0
         self._due = math.inf
         self._timer: Timer | None = None
@@ -54,11 +51,8 @@ class GrowthChart(Sheet, can_focus=True):
     def on_show(self) -> None:
         self._schedule(KEY_GAP_S)
 
-    def show_growth(self, task_id: str, timeline: tuple[Point, ...], until: int | None = None, *, live: bool) -> None:
-        if live and not timeline:
-            return
-        self._data = (task_id, timeline, until)
-        self._schedule(max(KEY_GAP_S, self._drawn_at + LIVE_GAP_S - time.monotonic() if live else 0))
+    def paint(self, plot: Plot, data: D) -> None:
+        raise NotImplementedError
 
     def _schedule(self, wait_s: float) -> None:
         due = time.monotonic() + wait_s
@@ -72,7 +66,7 @@ class GrowthChart(Sheet, can_focus=True):
         # NumPy would start a spinning thread per core for linear algebra that is never used.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         module = await asyncio.to_thread(importlib.import_module, "fuzzeval.tui.widgets.plot")
-        plot = module.GrowthPlot()
+        plot = module.Plot()
         await self.mount(plot)
         self._plot = plot
         self._draw()
@@ -85,8 +79,75 @@ class GrowthChart(Sheet, can_focus=True):
                 self.call_after_refresh(self._load)  # The import would slow a frame that is still to be drawn.
             return
         self._drawn, self._drawn_at = (self._data, self.app.current_theme.dark), time.monotonic()
-        task_id, timeline, until = self._data
-        self._plot.draw(timeline, until)
+        self.paint(self._plot, self._data)
+
+
+_Growth = tuple[str, tuple[Point, ...], int | None]
+
+
+class GrowthChart(Chart[_Growth]):
+    def __init__(self) -> None:
+        super().__init__(
+            ("", (), None),
+            id="growth",
+            help="How the corpus (solid) and the arcs reached (dotted) grew. Executions are on a logarithmic scale. "
+            "A long flat end means that fuzzing has stopped finding new behaviour.",
+        )
+
+    def show_growth(self, task_id: str, timeline: tuple[Point, ...], until: int | None = None, *, live: bool) -> None:
+        if live and not timeline:
+            return
+        self._data = (task_id, timeline, until)
+        self._schedule(max(KEY_GAP_S, self._drawn_at + LIVE_GAP_S - time.monotonic() if live else 0))
+
+    def paint(self, plot: Plot, data: _Growth) -> None:
+        task_id, timeline, until = data
+        plot.draw_growth(timeline, until)
         # The chart can lag behind the cursor, so it names its own task.
         series: Line = [("▄▄ corpus", "accent"), ("  ⠤⠤ arcs", "good"), (" over executions ", "muted")]
         self.show(lambda width: [spread([(f" {task_id}", "bold")], series, width)])
+
+
+def _boundary_lines(found: Autopsy | None, width: int) -> list[Line]:
+    if found is None:
+        return []
+    if found.boundary is None:
+        return labelled(
+            "", wrap("No one argument decides the cost, so there is nothing to plot.", "muted", width - 2), 1
+        )
+    good, bad = found.boundary
+    return [
+        spread(
+            [(f" {mark} ", tone), (f"{found.driver} = {point.size}  ", "bold"), (input_text(*point[:2]), "muted")],
+            [(f" {cost} ", tone)],
+            width,
+        )
+        for mark, tone, point, cost in (
+            ("●", "good", good, f"ends in {good.steps:,} steps"),
+            ("✗", "bad", bad, "is cut off"),
+        )
+    ]
+
+
+class CostChart(Chart[Autopsy | None]):
+    def __init__(self) -> None:
+        super().__init__(
+            None,
+            id="cost",
+            help="Steps against the argument that drives them, with the other arguments held still. Steps are on a "
+            "logarithmic scale, so exponential growth is a straight line. Above the chart is the boundary: the "
+            "nearest input that finishes (●) and the first that does not (✗). i shows both in full.",
+        )
+
+    def show_cost(self, found: Autopsy | None) -> None:
+        if found is not self._data:
+            self._data = found
+            self.show(lambda width: _boundary_lines(found, width))
+            growth = f", growing as {found.growth}" if found and found.growth else ""
+            self.set_footnote(f"steps (log) over {found.driver}{growth}" if found and found.boundary else "")
+            if self._plot:
+                self._plot.display = False
+        self._schedule(KEY_GAP_S)
+
+    def paint(self, plot: Plot, data: Autopsy | None) -> None:
+        plot.display = bool(data and data.boundary and plot.draw_cost(data))

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from textual import events
+from textual.message import Message
 from textual.widget import Widget
 
 from fuzzeval.engine.errors import InputError
@@ -31,29 +32,20 @@ def _completed(text: str) -> str:
     return matches[0][: first_difference(matches)] if matches else text
 
 
-class Field(Sheet, can_focus=True):
-    """Textual's Input would draw control characters raw, and would keep only the first line of a paste.
+class TextLine(Sheet, can_focus=True):
+    """Textual's Input would draw control characters raw, and would keep only the first line of a paste."""
 
-    Bind the key that calls `ask` with priority, so that the keys typed straight after it come here.
-    """
+    class Edited(Message):
+        """The user changed the text."""
 
     def __init__(self) -> None:
         super().__init__(classes="pane")
-        self.display = False
         self.text = self.error = ""
-        self.paths = False
         self._cursor = 0
-        self._accept: Callable[[str], object] = lambda text: None
-        self._back: Widget | None = None
 
-    def ask(self, title: str, text: str, accept: Callable[[str], object], *, paths: bool = False) -> None:
-        """`accept` refuses the text by raising InputError."""
-        self.text, self._cursor, self.error, self._accept, self.paths = text, len(text), "", accept, paths
-        self._back = self.screen.focused
-        self.set_title([(title, "")])
-        self.display = True
+    def set_text(self, text: str) -> None:
+        self.text, self._cursor, self.error = text, len(text), ""
         self.show(self._rows)
-        self.screen.set_focus(self, scroll_visible=False)
 
     def _rows(self, width: int) -> list[Line]:
         room, at = width - 2, self._cursor
@@ -66,14 +58,7 @@ class Field(Sheet, can_focus=True):
     def _replace(self, start: int, end: int, text: str = "") -> None:
         start = max(0, start)
         self.text, self._cursor, self.error = self.text[:start] + text + self.text[end:], start + len(text), ""
-
-    def _close(self) -> None:
-        self.screen.set_focus(self._back, scroll_visible=False)
-        self.display = False
-
-    def on_blur(self) -> None:
-        if self.screen.focused not in (self, None):
-            self.display = False
+        self.post_message(self.Edited())
 
     def check_consume_key(self, key: str, character: str | None) -> bool:
         return character is not None and character.isprintable()
@@ -84,8 +69,12 @@ class Field(Sheet, can_focus=True):
         self.show(self._rows)
 
     def on_key(self, event: events.Key) -> None:
-        event.stop()
-        event.prevent_default()
+        if self.edit(event):
+            event.stop()
+            event.prevent_default()
+
+    def edit(self, event: events.Key) -> bool:
+        """Whether the key is one that edits."""
         at, end = self._cursor, len(self.text)
         word = len(re.sub(r"\w*\W*$", "", self.text[max(0, at - 200) : at])) + max(0, at - 200)
         moves = {"left": at - 1, "right": at + 1, "home": 0, "ctrl+a": 0, "end": end, "ctrl+e": end, "ctrl+left": word}
@@ -102,8 +91,45 @@ class Field(Sheet, can_focus=True):
             self._cursor = max(0, min(moves[event.key], end))
         elif event.key in cuts:
             self._replace(*cuts[event.key])
-        elif event.key == "tab" and self.paths:
-            self._replace(0, end, _completed(self.text))
+        else:
+            return False
+        self.show(self._rows)
+        return True
+
+
+class Field(TextLine):
+    """Bind the key that calls `ask` with priority, so that the keys typed straight after it come here."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.display = False
+        self.paths = False
+        self._accept: Callable[[str], object] = lambda text: None
+        self._back: Widget | None = None
+
+    def ask(self, title: str, text: str, accept: Callable[[str], object], *, paths: bool = False) -> None:
+        """`accept` refuses the text by raising InputError."""
+        self._accept, self.paths, self._back = accept, paths, self.screen.focused
+        self.set_title([(title, "")])
+        self.display = True
+        self.set_text(text)
+        self.screen.set_focus(self, scroll_visible=False)
+
+    def _close(self) -> None:
+        self.screen.set_focus(self._back, scroll_visible=False)
+        self.display = False
+
+    def on_blur(self) -> None:
+        if self.screen.focused not in (self, None):
+            self.display = False
+
+    def on_key(self, event: events.Key) -> None:
+        event.stop()
+        event.prevent_default()
+        if self.edit(event):
+            return
+        if event.key == "tab" and self.paths:
+            self._replace(0, len(self.text), _completed(self.text))
         elif event.key == "escape":
             self._close()
         elif event.key == "enter" and self.display:

@@ -1,4 +1,4 @@
-"""Growth curves drawn by textual-plot. This module loads NumPy, so `chart` imports it late and off the UI thread."""
+"""Curves drawn by textual-plot. This module loads NumPy, so `chart` imports it late and off the UI thread."""
 
 from __future__ import annotations
 
@@ -11,8 +11,11 @@ from textual_hires_canvas import Canvas
 from textual_plot import HiResMode, NumericAxisFormatter, PlotWidget
 
 from fuzzeval.engine.fuzz.model import Point
+from fuzzeval.engine.triage.model import Autopsy
 from fuzzeval.tui.figures import short
 from fuzzeval.tui.ink import style_of
+
+_LARGEST = 1e150  # an argument can be an int that no float holds
 
 
 class _Powers(NumericAxisFormatter):
@@ -20,9 +23,15 @@ class _Powers(NumericAxisFormatter):
         return [short(10**tick) for tick in ticks]
 
 
+def _size(value: float) -> str:
+    if abs(value) >= 1e12 or (abs(value) < 1000 and value != int(value)):
+        return f"{value:.3g}"
+    return "-" * (value < 0) + short(abs(value))
+
+
 class _Counts(NumericAxisFormatter):
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
-        return [short(tick) for tick in ticks]
+        return [_size(tick) for tick in ticks]
 
 
 def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]]:
@@ -37,11 +46,9 @@ def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]
     return [x for x, _ in corners], [y for _, y in corners]
 
 
-class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
+class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
     def __init__(self) -> None:
         super().__init__(allow_pan_and_zoom=False)
-        self.set_x_formatter(_Powers())
-        self.set_y_formatter(_Counts())
 
     def on_mount(self) -> None:
         self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 4
@@ -53,7 +60,7 @@ class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
                 batches.enter_context(canvas.batch_refresh())
             return super().render()
 
-    def draw(self, timeline: Sequence[Point], until: int | None) -> None:
+    def draw_growth(self, timeline: Sequence[Point], until: int | None) -> None:
         """The axes fit the whole timeline, so they hold still while it is replayed."""
         dark = self.app.current_theme.dark
         # Most finds come in the first few executions, which a linear axis would squeeze into one column.
@@ -61,6 +68,8 @@ class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
         top = max([1, *(max(point.corpus, point.arcs) for point in timeline)])
         top += 2 - top % 2
         self.clear()
+        self.set_x_formatter(_Powers())
+        self.set_y_formatter(_Counts())
         self.set_xlimits(0, right)
         self.set_ylimits(0, top)
         self.set_xticks(range(int(right) + 1))
@@ -73,3 +82,33 @@ class GrowthPlot(PlotWidget, can_focus=False, inherit_bindings=False):
             ([(point.execs, point.arcs) for point in points], "good", HiResMode.BRAILLE),
         ):
             self.plot(*_steps(samples), line_style=str(style_of(tone, dark)), hires_mode=mode)
+
+    def draw_cost(self, found: Autopsy) -> bool:
+        """Whether there was anything to draw. Inputs far past the boundary would squeeze the curve, so stay out."""
+        dark = self.app.current_theme.dark
+        edge = found.boundary or ()
+        points = [point for point in found.curve if (point.finished or point in edge) and abs(point.size) < _LARGEST]
+        sizes = [float(point.size) for point in points]
+        if len(set(sizes)) < 2:
+            return False
+        left, right, limit = min(sizes), max(sizes), math.log10(max(10, found.step_limit))
+        margin = (right - left) / 25
+        self.clear()
+        self.set_x_formatter(_Counts())
+        self.set_y_formatter(_Powers())
+        self.set_xlimits(left - margin, right + margin)
+        self.set_ylimits(0, limit * 1.05)
+        middle = (left + right) / 2
+        self.set_xticks([left, round(middle) if right - left > 1 else middle, right])
+        self.set_yticks([0, limit // 2, limit])
+
+        ends = [point for point in points if point.finished]
+        curve = [float(point.size) for point in ends], [math.log10(max(1, point.steps)) for point in ends]
+        faint, accent = str(style_of("faint", dark)), str(style_of("accent", dark))
+        self.plot([left - margin, right + margin], [limit, limit], line_style=faint, hires_mode=HiResMode.BRAILLE)
+        self.plot(*curve, line_style=accent, hires_mode=HiResMode.BRAILLE)
+        for point, marker, tone in zip(edge, "●✗", ("good", "bad bold"), strict=False):
+            if point in points:
+                height = math.log10(max(1, point.steps))
+                self.scatter([float(point.size)], [height], marker=marker, marker_style=str(style_of(tone, dark)))
+        return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from fuzzeval.tui.figures import short
 from fuzzeval.tui.ink import Line, chop, width_of
 from fuzzeval.tui.marks import Cover, Mark
 from fuzzeval.tui.widgets.lines import Document, Row
@@ -27,8 +28,18 @@ _SYMBOLS = {
     Cover.PARTIAL: ("◐", "warn"),
     Cover.MISSING: ("✗", "bad"),
     Cover.HOT: ("!", "bad bold"),
+    Cover.NEXT: ("▶", "accent bold"),
+    Cover.VARIES: ("~", "number bold"),
 }
-_GROUNDS = {Cover.NEW: "on-new", Cover.MISSING: "on-bad", Cover.HOT: "on-bad"}
+_GROUNDS = {
+    Cover.NEW: "on-new",
+    Cover.MISSING: "on-bad",
+    Cover.HOT: "on-bad",
+    Cover.NEXT: "on-cursor",
+    Cover.VARIES: "on-bad",
+}
+_NOTES = {Cover.HOT: ("  ◂ hot line", "bad"), Cover.VARIES: ("  ◂ runs first differ here", "number")}
+_HEAT_CELLS, _EIGHTHS = 5, " ▏▎▍▌▋▊▉"
 LEGEND = "✓ ran  + new  ◐ branch missing  ✗ never ran"
 
 
@@ -55,7 +66,7 @@ def _places(ends: Iterable[int]) -> str:
 def _note(mark: Mark | None) -> Line:
     if mark is None:
         return []
-    note: Line = [("  ◂ hot line", "bad")] if mark.cover is Cover.HOT else []
+    note: Line = [_NOTES[mark.cover]] if mark.cover in _NOTES else []
     if mark.taken:
         note.append((f"  + first to {_places(mark.taken)}", "new"))
     if mark.untaken:
@@ -63,19 +74,38 @@ def _note(mark: Mark | None) -> Line:
     return note
 
 
+def _heat(steps: int, most: int) -> Line:
+    """A line's steps, and a bar that is full for the hottest line."""
+    if not steps:
+        return [(" " * (6 + _HEAT_CELLS), "")]
+    whole, part = divmod(max(1, 8 * _HEAT_CELLS * steps // most), 8)
+    tone = "bad" if 2 * steps > most else "warn" if 10 * steps > most else "muted"
+    return [(f" {short(steps):>4} " + ("█" * whole + _EIGHTHS[part]).ljust(_HEAT_CELLS)[:_HEAT_CELLS], tone)]
+
+
 class SourceView(Document):
     def __init__(self, *, id: str, help: str) -> None:
         super().__init__(id=id, classes="pane", help=help)
         self.source = ""
         self.marks: Mapping[int, Mark] = {}
+        self.heat: Mapping[int, int] = {}  # steps per line
         self._numbers: list[int] = []  # the source line of each row
         self._goal = 0
         self._plain = False  # prose, which is not to be highlighted
 
-    def show_source(self, source: str, marks: Mapping[int, Mark], goal: int = 0, *, plain: bool = False) -> None:
+    def show_source(
+        self,
+        source: str,
+        marks: Mapping[int, Mark],
+        goal: int = 0,
+        *,
+        plain: bool = False,
+        heat: Mapping[int, int] | None = None,
+    ) -> None:
         """Draw the source. When `goal` or the source is new, bring that line into view."""
         aim = (source, goal, plain) != (self.source, self._goal, self._plain)
-        if aim or marks != self.marks:
+        if aim or marks != self.marks or (heat or {}) != self.heat:
+            self.heat = heat or {}
             if source != self.source:
                 self.top = 0
             self.source, self.marks, self._goal, self._plain = source, marks, goal, plain
@@ -91,12 +121,14 @@ class SourceView(Document):
         if self._goal in self._numbers:
             row, top, height = self._numbers.index(self._goal), self.top, self.room.height
             if not top <= row < top + height * 2 // 3:
-                self.action_by(row - min(2, height // 3) - top)
+                self.action_by(row - (min(2, height // 3) if not self.heat else height // 2) - top)
 
     def _annotate(self, width: int) -> list[Line]:
         code = [[(row.expandtabs(4), "")] for row in self.source.split("\n")] if self._plain else highlight(self.source)
         digits = max(2, len(str(len(code))))
-        room = width - digits - 4
+        most = max(self.heat.values(), default=0)
+        margin = _heat(0, most) if most else []
+        room = width - digits - 4 - width_of(margin)
         rows: list[Line] = []
         self._numbers = []
         for number, line in enumerate(code, 1):
@@ -108,10 +140,12 @@ class SourceView(Document):
                 else:
                     parts += chop(note, room)
             gutter = [(f" {number:>{digits}} ", "muted"), _SYMBOLS[mark.cover] if mark else (" ", ""), (" ", "")]
+            if most:
+                gutter = _heat(self.heat.get(number, 0), most) + gutter
             for part in parts:
                 rows.append(gutter + part)
                 self._numbers.append(number)
-                gutter = [(f" {'↪':>{digits}}   ", "faint")]
+                gutter = [*margin, (f" {'↪':>{digits}}   ", "faint")]
         return rows
 
     def row_at(self, y: int) -> Row:

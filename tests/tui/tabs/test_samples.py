@@ -1,3 +1,5 @@
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.sessions.decisions.desk import Desk
 from fuzzeval.tui.widgets.paged import WINDOW
 
 
@@ -52,3 +54,10 @@ async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_f
             await user.press(key)
             assert table.selected.number == number
             assert sum(row is not None for row in table.rows) <= WINDOW
+
+
+async def test_a_grade_that_a_decision_overtakes_is_marked(drive, sampled):
+    Desk(sampled).decide("demo/total", Decision(constraint="len(items) < 3"), "")
+    async with drive(sampled) as user:
+        await user.press("5")
+        assert "↻ stale" in user.text

@@ -1,0 +1,1 @@
+"""The Timeouts and Flaky tabs, with their dialogs."""

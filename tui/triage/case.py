@@ -1,0 +1,24 @@
+"""What has been found out about one input so far. Only the app's thread changes it."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from fuzzeval.engine.triage.model import Rerun
+
+F = TypeVar("F")
+
+
+@dataclass(slots=True)
+class Case(Generic[F]):
+    found: F | None = None  # the autopsy or the inquest
+    trouble: str = ""
+    running: bool = False  # it is being rerun
+    # Of a timeout.
+    rerun: Rerun | None = None
+    at: int | None = None  # the position in the recorded window; None is the cut-off
+    # Of a flaky input.
+    counts: Counter[str] = field(default_factory=Counter)
+    runs: int = 0  # asked for
