@@ -40,6 +40,7 @@ def reference_request(task: Task, comparison: Comparison) -> dict[str, Any]:
         "base_tests": task.base_tests,
         "contract": task.contract,
         "constraint": task.decision.constraint,
+        "domain": task.decision.domain,
         "isolate": task.decision.isolate,
         "truthy": comparison.oracle is Oracle.TRUTHY,
         "checker": comparison.checker,

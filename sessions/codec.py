@@ -10,7 +10,18 @@ from functools import cache, lru_cache
 from json.encoder import encode_basestring_ascii as _quoted
 from typing import Any
 
-from fuzzeval.engine.fuzz.model import Arc, CorpusEntry, Finding, FindingKind, Point, Settings, Structure, Trail
+from fuzzeval.engine.fuzz.model import (
+    Arc,
+    CorpusEntry,
+    Fact,
+    Finding,
+    FindingKind,
+    Mutant,
+    Point,
+    Settings,
+    Structure,
+    Trail,
+)
 from fuzzeval.engine.grade.model import Failure, Grade, Verdict
 from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
 from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
@@ -38,7 +49,7 @@ def digest(task: Task) -> str:
 
 def dump_trail(trail: Trail) -> str:
     """Findings are left out, since they have a table of their own."""
-    return dump([trail.structure, trail.corpus, trail.timeline])
+    return dump([trail.structure, trail.corpus, trail.timeline, trail.domain, trail.mutants])
 
 
 @lru_cache(maxsize=64)
@@ -88,13 +99,15 @@ def load_finding(text: str) -> Finding:
 
 
 def load_trail(text: str, findings: Iterable[str]) -> Trail:
-    structure, corpus, timeline = json.loads(text)
+    structure, corpus, timeline, domain, mutants = json.loads(text)
     arcs = {name: _arcs(structure[name]) for name in ("arcs", "on_import")}
     return Trail(
         Structure(**_tupled(structure, **arcs)),
         tuple(CorpusEntry(**_tupled(entry, arcs=_arcs(entry["arcs"]))) for entry in corpus),
         tuple(Point(*point) for point in timeline),
         tuple(map(load_finding, findings)),
+        tuple(Fact(*fact) for fact in domain),
+        tuple(Mutant(*mutant) for mutant in mutants),
     )
 
 

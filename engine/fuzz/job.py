@@ -8,10 +8,21 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from fuzzeval.engine.fuzz.model import CorpusEntry, Oracle, Point, Progress, Settings, Status, Suite, Tally, Trail
+from fuzzeval.engine.fuzz.model import (
+    CorpusEntry,
+    Mutant,
+    Oracle,
+    Point,
+    Progress,
+    Settings,
+    Status,
+    Suite,
+    Tally,
+    Trail,
+)
 from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.fuzz.recheck import Recheck
-from fuzzeval.engine.fuzz.searcher import Find, Searcher, Unfuzzable
+from fuzzeval.engine.fuzz.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.fuzz.tracer import Tracer
 from fuzzeval.engine.fuzz.trials import Conditions, Trials
 from fuzzeval.engine.jobs import Servers
@@ -73,7 +84,9 @@ class _Fuzzing:
         self._recheck = Recheck(trials, task, comparison)
         self._tracer = Tracer(servers, task)
         self._corpus: list[CorpusEntry] = []
-        self._finds: list[Find] = []
+        self._finds: list[Test] = []
+        self._ranking: list[int] = []
+        self._killers: list[tuple[int, str, int | None]] = []
         self._judged: dict[int, Test | None] = {}  # by position among the finds
 
     def close(self) -> None:
@@ -89,7 +102,8 @@ class _Fuzzing:
         goal = target
         for _ in range(_MOST_ROUNDS):
             yield from self._search_for(goal)
-            self._finds += search.collect(len(self._finds))
+            new, self._ranking, self._killers = search.collect(len(self._finds))
+            self._finds += new
             tests = self._sifted()
             if len(tests) >= target or search.ending != "target" or len(tests) * _MOST_FINDS_PER_TEST < target:
                 break
@@ -107,8 +121,7 @@ class _Fuzzing:
                 continue
             known = len(self._corpus)
             self._corpus += self._tracer.with_new_arcs(search.corpus[known:], search.worth_tracing[known:])
-            over = search.ending and not (search.ending == "target" and search.found < goal)
-            if over or self._secs > self._settings.time_budget_s:
+            if search.ending or self._secs > self._settings.time_budget_s:
                 return
             if self._secs - shown_at > 0.1:
                 shown_at, paused_at = self._secs, time.monotonic()
@@ -119,9 +132,8 @@ class _Fuzzing:
 
     def _sifted(self) -> list[Test]:
         """The best finds that pass the recheck, up to the target, in the order found. Seeds are never left out."""
-        finds = self._finds
-        ranked = sorted(range(len(finds)), key=lambda at: (not finds[at].in_corpus, finds[at].test.tier is Tier.EDGE))
-        room = max(self._settings.target, sum(find.test.tier is Tier.SEED for find in finds))
+        finds, ranked = self._finds, self._ranking
+        room = max(self._settings.target, sum(find.tier is Tier.SEED for find in finds))
         while True:
             chosen = sorted([at for at in ranked if self._judged.get(at, True)][:room])
             new = [at for at in chosen if at not in self._judged]
@@ -129,7 +141,7 @@ class _Fuzzing:
                 return [test for at in chosen if (test := self._judged[at])]
             if self._judged:  # The recheck drops tests here, so judge all the spares at once.
                 new = [at for at in range(len(finds)) if at not in self._judged]
-            self._judged.update(zip(new, self._recheck.sift([finds[at].test for at in new]), strict=True))
+            self._judged.update(zip(new, self._recheck.sift([finds[at] for at in new]), strict=True))
 
     def _outcome(self, tests: int) -> tuple[Status, str]:
         search, settings, recheck = self._search, self._settings, self._recheck
@@ -170,12 +182,22 @@ class _Fuzzing:
             rejected=search.rejected,
             timeouts=search.timeouts,
             flaky=dict(self._recheck.flaky),
+            mutants=len(self._killers),
+            killed=sum(bool(mutant.killed_by) for mutant in self._mutants()),
             rechecked=len(self._judged),
             dropped=self._recheck.dropped,
             steps=search.steps["steps"],
             wasted_steps=search.steps["wasted_steps"],
             step_limit=search.steps["step_limit"],
             secs=round(self._secs, 3),
+        )
+
+    def _mutants(self) -> tuple[Mutant, ...]:
+        """A kill counts only if its test passed the recheck and is in the suite."""
+        killers = ((line, change, at is not None and self._judged.get(at)) for line, change, at in self._killers)
+        return tuple(
+            Mutant(line, change, test.tier.value, test.input, test.kwargs) if test else Mutant(line, change)
+            for line, change, test in killers
         )
 
     def _trail(self, most_tests: int) -> Trail:
@@ -187,4 +209,6 @@ class _Fuzzing:
             for execs, found, corpus in (*points, (search.execs, search.found, len(self._corpus)))
         )
         findings = (*search.findings, *self._recheck.findings)
-        return Trail(self._tracer.structure, tuple(self._corpus), timeline, findings)
+        return Trail(
+            self._tracer.structure, tuple(self._corpus), timeline, findings, tuple(search.domain), self._mutants()
+        )

@@ -19,6 +19,7 @@ class Settings:
     max_execs: int = 60_000
     time_budget_s: float = 90.0
     seed: int = 0
+    depth: int = 1  # multiplies the inputs that are explored for each one that is kept
 
 
 class Status(StrEnum):
@@ -104,6 +105,24 @@ class Structure:
     on_import: tuple[Arc, ...] = ()  # taken by loading the module; in neither `arcs` nor any count
 
 
+class Fact(NamedTuple):
+    """One thing that is known of a task's core inputs."""
+
+    place: str  # such as "n" or "items[i]"
+    holds: str
+    origin: str  # "seeds", "type hints", "prompt", "reference", "contract" or "decision"
+
+
+class Mutant(NamedTuple):
+    """A small wrong change to the reference, and the test that tells the two apart."""
+
+    line: int
+    change: str
+    killed_by: str = ""  # that test's tier, the surest that does; empty for a survivor
+    input: str = ""
+    kwargs: str = ""
+
+
 @dataclass(frozen=True, slots=True)
 class Trail:
     """How a task's search went: enough to draw it, live or afterwards, at any point in time."""
@@ -112,6 +131,8 @@ class Trail:
     corpus: tuple[CorpusEntry, ...] = ()
     timeline: tuple[Point, ...] = ()  # ascending in `execs`
     findings: tuple[Finding, ...] = ()  # capped per cause; `Tally` has the whole counts
+    domain: tuple[Fact, ...] = ()
+    mutants: tuple[Mutant, ...] = ()
 
     @property
     def reached(self) -> set[Arc]:
@@ -133,6 +154,8 @@ class Tally:
     flaky: dict[str, int] = field(default_factory=dict)
     rechecked: int = 0  # the inputs among which the flaky ones were found
     dropped: int = 0  # flaky inputs that the oracle does not absorb
+    mutants: int = 0
+    killed: int = 0
     steps: int = 0  # spent on generated inputs
     wasted_steps: int = 0  # of those, on the timeouts
     step_limit: int = 0  # for one input

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeVar
 
-from fuzzeval.engine.fuzz.model import Comparison, CorpusEntry, Finding, FindingKind, Settings, Status
+from fuzzeval.engine.fuzz.model import Comparison, CorpusEntry, Fact, Finding, FindingKind, Settings, Status
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.remote import reference_request
 from fuzzeval.engine.tasks.model import Task, Test, Tier
@@ -29,9 +29,10 @@ class Unfuzzable(Exception):
         self.status, self.reason = status, reason
 
 
-class Find(NamedTuple):
-    test: Test
-    in_corpus: bool
+class Collected(NamedTuple):
+    tests: list[Test]
+    ranking: list[int]  # the positions of all finds so far, the most worth keeping first
+    mutants: list[tuple[int, str, int | None]]  # each one's line, its change and the position of its killer
 
 
 class Searcher:
@@ -43,6 +44,10 @@ class Searcher:
             **reference_request(task, comparison),
             "base_inputs": task.base_inputs,
             "step_limit": task.decision.step_limit,
+            "dropped_tests": task.decision.dropped_tests,
+            "oracle": comparison.oracle.value,
+            "tolerance": tuple(comparison.tolerance),
+            "depth": settings.depth,
             "seed": f"{settings.seed} {task.key}",
             "target": settings.target,
             "max_execs": settings.max_execs,
@@ -55,6 +60,7 @@ class Searcher:
     def _forget(self) -> None:
         self.corpus: list[CorpusEntry] = []
         self.worth_tracing: list[bool] = []  # by corpus entry
+        self.domain: list[Fact] = []
         self.findings: list[Finding] = []
         self.points: list[tuple[int, int, int]] = []  # executions, finds, corpus entries
         self.execs = self.found = self.rejected = self.timeouts = 0
@@ -95,9 +101,12 @@ class Searcher:
             self._killed[int(marker)] = (_KILL_CAUSES.get(stopped.cause, "crash"), stopped.detail)
             self._killed_after, self.ending = self.execs, ""
 
-    def collect(self, start: int) -> list[Find]:
-        def finds(rows: Any) -> list[Find]:
-            return [Find(Test(str(a), str(b), Tier(c), str(d)), bool(e)) for a, b, c, d, e in rows]
+    def collect(self, start: int) -> Collected:
+        def finds(answer: Any) -> Collected:
+            tests = [Test(str(a), str(b), Tier(c), str(d)) for a, b, c, d in answer["finds"]]
+            places = range(start + len(tests))
+            mutants = [(int(line), str(text), at if at is None else places[at]) for line, text, at in answer["mutants"]]
+            return Collected(tests, [places[at] for at in answer["ranking"]], mutants)
 
         try:
             return self._ask({"collect": start}, _SEED_LIMIT_S, finds)
@@ -124,6 +133,7 @@ class Searcher:
         for cause, text, detail, kwargs, line, execs, steps, seed in report["findings"]:
             where = (int(line), int(execs), int(steps), bool(seed))
             self.findings.append(Finding(FindingKind.TIMEOUT, str(cause), str(text), str(detail), str(kwargs), *where))
+        self.domain += [Fact(str(place), str(holds), str(origin)) for place, holds, origin in report["domain"]]
         self.points += [(int(execs), int(found), int(corpus)) for execs, found, corpus in report["points"]]
         self.execs, self.found, self.rejected = int(report["execs"]), int(report["found"]), int(report["rejected"])
         self.steps = {name: int(report[name]) for name in self.steps}

@@ -121,14 +121,15 @@ class Exam:
         return [Case.of((test.input, test.kwargs), test.output, test.tier.value) for test in chosen]
 
     def _answered(self, inputs: Sequence[Texts], tier: str) -> list[Case]:
-        """An input on which the reference raises or hangs is no test."""
+        """An input on which the reference raises or hangs is no test. Raises RemoteFault if many hang."""
         cases = [Case.of(texts, "", tier) for texts in dict.fromkeys(inputs)]
-        for _ in range(_MOST_LOST_INPUTS if cases else 0):
+        least = len(cases) - _MOST_LOST_INPUTS
+        while cases:
             try:
                 answers = self.ask("answers", [case.frozen for case in cases], False)
             except RemoteFault as fault:
-                if not fault.marker.isdigit() or int(fault.marker) >= len(cases):
-                    break
+                if len(cases) == least or not fault.marker.isdigit() or int(fault.marker) >= len(cases):
+                    raise
                 del cases[int(fault.marker)]
                 continue
             return [
@@ -142,7 +143,11 @@ class Exam:
         """The position of the first answer that the oracle refuses. `whole` fetches one that came as a digest."""
         differing = [at for at, said in enumerate(answers) if said != cases[at].expected]
         if self.comparison.oracle is Oracle.CUSTOM:
-            return self._first_refused(cases, answers, differing)
+            in_full = [
+                whole(cases[at]) if at in differing and said.startswith(LARGE) else said
+                for at, said in enumerate(answers)
+            ]
+            return self._first_refused(cases, in_full, differing)
         return next((at for at in differing if not self._agrees(cases[at], answers[at], whole)), None)
 
     def _first_refused(self, cases: Sequence[Case], answers: Sequence[str], differing: list[int]) -> int | None:

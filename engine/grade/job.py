@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from fuzzeval.engine.fuzz.model import Suite
@@ -27,8 +27,9 @@ class GradeJob:
 
     def run(self, servers: Servers) -> Generator[Graded | TaskNote, None, None]:
         with closing(Exam(servers, self.task, self.suite)) as exam:
-            if not exam.listed_base.cases and exam.recording.fault:
-                yield TaskNote(exam.recording.fault)
+            with suppress(RemoteFault):  # Each program below gets the same fault as its error.
+                if not exam.listed_base.cases and exam.recording.fault:
+                    yield TaskNote(exam.recording.fault)
             for key, source in self.programs:
                 try:
                     yield Graded(key, grade(exam, source))

@@ -45,7 +45,7 @@ class Attempt:
 
     input: str
     kwargs: str
-    verdict: Verdict | None  # None when the call returned but there is nothing to compare it with
+    verdict: Verdict | None  # None when there is nothing to compare it with
     expected: str  # empty when the reference gives no output for this input
     actual: str
     note: str = ""  # why there is no expected output, or that the input is outside the task's domain

@@ -12,7 +12,6 @@ from fuzzeval.engine.grade.exam import Batch, Case, Exam
 from fuzzeval.engine.grade.grader import Failed, Sitting, grade, shown, verdict_of
 from fuzzeval.engine.grade.model import Attempt, Failure, Grade, Verdict
 from fuzzeval.engine.grade.runner import Fault, Runner
-from fuzzeval.engine.guest.answers import RAISED
 from fuzzeval.engine.guest.literals import decode, encode
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.remote import RemoteFault, Texts, Watch
@@ -81,7 +80,7 @@ class Workbench:
 
     def _verdict(self, case: Case, said: str) -> Verdict | None:
         if not case.expected:
-            return verdict_of(said) if said.startswith(RAISED) else None
+            return None
         with suppress(RemoteFault):
             return Verdict.PASS if self._exam.first_wrong([case], [said], lambda _: said) is None else verdict_of(said)
         return None

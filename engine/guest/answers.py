@@ -8,6 +8,7 @@ from __future__ import annotations
 import marshal
 import sys
 from collections.abc import Iterable
+from contextlib import suppress
 from hashlib import blake2b
 from itertools import islice
 from typing import Any
@@ -21,7 +22,8 @@ LAZY = "~"  # then the type's name, a space and the list of what a generator or 
 TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is not plain data
 
 LARGE_BYTES = 1 << 16
-_MOST_LAZY_ITEMS = 100_000
+MOST_LAZY_ITEMS = 100_000
+_EXACT_NUMBERS, _DEEPEST_NUMBER = {("fractions", "Fraction"), ("decimal", "Decimal")}, 8
 _SMALL = (bool, float, type(None))
 
 
@@ -44,21 +46,27 @@ def answer(output: Any, *, truthy: bool = False, whole: bool = False) -> str:
         return _not_plain(output, str(error))
 
 
+def _with_plain_numbers(value: Any, depth: int = 0) -> Any:
+    """The value with each Fraction and Decimal as an int or a float, which Python's `==` would treat them as."""
+    kind = type(value)
+    if (kind.__module__, kind.__name__) in _EXACT_NUMBERS and kind is getattr(
+        sys.modules[kind.__module__], kind.__name__
+    ):
+        return int(value) if value == int(value) else float(value)
+    if kind in (list, tuple, set, frozenset, dict) and depth < _DEEPEST_NUMBER:
+        return kind(_with_plain_numbers(item, depth + 1) for item in (value.items() if kind is dict else value))
+    return value
+
+
 def _not_plain(output: Any, why: str) -> str:
     kind = type(output)
-    exact = [
-        getattr(sys.modules.get(module), name, None)
-        for module, name in (("fractions", "Fraction"), ("decimal", "Decimal"))
-    ]
-    try:
-        if kind in exact:
-            return encode(int(output) if output == int(output) else float(output))
+    with suppress(ValueError, OverflowError):
         if isinstance(output, Iterable) and not isinstance(output, list | tuple | set | frozenset | dict | str | bytes):
-            items = list(islice(output, _MOST_LAZY_ITEMS))
-            if len(items) < _MOST_LAZY_ITEMS:
+            items = list(islice(output, MOST_LAZY_ITEMS))
+            if len(items) < MOST_LAZY_ITEMS:
                 return f"{LAZY}{''.join(kind.__name__.split())} {encode(items)}"
-    except (ValueError, OverflowError):
-        pass
+        elif "Fraction" in why or "Decimal" in why:
+            return encode(_with_plain_numbers(output))
     try:
         mark = TRUE_OBJECT if output else FALSE_OBJECT
     except Exception:
@@ -67,7 +75,10 @@ def _not_plain(output: Any, why: str) -> str:
 
 
 def raised(error: BaseException) -> str:
-    return RAISED + " ".join(describe(error).split())
+    """An exception of the program's own is followed by the built-in one that a test would catch it as."""
+    builtin = next(kind for kind in type(error).__mro__ if kind.__module__ == "builtins")
+    name, colon, message = " ".join(describe(error).split()).partition(": ")
+    return f"{RAISED}{name}{'' if builtin is type(error) else f' ({builtin.__name__})'}{colon}{message}"
 
 
 def with_arguments(text: str, before: bytes, after: Any) -> str:

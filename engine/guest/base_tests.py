@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+import ast
 import builtins
 import functools
 import random
 from collections import deque
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from time import process_time
 from typing import Any
 
-from .answers import FALSE_OBJECT, LAZY, RAISED, TRUE_OBJECT, answer, raised, with_arguments
+from .answers import FALSE_OBJECT, LAZY, MOST_LAZY_ITEMS, RAISED, TRUE_OBJECT, answer, raised, with_arguments
 from .literals import NotPlain, decode, freeze
 from .modules import build, describe, last_line, parse
 from .signature import Input, Signature
@@ -49,9 +51,9 @@ class _Unanswerable(BaseException):
 def _revived(text: str) -> Any:
     if text.startswith(RAISED):
         name, _, message = text[1:].partition(": ")
-        kind = getattr(builtins, name, None)
-        known = isinstance(kind, type) and issubclass(kind, Exception) and not issubclass(kind, UnicodeError)
-        raise (kind if known and kind else Exception)(message)
+        kind = getattr(builtins, name.rstrip(")").rpartition("(")[2], None)
+        known = kind if isinstance(kind, type) and issubclass(kind, Exception) else Exception
+        raise known.__new__(known, message)  # without its constructor, since some demand more than a message
     if text.startswith((TRUE_OBJECT, FALSE_OBJECT)):
         return _Thing(text.startswith(TRUE_OBJECT))
     return _Items(list(decode(text.partition(" ")[2]))) if text.startswith(LAZY) else decode(text)
@@ -66,7 +68,15 @@ def _write_back(argument: Any, changed: Any) -> None:
 class BaseTests:
     def __init__(self, source: str, space: dict[str, Any], entry_point: str) -> None:
         self._lines = source.split("\n")
-        self._code = build(parse(source, "the base tests' code"), "the base tests' code", TESTS_FILE)
+        tree = parse(source, "the base tests' code")
+        self._code = build(tree, "the base tests' code", TESTS_FILE)
+        self._asks_identity = any(
+            isinstance(op, ast.Is | ast.IsNot) and not isinstance(other, ast.Constant)
+            for node in ast.walk(tree)
+            if isinstance(node, ast.Compare) and not isinstance(node.left, ast.Constant)
+            for op, other in zip(node.ops, node.comparators, strict=True)
+            if getattr(getattr(node.left, "func", None), "id", "") != "type"
+        )
         self._space, self._entry_point = space, entry_point
         self._signature = Signature(space.get(entry_point, print)) if entry_point in space else None
 
@@ -82,24 +92,25 @@ class BaseTests:
             return f"`{statement}`" if isinstance(error, AssertionError) else f"`{statement}` ({describe(error)})"
         return ""
 
-    def _texts(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Texts:
+    def _given(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Input:
         """Keywords go by position where they can, since a candidate may well rename its parameters."""
         try:
-            return (self._signature.normalise(args, kwargs) if self._signature else Input.of(args, kwargs)).texts()
+            return self._signature.normalise(args, kwargs) if self._signature else Input.of(args, kwargs)
         except TypeError:
-            return Input.of(args, kwargs).texts()
+            return Input.of(args, kwargs)
 
     def record(self, mark: Callable[[bytes], None]) -> dict[str, Any]:
         function = self._space[self._entry_point]
         calls: list[tuple[str, str, str, float]] = []
-        needs_objects = False
+        needs_objects = self._asks_identity
 
         def recorder(*args: Any, **kwargs: Any) -> Any:
             nonlocal needs_objects
             mark(b"")
             try:
-                texts = self._texts(args, kwargs)
-                before = freeze((args, kwargs))
+                texts = self._given(args, kwargs).texts()
+                arguments = self._given(args, kwargs).split()
+                before = freeze(arguments)
             except (NotPlain, ValueError):
                 needs_objects = True
                 return function(*args, **kwargs)
@@ -111,16 +122,16 @@ class BaseTests:
                 raise
             cost_s = process_time() - started
             if isinstance(output, Iterator):
-                items = list(output)
-                text, output = answer(iter(items), whole=True), iter(items)
+                items = list(islice(output, MOST_LAZY_ITEMS))
+                text, output = answer(iter(items), whole=True), chain(items, output)
             else:
                 text = answer(output, whole=True)
-            calls.append((*texts, with_arguments(text, before, (args, kwargs)), cost_s))
+            calls.append((*texts, with_arguments(text, before, arguments), cost_s))
             return output
 
         fault = self._run(recorder)
-        if not fault and not needs_objects and any(call[2].startswith((TRUE_OBJECT, LAZY)) for call in calls):
-            # If even the reference's answers do not pass, the tests look inside the objects.
+        if not fault and not needs_objects:
+            # If even the reference's own answers do not pass, the tests look at more than plain data can carry.
             answers = [((text, kwargs), said) for text, kwargs, said, _ in calls]
             needs_objects = bool(self.judge(answers, lambda _: None)["fault"])
         return {"calls": calls, "fault": fault, "needs_objects": needs_objects}
@@ -136,7 +147,7 @@ class BaseTests:
         def proxy(*args: Any, **kwargs: Any) -> Any:
             nonlocal needs_objects
             try:
-                texts = self._texts(args, kwargs)
+                texts = self._given(args, kwargs).texts()
             except NotPlain:
                 needs_objects = True
                 raise _Unanswerable from None
@@ -146,7 +157,9 @@ class BaseTests:
             text, _, changed = said.partition("\n")
             last[:] = (*texts, text)
             if changed:
-                for argument, after in zip(args, decode(changed)[0], strict=False):
+                for argument, after in zip(
+                    self._given(args, kwargs).values, Input.of(*decode(changed)).values, strict=False
+                ):
                     _write_back(argument, after)
             return _revived(text)
 

@@ -11,6 +11,7 @@ from __future__ import annotations
 
 # What programs import most is loaded once, in the warm server, and not in every child.
 import bisect  # noqa: F401
+import builtins
 import collections  # noqa: F401
 import copy  # noqa: F401
 import functools
@@ -128,7 +129,8 @@ class _Program:
             self._meter.refill(self._space, request["steps"])
         random.seed(0)
         try:
-            exec(request["tests"], {**self._space, self._given["entry_point"]: honest})
+            names = {name: value for name, value in self._space.items() if not hasattr(builtins, name)}
+            exec(request["tests"], {**names, self._given["entry_point"]: honest})
         except BaseException as error:
             verdict = "wrong" if isinstance(error, AssertionError) else _verdict_of(error)
             raise _Fault(verdict, f"fails the base tests: {describe(error)}", error) from None

@@ -15,13 +15,13 @@ from .ambient import Ambient
 from .answers import answer, raised
 from .base_tests import BaseTests, Texts
 from .executor import SEED_DEPTH, Executor, Overran, Rejected
-from .inputs.domain import Context, Domain, domains_of
+from .inputs.domain import Domain, domains_of
 from .inputs.shape import Dice
 from .literals import decode, freeze, thaw
 from .modules import Unusable, build, load, load_reference
 from .serving import serve_methods
 from .shrink import simplicity, smaller_inputs
-from .signature import Input, Signature
+from .signature import Input
 
 _SHRINK_STEPS, _PATIENT_STEPS = 100_000, 20_000_000
 _SMALLER_PER_ROUND, _SMALLER_TRIED = 24, 400
@@ -56,8 +56,7 @@ class Examiner:
 
     @cached_property
     def _domains(self) -> dict[tuple[int, tuple[str, ...]], Domain]:
-        context = Context(Signature(self._executor.probes.function), self._task["prompt"], self._task["constraint"])
-        return domains_of([Input.read(*texts) for texts in self._task["seeds"]], context)
+        return domains_of([Input.read(*texts) for texts in self._task["seeds"]], self._executor.context())
 
     def record(self) -> dict[str, Any]:
         if self._fault:
@@ -108,26 +107,30 @@ class Examiner:
             return {"output": "", "note": f"the reference gives no output: {fault}"}
         except Overran as fault:
             return {"output": "", "note": f"the reference gives no output: it {fault.detail}"}
-        return {"output": output, "note": "" if self._allows(given) else "the task may not allow this input"}
+        return {
+            "output": output,
+            "note": "" if not self._domains or self._tier(given) == "core" else "the task may not allow this input",
+        }
 
-    def _allows(self, given: Input) -> bool:
-        allowed = self._executor.allowed(freeze(given.values), given.keywords)
-        if self._executor.has_contract or not allowed:
-            return allowed
-        domain = self._domains.get((len(given.values), given.keywords))
+    def _tier(self, given: Input) -> str:
+        """Nothing if the task rules the input out."""
+        domain, frozen = self._domains.get((len(given.values), given.keywords)), freeze(given.values)
+        if domain is None or not domain.has_types(given.values) or not self._executor.allowed(frozen, given.keywords):
+            return ""
         try:
-            return domain is not None and domain.has_types(given.values) and domain.admits(given.values)
-        except (TypeError, KeyError):
-            return False  # A person can type anything at any depth.
+            return self._executor.tier(domain, given.values, frozen)
+        except (TypeError, KeyError, AttributeError):
+            return ""  # A person can type anything at any depth.
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         """Some simpler inputs with their outputs. An input that the task allows only shrinks to others that it does."""
         given, dice = Input.read(*texts), Dice("shrink")
         domain = self._domains.get((len(given.values), given.keywords))
-        strict = self._executor.has_contract or self._allows(given)
+        tier = self._tier(given)
+        fitting = {"core": ("core",), "edge": ("core", "edge")}.get(tier, ("core", "edge", ""))
         seen, found = set(tried), []
         for values in islice(smaller_inputs(given.values), _SMALLER_TRIED):
-            if domain and strict and domain.has_types(values):
+            if domain and tier == "core" and domain.has_types(values):
                 repaired = list(values)
                 domain.repair(repaired, dice)
                 values = tuple(repaired)
@@ -137,8 +140,9 @@ class Examiner:
                 continue
             seen.add(new)
             try:
-                if not strict or self._allows(smaller):
-                    found.append((*new, self._executor.run(freeze(values), given.keywords, _SHRINK_STEPS)))
+                if self._tier(smaller) in fitting:
+                    output = self._executor.run(freeze(values), given.keywords, _SHRINK_STEPS)
+                    found += [] if self._executor.hangs_on_rounding else [(*new, output)]
             except (Rejected, Overran):
                 continue
             if len(found) == _SMALLER_PER_ROUND:

@@ -9,12 +9,14 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from .ambient import Ambient
-from .instrument import constants_of
+from .inputs.domain import Context, Domain, Values
+from .instrument import constants_of, string_groups
 from .literals import NotPlain, TooLarge, encode, thaw
 from .modules import REFERENCE_FILE, describe, last_line, parse
 from .predicates import Predicate, over_parameters
 from .probes import Probes
-from .signature import Input, call
+from .rounding import decides
+from .signature import Input, Signature, call
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
@@ -39,19 +41,39 @@ class Executor:
         self._truthy: bool = task["truthy"]
         tree = parse(task["source"], "the reference")
         self.constants = constants_of(tree)
+        self.strings = string_groups(tree)
         self.probes = Probes(tree, task["entry_point"])
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
+        self.hangs_on_rounding = False  # the last call's output
         self.has_contract = bool(task["contract"])
         self.is_restricted = self.has_contract or bool(task["constraint"])
         self._restriction = over_parameters(task, task["contract"], task["constraint"]) if self.is_restricted else None
         self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None
+        self._core = over_parameters(task, "", task["domain"]) if task["domain"] else None
+        self._task = task
         self._isolate: bool = task["isolate"]
         self.tracer: Callable[[], AbstractContextManager[None]] | None = None  # to wrap each call in
 
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         """Whether the input keeps to the source's contract and the user's constraint."""
         return self._restriction is None or self._restriction(thaw(frozen), keywords)
+
+    def context(self) -> Context:
+        task = self._task
+        prompt = task["prompt"] or self.probes.function.__doc__ or ""
+        signature = Signature(self.probes.function)
+        return Context(signature, prompt, self.strings, task["contract"], task["constraint"], task["domain"])
+
+    def tier(self, domain: Domain, values: Values, frozen: bytes) -> str:
+        """For an input that is `allowed`: "core", "edge", or nothing if the task's own words rule it out."""
+        if self._core and self._core(thaw(frozen), domain.keywords):
+            return "core" if domain.ordinary(values) else "edge"
+        if self.has_contract:
+            return "core" if not self._core and domain.ordinary(values) else "edge"
+        if not self._core and domain.admits(values):
+            return "core"
+        return "edge" if domain.tolerates(values) else ""
 
     def accepts(self, output: Any, given: Input) -> bool:
         return self._checker is None or self._checker((output, *given.values), given.keywords)
@@ -66,11 +88,12 @@ class Executor:
             self._ambient.reset()
         probes.start(limit)
         try:
+            values = thaw(frozen)
             if keywords or self.tracer:
                 with (self.tracer or nullcontext)():
-                    output = call(probes.function, thaw(frozen), keywords)
+                    output = call(probes.function, values, keywords)
             else:
-                output = probes.function(*thaw(frozen))
+                output = probes.function(*values)
             if self._truthy:
                 output = bool(output)
         except BaseException as error:
@@ -86,6 +109,7 @@ class Executor:
         self.steps = sum(probes.hits)
         if self.steps > limit:
             self._check_steps(limit)
+        self.hangs_on_rounding = bool(probes.close_calls) and decides(probes.close_calls, values, output)
         if self._checker and not self.accepts(output, Input(thaw(frozen), keywords)):
             raise Rejected("its output fails the base tests' own check")
         try:

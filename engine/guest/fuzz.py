@@ -2,7 +2,7 @@
 
 host: the task                  guest: {"unusable": status, reason} or a report
 host: {"goal": n}               guest: a report, after about a tenth of a second or when the search ends
-host: {"collect": start}        guest: the finds from that position on
+host: {"collect": start}        guest: the finds from that position on, the ranking of them all, and the mutants
 """
 
 from __future__ import annotations
@@ -18,10 +18,10 @@ from .modules import Unusable, allow_memory, silence
 from .probes import Probes
 from .search import Search
 from .seeds import Seeds, docstring_calls, hinted_calls, record_base_tests
+from .sharpen import Campaign
 from .signature import Input, Signature
 
 _SLICE_S = 0.15
-_TRIES_PER_CLOCK_READ = 16
 _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
 
 
@@ -29,7 +29,8 @@ class NoSeeds(Unusable):
     pass
 
 
-def find_seeds(task: dict[str, Any], probes: Probes) -> list[Input]:
+def find_seeds(task: dict[str, Any], probes: Probes) -> tuple[list[Input], list[Input]]:
+    """The seeds, and the examples in the prompt that are not seeds themselves."""
     entry_point, function = task["entry_point"], probes.function
     signature = Signature(function)
     seeds = Seeds(signature)
@@ -38,15 +39,16 @@ def find_seeds(task: dict[str, Any], probes: Probes) -> list[Input]:
         seeds.add(*Input.read(text).split())
     if seeds.not_plain and not seeds:
         raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
-    if not seeds:
-        for args, kwargs in docstring_calls(f"{function.__doc__ or ''}\n{task['prompt']}", entry_point):
-            seeds.add(args, kwargs)
+    examples = Seeds(signature) if seeds else seeds
+    for args, kwargs in docstring_calls(task["prompt"] or function.__doc__ or "", entry_point):
+        examples.add(args, kwargs)
     if not seeds:
         for arguments in hinted_calls(function, signature):
             seeds.add(*signature.call_with(arguments))
     if not seeds:
         raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
-    return seeds.inputs()
+    known = seeds.inputs()
+    return known, [example for example in examples.inputs() if example not in known]
 
 
 def serve(link: Any) -> None:
@@ -57,32 +59,41 @@ def serve(link: Any) -> None:
     ambient = Ambient(task["source"])
     try:
         executor = Executor(task, ambient)
-        seeds = find_seeds(task, executor.probes)
+        seeds, examples = find_seeds(task, executor.probes)
         ambient.reset()
         executor.probes.load()
     except Unusable as error:
         link.send({"unusable": "no_seeds" if isinstance(error, NoSeeds) else "error", "reason": str(error)})
         return
     search = Search(task, executor, link.mark)
-    search.plant(seeds)
-    allow_memory(_MEMORY_MIB + task["target"] // 100)
-    link.send(_report(search))
+    search.plant(seeds, examples)
+    allow_memory(_MEMORY_MIB + task["target"] * task["depth"] // 50)
+    campaign = Campaign(task, search, ambient)
+    work = campaign.run()
+    link.send(_report(search, campaign))
     while True:
-        request = link.receive()
+        request, pool = link.receive(), search.pool
         if "collect" in request:
-            finds = search.found[request["collect"] :]
-            link.send([(find.text, find.output, find.tier, find.kwargs, find.in_corpus) for find in finds])
+            finds = [(find.text, find.output, find.tier, find.kwargs) for find in pool.finds[request["collect"] :]]
+            link.send({"finds": finds, "ranking": pool.ranking(), "mutants": campaign.mutants()})
             continue
-        if request["goal"] > search.goal and search.ending == "target":
-            search.goal, search.ending = request["goal"], ""
+        if campaign.over and request["goal"] > len(pool.finds) and search.ending == "target":
+            work = search.until(request["goal"])
         deadline = monotonic() + _SLICE_S
-        while not search.ending and monotonic() < deadline:
-            search.advance(_TRIES_PER_CLOCK_READ)
-        link.send(_report(search))
+        for _ in work:
+            if monotonic() > deadline:
+                break
+        link.send(_report(search, campaign))
 
 
-def _report(search: Search) -> dict[str, Any]:
+def _report(search: Search, campaign: Campaign) -> dict[str, Any]:
     news, search.news = search.news, {name: [] for name in search.news}
-    counts = {"execs": search.execs, "found": len(search.found), "rejected": search.rejected}
+    counts = {"execs": search.execs, "found": len(search.pool.finds), "rejected": search.rejected}
     counts |= {"steps": search.spent, "wasted_steps": search.wasted, "step_limit": search.step_limit}
-    return {**news, **counts, "overruns": search.overruns, "ending": search.ending, "last_fault": search.last_fault}
+    return {
+        **news,
+        **counts,
+        "overruns": search.overruns,
+        "ending": search.ending if campaign.over else "",
+        "last_fault": search.last_fault,
+    }

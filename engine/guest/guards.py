@@ -21,8 +21,8 @@ def _big_int(bits: int) -> int:
 
 def multiplication(left: Any, right: Any) -> int:
     if type(left) is int and type(right) is int:
-        small, large = sorted((left.bit_length() >> 6, right.bit_length() >> 6))
-        return (large >> 4) + (small * large >> 6)
+        a, b = left.bit_length() >> 6, right.bit_length() >> 6
+        return (a + b >> 3) + (a * b >> 6)
     if isinstance(left, int):
         left, right = right, left
     if isinstance(left, _SEQUENCES) and isinstance(right, int):

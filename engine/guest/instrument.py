@@ -14,6 +14,7 @@ from .guards import METERED_CALLS, PRICED_CALLS
 HITS, LIMIT = "_fz_hits", "_fz_limit"
 COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 _OPERATIONS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
+_ROUNDINGS = {"int", "round", "floor", "ceil", "trunc"}
 _MATCHING_METHODS = {"startswith", "endswith", "find", "rfind", "index", "count", "split", "get"}
 
 _Node = TypeVar("_Node", bound=ast.AST)
@@ -145,6 +146,10 @@ class Instrumenter(ast.NodeTransformer):
             return _call("priced", self._site(node), node, node.func, *node.args)
         if name == "eval" and len(node.args) == 1 and not (method or isinstance(node.args[0], ast.Starred)):
             node.args[0] = _call("formula", self._site(node), node, node.args[0])
+        elif name in _ROUNDINGS and node.args and not isinstance(node.args[0], ast.Starred):
+            digits = node.args[1] if len(node.args) > 1 and isinstance(node.args[1], ast.Constant) else ast.Constant(0)
+            places = _at(ast.Constant(digits.value if name == "round" else None), node)
+            node.args[0] = _call("rounded", 0, node, node.args[0], places)
         elif method in _MATCHING_METHODS and node.args and not isinstance(node.args[0], ast.Starred):
             node.args[0] = _call("sought", 0, node, node.args[0])
         return node
@@ -189,3 +194,16 @@ def constants_of(tree: ast.AST) -> list[Any]:
         elif isinstance(node, ast.Constant) and node not in prose:
             found[type(node.value), node.value] = None
     return [value for kind, value in found if kind in (int, float, str, bytes)]
+
+
+def string_groups(tree: ast.AST) -> tuple[list[str], ...]:
+    """The strings that the code lists together, or compares one expression with: each may be a vocabulary."""
+    groups: dict[object, list[str]] = {}
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
+            owner, parts = ast.dump(node.left), list[Any](node.comparators)
+        else:
+            owner, parts = str(id(node)), node.keys if isinstance(node, ast.Dict) else getattr(node, "elts", [])
+        if parts and all(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts):
+            groups.setdefault(owner, []).extend(part.value for part in parts)
+    return tuple(list(dict.fromkeys(words)) for words in groups.values() if len(set(words)) > 2)

@@ -37,8 +37,15 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
     if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
         return False
     if tolerance.repeats:
-        expected, actual = (list({repr(item): item for item in items}.values()) for items in (expected, actual))
+        expected, actual = _distinct(expected), _distinct(actual)
     return _same_items(expected, actual, tolerance)
+
+
+def _distinct(items: Any) -> list[Any]:
+    try:
+        return list(set(items))
+    except TypeError:
+        return list({repr(item): item for item in items}.values())
 
 
 def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> bool:

@@ -11,7 +11,7 @@ from contextlib import suppress
 from types import FunctionType
 from typing import Any
 
-from . import guards
+from . import guards, rounding
 from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter, guarded_formula
 from .modules import REFERENCE_FILE, build, load_reference
 
@@ -41,6 +41,7 @@ class Probes:
         self.hits = [0] * len(self.lines)
         self._zeros = self.hits[:]
         self.operands: dict[int, list[tuple[Any, Any]]] | None = None  # by site, while they are wanted
+        self.close_calls: list[tuple[Any, Any]] = []  # where rounding may have decided the last call's course
         self.on_check: Callable[[], None] | None = None
         self._allocates: dict[int, bool] = {}  # for each site of an operation that has been priced
         self.load()
@@ -55,6 +56,8 @@ class Probes:
     def start(self, limit: int) -> None:
         self.hits[:] = self._zeros
         self._limit = limit
+        if self.close_calls:
+            self.close_calls = []
         # Adding the counts up at every step would be slow, so that is done only when one of them passes this.
         self.space[LIMIT] = self._checkpoint = min(limit >> 3, _LONGEST_UNCHECKED)
 
@@ -122,6 +125,11 @@ class Probes:
                 self._log(-1, "", item)
             return item
 
+        def rounded(_site: int, number: Any, places: Any) -> Any:
+            if type(number) is float and rounding.is_near_a_step(number, places):
+                self.close_calls.append((number, math.nan))
+            return number
+
         def priced(site: int, function: Callable[..., Any], *arguments: Any) -> Any:
             # A reference may well define its own `factorial`; that one counts its steps like any other code.
             if type(function) is not FunctionType and function is not math.pow:
@@ -144,7 +152,9 @@ class Probes:
             return each(site, items) if type(items).__module__ == "itertools" else items
 
         helpers: dict[str, Any] = {"check": self._check}
-        helpers |= {function.__name__: function for function in (step, contains, sought, priced, formula, metered)}
+        helpers |= {
+            function.__name__: function for function in (step, contains, sought, rounded, priced, formula, metered)
+        }
         helpers |= {name: self._comparison(getattr(operator, name)) for name in COMPARISONS.values()}
         for prefix in ("", "i"):
             helpers[f"{prefix}mul"] = self._multiplication(getattr(operator, f"{prefix}mul"))
@@ -170,6 +180,8 @@ class Probes:
                 hits[site + 1 if left == right else site] += 1
             elif result is False:
                 hits[site + 1 if left == right else site + 2] += 1
+            if (type(left) is float or type(right) is float) and rounding.is_close_call(left, right):
+                self.close_calls.append((left, right))
             if self.operands is not None:
                 self._log(site, left, right)
             return result

@@ -8,149 +8,166 @@ from __future__ import annotations
 
 import sys
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from enum import Enum, auto
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 from .backoff import Backoff
 from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
-from .inputs.domain import Context, Domain, Values, domains_of
+from .feedback import Feedback
+from .inputs.domain import Domain, Values, domains_of
 from .inputs.operands import solutions
 from .inputs.shape import Dice
 from .literals import NotPlain, freeze
+from .pool import Found, Pool
 from .probes import SEED_STEPS, UNHURRIED_STEPS
-from .signature import Input, Signature
+from .signature import Input
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
+_SPARE_SHARE = 8  # Past the target, a task may have used only this part of its steps.
 _CHEAP_STEPS = 5_000
-_WIDE_SHARE = 0.15
+_WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
 _STALL_PER_HEAT = 24  # tries without a new test before values may double in size
 _MOST_HEAT = 12
-_EXHAUSTED_AFTER = 2500  # tries without a new test
+_EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before the target and past it
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
-_HUNT_PER_TEST = 3  # executions past the target while some block has not been reached
+_HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
+_MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
+_TRIES_PER_YIELD = 16
 
 
-class Found(NamedTuple):
-    """An input on which the reference finished."""
-
-    values: Values
-    domain: Domain
-    text: str
-    kwargs: str
-    output: str
-    tier: str
-    entry: int  # its position in the corpus, or else that of its nearest ancestor there
-    in_corpus: bool
+class Origin(Enum):
+    SEED = auto()
+    MUTATION = auto()
+    CORNER = auto()
+    GIANT = auto()  # expected to cost too much as often as not, so that is no finding
 
 
 class Search:
     def __init__(self, task: dict[str, Any], executor: Executor, mark: Callable[[bytes], None]) -> None:
         self._executor, self._mark = executor, mark
-        self._context = Context(Signature(executor.probes.function), task["prompt"], task["constraint"])
-        self._decided_limit: int = task["step_limit"]
+        self._target: int = task["target"]
         self._max_execs: int = task["max_execs"]
+        self._decided_limit: int = task["step_limit"]
         # The tries that the watchdog ended in earlier attempts, with the cause and the detail. Since the search
         # repeats itself exactly, the number of a try names its input.
         self._killed: dict[int, tuple[str, str]] = task["killed"]
         self._last_attempt: bool = task["last_attempt"]
+        self._dropped = {text + kwargs for text, kwargs in task["dropped_tests"]}
         self._dice = Dice(task["seed"], executor.constants)
+        self._feedback = Feedback(executor.probes)
         self._tried: set[bytes | str] = set()
-        self._signatures: set[tuple[int, ...]] = set()
-        self._features: set[tuple[int, int]] = set()
-        self._unreached = set(executor.probes.blocks)
         self._backoffs: dict[Domain, Backoff] = {}
-        self._queue: deque[tuple[Values, Found]] = deque()
-        self.step_limit = max(SEED_STEPS, self._decided_limit)
-        self._task_steps = _TASK_STEPS_PER_TEST * task["target"]
+        self._queue: deque[tuple[Values, Found, Origin]] = deque()
+        self._task_steps = max(_TASK_STEPS_PER_TEST * self._target * task["depth"], 10 * self._decided_limit)
         self._max_input_chars = 0
         self._number = 0  # of the latest try
-        self._stall = self._hunted = 0
+        self._stall = 0
         self._second_guesses = _SECOND_GUESSES
 
-        self.goal: int = task["target"]
-        self.found: list[Found] = []
-        self.corpus: list[Found] = []
+        self.pool = Pool()
+        self.step_limit = max(SEED_STEPS, self._decided_limit)
         self.execs = self.rejected = 0
         self.spent = self.wasted = 0  # steps, in all and on the inputs that overran
         self.overruns: Counter[str] = Counter()
         self.last_fault = ""
-        self.ending = ""  # once over: "target", "exhausted", "execs", "steps" or "killed"
-        self.news: dict[str, list[Any]] = {"corpus": [], "findings": [], "points": []}
+        self.ending = ""  # why it last stopped: "target", "exhausted", "execs", "steps" or "killed"
+        self.news: dict[str, list[Any]] = {"corpus": [], "findings": [], "points": [], "domain": []}
 
-    def plant(self, seeds: list[Input]) -> None:
-        """Run the seeds, and scale the limits from what they cost."""
-        domains = domains_of(seeds, self._context)
+    def plant(self, seeds: list[Input], examples: list[Input]) -> None:
+        """Run the seeds, scale the limits from what they cost, and queue the corners of the domain."""
+        examples = [example for example in examples if self._finishes(example)]
+        domains = domains_of([*seeds, *examples], self._executor.context())
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
-        costs = [0]
+        self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
         def plant_one(seed: Input) -> None:
-            if self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None):
-                costs.append(self._executor.steps)
+            self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, Origin.SEED)
 
         for seed in seeds:
             plant_one(seed)
-        if not self.found and self.overruns["steps"]:
+        finds = self.pool.finds
+        if not finds and self.overruns["steps"]:
             # Rather than lose the task, pay for the shortest seed.
             self._tried.clear()
             self.step_limit = UNHURRIED_STEPS
             plant_one(min(seeds, key=lambda seed: len(freeze(seed.values))))
         sys.setrecursionlimit(GENERATED_DEPTH)
-        typical = sorted(costs)[len(costs) // 2]
-        self.step_limit = self._decided_limit or max(
-            _LEAST_STEPS, min(20 * max(costs), _AMPLE_STEPS), min(2 * typical, SEED_STEPS)
-        )
-        self._task_steps = max(self._task_steps, 10 * self._decided_limit)
+        costs = sorted([0, *(find.steps for find in finds)])
+        scaled = max(_LEAST_STEPS, min(20 * costs[-1], _AMPLE_STEPS), min(2 * costs[len(costs) // 2], SEED_STEPS))
+        self.step_limit = self._decided_limit or scaled
         self.spent = self.wasted = 0
-        longest = max((len(found.text) + len(found.kwargs) for found in self.found), default=0)
-        self._max_input_chars = max(1000, 2 * longest)
-        self._executor.max_output_chars = max([20_000, *(2 * len(found.output) for found in self.found)])
-        if not self.found:
-            self.ending = "exhausted"
+        self._max_input_chars = max([1000, *(2 * len(find.text + find.kwargs) for find in finds)])
+        self._executor.max_output_chars = max([20_000, *(2 * len(find.output) for find in finds)])
+        for domain, parent in {find.domain: find for find in finds[::-1]}.items():
+            given = (example.values for example in examples if domains[len(example.values), example.keywords] is domain)
+            corners = [*given, *islice(domain.corners(self._dice), min(_MOST_CORNERS, self._target // 3))]
+            self._queue += ((values, parent, Origin.CORNER) for values in corners)
+            self._queue += ((values, parent, Origin.GIANT) for values in domain.giants(self._dice))
 
-    def advance(self, tries: int) -> None:
-        self.ending = self.ending or self._why_to_end(tries)
-        dice, corpus, found, queue, roll = self._dice, self.corpus, self.found, self._queue, self._dice.roll
-        for _ in range(min(tries, self._max_execs - self.execs)):
+    def _finishes(self, example: Input) -> bool:
+        if self.was_fatal():
+            return False
+        try:
+            self._executor.run(freeze(example.values), example.keywords, _LEAST_STEPS)
+        except (Rejected, Overran):
+            return False
+        return True
+
+    def was_fatal(self) -> bool:
+        """Begin a numbered try. True if the watchdog ended it in an earlier attempt, so that it must be left out."""
+        self._number += 1
+        self._mark(b"%d" % self._number)
+        return self._number in self._killed
+
+    def until(self, goal: int) -> Iterator[None]:
+        """Search for that many finds in all, or until some budget runs out."""
+        if self.ending not in ("", "target"):
+            return
+        self.ending, self._stall, hunted = "" if self.pool.finds else "exhausted", 0, 0
+        while not self.ending:
+            self._advance(min(_TRIES_PER_YIELD, self._max_execs - self.execs))
+            hunted += _TRIES_PER_YIELD * (len(self.pool.finds) >= goal)
+            hunting = (self._feedback.unreached or self._queue) and hunted <= _HUNT_PER_TEST * self._target
+            self.ending = self.ending or ("target" if hunted and not hunting else self._spent_budget())
+            yield
+
+    def _spent_budget(self) -> str:
+        short = len(self.pool.finds) < self._target
+        if self._stall > (_EXHAUSTED_AFTER if short else _SATED_AFTER):
+            return "exhausted" if short else "target"
+        if self.execs >= self._max_execs:
+            return "execs"
+        if self.spent > (self._task_steps if short else self._task_steps // _SPARE_SHARE):
+            return "steps"
+        return ""
+
+    def _advance(self, tries: int) -> None:
+        dice, pool, queue, roll = self._dice, self.pool, self._queue, self._dice.roll
+        wide_share = _WIDE_SHARE_UNDER_CONTRACT if self._executor.has_contract else _WIDE_SHARE
+        for _ in range(tries):
             if self.ending or self.spent > self._task_steps:
                 return
             if queue:
-                values, parent = queue.popleft()
+                values, parent, origin = queue.popleft()
             else:
-                # Corpus entries lead to new code. Other finds carry the walk further from the seeds.
-                parents = corpus if roll() < 0.5 else found
-                parent, donor = parents[int(roll() * len(parents))], corpus[int(roll() * len(corpus))]
-                dice.wide = roll() < (_WIDE_SHARE if self._stall < _STALL_PER_HEAT * _MOST_HEAT else 0.5)
-                if parent.tier == "edge" and not dice.wide:
-                    parent = donor
+                parent, donor, origin = pool.parent(dice), dice.pick(pool.corpus), Origin.MUTATION
+                dice.wide = roll() < (wide_share if dice.heat < _MOST_HEAT // 2 else 0.7)
                 donated = donor.values if donor.domain is parent.domain else parent.values
                 values = parent.domain.mutate(parent.values, donated, dice)
             frozen = freeze(values)
-            if frozen not in self._tried and self._try(values, frozen, parent.domain, parent):
+            if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
                 self._stall = 0
-            else:
+            elif origin is Origin.MUTATION:
                 self._stall += 1
                 if self._stall % _STALL_PER_HEAT == 0 and dice.heat < _MOST_HEAT:
                     dice.heat += 1
 
-    def _why_to_end(self, tries: int) -> str:
-        if len(self.found) >= self.goal:
-            self._hunted += tries
-            if not (self._unreached or self._queue) or self._hunted > _HUNT_PER_TEST * self.goal:
-                return "target"
-        short = len(self.found) < self.goal
-        if self._stall > _EXHAUSTED_AFTER:
-            return "exhausted" if short else "target"
-        if self.execs >= self._max_execs:
-            return "execs" if short else "target"
-        if self.spent > (self._task_steps if short else self._task_steps // 8):
-            return "steps" if short else "target"
-        return ""
-
-    def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None) -> bool:
+    def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, origin: Origin) -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
         backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
         doubted = backoff.active and parent is not None and not backoff.allows(values)
@@ -162,109 +179,95 @@ class Search:
         except NotPlain:
             return False
         both = text + kwargs
-        if both in self._tried or (parent and len(both) > self._max_input_chars):
+        if both in self._tried or both in self._dropped or (parent and len(both) > self._max_input_chars):
             return False
         self._tried.add(both)
-        self._number = number = self._number + 1
-        self._mark(b"%d" % number)
-        if number in self._killed:
-            self.execs += 1
-            self._exclude(Overran(*self._killed[number]), text, kwargs, seed=not parent)
-            backoff.overran(values)
-            if self._last_attempt and number == max(self._killed):
-                self.ending = "killed"
-            return False
-        if executor.is_restricted and parent and not executor.allowed(frozen, keywords):
-            return False
-
-        self.execs += 1
         try:
+            if self.was_fatal():
+                self.ending = "killed" if self._last_attempt and self._number == max(self._killed) else ""
+                self.execs += 1
+                raise Overran(*self._killed[self._number])
+            if parent and executor.is_restricted and not executor.allowed(frozen, keywords):
+                return False
+            tier = executor.tier(domain, values, frozen) if parent else "seed"
+            if not tier:
+                return False
+            self.execs += 1
             output = executor.run(frozen, keywords, self.step_limit)
-            backoff.finished(values)
-        except (Overran, Oversized) as fault:
-            backoff.overran(values)
+        except (Overran, Rejected) as fault:
+            self._refuse(fault, values, (text, kwargs), backoff, origin)
             self._second_guesses -= doubted
-            if isinstance(fault, Overran):
-                self._exclude(fault, text, kwargs, seed=not parent)
-            else:
-                self._reject(fault)
             return False
-        except Rejected as fault:
-            self._reject(fault)
+        self.spent += executor.steps + len(output)
+        if executor.hangs_on_rounding and parent:
+            self.rejected += 1
             return False
-        finally:
-            self.spent += executor.steps
-
-        self.spent += len(output)
-        reason = self._novelty() or ("" if parent else "seed")
-        tier = "seed" if not parent else "core" if executor.has_contract or domain.admits(values) else "edge"
-        entry = len(self.corpus) if reason or not parent else parent.entry
-        find = Found(values, domain, text, kwargs, output, tier, entry, bool(reason))
-        self.found.append(find)
-        if reason:
-            self._keep(find, parent, reason, frozen)
-        if reason or len(self.found) % 25 == 0:
-            self.news["points"].append((self.execs, len(self.found), len(self.corpus)))
+        if origin is not Origin.GIANT:
+            backoff.finished(values)
+        path, reason = self._feedback.judge(counted=origin is not Origin.GIANT)
+        entry = len(self.pool.corpus) if reason or not parent else parent.entry
+        find = Found(values, frozen, domain, text, kwargs, output, tier, executor.steps, entry)
+        self._keep(find, path, parent, reason if parent else "seed", origin)
         return True
 
-    def _novelty(self) -> str:
-        """What the last call did that none had before. Counts are told apart by their number of bits."""
-        signature = tuple(map(int.bit_length, self._executor.probes.hits))
-        if signature in self._signatures:
-            return ""
-        self._signatures.add(signature)
-        new = {feature for feature in enumerate(signature) if feature[1]} - self._features
-        if not new:
-            return ""
-        self._features |= new
-        reached = self._unreached.intersection(site for site, _ in new)
-        self._unreached -= reached
-        if reached:
-            return "new branch"
-        return "new loop count" if any(site in self._executor.probes.blocks for site, _ in new) else "new comparison"
+    def _refuse(
+        self, fault: Overran | Rejected, values: Values, texts: tuple[str, str], backoff: Backoff, origin: Origin
+    ) -> None:
+        overran = isinstance(fault, Overran)
+        self.spent += fault.steps if isinstance(fault, Overran) else self._executor.steps
+        self.last_fault = f"it {fault.detail}" if isinstance(fault, Overran) else str(fault)
+        if (overran or isinstance(fault, Oversized)) and origin is not Origin.GIANT:
+            backoff.overran(values)
+        if not isinstance(fault, Overran) or origin is Origin.GIANT:
+            self.rejected += 1
+            return
+        self.wasted += fault.steps
+        self.overruns[fault.cause] += 1
+        if self.overruns[fault.cause] <= _FINDINGS_PER_CAUSE:
+            where = (fault.line, self.execs, fault.steps, origin is Origin.SEED)
+            self.news["findings"].append((fault.cause, texts[0], fault.detail, texts[1], *where))
 
-    def _keep(self, find: Found, parent: Found | None, reason: str, frozen: bytes) -> None:
-        self.corpus.append(find)
-        origin = (parent.entry, reason) if parent else (None, "seed")
-        cheap = self._executor.steps < _CHEAP_STEPS
+    def _keep(self, find: Found, path: tuple[int, ...], parent: Found | None, reason: str, origin: Origin) -> None:
+        pool = self.pool
+        if origin in (Origin.CORNER, Origin.GIANT):
+            pool.corners.add(len(pool.finds))
+        breeds = origin is not Origin.GIANT and (find.tier != "edge" or self._dice.heat > _MOST_HEAT // 2)
+        pool.add(find, path, in_corpus=bool(reason), breeds=breeds)
+        if reason or len(pool.finds) % 25 == 0:
+            self.news["points"].append((self.execs, len(pool.finds), len(pool.corpus)))
+        if not reason:
+            return
+        cheap = find.steps < _CHEAP_STEPS
         # Tracing is slow, and an entry that reached no new block seldom takes a new arc.
-        worth_tracing = cheap or reason == "new branch"
-        self.news["corpus"].append((find.text, find.output, self.execs, *origin, find.kwargs, worth_tracing))
+        worth_tracing = cheap or self._feedback.reached_a_block
+        source = parent.entry if parent else None
+        self.news["corpus"].append((find.text, find.output, self.execs, source, reason, find.kwargs, worth_tracing))
         if cheap and reason != "new loop count":
-            self._solve_comparisons(find, frozen)
+            self._solve_comparisons(find, every=False)
 
-    def _solve_comparisons(self, find: Found, frozen: bytes) -> None:
-        """Run an entry again to see what it was compared with, and queue inputs that would match."""
+    def seek_ties(self, inputs: int) -> None:
+        """Queue inputs that put both sides of some comparison level, which is where `<` differs from `<=`."""
+        for _ in range(inputs):
+            if (find := self.pool.parent(self._dice)).steps < _CHEAP_STEPS and not self.was_fatal():
+                self._solve_comparisons(find, every=True)
+
+    def _solve_comparisons(self, find: Found, *, every: bool) -> None:
+        """Run an input again to see what it was compared with, and queue inputs that would match."""
         probes = self._executor.probes
         operands: dict[int, list[tuple[Any, Any]]] = {}
         probes.operands = operands
         try:
-            self._executor.run(frozen, find.domain.keywords, self.step_limit)
+            self._executor.run(find.frozen, find.domain.keywords, self.step_limit)
         except (Rejected, Overran):
             return
         finally:
             probes.operands = None
-        # A comparison that has already come out every way has nothing more to show.
-        pairs = [pair for site, logged in operands.items() if self._is_open(site) for pair in logged[::-1]]
+        sites = [site for site in operands if every or self._feedback.has_more_to_show(site)]
+        pairs = [pair for site in sites for pair in operands[site][: -2 if every else None : -1]]
         for left, right in pairs:
             self._dice.learn(right)
             if type(left) is not int:
                 self._dice.learn(left)
-        for values in islice((new for pair in pairs for new in solutions(find.values, *pair)), _SOLUTIONS_PER_ENTRY):
-            self._queue.append((values, find))
-
-    def _is_open(self, site: int) -> bool:
-        return bool(self._unreached) or not any(at == site + 1 for at, _ in self._features)
-
-    def _reject(self, fault: Rejected) -> None:
-        self.rejected += 1
-        self.last_fault = str(fault)
-
-    def _exclude(self, fault: Overran, text: str, kwargs: str, *, seed: bool) -> None:
-        self.wasted += fault.steps
-        self.overruns[fault.cause] += 1
-        self.last_fault = f"it {fault.detail}"
-        if self.overruns[fault.cause] <= _FINDINGS_PER_CAUSE:
-            self.news["findings"].append(
-                (fault.cause, text, fault.detail, kwargs, fault.line, self.execs, fault.steps, seed)
-            )
+        solved = [new for pair in pairs for new in islice(solutions(find.values, *pair), _SOLUTIONS_PER_ENTRY)]
+        chosen = [self._dice.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
+        self._queue += ((values, find, Origin.MUTATION) for values in chosen)

@@ -70,3 +70,7 @@ class Signature:
         rest = next((p.name for p in self.parameters if p.kind is p.VAR_POSITIONAL), "args")
         count = len(given.values) - len(given.keywords)
         return [*positional[:count], *(f"{rest}[{at}]" for at in range(count - len(positional))), *given.keywords]
+
+    def hints(self) -> dict[str, str]:
+        """Each annotation as text."""
+        return {p.name: str(p.annotation) for p in self.parameters if p.annotation is not p.empty}

@@ -127,7 +127,9 @@ class Selection:
                 return True
             if one.is_import or not one.nodes:
                 return False
-            registers = _names_in(getattr(one.node, "decorator_list", ())) & needed - self._imported - _BUILTINS
+            # A decorator of the sample's own may register the function somewhere, though nothing names it.
+            own = {self._entry_point, *needed, *self._definitions} - self._imported - _BUILTINS
+            registers = _names_in(getattr(one.node, "decorator_list", ())) & own
             return bool(registers) or (not self._first_counts and bool(one.binds & needed))
         if _SETTING.search(one.text) or self._entry_point in one.binds:
             return True

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 @dataclass(frozen=True, slots=True)
 class Decision:
     constraint: str = ""  # a Python expression over the parameters; only ever evaluated in the jail
+    domain: str = ""  # a like expression for which inputs are core, in place of the inferred domain; the rest are edge
     step_limit: int = 0  # for one input, in place of the limit that is scaled from the seeds
     oracle: str = ""  # in place of the inferred one: "exact", "approx", "unordered" or "truthy"
     tolerance: float = 0.0  # absolute, for "approx"
@@ -18,6 +19,8 @@ class Decision:
     skip: bool = False  # make no suite; the task is graded on its base tests
     reference: str = ""  # source to use in place of the task's own
     pins: tuple[tuple[str, str], ...] = ()  # inputs to keep as core tests, each with its keyword arguments or ""
+    dropped_tests: tuple[tuple[str, str], ...] = ()  # inputs that are to be no test
+    kept_tests: tuple[tuple[str, str], ...] = ()  # disputed inputs whose expected output stands
 
     def constrained(self, constraint: str, step_limit: int = 0) -> Decision:
         """With a further constraint beside any that there is."""

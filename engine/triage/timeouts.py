@@ -61,7 +61,9 @@ def _diagnosed(finding: Finding, limit: int, survey: Any) -> Autopsy:
         line, steps, allocates = int(operation[0]), int(operation[1]), bool(operation[2])
         ailment = Ailment.TOO_MUCH_MEMORY if allocates else Ailment.STUCK_IN_C
         what = "builds values too large to hold cheaply" if allocates else "does its work inside C"
-        evidence = f"Line {line} {what}: it is priced at {steps:,} steps, and the limit is {limit:,}."
+        evidence = (
+            f"Line {line} {what}: it is priced at {min(steps, 10**15):,} steps or more, and the limit is {limit:,}."
+        )
     elif finding.cause == "memory":
         line = stack[-1].line if stack else line
         ailment, evidence = Ailment.TOO_MUCH_MEMORY, f"It ran out of memory at line {line}."

@@ -100,6 +100,7 @@ def _written_pins(pins: tuple[Pin, ...]) -> list[Any]:
 # One for each field of Decision.
 KEYS = {
     "constraint": Key(_expression),
+    "domain": Key(_expression),
     "step_limit": Key(_steps),
     "oracle": Key(_one_of("exact", "approx", "unordered", "truthy")),
     "tolerance": Key(_width),
@@ -110,6 +111,8 @@ KEYS = {
     "skip": Key(_flag),
     "reference": Key(text),
     "pins": Key(_pins, _written_pins),
+    "dropped_tests": Key(_pins, _written_pins),
+    "kept_tests": Key(_pins, _written_pins, redoes=False),
 }
 # What a table may hold besides: where its `reference` is, and words for people.
 TABLE_KEYS = KEYS | {name: Key(text, redoes=False) for name in ("reference_file", "reason", "witness")}

@@ -1,42 +1,52 @@
-"""Reading the simple bounds out of a constraint, so that the mutator aims inside it instead of being filtered."""
+"""Reading the simple bounds out of a constraint, a contract or a prompt, so that the mutator aims inside them."""
 
 from __future__ import annotations
 
 import ast
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from .containers import Collections, Dicts
-from .numbers import Floats, Ints
-from .shape import Shape
+from .numbers import Ints, Numbers
+from .shape import Either, Shape, Span
 from .text import Strings
 
 _MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE, ast.Eq: ast.Eq}
 
 
-def aim(shapes: dict[str, Shape], constraint: str) -> None:
+# Takes in that the quantity lies between two numbers.
+Apply = Callable[[Span, float, float], None]
+
+
+def aim(shapes: dict[str, Shape], expression: str, apply: Apply) -> None:
     """Understands bounds on `x`, `len(x)`, `max(x)`, `min(x)` and `all(i < 9 for i in x)`, joined by `and`."""
     with suppress(SyntaxError, ValueError):
-        _aim(shapes, ast.parse(constraint.strip(), mode="eval").body)
+        _aim(shapes, ast.parse(expression.strip(), mode="eval").body, apply)
 
 
-def _aim(shapes: dict[str, Shape], test: ast.expr) -> None:
+def _aim(shapes: dict[str, Shape], test: ast.expr, apply: Apply) -> None:
     if isinstance(test, ast.BoolOp) and isinstance(test.op, ast.And):
         for part in test.values:
-            _aim(shapes, part)
+            _aim(shapes, part, apply)
     elif isinstance(test, ast.Call) and getattr(test.func, "id", "") == "all" and test.args:
         each = test.args[0]
         if isinstance(each, ast.GeneratorExp | ast.ListComp) and len(each.generators) == 1:
             loop = each.generators[0]
             shape = shapes.get(getattr(loop.iter, "id", ""))
             if isinstance(shape, Collections) and not loop.ifs:
-                _aim({getattr(loop.target, "id", ""): shape.item}, each.elt)
+                _aim({getattr(loop.target, "id", ""): shape.item}, each.elt, apply)
     elif isinstance(test, ast.Compare):
         for subject, op, limit in _comparisons(test):
-            low = limit if op in (ast.GtE, ast.Gt, ast.Eq) else -math.inf
-            high = limit if op in (ast.LtE, ast.Lt, ast.Eq) else math.inf
-            _bound(shapes, subject, low, high, strict=op in (ast.Lt, ast.Gt))
+            for span, whole in _spans(shapes, subject, op):
+                gap = (op in (ast.Lt, ast.Gt)) * (1 if whole else 1e-6)
+                low, high = (
+                    (math.floor(limit) if gap else math.ceil(limit), math.ceil(limit) if gap else math.floor(limit))
+                    if whole
+                    else (limit, limit)
+                )
+                low = low + gap if op in (ast.GtE, ast.Gt, ast.Eq) else -math.inf
+                apply(span, low, high - gap if op in (ast.LtE, ast.Lt, ast.Eq) else math.inf)
 
 
 def _comparisons(test: ast.Compare) -> Iterator[tuple[ast.expr, type, float]]:
@@ -44,30 +54,19 @@ def _comparisons(test: ast.Compare) -> Iterator[tuple[ast.expr, type, float]]:
     for left, op, right in zip(operands, map(type, test.ops), operands[1:], strict=False):
         for subject, seen_as, other in ((left, op, right), (right, _MIRRORED.get(op, op), left)):
             with suppress(ValueError):
-                if op in _MIRRORED and type(limit := ast.literal_eval(other)) in (int, float):
+                if op in _MIRRORED and type(limit := ast.literal_eval(other)) in (int, float) and abs(limit) < 1e300:
                     yield subject, seen_as, limit
 
 
-def _bound(shapes: dict[str, Shape], subject: ast.expr, low: float, high: float, *, strict: bool) -> None:
-    measure = getattr(subject.func, "id", "") if isinstance(subject, ast.Call) and subject.args else ""
+def _spans(shapes: dict[str, Shape], subject: ast.expr, op: type) -> Iterator[tuple[Span, bool]]:
+    """The spans that a comparison of this expression bounds, each with whether it is of whole numbers."""
+    measure = getattr(subject.func, "id", "?") if isinstance(subject, ast.Call) and subject.args else ""
     shape = shapes.get(getattr(subject.args[0] if isinstance(subject, ast.Call) and measure else subject, "id", ""))
-    if measure in ("max", "min") and isinstance(shape, Collections):
+    bounds_every_item = (measure, op) in (("max", ast.Lt), ("max", ast.LtE), ("min", ast.Gt), ("min", ast.GtE))
+    if bounds_every_item and isinstance(shape, Collections):
         shape, measure = shape.item, ""
-    if not isinstance(shape, Floats):
-        low = low if low == -math.inf else math.floor(low) + 1 if strict else math.ceil(low)
-        high = high if high == math.inf else math.ceil(high) - 1 if strict else math.floor(high)
-    if measure == "len" and isinstance(shape, Strings | Collections | Dicts):
-        shape.shortest, shape.longest = map(int, _narrowed(shape.shortest, shape.longest, low, high))
-    elif not measure and isinstance(shape, Ints):
-        shape.low, shape.high = map(int, _narrowed(shape.low, shape.high, low, high))
-    elif not measure and isinstance(shape, Floats):
-        shape.low, shape.high = _narrowed(shape.low, shape.high, low, high)
-
-
-def _narrowed(least: float, most: float, low: float, high: float) -> tuple[float, float]:
-    """The overlap; or, if the bound lies wholly outside what the seeds suggest, as wide a range just inside it."""
-    if low > most:
-        return low, min(high, low + most - least)
-    if high < least:
-        return max(low, high - most + least), high
-    return max(least, low), min(most, high)
+    for part in shape.by_type.values() if isinstance(shape, Either) else [shape]:
+        if measure == "len" and isinstance(part, Strings | Collections | Dicts):
+            yield part.length, True
+        elif not measure and isinstance(part, Numbers):
+            yield part.span, isinstance(part, Ints)

@@ -2,15 +2,28 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
-from .shape import Dice, Shape
+from .shape import SEEDS, Dice, Fact, Shape, Span
 
 
 def items_of(value: Any) -> list[Any]:
     """A container's items, in an order that depends on neither hashes nor addresses."""
     return sorted(value, key=repr) if type(value) in (set, frozenset) else list(value)
+
+
+def is_ascending(value: Any) -> bool:
+    try:
+        return list(value) == sorted(value)
+    except TypeError:
+        return False
+
+
+def is_distinct(value: Any) -> bool:
+    return len(set(map(repr, value))) == len(value)
 
 
 class Collections(Shape):
@@ -20,14 +33,15 @@ class Collections(Shape):
         super().__init__(samples)
         self.kind, self.item = type(samples[0]), item
         lengths = [len(sample) for sample in samples]
-        self.shortest, self.longest = min(1, *lengths), max(20, 3 * max(lengths))
+        self.length = Span(min(1, *lengths), max(20, 3 * max(lengths)))
         self.rectangular = self.square = False
+        self.ascending = self.distinct = ""  # what says so, if anything does
 
     def mutate(self, value: Any, dice: Dice) -> Any:
         items = items_of(value)
         self._change(items, dice)
-        if not dice.wide and not self.shortest <= len(items) <= self.longest:
-            items = self._resized(items, max(self.shortest, min(len(items), self.longest)), dice)
+        if not dice.wide and not self.length.low <= len(items) <= self.length.high:
+            items = self._resized(items, max(self.length.low, min(len(items), self.length.high)), dice)
         return self._built(items, dice)
 
     def _change(self, items: list[Any], dice: Dice) -> None:
@@ -66,7 +80,7 @@ class Collections(Shape):
         sample = dice.pick(self.samples)
         length = len(sample) if dice.roll() < 0.5 else dice.below(len(sample) + 3 + dice.heat)
         if not dice.wide:
-            length = max(self.shortest, min(length, self.longest))
+            length = max(self.length.low, min(length, self.length.high))
         return self._built([self.item.make(dice) for _ in range(min(length, 32))], dice)
 
     def _resized(self, items: list[Any], length: int, dice: Dice) -> list[Any]:
@@ -79,14 +93,54 @@ class Collections(Shape):
         if self.rectangular and items and isinstance(self.item, Collections):
             width = len(items) if self.square else len(dice.pick(items))
             items = [self.item.resized(row, width, dice) for row in items]
+        if self.distinct:
+            items = list({repr(item): item for item in items}.values())
+        if self.ascending:
+            with suppress(TypeError):
+                items.sort()
         return items if self.kind is list else self.kind(items)
 
     def admits(self, value: Any) -> bool:
-        if not (self.shortest <= len(value) <= self.longest and all(map(self.item.admits, value))):
+        if not (self.length.low <= len(value) <= self.length.high and all(map(self.item.admits, value))):
             return False
-        if self.rectangular and value:
-            return set(map(len, value)) == {len(value if self.square else value[0])}
-        return True
+        if self.rectangular and value and set(map(len, value)) != {len(value if self.square else value[0])}:
+            return False
+        return not (self.ascending or self.distinct) or self._in_order(value)
+
+    def _in_order(self, value: Any) -> bool:
+        return (not self.ascending or is_ascending(value)) and (not self.distinct or is_distinct(value))
+
+    def tolerates(self, value: Any) -> bool:
+        fits = self.length.floor <= len(value) <= self.length.ceiling
+        return fits and self._in_order(value) and all(map(self.item.tolerates, value))
+
+    def ordinary(self, value: Any) -> bool:
+        return len(value) <= max(self.length.high, 20) and all(map(self.item.ordinary, value))
+
+    def corners(self, value: Any) -> Iterator[Any]:
+        items = items_of(value)
+        yield from map(self.kind, ([], items[:1], items[:2], items[:1] * 2, items[:1] * 3, items * 2, items[::-1]))
+        with suppress(TypeError):
+            yield from (self.kind(sorted(items)), self.kind(sorted(items, reverse=True)))
+        if items and all(type(item) in (int, float) for item in items):
+            yield self.kind(-item + 0 for item in items)
+            yield self.kind(item * 0 + 0 for item in items)
+        for corner in self.item.corners(items[0]) if items else ():
+            yield from map(self.kind, ([corner], [corner, *items[1:]], [*items, corner]))
+
+    def giants(self, value: Any) -> Iterator[Any]:
+        if (items := items_of(value)) and not self.rectangular:
+            yield self.kind(items * (120 // len(items) + 1))
+            yield from (self.kind([*items[1:], giant]) for giant in islice(self.item.giants(items[0]), 2, 3))
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, f"{self.kind.__name__} of length {self.length}", self.length.origin
+        if self.rectangular:
+            yield place, "square" if self.square else "rows of one length", SEEDS
+        for fact, origin in (("sorted", self.ascending), ("no repeats", self.distinct)):
+            if origin:
+                yield place, fact, origin
+        yield from self.item.facts(f"{place}[i]")
 
 
 class Records(Shape):
@@ -109,13 +163,28 @@ class Records(Shape):
     def admits(self, value: Any) -> bool:
         return len(value) == len(self.fields) and all(f.admits(v) for f, v in zip(self.fields, value, strict=True))
 
+    def tolerates(self, value: Any) -> bool:
+        return all(field.tolerates(item) for field, item in zip(self.fields, value, strict=False))
+
+    def ordinary(self, value: Any) -> bool:
+        return all(field.ordinary(item) for field, item in zip(self.fields, value, strict=False))
+
+    def corners(self, value: Any) -> Iterator[Any]:
+        for at, field in enumerate(self.fields):
+            yield from (self.kind([*value[:at], new, *value[at + 1 :]]) for new in islice(field.corners(value[at]), 5))
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, f"{self.kind.__name__} of length {len(self.fields)}", SEEDS
+        for at, field in enumerate(self.fields):
+            yield from field.facts(f"{place}[{at}]")
+
 
 class Dicts(Shape):
     def __init__(self, samples: list[dict[Any, Any]], key: Shape, held: Shape) -> None:
         super().__init__(samples)
         self.key, self.held = key, held
         lengths = [len(sample) for sample in samples]
-        self.shortest, self.longest = min(1, *lengths), max(20, 3 * max(lengths))
+        self.length = Span(min(1, *lengths), max(20, 3 * max(lengths)))
 
     def mutate(self, value: dict[Any, Any], dice: Dice) -> dict[Any, Any]:
         pairs, choice = list(value.items()), dice.roll()
@@ -126,7 +195,7 @@ class Dicts(Shape):
             pairs[at] = (pairs[at][0], self.held.mutate(pairs[at][1], dice))
         elif choice < 0.68:
             pairs[at] = (self.key.mutate(pairs[at][0], dice), pairs[at][1])
-        elif choice < 0.82 and (dice.wide or len(pairs) > self.shortest):
+        elif choice < 0.82 and (dice.wide or len(pairs) > self.length.low):
             del pairs[at]
         elif choice < 0.88:
             pairs[at] = (pairs[at][0], dice.pick(pairs)[1])
@@ -137,5 +206,19 @@ class Dicts(Shape):
         return dict(pairs)
 
     def admits(self, value: dict[Any, Any]) -> bool:
-        fits = self.shortest <= len(value) <= self.longest
+        fits = self.length.low <= len(value) <= self.length.high
         return fits and all(map(self.key.admits, value)) and all(map(self.held.admits, value.values()))
+
+    def ordinary(self, value: dict[Any, Any]) -> bool:
+        return len(value) <= max(self.length.high, 20) and all(map(self.held.ordinary, value.values()))
+
+    def corners(self, value: dict[Any, Any]) -> Iterator[dict[Any, Any]]:
+        yield {}
+        for key, held in islice(value.items(), 1):
+            yield from ({key: held}, dict.fromkeys(value, held), dict(reversed(value.items())))
+            yield from ({**value, key: corner} for corner in islice(self.held.corners(held), 6))
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, f"dict of length {self.length}", self.length.origin
+        yield from self.key.facts(f"keys of {place}")
+        yield from self.held.facts(f"{place}[key]")

@@ -1,18 +1,25 @@
-"""The inputs that a task allows, as far as its seeds show, and the mutation of a whole input."""
+"""The inputs that a task allows, and the mutation of a whole input."""
 
 from __future__ import annotations
 
+import ast
+import math
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
+from ..literals import encode
 from ..signature import Input, Signature
 from .aim import aim
 from .containers import items_of
 from .infer import shape_of
 from .relations import relations_of
-from .shape import Dice
+from .shape import CONTRACT, DECISION, SEEDS, Dice, Fact, Span
 from .wording import apply_wording
 
 Values = tuple[Any, ...]
+_SEEDS_FOR_CORNERS = 2
 
 
 class Context(NamedTuple):
@@ -20,7 +27,10 @@ class Context(NamedTuple):
 
     signature: Signature | None = None
     prompt: str = ""
+    strings: tuple[list[str], ...] = ()  # the reference's own, grouped as it lists them
+    contract: str = ""
     constraint: str = ""
+    domain: str = ""  # a decision's expression for what is core
 
 
 _NO_CONTEXT = Context()
@@ -30,17 +40,35 @@ class Domain:
     """For one way of calling the function: seeds with another number of arguments get a domain of their own."""
 
     def __init__(self, seeds: list[Values], keywords: tuple[str, ...] = (), context: Context = _NO_CONTEXT) -> None:
-        self.keywords = keywords
-        self.shapes = [shape_of(list(column)) for column in zip(*seeds, strict=True)]
-        apply_wording(self.shapes, context.prompt)
-        if context.constraint and context.signature:
-            names = context.signature.names(Input(seeds[0], keywords))
-            aim(dict(zip(names, self.shapes, strict=True)), context.constraint)
+        self.keywords, self._seeds, self._context = keywords, seeds, context
+        self.shapes = [shape_of(list(column), list(context.strings)) for column in zip(*seeds, strict=True)]
         self.relations = relations_of(seeds)
         self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
+        signature = context.signature or Signature(lambda *args: None)
+        self.names = signature.names(Input(seeds[0], keywords))
+        named = dict(zip(self.names, self.shapes, strict=True))
+        if context.contract:
+            for test in _asserted(context.contract):
+                aim(named, test, lambda span, low, high: span.state(CONTRACT, low, high))
+        else:
+            apply_wording(named, signature.hints(), context.prompt)
+        aim(named, context.domain, _decided)
+        aim(named, context.constraint, Span.narrow)
+
+    def facts(self) -> Iterator[Fact]:
+        context = self._context
+        if context.domain:
+            yield "core inputs", context.domain, DECISION
+        if context.constraint:
+            yield "every input", context.constraint, DECISION
+        yield from (("every input", test, CONTRACT) for test in _asserted(context.contract))
+        for name, shape in zip(self.names, self.shapes, strict=True):
+            yield from shape.facts(name)
+        for tie in self.relations:
+            yield self.names[tie.first], tie.text.format(self.names[tie.first], self.names[tie.second]), SEEDS
 
     def has_types(self, values: Values) -> bool:
-        """Whether each value has a type that the seeds show at its place, as `admits` and `repair` require."""
+        """Whether each value has a type that its place can hold, as the other methods require."""
         return all(shape.has_type(value) for shape, value in zip(self.shapes, values, strict=True))
 
     def admits(self, values: Values) -> bool:
@@ -48,6 +76,32 @@ class Domain:
             if not shape.admits(value):
                 return False
         return not self.relations or all(relation.holds(values) for relation in self.relations)
+
+    def tolerates(self, values: Values) -> bool:
+        return all(shape.tolerates(value) for shape, value in zip(self.shapes, values, strict=True))
+
+    def ordinary(self, values: Values) -> bool:
+        return all(shape.ordinary(value) for shape, value in zip(self.shapes, values, strict=True))
+
+    def corners(self, dice: Dice) -> Iterator[Values]:
+        """Boundary inputs: each argument of a few seeds in turn, and then all of them at once."""
+        for seed in sorted(self._seeds, key=lambda seed: -min(len(encode(seed)), 40))[:_SEEDS_FOR_CORNERS]:
+            options = [list(shape.corners(value)) for shape, value in zip(self.shapes, seed, strict=True)]
+            yield from self._each_replaced(seed, options, dice)
+            for row in zip_longest(*(option[:6] for option in options), fillvalue=self):
+                yield tuple(old if new is self else new for old, new in zip(seed, row, strict=True))
+
+    def giants(self, dice: Dice) -> Iterator[Values]:
+        seed = max(self._seeds, key=lambda seed: min(len(encode(seed)), 40))
+        options = [list(shape.giants(value)) for shape, value in zip(self.shapes, seed, strict=True)]
+        return self._each_replaced(seed, options, dice)
+
+    def _each_replaced(self, seed: Values, options: list[list[Any]], dice: Dice) -> Iterator[Values]:
+        for at, replacements in enumerate(options):
+            for new in replacements:
+                values = [*seed[:at], new, *seed[at + 1 :]]
+                self.repair(values, dice)
+                yield tuple(values)
 
     def mutate(self, parent: Values, donor: Values, dice: Dice) -> Values:
         """Stack a few changes on the parent. The donor is another input to splice from."""
@@ -99,6 +153,21 @@ def domains_of(seeds: list[Input], context: Context) -> dict[tuple[int, tuple[st
     for seed in seeds:
         ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
     return {way: Domain(values, way[1], context) for way, values in ways.items()}
+
+
+def _decided(span: Span, low: float, high: float) -> None:
+    """A decision outranks what the prompt or a contract was taken to say."""
+    if low > -math.inf:
+        span.floor = min(span.floor, low)
+    if high < math.inf:
+        span.ceiling = max(span.ceiling, high)
+    span.state(DECISION, low, high, firm=False)
+
+
+def _asserted(contract: str) -> list[str]:
+    with suppress(SyntaxError, ValueError):
+        return [ast.unparse(node.test) for node in ast.parse(contract).body if isinstance(node, ast.Assert)]
+    return []
 
 
 def _repr_is_exact(value: Any) -> bool:

@@ -2,51 +2,59 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from itertools import chain
 from typing import Any
 
 from .containers import Collections, Dicts, Records, items_of
 from .numbers import Booleans, Complexes, Floats, Ints
-from .shape import Either, Shape
+from .shape import SEEDS, Either, Shape
 from .text import Bytes, Strings
 
-_SCALARS: dict[type, Callable[[list[Any]], Shape]] = {
-    bool: Booleans,
-    int: Ints,
-    float: Floats,
-    complex: Complexes,
-    str: Strings,
-    bytes: Bytes,
-}
+_SCALARS: dict[type, Callable[[list[Any]], Shape]] = {bool: Booleans, float: Floats, complex: Complexes, bytes: Bytes}
 _MOST_SAMPLES = 2000
 _EVIDENCE_FOR_RECORD = 3
 _LONGEST_PLAIN_RECORD = 3  # Like items in pairs and triples are points and ranges; longer runs are just sequences.
 
 
-def shape_of(samples: list[Any], *, nested: bool = False) -> Shape:
+def shape_of(samples: list[Any], constants: list[list[str]], *, nested: bool = False) -> Shape:
+    """`constants` holds the reference's groups of strings, any of which may be a string's whole vocabulary."""
     # A container that the seeds only ever show empty gets small ints.
     samples = samples[:_MOST_SAMPLES] or [0, 1, 2, 5]
     groups: dict[type, list[Any]] = {}
     for sample in samples:
         groups.setdefault(type(sample), []).append(sample)
-    shapes = {kind: _shape_of_one_type(kind, group, nested) for kind, group in groups.items()}
-    return Either(samples, shapes) if len(shapes) > 1 else shapes[type(samples[0])]
+    shapes = {kind: _shape_of_one_type(kind, group, constants, nested) for kind, group in groups.items()}
+    if len(shapes) == 1:
+        return shapes[type(samples[0])]
+    either = Either(samples, shapes)
+    if len(shapes) > 3 or (nested and len(shapes.keys() - {float}) > 1 and not shapes.keys() & {list, tuple}):
+        # Where the seeds mix types freely, others are plausible too. A bool is the one that programs trip over.
+        for others in ([True, False], [None], [0.5, 2.0], ["a", "7"], [1, 3]):
+            either.add(shape_of(list(others), [], nested=True), SEEDS, sure=False)
+    return either
 
 
-def _shape_of_one_type(kind: type, samples: list[Any], nested: bool) -> Shape:
+def _shape_of_one_type(kind: type, samples: list[Any], constants: list[list[str]], nested: bool) -> Shape:
+    def inner(values: Iterable[Any]) -> Shape:
+        return shape_of(list(values), constants, nested=True)
+
+    if kind is int or kind is str:
+        return Ints(samples, nested=nested) if kind is int else Strings(samples, constants)
     if kind in _SCALARS:
         return _SCALARS[kind](samples)
     if kind is dict:
-        keys = shape_of([key for sample in samples for key in sample], nested=True)
-        return Dicts(samples, keys, shape_of([held for sample in samples for held in sample.values()], nested=True))
+        return Dicts(samples, inner(chain(*samples)), inner(chain(*map(dict.values, samples))))
     if kind not in (list, tuple, set, frozenset):
         return Shape(samples)
     if kind in (list, tuple) and _is_record(samples, nested):
-        return Records(samples, [shape_of(list(column), nested=True) for column in zip(*samples, strict=True)])
+        return Records(samples, [inner(column) for column in zip(*samples, strict=True)])
     rows = [item for sample in samples for item in items_of(sample)]
-    if kind in (list, tuple) and (grid := _grid(samples, rows)):
-        return grid
-    return Collections(samples, shape_of(rows, nested=True))
+    if kind not in (list, tuple) or not _is_grid(samples, rows):
+        return Collections(samples, inner(rows))
+    grid = Collections(samples, Collections(rows, inner(chain(*rows))))
+    grid.rectangular, grid.square = True, _is_square(samples)
+    return grid
 
 
 def _is_record(samples: list[Any], nested: bool) -> bool:
@@ -60,15 +68,13 @@ def _is_record(samples: list[Any], nested: bool) -> bool:
     return short and (nested or type(samples[0]) is tuple) and layout[0] not in (list, tuple)
 
 
-def _grid(samples: list[Any], rows: list[Any]) -> Shape | None:
+def _is_square(samples: list[Any]) -> bool:
+    return all(len(sample) == len(sample[0]) for sample in samples if sample)
+
+
+def _is_grid(samples: list[Any], rows: list[Any]) -> bool:
     """Rows of one length within each sample, unless they are records such as pairs."""
     if {type(row) for row in rows} not in ({list}, {tuple}) or sum(len(sample) > 1 for sample in samples) < 2:
-        return None
-    if any(len(set(map(len, sample))) > 1 for sample in samples):
-        return None
-    square = all(len(sample) == len(sample[0]) for sample in samples if sample)
-    if not square and _is_record(rows, nested=True):
-        return None
-    grid = Collections(samples, Collections(rows, shape_of([item for row in rows for item in row], nested=True)))
-    grid.rectangular, grid.square = True, square
-    return grid
+        return False
+    even = all(len(set(map(len, sample))) <= 1 for sample in samples)
+    return even and (_is_square(samples) or not _is_record(rows, nested=True))

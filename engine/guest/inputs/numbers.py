@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
-from .shape import Dice, Shape
+from .shape import Dice, Fact, Shape, Span
 
 _EVIDENCE_FOR_BITS = 6  # This many samples of only 0 and 1 make the place a bit.
-_ORDINARY_INT = 1000
+_ORDINARY_ARGUMENT, _ORDINARY_ITEM = 24, 100  # A plain recursion still copes with an argument of 24.
+_SMALLEST_FLOAT = 1e-6
 
 
 class Booleans(Shape):
@@ -19,21 +21,38 @@ class Booleans(Shape):
         return dice.roll() < 0.5
 
 
-class Ints(Shape):
-    def __init__(self, samples: list[int]) -> None:
+class Numbers(Shape):
+    span: Span
+    _largest: float  # that is of ordinary size
+
+    def admits(self, value: float) -> bool:
+        return bool(self.span.low <= value <= self.span.high)
+
+    def tolerates(self, value: float) -> bool:
+        return self.span.floor <= value <= self.span.ceiling
+
+    def ordinary(self, value: float) -> bool:
+        return bool(abs(value) <= max(self._largest, self.span.high))
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, f"{type(self.samples[0]).__name__}, {self.span}", self.span.origin
+
+
+class Ints(Numbers):
+    def __init__(self, samples: list[int], *, nested: bool = False) -> None:
         super().__init__(samples)
-        self.least, self.most = min(samples), max(samples)
-        self.span = max(self.most, -self.least, 4)
-        ordinary = max(_ORDINARY_INT, 10 * self.span)
-        self.low = -ordinary if self.least < 0 else min(self.least, 1)
-        self.high = 1 if len(samples) >= _EVIDENCE_FOR_BITS and set(samples) == {0, 1} else ordinary
+        least, most = min(samples), max(samples)
+        self._reach = max(most, -least, 4)
+        self._largest = min(max(_ORDINARY_ITEM if nested else _ORDINARY_ARGUMENT, 2 * self._reach), 10**300)
+        bits = len(samples) >= _EVIDENCE_FOR_BITS and set(samples) == {0, 1}
+        self.span = Span(-self._largest if least < 0 else min(least, 1), 1 if bits else self._largest)
 
     def mutate(self, value: int, dice: Dice) -> int:
         choice = dice.roll()
         if choice < 0.22:
             new = value + (1 if choice < 0.11 else -1)
         elif choice < 0.42:
-            new = value + dice.below(21) - 10
+            new = value + int(dice.roll() * 21) - 10
         elif choice < 0.66:
             return self.make(dice)
         elif choice < 0.72:
@@ -48,63 +67,72 @@ class Ints(Shape):
             new = value + (dice.below(19) - 9) * 10 ** dice.below(min(value.bit_length() * 3 // 10 + 1, 30))
         else:
             new = self._notable(dice)
-        return new if dice.wide or self.low <= new <= self.high else self.make(dice)
+        return new if dice.wide or self.span.low <= new <= self.span.high else self.make(dice)
 
     def _notable(self, dice: Dice) -> int:
         """A power, or the int beside one: where number puzzles change their answer."""
-        base, bits = dice.pick((2, 2, 3, 10, 2 + dice.below(12))), min(self.span.bit_length(), 64) + 2
+        base, bits = dice.pick((2, 2, 3, 10, 2 + dice.below(12))), min(self._reach.bit_length(), 64) + 4
         power: int = base ** dice.below(bits // (base.bit_length() - 1) + 1)
         return power + dice.pick((0, 0, 1, -1))
 
     def make(self, dice: Dice) -> int:
-        if dice.roll() < 0.15 and self.low <= (sample := dice.pick(self.samples)) <= self.high:
+        span, sample = self.span, dice.pick(self.samples)
+        if dice.roll() < 0.15 and span.low <= sample <= span.high:
             return int(sample)
         # The scale is that of one sample, so a single huge seed does not make every value huge.
-        reach = (abs(dice.pick(self.samples)) + 4) * 2 << dice.below(dice.heat + 1)
-        low = -reach if self.low < 0 or (dice.wide and dice.roll() < 0.3) else 0
-        if not dice.wide:
-            low, reach = max(low, self.low), min(reach, self.high)
-            low, reach = (low, reach) if low <= reach else (self.low, min(self.high, self.low + 2 * self.span))
-        return int(low + dice.below(reach - low + 1))
+        reach = (abs(sample) + 4) * 2 << int(dice.roll() * (dice.heat + 1))
+        low = -reach if span.low < 0 or (dice.wide and dice.roll() < 0.3) else 0
+        least, most = (span.floor, span.ceiling) if dice.wide else (span.low, span.high)
+        low, reach = max(low, least), min(reach, most)
+        if low > reach:
+            low, reach = span.low, min(span.high, span.low + 2 * self._reach)
+        return int(low) + dice.below(int(reach - low) + 1)
 
-    def admits(self, value: int) -> bool:
-        return self.low <= value <= self.high
+    def corners(self, value: int) -> Iterator[int]:
+        yield from (0, 1, 2, 3, -1, -2, -value, value - 1, value + 1, 10, 100)
+        yield from (int(end) for end in (self.span.floor, self.span.ceiling) if abs(end) < 1e6)
+
+    def giants(self, value: int) -> Iterator[int]:
+        yield from (256, 900, 9973, 65536, 10**6)  # A right program may well take time in proportion.
 
 
-class Floats(Shape):
+class Floats(Numbers):
     def __init__(self, samples: list[float]) -> None:
         super().__init__([sample for sample in samples if math.isfinite(sample)] or [1.0])
         least = min(self.samples)
-        self.high = 100 * max(10.0, *map(abs, self.samples))
-        self.low = -self.high if least < 0 else 0.0 if least == 0 else math.ulp(0)
+        self._largest = min(10 * max(10.0, *map(abs, self.samples)), 1e300)
+        self.span = Span(-self._largest if least < 0 else min(least, _SMALLEST_FLOAT), self._largest)
 
     def mutate(self, value: float, dice: Dice) -> float:
         choice = dice.roll()
         if choice < 0.3 or not abs(value) < 1e100:
             return self.make(dice)
-        if choice < 0.5:
+        if choice < 0.45:
             new = value + dice.pick((1, -1, 0.5, -0.5, 0.1, -0.1, 0.25, -0.01))
-        elif choice < 0.7:
+        elif choice < 0.62:
             new = round(value * 2 * dice.roll(), 1 + dice.below(3))
         elif choice < 0.78:
-            new = float(round(value))
+            new = round(value * 2) / 2  # Halves add up exactly, so they can make a true tie.
         elif choice < 0.88:
             new = float(dice.pick(dice.constants[float] or dice.constants[int] or self.samples))
         else:
             new = -value if choice < 0.94 else dice.pick((0.0, 1.0, 0.5, -1.0))
         new = round(new, 6) + 0.0
-        return new if dice.wide or self.low <= new <= self.high else self.make(dice)
+        return new if dice.wide or self.admits(new) else self.make(dice)
 
     def make(self, dice: Dice) -> float:
         sample: float = dice.pick(self.samples)
         new = min(abs(sample) or 1.0, 1e100) * 2 * dice.roll() * (1 << dice.below(dice.heat + 1))
-        new = round(new, dice.below(3) + (2 if new < 1 else 0))
-        if (self.low < 0 or dice.wide) and dice.roll() < 0.35:
+        new = round(new * 4) / 4 if dice.roll() < 0.3 else round(new, dice.below(3) + (2 if new < 1 else 0))
+        if (self.span.low < 0 or dice.wide) and dice.roll() < 0.35:
             new = -new + 0.0
-        return new if dice.wide or self.low <= new <= self.high else sample
+        return new if dice.wide or self.admits(new) else sample
 
-    def admits(self, value: float) -> bool:
-        return self.low <= value <= self.high
+    def corners(self, value: float) -> Iterator[float]:
+        yield from (0.0, 1.0, -1.0, 0.5, -value + 0.0, 0.001)
+
+    def giants(self, value: float) -> Iterator[float]:
+        yield 1e6
 
 
 class Complexes(Shape):

@@ -12,6 +12,8 @@ _EVIDENCE = 2
 
 
 class Relation:
+    text = ""  # with a slot for each argument's name
+
     def __init__(self, first: int, second: int) -> None:
         self.first, self.second = first, second
 
@@ -23,6 +25,8 @@ class Relation:
 
 
 class IsLength(Relation):
+    text = "{0} == len({1})"
+
     def holds(self, values: Any) -> bool:
         return bool(values[self.first] == len(values[self.second]))
 
@@ -36,6 +40,7 @@ class WithinLength(Relation):
     def __init__(self, first: int, second: int, *, inclusive: bool) -> None:
         super().__init__(first, second)
         self.inclusive = inclusive
+        self.text = "0 <= {0} <= len({1})" if inclusive else "0 <= {0} < len({1})"
 
     def holds(self, values: Any) -> bool:
         return bool(0 <= values[self.first] < len(values[self.second]) + self.inclusive)
@@ -45,6 +50,8 @@ class WithinLength(Relation):
 
 
 class SameLength(Relation):
+    text = "len({0}) == len({1})"
+
     def holds(self, values: Any) -> bool:
         return len(values[self.first]) == len(values[self.second])
 
@@ -55,6 +62,18 @@ class SameLength(Relation):
             values[at] = shape.resized(value, length, dice)
         else:
             values[at] = (value * (length // max(len(value), 1) + 1))[:length]
+
+
+class NoGreater(Relation):
+    """The two ends of a range, or a part and its whole."""
+
+    text = "{0} <= {1}"
+
+    def holds(self, values: Any) -> bool:
+        return bool(values[self.first] <= values[self.second])
+
+    def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
+        values[self.first], values[self.second] = values[self.second], values[self.first]
 
 
 def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
@@ -76,4 +95,7 @@ def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
         options: list[Relation] = [IsLength(at, other) for other in sized]
         options += [WithinLength(at, other, inclusive=inclusive) for inclusive in (False, True) for other in sized]
         found += first_that_holds(options)
+    free = [at for at in ints if not any(isinstance(tie, IsLength) and tie.first == at for tie in found)]
+    if len(free) == 2 and len(seeds) > _EVIDENCE:
+        found += first_that_holds([NoGreater(free[0], free[1]), NoGreater(free[1], free[0])])
     return found

@@ -1,12 +1,23 @@
-"""What all shapes share. A shape describes the values seen at one place in a task's inputs, and makes more."""
+"""What all shapes share. A shape describes the values at one place in a task's inputs, and makes more."""
 
 from __future__ import annotations
 
+import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
+Fact = tuple[str, str, str]  # a place in the input, what holds there, and where that was learnt
+
+SEEDS, HINTS, PROMPT, REFERENCE, CONTRACT, DECISION = (
+    "seeds",
+    "type hints",
+    "prompt",
+    "reference",
+    "contract",
+    "decision",
+)
 
 
 class Dice:
@@ -14,7 +25,7 @@ class Dice:
 
     def __init__(self, seed: str, constants: Iterable[Any] = ()) -> None:
         self.roll = random.Random(seed).random
-        self.wide = False  # whether this mutation may leave the domain that the seeds show
+        self.wide = False  # whether this mutation may leave the core of the domain
         self.heat = 0  # rises while no new input turns up, and lets values grow
         self.constants: dict[type, list[Any]] = {int: [], float: [], str: [], bytes: []}
         for constant in constants:
@@ -35,6 +46,39 @@ class Dice:
             known.append(constant)
 
 
+class Span:
+    """A range of values or of lengths. The core is what is confidently allowed; past the limits nothing is."""
+
+    def __init__(self, low: float, high: float) -> None:
+        self.low: Any = low
+        self.high: Any = high
+        self.floor, self.ceiling = -math.inf, math.inf
+        self.origin = SEEDS
+
+    def state(self, origin: str, low: float = -math.inf, high: float = math.inf, *, firm: bool = True) -> None:
+        """Take in a stated range. The core moves out to its ends, unless they are far beyond the ordinary."""
+        ordinary = max(abs(self.low), abs(self.high))
+        self.origin = origin
+        if firm:
+            self.floor, self.ceiling = max(self.floor, low), min(self.ceiling, high)
+        if low > -math.inf:
+            self.low = max(low, -ordinary) if high >= -ordinary else max(low, high - ordinary)
+        if high < math.inf:
+            self.high = min(high, max(ordinary, self.low + ordinary))
+        if self.low > self.high:
+            self.low, self.high = (low, low + ordinary) if high == math.inf else (high - ordinary, high)
+
+    def narrow(self, low: float, high: float) -> None:
+        """Take in a limit that says nothing about what is allowed within it."""
+        before = (self.low, self.high)
+        self.state(DECISION, low, high)
+        if max(before[0], low) <= min(before[1], high):
+            self.low, self.high = max(before[0], low), min(before[1], high)
+
+    def __str__(self) -> str:
+        return f"{self.low:g}" if self.low == self.high else f"{self.low:g} to {self.high:g}"
+
+
 class Shape:
     """Values that cannot be varied, such as None. Mutations never change a value in place."""
 
@@ -47,12 +91,31 @@ class Shape:
     def make(self, dice: Dice) -> Any:
         return self.mutate(dice.pick(self.samples), dice)
 
+    def corners(self, value: Any) -> Iterator[Any]:
+        """Empty, boundary and adversarial values like this one."""
+        return iter(())
+
+    def giants(self, value: Any) -> Iterator[Any]:
+        """Values far larger than usual, for overflow, lost precision and slow programs."""
+        return iter(())
+
     def has_type(self, value: Any) -> bool:
         return any(type(value) is type(sample) for sample in self.samples)
 
     def admits(self, value: Any) -> bool:
         """Whether the value is confidently allowed and of ordinary size."""
         return True
+
+    def tolerates(self, value: Any) -> bool:
+        """Whether the value breaks nothing that is stated outright."""
+        return True
+
+    def ordinary(self, value: Any) -> bool:
+        """Whether the value is of ordinary size, allowed or not."""
+        return True
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, type(self.samples[0]).__name__.replace("NoneType", "None"), SEEDS
 
 
 class Either(Shape):
@@ -61,17 +124,47 @@ class Either(Shape):
     def __init__(self, samples: list[Any], by_type: dict[type, Shape]) -> None:
         super().__init__(samples)
         self.by_type = by_type
+        self.unseen: dict[type, str] = {}  # types that no seed has here, each with what suggests it
+        self.doubtful: set[type] = set()  # of those, the ones that are only plausible
+
+    def add(self, shape: Shape, origin: str, *, sure: bool) -> None:
+        kind = type(shape.samples[0])
+        if kind not in self.by_type:
+            self.by_type[kind], self.unseen[kind] = shape, origin
+            self.doubtful |= set() if sure else {kind}
 
     def mutate(self, value: Any, dice: Dice) -> Any:
         shape = self.by_type.get(type(value))
         return shape.mutate(value, dice) if shape else value
 
     def make(self, dice: Dice) -> Any:
-        return self.by_type[type(dice.pick(self.samples))].make(dice)
+        kind = dice.pick(list(self.unseen)) if self.unseen and dice.roll() < 0.3 else None
+        if kind is None or (kind in self.doubtful and not dice.wide):
+            kind = type(dice.pick(self.samples))
+        return self.by_type[kind].make(dice)
+
+    def corners(self, value: Any) -> Iterator[Any]:
+        return self.by_type[type(value)].corners(value)
+
+    def has_type(self, value: Any) -> bool:
+        return type(value) in self.by_type
 
     def admits(self, value: Any) -> bool:
         shape = self.by_type.get(type(value))
-        return shape is not None and shape.admits(value)
+        return shape is not None and type(value) not in self.doubtful and shape.admits(value)
+
+    def tolerates(self, value: Any) -> bool:
+        shape = self.by_type.get(type(value))
+        return shape is None or shape.tolerates(value)
+
+    def ordinary(self, value: Any) -> bool:
+        shape = self.by_type.get(type(value))
+        return shape is None or shape.ordinary(value)
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        for kind, shape in self.by_type.items():
+            if kind not in self.doubtful:
+                yield from ((at, fact, self.unseen.get(kind, origin)) for at, fact, origin in shape.facts(place))
 
 
 def size_of(value: Any) -> float:

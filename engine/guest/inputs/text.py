@@ -3,34 +3,46 @@
 from __future__ import annotations
 
 import string
+from collections.abc import Iterator
 
-from .shape import Dice, Shape
+from .grammar import grammar_of
+from .shape import SEEDS, Dice, Fact, Shape, Span
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _EVIDENCE_FOR_CLASS = 3  # This many members of a class, such as the digits, stand for all of it.
 _STRANGERS = string.ascii_letters + string.digits + "     .,-_!?()[]'\"/:@#+*\t\n"
+_UNICODE = "éÉßñΩж中"
 _EVIDENCE_FOR_LENGTH = 3
+_TRIES = 4
 
 
 class Strings(Shape):
-    def __init__(self, samples: list[str]) -> None:
+    def __init__(self, samples: list[str], constants: list[list[str]] | None = None) -> None:
         super().__init__(samples)
         self.seen = "".join(samples) or "ab"
         alphabet = set(self.seen)
         for members in _CLASSES:
             if len(alphabet.intersection(members)) >= _EVIDENCE_FOR_CLASS:
                 alphabet.update(members)
-        self.alphabet = frozenset(alphabet)
-        self.letters = "".join(sorted(alphabet))
+        self.alphabet, self.letters, self.alphabet_origin = frozenset[str](), "", SEEDS
+        self.allow("".join(alphabet), SEEDS)
+        self.forbidden = frozenset[str]()
         lengths = [len(sample) for sample in samples]
-        self.shortest, self.longest = min(1, *lengths), max(40, 3 * max(lengths))
-        if set(lengths) == {1} and len(lengths) >= _EVIDENCE_FOR_LENGTH:
-            self.longest = 1
+        single = set(lengths) == {1} and len(lengths) >= _EVIDENCE_FOR_LENGTH
+        self.length = Span(min(1, *lengths), 1 if single else max(40, 3 * max(lengths)))
+        # If one seed is among some strings of the reference, the others mean something here too.
+        self.keywords = [word for group in constants or () if not set(group).isdisjoint(samples) for word in group]
+        self.grammar = None if constants is None else grammar_of(samples, constants)
+
+    def allow(self, letters: str, origin: str) -> None:
+        if not self.alphabet.issuperset(letters):
+            self.alphabet, self.alphabet_origin = self.alphabet.union(letters), origin
+            self.letters = "".join(sorted(self.alphabet))
 
     def _letter(self, dice: Dice) -> str:
         choice = dice.roll()
         if dice.wide and choice < 0.4:
-            return dice.pick(_STRANGERS)
+            return dice.pick(_STRANGERS if choice < 0.39 else _UNICODE)
         return dice.pick(self.seen if choice < 0.65 else self.letters)
 
     def _piece(self, dice: Dice) -> str:
@@ -47,8 +59,18 @@ class Strings(Shape):
         return sample[start : start + 1 + dice.below(len(sample))] or self._letter(dice)
 
     def mutate(self, value: str, dice: Dice) -> str:
-        new = self._change(value, dice)
-        return new if dice.wide or self.shortest <= len(new) <= self.longest else self.make(dice)
+        if self.keywords and dice.roll() < 0.3:
+            return dice.pick(self.keywords)
+        if dice.wide and not (self.grammar and dice.roll() < 0.3):
+            return self._change(value, dice)
+        for _ in range(_TRIES):
+            if self.grammar and value and self.grammar.matches(value):
+                new = self.grammar.mutate(value, dice, self._change)
+            else:
+                new = self._change(value, dice)
+            if dice.wide or self.admits(new):
+                return new
+        return str(dice.pick(self.samples))
 
     def _change(self, value: str, dice: Dice) -> str:
         choice, at = dice.roll(), dice.below(len(value) + 1)
@@ -74,24 +96,58 @@ class Strings(Shape):
             swapped = value[at : end + 1].swapcase()
             return value[:at] + swapped + value[end + 1 :] if dice.wide or self.admits(swapped) else value[at:]
         if choice < 0.93 and " " in value:
-            words = value.split(" ")
-            word = dice.pick(dice.pick((value, dice.pick(self.samples))).split(" "))
-            at = dice.below(len(words))
-            words[at : at + dice.below(2)] = [word] * dice.below(2)
-            return " ".join(words)
-        return self._piece(dice) if choice < 0.96 else self.make(dice)
+            at = value.find(" ", at) % len(value)
+            return value[:at] + dice.pick(("  ", " ", "")) + value[at + dice.below(2) :]
+        if choice < 0.95:
+            return value[:at] + value[at : at + 1] * (1 + dice.below(3)) + value[at:]
+        return self._piece(dice) if choice < 0.975 else self._random(dice)
+
+    def _random(self, dice: Dice) -> str:
+        length = dice.below(len(dice.pick(self.samples)) + 3 + dice.heat)
+        if not dice.wide:
+            length = max(self.length.low, min(length, self.length.high))
+        return "".join([self._letter(dice) for _ in range(min(length, 64))])
 
     def make(self, dice: Dice) -> str:
         sample: str = dice.pick(self.samples)
-        if dice.roll() < 0.4:
-            return sample
-        length = dice.below(len(sample) + 3 + dice.heat)
-        if not dice.wide:
-            length = max(self.shortest, min(length, self.longest))
-        return "".join([self._letter(dice) for _ in range(min(length, 64))])
+        choice = dice.roll()
+        if self.keywords and choice > 0.6:
+            return dice.pick(self.keywords)
+        return (
+            sample
+            if choice < 0.4
+            else self.mutate(sample, dice)
+            if self.grammar or choice < 0.6
+            else self._random(dice)
+        )
+
+    def corners(self, value: str) -> Iterator[str]:
+        yield from ("", value[:1], value[-1:], value[:2], value[:1] * 3, value * 2, value + value[::-1], value[::-1])
+        yield from (value.upper(), value.lower(), value.title(), value[:1].swapcase() + value[1:], self.letters[:64])
+        yield from (" ", f" {value}", f"{value} ", value.replace(" ", "  "), f"{value}\n", value.replace(" ", "\t"))
+        yield from (f"{value}1", f"1{value}", "123", "!?", f"{value}!", f"{value}_", f"é{value}", f"{value}ß", "日本語")
+
+    def giants(self, value: str) -> Iterator[str]:
+        yield value * (300 // (len(value) + 1) + 1)
 
     def admits(self, value: str) -> bool:
-        return self.shortest <= len(value) <= self.longest and self.alphabet.issuperset(value)
+        fits = self.length.low <= len(value) <= self.length.high and self.alphabet.issuperset(value)
+        return (fits and (not self.grammar or not value or self.grammar.matches(value))) or value in self.keywords
+
+    def tolerates(self, value: str) -> bool:
+        return self.length.floor <= len(value) <= self.length.ceiling and self.forbidden.isdisjoint(value)
+
+    def ordinary(self, value: str) -> bool:
+        return bool(len(value) <= max(self.length.high, 40)) and (value.isascii() or self.alphabet.issuperset(value))
+
+    def facts(self, place: str) -> Iterator[Fact]:
+        yield place, f"str of length {self.length}", self.length.origin
+        letters = self.letters
+        for members in _CLASSES:
+            letters = letters.replace(members, f"{members[0]}-{members[-1]}")
+        yield place, f"made of {letters!r}", self.alphabet_origin
+        if self.grammar:
+            yield place, str(self.grammar), self.grammar.origin
 
 
 class Bytes(Shape):
@@ -100,7 +156,7 @@ class Bytes(Shape):
     def __init__(self, samples: list[bytes]) -> None:
         super().__init__(samples)
         self._text = Strings([sample.decode("latin-1") for sample in samples])
-        self._text.alphabet = frozenset(map(chr, range(256)))
+        self._text.alphabet = frozenset(map(chr, range(256)))  # allowed, but drawn from only when it goes wide
 
     def mutate(self, value: bytes, dice: Dice) -> bytes:
         choice, at = dice.roll(), dice.below(len(value) + 1)
@@ -110,5 +166,8 @@ class Bytes(Shape):
             return value[:at] + bytes(dice.pick(dice.constants[bytes])) + value[at:]
         return self._text.mutate(value.decode("latin-1"), dice).encode("latin-1", "ignore")
 
+    def corners(self, value: bytes) -> Iterator[bytes]:
+        yield from (b"", value[:1], b"\0", b"\xff", value * 2)
+
     def admits(self, value: bytes) -> bool:
-        return self._text.shortest <= len(value) <= self._text.longest
+        return bool(self._text.length.low <= len(value) <= self._text.length.high)

@@ -1,23 +1,143 @@
-"""What a task's prompt says about its inputs, beyond what its seeds show."""
+"""What a task's prompt and type hints say about its inputs.
+
+A phrase may as well be about the output ("return the positive ones"), so none counts unless every seed bears it out.
+"""
 
 from __future__ import annotations
 
+import math
 import re
+import string
+from collections.abc import Iterator
 
-from .containers import Collections
-from .numbers import Floats, Ints
-from .shape import Shape
+from .aim import aim
+from .containers import Collections, Dicts, Records, is_ascending, is_distinct
+from .infer import shape_of
+from .numbers import Ints, Numbers
+from .shape import HINTS, PROMPT, Either, Shape, Span
+from .text import Strings
 
-_any_numbers = re.compile(
-    r"(list|array|tuple|sequence|vector)s? of (integers|numbers|floats)|list\[(int|float)\]"
-).search
-_signs_matter = re.compile(r"positive|non-? ?negative|natural").search
+_SEQUENCE = r"(?:list|array|arr|tuple|sequence|vector|set)s?"
+_NUMBERS = r"(?:integer|int|number|float|value|element)s?"
+_BOUND = r"-?\d+(?:\s*(?:\^|\*\*)\s*\d+)?"
+_ranges = re.compile(rf"({_BOUND})\s*(<=?)\s*([\w.()\[\]]+)(?:\s*(<=?)\s*({_BOUND}))?").finditer
+_examples = re.compile(r"^\s*(>>>|assert\b|def |import |from \w+ import).*$", re.MULTILINE)
 
 
-def apply_wording(shapes: list[Shape], prompt: str) -> None:
-    """A list "of integers" may hold negative ones, even if no seed does."""
-    text = prompt.lower()
-    if _any_numbers(text) and not _signs_matter(text):
-        for shape in shapes:
-            if isinstance(shape, Collections) and isinstance(shape.item, Ints | Floats):
-                shape.item.low = -shape.item.high
+def _leaves(shape: Shape, *, nested: bool = False) -> Iterator[tuple[Shape, bool]]:
+    yield shape, nested
+    if isinstance(shape, Either):
+        for part in shape.by_type.values():
+            yield from _leaves(part, nested=nested)
+    elif isinstance(shape, Collections | Records | Dicts):
+        parts = shape.fields if isinstance(shape, Records) else [shape.held if isinstance(shape, Dicts) else shape.item]
+        for part in parts:
+            yield from _leaves(part, nested=True)
+
+
+class _Prompt:
+    def __init__(self, prompt: str) -> None:
+        self.raw = prompt
+        self.text = " ".join(_examples.sub("", prompt).lower().split())
+
+    def says(self, pattern: str) -> bool:
+        return re.search(pattern, self.text) is not None
+
+
+def apply_wording(shapes: dict[str, Shape], hints: dict[str, str], prompt_text: str) -> None:
+    prompt = _Prompt(prompt_text)
+    for name, shape in shapes.items():
+        hint = hints.get(name, "").lower()
+        for part, nested in _leaves(shape):
+            if isinstance(part, Numbers):
+                _signs(part, nested, hint, prompt)
+            elif isinstance(part, Strings):
+                _letters(part, prompt)
+            elif (
+                isinstance(part, Either) and nested and ("any" in hint or prompt.says(r"\bany (python )?(value|type)"))
+            ):
+                part.doubtful.clear()
+                part.unseen = dict.fromkeys(part.unseen, HINTS if "any" in hint else PROMPT)
+        if isinstance(shape, Collections):
+            _order(shape, prompt)
+        if isinstance(shape, Collections | Strings | Dicts):
+            _emptiness(shape, prompt)
+        if isinstance(shape, Either) and ("optional" in hint or "none" in hint):
+            shape.add(shape_of([None], []), HINTS, sure=True)
+    _stated_ranges(shapes, prompt)
+
+
+def _signs(shape: Numbers, nested: bool, hint: str, prompt: _Prompt) -> None:
+    least = min(shape.samples)
+    lead = (
+        rf"{_SEQUENCE} (?:\w+ )?(?:of|with|contains?|containing) (?:\w+ )?"
+        if nested
+        else r"(?:given|takes?|is|are|be|for|on|accepts?) (?:\w+ ){0,2}"
+    )
+    if least >= 0 and prompt.says(rf"{lead}non-? ?negative"):
+        shape.span.state(PROMPT, 0)
+    elif least > 0 and prompt.says(rf"{lead}(?:positive|natural) (?:\w+ )?{_NUMBERS}"):
+        shape.span.state(PROMPT, 1 if isinstance(shape, Ints) else 1e-6)
+    elif nested and least >= 0 and shape.span.high > 1 and not prompt.says(r"positive|non-? ?negative|natural"):
+        # A list "of integers" may hold any, even if the seeds happen not to.
+        if re.fullmatch(r"(typing\.)?\w+\[(int|float)\]", hint):
+            shape.span.state(HINTS, -shape.span.high, firm=False)
+        elif prompt.says(rf"{_SEQUENCE} (?:\w+ )?of (?:\w+ )?(?:integers|numbers|floats)"):
+            shape.span.state(PROMPT, -shape.span.high, firm=False)
+
+
+def _letters(shape: Strings, prompt: _Prompt) -> None:
+    only = r"(?:only|consists? of|consisting of|made of|string of|words? of)(?: \w+){0,2} "
+    for word, members in (("lower", string.ascii_lowercase), ("upper", string.ascii_uppercase)):
+        others = frozenset(members.swapcase())
+        if prompt.says(rf"{only}{word}-? ?case") and others.isdisjoint(shape.seen):
+            shape.allow(members, PROMPT)
+            shape.forbidden, shape.alphabet_origin = others, PROMPT
+    if prompt.says(r"binary (string|number)|only of 1s and 0s") and shape.alphabet <= {"0", "1"}:
+        shape.forbidden, shape.alphabet_origin = frozenset(string.printable) - {"0", "1"}, PROMPT
+
+
+def _order(shape: Collections, prompt: _Prompt) -> None:
+    if shape.kind not in (list, tuple) or not any(len(sample) > 2 for sample in shape.samples):
+        return
+    if prompt.says(rf"sorted (\w+ )?({_SEQUENCE}|input|order)|ascending|increasing order") and all(
+        map(is_ascending, shape.samples)
+    ):
+        shape.ascending = PROMPT
+    if prompt.says(r"(of|with|are|be|contains?) (\w+ )?(distinct|unique)") and all(map(is_distinct, shape.samples)):
+        shape.distinct = PROMPT
+
+
+def _emptiness(shape: Collections | Strings | Dicts, prompt: _Prompt) -> None:
+    if all(shape.samples) and prompt.says(r"non-? ?empty|not (be )?empty|at least one (element|item|char)"):
+        shape.length.state(PROMPT, 1)
+    elif shape.length.low and prompt.says(r"(is|are|for|given) (an? |the )?empty|empty \w+ (is given|should)"):
+        shape.length.state(PROMPT, 0, firm=False)
+
+
+def _stated_ranges(shapes: dict[str, Shape], prompt: _Prompt) -> None:
+    """Such as `1 <= n <= 10^5`, `1 <= arr.length <= 100` and `0 <= arr[i]`."""
+
+    def number(text: str) -> int:
+        base, _, exponent = re.sub(r"\s", "", text).replace("**", "^").partition("^")
+        return int(math.copysign(abs(int(base[:20])) ** min(int(exponent[:3] or 1), 12), int(base[:20])))
+
+    def apply(span: Span, low: float, high: float) -> None:
+        span.state(PROMPT, low, high)
+
+    for found in _ranges(prompt.raw):
+        low, op, subject, high_op, high = found.groups()
+        name = re.sub(r"^len\(|\)$|\.length$|\[\w\]$", "", subject)
+        if name not in shapes:
+            continue
+        each, measured = subject.endswith("]"), subject.startswith("len(") or subject.endswith(".length")
+        chain = f"{number(low)} {op} {'x' if each else f'len({name})' if measured else name}"
+        chain += f" {high_op} {number(high)}" if high else ""
+        expression = f"all({chain} for x in {name})" if each else chain
+        try:
+            # Only our own numbers and operators, and a parameter's name, are in it.
+            borne_out = all(eval(expression, {name: sample}) for sample in shapes[name].samples)
+        except TypeError:
+            continue
+        if borne_out:
+            aim(shapes, expression, apply)

@@ -1,0 +1,48 @@
+from collections import Counter
+
+from fuzzeval.engine.guest.literals import decode
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.engine.tasks.model import Tier
+
+
+def tiers(suite):
+    return {decode(test.input): test.tier for test in suite.tests}
+
+
+def test_mutants_that_the_seeds_miss_are_killed_and_an_equivalent_one_survives(fuzz):
+    suite = fuzz("def f(a, b):\n    if a * 3 < b:\n        return 0\n    return a if a > b else b", "f(1, 50)\nf(9, 2)")
+    by_change = {mutant.change: mutant for mutant in suite.trail.mutants}
+    boundary = by_change["<= for < in a * 3 < b"]
+    a, b = decode(boundary.input)
+    assert (boundary.killed_by, boundary.line, a * 3) == ("core", 2, b)
+    assert boundary.input in {test.input for test in suite.tests}
+    assert [mutant.change for mutant in suite.trail.mutants if not mutant.killed_by] == [">= for > in a > b"]
+    assert suite.tally.killed == suite.tally.mutants - 1
+
+
+def test_a_rare_output_gets_its_share(fuzz):
+    suite = fuzz("def f(s): return s == s[::-1]", "f('abcd')\nf('hello')\nf('xyzzy')", target=200)
+    assert min(Counter(test.output for test in suite.tests).values()) > 50
+
+
+def test_corners_are_tried_and_tiered(fuzz):
+    suite = fuzz("def f(items): return sorted(items)", "f((3, 1, 2, 8))\nf((5, 4))")
+    found = {args[0]: tier for args, tier in tiers(suite).items()}
+    assert found[()] is Tier.EDGE and found[(3, 3, 3)] is Tier.CORE and found[(-3, -1, -2, -8)] is Tier.EDGE
+    assert {tier for items, tier in found.items() if len(items) > 100} == {Tier.EDGE}
+
+
+def test_what_the_prompt_rules_out_is_no_test_at_all(fuzz):
+    suite = fuzz("def f(n): return n", "f(3)", prompt="Given a positive integer n, return it.")
+    assert min(tiers(suite)) == (1,)
+
+
+def test_an_output_that_hangs_on_rounding_is_no_test(fuzz):
+    suite = fuzz("def f(a, b): return a + 0.1 < b", "f(0.2, 0.7)\nf(1.5, 0.4)", target=300)
+    assert suite.tally.rejected and all(abs(a + 0.1 - b) > 1e-12 or b * 1024 % 1 == 0 for a, b in tiers(suite))
+
+
+def test_a_decision_overrides_the_domain_and_drops_tests(fuzz):
+    decision = Decision(domain="-3 <= n <= 5", dropped_tests=(("(2,)", ""),))
+    found = tiers(fuzz("def f(n): return n", "f(4)", decision=decision))
+    assert sorted(n for (n,), tier in found.items() if tier is not Tier.EDGE) == [-3, -2, -1, 0, 1, 3, 4, 5]

@@ -1,0 +1,35 @@
+import pytest
+
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.fuzz.model import Settings
+from fuzzeval.engine.grade.job import GradeJob
+from fuzzeval.engine.triage.flaky import inquest, tally
+
+
+@pytest.mark.parametrize(
+    ("cause", "prelude", "flaky", "remedy"),
+    [
+        ("random", "import random", "random.random()", "pin-seed"),
+        ("random", "import random", "1 + random.random() / 1e7", "tolerance"),
+        ("clock", "import time", "time.time_ns()", "pin-clock"),
+        ("state", "calls = []", "calls.append(n) or len(calls)", "isolate"),
+        ("hash-order", "", "list({'a', 'b', 'c', 'd'})", "unordered"),
+    ],
+)
+def test_the_cause_is_proved_and_its_remedy_works_in_fuzzing_and_grading(
+    servers, make_task, cause, prelude, flaky, remedy
+):
+    source = f"{prelude}\ndef f(n):\n    out = n\n    if n > 5:\n        out = {flaky}\n    return out"
+    task = make_task(source, "assert f(1) == 1")
+    *_, suite = FuzzJob(task, Settings(15)).run(servers)
+    found = inquest(servers, task, suite, suite.trail.findings[-1])
+    assert [factor for factor, varies in found.proof.items() if varies] == [cause]
+    assert (found.input, found.line, len(found.outputs), found.remedies[0].name) == ("(6,)", 5, 2, remedy)
+    *_, counts = tally(servers, task, suite, found, 3)
+    assert counts.total() == 3 and len(counts) > 1
+
+    cured = task.decided(found.remedies[0].decision)
+    *_, suite = FuzzJob(cured, Settings(15)).run(servers)
+    assert (suite.tally.dropped, suite.tally.tests) == (0, 15)
+    (graded,) = GradeJob(cured, suite, (("", source),)).run(servers)
+    assert graded.grade.strict_passed

@@ -1,0 +1,94 @@
+from dataclasses import replace
+
+import pytest
+
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.fuzz.model import Finding, FindingKind, Settings, Status, Suite, Tally
+from fuzzeval.engine.guest.literals import decode
+from fuzzeval.engine.remote import Cancelled
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.engine.tasks.model import Test as Case
+from fuzzeval.engine.tasks.model import Tier
+from fuzzeval.engine.triage.constraints import preview, propose
+from fuzzeval.engine.triage.model import Ailment
+from fuzzeval.engine.triage.timeouts import autopsy, rerun
+
+SUITE = Suite(Status.OK, tests=(Case("(3, 'a')", "0", Tier.SEED),), tally=Tally(step_limit=5000))
+FIB = "return n if n < 2 else f(n - 1, tag) + f(n - 2, tag)"
+
+
+@pytest.fixture(scope="module")
+def examine(servers, make_task):
+    def run(body, n, cause="steps"):
+        finding = Finding(FindingKind.TIMEOUT, cause, f"({n}, 'abc')", "")
+        return autopsy(servers, make_task(f"def f(n, tag):\n    {body}"), SUITE, finding)
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("body", "n", "cause", "ailment", "words"),
+    [
+        ("k = 0\n    while n: n >>= 1; k += 1", -9, "steps", Ailment.NEVER_ENDS, "n = -1"),
+        ("while n != 0:\n        n -= 1", -9, "steps", Ailment.NEVER_ENDS, "grew from"),
+        ("return 0 if n == 0 else f(n - 1, tag)", -9, "recursion", Ailment.NEVER_ENDS, "no nearer to a base case"),
+        ("while n > 0:\n        n -= 1", 10**6, "steps", Ailment.TOO_SLOW, "grows as n."),
+        (
+            "seen = []\n    while len(seen) < n:\n        seen.append(0)",
+            10**6,
+            "steps",
+            Ailment.TOO_SLOW,
+            "grows as n.",
+        ),
+        ("return sum(1 for a in range(n) for b in range(n))", 900, "steps", Ailment.TOO_SLOW, "grows as n^2."),
+        (FIB, 40, "steps", Ailment.TOO_SLOW, "grows as 1.6^n."),
+        ("return len([0] * (n * n))", 10**5, "memory", Ailment.TOO_MUCH_MEMORY, "Line 2"),
+        ("return 3 ** n % 7", 10**9, "steps", Ailment.STUCK_IN_C, "inside C"),
+    ],
+)
+def test_each_ailment_is_diagnosed_with_its_evidence(examine, body, n, cause, ailment, words):
+    found = examine(body, n, cause)
+    assert (found.ailment, found.driver) == (ailment, "n")
+    assert words in " ".join(found.evidence)
+    finishes, overruns = found.boundary
+    assert (finishes.finished, overruns.finished, abs(finishes.size - overruns.size)) == (True, False, 1)
+
+
+def test_the_heat_the_stack_and_the_window_show_the_cut_off(examine):
+    found = examine("total = 0\n    for i in range(n):\n        total += i\n    return total", 10**6)
+    assert found.heat[4] > 4000 and found.heat[2] == 1 and 5 not in found.heat
+    assert int(found.stack[-1].variables["i"]) > 4000
+    assert (found.window[0].line, found.window[0].variables) == (2, {"n": "1000000", "tag": "'abc'"})
+    assert found.window[-1].variables["i"] == found.stack[-1].variables["i"]
+
+
+def test_a_rerun_finishes_under_a_larger_budget_and_can_be_stopped(servers, make_task):
+    task, ignore = make_task(f"def f(n, tag): {FIB}"), lambda _: None
+    assert rerun(servers, task, SUITE, ("(20, '')", ""), 10**6, ignore).output == "6765"
+    seen = []
+    with pytest.raises(Cancelled):
+        rerun(servers, task, SUITE, ("(90, '')", ""), 10**12, seen.append, lambda _: len(seen) < 2)
+    assert 0 < seen[0].steps < seen[1].steps
+
+
+def test_a_proposal_removes_the_timeouts_and_is_previewed(servers, make_task):
+    task, settings = (
+        make_task("def f(n, tag):\n    while n != 0:\n        n -= 1\n    return tag", "f(3, 'a')\nf(0, '')"),
+        Settings(80),
+    )
+    *_, suite = FuzzJob(task, settings).run(servers)
+    first, *_, last = propose(servers, task, suite, settings)
+    assert (first.timeouts_left, last.preview.constraint, last.timeouts_left, last.safe) == (None, "n >= 0", 0, True)
+    assert last.preview.timeouts == (suite.tally.timeouts,) * 2 and last.preview.seeds == (0, 2)
+    assert preview(servers, task, suite, "n > 0").seeds == (1, 2)
+    assert "NameError" in preview(servers, task, suite, "m > 0").error
+    assert "not a Python expression" in preview(servers, task, suite, "n >").error
+
+
+def test_the_mutator_aims_inside_a_constraint(servers, make_task):
+    task = replace(
+        make_task("def f(n, s): return n", "f(3, 'ab')"), decision=Decision("5000 <= n < 5010 and len(s) <= 2")
+    )
+    *_, suite = FuzzJob(task, Settings(60)).run(servers)
+    assert suite.status is Status.OK
+    assert all(5000 <= n < 5010 and len(s) <= 2 for n, s in (decode(test.input) for test in suite.tests[1:]))
