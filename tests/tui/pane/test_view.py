@@ -84,7 +84,7 @@ async def test_edit_shrink_pin_and_reproduce(drive, sampled):
         assert (await user.idle()).failing == [("([40, -17, 300],)", "")]
         await user.press("P")
         await user.until("Pinned")
-        assert sampled.pins("demo/total") == (("([40, -17, 300],)", ""),)
+        assert sampled.decision("demo/total").pins == (("([40, -17, 300],)", ""),)
         await user.press("s")
         assert (await user.idle()).failing[0] == ("([-1],)", "")
         await user.press("y")

@@ -31,15 +31,15 @@ async def test_filters_and_the_raw_text(drive, sampled):
         await user.press("v")
         assert "Enjoy!" in user.text
         await user.press("F")
-        assert listed() == [("big", 2)]
+        await user.until(lambda: listed() == [("big", 2)])
         await user.press("F")
         assert len(listed()) == 3
         await user.press("/", *"sma", "enter")
-        assert listed() == [("small", 1)]
+        await user.until(lambda: listed() == [("small", 1)])
         await user.press("escape", "escape")
         assert len(listed()) == 4
         await user.press("tab", "tab", "tab", "enter")
-        assert listed() == [("big", 1), ("big", 2)]
+        await user.until(lambda: listed() == [("big", 1), ("big", 2)])
 
 
 async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_file):
