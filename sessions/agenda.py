@@ -61,7 +61,7 @@ class Agenda:
             self.put_first(task_id)
 
     def include(self, task_ids: Iterable[str] | None = None) -> None:
-        """Bring tasks, or all of them, into the run. Their programs that ended in an error get another try."""
+        """Bring tasks, or all of them, into the run. Grades and hearings that ended in an error get another try."""
         chosen = "?1 IS NULL OR key IN (SELECT value FROM json_each(?1))"
         keys = None if task_ids is None else codec.dump(list(map(task_key, task_ids)))
         with self._db.transaction():
@@ -69,6 +69,11 @@ class Agenda:
             self._db.execute(
                 "UPDATE programs SET due = 1 WHERE level < 0 AND position IN"
                 f" (SELECT position FROM tallies JOIN tasks USING (position) WHERE errors AND ({chosen}))",
+                keys,
+            )
+            self._db.execute(
+                "UPDATE tasks SET unheard = 1 WHERE position IN (SELECT position FROM hearings WHERE docket = '')"
+                f" AND docket != '' AND ({chosen})",
                 keys,
             )
 
@@ -110,14 +115,15 @@ class Agenda:
     def upcoming(self, count: int) -> list[Ticket]:
         """The first tasks with work left, whether or not it is under way. Those that samples wait for come first."""
         rows = self._db.query(
-            "SELECT id, attempt, exam FROM tasks WHERE (NOT finished OR due) AND priority >= 0"
+            "SELECT id, attempt, exam FROM tasks WHERE (NOT finished OR due OR unheard) AND priority >= 0"
             " ORDER BY priority DESC, due = 0, position LIMIT ?",
             count,
         )
         return [Ticket(*row) for row in rows]
 
     def has_work(self, task_id: str) -> bool:
-        return bool(self._db.query("SELECT 1 FROM tasks WHERE key = ? AND (NOT finished OR due)", task_key(task_id)))
+        sql = "SELECT 1 FROM tasks WHERE key = ? AND (NOT finished OR due OR unheard)"
+        return bool(self._db.query(sql, task_key(task_id)))
 
     def waiting_samples(self) -> int:
         """How many samples the current run has still to grade."""

@@ -47,6 +47,10 @@ def digest(task: Task) -> str:
     return hashlib.sha256(dump_task(dataclasses.replace(task, origin="")).encode()).hexdigest()
 
 
+def digest_of(*parts: object) -> str:
+    return hashlib.sha256(dump_text("\0".join(map(str, parts)))).hexdigest()[:32]
+
+
 def dump_trail(trail: Trail) -> str:
     """Findings are left out, since they have a table of their own."""
     return dump([trail.structure, trail.corpus, trail.timeline, trail.domain, trail.mutants])

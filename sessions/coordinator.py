@@ -15,6 +15,7 @@ from fuzzeval.sessions import fuzzing, grading
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.decisions.applying import Follower
 from fuzzeval.sessions.grade_job import PackedGradeJob
+from fuzzeval.sessions.hearing import Hearing
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.log import log
 from fuzzeval.sessions.pool import Lost, Pool, usable_cores
@@ -31,7 +32,7 @@ _RATE_BEATS = 8  # Executions arrive in lumps, so their rate is taken over two s
 class Coordinator:
     """Works through what `Agenda.begin` queued. Its process must hold the session's lock.
 
-    A task is fuzzed until it is finished, and then its programs that are due are graded.
+    A task is fuzzed until it is finished, then its programs that are due are graded, and then its disputes are heard.
     """
 
     def __init__(
@@ -46,6 +47,7 @@ class Coordinator:
         self._store, self._lock = store, lock
         self._agenda = Agenda(store)
         self._fuzzing, self._grading = fuzzing.Fuzzing(store, make_job), grading.Grading(store, make_grade_job)
+        self._hearing = Hearing(store)
         self._pool = Pool[Order](jobs or usable_cores(), store.overview().isolation, store.log_path)
         self._wishes = self._agenda.wishes()
         self._decisions = Follower(store)
@@ -56,7 +58,7 @@ class Coordinator:
     @property
     def abandoned(self) -> list[str]:
         """The tasks on which some work ended in an error because its workers died."""
-        return list(dict.fromkeys(self._fuzzing.abandoned + self._grading.abandoned))
+        return list(dict.fromkeys(self._fuzzing.abandoned + self._grading.abandoned + self._hearing.abandoned))
 
     def run(self, on_beat: Callable[[], None] = lambda: None) -> None:
         """Return when no work is left, with the lock released. `on_beat` may raise to stop the run."""
@@ -95,9 +97,10 @@ class Coordinator:
     def _fill(self) -> None:
         pool = self._pool
         for ticket in self._agenda.upcoming(pool.room + len(pool.keys)) if pool.room else ():
-            work: Work = self._grading if ticket.exam else self._fuzzing
-            while pool.room and (order := work.order(ticket, [key for key in pool.keys if key.ticket == ticket])):
-                pool.submit(order, order.job())
+            kinds: tuple[Work, ...] = (self._grading, self._hearing) if ticket.exam else (self._fuzzing,)
+            for work in kinds:
+                while pool.room and (order := work.order(ticket, [key for key in pool.keys if key.ticket == ticket])):
+                    pool.submit(order, order.job())
 
     def _listen(self) -> None:
         """Take events until a job ends, or it is time to look at the session again."""

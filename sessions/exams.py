@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
-import hashlib
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Suite
 from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Task
-from fuzzeval.sessions import codec
+from fuzzeval.sessions import codec, dockets
 from fuzzeval.sessions.database import Database
 
 
@@ -23,18 +22,21 @@ class Paper(NamedTuple):
 
     def unpacked(self) -> tuple[Task, Suite | None]:
         suite = self.suite and dataclasses.replace(self.suite, tests=codec.load_tests(self.tests_json))
-        return codec.load_task(self.task_json).decided(self.decision), suite
-
-
-def digest_of(*parts: object) -> str:
-    return hashlib.sha256(codec.dump_text("\0".join(map(str, parts)))).hexdigest()[:32]
+        task = codec.load_task(self.task_json).decided(self.decision)
+        if dropped := set(self.decision.dropped_tests):  # The fuzzer never sees the inputs that a source brings.
+            extra = tuple(text for text in task.extra_inputs if (text, "") not in dropped)
+            task = dataclasses.replace(task, extra_inputs=extra)
+            if suite:
+                tests = tuple(test for test in suite.tests if (test.input, test.kwargs) not in dropped)
+                suite = dataclasses.replace(suite, tests=tests)
+        return task, suite
 
 
 def settle(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task, its suite or its decision. A task being fuzzed has no exam."""
     task = db.query("SELECT tasks.*, grader FROM tasks, session WHERE position = ?", position)[0]
     suite = "" if task["no_fuzz"] else task["suite"]
-    exam = digest_of(task["digest"], suite, task["ruling"], task["grader"]) if task["finished"] else ""
+    exam = codec.digest_of(task["digest"], suite, task["ruling"], task["grader"]) if task["finished"] else ""
     if exam == task["exam"]:
         return
     db.execute("UPDATE tasks SET exam = ? WHERE position = ?", exam, position)
@@ -44,6 +46,7 @@ def settle(db: Database, position: int) -> None:
         " WHERE position = ? AND grades.program = programs.id AND grades.exam = ? AND grades.level >= 0",
         *(position, exam),
     )
+    dockets.settle(db, position)
 
 
 def use_grader(db: Database, version: int) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Callable, Collection, Iterable
 from fuzzeval.engine.grade.model import Graded, TaskNote
 from fuzzeval.engine.jobs import Job
 from fuzzeval.engine.tasks.model import task_key
-from fuzzeval.sessions import codec
+from fuzzeval.sessions import codec, dockets
 from fuzzeval.sessions.agenda import Ticket
 from fuzzeval.sessions.exams import Paper
 from fuzzeval.sessions.pool import Lost
@@ -60,6 +60,10 @@ class Grading:
                     db.execute("REPLACE INTO notes VALUES (?, ?)", ticket.exam, event.reason)
                 elif ticket in current:
                     self._save_grade(ticket.exam, event)
+            for ticket in current:
+                sql = "SELECT position FROM tasks WHERE key = ? AND NOT due"
+                for (position,) in db.query(sql, task_key(ticket.task_id)):
+                    dockets.settle(db, position)
         self.unsaved.clear()
 
     def _save_grade(self, exam: str, graded: Graded) -> None:

@@ -18,6 +18,7 @@ from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.database import FILE_NAME
 from fuzzeval.sessions.decisions.applying import apply, read_own
 from fuzzeval.sessions.decisions.shipped import source_names
+from fuzzeval.sessions.disputes import add_second_references
 from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.lock import Lock
 from fuzzeval.sessions.store import Store
@@ -25,6 +26,8 @@ from fuzzeval.sessions.store import Store
 if TYPE_CHECKING:
     from fuzzeval.sessions.enrolment import Roll
     from fuzzeval.sessions.intake import SampleFiles
+
+_Queue = Callable[[Sequence[str]], Sequence[str]]  # from task ids to the problems in the second references
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +40,7 @@ class Request:
     fuzz: bool | None = True  # whether samples are held to a suite; None leaves each task as it was
     decisions: Path | None = None  # a file to merge into the session's
     shipped: bool | None = None  # whether the shipped decisions apply; None keeps the session's choice
+    second_references: Sequence[str] = ()  # sources whose solutions may dispute tests
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +68,7 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
         loaded = load_tasks(request.sources, patterns=request.patterns, on_download=on_download)
     elif request.session is None:
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
-    with _locked(request, request.sources) as (store, lock, queue):
+    with _locked(request, request.sources, on_download) as (store, lock, queue):
         loaded = loaded or _stored_tasks(store, request.patterns)
         task_ids = [task.id for task in loaded.tasks]
         with store.db.transaction():
@@ -78,8 +82,8 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
             from fuzzeval.sessions.intake import Intake  # Most runs start without the readers of samples.
 
             Intake(store).refresh()
-        queue(task_ids)
-        problems, loaded = loaded.problems, None  # The store has the tasks, and a run need not hold them too.
+        problems = (*loaded.problems, *queue(task_ids))
+        loaded = None  # The store has the tasks, and a run need not hold them too.
         yield Launched(store, lock, task_ids, problems)
 
 
@@ -99,21 +103,24 @@ def launch_grading(
             exists = request.session and any(map(os.path.isfile, (request.session, request.session / FILE_NAME)))
             before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
             roll, tasks = call_roll(files, before, request.sources, request.patterns, on_download)
-        with _locked(request, [] if exists else list(map(str, paths))) as (store, lock, queue):
+        with _locked(request, [] if exists else list(map(str, paths)), on_download) as (store, lock, queue):
             ids = enrol(store, files, roll, tasks, settings=request.settings, fuzz=request.fuzz, on_chunk=on_chunk)
             tasks.clear()
-            queue(roll.task_ids)
+            roll = dataclasses.replace(roll, problems=[*roll.problems, *queue(roll.task_ids)])
             yield Launched(store, lock, roll.task_ids, roll.problems), Enrolled(files, roll, ids)
 
 
 @contextmanager
-def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, Lock, Callable[[Sequence[str]], None]]]:
+def _locked(
+    request: Request, new_for: Sequence[str], on_download: OnDownload | None
+) -> Iterator[tuple[Store, Lock, _Queue]]:
     """The session, and a function that queues some of its tasks. It is made only if `new_for` names its input."""
     isolation = team_file = None
     if request.decisions:
         from fuzzeval.sessions.decisions.desk import TeamFile  # Most runs start without tomlkit.
 
         team_file = TeamFile(request.decisions)
+    seconds = load_tasks(request.second_references, on_download=on_download) if request.second_references else None
     if request.session is None or not os.path.exists(request.session):
         isolation = choose_isolation(request.isolation)
     folder = request.session or catalog.new_session_folder(new_for)
@@ -121,7 +128,12 @@ def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, L
         store.db.require_writable()
         agenda = Agenda(store)
 
-        def queue(task_ids: Sequence[str]) -> None:
+        def queue(task_ids: Sequence[str]) -> Sequence[str]:
+            nonlocal seconds
+            problems = seconds.problems if seconds else ()
+            if seconds:
+                add_second_references(store, seconds.tasks)
+                seconds = None  # The store has them, and a run need not hold them too.
             if request.shipped is not None:
                 store.use_shipped_decisions(request.shipped)
             apply(store)
@@ -130,6 +142,7 @@ def _locked(request: Request, new_for: Sequence[str]) -> Iterator[tuple[Store, L
             if agenda.upcoming(1):  # Otherwise the record stays with the jail that did the work.
                 agenda.set_isolation(isolation or choose_isolation(request.isolation, store.overview().isolation))
             catalog.remember(store.folder)
+            return problems
 
         with Lock.acquire(store.folder) as lock:
             if team_file:

@@ -15,6 +15,7 @@ from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.samples.reader import Sample
 from fuzzeval.sessions import codec
 from fuzzeval.sessions.decisions.applying import applied
+from fuzzeval.sessions.disputes import Standing, standing
 from fuzzeval.sessions.grades import Grades, SampleRow
 from fuzzeval.sessions.intake import NOT_STORED
 from fuzzeval.sessions.launch import Enrolled
@@ -53,6 +54,7 @@ class Report:
     left_out: int  # samples whose tasks --task did not choose
     errors: list[Ungraded]  # in no score
     notes: list[Note]
+    disputes: Standing
     missing_modules: dict[str, int]  # that samples import and that are not installed, each with its number of samples
     problems: list[str]
     decisions: dict[str, dict[str, Any]]  # those applied, by task
@@ -71,6 +73,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
     verdicts: Counter[Verdict] = Counter()
     errors: Counter[tuple[str, str]] = Counter()
     modules: Counter[str] = Counter()
+    base_passes: Counter[str] = Counter()
     examples: dict[str, SampleRow] = {}
     false_passes = left_out = 0
     with nullcontext() if out is None else write_atomically(out) as file:
@@ -82,6 +85,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
             if row and grade:
                 board.add(row.model, datasets[row.task_id], row.task_id, grade)
                 verdicts[grade.verdict] += 1
+                base_passes[row.task_id] += grade.base_passed
                 if grade.verdict is Verdict.EXCEPTION:
                     modules.update(_missing_module(grade.detail)[:1])
                 if grade.base_passed and not grade.passed:
@@ -109,6 +113,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
         left_out=left_out,
         errors=[Ungraded(task_id, error, samples) for (task_id, error), samples in errors.items()],
         notes=[Note(task_id, reason) for task_id in roll.task_ids if (reason := grades.note(task_id))],
+        disputes=standing(store, roll.task_ids, base_passes),
         missing_modules=dict(modules.most_common()),
         problems=roll.problems,
         sources=list(roll.sources),

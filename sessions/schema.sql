@@ -24,6 +24,8 @@ CREATE TABLE session (
     timeouts    INTEGER NOT NULL DEFAULT 0,
     flaky       INTEGER NOT NULL DEFAULT 0,
     decided     INTEGER NOT NULL DEFAULT 0,
+    unheard     INTEGER NOT NULL DEFAULT 0,
+    disputes    INTEGER NOT NULL DEFAULT 0,
     due         INTEGER NOT NULL DEFAULT 0           -- programs to grade
 );
 
@@ -46,6 +48,10 @@ CREATE TABLE tasks (
     suite       TEXT    NOT NULL DEFAULT '',         -- a digest of its tests and oracle; empty when it has no tests
     exam        TEXT    NOT NULL DEFAULT '',         -- a digest of all that a grade depends on; empty until finished
     due         INTEGER NOT NULL DEFAULT 0,          -- programs to grade
+    docket      TEXT    NOT NULL DEFAULT '',         -- a digest of all that its disputes depend on; empty if it can have none
+    unheard     INTEGER NOT NULL DEFAULT 0,          -- its docket has still to be heard
+    disputes    INTEGER NOT NULL DEFAULT 0,          -- those that are open
+    seed_kills  INTEGER NOT NULL DEFAULT 0,          -- mutants that its seeds alone kill
     outdated    INTEGER NOT NULL DEFAULT 0,          -- its programs were extracted for an earlier content
     status      TEXT    NOT NULL DEFAULT 'pending',
     reason      TEXT    NOT NULL DEFAULT '',
@@ -59,7 +65,7 @@ CREATE TABLE tasks (
     revision    INTEGER NOT NULL DEFAULT 0           -- the session's revision when the row last changed
 );
 CREATE INDEX tasks_by_revision ON tasks (revision);
-CREATE INDEX tasks_to_do ON tasks (priority DESC, due = 0, position) WHERE NOT finished OR due;
+CREATE INDEX tasks_to_do ON tasks (priority DESC, due = 0, position) WHERE NOT finished OR due OR unheard;
 
 CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
     UPDATE session SET revision = revision + 1, tasks = tasks + 1;
@@ -75,6 +81,10 @@ CREATE TRIGGER task_changed AFTER UPDATE OF status, settings, shares, decided ON
         decided  = decided + new.decided - old.decided,
         flaky    = flaky + new.flaky - old.flaky;
     UPDATE tasks SET revision = (SELECT revision FROM session) WHERE position = new.position;
+END;
+
+CREATE TRIGGER docket_changed AFTER UPDATE OF unheard, disputes ON tasks BEGIN
+    UPDATE session SET unheard = unheard + new.unheard - old.unheard, disputes = disputes + new.disputes - old.disputes;
 END;
 
 -- The last good version of the decisions, for the tasks that have any. The TOML files are their home.
@@ -153,6 +163,28 @@ CREATE TABLE grades (
 CREATE TABLE notes (
     exam   TEXT PRIMARY KEY,
     reason TEXT NOT NULL
+);
+
+-- Second references, also for ids that no task has yet.
+CREATE TABLE seconds (
+    key       TEXT PRIMARY KEY,
+    digest    TEXT NOT NULL,
+    reference TEXT NOT NULL                          -- JSON: source, entry point and contract
+);
+
+-- Each task's latest search for disputes. It counts while its docket is the task's.
+CREATE TABLE hearings (
+    position INTEGER PRIMARY KEY REFERENCES tasks,
+    docket   TEXT NOT NULL,                          -- empty if its workers died, to have the next run try again
+    note     TEXT NOT NULL                           -- why some tests could not be compared
+);
+
+CREATE TABLE objections (
+    position INTEGER NOT NULL REFERENCES hearings,
+    origin   TEXT    NOT NULL,                       -- `second reference` or `samples`
+    examples TEXT    NOT NULL,                       -- JSON: every disputed test, with both answers
+    source   BLOB    NOT NULL,                       -- a module that gives the other answers
+    PRIMARY KEY (position, origin)
 );
 
 CREATE TABLE samples (

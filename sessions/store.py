@@ -13,7 +13,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.model import FindingKind, Oracle, Progress, Settings, Status, Suite, Tally, Trail
 from fuzzeval.engine.guest.oracles import Tolerance
 from fuzzeval.engine.tasks.decision import Decision
-from fuzzeval.engine.tasks.model import Task, task_key
+from fuzzeval.engine.tasks.model import Task, Tier, task_key
 from fuzzeval.sessions import codec, exams, lock, milestones
 from fuzzeval.sessions.database import FILE_NAME, Database
 from fuzzeval.sessions.views import (
@@ -104,6 +104,7 @@ class Store:
             error=run["error"] if state is RunState.FAILED else "",
             decided=run["decided"],
             decisions_error=run["decisions_error"],
+            disputes=run["disputes"],
         )
 
     def task_rows(self, since: int = 0) -> tuple[int, list[TaskRow]]:
@@ -185,7 +186,7 @@ class Store:
     def paper_version(self, task_id: str) -> str:
         """Changes when `paper` does."""
         task = self._find(task_id)
-        return exams.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"])
+        return codec.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"])
 
     def unfuzzed(self, task_ids: Iterable[str]) -> set[str]:
         """The keys of those of the tasks that are under --no-fuzz."""
@@ -306,12 +307,12 @@ class Store:
         tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), tests_json or codec.dump_tests(suite.tests)
         digest = ""
         if suite.status.finished and tests != "[]":
-            digest = exams.digest_of(tests, suite.oracle, suite.tolerance, suite.checker, bool(tally.flaky))
+            digest = codec.digest_of(tests, suite.oracle, suite.tolerance, suite.checker, bool(tally.flaky))
         with self.db.transaction():
             task = self._find(task_id)
             self.db.execute(
                 "UPDATE tasks SET status = ?, reason = ?, oracle = ?, tally = ?, growth = ?,"
-                " finished = ?, tests = ?, timeouts = ?, flaky = ?, suite = ? WHERE position = ?",
+                " finished = ?, tests = ?, timeouts = ?, flaky = ?, seed_kills = ?, suite = ? WHERE position = ?",
                 suite.status.value,
                 suite.reason,
                 suite.oracle.value if suite.status.finished else "",
@@ -321,6 +322,7 @@ class Store:
                 tally.tests,
                 tally.timeouts,
                 sum(tally.flaky.values()),
+                sum(mutant.killed_by == Tier.SEED for mutant in suite.trail.mutants),
                 digest,
                 task["position"],
             )
@@ -353,7 +355,7 @@ def matches(key: str, patterns: Sequence[str]) -> bool:
 
 
 def _state(run: Any, live: bool) -> RunState:
-    if run["finished"] == run["tasks"] and not run["due"]:
+    if run["finished"] == run["tasks"] and not run["due"] and not run["unheard"]:
         return RunState.FINISHED
     if not live:
         return RunState.FAILED if run["error"] else RunState.STOPPED
@@ -387,4 +389,5 @@ def _task_row(row: Any) -> TaskRow:
         tally=Tally(**json.loads(row["tally"])),
         growth=tuple(json.loads(row["growth"])),
         decided=bool(row["decided"]),
+        seed_kills=row["seed_kills"],
     )

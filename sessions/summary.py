@@ -9,7 +9,10 @@ from typing import Any
 
 from fuzzeval.engine.fuzz.model import Settings, Status
 from fuzzeval.sessions.decisions.applying import applied
+from fuzzeval.sessions.disputes import Standing, standing
 from fuzzeval.sessions.store import Store
+
+_SUMMED = ("tests", "timeouts", "arcs", "arcs_total", "mutants", "killed")
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +35,12 @@ class Summary:
     tests: int
     timeouts: int
     flaky: int
+    arcs: int
+    arcs_total: int
+    mutants: int
+    killed: int
+    killed_by_seeds: int
+    disputes: Standing
     elapsed_s: float  # over all of the session's runs
     statuses: dict[str, int]
     remarks: list[Remark]
@@ -43,13 +52,12 @@ class Summary:
 def summarise(store: Store, task_ids: Sequence[str], problems: Sequence[str] = ()) -> Summary:
     overview = store.overview()
     statuses: Counter[Status] = Counter()
-    tests = timeouts = flaky = 0
+    sums: Counter[str] = Counter()
     remarks = []
     for row in map(store.row, task_ids):
         statuses[row.status] += 1
-        tests += row.tally.tests
-        timeouts += row.tally.timeouts
-        flaky += sum(row.tally.flaky.values())
+        sums.update({name: getattr(row.tally, name) for name in _SUMMED})
+        sums.update(flaky=sum(row.tally.flaky.values()), killed_by_seeds=row.seed_kills)
         if row.status is not Status.OK or row.reason:
             remarks.append(Remark(row.id, row.status, row.tally.tests, row.reason))
     return Summary(
@@ -60,9 +68,15 @@ def summarise(store: Store, task_ids: Sequence[str], problems: Sequence[str] = (
         decisions=applied(store, task_ids),
         decisions_error=overview.decisions_error,
         tasks=len(task_ids),
-        tests=tests,
-        timeouts=timeouts,
-        flaky=flaky,
+        tests=sums["tests"],
+        timeouts=sums["timeouts"],
+        flaky=sums["flaky"],
+        arcs=sums["arcs"],
+        arcs_total=sums["arcs_total"],
+        mutants=sums["mutants"],
+        killed=sums["killed"],
+        killed_by_seeds=sums["killed_by_seeds"],
+        disputes=standing(store, task_ids),
         elapsed_s=round(overview.elapsed_s, 2),
         statuses={status.value: statuses[status] for status in Status if statuses[status]},
         remarks=remarks,

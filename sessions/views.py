@@ -31,6 +31,7 @@ class TaskRow:
     tally: Tally
     growth: tuple[int, ...]  # corpus size at a few evenly spaced executions, for a sparkline
     decided: bool = False
+    seed_kills: int = 0  # of `tally.killed`, those that the seeds alone kill
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,3 +99,4 @@ class Overview:
     error: str = ""
     decided: int = 0  # tasks with a decision in force
     decisions_error: str = ""  # a mistake, with its file and line; the last good version stays in force
+    disputes: int = 0  # those that are open

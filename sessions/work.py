@@ -1,4 +1,4 @@
-"""A kind of work that the coordinator hands to its pool: fuzzing or grading."""
+"""A kind of work that the coordinator hands to its pool: fuzzing, grading or hearing disputes."""
 
 from __future__ import annotations
 

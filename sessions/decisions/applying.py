@@ -13,7 +13,7 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
 from fuzzeval.engine.tasks.model import task_key
-from fuzzeval.sessions import codec, exams
+from fuzzeval.sessions import codec, dockets
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.decisions import FILE_NAME, shipped
 from fuzzeval.sessions.decisions.keys import KEYS, differences
@@ -92,6 +92,7 @@ def _follow(store: Store, own: dict[str, Entry]) -> list[str]:
                 db.execute("INSERT INTO decisions VALUES (?, ?, ?)", position, *fresh)
             sql = "UPDATE tasks SET decided = ?, ruling = ? WHERE position = ?"
             db.execute(sql, decision != UNDECIDED, ruling, position)
+            dockets.settle(db, position)
         if ruling != ruled:
             store.redo(key)
             redone.append(key)
@@ -102,7 +103,7 @@ def _ruling(store: Store, key: str, decision: Decision) -> str:
     effective = {name: value for name, value in differences(decision).items() if KEYS[name].redoes}
     if decision.reference and decision.reference == store.given_task(key).reference:
         del effective["reference"]  # a copy that has not been edited yet
-    return exams.digest_of(json.dumps(effective)) if effective else ""
+    return codec.digest_of(json.dumps(effective)) if effective else ""
 
 
 def applied(store: Store, task_ids: Iterable[str]) -> dict[str, dict[str, Any]]:

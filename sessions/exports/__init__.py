@@ -14,12 +14,20 @@ _MODULES = {"fuzzeval": "suites", "evalplus": "evalplus", "pytest": "pytest_fold
 FORMATS = tuple(_MODULES)
 
 
-def export(store: Store, task_ids: Sequence[str], format_name: str, out: str) -> Exported:
+def export(store: Store, task_ids: Sequence[str], format_name: str, out: str, *, minimal: bool = False) -> Exported:
     """Write the tasks in the given order, one at a time, as they all stood at one moment."""
     from fuzzeval.sessions.decisions.applying import applied
+    from fuzzeval.sessions.exports.minimal import MinimalStore
 
     module = importlib.import_module(f"{__name__}.{_MODULES[format_name]}")
+    cut = MinimalStore(store)
     with store.db.transaction(write=False):
-        exported: Exported = module.write(store, task_ids, out)
+        exported: Exported = module.write(cut if minimal else store, task_ids, out)
         exported.decisions = applied(store, task_ids)
+    if exported.tests and (left_out := sum(cut.left_out.values())):
+        exported.tests_left_out["that reach no further arc and kill no further mutant"] = left_out
+    if exported.tests and cut.uncut:
+        exported.notes.append(
+            f"Suites kept whole, because it is not known which of their tests reach the arcs: {len(cut.uncut):,}."
+        )
     return exported

@@ -18,7 +18,8 @@ _CONTEXT = 20
 _INPUT_CHARS = 2000
 
 
-def describe(heading: str, program: Program | None, result: Replay) -> Iterator[str]:
+def describe(heading: str, program: Program | None, result: Replay, graded: Grade | None = None) -> Iterator[str]:
+    """`graded` is a saved grade that fails the candidate, which is shown unless this run has said the same."""
     yield one_line(heading)
     if program:
         yield f"\nThe program{f' ({one_line(program.note)})' if program.note else ''}:"
@@ -33,13 +34,15 @@ def describe(heading: str, program: Program | None, result: Replay) -> Iterator[
         passed = sum(attempt.verdict is Verdict.PASS for attempt in result.attempts)
         yield f"Passes {passed:,} of {count(len(result.attempts), 'input')}."
     if result.grade:
-        yield _grade(result.grade)
+        yield _grade("Suite", result.grade)
+    if graded and (not result.grade or (graded.verdict, graded.detail) != (result.grade.verdict, result.grade.detail)):
+        yield _grade("Graded", graded)
 
 
-def _grade(grade: Grade) -> str:
+def _grade(label: str, grade: Grade) -> str:
     stages = (("base", grade.base_passed), ("fuzzed", grade.passed), ("strict", grade.strict_passed))
     marks = "  ".join(f"{'✓' if passed else '✗'} {name}" for name, passed in stages)
-    return f"Suite: {grade.verdict}  {marks}  {one_line(grade.detail)}".rstrip()
+    return f"{label}: {grade.verdict}  {marks}  {one_line(grade.detail)}".rstrip()
 
 
 def _attempt(attempt: Attempt) -> Iterator[str]:

@@ -25,9 +25,12 @@ _IDS_SHOWN = 8
 @options.session_argument
 @click.option("--format", "format_name", type=click.Choice(FORMATS), default=FORMATS[0], show_default=True)
 @click.option("--out", metavar="PATH", required=True, help="A file, or - for stdout. For pytest, a folder.")
+@click.option(
+    "--minimal", is_flag=True, help="Only the seeds, the pins and the tests that keep the same arcs and kills."
+)
 @options.task_option
 @options.json_flag
-def command(session: Path, format_name: str, out: str, patterns: Sequence[str], as_json: bool) -> Exit:
+def command(session: Path, format_name: str, out: str, minimal: bool, patterns: Sequence[str], as_json: bool) -> Exit:
     """Write a session's suites for another tool.
 
     \b
@@ -46,7 +49,7 @@ def command(session: Path, format_name: str, out: str, patterns: Sequence[str], 
         read_own(store)
         task_ids, problems = store.select(patterns)
         unfinished = sum(not store.row(task_id).status.finished for task_id in task_ids)
-        exported = export(store, task_ids, format_name, out)
+        exported = export(store, task_ids, format_name, out, minimal=minimal)
     tell_problems(problems)
     if unfinished:
         resume = command_line("run", "--session", store.folder)

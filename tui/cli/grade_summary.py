@@ -9,7 +9,7 @@ from typing import Any
 from fuzzeval.sessions.grade_views import SampleRow
 from fuzzeval.sessions.results import Report
 from fuzzeval.sessions.scoring import STANDARDS, Scores
-from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines, isolation_words
+from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines, dispute_lines, isolation_words
 from fuzzeval.tui.safe_text import one_line
 
 _IDS_SHOWN = 8
@@ -49,6 +49,7 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
         yield f"Unknown    {strays} for no known task (give more --tasks): {_named(report.unknown)}"
     if report.left_out:
         yield f"Left out   {count(report.left_out, 'sample')}, by --task"
+    yield from dispute_lines(report.disputes, report.session)
     if report.problems:
         yield f"Problems   {len(report.problems):,} in the input, named above"
     yield from decision_lines(report.decisions, report.decisions_error)

@@ -23,6 +23,7 @@ SOURCES_HELP = (
     "A SOURCE is a file, a folder, module.py:function, or a name: demo, humaneval, mbpp, mbpp-full, humaneval+, mbpp+."
 )
 _DEFAULTS = Settings()
+_BUDGETS = ("target", "max_execs", "time_budget_s", "depth", "seed")
 _MOST_JOBS = 1024
 
 
@@ -92,6 +93,11 @@ _SESSION = (
         help=f"Time per task.  [default: {_DEFAULTS.time_budget_s:g}]",
     ),
     click.option(
+        "--depth",
+        **within(int, 1, 1000),
+        help=f"Multiplies the inputs explored for each test kept.  [default: {_DEFAULTS.depth}]",
+    ),
+    click.option(
         "--seed",
         **within(int, -(2**63), 2**64 - 1),
         help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]",
@@ -100,6 +106,13 @@ _SESSION = (
     isolation_option,
     click.option(
         "--decisions", metavar="FILE", callback=_file, help="Merge this file of decisions into the session's."
+    ),
+    click.option(
+        "--second-reference",
+        "second_references",
+        metavar="SOURCE",
+        multiple=True,
+        help="Dispute the tests on which its solutions, matched by task id, disagree. Repeats.",
     ),
     click.option(
         "--shipped-decisions/--no-shipped-decisions",
@@ -122,12 +135,14 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
     from fuzzeval.sessions.launch import Request
 
     if flags["out"] is not None:
-        read = [*flags["sources"], *flags.get("samples", ()), flags["decisions"] or ""]
+        read = [*flags["sources"], *flags["second_references"], *flags.get("samples", ()), flags["decisions"] or ""]
         refuse_to_replace(flags["out"], flags["session"], map(str, read))
         check_writable(flags["out"])
-    given = {name: flags[name] for name in ("target", "max_execs", "time_budget_s", "seed") if flags[name] is not None}
+    given = {name: flags[name] for name in _BUDGETS if flags[name] is not None}
     where = (flags["sources"], flags["session"], flags["patterns"])
-    return Request(*where, given, flags["isolation"], fuzz, flags["decisions"], flags["shipped"])
+    return Request(
+        *where, given, flags["isolation"], fuzz, flags["decisions"], flags["shipped"], flags["second_references"]
+    )
 
 
 def keep_stdout_for_one(out: str | None, as_json: bool, flag: str = "--out") -> None:

@@ -9,12 +9,16 @@ import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fuzzeval.tui.safe_text import one_line, visible
 
+if TYPE_CHECKING:
+    from fuzzeval.sessions.disputes import Standing
+
 _PROBLEMS_SHOWN = 20
 _DECISIONS_SHOWN = 10
+_NOTES_SHOWN = 3
 
 
 def show(text: str) -> None:
@@ -51,25 +55,43 @@ def isolation_words(name: str) -> str:
 
 
 def decision_lines(decisions: Mapping[str, Mapping[str, Any]], error: str = "") -> Iterator[str]:
-    """The decisions applied, in the columns of a summary."""
+    """The decisions applied, in the columns of a summary. Shipped ones are only counted."""
     shipped = 0
     lines = []
     for task_id, values in decisions.items():
         from_us = {name for note in values["notes"] if note["origin"] == "shipped" for name in note["keys"]}
         shipped += bool(from_us)
-        words = (_decision_words(name, value) for name, value in values.items() if name != "notes")
-        lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}{' (shipped)' * bool(from_us)}")
+        if words := [_decision_words(name, value) for name, value in values.items() if name not in {"notes", *from_us}]:
+            lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}")
+    if shipped:
+        yield f"Shipped    decisions apply to {count(shipped, 'task')}; --no-shipped-decisions turns them off"
     if lines:
-        ours = f", {shipped:,} shipped (--no-shipped-decisions turns those off)" * bool(shipped)
-        yield f"Decisions  {count(len(lines), 'task')}{ours}"
-        yield from sorted(lines, key=lambda line: line.endswith(" (shipped)"))[:_DECISIONS_SHOWN]
+        yield f"Decisions  {count(len(lines), 'task')}"
+        yield from lines[:_DECISIONS_SHOWN]
     if len(lines) > _DECISIONS_SHOWN:
         yield f"           … and {len(lines) - _DECISIONS_SHOWN:,} more. --json lists them all."
     if error:
         yield f"Not applied: {one_line(error)}"
 
 
+def dispute_lines(standing: Standing, session: str) -> Iterator[str]:
+    if standing.open:
+        yield f"Disputes   {standing.open:,} open, on {count(len(standing.tasks), 'task')}. They change no score"
+        if standing.samples:
+            tasks = count(len(standing.core_tasks), "disputed task")
+            yield f"           `passed` of {count(standing.samples, 'sample')} hangs on {tasks}"
+        yield f"           {one_line(command_line('triage', session))}"
+    elif standing.second_references:
+        yield f"Disputes   none open; a second reference is known for {count(standing.second_references, 'task')}"
+    for task_id, note in list(standing.notes.items())[:_NOTES_SHOWN]:
+        yield f"Unheard    {clipped(task_id, 60)}: {clipped(note, 200)}"
+    if len(standing.notes) > _NOTES_SHOWN:
+        yield f"           … and {len(standing.notes) - _NOTES_SHOWN:,} more. --json lists them all."
+
+
 def _decision_words(name: str, value: object) -> str:
+    if name in ("dropped_tests", "kept_tests") and isinstance(value, list):
+        return f"{name} ({len(value):,})"
     return name if value is True or name in ("reference", "pins") else f"{name} = {clipped(json.dumps(value), 80)}"
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import read_text, write_atomically
+from fuzzeval.engine.grade.model import Grade
 from fuzzeval.engine.grade.reproduction import reproduction
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.remote import Texts
@@ -88,28 +89,33 @@ class _Replayer:
     def once(self) -> bool:
         asked, (name, program) = self._asked, self._candidate()
         bench, grade = self._benches.for_task(self._task.id), self._sample and self._sample.row.grade
-        # Some failures have no input, and only the whole grading shows them again.
-        suite = asked.suite or bool(not self._given and grade and not grade.passed and not grade.failure)
+        # A failure may have no input, or lie in a base assert or in earlier calls. Only the whole grading shows those.
+        suite = asked.suite or bool(not self._given and grade and not grade.passed)
         if self._given or suite:
             inputs = self._given
         else:
             inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()
         result = replay(bench, program.source, inputs, suite=suite, shrink=asked.shrink, first=self._failing)
         self._failing = {(attempt.input, attempt.kwargs) for attempt in result.failing}
-        if suite and self._store.paper(self._task.id).suite is None:
+        if asked.suite and self._store.paper(self._task.id).suite is None:
             tell("Warning: no suite is in use for this task, so only its source's tests and its pins were run.")
         pins = self._pins(result) if asked.pin else []
         if asked.as_json:
             self._show_json(name, program, result, pins)
         else:
             heading = f"{self._task.id}, {name}. Isolation: {isolation_words(self._benches.isolation)}"
-            lines = describe(heading, program if asked.show_program else None, result)
+            lines = describe(heading, program if asked.show_program else None, result, self._failed_grade())
             (tell if is_stdout(asked.reproduction) else show)("\n".join(lines))
         if asked.reproduction is not None:
             self._write_reproduction(asked.reproduction, program.source, result)
         if pins:
             self._pin(pins)
         return result.passed
+
+    def _failed_grade(self) -> Grade | None:
+        """The sample's saved grade, if that is current and fails it."""
+        row = self._sample and self._sample.row
+        return row.grade if row and row.grade and not row.stale and not row.grade.passed else None
 
     def _candidate(self) -> tuple[str, Program]:
         if sample := self._sample:
@@ -127,6 +133,7 @@ class _Replayer:
             "task_id": self._task.id,
             "candidate": name,
             **dataclasses.asdict(result),
+            "graded": (graded := self._failed_grade()) and dataclasses.asdict(graded),
             "program": program.source,
             "note": program.note,
             "pinned": [{"input": text, "kwargs": kwargs} for text, kwargs in pins],

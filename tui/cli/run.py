@@ -17,6 +17,7 @@ from fuzzeval.tui.cli.output import (
     command_line,
     count,
     decision_lines,
+    dispute_lines,
     is_stdout,
     isolation_words,
     show,
@@ -67,6 +68,10 @@ def command(as_json: bool, **flags: Any) -> Exit:
     return Exit.FAULT if abandoned else Exit.BAD_INPUT if summary.problems else Exit.OK
 
 
+def _share(some: int, whole: int) -> str:
+    return f"{some:,} of {whole:,} ({some / whole:.1%})"
+
+
 def _describe(summary: Summary, out: str | None) -> Iterator[str]:
     rank = {status: place for place, status in enumerate(_WORST_FIRST)}
     remarks = sorted(summary.remarks, key=lambda remark: rank.get(remark.status, len(rank)))[:_REMARKS_SHOWN]
@@ -83,7 +88,13 @@ def _describe(summary: Summary, out: str | None) -> Iterator[str]:
     statuses = ", ".join(f"{number:,} {status}" for status, number in summary.statuses.items())
     yield f"Tasks      {summary.tasks:,}: {statuses}"
     yield f"Tests      {summary.tests:,} in {summary.elapsed_s:.1f} s"
+    if summary.arcs_total:
+        yield f"Arcs       {_share(summary.arcs, summary.arcs_total)} covered"
+    if summary.mutants:
+        by_seeds = f"{summary.killed_by_seeds:,} ({summary.killed_by_seeds / summary.mutants:.1%})"
+        yield f"Mutants    {_share(summary.killed, summary.mutants)} killed; the seeds alone kill {by_seeds}"
     yield f"Findings   {count(summary.timeouts, 'timeout')}, {count(summary.flaky, 'flaky input')}"
+    yield from dispute_lines(summary.disputes, summary.session)
     if summary.problems:
         yield f"Problems   {len(summary.problems):,} in the input, named above"
     yield from decision_lines(summary.decisions, summary.decisions_error)

@@ -1,4 +1,4 @@
-"""`fuzzeval-tui triage`: a session's timeouts and flaky references, without the app."""
+"""`fuzzeval-tui triage`: a session's timeouts, flaky references and disputes, without the app."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ from fuzzeval.tui.cli.exits import Exit, epilog
 @options.isolation_option
 @options.json_flag
 def command(session: Path, **flags: Any) -> Exit:
-    """List timeouts and flaky references, each with its diagnosis and what to do about it."""
+    """List timeouts, flaky references and disputes, each with its evidence and what to do about it."""
     from fuzzeval.tui.cli import triager
 
     return triager.run(session, triager.Asked(**flags))

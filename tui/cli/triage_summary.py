@@ -10,11 +10,13 @@ from fuzzeval.engine.fuzz.model import FindingKind
 from fuzzeval.engine.triage.model import Proposal
 from fuzzeval.sessions.advice import Advice
 from fuzzeval.sessions.decisions.keys import KEYS, differences
+from fuzzeval.sessions.disputes import Dispute, Origin
 from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines
 from fuzzeval.tui.safe_text import one_line
 
 _VALUE_CHARS = 100
 _SENTENCE_CHARS = 300
+_PROMPT_LINES, _EXAMPLES = 20, 3
 _DIAGNOSIS = ("ailment", "evidence", "line", "step_limit", "driver", "growth")
 
 
@@ -22,6 +24,7 @@ _DIAGNOSIS = ("ailment", "evidence", "line", "step_limit", "driver", "growth")
 class Outcome:
     session: str
     advices: list[Advice]
+    disputes: list[tuple[Dispute, str]]  # each with its task's prompt
     accepted: list[str]  # the tasks that --accept-safe decided on
     unfinished: list[str]
     decisions: dict[str, dict[str, Any]]
@@ -29,12 +32,16 @@ class Outcome:
 
     @property
     def open(self) -> int:
-        return sum(advice.group.open for advice in self.advices)
+        return sum(advice.group.open for advice in self.advices) + sum(one.open for one, _ in self.disputes)
 
 
 def document(outcome: Outcome) -> dict[str, Any]:
     rest = {name: getattr(outcome, name) for name in ("open", "accepted", "unfinished", "decisions", "problems")}
-    return {"session": outcome.session, "findings": list(map(_fields, outcome.advices)), **rest}
+    disputes = [
+        asdict(dispute) | {"examples": [example._asdict() for example in dispute.examples], "prompt": prompt}
+        for dispute, prompt in outcome.disputes
+    ]
+    return {"session": outcome.session, "findings": list(map(_fields, outcome.advices)), "disputes": disputes, **rest}
 
 
 def _fields(advice: Advice) -> dict[str, Any]:
@@ -56,9 +63,11 @@ def describe(outcome: Outcome) -> Iterator[str]:
     for advice in outcome.advices:
         yield _heading(advice)
         yield from (f"  {label:<9} {clipped(words, _SENTENCE_CHARS)}" for label, words in _details(advice))
-    if outcome.advices:
+    for dispute, prompt in outcome.disputes:
+        yield from _dispute(dispute, prompt)
+    if findings := len(outcome.advices) + len(outcome.disputes):
         yield ""
-    yield f"Findings   {len(outcome.advices):,}, of which {outcome.open:,} open"
+    yield f"Findings   {findings:,}, of which {outcome.open:,} open"
     if outcome.accepted:
         yield f"Accepted   the safe decisions for {count(len(outcome.accepted), 'task')}"
     yield from decision_lines(outcome.decisions)
@@ -67,6 +76,24 @@ def describe(outcome: Outcome) -> Iterator[str]:
         yield f"Unfinished {count(len(outcome.unfinished), 'task')}, which may hold more. Finish with: {resume}"
     if outcome.open:
         yield f"Decide     {one_line(command_line('open', outcome.session))}"
+
+
+def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
+    by_samples = dispute.origin is Origin.SAMPLES
+    what = f"{count(dispute.count, 'test')} disputed by {'the samples' if by_samples else 'the second reference'}"
+    state = "open   " if dispute.open else "settled"
+    yield f"{state} {one_line(dispute.task_id)}: {what}, {dispute.core_count:,} of them seed or core"
+    if not dispute.open:
+        return
+    lines = [line for line in prompt.splitlines() if line.strip()]
+    for at, line in enumerate(lines[:_PROMPT_LINES] + ["…"] * (len(lines) > _PROMPT_LINES)):
+        yield f"  {'' if at else 'prompt':<9} {clipped(line, _SENTENCE_CHARS)}"
+    for one in dispute.examples[:_EXAMPLES]:
+        yield f"  input     {clipped(f'{one.input} {one.kwargs}'.rstrip(), _VALUE_CHARS)}  ({one.tier})"
+        yield f"  expected  {clipped(one.expected, _VALUE_CHARS)}"
+        yield (
+            f"  other     {clipped(one.other, _VALUE_CHARS)}" + f"  ({one.votes} of {one.voters} programs)" * by_samples
+        )
 
 
 def _heading(advice: Advice) -> str:

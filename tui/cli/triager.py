@@ -13,6 +13,7 @@ from fuzzeval.sessions.advice import Advice, advise, safe_decision
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.decisions.applying import applied, apply, read_own
 from fuzzeval.sessions.decisions.desk import Desk
+from fuzzeval.sessions.disputes import disputes
 from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.launch import Launched
 from fuzzeval.sessions.lock import Lock
@@ -40,13 +41,16 @@ def run(session: Path, asked: Asked) -> Exit:
         task_ids, problems = store.select(asked.patterns)
         (apply if store.db.writable else read_own)(store)
         triage = _Triage(store, asked)
-        found = triage.groups(set(task_ids))
+        chosen = set(task_ids)
+        found = triage.groups(chosen)
         if asked.accept_safe:
             advices = triage.accept_safe(found)
         else:
             advices = list(map(Advice, found)) if asked.check else triage.advise(found)
-        unfinished = [row.id for row in map(store.row, task_ids) if not row.status.finished]
-        outcome = Outcome(str(store.folder), advices, triage.accepted, unfinished, applied(store, task_ids), problems)
+        unfinished = list(filter(Agenda(store).has_work, task_ids))
+        disputed = [(one, store.task(one.task_id).prompt) for one in disputes(store) if one.task_id in chosen]
+        decisions = applied(store, task_ids)
+        outcome = Outcome(str(store.folder), advices, disputed, triage.accepted, unfinished, decisions, problems)
     tell_problems(problems)
     if asked.as_json:
         show_json(document(outcome))

@@ -59,3 +59,12 @@ def test_watching_reruns_after_a_rename_on_save(spawn, session):
 def test_the_marks_stand_under_the_difference(padding):
     _, actual, marks = marked(f"[{padding}1, {padding}2]", f"[{padding}77, {padding}2]")
     assert actual[marks.index("^") : len(marks)] == "77"
+
+
+def test_a_sample_that_fails_only_a_base_assert_never_just_passes(cli, samples):
+    row = {"task_id": "Own/0", "prompt": "def f(n):\n", "canonical_solution": "    return n\n", "entry_point": "f"}
+    Path("t.jsonl").write_text(json.dumps(row | {"test": "assert isinstance(f(3), int)"}))
+    cli("grade", samples((0, "float(n)")), "--tasks=t.jsonl", "--session=s", "--target=3", "--jobs=1")
+    failed, given = cli(*REPLAY, "--sample=1"), cli(*REPLAY, "--sample=1", "--input=(4,)")
+    assert failed.status == 1 and "fails the base test" in failed.out
+    assert given.status == 0 and "Graded: wrong" in given.out

@@ -1,0 +1,61 @@
+import json
+from contextlib import closing
+from pathlib import Path
+
+from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.decisions.desk import Desk
+from fuzzeval.sessions.disputes import disputes, resolved
+from fuzzeval.sessions.store import Store
+
+SMALL = ("--session=s", "--target=12", "--jobs=1")
+
+
+def write_task(path, body, task_id="Own/0", **fields):
+    row = {"task_id": task_id, "prompt": 'def f(n):\n    """Half of n."""\n', "canonical_solution": body}
+    row |= {"test": "assert f(4) == 2\nassert f(10) == 5", "entry_point": "f"}
+    Path(path).write_text(json.dumps(row | fields) + "\n")
+    return path
+
+
+def decide(choice, only=None):
+    with closing(Store.open("s")) as store:
+        [dispute] = disputes(store)
+        Desk(store).decide("Own/0", resolved(store.decision("Own/0"), dispute, choice, only))
+        return dispute, store.overview().disputes, Agenda(store).has_work("Own/0")
+
+
+def test_a_consensus_is_reported_changes_no_score_and_can_replace_the_reference(cli, samples):
+    tasks = write_task("t.jsonl", "    return n // 2\n")
+    up = ["(n + 1) // 2", "-(-n // 2)", "float(n - n // 2)"]
+    file = samples(*((0, code) for code in [*up, up[0], "n // 2", "0"]))
+    graded = json.loads(cli("grade", file, "--tasks", tasks, *SMALL, "--json").out)
+    assert graded["verdicts"] == {"pass": 1, "wrong": 5}
+    assert (graded["disputes"]["open"], graded["disputes"]["samples"]) == (1, 5)
+    listed = cli("triage", "s", "--accept-safe", "--check")
+    assert listed.status == 1 and "Half of n." in listed.out and "(3 of 4 programs)" in listed.out
+
+    dispute, still_open, _ = decide(
+        "keep", only=tuple(json.loads(cli("triage", "s", "--json").out)["disputes"][0]["inputs"][0])
+    )
+    assert still_open == 1 and dispute.count > 1 and all(int(text[1:-2]) % 2 for text, _ in dispute.inputs)
+    assert decide("keep")[1:] == (0, False) and cli("triage", "s", "--check").status == 0
+    decide("replace")
+    graded = json.loads(cli("grade", file, *SMALL, "--json").out)
+    assert graded["verdicts"] == {"pass": 4, "wrong": 2} and not graded["disputes"]["open"]
+
+
+def test_a_second_reference_counts_inside_its_contract_and_is_heard_again_when_it_changes(cli):
+    tasks = write_task("t.jsonl", "    return n // 2\n")
+    second = write_task("u.jsonl", "    return (n + 1) // 2\n", "OWN/0", contract="    assert n > 4\n")
+    assert "Disputes   1 open" in cli("run", tasks, *SMALL, "--second-reference", second).out
+    dispute, _, _ = decide("drop")
+    assert dispute.origin == "second reference" and all(int(text[1:-2]) > 4 for text, _ in dispute.inputs)
+    cli("run", *SMALL, "--out=o")
+    assert not {(test["input"], "") for test in json.loads(Path("o").read_text())["tests"]} & set(dispute.inputs)
+
+    write_task(second, "    return n >> 1\n")
+    assert "Disputes   none open" in cli("run", *SMALL, "--second-reference", second).out
+    write_task(second, "    return n\nimport no_such_module\n")
+    assert "no_such_module" in cli("run", *SMALL, "--second-reference", second).out
+    stray = cli("run", *SMALL, "--second-reference", write_task(second, "    return n\n", "Other/1"))
+    assert stray.status == 2 and "same task ids" in stray.err
