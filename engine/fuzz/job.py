@@ -46,7 +46,7 @@ class FuzzJob:
         if self.task.decision.skip:
             yield Suite(Status.SKIPPED, "skipped by a decision")
         elif self.task.imported:
-            yield _imported(self.task.imported)
+            yield _imported(self.task.imported, self.task.decision.dropped_tests)
         elif not self.task.reference.strip():
             yield Suite(Status.NO_SEEDS, "the source has no reference solution to fuzz")
         else:
@@ -67,7 +67,8 @@ class FuzzJob:
         return replace(suite, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
 
 
-def _imported(suite: ImportedSuite) -> Suite:
+def _imported(suite: ImportedSuite, dropped: tuple[tuple[str, str], ...]) -> Suite:
+    suite = replace(suite, tests=tuple(test for test in suite.tests if (test.input, test.kwargs) not in dropped))
     seeds = sum(test.tier is Tier.SEED for test in suite.tests)
     tally = Tally(len(suite.tests), suite.n_execs, seeds, arcs=suite.arcs, arcs_total=suite.arcs)
     reason = "" if suite.status == Status.OK else "imported as it was"

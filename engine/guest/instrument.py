@@ -182,28 +182,3 @@ def _name(name: str, place: Any) -> ast.Name:
 
 def _call(helper: str, site: int, place: Any, *arguments: ast.expr) -> ast.expr:
     return _at(ast.Call(_name(f"_fz_{helper}", place), [_at(ast.Constant(site), place), *arguments], []), place)
-
-
-def constants_of(tree: ast.AST) -> list[Any]:
-    """The numbers, strings and bytes written in the code, docstrings and returned constants aside."""
-    prose: set[ast.AST] = set()
-    found: dict[tuple[type, Any], None] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Expr | ast.Return) and node.value:
-            prose.add(node.value)
-        elif isinstance(node, ast.Constant) and node not in prose:
-            found[type(node.value), node.value] = None
-    return [value for kind, value in found if kind in (int, float, str, bytes)]
-
-
-def string_groups(tree: ast.AST) -> tuple[list[str], ...]:
-    """The strings that the code lists together, or compares one expression with: each may be a vocabulary."""
-    groups: dict[object, list[str]] = {}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Eq | ast.NotEq):
-            owner, parts = ast.dump(node.left), list[Any](node.comparators)
-        else:
-            owner, parts = str(id(node)), node.keys if isinstance(node, ast.Dict) else getattr(node, "elts", [])
-        if parts and all(isinstance(part, ast.Constant) and isinstance(part.value, str) for part in parts):
-            groups.setdefault(owner, []).extend(part.value for part in parts)
-    return tuple(list(dict.fromkeys(words)) for words in groups.values() if len(set(words)) > 2)

@@ -30,7 +30,7 @@ def is_near_a_step(number: float, places: int | None) -> bool:
     scaled = number if places is None else number * 10.0**places + 0.5
     if abs(scaled) >= _EXACT_INTS:
         return not places
-    return abs(scaled - round(scaled)) <= _NOISE * max(abs(scaled), 1) and not _is_exact(number)
+    return abs(scaled - round(scaled)) <= _NOISE + 16 * math.ulp(scaled) and not _is_exact(number)
 
 
 def decides(close_calls: list[tuple[Any, Any]], values: Any, output: Any) -> bool:

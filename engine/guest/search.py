@@ -28,6 +28,7 @@ _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
 _SPARE_SHARE = 8  # Past the target, a task may have used only this part of its steps.
 _CHEAP_STEPS = 5_000
+_LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
 _STALL_PER_HEAT = 24  # tries without a new test before values may double in size
 _MOST_HEAT = 12
@@ -193,13 +194,13 @@ class Search:
             if not tier:
                 return False
             self.execs += 1
-            output = executor.run(frozen, keywords, self.step_limit)
+            output = executor.run(frozen, keywords, max(self.step_limit, _AMPLE_STEPS * (origin is Origin.GIANT)))
         except (Overran, Rejected) as fault:
             self._refuse(fault, values, (text, kwargs), backoff, origin)
             self._second_guesses -= doubted
             return False
         self.spent += executor.steps + len(output)
-        if executor.hangs_on_rounding and parent:
+        if (executor.hangs_on_rounding and parent) or (origin is Origin.GIANT and self._is_unfair(values)):
             self.rejected += 1
             return False
         if origin is not Origin.GIANT:
@@ -209,6 +210,10 @@ class Search:
         find = Found(values, frozen, domain, text, kwargs, output, tier, executor.steps, entry)
         self._keep(find, path, parent, reason if parent else "seed", origin)
         return True
+
+    def _is_unfair(self, values: Values) -> bool:
+        """A huge number that the reference takes in a few steps would only punish a loop for not being a formula."""
+        return self._executor.steps < _CHEAP_STEPS and any(type(n) is int and n > _LOOPABLE for n in values)
 
     def _refuse(
         self, fault: Overran | Rejected, values: Values, texts: tuple[str, str], backoff: Backoff, origin: Origin

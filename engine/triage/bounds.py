@@ -122,7 +122,13 @@ def choose_bounds(
         lost = sum(not bound.admits(values) for values in tests) / max(len(tests), 1)
         # Negative sizes are mostly padding: inputs that cost nothing because they mean nothing.
         natural = bound.op == ">=" and bound.limit in (0, 1)
-        return removed and 1 + removed - (0 if natural else lost * _WORTH_OF_ALL_TESTS - 1e-9) - bound.quantity.price
+        return (
+            removed
+            and 1
+            + removed
+            - (bound.limit * 1e-6 if natural else lost * _WORTH_OF_ALL_TESTS + 2e-6)
+            - bound.quantity.price
+        )
 
     while left and len(chosen) < _MOST_BOUNDS:
         options = dict.fromkeys(bound for quantity in quantities for bound in _options(quantity, needed, tests, left))

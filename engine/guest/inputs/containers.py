@@ -33,7 +33,8 @@ class Collections(Shape):
         super().__init__(samples)
         self.kind, self.item = type(samples[0]), item
         lengths = [len(sample) for sample in samples]
-        self.length = Span(min(1, *lengths), max(20, 3 * max(lengths)))
+        # Of a container that the seeds only show empty, nothing more is sure.
+        self.length = Span(min(1, *lengths), max(20, 3 * max(lengths)) if any(lengths) else 0)
         self.rectangular = self.square = False
         self.ascending = self.distinct = ""  # what says so, if anything does
 
@@ -170,6 +171,8 @@ class Records(Shape):
         return all(field.ordinary(item) for field, item in zip(self.fields, value, strict=False))
 
     def corners(self, value: Any) -> Iterator[Any]:
+        if len(set(map(type, value))) == 1:  # Like items may have come in one number by chance.
+            yield from (value[:0], value[:-1], value + value[-1:])
         for at, field in enumerate(self.fields):
             yield from (self.kind([*value[:at], new, *value[at + 1 :]]) for new in islice(field.corners(value[at]), 5))
 

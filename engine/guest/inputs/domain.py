@@ -14,8 +14,9 @@ from ..signature import Input, Signature
 from .aim import aim
 from .containers import items_of
 from .infer import shape_of
+from .numbers import Ints
 from .relations import relations_of
-from .shape import CONTRACT, DECISION, SEEDS, Dice, Fact, Span
+from .shape import CONTRACT, DECISION, REFERENCE, SEEDS, Dice, Fact, Span
 from .wording import apply_wording
 
 Values = tuple[Any, ...]
@@ -28,6 +29,7 @@ class Context(NamedTuple):
     signature: Signature | None = None
     prompt: str = ""
     strings: tuple[list[str], ...] = ()  # the reference's own, grouped as it lists them
+    zero_cases: tuple[str, ...] = ()  # the names that the reference tests for being zero
     contract: str = ""
     constraint: str = ""
     domain: str = ""  # a decision's expression for what is core
@@ -51,6 +53,9 @@ class Domain:
             for test in _asserted(context.contract):
                 aim(named, test, lambda span, low, high: span.state(CONTRACT, low, high))
         else:
+            for shape in map(named.get, context.zero_cases):
+                if isinstance(shape, Ints) and shape.span.low == 1:
+                    shape.span.state(REFERENCE, 0, firm=False)
             apply_wording(named, signature.hints(), context.prompt)
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
@@ -92,9 +97,14 @@ class Domain:
                 yield tuple(old if new is self else new for old, new in zip(seed, row, strict=True))
 
     def giants(self, dice: Dice) -> Iterator[Values]:
+        """Inputs too far from the seeds to breed from."""
         seed = max(self._seeds, key=lambda seed: min(len(encode(seed)), 40))
         options = [list(shape.giants(value)) for shape, value in zip(self.shapes, seed, strict=True)]
-        return self._each_replaced(seed, options, dice)
+        yield from self._each_replaced(seed, options, dice)
+        if "float" in self._context.contract:  # It may allow floats where the seeds have only ints.
+            yield from self._each_replaced(seed, [[_halves(value)] for value in seed], dice)
+        if len(seed) > 1 and all(type(value) is int for value in seed):
+            yield from zip(*options, strict=False)
 
     def _each_replaced(self, seed: Values, options: list[list[Any]], dice: Dice) -> Iterator[Values]:
         for at, replacements in enumerate(options):
@@ -153,6 +163,12 @@ def domains_of(seeds: list[Input], context: Context) -> dict[tuple[int, tuple[st
     for seed in seeds:
         ways.setdefault((len(seed.values), seed.keywords), []).append(seed.values)
     return {way: Domain(values, way[1], context) for way, values in ways.items()}
+
+
+def _halves(value: Any) -> Any:
+    if type(value) in (list, tuple):
+        return type(value)(map(_halves, value))
+    return value + 0.5 if type(value) is int and abs(value) < 10**9 else value
 
 
 def _decided(span: Span, low: float, high: float) -> None:

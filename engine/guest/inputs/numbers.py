@@ -93,7 +93,7 @@ class Ints(Numbers):
         yield from (int(end) for end in (self.span.floor, self.span.ceiling) if abs(end) < 1e6)
 
     def giants(self, value: int) -> Iterator[int]:
-        yield from (256, 900, 9973, 65536, 10**6)  # A right program may well take time in proportion.
+        yield from (256, 900, 9973, 65536, 10**6, 2**31 - 1)
 
 
 class Floats(Numbers):

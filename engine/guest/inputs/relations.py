@@ -50,14 +50,19 @@ class WithinLength(Relation):
 
 
 class SameLength(Relation):
-    text = "len({0}) == len({1})"
+    """Or, with `more`, longer by one, as with operands and the operators between them."""
+
+    def __init__(self, first: int, second: int, more: int = 0) -> None:
+        super().__init__(first, second)
+        self.more = more
+        self.text = "len({0}) == len({1})" + (f" {'+' if more > 0 else '-'} 1" if more else "")
 
     def holds(self, values: Any) -> bool:
-        return len(values[self.first]) == len(values[self.second])
+        return len(values[self.first]) == len(values[self.second]) + self.more
 
     def repair(self, values: list[Any], shapes: list[Shape], dice: Dice) -> None:
-        at, other = (self.first, self.second) if dice.roll() < 0.5 else (self.second, self.first)
-        shape, value, length = shapes[at], values[at], len(values[other])
+        at, other, more = dice.pick(((self.first, self.second, self.more), (self.second, self.first, -self.more)))
+        shape, value, length = shapes[at], values[at], max(0, len(values[other]) + more)
         if isinstance(shape, Collections):
             values[at] = shape.resized(value, length, dice)
         else:
@@ -88,9 +93,10 @@ def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
         return [option for option in options if all(map(option.holds, seeds))][:1]
 
     found: list[Relation] = []
+    gaps = (0, 1, -1) if len(seeds) > _EVIDENCE and all(type(seeds[0][at]) is list for at in sized) else (0,)
     for at in sized:
         if any(len(seed[at]) > 1 for seed in seeds):
-            found += first_that_holds([SameLength(other, at) for other in sized if other < at])
+            found += first_that_holds([SameLength(other, at, more) for more in gaps for other in sized if other < at])
     for at in ints:
         options: list[Relation] = [IsLength(at, other) for other in sized]
         options += [WithinLength(at, other, inclusive=inclusive) for inclusive in (False, True) for other in sized]

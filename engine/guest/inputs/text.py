@@ -11,8 +11,10 @@ from .shape import SEEDS, Dice, Fact, Shape, Span
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _EVIDENCE_FOR_CLASS = 3  # This many members of a class, such as the digits, stand for all of it.
 _STRANGERS = string.ascii_letters + string.digits + "     .,-_!?()[]'\"/:@#+*\t\n"
-_UNICODE = "éÉßñΩж中"
+# Beyond ASCII, but without case: no prompt says whether É is a capital, and right programs differ on it.
+_UNICODE = "中語€☃→"
 _EVIDENCE_FOR_LENGTH = 3
+_EVIDENCE_FOR_RANGE = 20
 _TRIES = 4
 
 
@@ -22,7 +24,10 @@ class Strings(Shape):
         self.seen = "".join(samples) or "ab"
         alphabet = set(self.seen)
         for members in _CLASSES:
-            if len(alphabet.intersection(members)) >= _EVIDENCE_FOR_CLASS:
+            found = sorted(char for char in self.seen if char in members)
+            # Many letters from a narrow range, as in hexadecimal, mean that range.
+            narrow = members.isalpha() and len(found) >= _EVIDENCE_FOR_RANGE and ord(found[-1]) - ord(found[0]) < 7
+            if len(set(found)) >= _EVIDENCE_FOR_CLASS and not narrow:
                 alphabet.update(members)
         self.alphabet, self.letters, self.alphabet_origin = frozenset[str](), "", SEEDS
         self.allow("".join(alphabet), SEEDS)
@@ -125,7 +130,17 @@ class Strings(Shape):
         yield from ("", value[:1], value[-1:], value[:2], value[:1] * 3, value * 2, value + value[::-1], value[::-1])
         yield from (value.upper(), value.lower(), value.title(), value[:1].swapcase() + value[1:], self.letters[:64])
         yield from (" ", f" {value}", f"{value} ", value.replace(" ", "  "), f"{value}\n", value.replace(" ", "\t"))
-        yield from (f"{value}1", f"1{value}", "123", "!?", f"{value}!", f"{value}_", f"é{value}", f"{value}ß", "日本語")
+        yield from (
+            f"{value}1",
+            f"1{value}",
+            "123",
+            "!?",
+            f"{value}!",
+            f"{value}_",
+            f"€{value}",
+            f"{value}中",
+            "日本語",
+        )
 
     def giants(self, value: str) -> Iterator[str]:
         yield value * (300 // (len(value) + 1) + 1)

@@ -12,15 +12,17 @@ from collections.abc import Iterator
 
 from .aim import aim
 from .containers import Collections, Dicts, Records, is_ascending, is_distinct
+from .grammar import Layout, Words
 from .infer import shape_of
 from .numbers import Ints, Numbers
-from .shape import HINTS, PROMPT, Either, Shape, Span
+from .shape import HINTS, PROMPT, SEEDS, Either, Shape, Span
 from .text import Strings
 
 _SEQUENCE = r"(?:list|array|arr|tuple|sequence|vector|set)s?"
 _NUMBERS = r"(?:integer|int|number|float|value|element)s?"
 _BOUND = r"-?\d+(?:\s*(?:\^|\*\*)\s*\d+)?"
-_ranges = re.compile(rf"({_BOUND})\s*(<=?)\s*([\w.()\[\]]+)(?:\s*(<=?)\s*({_BOUND}))?").finditer
+_ranges = re.compile(rf"({_BOUND})\s*(<=?)\s*([\w.()\[\]]+)(?:\s*(<=?)\s*({_BOUND}))?").findall
+_lower_bounds = re.compile(rf"(?:[Aa]ssume|[Gg]iven|[Ww]here|guaranteed)(?: that)? (\w+)\s*(>=?)\s*({_BOUND})").findall
 _examples = re.compile(r"^\s*(>>>|assert\b|def |import |from \w+ import).*$", re.MULTILINE)
 
 
@@ -61,7 +63,7 @@ def apply_wording(shapes: dict[str, Shape], hints: dict[str, str], prompt_text: 
         if isinstance(shape, Collections):
             _order(shape, prompt)
         if isinstance(shape, Collections | Strings | Dicts):
-            _emptiness(shape, prompt)
+            _emptiness(shape, prompt, is_first=shape is next(iter(shapes.values())))
         if isinstance(shape, Either) and ("optional" in hint or "none" in hint):
             shape.add(shape_of([None], []), HINTS, sure=True)
     _stated_ranges(shapes, prompt)
@@ -93,6 +95,8 @@ def _letters(shape: Strings, prompt: _Prompt) -> None:
         if prompt.says(rf"{only}{word}-? ?case") and others.isdisjoint(shape.seen):
             shape.allow(members, PROMPT)
             shape.forbidden, shape.alphabet_origin = others, PROMPT
+    if isinstance(shape.grammar, Words) and shape.grammar.origin == SEEDS and prompt.says(r"blank|white ?space|spaces"):
+        shape.grammar = None  # Spacing is then a part of the problem.
     if prompt.says(r"binary (string|number)|only of 1s and 0s") and shape.alphabet <= {"0", "1"}:
         shape.forbidden, shape.alphabet_origin = frozenset(string.printable) - {"0", "1"}, PROMPT
 
@@ -104,15 +108,26 @@ def _order(shape: Collections, prompt: _Prompt) -> None:
         map(is_ascending, shape.samples)
     ):
         shape.ascending = PROMPT
-    if prompt.says(r"(of|with|are|be|contains?) (\w+ )?(distinct|unique)") and all(map(is_distinct, shape.samples)):
+    if prompt.says(r"(of|with|are|be|have|contains?) (\w+ )?(distinct|unique)|(not?|without) (\w+ )?duplicate") and all(
+        map(is_distinct, shape.samples)
+    ):
         shape.distinct = PROMPT
 
 
-def _emptiness(shape: Collections | Strings | Dicts, prompt: _Prompt) -> None:
+def _emptiness(shape: Collections | Strings | Dicts, prompt: _Prompt, *, is_first: bool) -> None:
     if all(shape.samples) and prompt.says(r"non-? ?empty|not (be )?empty|at least one (element|item|char)"):
         shape.length.state(PROMPT, 1)
+    elif min(map(len, shape.samples)) > 1 and prompt.says(r"at least (two|2)\b"):
+        shape.length.state(PROMPT, 2)
     elif shape.length.low and prompt.says(r"(is|are|for|given) (an? |the )?empty|empty \w+ (is given|should)"):
         shape.length.state(PROMPT, 0, firm=False)
+    elif (
+        is_first
+        and isinstance(shape, Strings)
+        and shape.length.high > 1
+        and not (shape.keywords or isinstance(shape.grammar, Layout))
+    ):
+        shape.length.low = 0  # Unlike an empty list, an empty text has an obvious answer; an empty pattern has none.
 
 
 def _stated_ranges(shapes: dict[str, Shape], prompt: _Prompt) -> None:
@@ -125,10 +140,15 @@ def _stated_ranges(shapes: dict[str, Shape], prompt: _Prompt) -> None:
     def apply(span: Span, low: float, high: float) -> None:
         span.state(PROMPT, low, high)
 
-    for found in _ranges(prompt.raw):
-        low, op, subject, high_op, high = found.groups()
+    text = prompt.raw.replace(" is greater than ", " > ").replace(" is less than ", " < ")
+    reversed_ranges = [(low, op.replace(">", "<"), name, "", "") for name, op, low in _lower_bounds(text)]
+    for low, op, subject, high_op, high in (*_ranges(text), *reversed_ranges):
         name = re.sub(r"^len\(|\)$|\.length$|\[\w\]$", "", subject)
-        if name not in shapes:
+        # A prompt may shorten the name, as with `num` for `number`.
+        name = (
+            name if name in shapes else next((full for full in shapes if len(name) > 2 and full.startswith(name)), "")
+        )
+        if not name:
             continue
         each, measured = subject.endswith("]"), subject.startswith("len(") or subject.endswith(".length")
         chain = f"{number(low)} {op} {'x' if each else f'len({name})' if measured else name}"

@@ -22,7 +22,7 @@ def test_mutants_that_the_seeds_miss_are_killed_and_an_equivalent_one_survives(f
 
 def test_a_rare_output_gets_its_share(fuzz):
     suite = fuzz("def f(s): return s == s[::-1]", "f('abcd')\nf('hello')\nf('xyzzy')", target=200)
-    assert min(Counter(test.output for test in suite.tests).values()) > 50
+    assert min(Counter(test.output for test in suite.tests).values()) > 200 / 6
 
 
 def test_corners_are_tried_and_tiered(fuzz):

@@ -59,7 +59,8 @@ def test_the_heat_the_stack_and_the_window_show_the_cut_off(examine):
     assert found.heat[4] > 4000 and found.heat[2] == 1 and 5 not in found.heat
     assert int(found.stack[-1].variables["i"]) > 4000
     assert (found.window[0].line, found.window[0].variables) == (2, {"n": "1000000", "tag": "'abc'"})
-    assert found.window[-1].variables["i"] == found.stack[-1].variables["i"]
+    last = found.window[-1]  # just before the loop takes its next item
+    assert (last.line, int(last.variables["i"]) + 1) == (3, int(found.stack[-1].variables["i"]))
 
 
 def test_a_rerun_finishes_under_a_larger_budget_and_can_be_stopped(servers, make_task):
