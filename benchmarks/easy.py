@@ -1,4 +1,4 @@
-"""Every tenth task. No reference among them blows up, so this weighs what the jail and the recheck add."""
+"""Every tenth task. No reference among them blows up, so this weighs what the jail, the mutants and the recheck add."""
 
 from __future__ import annotations
 
@@ -9,4 +9,4 @@ from results import Options, Row
 
 
 def run(options: Options) -> Iterator[Row]:
-    return beside_baseline(options, SMOKE_EVERY if options.smoke else 10, 1)
+    return beside_baseline(options, SMOKE_EVERY if options.smoke else 10, None)

@@ -40,7 +40,7 @@ def run_ours(options: Options, every: int) -> Run:
     return Run(measure(command, {"XDG_DATA_HOME": str(folder / "data")}), _count_tests(out))
 
 
-def beside_baseline(options: Options, every: int, most_cpu_ratio: float) -> Iterator[Row]:
+def beside_baseline(options: Options, every: int, most_cpu_ratio: float | None) -> Iterator[Row]:
     if not options.baseline.is_file():
         raise Skipped(f"there is no baseline script at {options.baseline}. Name it with --baseline.")
     ours, out = run_ours(options, every), options.scratch / "baseline.jsonl"
@@ -49,7 +49,13 @@ def beside_baseline(options: Options, every: int, most_cpu_ratio: float) -> Iter
     if differing := ours.tests.keys() ^ theirs.tests.keys():
         raise Failed(f"the two runs fuzzed different tasks, such as {min(differing)}.")
     label = f"{len(ours.tests)} tasks, 1 in {every}"
-    yield Row(f"{label}: CPU s", ours.cost.cpu_s, "baseline", theirs.cost.cpu_s, ("<=", most_cpu_ratio))
+    yield Row(
+        f"{label}: CPU s",
+        ours.cost.cpu_s,
+        "baseline",
+        theirs.cost.cpu_s,
+        ("<=", most_cpu_ratio) if most_cpu_ratio else None,
+    )
     yield Row(f"{label}: wall s", ours.cost.wall_s, "baseline", theirs.cost.wall_s)
     yield Row(f"{label}: tests", sum(ours.tests.values()), "baseline", sum(theirs.tests.values()))
     yield Row(f"{label}: full suites", ours.full_suites, "baseline", theirs.full_suites)

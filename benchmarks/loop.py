@@ -99,7 +99,7 @@ def _fuzz(task: Task, budget: Budget, isolation: str) -> tuple[list[str], Harves
             while not search.ending and search.found < budget.inputs and _tree_cpu_s() - started_s < budget.cpu_s:
                 search.advance(budget.inputs)
             cpu_s = _tree_cpu_s() - started_s
-            tests = [find.test for find in search.collect(0)]
+            tests = search.collect(0).tests
     except Unfuzzable as fault:
         raise Failed(f"{task.id} could not be fuzzed: {fault.reason}") from fault
     return [test.input for test in tests if test.tier is Tier.SEED], Harvest([test.input for test in tests], cpu_s)

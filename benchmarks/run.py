@@ -18,6 +18,7 @@ import easy
 import grading
 import loop
 import psutil
+import sharpness
 import whole
 from results import ROOT, Failed, Options, Result, Row, Skipped
 
@@ -33,6 +34,8 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "suites": grading.suites,
     "plus": grading.plus,
     "base": grading.base,
+    "mutants": sharpness.mutants,
+    "buggy": sharpness.buggy,
 }
 
 _SHARED = ROOT.parent / "shared"

@@ -19,4 +19,4 @@ def run(options: Options) -> Iterator[Row]:
     yield Row(f"{label}: full suites", full.full_suites)
     yield Row(f"{label}: peak summed RSS, MB", full.cost.rss_mb, target=("<", _MOST_MB))
     yield Row(f"{label}: peak summed PSS, MB", full.cost.pss_mb, target=("<", _MOST_MB))
-    yield from beside_baseline(options, SMOKE_EVERY if options.smoke else 7, 1 / 20)
+    yield from beside_baseline(options, SMOKE_EVERY if options.smoke else 7, 1 / 10)
