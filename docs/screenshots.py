@@ -8,12 +8,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from textual.pilot import Pilot
 
 from fuzzeval.engine.fuzz.model import Settings, Status
 from fuzzeval.engine.tasks.sources import load_tasks
+from fuzzeval.sessions.disputes import add_second_references
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
@@ -100,6 +102,10 @@ async def draw(store: Store) -> None:
         await until(lambda: tab.chart.settled, "the chart")
         await pilot.pause(0.3)
         save(app, "task.svg")
+        for key, name in (("d", "domain"), ("m", "mutants")):
+            await pilot.press(key)
+            await pilot.pause(0.3)
+            save(app, f"{name}.svg")
         await draw_samples(pilot, store)
 
 
@@ -174,12 +180,29 @@ async def draw_triage(store: Store) -> None:
         await shoot("remedied", refuzzed, SMALL)
 
 
+async def draw_disputes(store: Store) -> None:
+    """Each task's second reference is the first with a slip."""
+    tasks = [store.task(task_id) for task_id in store.task_ids()]
+    add_second_references(
+        store, [replace(task, reference=task.reference.replace(*SLIPS["off-by-one"])) for task in tasks]
+    )
+    app = FuzzEvalApp(store.folder, start=True)
+    async with app.run_test(size=SIZE) as pilot:
+        screen = app.screen
+        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the run")
+        await pilot.press("6")
+        await until(lambda: screen.tabs["disputes"].detail, "a dispute")
+        await pilot.pause(0.3)
+        save(app, "disputes.svg")
+
+
 def main() -> None:
-    """Draws the sets of pictures that the arguments name, "app" and "triage", or else both."""
+    """Draws the sets of pictures that the arguments name, "app", "triage" and "disputes", or else all."""
     tasks = load_tasks(["demo"]).tasks
     sets = {
         "app": (draw, tasks, Settings()),
         "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
+        "disputes": (draw_disputes, [task for task in tasks if " <= " in task.reference][:4], Settings(target=100)),
     }
     IMAGES.mkdir(exist_ok=True)
     for name in sys.argv[1:] or sets:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 
 from fuzzeval.engine.fuzz.model import Arc, Status
+from fuzzeval.engine.tasks.model import Tier
 from fuzzeval.tui.ink import Line, Span
 
 _STATUSES = {
@@ -17,6 +18,7 @@ _STATUSES = {
     Status.ERROR: ("✗ error", "bad"),
     Status.SKIPPED: ("» skipped", "muted"),
 }
+TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn"}
 _BLOCKS = "▁▂▃▄▅▆▇"
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 from textual.binding import ActiveBinding, Binding
@@ -26,12 +27,12 @@ def key_name(key: str) -> str:
     return _NAMES.get(key) or (key if len(key) == 1 else key.title())
 
 
-def key_rows(owner: type) -> list[tuple[str, str]]:
+def key_rows(owner: type, offered: Callable[[str], bool] | None = None) -> list[tuple[str, str]]:
     """The keys that one class binds itself, each with what it does."""
     return [
         (" ".join(key_name(key) for key in binding.key.split(",")), binding.tooltip)
         for binding in vars(owner).get("BINDINGS", ())
-        if isinstance(binding, Binding) and binding.id
+        if isinstance(binding, Binding) and binding.id and (offered is None or offered(binding.action))
     ]
 
 

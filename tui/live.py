@@ -21,6 +21,7 @@ from fuzzeval.sessions.views import Event, Note, Overview, RunState, TaskDetail,
 from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
 
 if TYPE_CHECKING:
+    from fuzzeval.sessions.disputes import Dispute
     from fuzzeval.sessions.triage import Group
 
 SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
@@ -42,6 +43,7 @@ class Interest:
     events: bool = False
     findings: FindingKind | None = None
     samples: SampleQuery | None = None
+    disputes: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,6 +59,7 @@ class Snapshot:
     findings: Mapping[FindingKind, list[Group]]
     grading: GradingOverview
     samples: SampleView | None
+    disputes: list[Dispute] | None
 
     def detail_of(self, task_id: str) -> TaskDetail | None:
         return self.detail if self.detail and self.detail.row.id == task_id else None
@@ -78,6 +81,8 @@ class Reader:
         self._events: tuple[Event, ...] = ()
         self._findings: dict[FindingKind, list[Group]] = {}
         self._findings_read: dict[FindingKind, tuple[int, float]] = {}
+        self._disputes: list[Dispute] | None = None
+        self._disputes_read: tuple[object, float] = (None, -FINDINGS_INTERVAL_S)
 
     def read(self, interest: Interest) -> Snapshot:
         overview = self._store.overview()
@@ -90,8 +95,19 @@ class Reader:
             self._read_findings(interest.findings, running)
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
+        if interest.disputes:
+            self._read_disputes((self._revision, grading.revision, overview.disputes, overview.state), running)
         return Snapshot(
-            interest, overview, self._rows, self._detail, self._notes, self._events, self._findings, grading, samples
+            interest,
+            overview,
+            self._rows,
+            self._detail,
+            self._notes,
+            self._events,
+            self._findings,
+            grading,
+            samples,
+            self._disputes,
         )
 
     def _read_rows(self) -> None:
@@ -123,6 +139,13 @@ class Reader:
         if revision != self._revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
             self._findings = self._findings | {kind: groups(self._store, kind)}
             self._findings_read[kind] = (self._revision, time.monotonic())
+
+    def _read_disputes(self, revision: object, running: bool) -> None:
+        from fuzzeval.sessions.disputes import disputes
+
+        known, when = self._disputes_read
+        if known != revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
+            self._disputes, self._disputes_read = disputes(self._store), (revision, time.monotonic())
 
 
 class LiveSession:

@@ -18,6 +18,7 @@ class Cover(Enum):
     HOT = "hot"
     NEXT = "next"  # about to run, at the step shown
     VARIES = "varies"
+    SURVIVED = "survived"  # a mutant of the line did
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,6 +26,7 @@ class Mark:
     cover: Cover
     taken: tuple[int, ...] = ()  # where the branches go that the chosen entry was first to take; negative is an exit
     untaken: tuple[int, ...] = ()
+    note: str = ""  # about whatever is selected, which is on this line
 
 
 def first_step(structure: Structure) -> int:

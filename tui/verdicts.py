@@ -26,11 +26,17 @@ def verdict_span(verdict: Verdict) -> Span:
     return _VERDICTS[verdict]
 
 
+def fails_only_edge(row: SampleRow) -> bool:
+    return bool(row.grade and row.grade.passed and not row.grade.strict_passed)
+
+
 def sample_verdict(row: SampleRow) -> Span:
     if row.error:
         return "? error", "warn"
     if row.stale:
         return "↻ stale", "warn"
+    if fails_only_edge(row):
+        return "◐ edge fail", "warn"
     return verdict_span(row.grade.verdict) if row.grade else ("· waiting", "muted")
 
 
@@ -70,7 +76,13 @@ def comparison(expected: str, actual: str, verdict: Verdict | None, width: int) 
         tone = "" if verdict in (None, Verdict.PASS) else "bad"
         lines = labelled(" expected", value_rows([(expected, "")], room), INDENT) if expected else []
         return lines + labelled(" actual", value_rows([(actual, tone)], room), INDENT)
-    texts = (expected, actual)
+    return contrast((" expected", expected, "good"), (" actual", actual, "bad"), width)
+
+
+def contrast(first: tuple[str, str, str], second: tuple[str, str, str], width: int) -> list[Line]:
+    """Two values, each between its label and the tone for its differing part, and carets under that part."""
+    room, expected = width - INDENT - 1, first[1]
+    texts = (expected, second[1])
     at, tail = differing_part(texts)
     longest = max(map(len, texts))
     start = max(0, min(at - room // 2, longest - room + 1))
@@ -78,13 +90,13 @@ def comparison(expected: str, actual: str, verdict: Verdict | None, width: int) 
         start += 1
     before = "…" * bool(start) + expected[start:at]
     lines, marked = [], 1
-    for label, text, tone in ((" expected", expected, "good"), (" actual", actual, "bad")):
+    for label, text, tone in (first, second):
         end = len(text) - tail
         differing = text[at:end][:room]
         marked = max(marked, width_of([(differing, "")]))
         lines += labelled(label, [[(before, ""), (differing, f"{tone} bold"), (text[end:][:room], "")]], INDENT)
     offset = width_of([(printable(before), "")])
-    carets: Line = [(" " * offset, ""), ("^" * max(1, min(marked, room - offset)), "bad")]
+    carets: Line = [(" " * offset, ""), ("^" * max(1, min(marked, room - offset)), second[2])]
     lines += labelled("", [carets], INDENT)
     if longest > room:
         lines += labelled("", [[(f"they part at character {at + 1:,} of {len(expected):,}", "muted")]], INDENT)

@@ -11,8 +11,10 @@ import pytest
 
 from fuzzeval.engine.fuzz.model import (
     CorpusEntry,
+    Fact,
     Finding,
     FindingKind,
+    Mutant,
     Oracle,
     Point,
     Progress,
@@ -24,7 +26,9 @@ from fuzzeval.engine.fuzz.model import (
     Trail,
 )
 from fuzzeval.engine.tasks import model
+from fuzzeval.sessions import codec, dockets
 from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.disputes import Example, add_second_references
 from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.store import Store
 
@@ -81,10 +85,21 @@ def graded():
             CorpusEntry("(60, 1234)", "'A'", 310, 2, "closer comparison"),
         ),
         (Point(1, 1, 1, 4), Point(7, 7, 2, 6), Point(52, 48, 3, 9), Point(310, 280, 4, 9), Point(700, 600, 4, 9)),
+        domain=(
+            Fact("score", "an int", "type hints"),
+            Fact("score", "from 0 to 100", "prompt"),
+            Fact("bonus", "is not negative", "seeds"),
+        ),
+        mutants=(
+            Mutant(13, ">= for < in score < 50", "seed", "(95, 0)"),
+            Mutant(13, "<= for < in score < 50", "core", "(50, 0)"),
+            Mutant(15, "- for + in score + bonus", "edge", "(91, -2)"),
+            Mutant(17, "1234568 for 1234567"),
+        ),
     )
     tiers = [model.Tier.SEED] + [model.Tier.CORE] * 560 + [model.Tier.EDGE] * 39
     tests = tuple(model.Test(f"({90 + number}, 0)", "'A'", tier) for number, tier in enumerate(tiers))
-    tally = Tally(600, 700, 1, 4, 9, 11, secs=0.08)
+    tally = Tally(600, 700, 1, 4, 9, 11, mutants=4, killed=3, secs=0.08)
     return Suite(Status.OK, "", tests, Oracle.EXACT, "the base tests compare with ==", tally=tally, trail=trail)
 
 
@@ -127,7 +142,12 @@ def fill(store, settings):
     tally = Tally(600, 640, flaky={"hash-order": 1}, rechecked=4, dropped=1, secs=0.2)
     store.save_suite("demo/letters", Suite(Status.OK, tally=tally, trail=Trail(findings=(flaky,))))
     corpus = (CorpusEntry(HOSTILE, HOSTILE, 1, None, "seed"), CorpusEntry(LONG_INPUT, "1", 2, 0, "new loop count"))
-    trail = Trail(corpus=corpus, findings=(Finding(FindingKind.TIMEOUT, "cpu", HOSTILE, HOSTILE, line=2),))
+    trail = Trail(
+        corpus=corpus,
+        domain=(Fact(HOSTILE, HOSTILE, HOSTILE),),
+        mutants=(Mutant(2, HOSTILE),),
+        findings=(Finding(FindingKind.TIMEOUT, "cpu", HOSTILE, HOSTILE, line=2),),
+    )
     store.save_suite(HOSTILE, Suite(Status.BUDGET, HOSTILE, tally=Tally(2, 60_000, timeouts=1, secs=14), trail=trail))
     store.save_suite("demo/broken", Suite(Status.ERROR, "the reference does not compile: line 1: invalid syntax"))
     store.save_suite("demo/last", Suite(Status.SKIPPED, "skipped by the user"))
@@ -179,6 +199,30 @@ def running(store):
         yield store
 
 
+def dispute(store, task_id, origin, examples, source):
+    """Record a hearing's outcome without running one."""
+    add_second_references(store, [task(task_id, "f", source)])
+    position, db = store.row(task_id).position, store.db
+    with db.transaction():
+        db.execute("REPLACE INTO hearings SELECT position, docket, '' FROM tasks WHERE position = ?", position)
+        values = (position, origin, codec.dump(examples), codec.dump_text(source))
+        db.execute("INSERT INTO objections VALUES (?, ?, ?, ?)", *values)
+        dockets.settle(db, position)
+
+
+@pytest.fixture
+def disputed(running):
+    """No worker takes up what is decided in it."""
+    examples = [
+        Example("(90, 0)", "", "core", "['A', 90, 'pass']", "['A', 89, 'pass']", 7, 9),
+        Example("(91, 0)", "", "core", "'A'", "'B'", 6, 9),
+        Example("(689, 0)", "", "edge", "'A'", "None", 5, 9),
+    ]
+    dispute(running, "demo/grade", "samples", examples, "def grade(score, bonus):\n    return 'theirs'\n")
+    dispute(running, "demo/fib", "second reference", [Example(HOSTILE, "", "edge", HOSTILE, "5")], f"# {HOSTILE}\n")
+    return running
+
+
 TOTAL = "def total(items):\n    return sum(items)\n"
 # Passes the base tests, which have no negative number.
 FALSE_PASS = "def total(items):\n    print('adding', items)\n    return sum(abs(item) for item in items)\n"
@@ -196,23 +240,30 @@ def write_samples(path, samples):
     return path
 
 
-def add_total(store):
+def add_total(store, edge=False):
     tests = "assert total([1, 2]) == 3\nassert total([]) == 0\n"
     store.add_tasks([model.Task("demo/total", "demo", "total", reference=TOTAL, base_tests=tests)], Settings())
     lists = ([1, 2], [], [-1], [5, 6, 7], [9, -4, 30, 2])
     tests = tuple(model.Test(repr((items,)), repr(sum(items)), model.Tier.CORE) for items in lists)
+    tests += (model.Test("([0, 0],)", "0", model.Tier.EDGE),) * edge
     store.save_suite("demo/total", Suite(Status.OK, tests=tests, tally=Tally(len(tests))))
 
 
 @pytest.fixture
 def samples_file(tmp_path):
-    return lambda samples=SAMPLES: write_samples(tmp_path / "samples.jsonl", samples)
+    return lambda samples: write_samples(tmp_path / "samples.jsonl", samples)
 
 
 @pytest.fixture
 def ungraded(empty_store):
     """One task with a small suite, which can really be run."""
     add_total(empty_store)
+    return empty_store
+
+
+@pytest.fixture
+def with_edge_test(empty_store):
+    add_total(empty_store, edge=True)
     return empty_store
 
 
@@ -252,7 +303,7 @@ class Driver:
         deadline = time.monotonic() + 60  # Grading runs behind everything else on a busy machine.
         while not check():
             assert time.monotonic() < deadline, f"still waiting for {condition!r}:\n{self.text}"
-            await asyncio.sleep(0.01)
+            await asyncio.sleep(0.01 if callable(condition) else 0.03)  # Reading the screen draws all of it.
 
     def _settled(self):
         screen = self.app.screen
@@ -283,6 +334,15 @@ class Driver:
         self.app.post_message(Paste(text))
         await self.settle()
 
+    async def type(self, text):
+        """Without waiting between the keys."""
+        from textual.events import Key
+        from textual.keys import _character_to_key
+
+        for character in text:
+            self.app.post_message(Key(_character_to_key(character), character))
+        await self.settle()
+
     async def settle(self):
         await self.pilot.pause(0)
         await self.until(self._settled)
@@ -304,10 +364,13 @@ class Driver:
 def drive(home, monkeypatch):
     from fuzzeval.tui import live
     from fuzzeval.tui.app import FuzzEvalApp
+    from fuzzeval.tui.screens import session
     from fuzzeval.tui.widgets import chart
 
     for name in ("LIVE_INTERVAL_S", "IDLE_INTERVAL_S", "FINDINGS_INTERVAL_S"):
         monkeypatch.setattr(live, name, 0.03)
+    # Most tests visit one tab, and mounting the others in advance costs more than they do.
+    monkeypatch.setattr(session, "WARM_UP_DELAY_S", 3600)
     for name in ("LIVE_GAP_S", "KEY_GAP_S"):
         monkeypatch.setattr(chart, name, 0.001)
 

@@ -17,6 +17,8 @@ from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
 from fuzzeval.tui.triage.constraint import ConstraintDialog
+from fuzzeval.tui.triage.disputes import DisputesTab
+from fuzzeval.tui.triage.domain import DomainDialog
 from fuzzeval.tui.triage.flaky import FlakyTab
 from fuzzeval.tui.triage.timeouts import TimeoutsTab
 from fuzzeval.tui.widgets.lines import Document
@@ -79,7 +81,7 @@ async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, 
 def test_the_manual_lists_exactly_the_keys_that_are_bound():
     manual = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
     owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, TimeoutsTab, ConstraintDialog, FlakyTab, SamplesTab)
-    owners += (SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
+    owners += (DisputesTab, DomainDialog, SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
     bound = [
         f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
         for owner in owners
@@ -96,6 +98,16 @@ async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
         await asyncio.gather(screen._warm_up(), screen.action_tab("flaky"))
         assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["flaky"]
         await user.until("hash-order")
+
+
+async def test_a_chart_that_is_due_while_the_app_quits_draws_nothing(drive, store):
+    async with drive(store) as user:
+        await user.press("2", "tab", "tab")
+        chart = user.app.screen.tab.chart
+        await chart._plot.remove_children()
+        chart.show_growth("demo/other", (), live=False)
+        chart._draw()
+        assert not chart.settled
 
 
 def test_start_up_does_not_import_the_sandbox_pane():

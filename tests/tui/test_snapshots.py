@@ -30,6 +30,14 @@ async def test_tabs(drive, running, snapshot, size):
             assert user.text == snapshot(name=name)
 
 
+@pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["narrow", "wide"])
+async def test_domain_mutants_and_disputes(drive, disputed, snapshot, size):
+    async with drive(disputed, size) as user:
+        for name, keys in (("domain", "g2d"), ("mutants", "m"), ("disputes", "6"), ("hostile dispute", "jv")):
+            await user.press(*keys)
+            assert user.text == snapshot(name=name)
+
+
 def steady(text):
     """Without what differs from one machine or run to the next."""
     text = re.sub(r"in [\d.]+ [µm]?s of CPU time *", lambda match: "in …".ljust(len(match[0])), text)
@@ -51,7 +59,14 @@ async def test_samples_and_the_sandbox_pane(drive, sampled, snapshot, size):
 
 async def test_hostile_text_stays_text(drive, store, snapshot):
     async with drive(store) as user:
-        for name, keys in (("run", "jjj"), ("task", "2"), ("timeouts", "3"), ("value", "i")):
+        for name, keys in (
+            ("run", "jjj"),
+            ("task", "2"),
+            ("domain", "d"),
+            ("mutants", "m"),
+            ("timeouts", "3"),
+            ("value", "i"),
+        ):
             await user.press(*keys)
             if name == "timeouts":
                 await user.examined()
@@ -61,7 +76,7 @@ async def test_hostile_text_stays_text(drive, store, snapshot):
 
 async def test_an_empty_session(drive, empty_store, snapshot):
     async with drive(empty_store) as user:
-        for key in "12345":
+        for key in "123456":
             await user.press(key, "enter", "space", "n", "f")
             assert user.text == snapshot(name=key)
 

@@ -126,17 +126,21 @@ class HelpDialog(Dialog):
         super().__init__("help")
         self._pane = focused.id or ""
         self._about: str = getattr(focused, "help_text", "")
-        self._owners = [
-            owner for node in focused.ancestors_with_self for owner in type(node).__mro__ if "KEYS_TITLE" in vars(owner)
+        # A node's `offers` rules out the actions that never apply here, whose keys may mean something else.
+        self._sections = [
+            (vars(owner)["KEYS_TITLE"], key_rows(owner, getattr(node, "offers", None)))
+            for node in focused.ancestors_with_self
+            for owner in type(node).__mro__
+            if "KEYS_TITLE" in vars(owner)
         ]
 
     def lay_out(self, width: int) -> list[Line]:
         lines: list[Line] = []
         if self._about:
             lines += [[(f" The {self._pane} pane", "bold")], *labelled("", wrap(self._about, "", width - 2), 1), []]
-        for owner in self._owners:
-            lines.append([(f" {vars(owner)['KEYS_TITLE']}", "bold")])
-            for keys, meaning in key_rows(owner):
+        for title, rows in self._sections:
+            lines.append([(f" {title}", "bold")])
+            for keys, meaning in rows:
                 lines += labelled(f" {keys}", wrap(meaning, "", width - _KEY_INDENT - 1), _KEY_INDENT, "accent")
             lines.append([])
         return lines[:-1]

@@ -25,6 +25,7 @@ from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
 from fuzzeval.tui.triage.base import TriageTab
+from fuzzeval.tui.triage.disputes import DisputesTab
 from fuzzeval.tui.triage.flaky import FlakyTab
 from fuzzeval.tui.triage.timeouts import TimeoutsTab
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
@@ -60,6 +61,7 @@ class SessionScreen(Page):
         bind("3", "tab('timeouts')", "Show the Timeouts tab", "Timeouts", show=False),
         bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
         bind("5", "tab('grading')", "Show the Samples tab", "Samples", show=False),
+        bind("6", "tab('disputes')", "Show the Disputes tab", "Disputes", show=False),
     ]
 
     @dataclass
@@ -77,10 +79,11 @@ class SessionScreen(Page):
         super().__init__()
         tabs = (
             RunTab(),
-            TaskTab(),
+            TaskTab(session),
             TimeoutsTab(session),
             FlakyTab(session),
             SamplesTab(),
+            DisputesTab(session),
         )
         self.tabs = {
             str(tab.id): tab for tab in tabs
@@ -246,6 +249,9 @@ class SessionScreen(Page):
         app = self.app
         self._session.send(command, lambda trouble: tell(app, trouble, error=True))
 
+    def offers(self, action: str) -> bool:
+        return not (self._in_sandbox and action in ("skip", "keep_fuzzing", "sandbox"))
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         match action:
             case "pause":
@@ -256,9 +262,9 @@ class SessionScreen(Page):
                 return self._state is RunState.FAILED
             case "skip" | "keep_fuzzing":
                 fits = self._row is not None and self._row.status.finished == (action == "keep_fuzzing")
-                return fits and not self._in_sandbox
+                return fits and self.offers(action)
             case "sandbox":
-                return self._row is not None and not self._in_sandbox
+                return self._row is not None and self.offers(action)
             case "close_sandbox":
                 return self.sandbox is not None
             case "copy":

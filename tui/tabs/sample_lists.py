@@ -8,7 +8,7 @@ from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.sessions.grades import GradingOverview, RateRow, SampleRow
 from fuzzeval.tui.figures import bar, input_text, plural
 from fuzzeval.tui.ink import Line, labelled, wrap
-from fuzzeval.tui.verdicts import INDENT, comparison, sample_verdict, stages_line, tick, value_rows
+from fuzzeval.tui.verdicts import INDENT, comparison, fails_only_edge, sample_verdict, stages_line, tick, value_rows
 from fuzzeval.tui.widgets.paged import PagedTable
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -56,8 +56,8 @@ def sample_table() -> PagedTable[SampleRow]:
         id="samples",
         verb="Try",
         help="Each sample with its verdict on the base, seed and core tests. A ✓ under base beside a failing verdict "
-        "is a wrong program that the benchmark lets through; F lists only those. A passing sample that names an "
-        "input fails that edge test. Enter opens the failure in the sandbox pane.",
+        "is a wrong program that the benchmark lets through; F lists only those. An edge fail passes those "
+        "and fails only an edge test, which counts in strict alone. Enter opens the failure in the sandbox pane.",
     )
 
 
@@ -97,6 +97,9 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     room, grade = width - INDENT - 1, row.grade
     text, tone = sample_verdict(row)
     lines = labelled(" verdict", [[(f"{text}   ", f"{tone} bold"), *(stages_line(grade) if grade else [])]], INDENT)
+    if fails_only_edge(row):
+        plainly = "It passes, but for an edge test: a large input, or one that the task may not allow."
+        lines += labelled("", wrap(plainly, "muted", room), INDENT)
     if grade and (failure := grade.failure):
         lines += labelled(" input", value_rows([(input_text(failure.input, failure.kwargs), "bold")], room), INDENT)
         # The verdict of a sample that fails only an edge test is a pass.

@@ -26,11 +26,13 @@ from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
 
+# Each is a filter, and whether to list only the edge fails.
 _SHOWS = {
-    Show.ALL: "",
-    Show.FALSE_PASSES: "passing the base tests, failing ours",
-    Show.FAILING: "failing",
-    Show.PASSING: "passing",
+    (Show.ALL, False): "",
+    (Show.FALSE_PASSES, False): "passing the base tests, failing ours",
+    (Show.PASSING, True): "failing only edge tests",
+    (Show.FAILING, False): "failing",
+    (Show.PASSING, False): "passing",
 }
 _NO_SAMPLES = "No samples yet.\nPress + to grade a file of model-written programs against these suites."
 
@@ -40,7 +42,7 @@ class SamplesTab(Tab):
     PANES = ("samples", "evidence", "program", "models", "tasks")
     FOLDING = ("evidence", "program", "models", "tasks")
     BINDINGS: ClassVar[list[BindingType]] = [
-        bind("F", "show", "List those that pass the base tests and fail ours; then failing, passing, all", "Failures"),
+        bind("F", "show", "List the false passes; then edge fails, failing, passing, all", "Failures"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
         bind("plus", "add", "Grade a samples file", "Add", priority=True),
         bind("escape", "widen", "List every sample again", "All samples"),
@@ -63,6 +65,7 @@ class SamplesTab(Tab):
             id="program", help="The program that was extracted from the sample and graded. v shows the raw text."
         )
         self._where = SampleFilter()
+        self._edge = False
         self._raw = False
         self._view: SampleView | None = None
         self._shown: SampleRow | None = None
@@ -85,8 +88,9 @@ class SamplesTab(Tab):
     @property
     def interest(self) -> Interest:
         row, where = self.samples.selected, replace(self._where, text=self.samples.filter)
-        offset = self.samples.offset_wanted if self._view and self._view.query.where == where else 0
-        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None))
+        same = self._view and (self._view.query.where, self._view.query.edge) == (where, self._edge)
+        offset = self.samples.offset_wanted if same else 0
+        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None, self._edge))
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.grading.samples, "muted"
@@ -103,9 +107,9 @@ class SamplesTab(Tab):
             return
         self._view, where = view, view.query.where
         if before is None or view.rows is not before.rows:
-            same = before is not None and before.query.where == where
+            same = before is not None and (before.query.where, before.query.edge) == (where, view.query.edge)
             self.samples.set_window(view.count, view.query.offset, view.rows, keep_cursor=same)
-        scope = [part for part in (_SHOWS[where.show], where.model, where.task_id) if part]
+        scope = [part for part in (_SHOWS[where.show, view.query.edge], where.model, where.task_id) if part]
         self.samples.set_note(" · ".join([plural(view.count, "sample"), *scope]) if grading.samples else "")
         if before is None or view.models is not before.models:
             self.models.set_rows(view.models)
@@ -157,9 +161,11 @@ class SamplesTab(Tab):
 
     def action_show(self) -> None:
         order = list(_SHOWS)
-        self._narrow(lambda where: replace(where, show=order[(order.index(where.show) + 1) % len(order)]))
+        show, self._edge = order[(order.index((self._where.show, self._edge)) + 1) % len(order)]
+        self._narrow(lambda where: replace(where, show=show))
 
     def action_widen(self) -> None:
+        self._edge = False
         self._narrow(lambda where: SampleFilter())
 
     def action_raw(self) -> None:

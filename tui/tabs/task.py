@@ -12,19 +12,29 @@ from textual.binding import BindingType
 from textual.timer import Timer
 
 from fuzzeval.engine.fuzz.model import Oracle, Status, Suite
-from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Tier
 from fuzzeval.sessions.views import Note, TaskDetail
 from fuzzeval.tui.figures import arcs_text, duration, input_text, plural, status_span
 from fuzzeval.tui.ink import Line, at_most, chop, labelled, spread, wrap
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import Snapshot
+from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.marks import Cover, first_step, mark_lines
 from fuzzeval.tui.screens.dialogs import ValueDialog
-from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.tabs.base import Selection
+from fuzzeval.tui.tabs.deciding import DecidingTab
 from fuzzeval.tui.tabs.task_lists import corpus_table, origin, suite_table
+from fuzzeval.tui.tabs.task_views import (
+    decided,
+    domain_lines,
+    fate,
+    mutant_marks,
+    mutant_rows,
+    mutant_table,
+    score_lines,
+    views_line,
+)
 from fuzzeval.tui.widgets.chart import GrowthChart
-from fuzzeval.tui.widgets.lines import Group, Sheet
+from fuzzeval.tui.widgets.lines import Document, Group, Sheet
 from fuzzeval.tui.widgets.source import LEGEND, SourceView
 from fuzzeval.tui.widgets.table import Table
 from fuzzeval.tui.widgets.timeline import Timeline
@@ -39,20 +49,7 @@ def oracle_reason(suite: Suite) -> str:
     return suite.oracle_reason or ("outputs must equal the reference's" if suite.oracle is Oracle.EXACT else "")
 
 
-def _decided(note: Note, decision: Decision) -> str:
-    """A note's keys as decisions.toml has them, but for the long ones."""
-    values = ((key, getattr(decision, key)) for key in note.keys)
-    return ", ".join(
-        key if key in ("reference", "pins") or isinstance(value, bool) else f"{key} = {_written(value)}"
-        for key, value in values
-    )
-
-
-def _written(value: object) -> str:
-    return " and ".join(value) if isinstance(value, tuple) else str(value)
-
-
-def summary_lines(detail: TaskDetail, notes: Sequence[Note], width: int) -> list[Line]:
+def summary_lines(detail: TaskDetail, notes: Sequence[Note], view: str, width: int) -> list[Line]:
     row, suite, tally = detail.row, detail.suite, detail.row.tally
     title: Line = [(f" {row.id}  ", "bold"), status_span(row.status), (f"  {row.entry_point}", "name")]
     counts = f" {tally.tests}/{row.settings.target} tests  {tally.arcs}/{tally.arcs_total} arcs"
@@ -60,34 +57,43 @@ def summary_lines(detail: TaskDetail, notes: Sequence[Note], width: int) -> list
     if row.reason:
         reason = at_most(wrap(row.reason, status_span(row.status)[1], width - 9), 2, width - 9)
         lines += labelled(" why", reason, 8)
+    if view:
+        return lines + (score_lines(suite.trail.mutants, width) if view == "mutants" else [])
     if suite.tests:
         lines.append([(" oracle ", "muted"), (suite.oracle, ""), (f"  {oracle_reason(suite)}", "muted")])
+    if views := views_line(detail):
+        lines.append(views)
     for note in notes:
-        decided = [
-            (_decided(note, detail.task.decision), "name"),
+        choice = [
+            (decided(note, detail.task.decision), "name"),
             (f"  {note.origin}", ""),
             (f"  {note.reason}", "muted"),
         ]
-        lines += labelled(" choice", at_most(chop(decided, width - 9), 2, width - 9), 8)
+        lines += labelled(" choice", at_most(chop(choice, width - 9), 2, width - 9), 8)
     return lines
 
 
-class TaskTab(Tab):
+class TaskTab(DecidingTab):
     KEYS_TITLE = "Task tab"
-    PANES = ("corpus", "tests", "growth", "reference")
-    FOLDING = ("corpus", "tests", "growth")
+    PANES = ("corpus", "tests", "growth", "domain", "mutants", "reference")
+    FOLDING = ("corpus", "tests", "growth", "domain", "mutants")
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("space", "replay", "Replay the search, or hold the replay", "Replay"),
         bind("left,h", "step(-1)", "Rewind to the find before", "Rewind"),
         bind("right,l", "step(1)", "Go on to the next find", "Forward"),
         bind("escape", "present", "Leave the replay", "Leave replay"),
+        bind("d", "view('domain')", "Show which inputs are core, and why", "Domain"),
+        bind("m", "view('mutants')", "Show the reference's mutants, survivors first", "Mutants"),
+        bind("e", "domain", "Edit the domain: an expression for which inputs are core", "Edit domain", priority=True),
+        bind("escape", "view('')", "Go back to the corpus", "Corpus"),
         bind("n", "neighbour(1)", "Show the next task", "Next"),
         bind("N", "neighbour(-1)", "Show the previous task", "Previous", show=False),
         bind("i", "about", "Show the task's prompt, base tests, status, oracle and decisions in full", "About"),
     ]
 
-    def __init__(self) -> None:
-        super().__init__("task", "Task")
+    def __init__(self, session: LiveSession) -> None:
+        super().__init__(session, "Task")
+        self.view = ""  # "domain" or "mutants", which take the place of the search
         self.task_id = ""
         self.at: int | None = None  # the execution shown; None is the present
         self.detail: TaskDetail | None = None
@@ -96,24 +102,31 @@ class TaskTab(Tab):
             id="reference",
             help="The task's solution, with coverage.py's verdict on each statement: ✓ ran, + first reached by the "
             "selected corpus entry, ◐ ran but has a branch that no input took, ✗ never ran. A note beside a branch "
-            "says where it goes.",
+            "says where it goes. Beside the mutants, ◆ is a line with a survivor and ✓ one with none.",
         )
         self.corpus, self.tests = corpus_table(), suite_table()
+        self.domain = Document(
+            id="domain",
+            classes="pane",
+            help="What holds for every core input, and where each fact came from: the seeds, the type hints, the "
+            "prompt, the reference, the source's contract or a decision. e replaces the domain with an expression.",
+        )
+        self.mutants = mutant_table()
         self.chart, self.timeline = GrowthChart(), Timeline()
         self._player: Timer | None = None
         self._listed_at: int | None = None
         self._sought = ""  # an input to put the cursor on once the task has loaded
 
     def compose(self) -> ComposeResult:
-        self.reference.set_footnote(LEGEND)
         yield self.summary
-        yield Group(self.reference, self.corpus, self.chart, self.tests, id="panes")
+        yield Group(self.reference, self.corpus, self.chart, self.tests, self.domain, self.mutants, id="panes")
         yield self.timeline
 
     @property
     def selection(self) -> Selection:
-        row = self.tests.selected if self.tests.has_focus else self.corpus.selected
-        if row is None or self.detail is None or self.detail.row.id != self.task_id:
+        listed = self.mutants if self.view else self.tests if self.tests.has_focus else self.corpus
+        row = listed.selected
+        if row is None or self.view == "domain" or self.detail is None or self.detail.row.id != self.task_id:
             return Selection(self.task_id)
         return Selection(self.task_id, row[1].input, row[1].kwargs)
 
@@ -122,6 +135,13 @@ class TaskTab(Tab):
         if selection.task_id not in ("", self.task_id):
             self._hold()
             self.task_id, self.at = selection.task_id, None
+
+    def unfold(self, pane: str) -> None:
+        super().unfold(pane)
+        if pane in self.FOLDING and (view := pane if pane in ("domain", "mutants") else "") != self.view:
+            self.view = view
+            self.set_class(bool(view), "-aside")
+            self._seek(None)
 
     def on_hide(self) -> None:
         self._hold()
@@ -143,7 +163,9 @@ class TaskTab(Tab):
             found = (number for number, entry in enumerate(trail.corpus, 1) if entry.input == self._sought)
             self.corpus.select(next(found, 0), unfilter=True)
             self._sought = ""
-        self.summary.show(lambda width: summary_lines(detail, snapshot.notes, width))
+        self.summary.show(lambda width: summary_lines(detail, snapshot.notes, self.view, width))
+        if self.view == "domain":
+            self.domain.show(lambda width: domain_lines(detail, snapshot.notes, width))
         self._mark(detail)
         self.chart.show_growth(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
         self.timeline.show_trail(trail, detail.row.tally.execs, self.at, self._player is not None)
@@ -162,20 +184,33 @@ class TaskTab(Tab):
         self.corpus.set_note(plural(len(entries), "input") if entries else "")
         if entries and self.at is not None and self.at != self._listed_at:
             self.corpus.select(entries[-1][0])
+        if not same_task:
+            self.domain.top = 0
         if detail is not self.detail:
+            self.mutants.empty = "No mutants were made." if status.finished else "Mutants appear when fuzzing ends."
+            self.mutants.set_rows(mutant_rows(suite.trail.mutants), keep_cursor=same_task)
+            survivors = sum(not mutant.killed_by for mutant in suite.trail.mutants)
+            self.mutants.set_note(plural(survivors, "survivor") if suite.trail.mutants else "")
             self.tests.empty = "No tests. Press i to see why." if status.finished else "Tests appear when fuzzing ends."
             self.tests.set_rows(list(enumerate(suite.tests, 1)), keep_cursor=same_task)
             tiers = Counter(test.tier for test in suite.tests)
             self.tests.set_note(" · ".join(f"{tiers[tier]} {tier}" for tier in Tier if tiers[tier]))
+            self.domain.set_footnote("e edits the domain")
         self.detail, self._listed_at = detail, self.at
 
     def _mark(self, detail: TaskDetail) -> None:
-        trail = detail.suite.trail
+        trail, source = detail.suite.trail, detail.task.reference or "# This task has no reference."
+        self.reference.set_footnote("◆ a mutant survived  ✓ all were killed" if self.view == "mutants" else LEGEND)
+        if self.view == "mutants":
+            chosen = self.mutants.selected[1] if self.mutants.selected else None
+            self.reference.show_source(source, mutant_marks(trail.mutants, chosen), chosen.line if chosen else 0)
+            return
         finds = [entry.arcs if self._past(entry.execs) else () for entry in trail.corpus]
-        marks = mark_lines(trail.structure, finds, self.corpus.selected[0] - 1 if self.corpus.selected else None)
+        entry = None if self.view else self.corpus.selected
+        marks = mark_lines(trail.structure, finds, entry[0] - 1 if entry else None)
         new = [line for line, mark in marks.items() if mark.cover is Cover.NEW]
         goal = min(new, default=first_step(trail.structure))
-        self.reference.show_source(detail.task.reference or "# This task has no reference.", marks, goal)
+        self.reference.show_source(source, marks, goal)
 
     def _moments(self) -> list[int]:
         return sorted({entry.execs for entry in self.detail.suite.trail.corpus}) if self.detail else []
@@ -205,7 +240,12 @@ class TaskTab(Tab):
 
     @on(Table.Chosen)
     def _chosen(self, message: Table.Chosen) -> None:
-        if message.table is self.tests and self.tests.selected:
+        if message.table is self.mutants and self.mutants.selected:
+            mutant = self.mutants.selected[1]
+            values = {"change": mutant.change, "killed on": input_text(mutant.input, mutant.kwargs)}
+            title = f"{self.task_id}, a mutant of line {mutant.line}"
+            self.app.push_screen(ValueDialog(title, values, {"fate": fate(mutant)[0][0]}))
+        elif message.table is self.tests and self.tests.selected:
             number, test = self.tests.selected
             values = {"input": input_text(test.input, test.kwargs), "output": test.output}
             self.app.push_screen(ValueDialog(f"{self.task_id}, test {number}", values, {"tier": test.tier}))
@@ -223,8 +263,19 @@ class TaskTab(Tab):
         if action == "present" or (action, parameters) == ("step", (1,)):
             return self.at is not None
         if action in ("replay", "step"):
-            return bool(self.detail and self.detail.suite.trail.corpus)
+            return bool(self.detail and self.detail.suite.trail.corpus and not self.view)
+        if action == "view":
+            return self.detail is not None and parameters != (self.view,)
+        if action == "domain":
+            return self.detail is not None and self.view == "domain"
         return self.detail is not None if action in ("about", "neighbour") else True
+
+    def action_view(self, view: str) -> None:
+        self.show_pane(view or "corpus")
+
+    def action_domain(self) -> None:
+        if self.detail:
+            self.edit_domain(self.detail)
 
     def action_replay(self) -> None:
         if self._player:
@@ -263,6 +314,6 @@ class TaskTab(Tab):
             }
             for note in self.snapshot.notes if self.snapshot else ():
                 witness = f"Shown by: {note.witness}" if note.witness else ""
-                notes[note.origin] = "\n".join(filter(None, (_decided(note, task.decision), note.reason, witness)))
+                notes[note.origin] = "\n".join(filter(None, (decided(note, task.decision), note.reason, witness)))
             values = {"prompt": task.prompt, "reference": task.reference, "base tests": task.base_tests}
             self.app.push_screen(ValueDialog(task.id, values, notes))

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from fuzzeval.engine.fuzz.model import CorpusEntry
 from fuzzeval.engine.tasks.model import Test, Tier
-from fuzzeval.tui.figures import arcs_text, input_text
+from fuzzeval.tui.figures import TIER_TONES, arcs_text, input_text
 from fuzzeval.tui.ink import Line
 from fuzzeval.tui.widgets.table import Column, Table
 
 # Rows are numbered from 1.
 CorpusRow = tuple[int, CorpusEntry]
 TestRow = tuple[int, Test]
-_TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn"}
 
 
 def origin(entry: CorpusEntry) -> str:
@@ -55,7 +54,7 @@ def suite_table() -> Table[TestRow]:
         Column(
             "tier",
             5,
-            lambda row: [(row[1].tier, _TIER_TONES[row[1].tier])],
+            lambda row: [(row[1].tier, TIER_TONES[row[1].tier])],
             lambda row: -list(Tier).index(row[1].tier),
         ),
         Column(

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -18,10 +17,11 @@ from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.views import TaskDetail
 from fuzzeval.tui.editor import edit
 from fuzzeval.tui.ink import Line
-from fuzzeval.tui.jail_thread import JailThread, Turn
+from fuzzeval.tui.jail_thread import Turn
 from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import tell
-from fuzzeval.tui.tabs.base import Selection, Tab
+from fuzzeval.tui.tabs.base import Selection
+from fuzzeval.tui.tabs.deciding import DecidingTab
 from fuzzeval.tui.triage.case import Case, F
 from fuzzeval.tui.triage.outcome import Outcome, outcome_lines
 from fuzzeval.tui.widgets.lines import Sheet
@@ -55,7 +55,7 @@ def _state(group: Group) -> Line:
     return [("● open", "warn") if group.open else ("✓ settled", "good")]
 
 
-class TriageTab(Tab, Generic[F]):
+class TriageTab(DecidingTab, Generic[F]):
     """Its first folding pane stands above the reference, and the others beside it."""
 
     KIND: ClassVar[FindingKind]
@@ -70,7 +70,7 @@ class TriageTab(Tab, Generic[F]):
         empty: str,
         help: str,
     ) -> None:
-        super().__init__(title.lower(), title)
+        super().__init__(session, title)
         self.groups: Table[Group] = Table(
             [
                 Column("task", 12, lambda group: [(group.task_id, "")], lambda group: group.task_id, up_to=26),
@@ -92,15 +92,9 @@ class TriageTab(Tab, Generic[F]):
         self.case: Case[F] = Case()
         self._cases: dict[Hashable, Case[F]] = {}  # the last used comes last
         self.place = 0  # of the selected input within its group
-        self.jail = JailThread(session.store, self.KIND)
-        self.threads = [self.jail]
-        self._session = session
         self._rows: list[Group] | None = None
         self._placed_in: Hashable = None
         self._sought = Selection()
-
-    async def on_unmount(self) -> None:
-        await asyncio.gather(*(asyncio.to_thread(thread.close) for thread in self.threads))
 
     @property
     def finding(self) -> Finding | None:
@@ -238,22 +232,9 @@ class TriageTab(Tab, Generic[F]):
             self.report.set_footnote("u Undo")
             self.report.show(lambda width: outcome_lines(outcome, row, self.KIND, state, width))
 
-    def from_thread(self, change: Callable[[], object]) -> None:
-        """Make a change on the app's thread, and draw it."""
-
-        def apply() -> None:
-            change()
-            if self.display:
-                self.changed()
-
-        self.call_later(apply)
-
-    def _send(self, command: Callable[[Control], object]) -> None:
-        def refused(trouble: str) -> None:
-            self.outcome = None
-            tell(self.app, trouble, error=True)
-
-        self._session.send(command, lambda trouble: self.from_thread(lambda: refused(trouble)))
+    def refused(self, trouble: str) -> None:
+        self.outcome = None
+        super().refused(trouble)
 
     def decide(self, detail: TaskDetail, label: str, decision: Decision, reason: str) -> None:
         if decision == detail.task.decision:

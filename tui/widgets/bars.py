@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from fuzzeval.sessions.grades import GradingOverview
 from fuzzeval.sessions.views import Overview, RunState
@@ -23,6 +23,7 @@ _STATES = {
     RunState.FAILED: ("✗ failed", "bad bold"),
 }
 _BANNER_ROWS = 4
+_ROOMY_WIDTH = 100
 
 
 class Bar(Sheet):
@@ -31,7 +32,10 @@ class Bar(Sheet):
 
 def status_line(overview: Overview, grading: GradingOverview, width: int) -> Line:
     state: Line = [("  ", ""), _STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
-    count: Line = [(f"  {overview.finished:,}/{overview.tasks:,}", ""), (" tasks " if width >= 100 else " ", "muted")]
+    count: Line = [
+        (f"  {overview.finished:,}/{overview.tasks:,}", ""),
+        (" tasks " if width >= _ROOMY_WIDTH else " ", "muted"),
+    ]
     totals: Line = [(f"  {plural(overview.tests, 'test')}", "")]
     done, total = overview.finished, overview.tasks
     if grading.graded + grading.errors < grading.samples and (grading.graded or done == total):
@@ -47,18 +51,41 @@ def status_line(overview: Overview, grading: GradingOverview, width: int) -> Lin
     return [*BRAND, *fit(name, name_width), *state, *count, *gauge, *totals]
 
 
-def tab_line(tabs: Sequence[tuple[str, str, tuple[int, str] | None]], current: str, isolation: str, width: int) -> Line:
-    """Each tab is its name, its title and its count with a tone."""
+Heading = tuple[str, str, tuple[int, str] | None]  # a tab's name, its title, and its count with a tone
+
+
+def _headings(tabs: Sequence[Heading], current: str, figure: Callable[[int], str], gap: str, letters: int) -> Line:
     line: Line = []
     for number, (name, title, count) in enumerate(tabs, 1):
         chosen = "on-cursor bold" if name == current else ""
         click = f"@screen.tab('{name}')"
-        line += [(f" {number} ", f"accent {chosen} {click}"), (title, f"{chosen and 'underline'} {chosen} {click}")]
+        title = title if chosen or len(title) <= letters + 1 else f"{title[:letters]}…"
+        line += [
+            (f" {number}" + " " * bool(chosen or letters), f"accent {chosen} {click}"),
+            (title, f"{chosen and 'underline'} {chosen} {click}"),
+        ]
         if count is not None:
-            line.append((f" {count[0]:,}", f"{count[1]} {chosen} {click}"))
-        line += [(" ", f"{chosen} {click}"), (" ", "")]
-    if isolation == "none":
-        return spread(line, [(" ! NO SANDBOX ", "bad reverse bold")], width)
+            line.append((f" {figure(count[0])}", f"{count[1]} {chosen} {click}"))
+        line += [(" ", f"{chosen} {click}"), (gap, "")]
+    return line
+
+
+def tab_line(tabs: Sequence[Heading], current: str, isolation: str, width: int) -> Line:
+    """Every tab stays in sight: the gaps give way, then the counts' digits, then the other tabs' titles."""
+    warning: Line = [(" ! NO SANDBOX ", "bad reverse bold")] if isolation == "none" else []
+    exact = "{:,}".format
+    for form in (
+        (exact, " " * (width >= _ROOMY_WIDTH), width),
+        (exact, "", width),
+        (short, "", width),
+        (short, "", 4),
+        (short, "", 0),
+    ):
+        line = _headings(tabs, current, *form)
+        if width_of(line + warning) <= width:
+            break
+    if warning:
+        return spread(line, warning, width)
     jail: Line = [("sandbox ", "muted"), (f"{isolation} ", "")] if isolation else []
     while jail and width_of(line + jail) > width:
         del jail[0]

@@ -78,6 +78,8 @@ class Chart(Sheet, Generic[D], can_focus=True):
                 self._loading_plot = True
                 self.call_after_refresh(self._load)  # The import would slow a frame that is still to be drawn.
             return
+        if not self._plot.children:
+            return  # Textual mounts none once the app is quitting, and the plot cannot draw without its legend.
         self._drawn, self._drawn_at = (self._data, self.app.current_theme.dark), time.monotonic()
         self.paint(self._plot, self._data)
 

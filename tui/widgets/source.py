@@ -30,6 +30,7 @@ _SYMBOLS = {
     Cover.HOT: ("!", "bad bold"),
     Cover.NEXT: ("▶", "accent bold"),
     Cover.VARIES: ("~", "number bold"),
+    Cover.SURVIVED: ("◆", "warn bold"),
 }
 _GROUNDS = {
     Cover.NEW: "on-new",
@@ -67,6 +68,8 @@ def _note(mark: Mark | None) -> Line:
     if mark is None:
         return []
     note: Line = [_NOTES[mark.cover]] if mark.cover in _NOTES else []
+    if mark.note:
+        note.append((f"  ◂ {mark.note}", "accent bold"))
     if mark.taken:
         note.append((f"  + first to {_places(mark.taken)}", "new"))
     if mark.untaken:
@@ -151,4 +154,6 @@ class SourceView(Document):
     def row_at(self, y: int) -> Row:
         line, _ = super().row_at(y)
         mark = self.marks.get(self._numbers[y + self.top]) if line else None
-        return line, _GROUNDS.get(mark.cover, "") if mark else ""
+        if mark is None:
+            return line, ""
+        return line, "on-cursor" if mark.note else _GROUNDS.get(mark.cover, "")

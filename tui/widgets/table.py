@@ -307,11 +307,14 @@ class Table(LineView, Generic[R], can_focus=True):
             if event.chain == 2:
                 self.action_choose()
 
+    def offers(self, action: str) -> bool:
+        return action != "sort" or any(column.order for column in self._columns)
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "clear_filter":
             return bool(self.filter)
         if action == "sort":
-            return bool(self.rows) and any(column.order for column in self._columns)
+            return bool(self.rows) and self.offers(action)
         return bool(self.rows) if action in ("choose", "reverse") else True
 
     def action_move(self, rows: int) -> None:

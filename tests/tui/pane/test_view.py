@@ -27,7 +27,12 @@ async def test_a_failing_sample_passes_once_its_file_is_replaced_by_rename(drive
         await open_the_false_pass(user)
         assert "✗ 1 of 1 failed" in user.text
         assert "adding [-1]" in user.text
-        await user.press("e")
+        await user.press("?")
+        shown = " ".join(text for line in user.app.screen.lay_out(200) for text, _ in line)
+        assert "Look for a simpler input" in shown
+        assert "Sort by" not in shown
+        assert "Skip the selected task" not in shown
+        await user.press("escape", "e")
         path = (await user.idle()).candidate.path
         assert path.parent == sampled.folder / "candidates"
         assert "Set $VISUAL or $EDITOR" in user.text

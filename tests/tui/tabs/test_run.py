@@ -53,5 +53,7 @@ async def test_folded_panes_are_reached_with_tab_and_an_event_opens_its_input(dr
 
 async def test_a_flaky_event_opens_in_its_own_tab(drive, store):
     async with drive(store) as user:
-        await user.press("tab", "/", *"flaky", "enter", "enter")
+        await user.press("tab")
+        await user.type("/flaky")
+        await user.press("enter", "enter")
         assert (user.app.screen.tab.id, user.app.screen.selection.task_id) == ("flaky", "demo/letters")

@@ -3,8 +3,10 @@ from fuzzeval.sessions.decisions.desk import Desk
 from fuzzeval.tui.widgets.paged import WINDOW
 
 
-async def test_the_empty_tab_asks_for_a_file_and_grades_it(drive, ungraded, samples_file, tmp_path):
-    async with drive(ungraded) as user:
+async def test_the_empty_tab_grades_a_file_and_lists_the_edge_fails(drive, with_edge_test, samples_file, tmp_path):
+    endings = {"right": "", "slip": " or len(items)", "false": " % 9", "wrong": " + 1"}
+    path = samples_file([(name, f"def total(items):\n    return sum(items){end}\n") for name, end in endings.items()])
+    async with drive(with_edge_test) as user:
         await user.press("5")
         assert "No samples yet" in user.text
         await user.press("plus")
@@ -12,11 +14,19 @@ async def test_the_empty_tab_asks_for_a_file_and_grades_it(drive, ungraded, samp
         await user.press("enter")
         assert "Cannot read" in user.text
         await user.press("ctrl+u")
-        await user.paste(str(samples_file()))
+        await user.paste(str(path))
         await user.press("enter")
         await user.until("4/4 graded")
-        assert "base 50.0%" in user.text
-        assert "fuzzed 25.0%" in user.text
+        assert "base 75.0%" in user.text
+        assert "fuzzed 50.0%" in user.text
+        assert "strict 25.0%" in user.text
+        await user.press("F", "F")
+        await user.until("1 sample · failing only edge tests")
+        assert user.app.screen.tab.samples.selected.model == "slip"
+        assert "◐ edge fail" in user.text
+        assert "It passes, but for an edge test" in user.text
+        await user.press("F", "F")
+        await user.until("2 samples · passing")
 
 
 async def test_filters_and_the_raw_text(drive, sampled):
@@ -32,7 +42,7 @@ async def test_filters_and_the_raw_text(drive, sampled):
         assert "Enjoy!" in user.text
         await user.press("F")
         await user.until(lambda: listed() == [("big", 2)])
-        await user.press("F")
+        await user.press("F", "F")
         assert len(listed()) == 3
         await user.press("/", *"sma", "enter")
         await user.until(lambda: listed() == [("small", 1)])
@@ -43,14 +53,14 @@ async def test_filters_and_the_raw_text(drive, sampled):
 
 
 async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_file):
-    path = samples_file([("m", "def total(items):\n    return 0\n")] * 2000)
+    path = samples_file([("m", "def total(items):\n    return 0\n")] * (last := 2 * WINDOW + 20))
     async with drive(ungraded) as user:
         await user.press("5", "plus")
         await user.paste(str(path))
         await user.press("enter")
-        await user.until("2,000/2,000 graded")
+        await user.until(f"{last:,}/{last:,} graded")
         table = user.app.screen.tab.samples
-        for key, number in (("G", 2000), ("k", 1999), ("g", 1)):
+        for key, number in (("G", last), ("k", last - 1), ("g", 1)):
             await user.press(key)
             assert table.selected.number == number
             assert sum(row is not None for row in table.rows) <= WINDOW

@@ -1,4 +1,6 @@
 from fuzzeval.engine.fuzz.model import Status, Suite
+from fuzzeval.sessions.decisions import shipped
+from fuzzeval.sessions.decisions.applying import apply
 from fuzzeval.tui.marks import Cover
 from fuzzeval.tui.tabs import task
 from fuzzeval.tui.tabs.task import oracle_reason
@@ -40,6 +42,52 @@ async def test_the_tests_can_be_browsed(drive, store):
         await user.press("2", "tab", "G")
         assert user.app.screen.selection.input == "(689, 0)"
         assert "1 seed · 560 core · 39 edge" in user.text
+
+
+async def test_survivors_come_first_and_a_killed_mutant_offers_its_input(drive, store):
+    async with drive(store) as user:
+        await user.press("2", "m")
+        screen = user.app.screen
+        assert "▌◆ survived" in user.text
+        assert "75% 3/4" in user.text
+        assert "25% 1/4" in user.text
+        assert screen.tab.reference.marks[17].cover is Cover.SURVIVED
+        assert not screen.selection.input
+        await user.press("j")
+        assert screen.selection.input == "(91, -2)"
+        assert "◂ - for + in score + bonus" in user.text
+        await user.press("escape")
+        assert (screen.tab.id, screen.selection.input) == ("task", "(95, 0)")
+
+
+async def test_a_shipped_domain_is_shown_previewed_replaced_and_undone(drive, running, tmp_path, monkeypatch):
+    monkeypatch.setattr(shipped, "PATH", tmp_path / "shipped.toml")
+    shipped.PATH.write_text(
+        '[tasks."demo/grade"]\ndomain = "score >= 0"\nreason = "No score is negative."\nwitness = "(-1, 0)"\n'
+    )
+    suite = running.detail("demo/grade").suite
+    running.name_sources({running.task("demo/grade").key: "humaneval"})
+    apply(running)
+    running.save_suite("demo/grade", suite)
+    async with drive(running) as user:
+        await user.press("g", "2", "d")
+        for shown in ("shipped  domain = score >= 0", "No score is negative.", "witness  (-1, 0)", "from 0 to 100"):
+            assert shown in user.text
+        await user.press("e")
+        dialog = user.app.screen
+        await user.until("39 of 39 edge tests")
+        await user.type(" and")
+        await user.until("✗")
+        await user.press("enter")
+        assert user.app.screen is dialog
+        await user.type(" score <= 100")
+        await user.until("550 of 560 core tests")
+        await user.press("enter")
+        await user.until(lambda: running.decision("demo/grade").domain == "score >= 0 and score <= 100")
+        await user.press("u")
+        await user.until("shipped  domain = score >= 0 ")
+        await user.press("e", "down", "enter")
+        await user.until(lambda: not running.decision("demo/grade").domain)
 
 
 def test_an_exact_oracle_explains_itself_unless_the_engine_did():

@@ -35,17 +35,25 @@ async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(
 
 async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, troubled):
     async with drive(troubled) as user:
-        await user.press("j", "3", "enter", "ctrl+u", *"q < 9")
+        await user.press("j", "3", "enter", "ctrl+u")
+        await user.type("q < 9")
         dialog = user.app.screen
         await user.until("NameError")
         await user.until("checked under another seed")
         await user.press("enter")
         assert user.app.screen is dialog
         assert dialog.field.text == "q < 9"
-        await user.press("ctrl+u", *"n < 4")
+        await user.press("ctrl+u")
+        await user.type("n < 4")
         await user.until("1 of 1 seeds")
         await user.press("backspace", "9", "enter")
         await user.until(lambda: decision(troubled).constraint == "n < 9")
+
+
+async def test_the_dialog_offers_more_than_constraints(drive, running):
+    async with drive(running) as user:
+        await user.press("g", "j", "3", "enter", "up", "enter")
+        await user.until(lambda: decision(running).skip)
 
 
 async def test_an_input_is_diagnosed_stepped_through_and_rerun_until_stopped(drive, store):

@@ -1,0 +1,66 @@
+"""What the tabs that make decisions share: threads for work in jails, and a way to send commands."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.sessions.control import Control
+from fuzzeval.sessions.views import TaskDetail
+from fuzzeval.tui.jail_thread import JailThread
+from fuzzeval.tui.live import LiveSession
+from fuzzeval.tui.screens.dialogs import tell
+from fuzzeval.tui.tabs.base import Tab
+
+
+class DecidingTab(Tab):
+    def __init__(self, session: LiveSession, title: str) -> None:
+        super().__init__(title.lower(), title)
+        self.jail = JailThread(session.store, title.lower())
+        self.threads = [self.jail]
+        self._session = session
+
+    async def on_unmount(self) -> None:
+        await asyncio.gather(*(asyncio.to_thread(thread.close) for thread in self.threads))
+
+    def from_thread(self, change: Callable[[], object]) -> None:
+        """Make a change on the app's thread, and draw it."""
+
+        def apply() -> None:
+            change()
+            if self.display:
+                self.changed()
+
+        self.call_later(apply)
+
+    def refused(self, trouble: str) -> None:
+        tell(self.app, trouble, error=True)
+
+    def _send(self, command: Callable[[Control], object]) -> None:
+        self._session.send(command, lambda trouble: self.from_thread(lambda: self.refused(trouble)))
+
+    def amend(self, task_id: str, change: Callable[[Decision], Decision], done: str, reason: str = "") -> None:
+        """The decision is read when its turn comes, as a snapshot may be older than the key before."""
+        app, store = self.app, self._session.store
+
+        def decide(control: Control) -> None:
+            before = store.decision(task_id)
+            if (after := change(before)) == before:
+                tell(app, "That is in force already.")
+            else:
+                control.decide(task_id, after, reason)
+                tell(app, f"{done} Press u to undo.", seconds=3)
+
+        self._send(decide)
+
+    def edit_domain(self, detail: TaskDetail, disputed: Sequence[tuple[str, str]] = (), reason: str = "") -> None:
+        from fuzzeval.tui.triage.domain import DomainDialog
+
+        def chosen(domain: str | None) -> None:
+            if domain is not None:
+                done = f"{detail.row.id} is fuzzed again in {'that' if domain else 'its inferred'} domain."
+                self.amend(detail.row.id, lambda decision: replace(decision, domain=domain), done, reason)
+
+        self.app.push_screen(DomainDialog(detail, disputed, self.jail), chosen)

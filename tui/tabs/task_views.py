@@ -1,0 +1,138 @@
+"""The Task tab's account of a task's domain, its mutants and its decisions."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Sequence
+
+from fuzzeval.engine.fuzz.model import Fact, Mutant
+from fuzzeval.engine.tasks.decision import Decision
+from fuzzeval.engine.tasks.model import Tier
+from fuzzeval.sessions.views import Note, TaskDetail
+from fuzzeval.tui.figures import TIER_TONES, bar, input_text, plural
+from fuzzeval.tui.ink import Line, chop, fit, labelled, width_of, wrap
+from fuzzeval.tui.marks import Cover, Mark
+from fuzzeval.tui.widgets.table import Column, Table
+
+MutantRow = tuple[int, Mutant]
+_INDENT = 10
+_ORIGIN_TONES = {"decision": "accent bold", "contract": "good", "prompt": "string", "type hints": "name"}
+_TIER_MEANINGS = {
+    Tier.SEED: "from the benchmark's own tests",
+    Tier.CORE: "inside the domain, and of ordinary size",
+    Tier.EDGE: "outside it, or large: only strict counts them",
+}
+_COUNTED = ("pins", "dropped_tests", "kept_tests")
+
+
+def decided(note: Note, decision: Decision) -> str:
+    """A note's keys as decisions.toml has them, but for the long ones."""
+
+    def written(key: str) -> str:
+        value = getattr(decision, key)
+        if key in _COUNTED:
+            return f"{key} ({len(value):,})"
+        if key == "reference" or isinstance(value, bool):
+            return key
+        return f"{key} = {' and '.join(value) if isinstance(value, tuple) else value}"
+
+    return ", ".join(map(written, note.keys))
+
+
+def _fact_lines(facts: Sequence[Fact], width: int) -> list[Line]:
+    places = min(width // 4, max(width_of([(fact.place, "")]) for fact in facts)) + 2
+    lines: list[Line] = [
+        [*fit([(" from", "muted")], 12), *fit([("place", "muted")], max(7, places)), ("holds", "muted")]
+    ]
+    places = max(7, places)
+    for fact in facts:
+        held = labelled(fact.place, wrap(fact.holds, "", width - 13 - places), places, "bold")
+        lines += labelled(f" {fact.origin}", held, 12, _ORIGIN_TONES.get(fact.origin, "muted"))
+    return lines
+
+
+def domain_lines(detail: TaskDetail, notes: Sequence[Note], width: int) -> list[Line]:
+    suite, room = detail.suite, width - _INDENT - 1
+    lines: list[Line] = []
+    for note in notes:
+        lines += labelled(f" {note.origin}", wrap(decided(note, detail.task.decision), "name", room), _INDENT, "bold")
+        lines += labelled(" reason", wrap(note.reason, "", room) if note.reason else [], _INDENT)
+        lines += labelled(" witness", chop([(note.witness, "string")], room) if note.witness else [], _INDENT)
+        lines.append([])
+    if suite.trail.domain:
+        lines += _fact_lines(suite.trail.domain, width)
+    else:
+        why = "Nothing is known of this task's inputs." if detail.row.status.finished else "The seeds have not run yet."
+        lines += labelled("", wrap(why, "muted", width - 2), 1)
+    if suite.tests:
+        tiers = Counter(test.tier for test in suite.tests)
+        lines.append([])
+        for tier, tone in TIER_TONES.items():
+            count: Line = [(f" {tier} ", tone), (f"{tiers[tier]:>5,} ", "bold")]
+            lines.append([*count, *bar(tiers[tier], len(suite.tests), 10, tone), (f" {_TIER_MEANINGS[tier]}", "muted")])
+    return lines
+
+
+def views_line(detail: TaskDetail) -> Line:
+    """What the two other views hold, for the heading of the first."""
+    facts, mutants = detail.suite.trail.domain, detail.suite.trail.mutants
+    line: Line = []
+    if facts:
+        line += [(" domain ", "muted"), (plural(len(facts), "fact"), ""), (" (d)  ", "accent @view('domain')")]
+    if mutants:
+        killed = sum(bool(mutant.killed_by) for mutant in mutants)
+        line += [(" mutants ", "muted"), (f"{killed}/{len(mutants)} killed", "")]
+        line.append((" (m)", "accent @view('mutants')"))
+    return line
+
+
+def score_lines(mutants: Sequence[Mutant], width: int) -> list[Line]:
+    if not mutants:
+        return []
+    killed = sum(bool(mutant.killed_by) for mutant in mutants)
+    seeded = sum(mutant.killed_by == Tier.SEED for mutant in mutants)
+    line: Line = []
+    for label, part, tone in ((" killed ", killed, "good"), ("   by the seeds alone ", seeded, "name")):
+        line += [(label, "muted"), *bar(part, len(mutants), max(4, min(24, (width - 60) // 2)), tone)]
+        # Rounded down, so that 100% means all.
+        line += [(f" {100 * part // len(mutants)}%", "bold"), (f" {part}/{len(mutants)}", "")]
+    advice = (
+        "f keeps fuzzing and hunts the survivors. Some are equivalent to the reference, and no input can kill them."
+    )
+    return [line, *labelled("", wrap(advice, "muted", width - 9) if killed < len(mutants) else [], 8)]
+
+
+def mutant_rows(mutants: Sequence[Mutant]) -> list[MutantRow]:
+    """Survivors first, then those that the fewest kinds of test would catch."""
+    order = ["", Tier.EDGE.value, Tier.CORE.value, Tier.SEED.value]
+    return sorted(enumerate(mutants), key=lambda row: (order.index(row[1].killed_by), row[1].line))
+
+
+def mutant_marks(mutants: Sequence[Mutant], chosen: Mutant | None) -> dict[int, Mark]:
+    marks = {mutant.line: Mark(Cover.COVERED) for mutant in mutants}
+    marks |= {mutant.line: Mark(Cover.SURVIVED) for mutant in mutants if not mutant.killed_by}
+    if chosen:
+        marks[chosen.line] = Mark(marks[chosen.line].cover, note=chosen.change)
+    return marks
+
+
+def fate(mutant: Mutant) -> Line:
+    return [(f"✓ {mutant.killed_by} test", "good")] if mutant.killed_by else [("◆ survived", "warn")]
+
+
+def mutant_table() -> Table[MutantRow]:
+    columns: list[Column[MutantRow]] = [
+        Column("fate", 11, lambda row: fate(row[1]), lambda row: row[1].killed_by),
+        Column("line", 4, lambda row: [(str(row[1].line), "muted")], lambda row: row[1].line, right=True),
+        Column("change", 20, lambda row: [(row[1].change, "")], grow=3),
+        Column("killed on", 10, lambda row: [(input_text(row[1].input, row[1].kwargs), "string")], grow=2),
+    ]
+    return Table(
+        columns,
+        key=lambda row: row[0],
+        text=lambda row: f"{fate(row[1])[0][0]} {row[1].change} {row[1].input} {row[1].kwargs}",
+        id="mutants",
+        help="Each mutant is the reference with one small change. A test kills it by telling the two apart, and r "
+        "opens that test in the sandbox pane. A survivor is a slip that the suite would let through, or else a change "
+        "that makes no difference. f keeps fuzzing, and hunts the survivors.",
+    )
