@@ -11,6 +11,7 @@ from coverage.parser import PythonParser
 from coverage.python import PythonFileReporter
 
 from .ambient import Ambient
+from .clues import unreachable_lines
 from .modules import build, load_reference, parse, silence
 from .signature import Input
 
@@ -43,9 +44,11 @@ def serve(link: Any) -> None:
         file.write(source)
     tracer = _TRACER
     reporter = PythonFileReporter(path, tracer)
+    tree = parse(source, "the reference")
+    idle = unreachable_lines(tree, entry_point)
     possible = reporter.arcs()
     ambient = Ambient(source)
-    code = build(parse(source, "the reference"), "the reference", path)
+    code = build(tree, "the reference", path)
 
     def taken(context: str) -> list[tuple[int, int]]:
         data = tracer.get_data()
@@ -56,7 +59,8 @@ def serve(link: Any) -> None:
         tracer.switch_context("import")
         function = load_reference(code, entry_point)[entry_point]
     on_import = taken("import")
-    link.send([sorted(reporter.lines()), sorted(possible.difference(on_import)), on_import])
+    reachable = [arc for arc in possible.difference(on_import) if idle.isdisjoint(map(abs, arc))]
+    link.send([sorted(set(reporter.lines()) - idle), sorted(reachable), on_import])
 
     replayed = 0
     while True:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 from itertools import pairwise
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
 from .literals import NotPlain, encode
@@ -12,7 +12,7 @@ from .tracing import short
 
 _LEAST_PASSES = 100  # before a trend counts
 _STATE_CHARS = 2000
-_HARMLESS_CALLS = ("len", "abs", "int")
+_HARMLESS_CALLS = ("abs", "int")  # Not `len`: a work list may keep its length and still be getting somewhere.
 
 
 def _names(*nodes: ast.AST) -> set[str]:
@@ -116,6 +116,14 @@ class Loop:
                 return sorted(names)
 
 
+def _may_hide_state(value: Any) -> bool:
+    """A bound method, or a function that reads a closure or a global, may answer otherwise next time."""
+    if not isinstance(value, FunctionType):
+        return callable(value) and not isinstance(getattr(value, "__self__", None), ModuleType | None)
+    read = [value.__globals__.get(name) for name in value.__code__.co_names if not name.startswith("_fz_")]
+    return bool(value.__closure__) or any(not (callable(one) or isinstance(one, ModuleType | None)) for one in read)
+
+
 class LoopWatch:
     """One run of a loop, from when it is entered."""
 
@@ -136,6 +144,8 @@ class LoopWatch:
             return
         self._distances.append([way.distance(frame) for way in self.loop.exits])
         scope = {**frame.f_globals, **frame.f_locals}
+        if any(_may_hide_state(scope.get(name)) for name in self.loop.steering):
+            return
         state = {name: scope[name] for name in self.loop.steering if name in scope and not callable(scope[name])}
         try:
             text = encode(state, _STATE_CHARS)

@@ -11,8 +11,8 @@ from typing import Any
 from .ambient import Ambient
 from .clues import constants_of, string_groups, zero_cases
 from .inputs.domain import Context, Domain, Values
-from .literals import NotPlain, TooLarge, encode, thaw
-from .modules import REFERENCE_FILE, describe, last_line, parse
+from .literals import NotPlain, TooLarge, encode, freeze, thaw
+from .modules import REFERENCE_FILE, Unusable, describe, last_line, parse
 from .predicates import Predicate, over_parameters
 from .probes import Probes
 from .rounding import decides
@@ -58,6 +58,14 @@ class Executor:
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         """Whether the input keeps to the source's contract and the user's constraint."""
         return self._restriction is None or self._restriction(thaw(frozen), keywords)
+
+    def check_decisions(self, seed: Input) -> None:
+        """A misspelt name would otherwise shut out every input, in silence. Raises Unusable."""
+        for key, predicate in (("constraint", self._restriction), ("domain", self._core)):
+            if predicate and self._task[key] and not predicate(thaw(freeze(seed.values)), seed.keywords):
+                error = predicate.error
+                if isinstance(error, NameError):
+                    raise Unusable(f"its `{key}` in decisions.toml raises {describe(error)}; use its parameters' names")
 
     def context(self) -> Context:
         task = self._task

@@ -60,6 +60,7 @@ def serve(link: Any) -> None:
     try:
         executor = Executor(task, ambient)
         seeds, examples = find_seeds(task, executor.probes)
+        executor.check_decisions(seeds[0])
         ambient.reset()
         executor.probes.load()
     except Unusable as error:

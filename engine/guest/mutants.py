@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 from . import guards
 from .ambient import Ambient
+from .clues import unreachable_lines
 from .literals import decode, encode, thaw
 from .modules import build, load_reference, parse
 from .oracles import Tolerance, agrees
@@ -157,11 +158,13 @@ class Mutants:
         tree = parse(task["source"], "the reference")
         stored = {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store)}
         tabler = _Tabler(stored | {getattr(node, "name", "") for node in tree.body})
+        idle = unreachable_lines(tree, task["entry_point"])
         self._code = build(with_ticks(tabler.visit(tree)), "the reference", "<mutant>")
         self._table, self._meter = tabler.table, Meter(1 << 62, _run_away)
         self._original = self._table[:]
-        every = max(1.0, len(tabler.changes) / MOST_MUTANTS)
-        self.changes = [tabler.changes[int(at * every)] for at in range(min(len(tabler.changes), MOST_MUTANTS))]
+        changes = [change for change in tabler.changes if change.line not in idle]
+        every = max(1.0, len(changes) / MOST_MUTANTS)
+        self.changes = [changes[int(at * every)] for at in range(min(len(changes), MOST_MUTANTS))]
         self._space: dict[str, Any] = {}
 
     def become(self, change: Change) -> None:

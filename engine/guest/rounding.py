@@ -18,9 +18,9 @@ def _is_exact(number: float) -> bool:
 def is_close_call(left: Any, right: Any) -> bool:
     try:
         close = abs(left - right) <= _NOISE * max(abs(left), abs(right), 1e-3) < math.inf
+        return bool(close) and not (left == right and _is_exact(left))
     except (TypeError, OverflowError):
         return False
-    return bool(close) and not (left == right and _is_exact(left))
 
 
 def is_near_a_step(number: float, places: int | None) -> bool:

@@ -9,8 +9,9 @@ from __future__ import annotations
 import sys
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from enum import Enum, auto
-from itertools import islice
+from itertools import chain, islice
 from typing import Any
 
 from .backoff import Backoff
@@ -26,6 +27,7 @@ from .signature import Input
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
+_LEAST_TESTS_PAID = 120  # The giants alone can cost what this many tests are allowed.
 _SPARE_SHARE = 8  # Past the target, a task may have used only this part of its steps.
 _CHEAP_STEPS = 5_000
 _LOOPABLE = 10**6
@@ -39,6 +41,10 @@ _SOLUTIONS_PER_ENTRY = 48
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
+
+
+# Seeds can mix types in more ways than the shapes foresee. That may cost an input, but never the task.
+_UNFORESEEN = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
 
 
 class Origin(Enum):
@@ -64,7 +70,9 @@ class Search:
         self._tried: set[bytes | str] = set()
         self._backoffs: dict[Domain, Backoff] = {}
         self._queue: deque[tuple[Values, Found, Origin]] = deque()
-        self._task_steps = max(_TASK_STEPS_PER_TEST * self._target * task["depth"], 10 * self._decided_limit)
+        self._task_steps = max(
+            _TASK_STEPS_PER_TEST * max(self._target, _LEAST_TESTS_PAID) * task["depth"], 10 * self._decided_limit
+        )
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._stall = 0
@@ -106,9 +114,10 @@ class Search:
         self._executor.max_output_chars = max([20_000, *(2 * len(find.output) for find in finds)])
         for domain, parent in {find.domain: find for find in finds[::-1]}.items():
             given = (example.values for example in examples if domains[len(example.values), example.keywords] is domain)
-            corners = [*given, *islice(domain.corners(self._dice), min(_MOST_CORNERS, self._target // 3))]
-            self._queue += ((values, parent, Origin.CORNER) for values in corners)
-            self._queue += ((values, parent, Origin.GIANT) for values in domain.giants(self._dice))
+            corners = chain(given, islice(domain.corners(self._dice), min(_MOST_CORNERS, self._target // 3)))
+            with suppress(*_UNFORESEEN):
+                self._queue += ((values, parent, Origin.CORNER) for values in corners)
+                self._queue += ((values, parent, Origin.GIANT) for values in domain.giants(self._dice))
 
     def _finishes(self, example: Input) -> bool:
         if self.was_fatal():
@@ -159,7 +168,10 @@ class Search:
                 parent, donor, origin = pool.parent(dice), dice.pick(pool.corpus), Origin.MUTATION
                 dice.wide = roll() < (wide_share if dice.heat < _MOST_HEAT // 2 else 0.7)
                 donated = donor.values if donor.domain is parent.domain else parent.values
-                values = parent.domain.mutate(parent.values, donated, dice)
+                try:
+                    values = parent.domain.mutate(parent.values, donated, dice)
+                except _UNFORESEEN:
+                    values = parent.values
             frozen = freeze(values)
             if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
                 self._stall = 0
@@ -198,6 +210,8 @@ class Search:
         except (Overran, Rejected) as fault:
             self._refuse(fault, values, (text, kwargs), backoff, origin)
             self._second_guesses -= doubted
+            return False
+        except _UNFORESEEN:
             return False
         self.spent += executor.steps + len(output)
         if (executor.hangs_on_rounding and parent) or (origin is Origin.GIANT and self._is_unfair(values)):
@@ -273,6 +287,9 @@ class Search:
             self._dice.learn(right)
             if type(left) is not int:
                 self._dice.learn(left)
-        solved = [new for pair in pairs for new in islice(solutions(find.values, *pair), _SOLUTIONS_PER_ENTRY)]
+        solved: list[Values] = []
+        for pair in pairs:
+            with suppress(*_UNFORESEEN):
+                solved += islice(solutions(find.values, *pair), _SOLUTIONS_PER_ENTRY)
         chosen = [self._dice.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
         self._queue += ((values, find, Origin.MUTATION) for values in chosen)

@@ -55,7 +55,9 @@ def _size(measure: Measure, values: Values) -> float | None:
 def _paired(first: _Quantity, op: str, second: _Quantity) -> _Quantity:
     def of(values: Values) -> float | None:
         a, b = first.of(values), second.of(values)
-        return None if a is None or b is None else a * b if op == "*" else a + b if op == "+" else a - b
+        if a is None or b is None or max(abs(a), abs(b)) > 1e100:
+            return None
+        return a * b if op == "*" else a + b if op == "+" else a - b
 
     return _Quantity(f"{first.text} {op} {second.text}", of, _PRICE_OF_TWO_ARGUMENTS)
 

@@ -100,6 +100,9 @@ def _with_growth(found: Autopsy, measured: Any) -> Autopsy:
     )
     by_size = {point.size: point for point in curve}
     good, bad = (by_size[size] for size in measured["boundary"])
+    if found.ailment is Ailment.NEVER_ENDS and measured["growth"] and 2 * good.steps > found.step_limit:
+        # A cost that climbs all the way to the limit outweighs a trend seen in the part that ran.
+        found = replace(found, ailment=Ailment.TOO_SLOW, evidence=(f"Line {found.line} is where the steps go.",))
     driver, growth = str(measured["driver"]), "" if found.ailment is Ailment.NEVER_ENDS else str(measured["growth"])
     evidence = [
         *found.evidence,

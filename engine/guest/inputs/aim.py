@@ -53,7 +53,7 @@ def _comparisons(test: ast.Compare) -> Iterator[tuple[ast.expr, type, float]]:
     operands = [test.left, *test.comparators]
     for left, op, right in zip(operands, map(type, test.ops), operands[1:], strict=False):
         for subject, seen_as, other in ((left, op, right), (right, _MIRRORED.get(op, op), left)):
-            with suppress(ValueError):
+            with suppress(ValueError, TypeError):
                 if op in _MIRRORED and type(limit := ast.literal_eval(other)) in (int, float) and abs(limit) < 1e300:
                     yield subject, seen_as, limit
 

@@ -9,6 +9,8 @@ from typing import Any
 
 from .shape import SEEDS, Dice, Fact, Shape, Span
 
+_LONGEST_MADE = 1000
+
 
 def items_of(value: Any) -> list[Any]:
     """A container's items, in an order that depends on neither hashes nor addresses."""
@@ -85,7 +87,7 @@ class Collections(Shape):
         return self._built([self.item.make(dice) for _ in range(min(length, 32))], dice)
 
     def _resized(self, items: list[Any], length: int, dice: Dice) -> list[Any]:
-        return items[:length] + [self.item.make(dice) for _ in range(length - len(items))]
+        return items[:length] + [self.item.make(dice) for _ in range(min(length, _LONGEST_MADE) - len(items))]
 
     def resized(self, value: Any, length: int, dice: Dice) -> Any:
         return value if len(value) == length else self._built(self._resized(items_of(value), length, dice), dice)

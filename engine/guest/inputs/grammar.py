@@ -9,6 +9,7 @@ from itertools import accumulate
 from .shape import REFERENCE, SEEDS, Dice
 
 _EVIDENCE = 2  # distinct seeds that are not empty
+_is_number = re.compile(r"[0-9]{1,30}").fullmatch
 _tokens = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL).findall
 
 # Changes a piece of text within the place's alphabet, with no regard for structure.
@@ -71,13 +72,16 @@ class Layout(Grammar):
 
     @staticmethod
     def skeleton(text: str) -> list[str]:
-        return ["0" if token.isdigit() else "a" if token.isalpha() else token for token in _tokens(text)]
+        return [
+            "0" if _is_number(token) else "a" if token.isascii() and token.isalpha() else token
+            for token in _tokens(text)
+        ]
 
     @staticmethod
     def _field(column: list[str]) -> str:
         widths = {len(token) for token in column}
-        if not column[0].isdigit():
-            return "[A-Za-z]+" if column[0].isalpha() else re.escape(column[0])
+        if not _is_number(column[0]):
+            return "[A-Za-z]+" if column[0].isascii() and column[0].isalpha() else re.escape(column[0])
         if len(widths) == 1 and min(widths) > 1:
             return f"[0-9]{{{min(widths)}}}"
         return "[0-9]+" if any(token[0] == "0" for token in column) else "[1-9][0-9]*"
@@ -87,8 +91,8 @@ class Layout(Grammar):
 
     def mutate(self, text: str, dice: Dice, change: Change) -> str:
         tokens = _tokens(text)
-        at = dice.pick([at for at, token in enumerate(tokens) if token.isalnum()])
-        if not tokens[at].isdigit():
+        at = dice.pick([at for at, token in enumerate(tokens) if token.isascii() and token.isalnum()])
+        if not _is_number(tokens[at]):
             tokens[at] = change(tokens[at], dice)
             return "".join(tokens)
         number, largest = int(tokens[at]), max(map(int, self._columns[at]))

@@ -65,7 +65,7 @@ class SameLength(Relation):
         shape, value, length = shapes[at], values[at], max(0, len(values[other]) + more)
         if isinstance(shape, Collections):
             values[at] = shape.resized(value, length, dice)
-        else:
+        elif type(value) is str:
             values[at] = (value * (length // max(len(value), 1) + 1))[:length]
 
 

@@ -20,9 +20,13 @@ from .text import Strings
 
 _SEQUENCE = r"(?:list|array|arr|tuple|sequence|vector|set)s?"
 _NUMBERS = r"(?:integer|int|number|float|value|element)s?"
-_BOUND = r"-?\d+(?:\s*(?:\^|\*\*)\s*\d+)?"
+_NUMBER = r"\d{1,18}(?:,\d{3})*(?:\.\d+)?(?:e\d{1,2})?"
+# A bound that goes on into arithmetic that is not understood, as in `2^31 - 1`, is not read at all.
+_BOUND = rf"(?<![\w.,^*])-?{_NUMBER}(?: ?\* ?10)?(?: ?(?:\^|\*\*) ?\d{{1,2}})?(?!\w|[.,]\d| ?[-+*/^] ?\w)"
 _ranges = re.compile(rf"({_BOUND})\s*(<=?)\s*([\w.()\[\]]+)(?:\s*(<=?)\s*({_BOUND}))?").findall
 _lower_bounds = re.compile(rf"(?:[Aa]ssume|[Gg]iven|[Ww]here|guaranteed)(?: that)? (\w+)\s*(>=?)\s*({_BOUND})").findall
+# What a function is to find out is no promise about its input.
+_questions = re.compile(r"((?:whether|(?:check|true|determine|test|tell)\w* (?:if|that))\b[^.]*?) (?:is|are|has) [^.]*")
 _examples = re.compile(r"^\s*(>>>|assert\b|def |import |from \w+ import).*$", re.MULTILINE)
 
 
@@ -40,7 +44,7 @@ def _leaves(shape: Shape, *, nested: bool = False) -> Iterator[tuple[Shape, bool
 class _Prompt:
     def __init__(self, prompt: str) -> None:
         self.raw = prompt
-        self.text = " ".join(_examples.sub("", prompt).lower().split())
+        self.text = _questions.sub(r"\1", " ".join(_examples.sub("", prompt).lower().split()))
 
     def says(self, pattern: str) -> bool:
         return re.search(pattern, self.text) is not None
@@ -133,9 +137,11 @@ def _emptiness(shape: Collections | Strings | Dicts, prompt: _Prompt, *, is_firs
 def _stated_ranges(shapes: dict[str, Shape], prompt: _Prompt) -> None:
     """Such as `1 <= n <= 10^5`, `1 <= arr.length <= 100` and `0 <= arr[i]`."""
 
-    def number(text: str) -> int:
-        base, _, exponent = re.sub(r"\s", "", text).replace("**", "^").partition("^")
-        return int(math.copysign(abs(int(base[:20])) ** min(int(exponent[:3] or 1), 12), int(base[:20])))
+    def number(text: str) -> float:
+        product, _, exponent = re.sub(r"[\s,-]", "", text).replace("**", "^").partition("^")
+        *factors, base = map(float, product.split("*"))
+        value = math.prod(factors) * base ** min(int(exponent or 1), 15) * (-1 if text.startswith("-") else 1)
+        return int(value) if value == int(value) else float(value)
 
     def apply(span: Span, low: float, high: float) -> None:
         span.state(PROMPT, low, high)

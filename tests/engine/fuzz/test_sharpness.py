@@ -46,3 +46,20 @@ def test_a_decision_overrides_the_domain_and_drops_tests(fuzz):
     decision = Decision(domain="-3 <= n <= 5", dropped_tests=(("(2,)", ""),))
     found = tiers(fuzz("def f(n): return n", "f(4)", decision=decision))
     assert sorted(n for (n,), tier in found.items() if tier is not Tier.EDGE) == [-3, -2, -1, 0, 1, 3, 4, 5]
+
+
+def test_functions_that_the_entry_point_cannot_reach_count_for_nothing(fuzz):
+    tally = fuzz(
+        "def idle(n): return 1 if n else 2\ndef g(n): return n + 1\ndef f(n): return g(n)", "f(1)", target=9
+    ).tally
+    assert (tally.arcs, tally.arcs_total, tally.killed, tally.mutants) == (2, 2, 3, 3)
+
+
+def test_odd_seeds_lose_no_task(fuzz):
+    for base_tests in ("f('5m²', 1)\nf('6m²', 2)", "f(('a', 1), 'ab')\nf(('c', 1), 'de')"):
+        assert len(fuzz("def f(a, b): return a", base_tests).tests) == 120
+
+
+def test_a_misspelt_constraint_is_an_error(fuzz):
+    suite = fuzz("def f(n): return n", "f(4)", decision=Decision(constraint="nn >= 0"))
+    assert (suite.status, "NameError" in suite.reason) == ("error", True)

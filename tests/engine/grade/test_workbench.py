@@ -5,9 +5,9 @@ import pytest
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.fuzz.model import Settings
-from fuzzeval.engine.remote import Cancelled
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.grade.workbench import Workbench, parse_input
+from fuzzeval.engine.remote import Cancelled
 from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Tier
 
