@@ -17,7 +17,9 @@ from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, Stopped
 
 _SEED_LIMIT_S = 60.0
-_CALL_LIMIT_S = 1.5  # An input within its step budget takes under 0.05 s, unless it is stuck in C or blocked.
+_CALL_LIMIT_S = (
+    3.0  # An input within its step budget takes a tenth of this at most, unless it is stuck in C or blocked.
+)
 _MOST_KILLS = 6
 _KILL_CAUSES = {Cause.CPU: "cpu", Cause.WALL: "blocked", Cause.MEMORY: "memory"}
 

@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-_ITEMS_PER_STEP = 16
+ITEMS_PER_STEP = 16
 _SEQUENCES = (str, list, tuple, bytes, bytearray)
 
 
@@ -26,7 +26,7 @@ def multiplication(left: Any, right: Any) -> int:
     if isinstance(left, int):
         left, right = right, left
     if isinstance(left, _SEQUENCES) and isinstance(right, int):
-        return max(0, len(left) * right) // _ITEMS_PER_STEP
+        return max(0, len(left) * right) // ITEMS_PER_STEP
     return 0
 
 
@@ -49,7 +49,7 @@ def _factorial(n: Any, k: Any = None) -> int:
 
 
 def allocation(size: Any = 0, *_: Any) -> int:
-    return max(size, 0) // _ITEMS_PER_STEP if isinstance(size, int) else 0
+    return max(size, 0) // ITEMS_PER_STEP if isinstance(size, int) else 0
 
 
 PRICED_CALLS: dict[str, Callable[..., int]] = {"pow": power}

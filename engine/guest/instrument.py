@@ -14,6 +14,7 @@ from .guards import METERED_CALLS, PRICED_CALLS
 HITS, LIMIT = "_fz_hits", "_fz_limit"
 COMPARISONS = {ast.Eq: "eq", ast.NotEq: "ne", ast.Lt: "lt", ast.LtE: "le", ast.Gt: "gt", ast.GtE: "ge"}
 _OPERATIONS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
+_SCANNING_METHODS = {"remove", "index", "count"}
 _ROUNDINGS = {"int", "round", "floor", "ceil", "trunc"}
 _MATCHING_METHODS = {"startswith", "endswith", "find", "rfind", "index", "count", "split", "get"}
 
@@ -140,6 +141,8 @@ class Instrumenter(ast.NodeTransformer):
         self.generic_visit(node)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         name = node.func.id if isinstance(node.func, ast.Name) else method
+        if method in _SCANNING_METHODS and isinstance(node.func, ast.Attribute):
+            node.func.value = _call("scanned", self._site(node), node, node.func.value)
         if name in METERED_CALLS and node not in self._iterated:
             return _call("metered", self._site(node), node, node)
         if name in PRICED_CALLS and not node.keywords:

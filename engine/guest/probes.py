@@ -126,9 +126,18 @@ class Probes:
             return item
 
         def rounded(_site: int, number: Any, places: Any) -> Any:
-            if type(number) is float and rounding.is_near_a_step(number, places):
+            if type(number) is not float or (
+                places is None and (1e-6 < number % 1 < 0.999999 or number == number // 1 < 1e12)
+            ):
+                return number  # nearly always, and much quicker to see
+            if rounding.is_near_a_step(number, places):
                 self.close_calls.append((number, math.nan))
             return number
+
+        def scanned(site: int, items: Any) -> Any:
+            if type(items) is list and len(items) > guards.ITEMS_PER_STEP:
+                charge(site, len(items) // guards.ITEMS_PER_STEP)
+            return items
 
         def priced(site: int, function: Callable[..., Any], *arguments: Any) -> Any:
             # A reference may well define its own `factorial`; that one counts its steps like any other code.
@@ -153,7 +162,8 @@ class Probes:
 
         helpers: dict[str, Any] = {"check": self._check}
         helpers |= {
-            function.__name__: function for function in (step, contains, sought, rounded, priced, formula, metered)
+            function.__name__: function
+            for function in (step, contains, sought, rounded, scanned, priced, formula, metered)
         }
         helpers |= {name: self._comparison(getattr(operator, name)) for name in COMPARISONS.values()}
         for prefix in ("", "i"):

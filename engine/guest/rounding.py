@@ -35,7 +35,7 @@ def is_near_a_step(number: float, places: int | None) -> bool:
 
 def decides(close_calls: list[tuple[Any, Any]], values: Any, output: Any) -> bool:
     """Two of the input's own floats compare alike in any program, and a search for a float ends close by design."""
-    if type(output) is float and len(close_calls) > 3:
+    if type(output) is float and (len(close_calls) > 3 or is_close_call(output, close_calls[-1][0])):
         return False
     given = {id(leaf) for leaf in _leaves(values, 0)}
     return any(id(left) not in given or id(right) not in given for left, right in close_calls)

@@ -19,7 +19,7 @@ from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
 from .feedback import Feedback
 from .inputs.domain import Domain, Values, domains_of
 from .inputs.operands import solutions
-from .inputs.shape import Dice
+from .inputs.shape import Dice, size_of
 from .literals import NotPlain, freeze
 from .pool import Found, Pool
 from .probes import SEED_STEPS, UNHURRIED_STEPS
@@ -54,6 +54,10 @@ class Origin(Enum):
     GIANT = auto()  # expected to cost too much as often as not, so that is no finding
 
 
+def _is_no_smaller(value: Any, other: Any) -> bool:
+    return size_of(value) >= size_of(other)
+
+
 class Search:
     def __init__(self, task: dict[str, Any], executor: Executor, mark: Callable[[bytes], None]) -> None:
         self._executor, self._mark = executor, mark
@@ -73,6 +77,7 @@ class Search:
         self._task_steps = max(
             _TASK_STEPS_PER_TEST * max(self._target, _LEAST_TESTS_PAID) * task["depth"], 10 * self._decided_limit
         )
+        self._costly_giants: list[Values] = []
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._stall = 0
@@ -186,6 +191,8 @@ class Search:
         doubted = backoff.active and parent is not None and not backoff.allows(values)
         if doubted and not (self._second_guesses and self._stall > _EXHAUSTED_AFTER // 2):
             return False
+        if origin is Origin.GIANT and any(all(map(_is_no_smaller, values, other)) for other in self._costly_giants):
+            return False
         self._tried.add(frozen)
         try:
             text, kwargs = (repr(values), "") if domain.repr_is_exact else Input(values, keywords).texts()
@@ -237,6 +244,8 @@ class Search:
         self.last_fault = f"it {fault.detail}" if isinstance(fault, Overran) else str(fault)
         if (overran or isinstance(fault, Oversized)) and origin is not Origin.GIANT:
             backoff.overran(values)
+        elif overran or isinstance(fault, Oversized):
+            self._costly_giants.append(values)
         if not isinstance(fault, Overran) or origin is Origin.GIANT:
             self.rejected += 1
             return
