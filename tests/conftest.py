@@ -1,9 +1,16 @@
+import signal
 import time
 from contextlib import suppress
 from pathlib import Path
 
 import psutil
 import pytest
+
+
+@pytest.fixture(autouse=True, scope="session")
+def interruptible():
+    """A shell starts background jobs with SIGINT ignored, which the commands under test would inherit."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(autouse=True)

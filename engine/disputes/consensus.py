@@ -17,7 +17,7 @@ from fuzzeval.engine.guest.oracles import agrees
 from fuzzeval.engine.tasks.model import Tier
 
 _NO_ANSWER = (RAISED, TRUE_OBJECT, FALSE_OBJECT)  # Two objects with one description need not be equal.
-_FAULTS_EACH, _FAULTS_IN_ALL = 3, 12  # Past the second, a program is dismissed at its first hang.
+_FAULTS_EACH, _FAULTS_IN_ALL = 2, 2  # Past the second, a program is dismissed at its first hang.
 
 Camps = dict[str, list[int]]  # for one test: each other answer, with the voters that give it
 

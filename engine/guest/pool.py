@@ -10,6 +10,7 @@ from .inputs.domain import Domain, Values
 from .inputs.shape import Dice
 
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
+_LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
 _CORE_SHARE = 0.75
 
 
@@ -28,7 +29,7 @@ class Found(NamedTuple):
 def _output_kind(output: str) -> Hashable:
     if len(output) <= _SHORT_OUTPUT and (not output[-1].isdigit() or output in ("0", "1", "-1", "0.0")):
         return output
-    return output[0] in "-", len(output).bit_length()
+    return output[0] in "-", min(len(output).bit_length(), _LONGEST_KIND)
 
 
 class Pool:

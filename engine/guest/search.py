@@ -32,7 +32,8 @@ _SPARE_SHARE = 8  # Past the target, a task may have used only this part of its 
 _CHEAP_STEPS = 5_000
 _LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
-_STALL_PER_HEAT = 24  # tries without a new test before values may double in size
+_WIDE_SHARE_PAST_THE_CORE = 0.8
+_MISSES_IN_A_ROW = 60  # before values may double in size, or the core counts as spent
 _MOST_HEAT = 12
 _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before the target and past it
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
@@ -81,6 +82,8 @@ class Search:
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._stall = 0
+        self._misses = [0, 0]  # in a row, of tries within the core and of wide ones
+        self._core_is_spent = False
         self._second_guesses = _SECOND_GUESSES
 
         self.pool = Pool()
@@ -171,7 +174,7 @@ class Search:
                 values, parent, origin = queue.popleft()
             else:
                 parent, donor, origin = pool.parent(dice), dice.pick(pool.corpus), Origin.MUTATION
-                dice.wide = roll() < (wide_share if dice.heat < _MOST_HEAT // 2 else 0.7)
+                dice.wide = roll() < (_WIDE_SHARE_PAST_THE_CORE if self._core_is_spent else wide_share)
                 donated = donor.values if donor.domain is parent.domain else parent.values
                 try:
                     values = parent.domain.mutate(parent.values, donated, dice)
@@ -179,11 +182,18 @@ class Search:
                     values = parent.values
             frozen = freeze(values)
             if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
-                self._stall = 0
+                self._stall = self._misses[dice.wide] = 0
             elif origin is Origin.MUTATION:
-                self._stall += 1
-                if self._stall % _STALL_PER_HEAT == 0 and dice.heat < _MOST_HEAT:
-                    dice.heat += 1
+                self._missed()
+
+    def _missed(self) -> None:
+        """Values grow only when even wide tries find nothing new, so that edge inputs stay as small as they can."""
+        wide = self._dice.wide
+        self._stall += 1
+        self._misses[wide] += 1
+        if self._misses[wide] % _MISSES_IN_A_ROW == 0:
+            self._core_is_spent |= not wide
+            self._dice.heat += wide and self._dice.heat < _MOST_HEAT
 
     def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, origin: Origin) -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
@@ -259,7 +269,8 @@ class Search:
         pool = self.pool
         if origin in (Origin.CORNER, Origin.GIANT):
             pool.corners.add(len(pool.finds))
-        breeds = origin is not Origin.GIANT and (find.tier != "edge" or self._dice.heat > _MOST_HEAT // 2)
+        breeds = origin is not Origin.GIANT and (find.tier != "edge" or self._core_is_spent)
+        breeds = breeds and find.steps < _CHEAP_STEPS // 2
         pool.add(find, path, in_corpus=bool(reason), breeds=breeds)
         if reason or len(pool.finds) % 25 == 0:
             self.news["points"].append((self.execs, len(pool.finds), len(pool.corpus)))

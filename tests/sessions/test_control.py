@@ -58,9 +58,11 @@ def test_the_coordinator_dies_with_the_app(store, task, eventually, survivors):
 
 
 def test_the_whole_run_ranks_behind_the_app(store, task, eventually):
+    others = set(psutil.Process().children(recursive=True))  # Other tests' warm jails may still be there.
+
     def ranks():
         found = set()
-        for process in psutil.Process().children(recursive=True):
+        for process in set(psutil.Process().children(recursive=True)) - others:
             with suppress(psutil.NoSuchProcess, OSError):
                 group = Path(f"/proc/{process.pid}/autogroup")
                 found |= {process.nice(), int(group.read_text().split()[-1]) if group.exists() else process.nice()}

@@ -52,6 +52,8 @@ async def test_samples_and_the_sandbox_pane(drive, sampled, snapshot, size):
         assert steady(user.text) == snapshot(name="samples")
         await user.press("enter")
         await user.idle()
+        await user.until(lambda: user.app.screen.tab.has_class("-compact"))  # It folds a moment after the pane opens.
+        await user.settle()
         assert steady(user.text) == snapshot(name="pane")
         await user.press("i", "backspace", "enter")
         assert steady(user.text) == snapshot(name="bad input")

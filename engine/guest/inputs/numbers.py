@@ -80,7 +80,8 @@ class Ints(Numbers):
         if dice.roll() < 0.15 and span.low <= sample <= span.high:
             return int(sample)
         # The scale is that of one sample, so a single huge seed does not make every value huge.
-        reach = (abs(sample) + 4) * 2 << int(dice.roll() * (dice.heat + 1))
+        # Half of the draws use all the reach that there is, so that the heat rises only once that is used up.
+        reach = (abs(sample) + 4) * 2 << min(dice.heat, int(dice.roll() * 2 * (dice.heat + 1)))
         low = -reach if span.low < 0 or (dice.wide and dice.roll() < 0.3) else 0
         least, most = (span.floor, span.ceiling) if dice.wide else (span.low, span.high)
         low, reach = max(low, least), min(reach, most)

@@ -47,9 +47,7 @@ def test_a_killed_run_leaves_no_process_and_resumes_to_the_same_tests(cli, spawn
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT])
 def test_a_live_run_refuses_a_second_and_can_be_stopped_while_paused(cli, spawn, source, eventually, survivors, stop):
-    # A shell starts background jobs with SIGINT ignored, and the tests may be one.
-    heed = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)"
-    run = spawn("run", source(1), "--session", "s", *ENDLESS, before=heed)
+    run = spawn("run", source(1), "--session", "s", *ENDLESS)
     eventually(lambda: (seen := overview()) and seen.tests)
     second = cli("run", "--session", "s", "--seed", 1)
     assert (second.status, "fuzzeval-tui open" in second.err, overview().settings.seed) == (2, True, 0)
