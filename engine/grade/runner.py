@@ -25,7 +25,7 @@ from fuzzeval.sandbox.errors import Cause, Stopped
 
 _STEPS_PER_S = 100_000_000  # No CPython runs loop passes faster.
 _CALL_S, _PROGRAM_S, _TIMES_REFERENCE = 0.08, 1.5, 4  # the allowances
-_HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 8.0, 30.0, 20
+_HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
 _BLOCKED_S = 6.0
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.
 _TAMPERED = "wrote to the grader's own channel"
@@ -155,7 +155,7 @@ class Runner:
         if not isinstance(reply, dict):
             raise Fault(Verdict.CRASH, _TAMPERED, self._position(request))
         if "out_of_steps" in reply:
-            raise Fault(Verdict.TIMEOUT, f"ran out of steps ({steps:,} for one call)", self._position(request))
+            raise Fault(Verdict.TIMEOUT, _out_of_steps(reply["out_of_steps"], steps), self._position(request))
         if "fault" in reply:
             named = [verdict for verdict in Verdict if verdict == reply["fault"] and verdict is not Verdict.PASS]
             raise Fault(
@@ -174,6 +174,12 @@ class Runner:
         marker = self._child.marker() if self._child else b""
         at = int(marker) if marker.isdigit() and len(marker) < 10 else None
         return at if at is not None and at < len(request.get("calls", ())) else None
+
+
+def _out_of_steps(endless_line: object, steps: int) -> str:
+    if endless_line and type(endless_line) is int:
+        return f"never ends (the loop at line {endless_line} comes back to the same state)"
+    return f"ran out of steps ({steps:,} for one call)"
 
 
 def _are_answers(answers: list[Any], calls: int) -> bool:

@@ -58,7 +58,7 @@ class _Program:
         self._function: Any = None
 
     def _run_out(self) -> None:
-        self._link.send({"out_of_steps": True})
+        self._link.send({"out_of_steps": self._meter and self._meter.endless_line})
         os._exit(0)
 
     def load(self) -> None:
@@ -67,7 +67,8 @@ class _Program:
         self._space = module.__dict__
         try:
             if self._meter:
-                code = build(with_ticks(parse(source, "the program")), "the program", _FILE)
+                places = None if "signal" in source else self._meter.places  # An alarm can end any loop.
+                code = build(with_ticks(parse(source, "the program"), places), "the program", _FILE)
                 self._meter.refill(self._space, self._given["load_steps"])
             else:
                 code = build(source, "the program", _FILE)

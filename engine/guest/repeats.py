@@ -1,0 +1,69 @@
+"""Proof that a candidate's `while` loop never ends, so that it need not be run to its limit.
+
+A verdict rests on this, so it claims nothing unless all that the loop can read is plain data. `endless` is the bolder
+relative, whose word is only advice.
+"""
+
+from __future__ import annotations
+
+import ast
+import builtins
+import marshal
+import math
+import sys
+from types import FrameType
+from typing import NamedTuple
+
+_PURE = "abs all any bin bool chr divmod enumerate float int len list max min ord pow range reversed round sorted str"
+_STATELESS = {id(one) for one in (math, sum, tuple, zip, *(getattr(builtins, name) for name in _PURE.split()))}
+# A consumer or another task may end the loop, and a set remembers where it last popped.
+_HIDING_STATE = (ast.Yield, ast.YieldFrom, ast.Await, ast.Import, ast.ImportFrom, ast.Set, ast.SetComp)
+_LARGEST_STATE = 20_000  # bytes; each pass that is watched copies it
+
+
+class Loop(NamedTuple):
+    line: int
+    names: tuple[str, ...]
+
+
+def provable(node: ast.While) -> Loop | None:
+    nodes = list(ast.walk(node))
+    attributes = (one for one in nodes if isinstance(one, ast.Attribute))
+    if any(isinstance(one, _HIDING_STATE) for one in nodes) or any(
+        one.attr.startswith("_") or not isinstance(one.ctx, ast.Load) for one in attributes
+    ):
+        return None
+    return Loop(node.lineno, tuple(sorted({one.id for one in nodes if isinstance(one, ast.Name)})))
+
+
+class Passes:
+    """The states in which the passes of some loops began. It must be told of every entry to those loops."""
+
+    def __init__(self) -> None:
+        self._states: dict[tuple[FrameType, Loop], set[bytes] | None] = {}
+
+    def enter(self, frame: FrameType, loop: Loop) -> None:
+        self._states.pop((frame, loop), None)
+
+    def repeats(self, frame: FrameType, loop: Loop) -> bool:
+        seen = self._states.setdefault((frame, loop), set())
+        state = None if seen is None else _state(frame, loop)
+        if seen is None or state is None:
+            self._states[frame, loop] = None
+            return False
+        known = len(seen)
+        seen.add(state)
+        return len(seen) == known and len(sys._current_frames()) == 1
+
+
+def _state(frame: FrameType, loop: Loop) -> bytes | None:
+    scope = {**frame.f_builtins, **frame.f_globals, **frame.f_locals}
+    held = {name: scope[name] for name in loop.names if name in scope}
+    if any(isinstance(value, set) for value in held.values()):
+        return None
+    try:
+        # marshal refuses functions, iterators and objects, and notes which parts are shared.
+        state = marshal.dumps([(name, id(one)) if id(one) in _STATELESS else [name, one] for name, one in held.items()])
+    except ValueError:
+        return None
+    return state if len(state) <= _LARGEST_STATE else None
