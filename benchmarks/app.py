@@ -29,7 +29,7 @@ _BETWEEN_KEYS_S = 0.3
 # Each key, with a text that is on the screen only once it has been answered.
 _KEYS = (
     ("2", "show the Task tab", " timeline "),
-    ("3", "show the Timeouts tab", "━ findings"),
+    ("3", "show the Timeouts tab", "─ diagnosis"),
     ("1", "show the Run tab", "─ budgets"),
     ("?", "open the help", "━ help"),
     ("Enter", "close the help", "─ budgets"),

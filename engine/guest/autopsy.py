@@ -62,6 +62,8 @@ class _Survey:
             if len(self._calls) >= GENERATED_DEPTH:
                 self.cut_off(frame)
         elif event == "return":
+            if len(self._calls) == 1:  # Steps are added up lazily, so a call can end a little past its limit.
+                self._keep_stack(frame)
             del self._calls[-1:], self._watches[-1:]
 
     def _on_line(self, frame: FrameType) -> None:
@@ -76,7 +78,7 @@ class _Survey:
             count = sum(self._probes.hits[site] for site in self._probes.blocks if self._probes.lines[site] == line)
             watches.setdefault(line, LoopWatch(self._loops[line])).at_top(frame, count)
 
-    def cut_off(self, frame: FrameType | None) -> None:
+    def _keep_stack(self, frame: FrameType | None) -> None:
         frames = reference_frames(frame)
         hidden = max(0, len(frames) - _OUTER_FRAMES - _INNER_FRAMES)
         frames[_OUTER_FRAMES : _OUTER_FRAMES + hidden] = []
@@ -84,6 +86,9 @@ class _Survey:
             (each.f_code.co_name, each.f_lineno, variables(each), 1 + hidden * (at == _OUTER_FRAMES))
             for at, each in enumerate(frames)
         ]
+
+    def cut_off(self, frame: FrameType | None) -> None:
+        self._keep_stack(frame)
         watches = sorted((watch for loops in self._watches for watch in loops.values()), key=lambda w: -w.passes)
         verdicts = [
             *(watch.verdict() for watch in watches),

@@ -107,3 +107,9 @@ def test_the_mutator_aims_inside_a_constraint(servers, make_task):
     *_, suite = FuzzJob(task, Settings(60)).run(servers)
     assert suite.status is Status.OK
     assert all(5000 <= n < 5010 and len(s) <= 2 for n, s in (decode(test.input) for test in suite.tests[1:]))
+
+
+def test_a_call_that_ends_just_past_its_limit_still_shows_its_locals(examine):
+    found = examine("total = 0\n    for a in range(n): total += a\n    for b in range(n): total += b", 3000)
+    assert found.ailment is Ailment.TOO_SLOW
+    assert found.stack[-1].variables["n"] == "3000"
