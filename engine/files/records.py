@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any, BinaryIO, TextIO
 
-from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.errors import InputError, needs_extra
 from fuzzeval.engine.files.text import CutOff, StrPath, encoding_of, has_bad_bytes, open_bytes
 
 MAX_CHARS = 512 << 20  # Of one line, or of a JSON document: either is held in memory whole.
@@ -85,13 +85,9 @@ def read_records(path: StrPath, *, name: str | None = None) -> Iterator[Record |
 
 
 def _parquet(stream: BinaryIO, name: str) -> Iterator[Record]:
-    try:
+    with needs_extra("parquet", f"{name} is a Parquet file, which"):
         import pyarrow
         import pyarrow.parquet
-    except ImportError as error:
-        raise InputError(
-            f"{name} is a Parquet file, which needs the `parquet` extra: pip install 'fuzzeval[parquet]'"
-        ) from error
     try:
         table = pyarrow.parquet.ParquetFile(pyarrow.BufferReader(stream.read()))
         rows = chain.from_iterable(batch.to_pylist() for batch in table.iter_batches(256, use_threads=False))
