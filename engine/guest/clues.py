@@ -6,6 +6,14 @@ import ast
 import re
 from typing import Any
 
+CHARACTERS, ZEROS = "which characters a string holds", "whether an item is zero"
+_BEYOND_ADDING = (ast.Mult, ast.Div, ast.FloorDiv, ast.Mod, ast.Pow, ast.Subscript, ast.While, ast.BitAnd, ast.BitXor)
+_NUMERIC_HELPERS = ("math", "range", "divmod", "pow", "filter", "all", "any", "bool", "operator", "numpy")
+_reads_characters = re.compile(
+    r"re|string|ord|int|float|eval|sort|sorted|min|max|is[a-z]{5,9}(?<!instance)"
+    r"|lower|upper|title|capitalize|swapcase|casefold|[lr]?(split|strip)|splitlines|encode"
+).fullmatch
+
 
 def constants_of(tree: ast.AST) -> list[Any]:
     """The numbers, strings and bytes written in the code, docstrings and returned constants aside."""
@@ -37,6 +45,23 @@ def zero_cases(tree: ast.Module) -> tuple[str, ...]:
     functions = [node for node in tree.body if isinstance(node, ast.FunctionDef)]
     openings = [node.test for function in functions for node in function.body[:3] if isinstance(node, ast.If)]
     return tuple(name for test in openings for name in re.findall(r"\b(\w+) == 0\b", ast.unparse(test)))
+
+
+def blind_spots(tree: ast.Module) -> frozenset[str]:
+    """What the code never looks at, and so cannot have been written to rule out."""
+    nodes = list(ast.walk(tree))
+    hints = {part for node in nodes for name in ("annotation", "returns") for part in _parts(getattr(node, name, None))}
+    fields = ("id", "attr", "module", "name")
+    names = {getattr(node, field, None) for node in nodes if node not in hints for field in fields}
+    reads_text = any(_reads_characters(str(name)) for name in names)
+    reads_text = reads_text or any(isinstance(value, str | bytes) and value for value in constants_of(tree))
+    computes = any(isinstance(node, _BEYOND_ADDING) for node in nodes if node not in hints)
+    computes = computes or not names.isdisjoint(_NUMERIC_HELPERS)
+    return frozenset(spot for spot, seen in ((CHARACTERS, reads_text), (ZEROS, computes)) if not seen)
+
+
+def _parts(node: ast.AST | None) -> list[ast.AST]:
+    return list(ast.walk(node)) if node else []
 
 
 def unreachable_lines(tree: ast.Module, entry_point: str) -> set[int]:

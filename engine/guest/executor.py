@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from .ambient import Ambient
-from .clues import constants_of, string_groups, zero_cases
+from .clues import blind_spots, constants_of, string_groups, zero_cases
 from .inputs.domain import Context, Domain, Values
 from .literals import NotPlain, TooLarge, encode, freeze, thaw
 from .modules import REFERENCE_FILE, Unusable, describe, last_line, parse
@@ -41,7 +41,7 @@ class Executor:
         self._truthy: bool = task["truthy"]
         tree = parse(task["source"], "the reference")
         self.constants = constants_of(tree)
-        self._strings, self._zero_cases = string_groups(tree), zero_cases(tree)
+        self._clues = string_groups(tree), zero_cases(tree), blind_spots(tree)
         self.probes = Probes(tree, task["entry_point"])
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
@@ -71,9 +71,7 @@ class Executor:
         task = self._task
         prompt = task["prompt"] or self.probes.function.__doc__ or ""
         signature = Signature(self.probes.function)
-        return Context(
-            signature, prompt, self._strings, self._zero_cases, task["contract"], task["constraint"], task["domain"]
-        )
+        return Context(signature, prompt, *self._clues, task["contract"], task["constraint"], task["domain"])
 
     def tier(self, domain: Domain, values: Values, frozen: bytes) -> str:
         """For an input that is `allowed`: "core", "edge", or nothing if the task's own words rule it out."""

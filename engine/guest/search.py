@@ -17,7 +17,7 @@ from typing import Any
 from .backoff import Backoff
 from .executor import GENERATED_DEPTH, Executor, Overran, Oversized, Rejected
 from .feedback import Feedback
-from .inputs.domain import Domain, Values, domains_of
+from .inputs.domain import UNFORESEEN, Domain, Values, domains_of
 from .inputs.operands import solutions
 from .inputs.shape import Dice, size_of
 from .literals import NotPlain, freeze
@@ -42,10 +42,6 @@ _SOLUTIONS_PER_ENTRY = 48
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
-
-
-# Seeds can mix types in more ways than the shapes foresee. That may cost an input, but never the task.
-_UNFORESEEN = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
 
 
 class Origin(Enum):
@@ -123,7 +119,7 @@ class Search:
         for domain, parent in {find.domain: find for find in finds[::-1]}.items():
             given = (example.values for example in examples if domains[len(example.values), example.keywords] is domain)
             corners = chain(given, islice(domain.corners(self._dice), min(_MOST_CORNERS, self._target // 3)))
-            with suppress(*_UNFORESEEN):
+            with suppress(*UNFORESEEN):
                 self._queue += ((values, parent, Origin.CORNER) for values in corners)
                 self._queue += ((values, parent, Origin.GIANT) for values in domain.giants(self._dice))
 
@@ -178,7 +174,7 @@ class Search:
                 donated = donor.values if donor.domain is parent.domain else parent.values
                 try:
                     values = parent.domain.mutate(parent.values, donated, dice)
-                except _UNFORESEEN:
+                except UNFORESEEN:
                     values = parent.values
             frozen = freeze(values)
             if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
@@ -228,7 +224,7 @@ class Search:
             self._refuse(fault, values, (text, kwargs), backoff, origin)
             self._second_guesses -= doubted
             return False
-        except _UNFORESEEN:
+        except UNFORESEEN:
             return False
         self.spent += executor.steps + len(output)
         if (executor.hangs_on_rounding and parent) or (origin is Origin.GIANT and self._is_unfair(values)):
@@ -309,7 +305,7 @@ class Search:
                 self._dice.learn(left)
         solved: list[Values] = []
         for pair in pairs:
-            with suppress(*_UNFORESEEN):
+            with suppress(*UNFORESEEN):
                 solved += islice(solutions(find.values, *pair), _SOLUTIONS_PER_ENTRY)
         chosen = [self._dice.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
         self._queue += ((values, find, Origin.MUTATION) for values in chosen)

@@ -20,6 +20,8 @@ from .shape import CONTRACT, DECISION, REFERENCE, SEEDS, Dice, Fact, Span
 from .wording import apply_wording
 
 Values = tuple[Any, ...]
+# Seeds can mix types in more ways than the shapes foresee. That may cost an input, but never the task.
+UNFORESEEN = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
 _SEEDS_FOR_CORNERS = 2
 
 
@@ -30,6 +32,7 @@ class Context(NamedTuple):
     prompt: str = ""
     strings: tuple[list[str], ...] = ()  # the reference's own, grouped as it lists them
     zero_cases: tuple[str, ...] = ()  # the names that the reference tests for being zero
+    blind_spots: frozenset[str] = frozenset()  # what the reference never looks at
     contract: str = ""
     constraint: str = ""
     domain: str = ""  # a decision's expression for what is core
@@ -56,7 +59,7 @@ class Domain:
             for shape in map(named.get, context.zero_cases):
                 if isinstance(shape, Ints) and shape.span.low == 1:
                     shape.span.state(REFERENCE, 0, firm=False)
-            apply_wording(named, signature.hints(), context.prompt)
+            apply_wording(named, signature.hints(), context.prompt, context.blind_spots)
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 

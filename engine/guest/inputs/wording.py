@@ -10,14 +10,16 @@ import re
 import string
 from collections.abc import Iterator
 
+from ..clues import CHARACTERS, ZEROS
 from .aim import aim
 from .containers import Collections, Dicts, Records, is_ascending, is_distinct
 from .grammar import Layout, Words
 from .infer import shape_of
 from .numbers import Ints, Numbers
-from .shape import HINTS, PROMPT, SEEDS, Either, Shape, Span
+from .shape import HINTS, PROMPT, REFERENCE, SEEDS, Either, Shape, Span
 from .text import Strings
 
+_COMMON_CHARACTERS = string.ascii_letters + string.digits + " .,!?-"
 _SEQUENCE = r"(?:list|array|arr|tuple|sequence|vector|set)s?"
 _NUMBERS = r"(?:integer|int|number|float|value|element)s?"
 _NUMBER = r"\d{1,18}(?:,\d{3})*(?:\.\d+)?(?:e\d{1,2})?"
@@ -50,15 +52,21 @@ class _Prompt:
         return re.search(pattern, self.text) is not None
 
 
-def apply_wording(shapes: dict[str, Shape], hints: dict[str, str], prompt_text: str) -> None:
+def apply_wording(
+    shapes: dict[str, Shape], hints: dict[str, str], prompt_text: str, blind_spots: frozenset[str]
+) -> None:
     prompt = _Prompt(prompt_text)
     for name, shape in shapes.items():
         hint = hints.get(name, "").lower()
         for part, nested in _leaves(shape):
             if isinstance(part, Numbers):
                 _signs(part, nested, hint, prompt)
+                if nested and ZEROS in blind_spots:
+                    _any_item(part, prompt)
             elif isinstance(part, Strings):
                 _letters(part, prompt)
+                if not nested and CHARACTERS in blind_spots:
+                    _any_text(part, prompt)
             elif (
                 isinstance(part, Either) and nested and ("any" in hint or prompt.says(r"\bany (python )?(value|type)"))
             ):
@@ -103,6 +111,18 @@ def _letters(shape: Strings, prompt: _Prompt) -> None:
         shape.grammar = None  # Spacing is then a part of the problem.
     if prompt.says(r"binary (string|number)|only of 1s and 0s") and shape.alphabet <= {"0", "1"}:
         shape.forbidden, shape.alphabet_origin = frozenset(string.printable) - {"0", "1"}, PROMPT
+
+
+def _any_item(shape: Numbers, prompt: _Prompt) -> None:
+    if shape.span.origin == SEEDS and shape.span.low == 1 and not prompt.says(r"positive|natural|non-? ?zero"):
+        shape.span.state(REFERENCE, 0, firm=False)
+
+
+def _any_text(shape: Strings, prompt: _Prompt) -> None:
+    """Where neither the prompt nor the reference cares what a text is made of, the seeds' letters are a habit."""
+    is_free = shape.alphabet.issuperset(string.ascii_lowercase) and not (shape.grammar or shape.forbidden)
+    if is_free and not prompt.says(r"letter|alphabet|\bwords?\b|case\b|vowel|digit"):
+        shape.allow(_COMMON_CHARACTERS, REFERENCE)
 
 
 def _order(shape: Collections, prompt: _Prompt) -> None:

@@ -42,7 +42,7 @@ def test_each_stage_has_its_own_flag_and_evidence(sit):
     assert (flags(right), right.failure) == ((True, True, True), None)
     assert (flags(base), base.verdict) == ((False, False, False), Verdict.WRONG)
     assert (base.failure.input, base.failure.expected, base.failure.actual) == ("([1, 5, 3],)", "5", "3")
-    assert (flags(core), core.failure.input) == ((True, False, False), "([2, 1],)")
+    assert (flags(core), core.failure.input) == ((True, False, False), "([1, 0],)")
     assert (flags(edge), edge.verdict, edge.failure.input) == ((True, True, False), Verdict.PASS, "([-1],)")
 
 

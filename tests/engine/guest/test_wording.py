@@ -1,5 +1,8 @@
+import ast
+
 import pytest
 
+from fuzzeval.engine.guest.clues import blind_spots
 from fuzzeval.engine.guest.inputs.domain import Context, Domain
 from fuzzeval.engine.guest.inputs.shape import Dice
 from fuzzeval.engine.guest.signature import Signature
@@ -64,3 +67,20 @@ def test_each_fact_names_where_it_came_from():
     colours = domain_of(["red", "blue"], strings=(["red", "green", "blue"],))
     assert (standing(colours, "green"), standing(colours, "bred")) == ("core", "edge")
     assert "reference" in {origin for *_, origin in colours.facts()}
+
+
+@pytest.mark.parametrize(
+    ("body", "prompt", "seeds", "value", "expected"),
+    [
+        ("x == x[::-1]", "", ["abc", "level"], "Aa!", "core"),
+        ("x == x[::-1]", "Is the word its own mirror?", ["abc", "level"], "Aa!", "edge"),
+        ("x.lower() == x[::-1]", "", ["abc", "level"], "Aa!", "edge"),
+        ("x.count('a')", "", ["abc", "level"], "Aa!", "edge"),
+        ("max(x) + sum(x)", "", [[1, 2], [5]], [0], "core"),
+        ("max(x) + sum(x)", "Some natural counts.", [[1, 2], [5]], [0], "edge"),
+        ("max(x) % min(x)", "", [[1, 2], [5]], [0, 1], "edge"),
+    ],
+)
+def test_what_a_reference_never_looks_at_is_left_open(body, prompt, seeds, value, expected):
+    spots = blind_spots(ast.parse(f"def f(x) -> int: return {body}"))
+    assert standing(domain_of(seeds, prompt=prompt, blind_spots=spots), value) == expected
