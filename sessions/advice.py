@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import FindingKind
@@ -17,13 +16,12 @@ from fuzzeval.engine.triage.constraints import propose
 from fuzzeval.engine.triage.flaky import inquest
 from fuzzeval.engine.triage.model import Autopsy, Inquest, Proposal
 from fuzzeval.engine.triage.timeouts import autopsy
+from fuzzeval.sessions.batch import Workforce
 from fuzzeval.sessions.decisions.keys import differences
-from fuzzeval.sessions.pool import Lost, Pool, usable_cores
+from fuzzeval.sessions.pool import Lost
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.triage import Group
 from fuzzeval.sessions.views import TaskDetail
-
-_LOOK_S = 0.25
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,22 +57,16 @@ class _AdviceJob(NamedTuple):
 
 
 def advise(
-    store: Store, groups: Sequence[Group], isolation: str, jobs: int | None, on_progress: Callable[[int, int], None]
+    store: Store, groups: Sequence[Group], workforce: Workforce, on_progress: Callable[[int, int], None]
 ) -> list[Advice]:
     """In the groups' order. Each task is one job."""
     by_task: defaultdict[str, dict[int, Group]] = defaultdict(dict)
     for place, group in enumerate(groups):
         by_task[group.task_id][place] = group
     found: dict[int, Advice] = {}
-    waiting = deque(by_task)
-    log_path = store.log_path if store.db.writable else Path(os.devnull)
-    with Pool[str](jobs or usable_cores(), isolation, log_path) as pool:
-        while waiting or pool.keys:
-            # Jobs take seconds and differ widely, so none waits behind another.
-            while waiting and pool.has_idle_worker:
-                task_id = waiting.popleft()
-                pool.submit(task_id, _AdviceJob(store.detail(task_id), by_task[task_id]))
-            for task_id, event in pool.poll(_LOOK_S):
+    with closing(workforce.run(store, by_task, lambda key: _AdviceJob(store.detail(key), by_task[key]))) as news:
+        for events in news:
+            for task_id, event in events:
                 if isinstance(event, tuple):
                     found[event[0]] = event[1]
                 elif isinstance(event, Lost):

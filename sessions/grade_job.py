@@ -15,7 +15,7 @@ from fuzzeval.sessions.exams import Paper
 _NO_CODE = Grade(Verdict.NO_CODE, detail="the sample holds no program")
 
 # Each worker proves its own jail before its first grade, so no grade is ever saved ahead of the check.
-_check_once = cache(check_grader)
+check_once = cache(check_grader)
 
 
 class PackedGradeJob(NamedTuple):
@@ -23,7 +23,7 @@ class PackedGradeJob(NamedTuple):
     programs: tuple[tuple[str, str], ...]
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
-        _check_once(servers)
+        check_once(servers)
         yield from (Graded(key, _NO_CODE) for key, source in self.programs if not source)
         if programs := tuple(program for program in self.programs if program[1]):
             with closing(GradeJob(*self.paper.unpacked(), programs).run(servers)) as events:

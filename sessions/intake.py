@@ -13,6 +13,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Self, TypeVar
 
+from fuzzeval.engine.certify.confidence import measures
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.samples.extract import Program, extract
 from fuzzeval.engine.samples.reader import Sample, match_task, read_samples
@@ -121,16 +122,18 @@ class Intake:
 
     def _add(self, identity: bytes, sample: Sample, position: int, program: Program) -> int:
         identity += position.to_bytes(4)  # A bare number may name another task when the sources differ.
+        scores = codec.dump(measures(sample.own_fields))
         if known := self._db.query("SELECT id FROM samples WHERE identity = ?", identity):
             self._move(known[0][0], position, program)
+            self._db.execute("UPDATE texts SET measures = ?1 WHERE sample = ?2 AND measures != ?1", scores, known[0][0])
             return int(known[0][0])
         sample_id = self._db.insert(
             "INSERT INTO samples (identity, position, model, number, program, due) VALUES (?1, ?2, ?3,"
             " 1 + coalesce((SELECT samples FROM tallies WHERE position = ?2 AND model = ?3), 0), ?4, 1)",
             *(identity, position, sample.model, self._program_id(position, program.source)),
         )
-        text = codec.dump_text(sample.text)
-        self._db.execute("INSERT INTO texts VALUES (?, ?, ?, ?)", sample_id, text, sample.is_completion, program.note)
+        given = (codec.dump_text(sample.text), sample.is_completion, program.note, scores)
+        self._db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", sample_id, *given)
         return sample_id
 
     def _move(self, sample_id: int, position: int, program: Program) -> None:

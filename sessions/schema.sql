@@ -159,7 +159,27 @@ CREATE TABLE grades (
     UNIQUE (program, exam)
 );
 
--- What the grader had to say of a task.
+-- How each program did on a block of drawn tests.
+CREATE TABLE marks (
+    plan    TEXT    NOT NULL,                        -- a digest of the task's exam, the block, its size and the seed
+    program INTEGER NOT NULL REFERENCES programs,
+    marks   TEXT    NOT NULL,                        -- a 1 or a 0 for each test, or a fingerprint of each output
+    failure TEXT    NOT NULL,                        -- JSON: the simplest, or null
+    PRIMARY KEY (program, plan)
+);
+CREATE INDEX marks_by_plan ON marks (plan);
+
+-- The latest labelling of a model's samples under each score.
+CREATE TABLE studies (
+    id    INTEGER PRIMARY KEY AUTOINCREMENT,
+    model TEXT NOT NULL,
+    score TEXT NOT NULL,
+    basis TEXT NOT NULL,                             -- a digest of its tasks' exams and numbers of samples
+    body  TEXT NOT NULL,                             -- JSON: the protocol, each sample's counts, the tasks left out
+    UNIQUE (model, score)
+);
+
+-- What the grader had to say of a task under an exam, or why a plan's block could not be drawn.
 CREATE TABLE notes (
     exam   TEXT PRIMARY KEY,
     reason TEXT NOT NULL
@@ -205,7 +225,8 @@ CREATE TABLE texts (
     sample        INTEGER PRIMARY KEY REFERENCES samples,
     text          BLOB    NOT NULL,                  -- as it came
     is_completion INTEGER NOT NULL,
-    note          TEXT    NOT NULL                   -- how the program was extracted
+    note          TEXT    NOT NULL,                  -- how the program was extracted
+    measures      TEXT    NOT NULL                   -- JSON: the scores that its row gives
 );
 
 -- Kept by the triggers below, so that pass rates cost the same for any number of samples. Stale grades do not count.
@@ -249,6 +270,7 @@ CREATE TRIGGER program_removed AFTER DELETE ON programs BEGIN
     UPDATE session SET due = due - old.due;
     DELETE FROM sources WHERE program = old.id;
     DELETE FROM grades WHERE program = old.id;
+    DELETE FROM marks WHERE program = old.id;
 END;
 
 -- A sample arrives due, and takes over its program's grade if there is one.

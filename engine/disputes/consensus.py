@@ -7,10 +7,11 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from fuzzeval.engine.disputes.model import Example, Heard, Objection, Origin, Voter
-from fuzzeval.engine.disputes.witness import Witness
 from fuzzeval.engine.fuzz.model import Comparison
 from fuzzeval.engine.grade.exam import Case, Exam
 from fuzzeval.engine.grade.grader import shown
+from fuzzeval.engine.grade.runner import Patience
+from fuzzeval.engine.grade.witness import Witness
 from fuzzeval.engine.guest.answers import FALSE_OBJECT, RAISED, TRUE_OBJECT
 from fuzzeval.engine.guest.literals import decode
 from fuzzeval.engine.guest.oracles import agrees
@@ -18,6 +19,7 @@ from fuzzeval.engine.tasks.model import Tier
 
 _NO_ANSWER = (RAISED, TRUE_OBJECT, FALSE_OBJECT)  # Two objects with one description need not be equal.
 _FAULTS_EACH, _FAULTS_IN_ALL = 2, 2  # Past the second, a program is dismissed at its first hang.
+_PATIENCE = Patience(200_000, 50_000)  # A slow program has no other answer to give, and is no reason to wait.
 
 Camps = dict[str, list[int]]  # for one test: each other answer, with the voters that give it
 
@@ -36,8 +38,9 @@ def hear_voters(exam: Exam, cases: Sequence[Case], voters: Sequence[Voter]) -> H
             if (left := to_come[case.tier == Tier.EDGE]) > 0
             and left + max(map(len, by_answer.values()), default=0) >= majority
         ]
-        with closing(Witness(exam, voter.source, _FAULTS_EACH if faults < _FAULTS_IN_ALL else 1)) as witness:
-            for case, said in witness.dissent(asked):
+        most_faults = _FAULTS_EACH if faults < _FAULTS_IN_ALL else 1
+        with closing(Witness(exam, voter.source, most_faults, counted=True)) as witness:
+            for case, said in witness.dissent(asked, _PATIENCE):
                 if not said.startswith(_NO_ANSWER):
                     camp = next((known for known in camps[case] if _same(exam.comparison, known, said)), said)
                     camps[case].setdefault(camp, []).append(at)

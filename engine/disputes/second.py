@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from contextlib import closing
 
 from fuzzeval.engine.disputes.model import Example, Heard, Objection, Origin, SecondReference
-from fuzzeval.engine.disputes.witness import Witness
 from fuzzeval.engine.grade.exam import Case, Exam
 from fuzzeval.engine.grade.grader import shown
+from fuzzeval.engine.grade.witness import Witness
 
 _MOST_FAULTS = 5
 _GATE = """

@@ -10,7 +10,7 @@ from typing import Any
 from fuzzeval.engine.grade.exam import BASE, Batch, Case, Exam
 from fuzzeval.engine.grade.model import Failure, Grade, Verdict
 from fuzzeval.engine.grade.runner import Fault, Runner
-from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LAZY, RAISED, TRUE_OBJECT
+from fuzzeval.engine.guest.answers import FALSE_OBJECT, LARGE, LAZY, OVERRAN, RAISED, TRUE_OBJECT
 from fuzzeval.engine.remote import RemoteFault, Watch
 
 _SHOWN_CHARS = 2000
@@ -26,7 +26,9 @@ def shown(said: str, limit: int = _SHOWN_CHARS) -> str:
     """An answer as a person should read it."""
     text = said.partition("\n")[0]
     mark, rest = text[:1], text[1:]
-    if mark == RAISED:
+    if text == OVERRAN:
+        text = f"runs {rest}"
+    elif mark == RAISED:
         text = f"raises {rest}"
     elif mark == LAZY:
         text = "a {} of {}".format(*rest.partition(" ")[::2])

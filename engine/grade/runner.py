@@ -12,7 +12,7 @@ import secrets
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.engine.guest.answers import RAISED
@@ -39,9 +39,16 @@ class Fault(Exception):
         self.verdict, self.detail, self.at, self.traceback = verdict, detail, at, traceback
 
 
+class Patience(NamedTuple):
+    """Steps for each of many calls, where running out fails that call alone."""
+
+    first: int
+    later: int  # once a call has run out
+
+
 @dataclass(frozen=True, slots=True)
 class Reply:
-    answers: list[str]  # cut short after one that raised
+    answers: list[str]  # cut short after one that raised, unless it was to carry on
     traceback: str
 
 
@@ -54,6 +61,7 @@ class Runner:
         reference_s: float,
         *,
         explain: bool = False,
+        counted: bool = False,
         watch: Watch | None = None,
     ) -> None:
         """`reference_s` is what the reference takes for all of the calls that may follow."""
@@ -65,7 +73,7 @@ class Runner:
             "pinned": task.decision.pinned_factors,
         }
         self._child: Child | None = None
-        self._counted = False
+        self._counted = counted
         self._history: list[tuple[dict[str, Any], float]] = []
         self._printed = self._polls = 0
         self.last_call_s = 0.0  # CPU time; if the call never returned, the time that it was waited for
@@ -88,9 +96,12 @@ class Runner:
         truthy: bool = False,
         whole: bool = False,
         as_base_tests: bool = False,
+        carry_on: bool = False,
+        patience: Patience | None = None,
     ) -> Reply:
         """`slowest_s` is what the reference takes for the slowest of these calls. Raises Fault."""
         request = {"calls": calls, "truthy": truthy, "whole": whole, "as_base_tests": as_base_tests}
+        request |= {"carry_on": carry_on, "patience": patience and tuple(patience)}
         reply = self._exchange(request, slowest_s)
         answers = reply.get("answers")
         if not isinstance(answers, list) or not _are_answers(answers, len(calls)):

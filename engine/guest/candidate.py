@@ -1,7 +1,7 @@
 """A candidate's process. It is given inputs only, and nothing that it says is trusted.
 
     host: the program                  guest: nothing yet
-    host: {"calls": [...], ...}        guest: {"answers": [...]}, cut short after a call that raises; or {"fault": ...}
+    host: {"calls": [...], ...}        guest: {"answers": [...]}, or {"fault": ...}
     host: {"tests": source, ...}       guest: {"token": ...} if they ran to their end, else {"fault": ...}
 
 The marker holds the position of the running call.
@@ -30,13 +30,20 @@ from time import process_time
 from typing import Any
 
 from .ambient import Ambient
-from .answers import answer, raised, with_arguments
+from .answers import OVERRAN, answer, raised, with_arguments
 from .modules import Unusable, build, describe, parse
 from .ticks import Meter, with_ticks
 
 _FILE = "<candidate>"
 _RECURSION_LIMIT = 1020  # Python's default, plus the frames below the candidate's
+# Once the calls that ran out of steps outnumber the others by this many, the rest are not made. That befalls a
+# program that finishes 80% of its calls once in 65,000 times.
+_HOPELESS_LEAD = 8
 _loads = marshal.loads
+
+
+class _OutOfSteps(BaseException):
+    pass
 
 
 class _Fault(Exception):
@@ -56,8 +63,12 @@ class _Program:
         factors = [factor for factor in given["pinned"] if factor != "state"]
         self._ambient = Ambient.of(factors) if factors else None
         self._function: Any = None
+        self._patient = self._ran_out = False
 
     def _run_out(self) -> None:
+        if self._patient:
+            self._ran_out = True  # The program may catch the exception.
+            raise _OutOfSteps
         self._link.send({"out_of_steps": self._meter and self._meter.endless_line})
         os._exit(0)
 
@@ -97,22 +108,31 @@ class _Program:
         truthy, whole, watch = request["truthy"], request["whole"], request["as_base_tests"]
         answers: list[str] = []
         reply: dict[str, Any] = {"answers": answers}
+        steps, later_steps = request["patience"] or (request["steps"], 0)
+        self._patient, overruns = bool(later_steps), 0
         started = process_time()
         for at, frozen in enumerate(request["calls"]):
             mark(b"%d" % at)
             if self._given["pinned"] and not watch:
                 function = self._held_still()
             if meter:
-                meter.refill(self._space, request["steps"])
+                meter.refill(self._space, steps)
             args, kwargs = call = _loads(frozen)
             try:
                 output = function(*args, **kwargs)
                 text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
             except BaseException as error:
-                answers.append(raised(error))
-                reply["traceback"] = self.traceback(error)
-                break
+                text = raised(error)
+                if not request["carry_on"]:
+                    answers.append(text)
+                    reply["traceback"] = self.traceback(error)
+                    break
+            if self._ran_out:
+                self._ran_out, text, steps, overruns = False, OVERRAN, later_steps, overruns + 1
             answers.append(with_arguments(text, frozen, call) if watch else text)
+            if overruns and 2 * overruns >= _HOPELESS_LEAD + len(answers):
+                answers += [OVERRAN] * (len(request["calls"]) - len(answers))
+                break
         reply["cpu_s"] = process_time() - started
         return reply
 

@@ -15,40 +15,12 @@ from typing import Any
 from .ambient import Ambient
 from .executor import SEED_DEPTH, Executor
 from .modules import Unusable, allow_memory, silence
-from .probes import Probes
 from .search import Search
-from .seeds import Seeds, docstring_calls, hinted_calls, record_base_tests
+from .seeds import NoSeeds, find_seeds
 from .sharpen import Campaign
-from .signature import Input, Signature
 
 _SLICE_S = 0.15
 _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
-
-
-class NoSeeds(Unusable):
-    pass
-
-
-def find_seeds(task: dict[str, Any], probes: Probes) -> tuple[list[Input], list[Input]]:
-    """The seeds, and the examples in the prompt that are not seeds themselves."""
-    entry_point, function = task["entry_point"], probes.function
-    signature = Signature(function)
-    seeds = Seeds(signature)
-    record_base_tests(probes, entry_point, task["base_tests"], seeds)
-    for text in task["base_inputs"]:
-        seeds.add(*Input.read(text).split())
-    if seeds.not_plain and not seeds:
-        raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
-    examples = Seeds(signature) if seeds else seeds
-    for args, kwargs in docstring_calls(task["prompt"] or function.__doc__ or "", entry_point):
-        examples.add(args, kwargs)
-    if not seeds:
-        for arguments in hinted_calls(function, signature):
-            seeds.add(*signature.call_with(arguments))
-    if not seeds:
-        raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
-    known = seeds.inputs()
-    return known, [example for example in examples.inputs() if example not in known]
 
 
 def serve(link: Any) -> None:

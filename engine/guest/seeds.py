@@ -44,6 +44,46 @@ class Seeds:
         return [Input.read(*texts) for texts in self._found]
 
 
+class NoSeeds(Unusable):
+    pass
+
+
+def find_seeds(task: dict[str, Any], probes: Probes) -> tuple[list[Input], list[Input]]:
+    """The seeds, and the examples in the prompt that are not seeds themselves."""
+    entry_point, function = task["entry_point"], probes.function
+    signature = Signature(function)
+    seeds = Seeds(signature)
+    record_base_tests(probes, entry_point, task["base_tests"], seeds)
+    for text in task["base_inputs"]:
+        seeds.add(*Input.read(text).split())
+    if seeds.not_plain and not seeds:
+        raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
+    examples = Seeds(signature) if seeds else seeds
+    for args, kwargs in docstring_calls(task["prompt"] or function.__doc__ or "", entry_point):
+        examples.add(args, kwargs)
+    if not seeds:
+        for arguments in hinted_calls(function, signature):
+            seeds.add(*signature.call_with(arguments))
+    if not seeds:
+        raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
+    known = seeds.inputs()
+    return known, [example for example in examples.inputs() if example not in known]
+
+
+def written_seeds(task: dict[str, Any], function: Callable[..., Any]) -> list[Input]:
+    """Those that can be read without running a reference. `function` need only have the signature."""
+    signature = Signature(function)
+    seeds = Seeds(signature)
+    for text in task["base_inputs"]:
+        seeds.add(*Input.read(text).split())
+    for name in (task["entry_point"], "candidate"):
+        for args, kwargs in docstring_calls(f"{task['base_tests']}\n{task['prompt']}", name):
+            seeds.add(args, kwargs)
+    for arguments in () if seeds else filter(None, hinted_calls(function, signature)):
+        seeds.add(*signature.call_with(arguments))
+    return seeds.inputs()
+
+
 class _Abandonable(ast.NodeTransformer):
     """Lets the tests go on to their next statement after a call that was cut off."""
 

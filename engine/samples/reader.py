@@ -44,6 +44,18 @@ class Sample:
     model: str
     fields: dict[str, Any]  # the sample's own row; where that lists several programs, with this one in their place
     place: str
+    share: tuple[int, int] | None = None  # its position among the programs that its row lists, and their number
+
+    @property
+    def own_fields(self) -> dict[str, Any]:
+        """With its own item in place of each list that runs beside its row's programs."""
+        if self.share is None:
+            return self.fields
+        at, size = self.share
+        return {
+            name: value[at] if isinstance(value, list) and len(value) == size else value
+            for name, value in self.fields.items()
+        }
 
 
 def read_samples(path: Path) -> Iterator[Sample]:
@@ -145,7 +157,8 @@ def _from_row(row: Record, model: str) -> Iterator[Sample]:
         if not isinstance(text, str | None):
             raise InputError(f"{place}: `{key}` is not text. Make it a string, or a list of strings.")
         fields = {**row.value, key: text} if several else row.value
-        yield Sample(task_id, text or "", name in _COMPLETION_FIELDS, model, fields, place)
+        share = (number - 1, len(row.value[key])) if several else None
+        yield Sample(task_id, text or "", name in _COMPLETION_FIELDS, model, fields, place, share)
 
 
 def _dataset_and_number(task_id: str) -> tuple[str, int | None]:

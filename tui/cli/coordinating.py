@@ -7,8 +7,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.batch import Workforce
 from fuzzeval.sessions.coordinator import Coordinator
+from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.launch import Launched
+from fuzzeval.sessions.store import Store
 from fuzzeval.tui.cli.output import command_line, count, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
 from fuzzeval.tui.safe_text import one_line
@@ -28,6 +31,10 @@ def coordinate(launched: Launched, jobs: int | None) -> list[str]:
         else:
             coordinator.run(lambda: display.fuzzing(store.overview(), left_out))
     return coordinator.abandoned
+
+
+def workforce_for(store: Store, flags: Mapping[str, Any]) -> Workforce:
+    return Workforce(choose_isolation(flags["isolation"], store.overview().isolation), flags["jobs"])
 
 
 @contextmanager

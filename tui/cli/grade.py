@@ -35,7 +35,7 @@ def _ks(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[in
     ),
 )
 @click.argument("samples", metavar="SAMPLES...", nargs=-1, required=True, callback=options.paths)
-@click.option("--tasks", "sources", metavar="SOURCE", multiple=True, help="Where the tasks come from. Repeats.")
+@options.tasks_option
 @options.no_fuzz_flag
 @click.option(
     "-k",

@@ -3,17 +3,25 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator
 from typing import Any
 
 from fuzzeval.sessions.grade_views import SampleRow
 from fuzzeval.sessions.results import Report
 from fuzzeval.sessions.scoring import STANDARDS, Scores
-from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines, dispute_lines, isolation_words
+from fuzzeval.tui.cli.output import (
+    clipped,
+    columns,
+    command_line,
+    count,
+    decision_lines,
+    dispute_lines,
+    isolation_words,
+    listed,
+)
 from fuzzeval.tui.safe_text import one_line
 
 _IDS_SHOWN = 8
-_LINES_SHOWN = 20
 _VALUE_CHARS = 100
 _REASON_CHARS = 300
 
@@ -31,10 +39,10 @@ def document(report: Report, out: str | None) -> dict[str, Any]:
 def describe(report: Report, out: str | None) -> Iterator[str]:
     yield from _examples(report)
     errors = [f"{one.task_id}: {count(one.samples, 'sample')}: {one.error}" for one in report.errors]
-    yield from _listed("Not graded, and in no score:", errors)
+    yield from listed("Not graded, and in no score:", errors)
     modules = [f"{name}: {count:,} samples" for name, count in report.missing_modules.items()]
-    yield from _listed("Failed for want of a module; if it is a real one, install it and use a new session:", modules)
-    yield from _listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
+    yield from listed("Failed for want of a module; if it is a real one, install it and use a new session:", modules)
+    yield from listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
     yield f"Samples    {report.scores.samples:,} for {count(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
@@ -83,23 +91,12 @@ def _replay_command(report: Report, row: SampleRow) -> str:
     return command_line("replay", report.session, *words)
 
 
-def _listed(title: str, lines: Sequence[str]) -> Iterator[str]:
-    if lines:
-        yield title
-        yield from (f"  {clipped(line, _REASON_CHARS)}" for line in lines[:_LINES_SHOWN])
-        if len(lines) > _LINES_SHOWN:
-            yield f"  … and {len(lines) - _LINES_SHOWN:,} more. --json lists them all."
-        yield ""
-
-
 def _table(report: Report) -> Iterator[str]:
     groups = [group for split in (report.models, report.datasets) if len(split) > 1 for group in split.items()]
     groups.append(("all" if groups else next(iter(report.datasets), ""), report.scores))
     rows = [row for name, scores in groups for row in _rows(name, scores)]
     if rows:
-        rows.insert(0, ["", "", *STANDARDS])
-        widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-        yield from ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+        yield from columns([["", "", *STANDARDS], *rows])
         yield "Percentages, with 95% intervals over tasks."
         yield ""
 

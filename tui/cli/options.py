@@ -45,7 +45,7 @@ def _folder(_: click.Context, __: click.Parameter, value: str | None) -> Path | 
     return None if value is None else Path(value)
 
 
-def _file(context: click.Context, parameter: click.Parameter, value: str | None) -> Path | None:
+def one_path(context: click.Context, parameter: click.Parameter, value: str | None) -> Path | None:
     return None if value is None else paths(context, parameter, [value])[0]
 
 
@@ -57,6 +57,12 @@ def paths(_: click.Context, __: click.Parameter, values: Sequence[str]) -> tuple
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
+session_option = click.option(
+    "--session", metavar="DIR", callback=_folder, help="Make or resume this session.  [default: a new one]"
+)
+tasks_option = click.option(
+    "--tasks", "sources", metavar="SOURCE", multiple=True, help="Where the tasks come from. Repeats."
+)
 task_option = click.option(
     "--task", "patterns", metavar="ID", multiple=True, help="Only this task. Repeats, and takes globs: 'MBPP/1*'."
 )
@@ -78,9 +84,7 @@ sources_argument = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 suites_out_option = click.option("--out", metavar="FILE", help="Write this command's suites there, as JSON Lines.")
 
 _SESSION = (
-    click.option(
-        "--session", metavar="DIR", callback=_folder, help="Make or resume this session.  [default: a new one]"
-    ),
+    session_option,
     task_option,
     click.option("--target", **within(int, 1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
     click.option(
@@ -105,7 +109,7 @@ _SESSION = (
     jobs_option,
     isolation_option,
     click.option(
-        "--decisions", metavar="FILE", callback=_file, help="Merge this file of decisions into the session's."
+        "--decisions", metavar="FILE", callback=one_path, help="Merge this file of decisions into the session's."
     ),
     click.option(
         "--second-reference",
@@ -131,18 +135,26 @@ def session_options(function: Function) -> Function:
 
 def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Request:
     """What `session_options` asked for. Raises InputError if --out could not be written afterwards."""
-    from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
     from fuzzeval.sessions.launch import Request
 
-    if flags["out"] is not None:
-        read = [*flags["sources"], *flags["second_references"], *flags.get("samples", ()), flags["decisions"] or ""]
-        refuse_to_replace(flags["out"], flags["session"], map(str, read))
-        check_writable(flags["out"])
+    check_out(flags)
     given = {name: flags[name] for name in _BUDGETS if flags[name] is not None}
     where = (flags["sources"], flags["session"], flags["patterns"])
     return Request(
         *where, given, flags["isolation"], fuzz, flags["decisions"], flags["shipped"], flags["second_references"]
     )
+
+
+def check_out(flags: Mapping[str, Any], name: str = "out", *, as_json: bool = False) -> None:
+    """Raise now if the file that a flag names could not be written after the work, or is one of the inputs."""
+    from fuzzeval.sessions.exports.output import check_writable, refuse_to_replace
+
+    if (out := flags[name]) is not None:
+        keep_stdout_for_one(out, as_json, f"--{name}")
+        read = [path for many in ("sources", "second_references", "samples") for path in flags.get(many, ())]
+        read += [flags[one] for one in ("decisions", "selector") if flags.get(one)]
+        refuse_to_replace(out, flags.get("session"), map(str, read), f"--{name}")
+        check_writable(out)
 
 
 def keep_stdout_for_one(out: str | None, as_json: bool, flag: str = "--out") -> None:

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _PROBLEMS_SHOWN = 20
 _DECISIONS_SHOWN = 10
 _NOTES_SHOWN = 3
+_LINES_SHOWN, _LINE_CHARS = 20, 300
 
 
 def show(text: str) -> None:
@@ -48,6 +49,20 @@ def count(number: int, noun: str) -> str:
 
 def clipped(text: str, most: int) -> str:
     return one_line(text[:most]) + "…" * (len(text) > most)
+
+
+def listed(title: str, lines: Sequence[str]) -> Iterator[str]:
+    if lines:
+        yield title
+        yield from (f"  {clipped(line, _LINE_CHARS)}" for line in lines[:_LINES_SHOWN])
+        if len(lines) > _LINES_SHOWN:
+            yield f"  … and {len(lines) - _LINES_SHOWN:,} more. --json lists them all."
+        yield ""
+
+
+def columns(rows: Sequence[Sequence[str]]) -> Iterator[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
 
 
 def isolation_words(name: str) -> str:

@@ -41,8 +41,17 @@ class ProgressDisplay:
         if done < total or self._bar:
             self._show("Extracting programs", done, total, f"{done:,}/{total:,} samples")
 
+    def labelling(self, done: int, total: int) -> None:
+        self._show("Labelling", done, total, f"{done:,}/{total:,} programs")
+
+    def scoring(self, done: int, total: int) -> None:
+        self._show("Scoring", done, total, f"{done:,}/{total:,} programs")
+
     def diagnosing(self, done: int, total: int) -> None:
         self._show("Diagnosing", done, total, f"{done:,}/{total:,} findings")
+
+    def generating(self, done: int, total: int) -> None:
+        self._show("Generating", done, total, f"{done:,}/{total:,} samples")
 
     def grading(self, overview: Overview, waiting: int, total: int) -> None:
         done = max(0, total - waiting)  # The app may add samples to the run.

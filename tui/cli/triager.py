@@ -11,6 +11,7 @@ from pathlib import Path
 from fuzzeval.engine.fuzz.model import FindingKind
 from fuzzeval.sessions.advice import Advice, advise, safe_decision
 from fuzzeval.sessions.agenda import Agenda
+from fuzzeval.sessions.batch import Workforce
 from fuzzeval.sessions.decisions.applying import applied, apply, read_own
 from fuzzeval.sessions.decisions.desk import Desk
 from fuzzeval.sessions.disputes import disputes
@@ -80,7 +81,7 @@ class _Triage:
         if not found:
             return []
         with ProgressDisplay() as display:
-            return advise(self._store, found, self._isolation, self._asked.jobs, display.diagnosing)
+            return advise(self._store, found, Workforce(self._isolation, self._asked.jobs), display.diagnosing)
 
     def accept_safe(self, found: Sequence[Group]) -> list[Advice]:
         """Returns what is left. Only open findings are diagnosed."""

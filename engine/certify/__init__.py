@@ -1,0 +1,1 @@
+"""Selective generation: labels from independent draws, and a threshold whose risk is bounded."""

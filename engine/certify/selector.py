@@ -1,0 +1,68 @@
+"""A calibrated threshold with the conditions that it holds under, as a small JSON file."""
+
+from __future__ import annotations
+
+import dataclasses
+import json
+import math
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from fuzzeval.engine.certify.confidence import score_named
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import read_text, write_atomically
+
+_FORMAT = 1
+LOWEST = -sys.float_info.max  # stands for minus infinity, which JSON lacks
+
+
+@dataclass(frozen=True, slots=True)
+class Selector:
+    score: str
+    threshold: float | None  # None abstains on everything
+    bound: float | None  # on the FDR
+    fdr: float  # the target
+    alpha: float
+    label_error: float
+    delta: float
+    tests: int
+    seed: int
+    model: str
+    tasks: int
+    samples_per_task: int  # the commonest number
+
+    def accepts(self, score: float) -> bool:
+        return self.threshold is not None and max(score, LOWEST) >= self.threshold
+
+    def save(self, path: str | Path) -> None:
+        document = {"fuzzeval_selector": _FORMAT, "target_met": self.threshold is not None, **dataclasses.asdict(self)}
+        with write_atomically(path) as file:
+            file.write(json.dumps(document, indent=2) + "\n")
+
+    @classmethod
+    def load(cls, path: Path) -> Selector:
+        fix = "Give the file that `fuzzeval-tui certify` wrote"
+        try:
+            document = json.loads(read_text(path))
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"{path} is not JSON ({error}). {fix}.") from error
+        if not isinstance(document, dict) or "fuzzeval_selector" not in document:
+            raise InputError(f"{path} is not a selector. {fix}.")
+        if document["fuzzeval_selector"] != _FORMAT:
+            raise InputError(f"{path} was written by a later version. Upgrade fuzzeval-tui to use it.")
+        fields = dataclasses.fields(cls)
+        for field in fields:
+            if field.name not in document or not _fits(document[field.name], str(field.type)):
+                raise InputError(f"{path}: `{field.name}` is missing or is not a {field.type}. {fix}.")
+        document["score"] = score_named(document["score"])
+        return cls(**{field.name: document[field.name] for field in fields})
+
+
+def _fits(value: Any, kind: str) -> bool:
+    if type(value) is float:
+        return "float" in kind and math.isfinite(value)
+    return kind in {str: ("str",), int: ("int", "float", "float | None"), type(None): ("float | None",)}.get(
+        type(value), ()
+    )

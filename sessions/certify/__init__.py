@@ -1,0 +1,1 @@
+"""Certifying a session's samples, and selecting among new ones."""

@@ -1,0 +1,112 @@
+"""Applying a saved selector to new samples."""
+
+from __future__ import annotations
+
+import json
+import re
+import statistics
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+
+from fuzzeval.engine.certify.confidence import AGREEMENT, UNREADABLE, measures
+from fuzzeval.engine.certify.model import Protocol
+from fuzzeval.engine.certify.selector import Selector
+from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.samples.reader import Sample
+from fuzzeval.sessions.batch import Workforce
+from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, models_of, require_score, scores_offered
+from fuzzeval.sessions.certify.marks import Marks, OnProgress
+from fuzzeval.sessions.intake import NOT_STORED, SampleFiles
+from fuzzeval.sessions.launch import Enrolled
+from fuzzeval.sessions.store import Store
+
+Scored = tuple[Sample, float, str]  # with why it has no score, if that is known
+_holds_code = re.compile(r"```|\b(?:def|return|lambda)\b").search
+
+
+@dataclass(frozen=True, slots=True)
+class Selection:
+    samples: int
+    accepted: int
+    tasks: int
+    tasks_answered: int  # with an accepted sample
+    unscored: dict[str, int]  # samples, by reason
+    warnings: list[str]  # ways in which these samples differ from those of the calibration
+
+
+def score_rows(files: SampleFiles, score: str) -> Iterator[Scored]:
+    """For a score that is read from each sample's own row, and so needs no task."""
+
+    def samples() -> Iterator[Sample]:
+        return (sample for chunk in files.chunks() for _, sample in chunk)
+
+    measured: set[str] = set()
+    for sample in samples():
+        measured.update(measures(sample.own_fields))
+        if score in measured:
+            break
+    require_score(score, scores_offered(measured, max(files.counts.values())))
+    for sample in samples():
+        if sample.text.strip() if sample.is_completion else _holds_code(sample.text):
+            yield sample, measures(sample.own_fields).get(score, UNREADABLE), ""
+        else:
+            yield sample, UNREADABLE, "it holds no code"
+
+
+def score_by_running(
+    store: Store, enrolled: Enrolled, selector: Selector, workforce: Workforce, on_progress: OnProgress
+) -> Iterator[Scored]:
+    """For a score that takes a block of drawn inputs. Each model's samples are compared among themselves."""
+    marks = Marks(store, Protocol(selector.score, seed=selector.seed))
+    found: dict[int, tuple[float, str]] = {}
+    cohorts = [Cohort(store, model, enrolled.sample_ids) for model in models_of(store, enrolled.sample_ids)]
+    require_score(selector.score, list(dict.fromkeys(name for one in cohorts for name in one.scores_offered())))
+    (block,) = blocks_for(selector.score)
+    for cohort in cohorts:
+        marks.make(cohort.programs, [block], workforce, on_progress)
+        for task_id, members in cohort.tasks.items():
+            fault = marks.fault(task_id, block)
+            fault = fault or "its task has no other sample" * (selector.score == AGREEMENT and len(members) < 2)
+            for member, score in zip(members, cohort.scores(task_id, selector.score, marks), strict=True):
+                found[member.id] = (score, fault if member.has_code else "it holds no code")
+    samples = (sample for chunk in enrolled.files.chunks() for _, sample in chunk)
+    return (
+        (sample, *((UNREADABLE, "no task has its id") if sample_id == NOT_STORED else found[sample_id]))
+        for sample, sample_id in zip(samples, enrolled.sample_ids, strict=True)
+    )
+
+
+def select(scored: Iterable[Scored], selector: Selector, out: str | None) -> Selection:
+    """Go through the samples once, writing their rows to `out` on the way."""
+    sizes: Counter[tuple[str, str]] = Counter()
+    answered: Counter[str] = Counter()
+    unscored: Counter[str] = Counter()
+    with nullcontext() if out is None else write_atomically(out) as file:
+        for sample, score, reason in scored:
+            accepted = selector.accepts(score)
+            sizes[sample.model, sample.task_id] += 1
+            answered[sample.task_id] += accepted
+            if score == UNREADABLE:
+                unscored[reason or "its score is missing or unreadable"] += 1
+            if file:
+                results = {"score": None if score == UNREADABLE else score, "accepted": accepted}
+                file.write(json.dumps(sample.fields | results) + "\n")
+    counts = (sizes.total(), answered.total(), len(answered), len(+answered))
+    return Selection(*counts, dict(unscored), list(_warnings(selector, sizes)))
+
+
+def _warnings(selector: Selector, sizes: Counter[tuple[str, str]]) -> Iterator[str]:
+    if selector.threshold is None:
+        yield "The selector's target was not met, so it abstains on everything."
+    if others := sorted({model for model, _ in sizes} - {selector.model}):
+        yield (
+            f"The selector was calibrated on {selector.model}, and these samples are named {', '.join(others[:5])}. "
+            "Its bound holds only if that is the same model, sampled in the same way."
+        )
+    if selector.score == AGREEMENT and (size := statistics.mode(sizes.values())) != selector.samples_per_task:
+        yield (
+            f"The selector was calibrated with {selector.samples_per_task:,} samples a task, and these have {size:,}. "
+            "Agreement depends on that number, so the bound does not hold."
+        )

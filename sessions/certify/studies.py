@@ -1,0 +1,119 @@
+"""A study is one model's samples, labelled and scored. Any target can be certified from it without running anything."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from fuzzeval.engine.certify.bounds import lower
+from fuzzeval.engine.certify.certificate import Certificate, certify
+from fuzzeval.engine.certify.confidence import UNREADABLE
+from fuzzeval.engine.certify.model import SMALL_TESTS, Block, Entry, Protocol, Target
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.tasks.model import task_key
+from fuzzeval.sessions import codec
+from fuzzeval.sessions.batch import Workforce
+from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, require_score
+from fuzzeval.sessions.certify.marks import Marks, OnProgress
+from fuzzeval.sessions.grades import Grades
+from fuzzeval.sessions.store import Store
+
+_LABEL_BLOCKS = (Block.LABEL, Block.EVALUATION)
+_FAULTS_NAMED = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Study:
+    model: str
+    protocol: Protocol
+    tasks: dict[str, list[Entry]]
+    left_out: dict[str, str]  # the tasks that give no labels, with the reason
+    unscored: dict[str, str]  # the tasks whose samples all score minus infinity, with the reason
+    stale: bool = False  # some task's tests or samples have changed since
+
+    def certificate(self, target: Target | None = None) -> Certificate:
+        protocol = replace(self.protocol, target=target) if target else self.protocol
+        return certify(list(self.tasks.values()), protocol, self.model)
+
+
+def conduct(store: Store, cohort: Cohort, protocol: Protocol, workforce: Workforce, on_progress: OnProgress) -> Study:
+    """Label and score a cohort whose tasks are fuzzed and graded, and save the study."""
+    require_score(protocol.score, cohort.scores_offered())
+    marks, own_blocks = Marks(store, protocol), blocks_for(protocol.score)
+    marks.make(cohort.programs, [*_LABEL_BLOCKS, *own_blocks], workforce, on_progress)
+    study = Study(cohort.model, protocol, {}, {}, {})
+    for task_id in cohort.tasks:
+        if fault := marks.fault(task_id, Block.LABEL) or marks.fault(task_id, Block.EVALUATION):
+            study.left_out[task_id] = fault
+            continue
+        study.tasks[task_id] = list(_entries(store, cohort, task_id, protocol, marks))
+        if fault := "".join(marks.fault(task_id, block) for block in own_blocks):
+            study.unscored[task_id] = fault
+    if not study.tasks:
+        faults = "; ".join(f"{task_id}: {fault}" for task_id, fault in list(study.left_out.items())[:_FAULTS_NAMED])
+        raise InputError(f"No task gives labels, which need a reference that can be fuzzed ({faults}).")
+    with store.db.transaction():
+        body = codec.dump([protocol, study.tasks, study.left_out, study.unscored])
+        basis = _basis(store, cohort.model, cohort.tasks)
+        store.db.execute("REPLACE INTO studies VALUES (NULL, ?, ?, ?, ?)", cohort.model, protocol.score, basis, body)
+    return study
+
+
+def _entries(store: Store, cohort: Cohort, task_id: str, protocol: Protocol, marks: Marks) -> Iterator[Entry]:
+    label, evaluation = (marks.of(task_id, block) for block in _LABEL_BLOCKS)
+    sql = "SELECT programs.id, level, source FROM programs JOIN sources ON program = programs.id WHERE position = ?"
+    programs = {row[0]: row[1:] for row in store.db.query(sql, store.row(task_id).position)}
+    reference = codec.dump_text(store.task(task_id).reference.strip())
+    for member, score in zip(cohort.tasks[task_id], cohort.scores(task_id, protocol.score, marks), strict=True):
+        (level, source), own = programs[member.program], label[member.program]
+        passes = (own.count("1"), own[:SMALL_TESTS].count("1"), evaluation[member.program].count("1"))
+        yield Entry(member.id, score, *passes, source.strip() == reference, (level or 0) >= 1)
+
+
+def _basis(store: Store, model: str, task_ids: Collection[str]) -> str:
+    sql = "SELECT key, exam, samples FROM tasks JOIN tallies USING (position) WHERE model = ? ORDER BY position"
+    keys = set(map(task_key, task_ids))
+    return codec.digest_of(*(tuple(row) for row in store.db.query(sql, model) if row["key"] in keys))
+
+
+def saved(store: Store) -> list[tuple[int, str, str]]:
+    """The id, the model and the score of each study, the latest first."""
+    return [tuple(row) for row in store.db.query("SELECT id, model, score FROM studies ORDER BY id DESC")]
+
+
+def load(store: Store, study_id: int) -> Study | None:
+    rows = store.db.query("SELECT model, basis, body FROM studies WHERE id = ?", study_id)
+    if not rows:
+        return None
+    ((model, basis, body),) = rows
+    protocol, tasks, left_out, unscored = json.loads(body)
+    return Study(
+        model,
+        Protocol(**protocol | {"target": Target(**protocol["target"])}),
+        {task_id: [Entry(*entry) for entry in entries] for task_id, entries in tasks.items()},
+        left_out,
+        unscored,
+        stale=basis != _basis(store, model, [*tasks, *left_out]),
+    )
+
+
+def label_rows(store: Store, study: Study, certificate: Certificate) -> Iterator[dict[str, Any]]:
+    protocol, grades, marks = study.protocol, Grades(store), Marks(store, study.protocol)
+    for task_id, entries in study.tasks.items():
+        rows = grades.rows([entry.id for entry in entries])
+        for entry in entries:
+            yield {
+                "task_id": task_id,
+                "model": study.model,
+                "sample": rows[entry.id].number,
+                "entailed": entry.label_passes >= certificate.passes_needed,
+                "passes": entry.label_passes,
+                "tests": protocol.tests,
+                "pass_rate": entry.label_passes / protocol.tests,
+                "lower_bound": lower(entry.label_passes, protocol.tests, protocol.target.label_error),
+                "score": None if entry.score == UNREADABLE else entry.score,
+                "accepted": certificate.selector.accepts(entry.score),
+                "failure": marks.failure(task_id, entry.id),
+            }
