@@ -1,0 +1,1 @@
+"""Asking a model: the endpoint, the prompts, and samples with their scores."""

@@ -1,0 +1,19 @@
+"""How asking a model can fail. No message holds a key."""
+
+from fuzzeval.engine.errors import InputError
+
+
+class EndpointError(InputError):
+    """Unless it is a RequestFailed, the next request would fail too."""
+
+
+class RequestFailed(EndpointError):
+    """Another prompt may still be answered."""
+
+
+class Refused(RequestFailed):
+    """The endpoint works, and will not take this request."""
+
+
+class TooLong(Refused):
+    """The prompt and the reply do not fit in the model's context."""
