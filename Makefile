@@ -2,10 +2,10 @@ PYTHON ?= python3
 UV := .tools/bin/uv
 BIN := .venv/bin
 
-.PHONY: help setup run test lint format snapshots screenshots bench
+.PHONY: help setup run test test-endpoint lint format snapshots screenshots bench
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-12s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  %-14s %s\n", $$1, $$2 }' Makefile
 
 $(UV):
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "FuzzEval needs Python 3.11 or later. Name one with: make PYTHON=python3.12")'
@@ -20,6 +20,10 @@ run: setup ## Launch the app; pass arguments with ARGS="humaneval mbpp"
 
 test: setup ## Run the tests
 	$(BIN)/pytest -n 2 $(ARGS)
+
+test-endpoint: setup ## Generate, grade, certify and select with a real local model; needs micromamba and 3 GB
+	PYTHON=$(PYTHON) tests/endpoint/llama.sh setup
+	FUZZEVAL_TEST_ENDPOINT=1 $(BIN)/pytest tests/endpoint $(ARGS)
 
 lint: setup ## Run ruff, mypy and import-linter
 	$(BIN)/ruff check .
