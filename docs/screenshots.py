@@ -3,6 +3,7 @@
 import asyncio
 import json
 import os
+import random
 import re
 import sys
 import tempfile
@@ -196,13 +197,43 @@ async def draw_disputes(store: Store) -> None:
         save(app, "disputes.svg")
 
 
+def write_scored_samples(path: Path, store: Store) -> Path:
+    """The slips among right samples, with a made-up confidence that tends to be higher for the right ones."""
+    chance, rows = random.Random(0), []
+    for task in map(store.task, store.task_ids()):
+        for program in (task.reference, *(task.reference.replace(*slip) for slip in SLIPS.values()), "pass"):
+            confidence = round(0.6 * chance.random() + 0.4 * (program == task.reference), 3)
+            rows.append({"task_id": task.id, "model": "slips", "solution": program, "confidence": confidence})
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
+    return path
+
+
+async def draw_certify(store: Store) -> None:
+    app = FuzzEvalApp(store.folder, start=True)
+    async with app.run_test(size=SIZE) as pilot:
+        screen, tab = app.screen, app.screen.tabs["certify"]
+        screen.post_message(screen.tabs["grading"].Add(write_scored_samples(store.folder.parent / "s.jsonl", store)))
+        await until(lambda: screen.snapshot.grading.graded, "the grades")
+        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the end of the grading")
+        await pilot.press("7", "n")
+        await until(lambda: app.screen is not screen, "the scores")
+        await pilot.press("j", "enter")
+        await until(lambda: tab.certificate, "the labels")
+        await pilot.press(*["right"] * 15)
+        await until(lambda: tab.certificate.protocol.target == tab.target and tab.chart.settled, "the curve")
+        app.clear_notifications()
+        await pilot.pause(0.5)
+        save(app, "certify.svg")
+
+
 def main() -> None:
-    """Draws the sets of pictures that the arguments name, "app", "triage" and "disputes", or else all."""
+    """Draws the sets of pictures that the arguments name, such as "app" and "triage", or else all."""
     tasks = load_tasks(["demo"]).tasks
     sets = {
         "app": (draw, tasks, Settings()),
         "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
         "disputes": (draw_disputes, [task for task in tasks if " <= " in task.reference][:4], Settings(target=100)),
+        "certify": (draw_certify, tasks, Settings(target=100)),
     }
     IMAGES.mkdir(exist_ok=True)
     for name in sys.argv[1:] or sets:

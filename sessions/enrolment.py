@@ -12,6 +12,7 @@ from fuzzeval.engine.samples.reader import guess_sources
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.model import Task, task_key
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
+from fuzzeval.sessions import provenance
 from fuzzeval.sessions.decisions.shipped import source_names
 from fuzzeval.sessions.intake import Intake, SampleFiles
 from fuzzeval.sessions.store import Store, matches
@@ -94,6 +95,8 @@ def enrol(
             [*tasks, *again], dataclasses.replace(store.overview().settings, **settings or {}), roll.problems
         )
         store.name_sources(source_names(roll.sources, tasks))
+        provenance.record(store, provenance.SOURCE, roll.sources)
+        provenance.record(store, provenance.SAMPLES, map(str, files.paths))
         for task_id in roll.task_ids if fuzz is not None else ():
             # An imported suite is among the tests that its source brings.
             store.set_fuzzing(task_id, bool(fuzz or store.has_imported_suite(task_id)))

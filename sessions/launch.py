@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
-from fuzzeval.sessions import catalog
+from fuzzeval.sessions import catalog, provenance
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.database import FILE_NAME
 from fuzzeval.sessions.decisions.applying import apply, read_own
@@ -134,6 +134,9 @@ def _locked(
             if seconds:
                 add_second_references(store, seconds.tasks)
                 seconds = None  # The store has them, and a run need not hold them too.
+            provenance.record(store, provenance.SOFTWARE, provenance.software())
+            provenance.record(store, provenance.SOURCE, request.sources)
+            provenance.record(store, provenance.SECOND_REFERENCE, request.second_references)
             if request.shipped is not None:
                 store.use_shipped_decisions(request.shipped)
             apply(store)

@@ -29,6 +29,14 @@ CREATE TABLE session (
     due         INTEGER NOT NULL DEFAULT 0           -- programs to grade
 );
 
+-- What has gone into the session, for a report to say how to make it again.
+CREATE TABLE provenance (
+    kind   TEXT NOT NULL,                            -- `software`, `source`, `second reference` or `samples`
+    name   TEXT NOT NULL,                            -- as it was given
+    digest TEXT NOT NULL,                            -- SHA-256, if it is a file
+    PRIMARY KEY (kind, name, digest)
+);
+
 -- One small row per task: what a table on screen shows, and its place in the queue.
 CREATE TABLE tasks (
     position    INTEGER PRIMARY KEY,                 -- from 0, in the order of arrival

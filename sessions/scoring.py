@@ -22,15 +22,23 @@ class Scores:
     intervals: dict[str, dict[str, tuple[float, float]]]  # 95%, over tasks
 
 
+def with_interval(scores: Scores, standard: str, k: str) -> str:
+    percents = (100 * share for share in (scores.pass_at_k[standard][k], *scores.intervals[standard][k]))
+    return "{:.1f} ({:.1f}–{:.1f})".format(*percents)
+
+
 class Scoreboard:
     def __init__(self) -> None:
         # By model, dataset and task: the graded samples, then those that pass each standard.
         self._counts: defaultdict[tuple[str, str, str], list[int]] = defaultdict(lambda: [0, 0, 0, 0])
 
     def add(self, model: str, dataset: str, task_id: str, grade: Grade) -> None:
+        self.add_counts(model, dataset, task_id, (True, grade.base_passed, grade.passed, grade.strict_passed))
+
+    def add_counts(self, model: str, dataset: str, task_id: str, more: Sequence[int]) -> None:
         counts = self._counts[model, dataset, task_id]
-        for place, passed in enumerate((True, grade.base_passed, grade.passed, grade.strict_passed)):
-            counts[place] += passed
+        for place, count in enumerate(more):
+            counts[place] += count
 
     def overall(self, ks: Sequence[int]) -> Scores:
         return self._scores(self._counts, ks)

@@ -15,7 +15,7 @@ from rich.segment import Segment
 from rich.style import Style
 from textual.strip import Strip
 
-from fuzzeval.tui.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.themes import DARK, LIGHT
 
 Span = tuple[str, str]

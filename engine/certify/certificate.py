@@ -9,7 +9,7 @@ from fuzzeval.engine.certify import calibration
 from fuzzeval.engine.certify.bounds import passes_needed
 from fuzzeval.engine.certify.calibration import Calibration, Item, Probe, Ranking
 from fuzzeval.engine.certify.evaluation import Outcome, Tasks, evaluate, labelled, pick
-from fuzzeval.engine.certify.model import Protocol
+from fuzzeval.engine.certify.model import Entry, Protocol
 from fuzzeval.engine.certify.selector import LOWEST, Selector
 
 _MOST_POINTS = 200
@@ -27,6 +27,9 @@ class Certificate:
     mean_pass_rate: float
     lowest_target: float | None
     meaning: tuple[str, ...]  # what is guaranteed, or why nothing is and what would help
+
+    def entails(self, entry: Entry) -> bool:
+        return entry.label_passes >= self.passes_needed
 
 
 def certify(tasks: Tasks, protocol: Protocol, model: str) -> Certificate:

@@ -16,7 +16,15 @@ from fuzzeval.engine.samples.replies import blocks_in
 
 NORMALISED, SEQUENCE, LOWEST, VERBALIZED = "length-normalised", "sequence", "lowest-token", "verbalized"
 MIXED, AGREEMENT = "mixed", "agreement"
-NAMES = (NORMALISED, SEQUENCE, LOWEST, VERBALIZED, MIXED, AGREEMENT)
+MEANINGS = {
+    NORMALISED: "the code's mean log-probability",
+    SEQUENCE: "the code's total log-probability",
+    LOWEST: "its least likely token",
+    VERBALIZED: "the model's own estimate",
+    MIXED: "log-probability and held-out tests",
+    AGREEMENT: "how often the other samples agree",
+}
+NAMES = tuple(MEANINGS)
 FIELD = "field:"
 UNREADABLE = -math.inf
 BLOCKS = {MIXED: Block.SCORE, AGREEMENT: Block.AGREEMENT}  # the scores for which programs have to be run

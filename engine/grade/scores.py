@@ -16,6 +16,16 @@ class Estimate:
     high: float
 
 
+@dataclass(frozen=True, slots=True)
+class Paired:
+    """Two sets of scores on the same tasks."""
+
+    difference: Estimate
+    wins: int
+    losses: int
+    p_value: float  # of the two-sided sign test
+
+
 def pass_at_k(n: int, c: int, k: int) -> float | None:
     """The chance that k of n samples, of which c pass, hold a pass. None if there are fewer than k."""
     if k < 1 or not 0 <= c <= n:
@@ -45,3 +55,21 @@ def estimate(counts: Sequence[tuple[int, int]], k: int) -> Estimate | None:
     centre = (tasks * mean + z2 / 2) / (tasks + z2)
     reach = _Z * math.sqrt(tasks * coin + z2 / 4) / (tasks + z2)
     return Estimate(mean, min(mean, max(0.0, centre - reach)), max(mean, min(1.0, centre + reach)))
+
+
+def compare(differences: Sequence[float]) -> Paired:
+    """`differences` has one from -1 to 1 for each task.
+
+    The interval is Agresti and Min's: half a task won, half a task lost and one tied are added, so that a few tasks
+    that happen to agree do not look certain.
+    """
+    tasks, total = len(differences) + 2, math.fsum(differences)
+    centre, mean = total / tasks, total / len(differences)
+    variance = (math.fsum(one * one for one in differences) + 1) / tasks - centre * centre
+    reach = _Z * math.sqrt(variance / tasks)
+    wins, losses = sum(one > 0 for one in differences), sum(one < 0 for one in differences)
+    ways, tail = 1, 0
+    for fewer in range(min(wins, losses) + 1):
+        tail, ways = tail + ways, ways * (wins + losses - fewer) // (fewer + 1)
+    interval = Estimate(mean, min(mean, max(-1.0, centre - reach)), max(mean, min(1.0, centre + reach)))
+    return Paired(interval, wins, losses, min(1.0, 2 * tail / (1 << (wins + losses))))

@@ -36,6 +36,10 @@ def _is_quoted(text: str, at: int) -> bool:
     )
 
 
+def _in_comment(text: str, at: int) -> bool:
+    return "#" in text[text.rfind("\n", 0, at) + 1 : at]
+
+
 def _in_long_string(text: str, start: int, at: int) -> bool:
     return any(text.count(quotes, start, at) % 2 and text.find(quotes, at) >= 0 for quotes in ('"""', "'''"))
 
@@ -61,14 +65,15 @@ def answer_in(text: str) -> tuple[str, list[str]]:
         if not tag["opens"]:
             # A chat template may have put the opening tag in the prompt.
             kept, resume = kept if resume is None else [], tag.end()
-        elif resume is not None and "#" not in text[text.rfind("\n", 0, tag.start()) + 1 : tag.start()]:
+        elif resume is not None and not _in_comment(text, tag.start()):
             kept.append(text[resume : tag.start()])
             resume = None
     if resume != 0:
         text = "".join(kept) + ("" if resume is None else text[resume:])
         notes.append("reasoning left out")
     for tag in reversed(list(_unquoted(_WRAPPER, text))):
-        text = f"{text[: tag.start()]}\n{text[tag.end() :]}"
+        if not _in_comment(text, tag.start()):
+            text = f"{text[: tag.start()]}\n{text[tag.end() :]}"
     return text, notes
 
 

@@ -103,6 +103,9 @@ def _with_growth(found: Autopsy, measured: Any) -> Autopsy:
     if found.ailment is Ailment.NEVER_ENDS and measured["growth"] and 2 * good.steps > found.step_limit:
         # A cost that climbs all the way to the limit outweighs a trend seen in the part that ran.
         found = replace(found, ailment=Ailment.TOO_SLOW, evidence=(f"Line {found.line} is where the steps go.",))
+    elif found.ailment is Ailment.TOO_SLOW and (good.size, bad.size) == (0, -1) and 100 * good.steps < found.step_limit:
+        cliff = f"Likely, though not proved: line {found.line} runs away as soon as {measured['driver']} is negative."
+        found = replace(found, ailment=Ailment.NEVER_ENDS, evidence=(cliff,))
     driver, growth = str(measured["driver"]), "" if found.ailment is Ailment.NEVER_ENDS else str(measured["growth"])
     evidence = [
         *found.evidence,

@@ -68,11 +68,11 @@ class Marks:
         found = self._db.query("SELECT reason FROM notes WHERE exam = ?", self._plan(task_id, block))
         return str(found[0][0]) if found else ""
 
-    def failure(self, task_id: str, sample_id: int) -> Failure | None:
-        """The simplest test of the label block that a sample fails."""
-        sql = "SELECT failure FROM marks JOIN samples USING (program) WHERE plan = ? AND id = ?"
-        found = self._db.query(sql, self._plan(task_id, Block.LABEL), sample_id)
-        return Failure(**fields) if found and (fields := json.loads(found[0][0])) else None
+    def failures(self, task_id: str) -> dict[int, Failure]:
+        """By sample, the simplest test of the label block that it fails."""
+        sql = "SELECT id, failure FROM marks JOIN samples USING (program) WHERE plan = ? AND failure != 'null'"
+        found = self._db.query(sql, self._plan(task_id, Block.LABEL))
+        return {sample_id: Failure(**json.loads(failure)) for sample_id, failure in found}
 
     def make(
         self,

@@ -5,19 +5,21 @@ from __future__ import annotations
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from fuzzeval.engine.certify.bounds import lower
 from fuzzeval.engine.certify.certificate import Certificate, certify
 from fuzzeval.engine.certify.confidence import UNREADABLE
 from fuzzeval.engine.certify.model import SMALL_TESTS, Block, Entry, Protocol, Target
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.grade.model import Failure
 from fuzzeval.engine.tasks.model import task_key
 from fuzzeval.sessions import codec
+from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.batch import Workforce
-from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, require_score
+from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, models_of, require_score
 from fuzzeval.sessions.certify.marks import Marks, OnProgress
-from fuzzeval.sessions.grades import Grades
+from fuzzeval.sessions.isolation import choose_isolation
 from fuzzeval.sessions.store import Store
 
 _LABEL_BLOCKS = (Block.LABEL, Block.EVALUATION)
@@ -36,6 +38,21 @@ class Study:
     def certificate(self, target: Target | None = None) -> Certificate:
         protocol = replace(self.protocol, target=target) if target else self.protocol
         return certify(list(self.tasks.values()), protocol, self.model)
+
+
+class Labelled(NamedTuple):
+    task_id: str
+    number: int
+    entry: Entry
+    failure: Failure | None
+
+
+class Offer(NamedTuple):
+    """A score that a model's samples can give."""
+
+    model: str
+    score: str
+    study_id: int  # 0 if there is no study of it yet
 
 
 def conduct(store: Store, cohort: Cohort, protocol: Protocol, workforce: Workforce, on_progress: OnProgress) -> Study:
@@ -99,21 +116,48 @@ def load(store: Store, study_id: int) -> Study | None:
     )
 
 
-def label_rows(store: Store, study: Study, certificate: Certificate) -> Iterator[dict[str, Any]]:
-    protocol, grades, marks = study.protocol, Grades(store), Marks(store, study.protocol)
+def offers(store: Store) -> list[Offer]:
+    known = {(model, score): study_id for study_id, model, score in saved(store)}
+    return [
+        Offer(model, score, known.get((model, score), 0))
+        for model in models_of(store)
+        for score in Cohort(store, model).scores_offered()
+    ]
+
+
+def take_up(store: Store, offer: Offer, on_progress: OnProgress) -> Study:
+    """The saved study if it still holds, or else a new one."""
+    before = load(store, offer.study_id)
+    if before and not before.stale:
+        return before
+    cohort, agenda = Cohort(store, offer.model), Agenda(store)
+    if any(map(agenda.has_work, cohort.tasks)):
+        raise InputError("Some of these samples are still to be graded. Try again when the run has finished.")
+    workforce = Workforce(choose_isolation(None, store.overview().isolation))
+    return conduct(store, cohort, before.protocol if before else Protocol(offer.score), workforce, on_progress)
+
+
+def labelled(store: Store, study: Study) -> Iterator[Labelled]:
+    marks, sql = Marks(store, study.protocol), "SELECT id, number FROM samples WHERE position = ? AND model = ?"
     for task_id, entries in study.tasks.items():
-        rows = grades.rows([entry.id for entry in entries])
-        for entry in entries:
-            yield {
-                "task_id": task_id,
-                "model": study.model,
-                "sample": rows[entry.id].number,
-                "entailed": entry.label_passes >= certificate.passes_needed,
-                "passes": entry.label_passes,
-                "tests": protocol.tests,
-                "pass_rate": entry.label_passes / protocol.tests,
-                "lower_bound": lower(entry.label_passes, protocol.tests, protocol.target.label_error),
-                "score": None if entry.score == UNREADABLE else entry.score,
-                "accepted": certificate.selector.accepts(entry.score),
-                "failure": marks.failure(task_id, entry.id),
-            }
+        numbers = dict(store.db.query(sql, store.row(task_id).position, study.model))
+        failures = marks.failures(task_id)
+        yield from (Labelled(task_id, numbers[entry.id], entry, failures.get(entry.id)) for entry in entries)
+
+
+def label_rows(store: Store, study: Study, certificate: Certificate) -> Iterator[dict[str, Any]]:
+    protocol = study.protocol
+    for task_id, number, entry, failure in labelled(store, study):
+        yield {
+            "task_id": task_id,
+            "model": study.model,
+            "sample": number,
+            "entailed": certificate.entails(entry),
+            "passes": entry.label_passes,
+            "tests": protocol.tests,
+            "pass_rate": entry.label_passes / protocol.tests,
+            "lower_bound": lower(entry.label_passes, protocol.tests, protocol.target.label_error),
+            "score": None if entry.score == UNREADABLE else entry.score,
+            "accepted": certificate.selector.accepts(entry.score),
+            "failure": failure,
+        }

@@ -8,6 +8,7 @@ from fuzzeval.sessions import catalog
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
+from fuzzeval.tui.certify.tab import CertifyTab
 from fuzzeval.tui.keys import key_rows
 from fuzzeval.tui.pane import choosers
 from fuzzeval.tui.pane.view import SandboxPane
@@ -81,7 +82,8 @@ async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, 
 def test_the_manual_lists_exactly_the_keys_that_are_bound():
     manual = (Path(__file__).parents[2] / "docs" / "app.md").read_text(encoding="utf-8")
     owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, TimeoutsTab, ConstraintDialog, FlakyTab, SamplesTab)
-    owners += (DisputesTab, DomainDialog, SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
+    owners += (DisputesTab, DomainDialog, CertifyTab)
+    owners += (SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
     bound = [
         f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
         for owner in owners

@@ -78,7 +78,7 @@ async def test_hostile_text_stays_text(drive, store, snapshot):
 
 async def test_an_empty_session(drive, empty_store, snapshot):
     async with drive(empty_store) as user:
-        for key in "123456":
+        for key in "1234567":
             await user.press(key, "enter", "space", "n", "f")
             assert user.text == snapshot(name=key)
 

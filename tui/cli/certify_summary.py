@@ -12,10 +12,10 @@ from fuzzeval.engine.certify.certificate import Certificate
 from fuzzeval.engine.certify.confidence import FIELD
 from fuzzeval.engine.certify.evaluation import FULL, NO_SELECTION
 from fuzzeval.engine.certify.selector import LOWEST
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.certify.studies import Study
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.tui.cli.output import columns, command_line, count, isolation_words, listed
-from fuzzeval.tui.safe_text import one_line
 
 _WIDTH = 79
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.batch import Workforce
 from fuzzeval.sessions.coordinator import Coordinator
@@ -14,7 +15,6 @@ from fuzzeval.sessions.launch import Launched
 from fuzzeval.sessions.store import Store
 from fuzzeval.tui.cli.output import command_line, count, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
-from fuzzeval.tui.safe_text import one_line
 
 
 def coordinate(launched: Launched, jobs: int | None) -> list[str]:

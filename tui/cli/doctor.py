@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fuzzeval.sessions.provenance import installed_version
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import show, show_json
-from fuzzeval.tui.cli.version import installed_version
 
 if TYPE_CHECKING:
     from fuzzeval.sandbox.selftest import JailReport

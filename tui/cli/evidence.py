@@ -8,10 +8,10 @@ from textwrap import indent
 from rich.cells import cell_len
 
 from fuzzeval.engine.grade.model import Attempt, Grade, Verdict
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Program
 from fuzzeval.sessions.replaying import Replay
 from fuzzeval.tui.cli.output import clipped, count
-from fuzzeval.tui.safe_text import one_line
 
 _WIDTH = 66  # With its label, a value fits 80 columns, so the marks stay under it.
 _CONTEXT = 20

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING
 
 import click
 
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.exports import FORMATS, export
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import command_line, count, decision_lines, is_stdout, show, show_json, tell, tell_problems
-from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.exports.output import Exported

@@ -6,9 +6,10 @@ import dataclasses
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.grade_views import SampleRow
 from fuzzeval.sessions.results import Report
-from fuzzeval.sessions.scoring import STANDARDS, Scores
+from fuzzeval.sessions.scoring import STANDARDS, Scores, with_interval
 from fuzzeval.tui.cli.output import (
     clipped,
     columns,
@@ -19,7 +20,6 @@ from fuzzeval.tui.cli.output import (
     isolation_words,
     listed,
 )
-from fuzzeval.tui.safe_text import one_line
 
 _IDS_SHOWN = 8
 _VALUE_CHARS = 100
@@ -103,10 +103,7 @@ def _table(report: Report) -> Iterator[str]:
 
 def _rows(name: str, scores: Scores) -> Iterator[list[str]]:
     for place, k in enumerate(scores.pass_at_k["base"]):
-        cells = [
-            "{:.1f} ({:.1f}–{:.1f})".format(*(100 * x for x in (scores.pass_at_k[by][k], *scores.intervals[by][k])))
-            for by in STANDARDS
-        ]
+        cells = [with_interval(scores, standard, k) for standard in STANDARDS]
         yield ["" if place else clipped(name, 40), f"pass@{k}", *cells]
 
 

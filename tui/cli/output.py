@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fuzzeval.tui.safe_text import one_line, visible
+from fuzzeval.engine.safe_text import one_line, visible
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.disputes import Standing

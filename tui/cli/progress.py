@@ -6,9 +6,9 @@ import sys
 import time
 from typing import TYPE_CHECKING, Self
 
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.views import Overview, RunState
 from fuzzeval.tui.cli.output import count, tell
-from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
     from rich.progress import Progress

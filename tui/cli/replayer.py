@@ -18,6 +18,7 @@ from fuzzeval.engine.grade.model import Grade
 from fuzzeval.engine.grade.reproduction import reproduction
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.remote import Texts
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Program, extract
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions import decisions
@@ -33,7 +34,6 @@ from fuzzeval.sessions.watching import changes
 from fuzzeval.tui.cli.evidence import describe
 from fuzzeval.tui.cli.exits import Exit
 from fuzzeval.tui.cli.output import count, is_stdout, isolation_words, show, show_json, tell
-from fuzzeval.tui.safe_text import one_line
 
 _LOOK_S = 0.05
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.fuzz.model import Status
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import (
@@ -24,7 +25,6 @@ from fuzzeval.tui.cli.output import (
     show_json,
     tell,
 )
-from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.summary import Summary

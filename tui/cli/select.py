@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import clipped, count, is_stdout, show, show_json, tell, tell_problems
-from fuzzeval.tui.safe_text import one_line
 
 if TYPE_CHECKING:
     from fuzzeval.engine.certify.selector import Selector

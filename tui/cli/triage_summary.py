@@ -7,12 +7,12 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fuzzeval.engine.fuzz.model import FindingKind
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.triage.model import Proposal
 from fuzzeval.sessions.advice import Advice
 from fuzzeval.sessions.decisions.keys import KEYS, differences
 from fuzzeval.sessions.disputes import Dispute, Origin
 from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines
-from fuzzeval.tui.safe_text import one_line
 
 _VALUE_CHARS = 100
 _SENTENCE_CHARS = 300

@@ -11,13 +11,13 @@ from typing import Any
 
 import click
 
+from fuzzeval.sessions.provenance import installed_version
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.commands import COMMANDS
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.meanwhile import in_child
 from fuzzeval.tui.cli.output import command_line, count, show, tell, tell_problems
 from fuzzeval.tui.cli.screen import import_app, require_terminal, run_app
-from fuzzeval.tui.cli.version import installed_version
 
 _COMMAND_LIST = "".join(f"\n  {name:<8}{purpose}" for name, purpose in COMMANDS.items())
 

@@ -14,6 +14,7 @@ from textual.message import Message
 
 from fuzzeval.sessions.control import Control
 from fuzzeval.sessions.views import RunState, TaskRow
+from fuzzeval.tui.certify.tab import CertifyTab
 from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line
 from fuzzeval.tui.keys import bind
@@ -62,6 +63,7 @@ class SessionScreen(Page):
         bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
         bind("5", "tab('grading')", "Show the Samples tab", "Samples", show=False),
         bind("6", "tab('disputes')", "Show the Disputes tab", "Disputes", show=False),
+        bind("7", "tab('certify')", "Show the Certify tab", "Certify", show=False),
     ]
 
     @dataclass
@@ -84,6 +86,7 @@ class SessionScreen(Page):
             FlakyTab(session),
             SamplesTab(),
             DisputesTab(session),
+            CertifyTab(session),
         )
         self.tabs = {
             str(tab.id): tab for tab in tabs

@@ -61,7 +61,7 @@ class Panes(Group):
             self.query_one(f"#{pane}", LineView).set_title(title)
 
     def on_descendant_focus(self, event: events.DescendantFocus) -> None:
-        if event.widget.id in self.PANES:
+        if event.widget.id in self.PANES and event.widget is self.screen.focused:  # A later key may have moved on.
             self._pane = str(event.widget.id)
             self.unfold(self._pane)
 

@@ -15,6 +15,8 @@ from fuzzeval.engine.triage.model import Autopsy
 from fuzzeval.tui.figures import short
 from fuzzeval.tui.ink import style_of
 
+_Point = tuple[float, float]
+_Curve = Sequence[_Point]
 _LARGEST = 1e150  # an argument can be an int that no float holds
 
 
@@ -32,6 +34,11 @@ def _size(value: float) -> str:
 class _Counts(NumericAxisFormatter):
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
         return [_size(tick) for tick in ticks]
+
+
+class _Shares(NumericAxisFormatter):
+    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
+        return [f"{tick:.0%}" for tick in ticks]
 
 
 def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]]:
@@ -82,6 +89,27 @@ class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
             ([(point.execs, point.arcs) for point in points], "good", HiResMode.BRAILLE),
         ):
             self.plot(*_steps(samples), line_style=str(style_of(tone, dark)), hires_mode=mode)
+
+    def draw_risk(self, errors: _Curve, bounds: _Curve, target: float, chosen: _Point | None, top: float) -> None:
+        dark = self.app.current_theme.dark
+        self.clear()
+        self.margin_left = 5
+        self.set_x_formatter(_Shares())
+        self.set_y_formatter(_Shares())
+        self.set_xlimits(0, 1.04)
+        self.set_ylimits(-top / 40, top)  # A curve at zero would hide behind the axis.
+        self.set_xticks([0, 0.25, 0.5, 0.75, 1])
+        self.set_yticks([0, top / 2, top])
+        for points, tone, mode in (
+            ([(0.0, target), (1.0, target)], "muted", HiResMode.BRAILLE),
+            (bounds, "warn", HiResMode.BRAILLE),
+            (errors, "accent", HiResMode.QUADRANT),
+        ):
+            if points:
+                xs, ys = zip(*(points if len(points) > 1 else [*points] * 2), strict=True)
+                self.plot(xs, ys, line_style=str(style_of(tone, dark)), hires_mode=mode)
+        if chosen:
+            self.scatter([chosen[0]], [chosen[1]], marker="●", marker_style=str(style_of("good bold", dark)))
 
     def draw_cost(self, found: Autopsy) -> bool:
         """Whether there was anything to draw. Inputs far past the boundary would squeeze the curve, so stay out."""

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from fuzzeval.engine.grade.scores import estimate, pass_at_k
+from fuzzeval.engine.grade.scores import compare, estimate, pass_at_k
 
 
 @pytest.mark.parametrize(
@@ -35,3 +35,12 @@ def test_the_interval_covers_the_true_mean():
         found = estimate([(10, sum(rng.random() < chance for _ in range(10))) for chance in chances], 1)
         covered += found.low <= 0.25 <= found.high
     assert 465 <= covered <= 492
+
+
+def test_a_paired_comparison_counts_tasks_won_and_lost():
+    paired = compare([1.0] * 9 + [-1.0] + [0.0] * 90)
+    assert (paired.wins, paired.losses, paired.difference.value) == (9, 1, 0.08)
+    assert paired.p_value == pytest.approx(22 / 1024)
+    assert 0 < paired.difference.low < 0.08 < paired.difference.high < 0.15
+    level = compare([0.0] * 3)
+    assert level.p_value == 1 and level.difference.low < -0.2 < 0.2 < level.difference.high

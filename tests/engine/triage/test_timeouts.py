@@ -32,6 +32,13 @@ def examine(servers, make_task):
         ("k = 0\n    while n: n >>= 1; k += 1", -9, "steps", Ailment.NEVER_ENDS, "n = -1"),
         ("while n != 0:\n        n -= 1", -9, "steps", Ailment.NEVER_ENDS, "grew from"),
         ("return 0 if n == 0 else f(n - 1, tag)", -9, "recursion", Ailment.NEVER_ENDS, "no nearer to a base case"),
+        (
+            "g = 0.3\n    while n and abs(g * g - n) > 1e-6: g = (g + n / g) / 2",
+            -9,
+            "steps",
+            Ailment.NEVER_ENDS,
+            "negative",
+        ),
         ("while n > 0:\n        n -= 1", 10**6, "steps", Ailment.TOO_SLOW, "grows as n."),
         (
             "seen = []\n    while len(seen) < n:\n        seen.append(0)",

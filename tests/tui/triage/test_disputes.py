@@ -57,8 +57,8 @@ async def test_the_domain_dialog_counts_the_disputed_inputs_that_it_excludes(dri
 @pytest.mark.parametrize("isolation", ["bubblewrap", "none"])
 @pytest.mark.parametrize("width", [70, 80])
 def test_every_tab_fits_however_large_the_counts(width, isolation):
-    titles = ("Run", "Task", "Timeouts", "Flaky", "Samples", "Disputes")
-    tabs = [(title, title, (123_456, "warn") if index > 1 else None) for index, title in enumerate(titles)]
+    titles = ("Run", "Task", "Timeouts", "Flaky", "Samples", "Disputes", "Certify")
+    tabs = [(title, title, (123_456, "warn") if 1 < index < 6 else None) for index, title in enumerate(titles)]
     line = tab_line(tabs, "Timeouts", isolation, width)
     text = "".join(part for part, _ in line)
     assert width_of(line) == width

@@ -1,4 +1,4 @@
-from fuzzeval.tui.safe_text import one_line, visible
+from fuzzeval.engine.safe_text import one_line, visible
 
 
 def test_whatever_could_drive_a_terminal_is_spelt_out():

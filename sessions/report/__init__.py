@@ -1,0 +1,1 @@
+"""A session's results as one document."""

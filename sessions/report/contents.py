@@ -1,0 +1,213 @@
+"""All that a report says, in order, and writing it out."""
+
+from __future__ import annotations
+
+import base64
+import json
+import os
+import shlex
+from collections.abc import Iterator, Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from urllib.parse import quote
+
+from fuzzeval.engine.certify.confidence import FIELD
+from fuzzeval.engine.certify.evaluation import MEANINGS
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.fuzz.model import Status
+from fuzzeval.sessions import codec, provenance
+from fuzzeval.sessions.certify import studies
+from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
+from fuzzeval.sessions.exports.output import is_stream
+from fuzzeval.sessions.grades import Grades
+from fuzzeval.sessions.report import grading, html, markdown
+from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, Table, shortened
+from fuzzeval.sessions.store import Store
+from fuzzeval.sessions.summary import Summary, summarise
+
+_MOST_ROWS = 500
+
+
+def write_report(store: Store, out: str, *, as_markdown: bool) -> list[str]:
+    """Returns the files written. Markdown has its figures beside it, where it can."""
+    with store.db.transaction(write=False):
+        title, parts = f"FuzzEval report: {store.folder.name}", list(_parts(store))
+    written = [out]
+
+    def place(svg: bytes) -> str:
+        if is_stream(out):
+            return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
+        path = Path(out).with_name(f"{Path(out).stem}-figures") / f"{len(written)}.svg"
+        with write_atomically(path, binary=True) as figure:
+            figure.write(svg)
+        written.append(str(path))
+        return quote(os.fsencode(f"{path.parent.name}/{path.name}"))
+
+    with write_atomically(out) as file:
+        lines = markdown.render(title, parts, place) if as_markdown else html.render(title, parts)
+        file.writelines(f"{line}\n" for line in lines)
+    return written
+
+
+def _parts(store: Store) -> Iterator[Part]:
+    summary = summarise(store, store.select()[0])
+    found = [study for study_id, *_ in reversed(studies.saved(store)) if (study := studies.load(store, study_id))]
+    yield from _opening(store, summary)
+    yield from grading.sections(store)
+    if found:
+        yield Heading("Certification")
+    for study in found:
+        yield from _certification(study)
+    yield from _exclusions(store, summary)
+    yield from _decisions(summary)
+    yield from _reproduction(store, summary, found)
+
+
+def _opening(store: Store, summary: Summary) -> Iterator[Part]:
+    graded = Grades(store).overview()
+    words = [f"{summary.tests:,} tests for {summary.tasks:,} tasks."]
+    if summary.arcs_total:
+        words.append(f"They cover {summary.arcs / summary.arcs_total:.1%} of the references' arcs.")
+    if summary.mutants:
+        killed, by_seeds = summary.killed / summary.mutants, summary.killed_by_seeds / summary.mutants
+        words.append(
+            f"They kill {killed:.1%} of {summary.mutants:,} mutants, where the base tests kill {by_seeds:.1%}."
+        )
+    yield Paragraph(" ".join([*words, f"{graded.graded:,} samples are graded."]))
+    overview, waiting = store.overview(), graded.samples - graded.graded - graded.errors
+    if waiting or overview.finished < overview.tasks:
+        left = overview.tasks - overview.finished
+        yield Paragraph(
+            f"The session is unfinished: {left:,} tasks are still to be fuzzed, and {waiting:,} samples graded."
+        )
+    if summary.isolation == "none":
+        yield Paragraph("The code ran outside any jail (--isolation none), so a program could have cheated.")
+
+
+def _certification(study: studies.Study) -> Iterator[Part]:
+    yield Heading(f"{study.model}, by {study.protocol.score.removeprefix(FIELD)}", 3)
+    try:
+        certificate = study.certificate()
+    except InputError as missing:
+        yield Paragraph(str(missing))
+        return
+    if study.stale:
+        yield Paragraph("The tests or the samples have changed since this was certified. Run `certify` again.")
+    protocol = study.protocol
+    yield Paragraph(" ".join(certificate.meaning))
+    yield Paragraph(
+        f"At alpha {protocol.target.alpha:g}, a sample is labelled entailed if it passes {certificate.passes_needed:,} "
+        f"of {protocol.tests:,} drawn tests. Over {len(study.tasks):,} tasks, the FuzzEval score (the share so "
+        f"labelled) is {certificate.fuzzeval_score:.1%}, and the mean pass rate {certificate.mean_pass_rate:.1%}."
+    )
+    rows = [(name, MEANINGS[name], *cells) for name, *cells in method_rows(certificate)]
+    yield Table((METHOD_HEADINGS[0], "", *METHOD_HEADINGS[1:]), rows, len(METHOD_HEADINGS) - 1)
+    yield Paragraph(methods_caption(certificate), aside=True)
+    if find_spec("matplotlib"):
+        from fuzzeval.sessions.report import figures
+
+        caption = (
+            "Left: risk against efficiency as the threshold falls, for one sample of each task. Right: each method's "
+            "FDR over the splits, with whiskers at the 10th and 90th percentiles."
+        )
+        yield Figure(figures.certification(certificate), caption)
+    yield from _listing("Tasks left out, since they give no labels", ("task", "reason"), list(study.left_out.items()))
+    yield from _listing("Tasks whose samples have no score", ("task", "reason"), list(study.unscored.items()))
+
+
+def _listing(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]]) -> Iterator[Part]:
+    if rows:
+        more = [Paragraph(f"… and {len(rows) - _MOST_ROWS:,} more.", aside=True)] * (len(rows) > _MOST_ROWS)
+        yield Fold(f"{title}: {len(rows):,}", [Table(headings, rows[:_MOST_ROWS]), *more])
+
+
+def _exclusions(store: Store, summary: Summary) -> Iterator[Part]:
+    yield Heading("Exclusions")
+    yield Paragraph(
+        f"{summary.timeouts:,} inputs cost too much to be tests, and {summary.flaky:,} gave a flaky output. "
+        f"{summary.disputes.open:,} disputes are open; they change no score."
+    )
+    untested = [(one.task_id, one.status, one.reason) for one in summary.remarks if not one.tests]
+    yield from _listing("Tasks without a suite", ("task", "status", "reason"), untested)
+    short = [
+        (one.task_id, f"{one.tests:,}", one.reason)
+        for one in summary.remarks
+        if one.tests and one.status is not Status.OK
+    ]
+    yield from _listing("Short suites", ("task", "tests", "reason"), short)
+    lossy = store.db.query("SELECT id, timeouts, flaky FROM tasks WHERE timeouts OR flaky ORDER BY position")
+    rows = [(task_id, f"{timeouts:,}", f"{flaky:,}") for task_id, timeouts, flaky in lossy]
+    yield from _listing("Tasks with excluded inputs", ("task", "too costly", "flaky"), rows)
+    yield from _listing("Tasks with an open dispute", ("task",), [(task_id,) for task_id in summary.disputes.tasks])
+    errors = store.db.query(
+        "SELECT tasks.id, model, number, error FROM samples JOIN tasks USING (position) JOIN programs"
+        " ON programs.id = samples.program JOIN grades ON grades.id = programs.grade"
+        " WHERE samples.level < 0 AND NOT samples.due"
+    )
+    rows = [(task_id, f"{model} #{number}", error) for task_id, model, number, error in errors]
+    yield from _listing("Samples that could not be graded, and are in no score", ("task", "sample", "error"), rows)
+    missing = store.db.query(
+        "SELECT model, id FROM (SELECT DISTINCT model, dataset FROM tallies JOIN tasks USING (position)) AS tried"
+        " JOIN tasks USING (dataset) WHERE NOT EXISTS"
+        " (SELECT 1 FROM tallies WHERE position = tasks.position AND model = tried.model) ORDER BY model, position"
+    )
+    yield from _listing("Tasks that a model has no sample for, and are not in its score", ("model", "task"), missing)
+
+
+def _decisions(summary: Summary) -> Iterator[Part]:
+    yield Heading("Decisions")
+    if summary.decisions_error:
+        yield Paragraph(f"Not applied: {summary.decisions_error}")
+    yield Paragraph(f"Decisions are in force for {len(summary.decisions):,} of {summary.tasks:,} tasks.")
+    yield from shortened(list(_decided(summary)))
+
+
+def _decided(summary: Summary) -> Iterator[Fold]:
+    for task_id, values in summary.decisions.items():
+        keys = {name: value for name, value in values.items() if name != "notes"}
+        origins = dict.fromkeys(note["origin"] for note in values["notes"])
+        reasons = [Paragraph(note["reason"]) for note in values["notes"] if note["reason"]]
+        settings = (
+            f"{name}:\n{value}" if name == "reference" else f"{name} = {json.dumps(value)}"
+            for name, value in keys.items()
+        )
+        yield Fold(f"{task_id}: {', '.join(keys)} ({', '.join(origins)})", [*reasons, Code("\n".join(settings))])
+
+
+def _reproduction(store: Store, summary: Summary, found: Sequence[studies.Study]) -> Iterator[Part]:
+    inputs, settings = provenance.recorded(store), summary.settings
+
+    def named(kind: str) -> list[str]:
+        return list(dict.fromkeys(name for own, name, _ in inputs if own == kind))
+
+    budgets = [f"--seed={settings.seed}", f"--target={settings.target}", f"--max-execs={settings.max_execs}"]
+    budgets += [f"--time-budget={settings.time_budget_s:g}", f"--depth={settings.depth}"]
+    budgets += [f"--second-reference={name}" for name in named(provenance.SECOND_REFERENCE)]
+    budgets += ["--no-shipped-decisions"] * (not store.db.query("SELECT shipped FROM session")[0][0])
+    own = any(note["origin"] != "shipped" for values in summary.decisions.values() for note in values["notes"])
+    budgets += [f"--decisions={store.folder.name}/decisions.toml"] * own
+    commands = [["run", *named(provenance.SOURCE), *budgets]]
+    if samples := named(provenance.SAMPLES):
+        unfuzzed = ["--no-fuzz"] * bool(store.unfuzzed(store.task_ids()))
+        commands = [["grade", *samples, *(f"--tasks={name}" for name in named(provenance.SOURCE)), *unfuzzed, *budgets]]
+    for study in found:
+        protocol = study.protocol
+        rates = (f"--{name.replace('_', '-')}={rate:g}" for name, rate in codec.fields_of(protocol.target).items())
+        sizes = (f"--{name}={getattr(protocol, name)}" for name in ("tests", "splits", "seed"))
+        commands.append(["certify", f"--model={study.model}", f"--score={protocol.score}", *rates, *sizes])
+    suites = store.db.query("SELECT key, digest, suite, ruling FROM tasks ORDER BY key")
+    yield Heading("Reproducing this")
+    yield Code("\n".join(shlex.join(["fuzzeval-tui", *words, "--session=again"]) for words in commands))
+    rows = [
+        *inputs,
+        ("sandbox", summary.isolation, ""),
+        ("tasks, suites and decisions", "", codec.digest_of(*map(tuple, suites))),
+    ]
+    yield Table(("input", "name", "digest"), rows)
+    yield Paragraph(
+        "The same versions and seed give the same tests on any machine, unless a task ran out of time. The commands "
+        "cover all of these files' tasks; a run that --task narrowed, or whose tasks were given other budgets, needs "
+        "the same again. Equal results have an equal last digest.",
+        aside=True,
+    )

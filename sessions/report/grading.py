@@ -1,0 +1,148 @@
+"""The report's account of the samples: scores, comparisons, and the tasks where fuzzing changed the result."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from importlib.util import find_spec
+from itertools import combinations
+from typing import NamedTuple
+
+from fuzzeval.engine.grade.scores import Estimate, compare
+from fuzzeval.sessions.grades import Grades, SampleFilter, Show
+from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, Table, shortened
+from fuzzeval.sessions.scoring import STANDARDS, Scoreboard, Scores, with_interval
+from fuzzeval.sessions.store import Store
+
+_KS = (1, 10, 100)
+_MOST_MODELS_PAIRED = 6  # Past this, each is set against the best alone.
+_MOST_TASKS, _MOST_CHARS = 300, 6000
+
+
+class Counts(NamedTuple):
+    graded: int
+    base: int
+    fuzzed: int
+    strict: int
+
+
+Tallies = Mapping[str, Mapping[str, Counts]]  # by model, then by task
+
+
+def sections(store: Store) -> Iterator[Part]:
+    tallies: dict[str, dict[str, Counts]] = defaultdict(dict)
+    boards: dict[str, Scoreboard] = defaultdict(Scoreboard)
+    for model, dataset, task_id, *counts in store.db.query(
+        "SELECT model, dataset, id, graded, base_passed, passed, strict_passed FROM tallies JOIN tasks USING (position)"
+        " WHERE graded ORDER BY model, position"
+    ):
+        tallies[model][task_id] = Counts(*counts)
+        boards[model].add_counts(model, dataset, task_id, counts)
+    if not tallies:
+        return
+    overall = {model: board.overall(_KS) for model, board in boards.items()}
+    overall = dict(sorted(overall.items(), key=lambda pair: -pair[1].pass_at_k["fuzzed"]["1"]))
+    yield from _scores(overall, boards)
+    yield from _base_against_fuzzed({model: tallies[model] for model in overall})
+    yield from _pairs({model: tallies[model] for model in overall})
+    yield from _changed(store, tallies)
+
+
+def _scores(overall: Mapping[str, Scores], boards: Mapping[str, Scoreboard]) -> Iterator[Part]:
+    yield Heading("Scores")
+    rows = []
+    for model, whole in overall.items():
+        datasets = boards[model].by_dataset(_KS)
+        for dataset, scores in (datasets | ({"all": whole} if len(datasets) > 1 else {})).items():
+            for k in scores.pass_at_k["base"]:
+                about = (model, dataset, f"{scores.tasks:,}", f"{scores.samples:,}") if k == "1" else ("",) * 4
+                rows.append((*about, f"pass@{k}", *(with_interval(scores, standard, k) for standard in STANDARDS)))
+    yield Table(("model", "dataset", "tasks", "samples", "", *STANDARDS), rows, 6)
+    yield Paragraph(
+        "Percentages, with 95% intervals over tasks. Base is the benchmark's own tests. Fuzzed adds the seed and core "
+        "tests. Strict adds the edge tests, whose inputs are large or may not be allowed.",
+        aside=True,
+    )
+    if find_spec("matplotlib"):
+        from fuzzeval.sessions.report import figures
+
+        yield Figure(figures.scores(overall), "pass@1 over each model's tasks, with 95% intervals.")
+
+
+def _points(difference: Estimate) -> str:
+    return f"{100 * difference.value:+.1f} ({100 * difference.low:+.1f} to {100 * difference.high:+.1f})"
+
+
+def _base_against_fuzzed(tallies: Tallies) -> Iterator[Part]:
+    rows = []
+    for model, tasks in tallies.items():
+        paired = compare([(one.fuzzed - one.base) / one.graded for one in tasks.values()])
+        base, fuzzed = sum(one.base for one in tasks.values()), sum(one.fuzzed for one in tasks.values())
+        lost = f"{base - fuzzed:,}" + (f" ({(base - fuzzed) / base:.1%})" if base else "")
+        rows.append((model, f"{base:,}", lost, f"{paired.losses:,}", _points(paired.difference)))
+    yield Heading("Base against fuzzed")
+    yield Table(("model", "pass the base tests", "of those, fail ours", "in tasks", "change in pass@1"), rows, 4)
+
+
+def _pairs(tallies: Tallies) -> Iterator[Part]:
+    best, *others = tallies
+    rows = []
+    for one, other in combinations(tallies, 2) if len(tallies) <= _MOST_MODELS_PAIRED else ((best, b) for b in others):
+        shared = [(counts, tallies[other][key]) for key, counts in tallies[one].items() if key in tallies[other]]
+        if shared:
+            paired = compare([a.fuzzed / a.graded - b.fuzzed / b.graded for a, b in shared])
+            base = compare([a.base / a.graded - b.base / b.graded for a, b in shared])
+            p_value = f"{paired.p_value:.3f}" if paired.p_value >= 0.001 else "< 0.001"
+            record = f"{paired.wins:,} : {paired.losses:,}"
+            rows.append(
+                (one, other, f"{len(shared):,}", _points(base.difference), _points(paired.difference), record, p_value)
+            )
+    if rows:
+        yield Heading("Models compared")
+        yield Table(("model", "against", "tasks", "base", "fuzzed", "won : lost", "p"), rows, 5)
+        yield Paragraph(
+            "The difference in pass@1 on the tasks that both have samples for, in points, with a 95% interval. Tasks "
+            "won and lost are by the fuzzed pass rate, and p is the two-sided sign test on them, not corrected for the "
+            "number of pairs.",
+            aside=True,
+        )
+
+
+def _changed(store: Store, tallies: Tallies) -> Iterator[Part]:
+    lost: Counter[str] = Counter()
+    passing: Counter[str] = Counter()
+    for tasks in tallies.values():
+        for task_id, counts in tasks.items():
+            lost[task_id] += counts.base - counts.fuzzed
+            passing[task_id] += counts.base
+    changed = (+lost).most_common()
+    yield Heading("Tasks that changed the score")
+    if not changed:
+        yield Paragraph("Every sample that passes the base tests passes the seed and core tests too.")
+        return
+    shown = f"The first {_MOST_TASKS} have" if len(changed) > _MOST_TASKS else "Each has"
+    yield Paragraph(
+        f"On {len(changed):,} of {len(passing):,} tasks, some sample passes the base tests and fails ours. {shown} one "
+        "such sample here, with its simplest failing test."
+    )
+    grades = Grades(store)
+    folds = [
+        Fold(f"{task_id}: {count:,} of {passing[task_id]:,} fail", list(_counterexample(store, grades, task_id)))
+        for task_id, count in changed[:_MOST_TASKS]
+    ]
+    yield from shortened(folds)
+
+
+def _counterexample(store: Store, grades: Grades, task_id: str) -> Iterator[Part]:
+    rows = grades.page(SampleFilter(task_id, show=Show.FALSE_PASSES), 0, 20)
+    row = min(
+        rows, key=lambda row: (row.stale, len(row.grade.failure.input) if row.grade and row.grade.failure else 1e9)
+    )
+    assert row.grade is not None
+    if failure := row.grade.failure:
+        given = f"{failure.input} {failure.kwargs}".rstrip()
+        yield Code(f"input     {given[:_MOST_CHARS]}\nexpected  {failure.expected}\nactual    {failure.actual}")
+    yield Paragraph(f"Sample {row.number} of {row.model} {row.grade.detail}:", aside=True)
+    yield Code(grades.detail(row.id).program[:_MOST_CHARS])
+    yield Paragraph("The reference:", aside=True)
+    yield Code(store.task(task_id).reference[:_MOST_CHARS])

@@ -1,0 +1,77 @@
+from dataclasses import replace
+
+import pytest
+
+from fuzzeval.engine.certify.confidence import NO_OUTPUT, fingerprints
+from fuzzeval.engine.certify.draws import Generator
+from fuzzeval.engine.certify.job import MarkJob
+from fuzzeval.engine.certify.model import Block, Undrawn
+from fuzzeval.engine.fuzz.model import Comparison
+from fuzzeval.engine.guest.literals import decode
+
+
+@pytest.fixture(scope="module")
+def task(make_task):
+    return make_task("def f(n): return 60 // (n - 5)", "assert f(6) == 60\nassert f(11) == 10")
+
+
+def numbers(tests):
+    return [decode(test.input)[0] for test in tests]
+
+
+def test_draws_repeat_by_seed_keep_duplicates_and_skip_what_the_reference_rejects(servers, task):
+    def draw(block, count, seed=0):
+        return numbers(Generator(servers, task, None, Comparison(), seed).tests(block, count))
+
+    label = draw(Block.LABEL, 150)
+    assert len(label) == 150 > len(set(label)) > 15
+    assert 5 not in label and min(label) >= 1
+    assert draw(Block.LABEL, 20) == label[:20] != draw(Block.EVALUATION, 20)
+    assert draw(Block.LABEL, 20, seed=1) != label[:20]
+
+
+def test_the_generator_does_not_drift(servers, task):
+    drawn = numbers(Generator(servers, task, None, Comparison(), 0).tests(Block.LABEL, 4000))
+    assert sum(drawn[:2000]) / 2000 == pytest.approx(sum(drawn[2000:]) / 2000, abs=0.8)
+
+
+def test_a_flaky_output_is_never_drawn(servers, make_task):
+    task = make_task("import random\ndef f(n): return random.random() if n > 12 else n", "assert f(6) == 6")
+    assert max(numbers(Generator(servers, task, None, Comparison(), 0).tests(Block.LABEL, 50))) <= 12
+
+
+def test_the_inputs_for_agreement_need_no_reference(servers, task):
+    with_it, without = (
+        Generator(servers, one, None, Comparison(), 0).inputs(Block.AGREEMENT, 50)
+        for one in (task, replace(task, reference=""))
+    )
+    assert with_it == without and len(set(with_it)) > 10
+
+
+@pytest.mark.parametrize(
+    "on_some",
+    [
+        "return 0.5",
+        "raise ValueError",
+        "while True: n += 1",
+        "\n        while True:\n            try: g()\n            except: pass",
+    ],
+)
+def test_the_whole_block_is_run_past_each_failure(servers, task, on_some):
+    on_some = on_some if on_some.startswith("\n") else f"\n        {on_some}"
+    program = f"def g(): pass\ndef f(n):\n    if n % 7 == 0:{on_some}\n    return 60 // (n - 5)\n"
+    drawn = numbers(Generator(servers, task, None, Comparison(), 0).tests(Block.LABEL, 150))
+    (marked,) = MarkJob(task, None, {Block.LABEL: 150}, 0, (("p", program),)).run(servers)
+    assert marked.marks == "".join("0" if n % 7 == 0 else "1" for n in drawn)
+    assert marked.failure.input == "(7,)"
+
+
+@pytest.mark.parametrize("program", ["", "def f(:", "import os\ndef f(n): os._exit(0)", "def f(n):\n    while n: pass"])
+def test_a_program_that_gives_nothing_fails_everything(servers, task, program):
+    label, outputs = MarkJob(task, None, {Block.LABEL: 30, Block.AGREEMENT: 5}, 0, (("p", program),)).run(servers)
+    assert (label.marks, fingerprints(outputs.marks)) == ("0" * 30, [NO_OUTPUT] * 5)
+
+
+def test_a_task_without_a_reference_gives_no_labels(servers, task):
+    job = MarkJob(replace(task, reference=""), None, {Block.LABEL: 30}, 0, (("p", "def f(n): return n"),))
+    assert list(job.run(servers)) == [Undrawn(Block.LABEL, "it has no reference")]

@@ -1,0 +1,44 @@
+"""`fuzzeval-tui report`: a session's results, for people who do not have the app."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import click
+
+from fuzzeval.engine.safe_text import one_line
+from fuzzeval.tui.cli import options
+from fuzzeval.tui.cli.exits import Exit, epilog
+from fuzzeval.tui.cli.output import is_stdout, show, show_json, tell
+
+
+@click.command(epilog=epilog("report he-mbpp --out report.html", "report he-mbpp --out report.md"))
+@options.session_argument
+@click.option("--out", metavar="FILE", help="A file, or - for stdout.  [default: report.html in the session]")
+@click.option(
+    "--format", "format_name", type=click.Choice(("html", "markdown")), help="[default: markdown for a name in .md]"
+)
+@options.json_flag
+def command(session: Path, out: str | None, format_name: str | None, as_json: bool) -> Exit:
+    """Write a session's results as one self-contained HTML file, or as Markdown.
+
+    It has the scores with their intervals, paired comparisons of the models, a counterexample for each task that
+    changed the score, the certifications, the exclusions, the decisions, and how to reproduce it all.
+    """
+    from importlib.util import find_spec
+
+    from fuzzeval.sessions.report.contents import write_report
+    from fuzzeval.sessions.store import Store
+
+    as_markdown = format_name == "markdown" if format_name else (out or "").lower().endswith((".md", ".markdown"))
+    with Store.open(session) as store:
+        out = str(store.folder / f"report.{'md' if as_markdown else 'html'}") if out is None else out
+        options.check_out({"out": out, "session": store.folder}, as_json=as_json)
+        paths = write_report(store, out, as_markdown=as_markdown)
+    if not find_spec("matplotlib"):
+        tell("The report has no plots. They need the `certify` extra: pip install 'fuzzeval[certify]'")
+    if as_json:
+        show_json({"format": "markdown" if as_markdown else "html", "paths": paths})
+    else:
+        (tell if is_stdout(out) else show)(f"Wrote {one_line(', '.join(paths))}")
+    return Exit.OK
