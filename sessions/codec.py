@@ -42,6 +42,14 @@ def fields_of(value: Any) -> dict[str, Any]:
 dump = json.JSONEncoder(separators=(",", ":"), check_circular=False, default=fields_of).encode
 
 
+def _plain(value: Any) -> Any:
+    """A Parquet file can hold dates, decimals and bytes, which JSON cannot."""
+    return fields_of(value) if dataclasses.is_dataclass(value) else str(value)
+
+
+dump_row = json.JSONEncoder(default=_plain).encode  # for a user's row with our results in it
+
+
 def digest(task: Task) -> str:
     """Equal for tasks that fuzz alike, whichever file they came from."""
     return hashlib.sha256(dump_task(dataclasses.replace(task, origin="")).encode()).hexdigest()

@@ -72,8 +72,13 @@ def _identified(samples: Iterable[Sample]) -> Iterator[tuple[bytes, Sample]]:
     """Equal samples in one file are separate draws. A file given again, or grown since, repeats its identities."""
     chain = hashlib.sha256()
     for sample in samples:
-        chain.update(codec.dump((sample.task_id, sample.model, sample.is_completion, sample.text)).encode())
-        yield chain.digest()[:16], sample
+        content = codec.dump((sample.task_id, sample.model, sample.is_completion, sample.text)).encode()
+        chain.update(content)
+        if "made_by" in sample.fields:  # `generate` numbers its samples, and adds new ones among the old.
+            draw = codec.dump_row([sample.fields.get(name) for name in ("sample", "sampling")]).encode()
+            yield hashlib.sha256(content + draw).digest()[:16], sample
+        else:
+            yield chain.digest()[:16], sample
 
 
 class Intake:

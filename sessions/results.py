@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +24,6 @@ from fuzzeval.sessions.store import Store
 _EXAMPLES = 5
 _RESULTS = ("base_passed", "passed", "strict_passed", "verdict", "failure", "detail")
 _missing_module = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'").findall
-_row_text = json.JSONEncoder(default=codec.fields_of).encode
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +97,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
                 error = f"no task has the id {sample.task_id}"
             if file:
                 results = {name: getattr(grade, name, None) for name in _RESULTS} | {"memory": None, "msc": None}
-                file.write(_row_text(sample.fields | results | ({"error": error} if error else {})) + "\n")
+                file.write(codec.dump_row(sample.fields | results | ({"error": error} if error else {})) + "\n")
     overview = store.overview()
     return Report(
         scores=board.overall(ks),

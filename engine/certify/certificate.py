@@ -65,7 +65,7 @@ def certify(tasks: Tasks, protocol: Protocol, model: str) -> Certificate:
         mean_pass_rate=statistics.fmean(statistics.fmean(s.label_passes for s in task) for task in tasks)
         / protocol.tests,
         lowest_target=lowest,
-        meaning=_guarantee(found.best, protocol) if found.best else _shortfall(found, protocol, needed, lowest),
+        meaning=_guarantee(found.best, protocol) if found.best else _shortfall(found, protocol, lowest),
     )
 
 
@@ -78,7 +78,7 @@ def _curve(items: list[Item], protocol: Protocol) -> tuple[Probe, ...]:
 
 def _guarantee(best: Probe, protocol: Protocol) -> tuple[str, ...]:
     target = protocol.target
-    which = f"a sample whose score is {best.threshold:.4g} or more" if best.threshold > LOWEST else "every sample"
+    which = f"a sample whose score is {best.threshold:.10g} or more" if best.threshold > LOWEST else "every sample"
     return (
         f"Target met. Accept {which}.",
         f"With {100 * (1 - target.delta):g}% confidence, at most {best.bound:.1%} of the samples accepted on new tasks "
@@ -88,7 +88,7 @@ def _guarantee(best: Probe, protocol: Protocol) -> tuple[str, ...]:
     )
 
 
-def _shortfall(found: Calibration, protocol: Protocol, needed: int, lowest: float | None) -> tuple[str, ...]:
+def _shortfall(found: Calibration, protocol: Protocol, lowest: float | None) -> tuple[str, ...]:
     target, nearest = protocol.target, found.nearest
     assert nearest is not None
     words = [
@@ -97,10 +97,10 @@ def _shortfall(found: Calibration, protocol: Protocol, needed: int, lowest: floa
     ]
     rate, fewest = nearest.errors / nearest.accepted, calibration.fewest_tasks(target)
     more = calibration.tasks_needed(nearest.accepted / found.tasks, rate, target)
-    if needed > protocol.tests:
-        words.append(f"No sample can be shown right by {protocol.tests} tests. Raise --tests.")
-    elif found.tasks < fewest:
-        words.append(f"Even without one error it takes {fewest:,} tasks, and there are {found.tasks:,}. Add tasks.")
+    if found.tasks < fewest:
+        words.append(
+            f"With distinct scores and no error it takes {fewest:,} tasks, and there are {found.tasks:,}. Add tasks."
+        )
     elif more and target.label_error + rate < target.fdr:
         words.append(
             f"At the best threshold tried, {nearest.errors:,} of {nearest.accepted:,} samples are errors. At that "

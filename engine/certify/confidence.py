@@ -12,7 +12,7 @@ from itertools import accumulate
 from typing import Any
 
 from fuzzeval.engine.certify.model import Block
-from fuzzeval.engine.samples.replies import blocks_in
+from fuzzeval.engine.samples.replies import answer_in, blocks_in
 
 NORMALISED, SEQUENCE, LOWEST, VERBALIZED = "length-normalised", "sequence", "lowest-token", "verbalized"
 MIXED, AGREEMENT = "mixed", "agreement"
@@ -31,6 +31,7 @@ BLOCKS = {MIXED: Block.SCORE, AGREEMENT: Block.AGREEMENT}  # the scores for whic
 
 _SPELLINGS = {"length-normalized": NORMALISED, "normalised": NORMALISED, "verbalised": VERBALIZED, "lowest": LOWEST}
 _LOGPROB_FIELDS = ("token_logprobs", "logprobs", "log_probs")
+_IMPOSSIBLE, _ROUNDING = -9999.0, 1e-4  # A number above the latter is a probability, and no logarithm.
 _FINGERPRINT_CHARS = 8
 NO_OUTPUT = "-" * _FINGERPRINT_CHARS
 _DIGITS = 6  # Floats that agree this far count as one output.
@@ -83,20 +84,28 @@ def _code_logprobs(fields: Mapping[str, Any]) -> list[float]:
     tokens = fields.get("tokens")
     if all(isinstance(entry, dict) for entry in given):
         tokens, given = [entry.get("token") for entry in given], [entry.get("logprob") for entry in given]
-    logprobs = [number for value in given if (number := _number(value)) is not None]
-    if len(logprobs) < len(given):
+    logprobs = [
+        max(_IMPOSSIBLE, value) if type(value) in (int, float) and value <= _ROUNDING else None for value in given
+    ]
+    if any(number is None and value is not None for number, value in zip(logprobs, given, strict=True)):
         return []
-    if not isinstance(tokens, list) or len(tokens) != len(given) or not all(isinstance(one, str) for one in tokens):
-        return logprobs
-    start, end = _code_span("".join(tokens))
-    ends = accumulate(map(len, tokens))
-    return [one for one, token, at in zip(logprobs, tokens, ends, strict=True) if at > start and at - len(token) < end]
+    if isinstance(tokens, list) and len(tokens) == len(given) and all(isinstance(one, str) for one in tokens):
+        start, end = _code_span("".join(tokens))
+        spans = ((at - len(token), at) for token, at in zip(tokens, accumulate(map(len, tokens)), strict=True))
+        logprobs = [one for one, (first, last) in zip(logprobs, spans, strict=True) if last > start and first < end]
+    return [one for one in logprobs if one is not None]  # An echoed first token has none.
 
 
 def _code_span(reply: str) -> tuple[int, int]:
-    """The longest fenced block, or else everything. It needs no task, so `select` finds the same one."""
-    code = max((block.text for block in blocks_in(reply) if block.fenced), key=len, default="")
-    start = reply.rfind(code) if code.strip() else -1
+    """The last fenced block that defines a function, or else the longest, or else the whole answer.
+
+    It needs no task, so `select` finds the same one.
+    """
+    answer = answer_in(reply)[0]
+    fenced = [block.text for block in blocks_in(answer) if block.fenced and block.text.strip()]
+    defining = [text for text in fenced if re.search(r"\bdef (?!test|main\b)", text)]
+    code = defining[-1] if defining else max(fenced, key=len, default=answer)
+    start = reply.rfind(code)
     return (start, start + len(code)) if start >= 0 else (0, len(reply))
 
 

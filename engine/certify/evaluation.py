@@ -11,6 +11,7 @@ from dataclasses import dataclass
 from fuzzeval.engine.certify.bounds import passes_needed
 from fuzzeval.engine.certify.calibration import Item, calibrate
 from fuzzeval.engine.certify.model import SMALL_TESTS, Entry, Protocol
+from fuzzeval.engine.errors import InputError
 
 NO_SELECTION, FULL = "No selection", "SCG"
 MEANINGS = {
@@ -53,6 +54,17 @@ class Outcome:
     not_met_share: float
     violation_share: float
     points: tuple[tuple[float, float], ...]  # efficiency and FDR of each split in which it accepts something
+
+
+def require_enough_tests(protocol: Protocol) -> None:
+    target = protocol.target
+    risk = min(_EVALUATION_RISK, target.label_error)
+    if passes_needed(protocol.tests, target.alpha, risk) > protocol.tests:
+        least = math.ceil(math.log(risk) / math.log(1 - target.alpha))
+        raise InputError(
+            f"{protocol.tests:,} tests can show no sample to be right at alpha {target.alpha:g}. "
+            f"Give --tests {least} or more."
+        )
 
 
 def pick(tasks: Tasks, seed: str) -> list[Entry]:

@@ -14,9 +14,9 @@ from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.grade.exam import Case, Exam
 from fuzzeval.engine.grade.grader import shown
 from fuzzeval.engine.grade.model import Failure
-from fuzzeval.engine.grade.runner import Patience
+from fuzzeval.engine.grade.runner import CALL_STEPS, Patience
 from fuzzeval.engine.grade.witness import Witness
-from fuzzeval.engine.guest.answers import LARGE
+from fuzzeval.engine.guest.answers import HURRIED, LARGE
 from fuzzeval.engine.guest.literals import decode
 from fuzzeval.engine.guest.shrink import simplicity
 from fuzzeval.engine.jobs import Servers
@@ -39,6 +39,7 @@ class MarkJob:
     blocks: dict[Block, int]  # each with its size
     seed: int
     programs: tuple[tuple[str, str], ...]  # each a key, which comes back with its marks, and the source
+    proven: frozenset[str] = frozenset()  # the keys of those that pass the suite, and so are not expected to hang
 
     def run(self, servers: Servers) -> Generator[Marked | Undrawn, None, None]:
         with closing(Exam(servers, self.task, self.suite)) as exam:
@@ -55,7 +56,7 @@ class MarkJob:
                     yield Undrawn(block, str(fault))
             for key, source in self.programs if papers else ():
                 with closing(Witness(exam, source, _MOST_FAULTS, counted=True)) as witness:
-                    yield from [paper.mark(key, witness) for paper in papers]
+                    yield from [paper.mark(key, witness, proven=key in self.proven) for paper in papers]
 
 
 class _Paper:
@@ -68,19 +69,21 @@ class _Paper:
         self._simplest_first = sorted(self._distinct, key=lambda case: simplicity("".join(case.texts)))
         self._judged: dict[tuple[Case, str], bool] = {}  # Wrong programs are often wrong alike.
 
-    def _answers(self, witness: Witness) -> dict[Case, str]:
+    def _answers(self, witness: Witness, patience: Patience) -> dict[Case, str]:
         witness.faults.clear()
         truthy = self._comparison.oracle is Oracle.TRUTHY
-        return dict(witness.answers(self._distinct, truthy=truthy, patience=self._patience))
+        return dict(witness.answers(self._distinct, truthy=truthy, patience=patience))
 
-    def mark(self, key: str, witness: Witness) -> Marked:
-        answers, judged = self._answers(witness), self._judged
+    def mark(self, key: str, witness: Witness, *, proven: bool) -> Marked:
+        patience = self._patience._replace(first=max(self._patience.first, CALL_STEPS)) if proven else self._patience
+        answers, judged = self._answers(witness, patience), self._judged
         for case, said in answers.items():
             if said != case.expected and (case, said) not in judged:
                 judged[case, said] = witness.is_wrong(case, said) is False
         passed = {case for case, said in answers.items() if said == case.expected or judged[case, said]}
         failure = None
-        if first := next((case for case in self._simplest_first if case not in passed), None):
+        failed = [case for case in self._simplest_first if case not in passed and answers.get(case) != HURRIED]
+        if first := next((case for case in failed if case in answers), failed[0] if failed else None):
             actual = shown(answers[first], 200) if first in answers else (*witness.faults, "gives no answer")[0]
             failure = Failure(first.texts[0], shown(first.expected, 200), actual, first.tier, first.texts[1])
         return Marked(key, self._block, "".join(["1" if case in passed else "0" for case in self._drawn]), failure)
@@ -91,8 +94,8 @@ class _Outputs(_Paper):
         super().__init__(block, tests, comparison, patience)
         self._fingerprints = {"": NO_OUTPUT}
 
-    def mark(self, key: str, witness: Witness) -> Marked:
-        answers = self._answers(witness)
+    def mark(self, key: str, witness: Witness, *, proven: bool) -> Marked:
+        answers = self._answers(witness, self._patience)  # Nothing that the reference has shown may count here.
         return Marked(key, self._block, "".join([self._of(answers.get(case, "")) for case in self._drawn]), None)
 
     def _of(self, said: str) -> str:

@@ -32,6 +32,7 @@ class Selector:
     model: str
     tasks: int
     samples_per_task: int  # the commonest number
+    hindsight: bool = False  # the target was chosen with the labels in view
 
     def accepts(self, score: float) -> bool:
         return self.threshold is not None and max(score, LOWEST) >= self.threshold
@@ -63,6 +64,9 @@ class Selector:
 def _fits(value: Any, kind: str) -> bool:
     if type(value) is float:
         return "float" in kind and math.isfinite(value)
-    return kind in {str: ("str",), int: ("int", "float", "float | None"), type(None): ("float | None",)}.get(
-        type(value), ()
-    )
+    return kind in {
+        str: ("str",),
+        bool: ("bool",),
+        int: ("int", "float", "float | None"),
+        type(None): ("float | None",),
+    }.get(type(value), ())

@@ -25,6 +25,7 @@ from fuzzeval.sandbox.errors import Cause, Stopped
 
 _STEPS_PER_S = 100_000_000  # No CPython runs loop passes faster.
 _CALL_S, _PROGRAM_S, _TIMES_REFERENCE = 0.08, 1.5, 4  # the allowances
+CALL_STEPS = int(_CALL_S * _STEPS_PER_S)
 _HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
 _BLOCKED_S = 6.0
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.

@@ -21,7 +21,7 @@ LARGE = "#"  # then a digest of a value too long to be worth sending
 LAZY = "~"  # then the type's name, a space and the list of what a generator or a view gave
 TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is not plain data
 
-OVERRAN = f"{RAISED}out of steps"
+OVERRAN, HURRIED = f"{RAISED}out of steps", f"{RAISED}no time left"  # the latter once the patience is spent
 LARGE_BYTES = 1 << 16
 MOST_LAZY_ITEMS = 100_000
 _EXACT_NUMBERS, _DEEPEST_NUMBER = {("fractions", "Fraction"), ("decimal", "Decimal")}, 8

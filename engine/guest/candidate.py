@@ -30,7 +30,7 @@ from time import process_time
 from typing import Any
 
 from .ambient import Ambient
-from .answers import OVERRAN, answer, raised, with_arguments
+from .answers import HURRIED, OVERRAN, answer, raised, with_arguments
 from .modules import Unusable, build, describe, parse
 from .ticks import Meter, with_ticks
 
@@ -128,10 +128,11 @@ class _Program:
                     reply["traceback"] = self.traceback(error)
                     break
             if self._ran_out:
-                self._ran_out, text, steps, overruns = False, OVERRAN, later_steps, overruns + 1
+                text = HURRIED if overruns else OVERRAN
+                self._ran_out, steps, overruns = False, later_steps, overruns + 1
             answers.append(with_arguments(text, frozen, call) if watch else text)
             if overruns and 2 * overruns >= _HOPELESS_LEAD + len(answers):
-                answers += [OVERRAN] * (len(request["calls"]) - len(answers))
+                answers += [HURRIED] * (len(request["calls"]) - len(answers))
                 break
         reply["cpu_s"] = process_time() - started
         return reply

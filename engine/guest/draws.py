@@ -94,7 +94,7 @@ class Tests(_Generator):
 
 
 class Inputs(_Generator):
-    """Inputs from the prompt and the calls that the base tests spell out, for a task that may have no reference."""
+    """Inputs from the calls that are spelt out, for a task that may have no reference."""
 
     def __init__(self, _: Any, task: dict[str, Any]) -> None:
         function = None

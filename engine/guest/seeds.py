@@ -71,16 +71,20 @@ def find_seeds(task: dict[str, Any], probes: Probes) -> tuple[list[Input], list[
 
 
 def written_seeds(task: dict[str, Any], function: Callable[..., Any]) -> list[Input]:
-    """Those that can be read without running a reference. `function` need only have the signature."""
-    signature = Signature(function)
+    """Those that can be read without a reference: the prompt's, since tests may be lacking too, or else the tests'.
+
+    `function` need only have the signature.
+    """
+    signature, entry_point = Signature(function), task["entry_point"]
     seeds = Seeds(signature)
-    for text in task["base_inputs"]:
-        seeds.add(*Input.read(text).split())
-    for name in (task["entry_point"], "candidate"):
-        for args, kwargs in docstring_calls(f"{task['base_tests']}\n{task['prompt']}", name):
+    for calls in (
+        docstring_calls(task["prompt"], entry_point),
+        (call for name in (entry_point, "candidate") for call in docstring_calls(task["base_tests"], name)),
+        (Input.read(text).split() for text in task["base_inputs"]),
+        map(signature.call_with, filter(None, hinted_calls(function, signature))),
+    ):
+        for args, kwargs in () if seeds else calls:
             seeds.add(args, kwargs)
-    for arguments in () if seeds else filter(None, hinted_calls(function, signature)):
-        seeds.add(*signature.call_with(arguments))
     return seeds.inputs()
 
 

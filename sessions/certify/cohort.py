@@ -69,7 +69,7 @@ def require_score(score: str, offered: Sequence[str]) -> None:
         near = difflib.get_close_matches(name, NAMES, n=1)
         lack = f"no sample has a number in a field `{name}`" + "".join(f" (did you mean {one}?)" for one in near)
     else:
-        lack = "no sample has `token_logprobs`, which `generate` adds"
+        lack = "no sample has a list of logarithms in `token_logprobs`, which `generate` adds"
     others = ", ".join(name.removeprefix(FIELD) for name in offered[:20])
     fix = f"These samples give: {others}" if others else "They give no other either; sample several for each task"
     raise InputError(f"The score {score.removeprefix(FIELD)} cannot be had: {lack}. {fix}.")

@@ -39,10 +39,11 @@ class _PackedMarkJob(NamedTuple):
     blocks: dict[Block, int]
     seed: int
     programs: tuple[tuple[str, str], ...]
+    proven: frozenset[str]
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
         check_once(servers)
-        yield from MarkJob(*self.paper.unpacked(), self.blocks, self.seed, self.programs).run(servers)
+        yield from MarkJob(*self.paper.unpacked(), self.blocks, self.seed, self.programs, self.proven).run(servers)
 
 
 class Marks:
@@ -105,7 +106,9 @@ class Marks:
             (str(key), codec.load_text(text)) for key, text in self._db.query(sql, codec.dump(lot.programs))
         )
         sizes = {block: self._protocol.size(block) for block in lot.blocks}
-        return _PackedMarkJob(self._store.paper(lot.task_id), sizes, self._protocol.seed, sources)
+        sql = "SELECT id FROM programs WHERE level >= 2 AND id IN (SELECT value FROM json_each(?))"
+        proven = frozenset(str(row[0]) for row in self._db.query(sql, codec.dump(lot.programs)))
+        return _PackedMarkJob(self._store.paper(lot.task_id), sizes, self._protocol.seed, sources, proven)
 
     def _work(self, lots: list[_Lot], workforce: Workforce, on_progress: OnProgress) -> str:
         """Returns a task whose worker died, if any did."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 import statistics
 from collections import Counter
@@ -14,7 +13,10 @@ from fuzzeval.engine.certify.confidence import AGREEMENT, UNREADABLE, measures
 from fuzzeval.engine.certify.model import Protocol
 from fuzzeval.engine.certify.selector import Selector
 from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.samples.reader import Sample
+from fuzzeval.engine.tasks.model import Task
+from fuzzeval.sessions import codec
 from fuzzeval.sessions.batch import Workforce
 from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, models_of, require_score, scores_offered
 from fuzzeval.sessions.certify.marks import Marks, OnProgress
@@ -23,7 +25,7 @@ from fuzzeval.sessions.launch import Enrolled
 from fuzzeval.sessions.store import Store
 
 Scored = tuple[Sample, float, str]  # with why it has no score, if that is known
-_holds_code = re.compile(r"```|\b(?:def|return|lambda)\b").search
+_NO_CODE, _NO_TASK = "it holds no code", "no task has its id"
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,6 +36,13 @@ class Selection:
     tasks_answered: int  # with an accepted sample
     unscored: dict[str, int]  # samples, by reason
     warnings: list[str]  # ways in which these samples differ from those of the calibration
+
+
+def _holds_code(sample: Sample) -> bool:
+    """As extraction would say, whatever the task's function is called."""
+    names = re.findall(r"\bdef +(\w+)", sample.text)[-3:] or ["f"]
+    stand_ins = (Task("", "", name, preamble=f"def {name}():\n") for name in names)
+    return any(extract(task, sample.text, sample.is_completion).source for task in stand_ins)
 
 
 def score_rows(files: SampleFiles, score: str) -> Iterator[Scored]:
@@ -49,10 +58,10 @@ def score_rows(files: SampleFiles, score: str) -> Iterator[Scored]:
             break
     require_score(score, scores_offered(measured, max(files.counts.values())))
     for sample in samples():
-        if sample.text.strip() if sample.is_completion else _holds_code(sample.text):
+        if _holds_code(sample):
             yield sample, measures(sample.own_fields).get(score, UNREADABLE), ""
         else:
-            yield sample, UNREADABLE, "it holds no code"
+            yield sample, UNREADABLE, _NO_CODE
 
 
 def score_by_running(
@@ -70,10 +79,10 @@ def score_by_running(
             fault = marks.fault(task_id, block)
             fault = fault or "its task has no other sample" * (selector.score == AGREEMENT and len(members) < 2)
             for member, score in zip(members, cohort.scores(task_id, selector.score, marks), strict=True):
-                found[member.id] = (score, fault if member.has_code else "it holds no code")
+                found[member.id] = (score, fault if member.has_code else _NO_CODE)
     samples = (sample for chunk in enrolled.files.chunks() for _, sample in chunk)
     return (
-        (sample, *((UNREADABLE, "no task has its id") if sample_id == NOT_STORED else found[sample_id]))
+        (sample, *((UNREADABLE, _NO_TASK) if sample_id == NOT_STORED else found[sample_id]))
         for sample, sample_id in zip(samples, enrolled.sample_ids, strict=True)
     )
 
@@ -85,14 +94,14 @@ def select(scored: Iterable[Scored], selector: Selector, out: str | None) -> Sel
     unscored: Counter[str] = Counter()
     with nullcontext() if out is None else write_atomically(out) as file:
         for sample, score, reason in scored:
-            accepted = selector.accepts(score)
+            accepted = selector.accepts(score) and reason not in (_NO_CODE, _NO_TASK)
             sizes[sample.model, sample.task_id] += 1
             answered[sample.task_id] += accepted
             if score == UNREADABLE:
                 unscored[reason or "its score is missing or unreadable"] += 1
             if file:
                 results = {"score": None if score == UNREADABLE else score, "accepted": accepted}
-                file.write(json.dumps(sample.fields | results) + "\n")
+                file.write(codec.dump_row(sample.fields | results) + "\n")
     counts = (sizes.total(), answered.total(), len(answered), len(+answered))
     return Selection(*counts, dict(unscored), list(_warnings(selector, sizes)))
 
@@ -100,6 +109,8 @@ def select(scored: Iterable[Scored], selector: Selector, out: str | None) -> Sel
 def _warnings(selector: Selector, sizes: Counter[tuple[str, str]]) -> Iterator[str]:
     if selector.threshold is None:
         yield "The selector's target was not met, so it abstains on everything."
+    if selector.hindsight:
+        yield "The selector's target was chosen with the labels in view, so its bound is an estimate and no guarantee."
     if others := sorted({model for model, _ in sizes} - {selector.model}):
         yield (
             f"The selector was calibrated on {selector.model}, and these samples are named {', '.join(others[:5])}. "

@@ -20,7 +20,7 @@ from fuzzeval.sessions import codec, provenance
 from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.sessions.exports.output import is_stream
-from fuzzeval.sessions.grades import Grades
+from fuzzeval.sessions.grades import Grades, SampleFilter
 from fuzzeval.sessions.report import grading, html, markdown
 from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, Table, shortened
 from fuzzeval.sessions.store import Store
@@ -58,7 +58,7 @@ def _parts(store: Store) -> Iterator[Part]:
     if found:
         yield Heading("Certification")
     for study in found:
-        yield from _certification(study)
+        yield from _certification(study, Grades(store).count(SampleFilter(model=study.model)))
     yield from _exclusions(store, summary)
     yield from _decisions(summary)
     yield from _reproduction(store, summary, found)
@@ -85,7 +85,7 @@ def _opening(store: Store, summary: Summary) -> Iterator[Part]:
         yield Paragraph("The code ran outside any jail (--isolation none), so a program could have cheated.")
 
 
-def _certification(study: studies.Study) -> Iterator[Part]:
+def _certification(study: studies.Study, held: int) -> Iterator[Part]:
     yield Heading(f"{study.model}, by {study.protocol.score.removeprefix(FIELD)}", 3)
     try:
         certificate = study.certificate()
@@ -94,12 +94,18 @@ def _certification(study: studies.Study) -> Iterator[Part]:
         return
     if study.stale:
         yield Paragraph("The tests or the samples have changed since this was certified. Run `certify` again.")
+    elif (samples := sum(map(len, study.tasks.values()))) < held:
+        yield Paragraph(
+            f"This covers {samples:,} of the model's {held:,} samples. To reproduce it, give `certify` the same files "
+            "and --task as before."
+        )
     protocol = study.protocol
     yield Paragraph(" ".join(certificate.meaning))
     yield Paragraph(
         f"At alpha {protocol.target.alpha:g}, a sample is labelled entailed if it passes {certificate.passes_needed:,} "
-        f"of {protocol.tests:,} drawn tests. Over {len(study.tasks):,} tasks, the FuzzEval score (the share so "
-        f"labelled) is {certificate.fuzzeval_score:.1%}, and the mean pass rate {certificate.mean_pass_rate:.1%}."
+        f"of {protocol.tests:,} drawn tests. Averaged over tasks ({len(study.tasks):,}), the FuzzEval score "
+        f"(the share so labelled) is {certificate.fuzzeval_score:.1%}, and the mean pass rate "
+        f"{certificate.mean_pass_rate:.1%}."
     )
     rows = [(name, MEANINGS[name], *cells) for name, *cells in method_rows(certificate)]
     yield Table((METHOD_HEADINGS[0], "", *METHOD_HEADINGS[1:]), rows, len(METHOD_HEADINGS) - 1)

@@ -42,14 +42,23 @@ def sections(store: Store) -> Iterator[Part]:
         return
     overall = {model: board.overall(_KS) for model, board in boards.items()}
     overall = dict(sorted(overall.items(), key=lambda pair: -pair[1].pass_at_k["fuzzed"]["1"]))
+    sql = "SELECT count(*), total(no_fuzz OR NOT tests) FROM tasks WHERE position IN (SELECT position FROM tallies)"
+    tasks, unfuzzed = map(int, store.db.query(sql)[0])
+    yield Heading("Scores")
+    if unfuzzed:
+        yield Paragraph(
+            f"{unfuzzed:,} of the {tasks:,} tasks have no fuzzed suite in use. For those, fuzzed and strict add only "
+            "the inputs that their source brings, if any."
+        )
     yield from _scores(overall, boards)
-    yield from _base_against_fuzzed({model: tallies[model] for model in overall})
-    yield from _pairs({model: tallies[model] for model in overall})
-    yield from _changed(store, tallies)
+    ranked = {model: tallies[model] for model in overall}
+    tested = unfuzzed < tasks or any(one.fuzzed < one.base for counts in ranked.values() for one in counts.values())
+    yield from _base_against_fuzzed(ranked) if tested else ()
+    yield from _pairs(ranked)
+    yield from _changed(store, tallies) if tested else ()
 
 
 def _scores(overall: Mapping[str, Scores], boards: Mapping[str, Scoreboard]) -> Iterator[Part]:
-    yield Heading("Scores")
     rows = []
     for model, whole in overall.items():
         datasets = boards[model].by_dataset(_KS)

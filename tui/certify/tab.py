@@ -179,11 +179,15 @@ class CertifyTab(DecidingTab):
         self.changed()
 
     def action_save(self) -> None:
-        app, study, target, path = self.app, self.study, self.target, self._session.store.folder / "selector.json"
+        app, study, target = self.app, self.study, self.target
+        if study is None or study.stale:
+            tell(app, "The tests or the samples have changed. Press n to certify again first.", error=True)
+            return
+        moved = target != study.protocol.target
+        path = self._session.store.folder / f"selector{f'-{100 * target.fdr:g}' * moved}.json"
 
         def save(_: object) -> None:
-            assert study is not None
-            study.certificate(target).selector.save(path)
+            replace(study.certificate(target).selector, hindsight=moved).save(path)
             tell(app, f"Saved {path}. `fuzzeval-tui select` applies it.", seconds=5)
 
         self._send(save)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -91,8 +92,8 @@ _RATE: dict[str, Any] = options.within(float, 0, 1) | {"metavar": "RATE"}
 @click.option("--labels", metavar="FILE", help="Write each sample's label and score there, as JSON Lines.")
 @options.json_flag
 def command(as_json: bool, **flags: Any) -> Exit:
-    from fuzzeval.engine.certify.bounds import passes_needed
     from fuzzeval.engine.certify.confidence import score_named
+    from fuzzeval.engine.certify.evaluation import require_enough_tests
     from fuzzeval.engine.files import write_atomically
     from fuzzeval.sessions import codec
     from fuzzeval.sessions.certify.studies import conduct, label_rows
@@ -102,7 +103,9 @@ def command(as_json: bool, **flags: Any) -> Exit:
 
     target = Target(flags["fdr"], flags["alpha"], flags["label_error"], flags["delta"])
     protocol = Protocol(score_named(flags["score"]), target, flags["tests"], flags["splits"], flags["seed"])
-    passes_needed(protocol.tests, target.alpha, target.label_error)  # A missing scipy must show before the work.
+    require_enough_tests(protocol)
+    if flags["labels"] is not None and os.path.realpath(flags["labels"]) == os.path.realpath(flags["out"] or ""):
+        raise click.UsageError("--out and --labels name the same file. Give each its own.")
     for flag in ("out", "labels"):
         options.check_out(flags, flag, as_json=as_json)
     with _graded(flags, protocol.score) as (store, cohort, problems):

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
@@ -63,10 +64,20 @@ def command(as_json: bool, **flags: Any) -> Exit:
 def _by_running(selector: Selector, flags: Mapping[str, Any]) -> tuple[Selection, bool]:
     from fuzzeval.engine.certify.confidence import MIXED
     from fuzzeval.sessions.certify.selection import score_by_running, select
+    from fuzzeval.sessions.certify.studies import saved
+    from fuzzeval.sessions.database import FILE_NAME
     from fuzzeval.sessions.launch import Request, launch_grading
+    from fuzzeval.sessions.store import Store
     from fuzzeval.tui.cli.coordinating import coordinate, workforce_for
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
+    if (folder := flags["session"]) and (folder / FILE_NAME).is_file():
+        with Store.open(folder) as store:
+            if saved(store):
+                raise InputError(
+                    f"The session {folder} has been certified, and these samples would join its own. "
+                    "Leave out --session, and name the tasks with --tasks."
+                )
     needs_suites = selector.score == MIXED
     request = Request(flags["sources"], flags["session"], (), {}, flags["isolation"], fuzz=needs_suites or None)
     with ExitStack() as stack, ProgressDisplay() as display:

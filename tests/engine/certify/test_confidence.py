@@ -18,7 +18,15 @@ def test_agreement_never_counts_a_crash():
         {"tokens": TOKENS, "token_logprobs": LOGPROBS},
         {"logprobs": {"tokens": TOKENS, "token_logprobs": LOGPROBS}},
         {"logprobs": {"content": [{"token": t, "logprob": p} for t, p in zip(TOKENS, LOGPROBS, strict=True)]}},
-        {"logprobs": [-1, -2, -4, -1]},
+        {"logprobs": [None, -1, -2, -4, -1]},
+        {
+            "tokens": [
+                "<think>```\ndef f(): a long first draft\n```</think>",
+                *TOKENS,
+                "\n```\nassert f() == 1, 'so'\n```",
+            ],
+            "token_logprobs": [0, *LOGPROBS, 0],
+        },
     ],
 )
 def test_only_the_code_blocks_tokens_count(row):
@@ -26,7 +34,7 @@ def test_only_the_code_blocks_tokens_count(row):
 
 
 def test_unreadable_values_and_flags_give_no_score():
-    row = {"task_id": 3, "passed": True, "verbalized": 7, "a": "0.5", "b": "nan", "logprobs": [-1, None], "c": 10**400}
+    row = {"task_id": 3, "passed": True, "verbalized": 7, "a": "0.5", "b": "nan", "logprobs": [0.9, 0.5], "c": 10**400}
     assert measures(row) == {"field:verbalized": 7, "field:a": 0.5}
 
 

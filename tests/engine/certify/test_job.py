@@ -75,3 +75,11 @@ def test_a_program_that_gives_nothing_fails_everything(servers, task, program):
 def test_a_task_without_a_reference_gives_no_labels(servers, task):
     job = MarkJob(replace(task, reference=""), None, {Block.LABEL: 30}, 0, (("p", "def f(n): return n"),))
     assert list(job.run(servers)) == [Undrawn(Block.LABEL, "it has no reference")]
+
+
+def test_a_slow_program_that_passes_the_suite_is_waited_for(servers, task):
+    slow = "def f(n):\n    for _ in range(1_100_000 * (n > 15)): pass\n    return 60 // (n - 5)"
+    job = MarkJob(task, None, {Block.LABEL: 30}, 0, (("proven", slow), ("other", slow)), frozenset(["proven"]))
+    proven, other = job.run(servers)
+    assert (proven.marks, other.failure.actual) == ("1" * 30, "runs out of steps")
+    assert decode(other.failure.input)[0] > 15

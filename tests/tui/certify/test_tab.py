@@ -34,8 +34,9 @@ async def test_from_a_score_to_a_selector_and_a_failing_sample(drive, scored, sn
         await user.type("l" * 68)
         await user.until("◂ 98% ▸  ✓ met")
         await user.press("w")
-        await user.until(lambda: (scored.folder / "selector.json").is_file())
-        assert json.loads((scored.folder / "selector.json").read_text())["fdr"] == 0.98
+        await user.until(lambda: (scored.folder / "selector-98.json").is_file())
+        saved = json.loads((scored.folder / "selector-98.json").read_text())
+        assert (saved["fdr"], saved["hindsight"]) == (0.98, True)
         await user.press("F", "F", "F", "F", "G", "enter")
         state = await user.idle()
         assert state.candidate.sample_id == 2 and state.failing

@@ -103,6 +103,8 @@ def test_a_target_that_is_not_met_abstains_and_says_why(cli, graded, tmp_path):
         (["--model=m", "--score=agrement"], "did you mean agreement"),
         (["--model", HOSTILE, "--score=agreement"], "two or more samples"),
         (["--model=m", "--fdr=0.05"], "can never be met"),
+        (["--model=m", "--tests=10"], "--tests 11 or more"),
+        (["--model=m", "--out=x", "--labels=x"], "the same file"),
         (["--model=m", "--task=Other/*"], "matches no task"),
     ],
 )
@@ -152,3 +154,27 @@ def test_the_reports_commands_give_the_same_suites(cli, graded):
     again = cli("report", "again", "--format=markdown", "--out=-").out
     first, second = ([line for line in text.splitlines() if "suites and decisions" in line] for text in (report, again))
     assert first == second != []
+
+
+def test_select_finds_no_code_where_grading_finds_none(cli, graded, tmp_path):
+    assert cli("certify", "--session", graded, "--model=m", *LOOSE, "--out=sel.json").status == 0
+    texts = [
+        {"solution": "Sorry, I cannot return an answer."},
+        {"completion": "I cannot help with that."},
+        {"solution": "<think>def f(items): return"},
+        {"solution": "Here:\n```python\ndef f(items): return []\n```"},
+    ]
+    new = write(tmp_path / "new.jsonl", [{"task_id": "New/1", "logprobs": [0], **text} for text in texts])
+    assert cli("select", new, "--selector=sel.json", "--out=chosen").status == 0
+    assert [row["accepted"] for row in rows_of("chosen")] == [False, False, False, True]
+
+
+def test_a_generated_file_that_has_grown_in_the_middle_adds_only_its_new_samples(cli, tmp_path):
+    tasks = write(tmp_path / "tasks.jsonl", task_rows(2))
+    rows = [row | {"made_by": "fuzzeval", "sample": at % 3 + 1} for at, row in enumerate(sample_rows(2, "m"))]
+    for most in (2, 3):
+        grown = write(tmp_path / "grown.jsonl", [row for row in rows if row["sample"] <= most])
+        assert cli("grade", grown, "--tasks", tasks, "--no-fuzz", "--session=s").status == 0
+    report = cli("report", "s", "--format=markdown", "--out=-").out
+    assert "6 samples are graded" in report
+    assert "2 of the 2 tasks have no fuzzed suite" in report and "Base against fuzzed" not in report
