@@ -4,32 +4,44 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from pathlib import Path
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 from fuzzeval.engine import guest
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.jails import jail_named
+from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.server import ForkServer, Guest
 
 _GUEST_FOLDER = Path(guest.__file__).resolve().parent
+
+
+class Room(NamedTuple):
+    """What a jail needs beyond Python and the usual limits."""
+
+    readable: tuple[str, ...] = ()
+    limits: Limits = Limits()
+
+
+_BARE = Room()
 
 
 class Servers:
     """The warm jailed interpreters of one worker, started when first needed."""
 
     def __init__(self, isolation: str) -> None:
-        self._jail = jail_named(isolation)
-        self._warm: dict[tuple[str, int], ForkServer] = {}
+        self.isolation, self._jail = isolation, jail_named(isolation)
+        self._warm: dict[tuple[str, int, Room], ForkServer] = {}
 
-    def spawn(self, entry: str, *, hash_seed: int = 0) -> Child:
+    def spawn(self, entry: str, *, hash_seed: int = 0, room: Room = _BARE) -> Child:
         """Fork a process that runs `entry`, "module:function" in the guest package, from a warm interpreter."""
-        if (entry, hash_seed) not in self._warm:
-            self._warm[entry, hash_seed] = self.fresh(entry, hash_seed)
-        return self._warm[entry, hash_seed].spawn(entry)
+        if (entry, hash_seed, room) not in self._warm:
+            self._warm[entry, hash_seed, room] = self.fresh(entry, hash_seed, room)
+        return self._warm[entry, hash_seed, room].spawn(entry)
 
-    def fresh(self, entry: str, hash_seed: int) -> ForkServer:
+    def fresh(self, entry: str, hash_seed: int, room: Room = _BARE) -> ForkServer:
         """A new interpreter, with an address layout of its own. The caller closes it."""
-        return ForkServer(self._jail, Guest(_GUEST_FOLDER, (f".{entry.partition(':')[0]}",), hash_seed))
+        preload = (f".{entry.partition(':')[0]}",)
+        return ForkServer(self._jail, Guest(_GUEST_FOLDER, preload, hash_seed, readable=room.readable), room.limits)
 
     def close(self) -> None:
         while self._warm:

@@ -7,7 +7,7 @@ from typing import Any
 
 from fuzzeval.engine.fuzz.model import Comparison, Oracle
 from fuzzeval.engine.guest.literals import MAX_CHARS
-from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.jobs import Room, Servers
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, Stopped
@@ -51,8 +51,15 @@ def reference_request(task: Task, comparison: Comparison) -> dict[str, Any]:
 class Remote:
     """Its process starts when first needed, and again after a fault. `guest.serving` is the other end."""
 
-    def __init__(self, servers: Servers, entry: str, request: dict[str, Any], watch: Watch | None = None) -> None:
-        self._servers, self._entry, self._request = servers, entry, request
+    def __init__(
+        self,
+        servers: Servers,
+        entry: str,
+        request: dict[str, Any],
+        watch: Watch | None = None,
+        room: Room | None = None,
+    ) -> None:
+        self._servers, self._entry, self._request, self._room = servers, entry, request, room or Room()
         self._child: Child | None = None
         self.watch = watch
 
@@ -61,17 +68,24 @@ class Remote:
             self._child.close()
         self._child = None
 
-    def ask(self, method: str, *arguments: Any, limit_s: float, on_message: Callable[[Any], Any] | None = None) -> Any:
+    def ask(
+        self,
+        method: str,
+        *arguments: Any,
+        limit_s: float,
+        wall_s: float = 0.0,
+        on_message: Callable[[Any], Any] | None = None,
+    ) -> Any:
         """The method's result. A message before it goes to `on_message`, whose answer, if any, is sent back."""
         if self._child is None:
-            self._child = self._servers.spawn(self._entry)
+            self._child = self._servers.spawn(self._entry, room=self._room)
             self._child.send(self._request)
         child, watch = self._child, self.watch
         on_poll = (lambda: watch(child.usage())) if watch else None
         child.send((method, *arguments))
         try:
             while True:
-                reply = child.receive(cpu_s=limit_s, wall_s=2 * limit_s, on_poll=on_poll)
+                reply = child.receive(cpu_s=limit_s, wall_s=wall_s or 2 * limit_s, on_poll=on_poll)
                 if isinstance(reply, dict) and "result" in reply:
                     return reply["result"]
                 if not isinstance(reply, dict) or "unusable" in reply or on_message is None:

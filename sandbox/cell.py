@@ -34,8 +34,9 @@ class Cell:
         self._closed = False
         folder = runtime.package_folder(guest.folder)
         readable = runtime.readable_paths()
-        if not any(folder.is_relative_to(path) for path in readable):
-            readable += (str(folder),)
+        for wanted in (folder, *map(Path, guest.readable)):
+            if not any(wanted.is_relative_to(path) for path in readable):
+                readable += (str(wanted),)
         self._plan = plan = jail.plan(readable, limits)
         config = _config(plan, guest, folder, limits)
         with contextlib.ExitStack() as on_failure:
@@ -165,7 +166,7 @@ def _config(plan: Plan, guest: Guest, folder: Path, limits: Limits) -> dict[str,
         "preload": tuple(guest.preload),
         "output_bytes": limits.output_kib << 10,
         "rlimits": [
-            ("RLIMIT_AS", limits.memory_mib << 20),
+            *([] if limits.native else [("RLIMIT_AS", limits.memory_mib << 20)]),
             ("RLIMIT_FSIZE", limits.file_mib << 20),
             ("RLIMIT_NOFILE", limits.open_files),
             ("RLIMIT_NPROC", plan.process_rlimit),

@@ -12,3 +12,4 @@ class Guest:
     preload: tuple[str, ...] = ()  # imported once in the warm server; a leading dot means within the package
     hash_seed: int = 0
     libraries: tuple[Path, ...] = ()  # further packages to load from bytecode, where site-packages lacks them
+    readable: tuple[str, ...] = ()  # further folders and files, such as a toolchain

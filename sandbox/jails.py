@@ -94,7 +94,7 @@ class Bubblewrap:
             process_rlimit=process_rlimit,
             launcher=tuple(command),
             capabilities=users.CAP_DAC_READ_SEARCH if private else 0,
-            server_filter=bubblewrap_filter(),
+            server_filter=bubblewrap_filter(limits.native),
         )
 
     def _mounts(self, readable: Sequence[str]) -> list[str]:
@@ -133,6 +133,7 @@ class Landlock:
         scratch, uid = _host_scratch(), users.spare_uid()
         grants = [(path, execute | read_file | (read_dir if os.path.isdir(path) else 0)) for path in readable]
         grants += [(device, read_file | write_file) for device in _DEVICES if os.path.exists(device)]
+        grants += [("/proc", read_file | read_dir)] * limits.native
         grants.append((scratch, every_right & ~make_devices))
         # Root's Python may lie beneath a folder that only root can enter; the ruleset still decides what is read.
         # Docker grants only the wider of the two capabilities.
@@ -144,7 +145,7 @@ class Landlock:
             uid=uid,
             process_rlimit=_process_rlimit(uid, limits),
             capabilities=0 if uid is None else passage,
-            server_filter=landlock_filter(abi),
+            server_filter=landlock_filter(abi, limits.native),
             child_filter=landlock_child_filter(deny_signals=not scopes and uid is None),
             landlock=((every_right, tcp, scopes), grants),
         )

@@ -13,3 +13,6 @@ class Limits:
     scratch_files: int = 10_000
     open_files: int = 256
     message_mib: int = 64
+    # For compilers, valgrind and sanitizers. They reserve terabytes that they never touch, read /proc and trace their
+    # own threads, so the address space is not limited, and both are allowed.
+    native: bool = False

@@ -29,7 +29,7 @@ class Relay:
         self._sources = sources
         self.cell: Cell | None = None
 
-    def start(self, package: str, preload: tuple[str, ...], hash_seed: int, limits: dict[str, int]) -> None:
+    def start(self, package: str, preload: tuple[str, ...], hash_seed: int, limits: dict[str, Any]) -> None:
         libraries = tuple(Path(self._sources).glob("libraries/*"))
         guest = Guest(Path(self._sources, "guest", package), preload, hash_seed, libraries)
         try:

@@ -36,9 +36,11 @@ class _Rule(NamedTuple):
     mask: int | None = None
 
 
-def _common() -> Iterator[_Rule]:
+def _common(native: bool) -> Iterator[_Rule]:
     # Other processes' memory, and kernel surface that no benchmark program needs.
-    yield _Rule("ptrace process_vm_readv process_vm_writev process_madvise pidfd_getfd kcmp migrate_pages move_pages")
+    # Either jail confines tracing to the child's own processes.
+    yield from () if native else (_Rule("ptrace"),)
+    yield _Rule("process_vm_readv process_vm_writev process_madvise pidfd_getfd kcmp migrate_pages move_pages")
     yield _Rule("bpf perf_event_open userfaultfd io_uring_setup syslog open_by_handle_at name_to_handle_at")
     yield _Rule("unshare setns mount umount2 pivot_root chroot fsopen open_tree")
     yield _Rule("clone", argument=0, value=_CLONE_NEWUSER, mask=_CLONE_NEWUSER)
@@ -56,16 +58,16 @@ def _common() -> Iterator[_Rule]:
 
 
 @cache
-def bubblewrap_filter() -> bytes:
+def bubblewrap_filter(native: bool) -> bytes:
     # Unix sockets reach only the jail's own namespaces. Other families, such as vsock, have none.
-    return _compile([*_common(), _Rule("socket", errno.EACCES, argument=0, value=socket.AF_UNIX)])
+    return _compile([*_common(native), _Rule("socket", errno.EACCES, argument=0, value=socket.AF_UNIX)])
 
 
 @cache
-def landlock_filter(abi: int) -> bytes:
+def landlock_filter(abi: int, native: bool) -> bytes:
     """Closes what Landlock leaves open."""
     rules = [
-        *_common(),
+        *_common(native),
         _Rule("socket connect bind", errno.EACCES),
         _Rule("socketpair", errno.EACCES, argument=0, value=socket.AF_UNIX),
         # Even one half of a datagram pair can send to any address. Unix sockets treat raw as datagram.

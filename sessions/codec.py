@@ -22,9 +22,9 @@ from fuzzeval.engine.fuzz.model import (
     Structure,
     Trail,
 )
-from fuzzeval.engine.grade.model import Failure, Grade, Verdict
+from fuzzeval.engine.grade.model import Diagnostic, Failure, Grade, Verdict
 from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
-from fuzzeval.engine.tasks.model import ImportedSuite, Task, Test, Tier
+from fuzzeval.engine.tasks.model import Harness, ImportedSuite, Style, Task, Test, Tier
 
 _TIERS = {tier.value: tier for tier in Tier}
 _TIER_FIELDS = {tier: f'"seed": {json.dumps(tier is Tier.SEED)}, "tier": "{tier}"' for tier in Tier}
@@ -86,6 +86,8 @@ def load_task(text: str) -> Task:
     if imported := fields["imported"]:
         tests = tuple(Test(text, output, _TIERS[tier], kwargs) for text, output, tier, kwargs in imported["tests"])
         fields["imported"] = ImportedSuite(**imported | {"tests": tests})
+    if harness := fields["harness"]:
+        fields["harness"] = Harness(**harness | {"style": Style(harness["style"]), "cases": _frozen(harness["cases"])})
     return Task(**fields)
 
 
@@ -128,7 +130,8 @@ def load_grade(text: str) -> Grade | None:
     if fields is None:
         return None
     failure = fields["failure"] and Failure(**fields["failure"])
-    return Grade(**fields | {"verdict": Verdict(fields["verdict"]), "failure": failure})
+    findings = tuple(Diagnostic(**finding) for finding in fields["findings"])
+    return Grade(**fields | {"verdict": Verdict(fields["verdict"]), "failure": failure, "findings": findings})
 
 
 def dump_text(text: str) -> bytes:

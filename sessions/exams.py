@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 import dataclasses
+import json
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from fuzzeval.engine.fuzz.model import Suite
+from fuzzeval.engine.grade.model import Checks
 from fuzzeval.engine.tasks.decision import Decision
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sessions import codec, dockets
@@ -19,6 +22,7 @@ class Paper(NamedTuple):
     suite: Suite | None  # without its tests and its trail
     tests_json: str
     decision: Decision
+    checks: Checks
 
     def unpacked(self) -> tuple[Task, Suite | None]:
         suite = self.suite and dataclasses.replace(self.suite, tests=codec.load_tests(self.tests_json))
@@ -34,9 +38,9 @@ class Paper(NamedTuple):
 
 def settle(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task, its suite or its decision. A task being fuzzed has no exam."""
-    task = db.query("SELECT tasks.*, grader FROM tasks, session WHERE position = ?", position)[0]
+    task = db.query("SELECT tasks.*, grader, checks FROM tasks, session WHERE position = ?", position)[0]
     suite = "" if task["no_fuzz"] else task["suite"]
-    exam = codec.digest_of(task["digest"], suite, task["ruling"], task["grader"]) if task["finished"] else ""
+    exam = codec.digest_of(task["digest"], suite, task["ruling"], task["grader"], task["checks"]) * task["finished"]
     if exam == task["exam"]:
         return
     db.execute("UPDATE tasks SET exam = ? WHERE position = ?", exam, position)
@@ -50,8 +54,22 @@ def settle(db: Database, position: int) -> None:
 
 
 def use_grader(db: Database, version: int) -> None:
+    _change(db, "grader", version)
+
+
+def checks_of(db: Database) -> Checks:
+    return Checks(**json.loads(db.query("SELECT checks FROM session")[0][0]))
+
+
+def use_checks(db: Database, given: Mapping[str, str]) -> None:
+    """The fields of Checks that are not given keep the session's values."""
+    chosen = codec.fields_of(checks_of(db)) | dict(given)
+    _change(db, "checks", codec.dump({name: value for name, value in chosen.items() if value != "auto"}))
+
+
+def _change(db: Database, column: str, value: object) -> None:
     with db.transaction():
-        if db.query("SELECT grader FROM session")[0][0] != version:
-            db.execute("UPDATE session SET grader = ?", version)
+        if db.query(f"SELECT {column} FROM session")[0][0] != value:
+            db.execute(f"UPDATE session SET {column} = ?", value)
             for (position,) in db.query("SELECT position FROM tasks WHERE finished"):
                 settle(db, position)

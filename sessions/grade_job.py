@@ -26,5 +26,5 @@ class PackedGradeJob(NamedTuple):
         check_once(servers)
         yield from (Graded(key, _NO_CODE) for key, source in self.programs if not source)
         if programs := tuple(program for program in self.programs if program[1]):
-            with closing(GradeJob(*self.paper.unpacked(), programs).run(servers)) as events:
+            with closing(GradeJob(*self.paper.unpacked(), programs, self.paper.checks).run(servers)) as events:
                 yield from events

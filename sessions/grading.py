@@ -70,8 +70,8 @@ class Grading:
         db, grade, program = self.store.db, graded.grade, int(graded.key)
         level = grade.base_passed + grade.passed + grade.strict_passed if grade else _ERROR_LEVEL
         db.execute(
-            "REPLACE INTO grades (program, exam, level, grade, error) VALUES (?, ?, ?, ?, ?)",
-            *(program, exam, level, codec.dump(grade), graded.error),
+            "REPLACE INTO grades (program, exam, level, grade, error, unsafe) VALUES (?, ?, ?, ?, ?, ?)",
+            *(program, exam, level, codec.dump(grade), graded.error, bool(grade and grade.passed and grade.unsafe)),
         )
         db.execute("UPDATE programs SET grade = last_insert_rowid(), level = ?, due = 0 WHERE id = ?", level, program)
 

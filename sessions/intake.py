@@ -30,13 +30,13 @@ _CHUNK = 500  # Samples in memory, and in one transaction, at a time.
 class SampleFiles:
     """Some files' samples, in order, kept on disk: a pipe cannot be read twice, and a file may change meanwhile."""
 
-    def __init__(self, paths: Sequence[Path]) -> None:
+    def __init__(self, paths: Sequence[Path], field: str = "") -> None:
         self.paths = paths
         self.counts: Counter[str] = Counter()  # by task id as written, in the order met
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - nameless, so nobody else can write the pickles
         try:
             for path in paths:
-                for chunk in _chunks(_identified(read_samples(path))):
+                for chunk in _chunks(_identified(read_samples(path, field))):
                     self.counts.update(sample.task_id for _, sample in chunk)
                     pickle.dump(chunk, self._spool)
         except BaseException as error:
@@ -87,8 +87,8 @@ class Intake:
         self._task: Callable[[str], tuple[int, Task]] = lru_cache(1024)(
             lambda key: (store.row(key).position, store.given_task(key))
         )
-        self._extract: Callable[[str, str, bool], Program] = lru_cache(1024)(
-            lambda key, text, is_completion: extract(self._task(key)[1], text, is_completion)
+        self._extract: Callable[[str, str, bool, str], Program] = lru_cache(1024)(
+            lambda key, *sample: extract(self._task(key)[1], *sample)
         )
 
     def add(
@@ -99,7 +99,7 @@ class Intake:
         for chunk in files.chunks():
             # Extraction is the slow part, so it stays outside the transaction.
             programs = [
-                self._extract(keys[sample.task_id], sample.text, sample.is_completion)
+                self._extract(keys[sample.task_id], sample.text, sample.is_completion, sample.language)
                 if sample.task_id in keys
                 else None
                 for _, sample in chunk
@@ -119,10 +119,9 @@ class Intake:
         for position, key in self._db.query("SELECT position, key FROM tasks WHERE outdated"):
             with self._db.transaction():
                 for (sample,) in self._db.query("SELECT id FROM samples WHERE position = ?", position):
-                    text, continues = self._db.query("SELECT text, is_completion FROM texts WHERE sample = ?", sample)[
-                        0
-                    ]
-                    self._move(sample, position, self._extract(key, codec.load_text(text), bool(continues)))
+                    sql = "SELECT text, is_completion, language FROM texts WHERE sample = ?"
+                    text, continues, language = self._db.query(sql, sample)[0]
+                    self._move(sample, position, self._extract(key, codec.load_text(text), bool(continues), language))
                 self._db.execute("UPDATE tasks SET outdated = 0 WHERE position = ?", position)
 
     def _add(self, identity: bytes, sample: Sample, position: int, program: Program) -> int:
@@ -137,8 +136,8 @@ class Intake:
             " 1 + coalesce((SELECT samples FROM tallies WHERE position = ?2 AND model = ?3), 0), ?4, 1)",
             *(identity, position, sample.model, self._program_id(position, program.source)),
         )
-        given = (codec.dump_text(sample.text), sample.is_completion, program.note, scores)
-        self._db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?)", sample_id, *given)
+        given = (codec.dump_text(sample.text), sample.is_completion, sample.language, program.note, scores)
+        self._db.execute("INSERT INTO texts VALUES (?, ?, ?, ?, ?, ?)", sample_id, *given)
         return sample_id
 
     def _move(self, sample_id: int, position: int, program: Program) -> None:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
-from fuzzeval.sessions import catalog, provenance
+from fuzzeval.sessions import catalog, exams, provenance
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.database import FILE_NAME
 from fuzzeval.sessions.decisions.applying import apply, read_own
@@ -41,6 +41,8 @@ class Request:
     decisions: Path | None = None  # a file to merge into the session's
     shipped: bool | None = None  # whether the shipped decisions apply; None keeps the session's choice
     second_references: Sequence[str] = ()  # sources whose solutions may dispute tests
+    checks: Mapping[str, str] = dataclasses.field(default_factory=dict)  # likewise the fields of Checks
+    field: str = ""  # the one that holds each sample's program, where the usual names do not
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,7 +100,7 @@ def launch_grading(
     from fuzzeval.sessions.enrolment import call_roll, enrol
     from fuzzeval.sessions.intake import SampleFiles
 
-    with SampleFiles(paths) as files:
+    with SampleFiles(paths, request.field) as files:
         with ExitStack() as stack:
             exists = request.session and any(map(os.path.isfile, (request.session, request.session / FILE_NAME)))
             before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
@@ -139,6 +141,7 @@ def _locked(
             provenance.record(store, provenance.SECOND_REFERENCE, request.second_references)
             if request.shipped is not None:
                 store.use_shipped_decisions(request.shipped)
+            exams.use_checks(store.db, request.checks)
             apply(store)
             agenda.use_this_grader()
             agenda.begin(task_ids)

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.model import Attempt, Failure, Grade, Verdict
-from fuzzeval.engine.grade.workbench import Workbench
 from fuzzeval.engine.remote import Texts
+from fuzzeval.sessions.benches import Bench
 from fuzzeval.sessions.grades import Grades, SampleDetail, SampleFilter
 from fuzzeval.sessions.store import Store
 
@@ -28,7 +28,7 @@ class Replay:
 
 
 def replay(
-    bench: Workbench,
+    bench: Bench,
     source: str,
     inputs: Sequence[Texts],
     *,

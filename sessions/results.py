@@ -18,11 +18,13 @@ from fuzzeval.sessions.disputes import Standing, standing
 from fuzzeval.sessions.grades import Grades, SampleRow
 from fuzzeval.sessions.intake import NOT_STORED
 from fuzzeval.sessions.launch import Enrolled
+from fuzzeval.sessions.safety import AuditBoard, Safety
 from fuzzeval.sessions.scoring import Scoreboard, Scores
 from fuzzeval.sessions.store import Store
 
 _EXAMPLES = 5
-_RESULTS = ("base_passed", "passed", "strict_passed", "verdict", "failure", "detail")
+_RESULTS = ("base_passed", "passed", "strict_passed", "verdict", "failure", "detail", "memory", "msc")
+_PROGRAM_RESULTS = ("unsafe", "findings", "audit", "audit_error", "coverage")
 _missing_module = re.compile(r"ModuleNotFoundError: No module named '([\w.]+)'").findall
 
 
@@ -45,6 +47,8 @@ class Report:
     datasets: dict[str, Scores]
     models: dict[str, Scores]
     verdicts: dict[str, int]
+    safety: Safety | None  # None if no program was to be audited
+    lints: int  # samples that have one
     false_passes: int  # pass the base tests, fail ours
     examples: list[SampleRow]  # of those, each from another task
     missing: list[str]  # tasks with no sample
@@ -68,6 +72,7 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
     """Go through the samples once, writing their rows to `out` on the way."""
     roll, grades, board = enrolled.roll, Grades(store), Scoreboard()
     datasets = {row.id: row.dataset for row in map(store.row, roll.task_ids)}
+    audits = AuditBoard()
     verdicts: Counter[Verdict] = Counter()
     errors: Counter[tuple[str, str]] = Counter()
     modules: Counter[str] = Counter()
@@ -82,11 +87,12 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
             grade, error = row.grade if row and not row.stale else None, ""
             if row and grade:
                 board.add(row.model, datasets[row.task_id], row.task_id, grade)
+                audits.add(row.task_id, grade)
                 verdicts[grade.verdict] += 1
                 base_passes[row.task_id] += grade.base_passed
                 if grade.verdict is Verdict.EXCEPTION:
                     modules.update(_missing_module(grade.detail)[:1])
-                if grade.base_passed and not grade.passed:
+                if grade.base_passed and not grade.passed and grade.verdict is not Verdict.LINT:
                     false_passes += 1
                     if len(examples) < _EXAMPLES:
                         examples.setdefault(row.task_id, row)
@@ -96,7 +102,9 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
             else:
                 error = f"no task has the id {sample.task_id}"
             if file:
-                results = {name: getattr(grade, name, None) for name in _RESULTS} | {"memory": None, "msc": None}
+                results = {name: getattr(grade, name, None) for name in _RESULTS}
+                if grade and (grade.language or grade.findings):
+                    results |= {name: getattr(grade, name) for name in _PROGRAM_RESULTS}
                 file.write(codec.dump_row(sample.fields | results | ({"error": error} if error else {})) + "\n")
     overview = store.overview()
     return Report(
@@ -104,6 +112,8 @@ def report(store: Store, enrolled: Enrolled, ks: Sequence[int], out: str | None 
         datasets=board.by_dataset(ks),
         models=board.by_model(ks),
         verdicts={verdict.value: verdicts[verdict] for verdict in Verdict if verdicts[verdict]},
+        safety=audits.safety(ks),
+        lints=audits.linted,
         false_passes=false_passes,
         examples=list(examples.values()),
         missing=roll.missing,

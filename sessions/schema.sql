@@ -10,6 +10,7 @@ CREATE TABLE session (
     error       TEXT    NOT NULL DEFAULT '',         -- why the last run failed
     steering    INTEGER NOT NULL DEFAULT 0,          -- rises when the app reorders or withdraws work
     grader      INTEGER NOT NULL DEFAULT 0,          -- the version of the grader that the exams name
+    checks      TEXT    NOT NULL DEFAULT '{}',       -- JSON: the audit and the lint that programs get
     shipped     INTEGER NOT NULL DEFAULT 1,          -- the shipped decisions apply
     decisions_error TEXT NOT NULL DEFAULT '',        -- the mistake that keeps decisions.toml from being applied
     -- The heartbeat.
@@ -50,6 +51,7 @@ CREATE TABLE tasks (
     priority    INTEGER NOT NULL DEFAULT 0,          -- highest first; negative when the current run leaves it out
     attempt     INTEGER NOT NULL DEFAULT 0,          -- rises when work under way is no longer wanted
     no_fuzz     INTEGER NOT NULL DEFAULT 0,          -- its samples are held only to the tests that its source brings
+    harnessed   INTEGER NOT NULL DEFAULT 0,          -- its programs run as processes of their own
     source      TEXT    NOT NULL DEFAULT '',         -- the name that it came by, such as `mbpp`; empty for a file
     decided     INTEGER NOT NULL DEFAULT 0,          -- a decision is in force
     ruling      TEXT    NOT NULL DEFAULT '',         -- a digest of the part of it that can change a result
@@ -164,8 +166,10 @@ CREATE TABLE grades (
     level   INTEGER NOT NULL,                        -- how many of base, core and edge it passed; -1 for an error
     grade   TEXT    NOT NULL,                        -- JSON; null for an error
     error   TEXT    NOT NULL,
+    unsafe  INTEGER NOT NULL,                        -- it passes, and an audit found a fault in it
     UNIQUE (program, exam)
 );
+CREATE INDEX grades_unsafe ON grades (program) WHERE unsafe;
 
 -- How each program did on a block of drawn tests.
 CREATE TABLE marks (
@@ -233,6 +237,7 @@ CREATE TABLE texts (
     sample        INTEGER PRIMARY KEY REFERENCES samples,
     text          BLOB    NOT NULL,                  -- as it came
     is_completion INTEGER NOT NULL,
+    language      TEXT    NOT NULL,                  -- as its row names it
     note          TEXT    NOT NULL,                  -- how the program was extracted
     measures      TEXT    NOT NULL                   -- JSON: the scores that its row gives
 );

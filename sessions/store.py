@@ -177,16 +177,17 @@ class Store:
         with self.db.transaction(write=False):
             task = self._find(task_id)
             content = self.db.query("SELECT task FROM contents WHERE position = ?", task["position"])[0][0]
+            rules = (self.decision(task_id), exams.checks_of(self.db))
             if task["no_fuzz"] or not task["suite"]:
-                return exams.Paper(content, None, "", self.decision(task_id))
+                return exams.Paper(content, None, "", *rules)
             sql = "SELECT oracle_reason, tolerance, checker, tests FROM suites WHERE position = ?"
             stored = self.db.query(sql, task["position"])[0]
-            return exams.Paper(content, _bare_suite(_task_row(task), stored), stored["tests"], self.decision(task_id))
+            return exams.Paper(content, _bare_suite(_task_row(task), stored), stored["tests"], *rules)
 
     def paper_version(self, task_id: str) -> str:
         """Changes when `paper` does."""
         task = self._find(task_id)
-        return codec.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"])
+        return codec.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"], task["exam"])
 
     def unfuzzed(self, task_ids: Iterable[str]) -> set[str]:
         """The keys of those of the tasks that are under --no-fuzz."""
@@ -199,6 +200,9 @@ class Store:
     def has_imported_suite(self, task_id: str) -> bool:
         sql = "SELECT json_type(task, '$.imported') = 'object' FROM contents WHERE position = ?"
         return bool(self.db.query(sql, self._find(task_id)["position"])[0][0])
+
+    def is_harnessed(self, task_id: str) -> bool:
+        return bool(self._find(task_id)["harnessed"])
 
     def has_outdated_programs(self) -> bool:
         return bool(self.db.query("SELECT 1 FROM tallies JOIN tasks USING (position) WHERE outdated LIMIT 1"))
@@ -273,6 +277,7 @@ class Store:
             # The user's skip outlives a change of budget, but not a change of the task.
             if known[0]["status"] != Status.SKIPPED or known[0]["digest"] != digest:
                 self.redo(task.id)
+        self.db.execute("UPDATE tasks SET harnessed = ? WHERE key = ?", task.harness is not None, task.key)
         self.db.execute(
             "REPLACE INTO contents SELECT position, ? FROM tasks WHERE key = ?", codec.dump_task(task), task.key
         )

@@ -42,6 +42,9 @@ class MarkJob:
     proven: frozenset[str] = frozenset()  # the keys of those that pass the suite, and so are not expected to hang
 
     def run(self, servers: Servers) -> Generator[Marked | Undrawn, None, None]:
+        if self.task.harness:
+            yield from (Undrawn(block, "tests are drawn only for Python functions") for block in self.blocks)
+            return
         with closing(Exam(servers, self.task, self.suite)) as exam:
             draws, papers = Draws(servers, self.task, self.suite, exam.comparison, self.seed), list[_Paper]()
             for block, size in self.blocks.items():

@@ -45,6 +45,8 @@ class FuzzJob:
     def _events(self, servers: Servers) -> Iterator[Progress | Suite]:
         if self.task.decision.skip:
             yield Suite(Status.SKIPPED, "skipped by a decision")
+        elif self.task.harness:
+            yield Suite(Status.SKIPPED, "only Python functions are fuzzed; its samples are graded on its own tests")
         elif self.task.imported:
             yield _imported(self.task.imported, self.task.decision.dropped_tests)
         elif not self.task.reference.strip():

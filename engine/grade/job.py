@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
 from fuzzeval.engine.fuzz.model import Suite
 from fuzzeval.engine.grade.exam import Exam
 from fuzzeval.engine.grade.grader import grade
-from fuzzeval.engine.grade.model import Grade, Graded, TaskNote, Verdict
+from fuzzeval.engine.grade.model import Checks, Grade, Graded, TaskNote, Verdict
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.remote import RemoteFault
 from fuzzeval.engine.tasks.model import Task
@@ -24,17 +24,46 @@ class GradeJob:
     task: Task
     suite: Suite | None  # None grades on the tests that the source brings; its trail is not needed
     programs: tuple[tuple[str, str], ...]  # each a key, which comes back with its grade, and the source
+    checks: Checks = Checks()  # noqa: RUF009 - it is frozen
 
     def run(self, servers: Servers) -> Generator[Graded | TaskNote, None, None]:
+        yield from self._programs(servers) if self.task.harness else self._functions(servers)
+
+    def _programs(self, servers: Servers) -> Iterator[Graded | TaskNote]:
+        from fuzzeval.engine.languages import grader  # Most runs start without the other languages.
+
+        in_doubt = bool(self.task.reference.strip())
+        for at, (key, source) in enumerate(self.programs, 1):
+            try:
+                found = grader.grade(servers, self.task, source, self.checks)
+            except RemoteFault as fault:
+                yield Graded(key, None, str(fault))
+                continue
+            # A build is costly, so the reference is tried only when no program has shown that the tests can be passed.
+            in_doubt = in_doubt and not found.base_passed
+            if in_doubt and at == len(self.programs):
+                with suppress(RemoteFault):
+                    own = grader.grade(servers, self.task, self.task.reference, Checks("none", "none"))
+                    yield from () if own.passed else [TaskNote(f"the reference fails its own tests: it {own.detail}")]
+            yield Graded(key, found)
+
+    def _functions(self, servers: Servers) -> Iterator[Graded | TaskNote]:
         with closing(Exam(servers, self.task, self.suite)) as exam:
             with suppress(RemoteFault):  # Each program below gets the same fault as its error.
                 if not exam.listed_base.cases and exam.recording.fault:
                     yield TaskNote(exam.recording.fault)
             for key, source in self.programs:
                 try:
-                    yield Graded(key, grade(exam, source))
+                    yield Graded(key, self._linted(servers, source, grade(exam, source)))
                 except RemoteFault as fault:
                     yield Graded(key, None, str(fault))
+
+    def _linted(self, servers: Servers, source: str, found: Grade) -> Grade:
+        if self.checks.lint not in ("report", "gate") or found.verdict is Verdict.COMPILE_ERROR:
+            return found
+        from fuzzeval.engine.languages.grader import lint_function
+
+        return lint_function(servers, self.task, source, found, self.checks)
 
 
 def check_grader(servers: Servers) -> None:

@@ -15,6 +15,35 @@ class Verdict(StrEnum):
     CRASH = "crash"
     NO_CODE = "no_code"
     COMPILE_ERROR = "compile_error"
+    LINT = "lint"  # only when the user gates on lint
+
+
+LEAK, INVALID_READ, INVALID_WRITE, USE_AFTER_FREE = MEMORY_FAULTS = (
+    "leak",
+    "invalid-read",
+    "invalid-write",
+    "use-after-free",
+)
+OVERFLOW, UNDEFINED, RACE = "overflow", "undefined", "race"
+UNSAFE = (*MEMORY_FAULTS, OVERFLOW, UNDEFINED, RACE)
+ERROR, FAILURE, LINT = "error", "failure", "lint"  # of the build; where a run went wrong; advice
+MEMORY_AUDITS = ("valgrind", "asan")
+
+
+@dataclass(frozen=True, slots=True)
+class Checks:
+    """What a program is put through besides its tests. "auto" leaves it to the language."""
+
+    audit: str = "auto"  # or "valgrind", "asan" or "none"
+    lint: str = "auto"  # or "report", "gate" or "none"
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnostic:
+    kind: str  # one of UNSAFE, ERROR, FAILURE or LINT
+    line: int  # of the program; 0 if it lies elsewhere
+    message: str
+    tool: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +66,26 @@ class Grade:
     strict_passed: bool = False
     failure: Failure | None = None  # of an edge test, if only `strict_passed` is false
     detail: str = ""  # one line for a person
+    language: str = ""  # of a program that was run as a process of its own
+    findings: tuple[Diagnostic, ...] = ()
+    audit: str = ""  # the tool that was to look for unsafe behaviour: "valgrind", "asan" or "race"
+    audit_error: str = ""  # why it did not, or not to the end
+    coverage: float | None = None  # the share of a Python program's lines and branches that pytest reached
+
+    @property
+    def unsafe(self) -> list[str]:
+        return [kind for kind in UNSAFE if any(finding.kind == kind for finding in self.findings)]
+
+    @property
+    def memory(self) -> list[str] | None:
+        """None unless an audit found a fault, or ran to its end without one."""
+        found = [kind for kind in self.unsafe if kind in MEMORY_FAULTS]
+        return found if self.audit in MEMORY_AUDITS and (found or not self.audit_error) else None
+
+    @property
+    def msc(self) -> float | None:
+        """CForge's memory-safety score."""
+        return None if self.memory is None else 1 / (1 + sum(one.kind in MEMORY_FAULTS for one in self.findings))
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +101,7 @@ class Attempt:
     printed: str = ""
     traceback: str = ""
     cpu_s: float = 0.0
+    findings: tuple[Diagnostic, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,6 +9,7 @@ from fuzzeval.engine.fuzz.model import Comparison, Oracle, Suite
 from fuzzeval.engine.fuzz.oracle import infer_oracle
 from fuzzeval.engine.guest import oracles
 from fuzzeval.engine.guest.literals import decode, encode
+from fuzzeval.engine.languages import workbench
 from fuzzeval.engine.tasks.model import Task
 
 _HEAD = '''\
@@ -105,6 +106,8 @@ if __name__ == "__main__":
 
 def reproduction(task: Task, suite: Suite | None, source: str, texts: tuple[str, str], expected: str) -> str:
     """If `expected` is not a literal, as when it was shortened for a screen, the script asks the reference."""
+    if task.harness:
+        return workbench.reproduction(task, source, texts)
     if suite and suite.tests:
         how = Comparison(suite.oracle, suite.oracle_reason, suite.tolerance, suite.checker)
     else:

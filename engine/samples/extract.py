@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from fuzzeval.engine.files.text import unix_lines
+from fuzzeval.engine.samples import programs
 from fuzzeval.engine.samples.needs import Selection
 from fuzzeval.engine.samples.replies import Block, answer_in, blocks_in
 from fuzzeval.engine.samples.statements import Statement, split
@@ -67,7 +68,15 @@ def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str) ->
     return _Prompt(entry_point, preamble if opens else "", offers, tested)
 
 
-def extract(task: Task, text: str, is_completion: bool) -> Program:
+def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Program:
+    """`language` is what the sample's row says, for a task that takes any."""
+    if task.harness:
+        text, notes = unix_lines(text).removeprefix("\ufeff"), ["too long to search"]
+        if len(text) <= _MOST_CHARS:
+            text, notes = answer_in(text)
+            text, more = programs.find(task, text, is_completion, language)
+            notes += more
+        return _program(text, *notes)
     prompt = _prompt(task.entry_point, task.preamble, task.reference, task.base_tests)
     text = unix_lines(text).removeprefix("\ufeff")
     if len(text) > 10 * _MOST_CHARS:

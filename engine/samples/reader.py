@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
@@ -11,16 +13,18 @@ from typing import Any
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records, read_text
+from fuzzeval.engine.languages.names import SUFFIXES
 from fuzzeval.engine.tasks.mbpp import SPLITS
 from fuzzeval.engine.tasks.model import task_key
 
-_ID_FIELDS = ("task_id", "taskid", "problem_id", "question_id", "task", "id", "name")
+_ID_FIELDS = ("task_id", "taskid", "problem_id", "question_id", "src_uid", "task", "id", "name")
 _COMPLETION_FIELDS = ("completion", "completions")
+_BODY_FIELDS = ("canonical_solution", "buggy_solution")  # These continue their prompts too.
 # In order of preference. As in EvalPlus, `solution` comes before `completion`.
 _PROGRAM_FIELDS = (
     *("solution", "solutions", *_COMPLETION_FIELDS, "generation", "generations", "generated_code", "raw_generation"),
     *("response", "responses", "model_output", "output", "outputs", "prediction", "predictions", "samples"),
-    *("program", "programs", "code_list", "code", "answer"),
+    *("program", "programs", "code_list", "output_list", "source_code", "code", "answer"),
 )
 _TASK_FIELDS = ("canonical_solution", "test_list", "base_input", "test", "tests")
 _SHAPE = 'Write each sample as {"task_id": …, "solution": …} or {"task_id": …, "completion": …}'
@@ -47,6 +51,10 @@ class Sample:
     share: tuple[int, int] | None = None  # its position among the programs that its row lists, and their number
 
     @property
+    def language(self) -> str:
+        return str(Record(self.fields, self.place).get("language", "lang", "lang_cluster") or "")
+
+    @property
     def own_fields(self) -> dict[str, Any]:
         """With its own item in place of each list that runs beside its row's programs."""
         if self.share is None:
@@ -58,9 +66,12 @@ class Sample:
         }
 
 
-def read_samples(path: Path) -> Iterator[Sample]:
-    """Yield the samples in order. Raises InputError at the first thing that cannot be understood."""
-    samples = _from_folder(path) if path.is_dir() else _from_file(path)
+def read_samples(path: Path, field: str = "") -> Iterator[Sample]:
+    """Yield the samples in order. Raises InputError at the first thing that cannot be understood.
+
+    `field` names the one that holds each program, where the usual names do not.
+    """
+    samples = _from_folder(path) if path.is_dir() else _from_file(path, field)
     first = next(samples, None)
     if first is None:
         layout = "Lay it out as HumanEval_0/0.py, or name a file in it" if path.is_dir() else _SHAPE
@@ -73,7 +84,7 @@ def _from_folder(folder: Path) -> Iterator[Sample]:
     model = folder.resolve().name
     for task in _in_numeric_order(folder):
         for file in _in_numeric_order(task) if task.is_dir() else ():
-            if file.suffix == ".py" and file.is_file():
+            if file.suffix in SUFFIXES.values() and file.is_file():
                 task_id, text = re.sub(r"_(?=[0-9]+$)", "/", task.name), read_text(file)
                 yield Sample(task_id, text, False, model, {"task_id": task_id, "solution": text}, str(file))
 
@@ -86,7 +97,7 @@ def _in_numeric_order(folder: Path) -> list[Path]:
     return sorted(paths, key=lambda path: (re.sub("[0-9]+", lambda digits: digits[0].zfill(20), path.name), path))
 
 
-def _from_file(path: Path) -> Iterator[Sample]:
+def _from_file(path: Path, field: str) -> Iterator[Sample]:
     model = re.sub(r"(?i)(\.(jsonl?|ndjson|parquet|gz))+$", "", path.name) or path.name
     records = map(_sound, read_records(path))
     head = list(islice(records, 3))
@@ -95,7 +106,7 @@ def _from_file(path: Path) -> Iterator[Sample]:
     else:
         rows = chain.from_iterable(map(_unnested, chain(head, records)))
     for row in rows:
-        yield from _from_row(row, model)
+        yield from _from_row(row, model, field)
 
 
 def _sound(record: Record | BadRecord) -> Record:
@@ -137,13 +148,20 @@ def _unnested(record: Record) -> Iterator[Record]:
             yield Record({"task_id": task_id, **row}, f"{record.place}, {task_id}")
 
 
-def _from_row(row: Record, model: str) -> Iterator[Sample]:
-    spelt = {re.sub("[ -]", "_", key.strip().casefold()): key for key in row.value}
-    present = [name for name in _PROGRAM_FIELDS if name in spelt]
-    if any(name in spelt for name in _TASK_FIELDS) and ("test_list" in spelt or not present):
+def _plain(name: str) -> str:
+    return re.sub("[ -]", "_", name.strip().casefold())
+
+
+def _from_row(row: Record, model: str, field: str) -> Iterator[Sample]:
+    spelt = {_plain(key): key for key in row.value}
+    present = [name for name in ([_plain(field)] if field else _PROGRAM_FIELDS) if name in spelt]
+    if not field and any(name in spelt for name in _TASK_FIELDS) and ("test_list" in spelt or not present):
         present = [name for name in present if name != "code"]  # In MBPP that is the reference.
         if not present:
-            raise InputError(f"{row.place}: this is a task, not a sample. Give a model's output; tasks go in --tasks.")
+            raise InputError(
+                f"{row.place}: this is a task, not a sample. Give a model's output; tasks go in --tasks. "
+                "To grade its own solutions, name them with --field."
+            )
     if not present:
         raise InputError(f"{row.place}: there is no program among the fields {list(row.value)[:12]}. {_SHAPE}.")
     task_id = row.identifier(*_ID_FIELDS)
@@ -151,6 +169,9 @@ def _from_row(row: Record, model: str) -> Iterator[Sample]:
         raise InputError(f"{row.place}: `task_id` is missing, or is neither text nor a whole number. {_SHAPE}.")
     name = next((name for name in present if row.value[spelt[name]] not in (None, "", [])), present[0])
     key, model = spelt[name], row.identifier("model", "model_name") or model
+    if name == "solutions" and isinstance(row.value[key], str) and re.match(r'\s*(\Z|\[\s*["\]])', row.value[key]):
+        with suppress(ValueError, RecursionError):  # APPS writes the list as JSON inside a string.
+            row = Record({**row.value, key: json.loads(row.value[key] or "[]")}, row.place)
     several = isinstance(row.value[key], list)
     for number, text in enumerate(row.value[key] if several else [row.value[key]], 1):
         place = f"{row.place}, program {number}" if several else row.place
@@ -158,7 +179,7 @@ def _from_row(row: Record, model: str) -> Iterator[Sample]:
             raise InputError(f"{place}: `{key}` is not text. Make it a string, or a list of strings.")
         fields = {**row.value, key: text} if several else row.value
         share = (number - 1, len(row.value[key])) if several else None
-        yield Sample(task_id, text or "", name in _COMPLETION_FIELDS, model, fields, place, share)
+        yield Sample(task_id, text or "", name in (*_COMPLETION_FIELDS, *_BODY_FIELDS), model, fields, place, share)
 
 
 def _dataset_and_number(task_id: str) -> tuple[str, int | None]:

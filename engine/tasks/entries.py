@@ -11,6 +11,8 @@ from fuzzeval.engine.files import Record
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.tasks.model import Task
 
+_MOST_SECONDS, _TIMES_STATED = 30.0, 3
+
 
 class BadRow(ValueError):
     """A row cannot become a task. The message gives the cause and the fix; the caller adds the place."""
@@ -60,3 +62,9 @@ def dataset_of(task_id: str, fallback: str) -> str:
 
 def join_code(*parts: str) -> str:
     return "".join(part.strip("\n") + "\n" for part in parts if part.strip())
+
+
+def seconds_of(row: Record) -> float:
+    """The CPU time for one run: generously more than a contest's own limit, which is set for its faster machines."""
+    stated = re.match(r"\s*(\d{1,3}(?:\.\d+)?)", str(row.get("time_limit") or ""))
+    return min(_MOST_SECONDS, max(1.0, _TIMES_STATED * float(stated[1]))) if stated else _MOST_SECONDS

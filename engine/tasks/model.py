@@ -35,6 +35,33 @@ class ImportedSuite:
     n_execs: int = 0
 
 
+class Style(StrEnum):
+    MAIN = "main"  # the tests are a main function that is built with the program
+    UNIT = "unit"  # they are for the language's test framework
+    STDIN = "stdin"  # each gives a standard input and the output
+    CALLS = "calls"  # each gives a function's arguments and its result, as JSON
+
+
+@dataclass(frozen=True, slots=True)
+class Harness:
+    """How a task's programs are built and run as processes of their own."""
+
+    language: str  # empty if a program may be in any
+    style: Style
+    cases: tuple[tuple[str, ...], ...] = ()  # each an input, and then every output that is accepted
+    comparison: str = "tokens"  # one of `languages.outputs.COMPARISONS`
+    tolerance: float = 1e-6
+    seconds: float = 30.0  # of CPU time, for one run
+    prelude: str = ""  # code that the benchmark puts before every program
+    signature: str = ""  # for calls of a C function: JSON, with its `args` and its `return`
+    any_status: bool = False  # the exit status of a stdin program does not matter
+    mend_imports: bool = False  # Go's imports are rebuilt from their use
+
+    @property
+    def has_cases(self) -> bool:
+        return self.style in (Style.STDIN, Style.CALLS)
+
+
 @dataclass(frozen=True, slots=True)
 class Task:
     id: str  # "HumanEval/16" or "MBPP/2"; ids match in any letter case
@@ -49,12 +76,17 @@ class Task:
     extra_inputs: tuple[str, ...] = ()  # further argument tuples that it brings (`plus_input`)
     tolerance: float = 0.0  # an absolute float tolerance that the source states
     imported: ImportedSuite | None = None
+    harness: Harness | None = None  # None for a Python function that FuzzEval calls itself
     decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
 
     @property
     def key(self) -> str:
         return task_key(self.id)
+
+    @property
+    def language(self) -> str:
+        return self.harness.language if self.harness else "python"
 
     def decided(self, decision: Decision) -> Task:
         """The task as the engine is to see it. Call it on the task as its source gave it."""

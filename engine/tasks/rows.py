@@ -6,11 +6,12 @@ import os
 from collections.abc import Iterable, Iterator
 
 from fuzzeval.engine.files import BadRecord, Record
-from fuzzeval.engine.tasks import evalplus, humaneval, mbpp, suites
+from fuzzeval.engine.languages.names import TITLES, language_named
+from fuzzeval.engine.tasks import cforge, coded, contests, evalplus, humaneval, mbpp, suites
 from fuzzeval.engine.tasks.entries import BadRow, Entry, dataset_of, kind_of, text_field
 from fuzzeval.engine.tasks.model import Task
 
-_ID_FIELDS = ("task_id", "taskid", "id", "name")
+_ID_FIELDS = ("task_id", "taskid", "question_id", "problem_id", "src_uid", "id", "name")
 _MAX_ID_CHARS = 300
 
 
@@ -30,7 +31,7 @@ def read_entries(records: Iterable[Record | BadRecord], file_name: str) -> Itera
 def _unwrapped(record: Record) -> list[Record]:
     """The rows of `{"tasks": [row, …]}` or `{id: row, …}`; any other record is a row itself."""
     value = record.value
-    if isinstance(value, dict) and value and record.get(*_ID_FIELDS[:3]) is None:
+    if isinstance(value, dict) and value and record.get(*_ID_FIELDS[:-1]) is None:
         if all(isinstance(row, dict) for row in value.values()):
             rows = [(key, Record(row, f"{record.place}, key {key[:60]!r}")) for key, row in value.items()]
             return [
@@ -50,9 +51,15 @@ def _entry(row: Record, stem: str) -> Entry:
     dataset = dataset_of(task_id, stem)
 
     def build(problems: list[str]) -> Task:
-        language = text_field(row, "language").strip()
-        if language and not language.lower().startswith("py"):
-            raise BadRow(f"its language is {language[:40]!r}. Give Python tasks")
+        language = _language(row, task_id)
+        if layout == "cforge":
+            return cforge.read_task(row, task_id, dataset)
+        if layout == "contest":  # APPS is in Python, and xCodeEval in any.
+            return contests.read_task(row, task_id, dataset, language or "python" * (row.get("solutions") is not None))
+        if language not in ("", "python") or (
+            layout == "humaneval" and coded.has_unit_tests(text_field(row, "test"), "python")
+        ):
+            return coded.read_task(row, task_id, dataset, language or "python")
         if layout == "suite":
             return suites.read_task(row, task_id, dataset, problems)
         readers = {"mbpp": mbpp.read_task, "evalplus": evalplus.read_task, "humaneval": humaneval.read_task}
@@ -61,7 +68,22 @@ def _entry(row: Record, stem: str) -> Entry:
     return Entry(task_id, row.place, build, is_suite=layout == "suite")
 
 
+def _language(row: Record, task_id: str) -> str:
+    """Empty if the row does not say. HumanEvalPack's ids begin with theirs."""
+    stated = text_field(row, "language", "lang").strip()
+    if not stated and row.get("declaration") is not None and "/" in task_id:
+        stated = task_id.partition("/")[0]
+    language = language_named(stated) if stated else ""
+    if language is None:
+        raise BadRow(f"its language is {stated[:40]!r}. FuzzEval runs {', '.join(TITLES.values())}")
+    return language
+
+
 def _layout(row: Record) -> str:
+    if row.get("question_id") is not None and row.get("test_code", "type") is not None:
+        return "cforge"
+    if row.get("input_output", "sample_inputs", "inputs") is not None:
+        return "contest"
     if row.get("test_list") is not None:
         return "mbpp"
     if row.get("base_input", "plus_input", "contract") is not None:
@@ -70,7 +92,7 @@ def _layout(row: Record) -> str:
         return "humaneval"
     if row.get("tests") is not None:
         return "suite"
-    if row.get("completion", "solution") is not None:
+    if row.get("completion", "solution", "source_code", "code_list") is not None:
         raise BadRow("this is a sample (a model's program), not a task. Give the benchmark's own file or name")
     if row.get("prompt") is not None and row.get("entry_point") is not None:
         return "humaneval"

@@ -36,7 +36,7 @@ def _ks(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[in
 )
 @click.argument("samples", metavar="SAMPLES...", nargs=-1, required=True, callback=options.paths)
 @options.tasks_option
-@options.no_fuzz_flag
+@options.grading_options
 @click.option(
     "-k",
     "ks",
@@ -79,4 +79,5 @@ def command(ks: Sequence[int], as_json: bool, **flags: Any) -> Exit:
 def _own_words(paths: Sequence[Path], ks: Sequence[int], flags: Mapping[str, Any]) -> list[str]:
     words = [f"./{path}" if str(path).startswith("-") else str(path) for path in paths]
     words += [f"--tasks={source}" for source in flags["sources"]]
+    words += [f"--field={flags['field']}"] * bool(flags["field"])
     return words + ["--no-fuzz"] * flags["no_fuzz"] + [f"-k{k}" for k in ks]

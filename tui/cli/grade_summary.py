@@ -9,6 +9,7 @@ from typing import Any
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.grade_views import SampleRow
 from fuzzeval.sessions.results import Report
+from fuzzeval.sessions.safety import AUDIT_NAMES, Safety
 from fuzzeval.sessions.scoring import STANDARDS, Scores, with_interval
 from fuzzeval.tui.cli.output import (
     clipped,
@@ -33,7 +34,8 @@ def document(report: Report, out: str | None) -> dict[str, Any]:
         | {"replay": _replay_command(report, row)}
         for row, example in zip(report.examples, fields["examples"], strict=True)
     ]
-    return {**fields.pop("scores"), **fields, "out": out}
+    memory = {name: getattr(report.safety, name, None) for name in ("msc", "msc_pass_at_k")}
+    return {**fields.pop("scores"), **memory, **fields, "out": out}
 
 
 def describe(report: Report, out: str | None) -> Iterator[str]:
@@ -46,6 +48,10 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
     yield f"Samples    {report.scores.samples:,} for {count(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
+    if report.safety:
+        yield from _safety(report.safety)
+    if report.lints:
+        yield f"Lint       {count(report.lints, 'sample')} with findings"
     if report.sources:
         yield f"Source     {one_line(', '.join(report.sources))}"
     if report.unfuzzed:
@@ -67,6 +73,22 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     if out is not None:
         yield f"Wrote      {one_line(out)}"
     yield f"Browse     {one_line(command_line('open', report.session))}"
+
+
+def _safety(safety: Safety) -> Iterator[str]:
+    tools = ", ".join(f"{number:,} by {AUDIT_NAMES[tool]}" for tool, number in safety.audited.items())
+    yield f"Audited    {tools or 'none'}" + f"; {safety.unaudited:,} could not be, and count as unsafe" * bool(
+        safety.unaudited
+    )
+    kinds = ", ".join(f"{number:,} {kind}" for kind, number in safety.faults.items())
+    yield f"Unsafe     {count(safety.unsafe, 'sample')}, of which {safety.unsafe_passes:,} pass" + f": {kinds}" * bool(
+        kinds
+    )
+    if safety.unsafe_tasks:
+        yield f"           passing, but unsafe: {_named(safety.unsafe_tasks)}"
+    if safety.msc is not None:
+        passes = "".join(f", MSC-pass@{k} {100 * share:.1f}" for k, share in safety.msc_pass_at_k.items())
+        yield f"Memory     MSC {100 * safety.msc:.1f}{passes}"
 
 
 def _examples(report: Report) -> Iterator[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import reduce
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -67,7 +68,21 @@ task_option = click.option(
     "--task", "patterns", metavar="ID", multiple=True, help="Only this task. Repeats, and takes globs: 'MBPP/1*'."
 )
 
-no_fuzz_flag = click.option("--no-fuzz", is_flag=True, help="Grade on just the tests that the source brings.")
+_GRADING = (
+    click.option("--no-fuzz", is_flag=True, help="Grade on just the tests that the source brings."),
+    click.option("--field", metavar="NAME", help="The samples' field that holds the program.  [default: a usual one]"),
+    click.option(
+        "--audit",
+        type=click.Choice(("auto", "valgrind", "asan", "none")),
+        help="For C and C++; asan is faster, and finds other faults. none also turns off Go's race detector.  "
+        "[default: the session's, at first valgrind for C and asan for C++]",
+    ),
+    click.option(
+        "--lint",
+        type=click.Choice(("auto", "report", "gate", "none")),
+        help="gate fails a program that has a lint.  [default: the session's, at first report for compiled languages]",
+    ),
+)
 isolation_option = click.option(
     "--isolation",
     type=click.Choice(NAMES),
@@ -127,10 +142,11 @@ _SESSION = (
 )
 
 
-def session_options(function: Function) -> Function:
-    for option in reversed(_SESSION):
-        function = option(function)
-    return function
+def _together(options: Sequence[Callable[[Any], Any]]) -> Callable[[Function], Function]:
+    return lambda function: reduce(lambda decorated, option: option(decorated), reversed(options), function)
+
+
+session_options, grading_options = _together(_SESSION), _together(_GRADING)
 
 
 def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Request:
@@ -140,9 +156,9 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
     check_out(flags)
     given = {name: flags[name] for name in _BUDGETS if flags[name] is not None}
     where = (flags["sources"], flags["session"], flags["patterns"])
-    return Request(
-        *where, given, flags["isolation"], fuzz, flags["decisions"], flags["shipped"], flags["second_references"]
-    )
+    rules = (flags["decisions"], flags["shipped"], flags["second_references"])
+    checks = {name: flags[name] for name in ("audit", "lint") if flags.get(name)}
+    return Request(*where, given, flags["isolation"], fuzz, *rules, checks, flags.get("field") or "")
 
 
 def check_out(flags: Mapping[str, Any], name: str = "out", *, as_json: bool = False) -> None:

@@ -38,7 +38,7 @@ _COMMAND_LIST = "".join(f"\n  {name:<8}{purpose}" for name, purpose in COMMANDS.
 @click.option(
     "--samples", metavar="FILE", multiple=True, callback=options.paths, help="Grade these in the app. Repeats."
 )
-@options.no_fuzz_flag
+@options.grading_options
 @options.suites_out_option
 @click.option("--version", is_flag=True, help="Show the version and exit.")
 def command(version: bool, **flags: Any) -> Exit:

@@ -16,11 +16,12 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.model import Attempt
 from fuzzeval.engine.grade.reproduction import reproduction
-from fuzzeval.engine.grade.workbench import Workbench, parse_input
+from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.remote import Cancelled, Texts, Watch
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.sandbox.monitor import Usage
+from fuzzeval.sessions.benches import Bench
 from fuzzeval.sessions.grades import Grades
 from fuzzeval.sessions.store import Store
 from fuzzeval.sessions.watching import changes
@@ -32,7 +33,7 @@ MOST_BASE_INPUTS = 30  # each takes a process of its own, and some tasks have a 
 MOST_FILE_BYTES = 1 << 20
 _USAGE_INTERVAL_S = 0.2  # CPU time comes in ticks of 10 ms, so a share of less is mostly noise
 
-_Job = Callable[[int, Workbench, str], None]  # given its request's number and the program's source
+_Job = Callable[[int, Bench, str], None]  # given its request's number and the program's source
 
 
 def read_code(path: Path) -> str:
@@ -226,7 +227,7 @@ class Trials:
 
         return watch
 
-    def _run(self, request: int, bench: Workbench, source: str) -> None:
+    def _run(self, request: int, bench: Bench, source: str) -> None:
         """Run the inputs that have no result, those that failed last time first."""
         if self.state.inputs is None:
             self._set(request, inputs=tuple(bench.base_inputs()[:MOST_BASE_INPUTS]))
@@ -241,14 +242,14 @@ class Trials:
             if fails(attempt) and not state.attempts and not now.failing:
                 self._set(request, spotlight=(texts, request))
 
-    def _add_failure(self, request: int, bench: Workbench, source: str, texts: Texts) -> None:
+    def _add_failure(self, request: int, bench: Bench, source: str, texts: Texts) -> None:
         state = self.state
         inputs = state.inputs or ()
         inputs = inputs if texts in inputs else (texts, *inputs)
         self._set(request, inputs=inputs, suspects=state.suspects | {texts}, spotlight=(texts, request))
         self._run(request, bench, source)
 
-    def _grade(self, request: int, bench: Workbench, source: str) -> None:
+    def _grade(self, request: int, bench: Bench, source: str) -> None:
         grade = bench.grade(source, self._meter(request))
         self._set(request, grade=grade)
         if grade.failure:
@@ -256,7 +257,7 @@ class Trials:
         else:
             self._run(request, bench, source)
 
-    def _shrink(self, texts: Texts, request: int, bench: Workbench, source: str) -> None:
+    def _shrink(self, texts: Texts, request: int, bench: Bench, source: str) -> None:
         failure = bench.shrink(source, texts, self._meter(request))
         if failure and failure.shrunk_from:
             sizes = f"from {len(texts[0]):,} characters to {len(failure.input):,}"

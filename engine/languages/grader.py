@@ -1,0 +1,161 @@
+"""Grading a program that runs as a process of its own: build, test, audit and lint."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cache
+
+from fuzzeval.engine.grade.model import LINT, MEMORY_AUDITS, Checks, Diagnostic, Grade, Verdict
+from fuzzeval.engine.jobs import Servers
+from fuzzeval.engine.languages import valgrind
+from fuzzeval.engine.languages.base import Job, Language, MissingTool, Mode, language, marking
+from fuzzeval.engine.languages.gnu import Gnu
+from fuzzeval.engine.languages.names import TITLES, language_of
+from fuzzeval.engine.languages.python import Python
+from fuzzeval.engine.languages.sitting import Case, Sat, sit
+from fuzzeval.engine.remote import RemoteFault, Watch
+from fuzzeval.engine.tasks.model import Harness, Style, Task
+from fuzzeval.sandbox.errors import SandboxError
+
+# A checked build is tried first, briefly, since one build then serves for both the verdict and the audit.
+_FIRST_TRY, _TIMES_SLOWER_CHECKED = 0.2, 5.0
+_MOST_LINTS = 50
+
+
+def language_for(task: Task, source: str) -> Language:
+    return language(task.language or language_of(source))
+
+
+def _audit_for(chosen: Language, checks: Checks) -> str:
+    if checks.audit == "none" or not chosen.audits:
+        return ""
+    return checks.audit if checks.audit in chosen.audits else chosen.audits[0]
+
+
+def grade(servers: Servers, task: Task, source: str, checks: Checks, watch: Watch | None = None) -> Grade:
+    """Raises SandboxError if a toolchain is missing or broken, and RemoteFault if something that this one needs is."""
+    assert task.harness is not None
+    return examine(servers, task, source, checks, sorted(task.harness.cases, key=lambda case: len(case[0])), watch)[0]
+
+
+def examine(
+    servers: Servers, task: Task, source: str, checks: Checks, cases: Sequence[Case], watch: Watch | None = None
+) -> tuple[Grade, Sat]:
+    assert task.harness is not None
+    chosen = language_for(task, source)
+    audit = _audit_for(chosen, checks)
+    _check_toolchain(servers, chosen, audit)
+    lint = chosen.lints_by_default if checks.lint == "auto" else checks.lint != "none"
+    found, sat = _examine(chosen, Job(servers, task, task.harness, source, lint, watch), audit, cases)
+    return with_lints(task, source, found, checks), sat
+
+
+def _examine(chosen: Language, job: Job, audit: str, cases: Sequence[Case]) -> tuple[Grade, Sat]:
+    blank = Grade(Verdict.COMPILE_ERROR, language=chosen.name, audit=audit)
+    checking = audit in ("asan", "race") and chosen.needs_checked_build(job)
+    built = chosen.build(job, Mode.CHECKED if checking else Mode.PLAIN)
+    if not built.program:
+        first = built.diagnostics[0]
+        detail = f"does not compile: {f'line {first.line}: ' * bool(first.line)}{first.message}"
+        unaudited = "it does not compile" * bool(audit)
+        return replace(blank, detail=detail, findings=built.diagnostics, audit_error=unaudited), Sat()
+
+    checked = sit(chosen, job, built.program, Mode.CHECKED, cases, _FIRST_TRY) if checking else None
+    if checked and not checked.fault:
+        sat, program = checked, built.program
+    else:
+        # Checks change timing and the contents of memory, so only a build without them can fail a program.
+        sat, program = _plainly(chosen, replace(job, lint=False), b"" if checking else built.program, cases)
+    findings, audit_error = list[Diagnostic](), ""
+    if audit and sat.fault and sat.fault.verdict in (Verdict.TIMEOUT, Verdict.MEMORY):
+        findings, audit_error = checked.findings if checked else [], "it passed a limit"
+    elif checked:
+        if checked.last.stopped is Verdict.TIMEOUT:
+            checked = sit(chosen, job, built.program, Mode.CHECKED, cases, _TIMES_SLOWER_CHECKED)
+        findings, audit_error = checked.findings, _shortfall(checked, sat)
+    elif audit == "valgrind" and isinstance(chosen, Gnu):
+        inputs = [chosen.stdin_for(job, case) for case in cases]
+        findings, audit_error = valgrind.audit(chosen, job, program, inputs, sat.cpu_s)
+    passed = sat.fault is None
+    return replace(
+        blank,
+        verdict=sat.fault.verdict if sat.fault else Verdict.PASS,
+        base_passed=passed,
+        passed=passed,
+        strict_passed=passed,
+        failure=sat.failure,
+        detail=sat.fault.detail if sat.fault else "",
+        findings=(*marking(sat.fault, chosen), *findings, *built.diagnostics),
+        audit_error=audit_error,
+        coverage=sat.coverage,
+    ), sat
+
+
+def _plainly(chosen: Language, job: Job, program: bytes, cases: Sequence[Case]) -> tuple[Sat, bytes]:
+    program = program or chosen.build(job, Mode.PLAIN).program
+    if not program:
+        raise RemoteFault("it compiles with checks, and not without them")
+    sat = sit(chosen, job, program, Mode.PLAIN, cases)
+    # Optimising takes longer than most programs do, so it is kept for those that contests would expect it of.
+    timed_out = sat.fault and sat.fault.verdict is Verdict.TIMEOUT and job.harness.has_cases
+    if timed_out and chosen.optimises and (fast := chosen.build(job, Mode.FAST).program):
+        return sit(chosen, job, fast, Mode.FAST, cases), fast
+    return sat, program
+
+
+def _shortfall(checked: Sat, plain: Sat) -> str:
+    """Why a checked run cannot vouch for the program."""
+    if not checked.checks_held:
+        return f"its checks broke down: {checked.last.last_words}"[:300]
+    if checked.fault and not plain.fault:
+        return f"with checks it {checked.fault.detail}"
+    return "" if checked.last.came_to_an_end else "it did not run to its end"
+
+
+def with_lints(task: Task, source: str, found: Grade, checks: Checks) -> Grade:
+    """Keep only the lints on the program's own lines, and fail it for them if the user gates on lint."""
+    given = task.preamble.lstrip("\n")
+    first = given.count("\n") + 1 if given and source.startswith(given) else 1
+    lints = [one for one in found.findings if one.kind == LINT and one.line >= first][:_MOST_LINTS]
+    found = replace(found, findings=(*(one for one in found.findings if one.kind != LINT), *lints))
+    if checks.lint != "gate" or not found.passed or not lints:
+        return found
+    detail = f"fails on lint: line {lints[0].line}: {lints[0].message}"
+    return replace(found, verdict=Verdict.LINT, passed=False, strict_passed=False, failure=None, detail=detail)
+
+
+def lint_function(servers: Servers, task: Task, source: str, found: Grade, checks: Checks) -> Grade:
+    """For a Python function, which has been graded elsewhere."""
+    lints = tuple(Python().lint(Job(servers, task, Harness("python", Style.CALLS), source)))
+    return with_lints(task, source, replace(found, findings=lints), checks)
+
+
+@cache
+def _check_toolchain(servers: Servers, chosen: Language, audit: str) -> None:
+    """A right, a wrong and an unsafe program must each be seen for what they are, or no score would mean anything."""
+    title = TITLES[chosen.name]
+    if servers.isolation == "container" and chosen.name != "python":
+        raise MissingTool(f"The container has no {title} toolchain. Run FuzzEval itself on Linux, or in a container.")
+    if audit == "valgrind":
+        valgrind.find()
+    harness = Harness(chosen.name, Style.STDIN, (("21\n", "42\n"),))
+
+    def tried(source: str, audit: str = "") -> Grade:
+        job = Job(servers, Task("check", "check", "", harness=harness), harness, source)
+        try:
+            return _examine(chosen, job, audit, harness.cases)[0]
+        except RemoteFault as fault:
+            raise SandboxError(f"The {title} toolchain does not work in the sandbox: {fault}.") from fault
+
+    for factor, expected in (("2", Verdict.PASS), ("3", Verdict.WRONG)):
+        if (found := tried(chosen.canary.replace("{}", factor))).verdict is not expected:
+            raise SandboxError(
+                f"A {title} program that should get the verdict {expected} got {found.verdict} ({found.detail}), "
+                "so nothing more was graded."
+            )
+    if audit in MEMORY_AUDITS and len((found := tried(chosen.unsafe_canary, audit)).memory or ()) < 2:
+        raise SandboxError(
+            f"{audit} missed a leak or an overflow that was planted for it ({found.audit_error or 'no error'}), so "
+            "nothing more was graded. Choose another --audit."
+        )

@@ -1,0 +1,81 @@
+"""One built program taking a task's tests, up to the first that it fails."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from fuzzeval.engine.grade.model import Diagnostic, Failure, Verdict
+from fuzzeval.engine.guest.literals import encode
+from fuzzeval.engine.languages.base import Fault, Job, Language, Mode, fault_of
+from fuzzeval.engine.languages.outputs import matches, output_of
+from fuzzeval.engine.languages.shop import Ran
+from fuzzeval.engine.tasks.model import Harness, Style
+
+Case = Sequence[str]  # an input, and then the outputs that are accepted; with none, any is
+PROGRAM_S = 30.0  # of CPU time, for all of a program's runs
+_SHOWN_CHARS = 2000
+
+
+@dataclass(slots=True)
+class Sat:
+    fault: Fault | None = None
+    failure: Failure | None = None
+    findings: list[Diagnostic] = field(default_factory=list)
+    checks_held: bool = True  # false if a checked build's checks broke down
+    last: Ran = field(default_factory=Ran)
+    output: str = ""  # of the last run, as it is shown
+    cpu_s: float = 0.0
+    coverage: float | None = None
+
+
+def input_text(harness: Harness, text: str) -> str:
+    """An input as the literal of an argument tuple, which is how every input is shown."""
+    return encode((text,) if harness.style is Style.STDIN else tuple(json.loads(text)))
+
+
+def output_text(harness: Harness, text: str, most: int = _SHOWN_CHARS) -> str:
+    shown = repr(text[:most].rstrip()) if harness.style is Style.STDIN else text[:most]
+    return shown if len(text) <= most else f"{shown}… ({len(text):,} characters)"
+
+
+def sit(language: Language, job: Job, program: bytes, mode: Mode, cases: Sequence[Case], patience: float = 1.0) -> Sat:
+    """`patience` scales the limits on time."""
+    harness, sat, command = job.harness, Sat(), language.command(job, mode)
+    total_s = patience * max(PROGRAM_S, harness.seconds)
+    with language.shop(job) as shop:
+        shop.put({language.program_file: program, **language.companions(job)})
+        for case in cases if harness.has_cases else [()]:
+            limit_s = max(0.1, min(patience * harness.seconds, total_s - sat.cpu_s))
+            sat.last = ran = shop.program(command, limit_s, language.stdin_for(job, case) if case else None)
+            sat.cpu_s += ran.cpu_s
+            sat.fault = fault_of(language, job, ran)
+            if mode is Mode.CHECKED:
+                found = language.findings(job, shop, ran)
+                sat.checks_held &= found is not None
+                sat.findings += [
+                    one
+                    for one in found or ()
+                    if (one.kind, one.line) not in {(old.kind, old.line) for old in sat.findings}
+                ]
+            if case:
+                _judge(harness, case, sat)
+            if sat.fault:
+                return sat
+        sat.coverage = language.coverage(shop) if harness.style is Style.UNIT else None
+    return sat
+
+
+def _judge(harness: Harness, case: Case, sat: Sat) -> None:
+    output = None if sat.fault else output_of(harness, sat.last.stdout)
+    if output is None:
+        sat.fault = sat.fault or Fault(Verdict.CRASH, "exits without returning")
+        sat.output = sat.fault.detail
+    else:
+        sat.output = output_text(harness, output)
+        if case[1:] and not any(matches(harness, expected, output) for expected in case[1:]):
+            sat.fault = Fault(Verdict.WRONG, "gives a wrong output")
+    if sat.fault:
+        expected = output_text(harness, case[1]) if case[1:] else ""
+        sat.failure = Failure(input_text(harness, case[0]), expected, sat.output, "base")
