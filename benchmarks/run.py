@@ -16,6 +16,7 @@ from pathlib import Path
 import app
 import easy
 import grading
+import languages
 import loop
 import psutil
 import sharpness
@@ -34,6 +35,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "suites": grading.suites,
     "plus": grading.plus,
     "base": grading.base,
+    "languages": languages.run,
     "mutants": sharpness.mutants,
     "buggy": sharpness.buggy,
 }

@@ -34,8 +34,10 @@ class RateRow:
 
 class Show(StrEnum):
     ALL = "all"
-    FAILING = "failing"
     FALSE_PASSES = "false passes"  # passes the base tests, fails ours
+    EDGE_FAILS = "edge fails"  # passes, but for an edge test
+    UNSAFE = "unsafe"  # passes, but an audit found a fault
+    FAILING = "failing"
     PASSING = "passing"
 
 

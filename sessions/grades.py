@@ -15,11 +15,20 @@ from fuzzeval.sessions.store import Store
 __all__ = ["Grades", "GradingOverview", "RateRow", "SampleDetail", "SampleFilter", "SampleRow", "Show"]
 
 _SUMS = "sum(samples), sum(graded), sum(base_passed), sum(passed), sum(strict_passed), sum(errors)"
-_LEVELS = {Show.ALL: "1", Show.FAILING: "level IN (0, 1)", Show.FALSE_PASSES: "level = 1", Show.PASSING: "level >= 2"}
+_LEVELS = {
+    Show.ALL: "1",
+    Show.FAILING: "level IN (0, 1)",
+    Show.FALSE_PASSES: "level = 1",
+    Show.EDGE_FAILS: "level = 2",
+    Show.PASSING: "level >= 2",
+    Show.UNSAFE: "program IN (SELECT program FROM grades JOIN programs"
+    " ON programs.id = program AND programs.grade = grades.id WHERE unsafe)",
+}
 _COUNTS = {
     Show.ALL: "samples",
     Show.FAILING: "graded - passed",
     Show.FALSE_PASSES: "base_passed - passed",
+    Show.EDGE_FAILS: "passed - strict_passed",
     Show.PASSING: "passed",
 }
 _ROWS = (
@@ -48,6 +57,10 @@ class Grades:
 
     def count(self, where: SampleFilter) -> int:
         chosen, values = _chosen(where)
+        if where.show not in _COUNTS:
+            return int(
+                self._db.query(f"SELECT count(*) FROM samples WHERE {chosen} AND {_LEVELS[where.show]}", *values)[0][0]
+            )
         with self._db.transaction(write=False):
             fresh = self._db.query(f"SELECT total({_COUNTS[where.show]}) FROM tallies WHERE {chosen}", *values)[0][0]
             if where.show is Show.ALL:

@@ -1,3 +1,4 @@
+import os
 import signal
 import time
 from contextlib import suppress
@@ -6,11 +7,39 @@ from pathlib import Path
 import psutil
 import pytest
 
+from fuzzeval.engine.languages.base import MissingTool, language
+
 
 @pytest.fixture(autouse=True, scope="session")
 def interruptible():
     """A shell starts background jobs with SIGINT ignored, which the commands under test would inherit."""
     signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def build_cache(tmp_path_factory, worker_id):
+    """One for the whole run, as libraries are slow to build."""
+    root = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FUZZEVAL_BUILD_CACHE", str((root if worker_id == "master" else root.parent) / "build-cache"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def need():
+    """Skip, by name, unless a language's toolchain and some of its parts are installed."""
+
+    def check(name, *parts):
+        try:
+            chosen = language(name)
+            missing = [part.name for part in chosen.parts() if part.name in parts and not part.found]
+            assert chosen.toolchain.version
+        except MissingTool as error:
+            missing = [str(error)]
+        if missing:
+            (pytest.fail if os.environ.get("FUZZEVAL_ALL_TOOLCHAINS") else pytest.skip)(f"{name}: {', '.join(missing)}")
+
+    return check
 
 
 @pytest.fixture(autouse=True)

@@ -1,4 +1,4 @@
-"""What a corpus says about each line of its reference."""
+"""What a corpus says about each line of its reference, and a grade about each line of its program."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from enum import Enum
 
 from fuzzeval.engine.fuzz.model import Arc, Structure
+from fuzzeval.engine.grade.model import LINT, UNSAFE, Diagnostic
 
 
 class Cover(Enum):
@@ -19,6 +20,8 @@ class Cover(Enum):
     NEXT = "next"  # about to run, at the step shown
     VARIES = "varies"
     SURVIVED = "survived"  # a mutant of the line did
+    FAULT = "fault"  # a compiler, an audit or a failed run points at the line
+    LINT = "lint"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +30,25 @@ class Mark:
     taken: tuple[int, ...] = ()  # where the branches go that the chosen entry was first to take; negative is an exit
     untaken: tuple[int, ...] = ()
     note: str = ""  # about whatever is selected, which is on this line
+
+
+def finding_marks(findings: Sequence[Diagnostic]) -> tuple[dict[int, Mark], int]:
+    """A mark for each line that has findings, and the line of the gravest."""
+    by_line: defaultdict[int, list[Diagnostic]] = defaultdict(list)
+    for finding in sorted(findings, key=lambda finding: finding.kind == LINT):
+        by_line[finding.line].append(finding)
+    by_line.pop(0, None)
+    marks = {
+        line: Mark(
+            Cover.LINT if own[0].kind == LINT else Cover.FAULT, note="; ".join(dict.fromkeys(map(finding_text, own)))
+        )
+        for line, own in by_line.items()
+    }
+    return marks, next(iter(marks), 0)
+
+
+def finding_text(finding: Diagnostic) -> str:
+    return f"{finding.kind}: {finding.message}" if finding.kind in UNSAFE else finding.message
 
 
 def first_step(structure: Structure) -> int:

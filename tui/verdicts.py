@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from fuzzeval.engine.grade.model import Grade, Verdict
+from fuzzeval.engine.grade.model import FAILURE, LINT, Diagnostic, Grade, Verdict
 from fuzzeval.sessions.grades import SampleRow
-from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, printable, width_of
+from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, printable, width_of, wrap
+from fuzzeval.tui.marks import finding_text
 
 INDENT = 11
 _VALUE_ROWS = 3
@@ -18,7 +19,8 @@ _VERDICTS = {
     Verdict.MEMORY: ("! memory", "warn"),
     Verdict.CRASH: ("✗ crash", "bad"),
     Verdict.NO_CODE: ("○ no code", "warn"),
-    Verdict.COMPILE_ERROR: ("✗ syntax", "bad"),
+    Verdict.COMPILE_ERROR: ("✗ compile", "bad"),
+    Verdict.LINT: ("✗ lint", "warn"),
 }
 
 
@@ -35,6 +37,8 @@ def sample_verdict(row: SampleRow) -> Span:
         return "? error", "warn"
     if row.stale:
         return "↻ stale", "warn"
+    if row.grade and row.grade.passed and row.grade.unsafe:
+        return "◐ unsafe", "warn"
     if fails_only_edge(row):
         return "◐ edge fail", "warn"
     return verdict_span(row.grade.verdict) if row.grade else ("· waiting", "muted")
@@ -51,6 +55,17 @@ def tick(passed: bool) -> Span:
 def stages_line(grade: Grade) -> Line:
     stages = (("base", grade.base_passed), ("fuzzed", grade.passed), ("strict", grade.strict_passed))
     return [span for name, passed in stages for span in (tick(passed), (f" {name}  ", ""))]
+
+
+def finding_lines(findings: Sequence[Diagnostic], width: int) -> list[Line]:
+    """Each under the name of its tool, with lints last. A failed run's own mark is left to its verdict."""
+    lines: list[Line] = []
+    for finding in sorted(dict.fromkeys(findings), key=lambda finding: finding.kind == LINT):
+        if finding.kind != FAILURE:
+            text = f"line {finding.line}: " * bool(finding.line) + finding_text(finding)
+            tone = "muted" if finding.kind == LINT else "bad"
+            lines += labelled(f" {finding.tool}", wrap(text, tone, width - INDENT - 1), INDENT)
+    return lines
 
 
 def first_difference(texts: Sequence[str]) -> int:

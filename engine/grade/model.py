@@ -103,6 +103,10 @@ class Attempt:
     cpu_s: float = 0.0
     findings: tuple[Diagnostic, ...] = ()
 
+    @property
+    def is_unsafe(self) -> bool:
+        return any(finding.kind in UNSAFE for finding in self.findings)
+
 
 @dataclass(frozen=True, slots=True)
 class Graded:

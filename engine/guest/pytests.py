@@ -14,7 +14,7 @@ import pytest
 from .serving import serve_methods
 from .shell import Shell
 
-_OPTIONS = "-q -x --tb=short --no-header --capture=no -c /dev/null --rootdir=. --noconftest"
+_OPTIONS = "-q -x --tb=short --no-header --capture=no -c /dev/null --rootdir=. --confcutdir=. --noconftest"
 _UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler"
 
 

@@ -6,6 +6,7 @@ import ast
 import re
 from dataclasses import dataclass
 
+from fuzzeval.engine.languages.names import TITLES
 from fuzzeval.engine.samples.replies import answer_in, blocks_in
 from fuzzeval.engine.tasks.model import Task
 from fuzzeval.engine.tasks.syntax import parse
@@ -32,10 +33,14 @@ class Prompt:
 
 
 def chat_prompt(task: Task) -> Prompt:
-    return Prompt(f"{_statement(task)}\n\n{_FORM}")
+    title = TITLES[task.language or "python"]
+    form = f"Reply with the whole {title} program in one code block." if task.harness else _FORM
+    return Prompt(f"{_statement(task)}\n\n{form}")
 
 
 def completion_prompt(task: Task) -> Prompt:
+    if task.harness:
+        return Prompt(task.preamble or f"{_statement(task)}\n\n```{task.language or 'python'}\n", ("\n```",))
     if _opens_function(task):
         # A newline and the indent after it are often one token, so a bare newline would read as the function's end.
         return Prompt(task.prompt.rstrip("\n"), _AFTER_A_BODY)
@@ -46,7 +51,8 @@ def completion_prompt(task: Task) -> Prompt:
 
 def rating_prompt(task: Task, program: str, *, chat: bool) -> Prompt:
     question = (
-        f"A programmer was given this task:\n\n{_statement(task)}\n\nThey wrote:\n\n{_fenced(program)}\n\n"
+        f"A programmer was given this task:\n\n{_statement(task)}\n\n"
+        f"They wrote:\n\n{_fenced(program, task.language)}\n\n"
         "How likely is this code to pass the task's tests? Do not write code or explain. "
         "Reply with only a probability from 0 to 1."
     )
@@ -73,6 +79,11 @@ def read_probability(reply: str) -> float | None:
 
 
 def _statement(task: Task) -> str:
+    if task.harness and task.preamble:
+        code = _fenced(task.prompt, task.language)
+        return f"Complete the {TITLES[task.language]} function `{task.entry_point}`.\n\n{code}"
+    if task.harness:
+        return task.prompt.strip() + "\n\nRead standard input, and write to standard output." * (not task.entry_point)
     if _opens_function(task):
         return f"Complete the Python function `{task.entry_point}`.\n\n{_fenced(task.prompt)}"
     if _is_docstring(task):
@@ -102,7 +113,7 @@ def _asserts(task: Task) -> str:
     return "\n".join(ast.get_source_segment(task.base_tests, node) or "" for node in nodes[:_ASSERTS_SHOWN])
 
 
-def _fenced(code: str) -> str:
+def _fenced(code: str, language: str = "python") -> str:
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     code = code.strip("\n")
-    return f"{fence}python\n{code}\n{fence}"
+    return f"{fence}{language}\n{code}\n{fence}"

@@ -23,6 +23,9 @@ _FUNCTION = {
 _LONE_LINE = re.compile(
     r"[ \t]*(?:#(?!!?\[)(?:[^\n]*\\\n)*|package\b|import\s+[^(\s]|(?:var|const|type)\s(?![^\n]*[({;]))[^\n]*"
 )
+_goes_on = re.compile(r"[ \t]*[;,\w){]").match  # as after a struct, or after the type `interface{}`
+_go_group = re.compile(r"\s*(?:import|var|const|type)\s*\(").match
+_next_mark = re.compile(r"[{}();\n]|\Z").search
 _DIRECTIVE = re.compile(r"\s*(?:#\s*include|using\s+namespace|use|extern\s+crate|package|import)\b")
 
 
@@ -47,7 +50,6 @@ def without_text(code: str, language: str) -> str:
 
 def items(text: str, language: str) -> Iterator[Item]:
     code, start, depth, at = without_text(text, language), 0, 0, 0
-    next_mark = re.compile(r"[{}();\n]|\Z").search
 
     def item(end: int, *, whole: bool = True) -> Item:
         named = _FUNCTION[language].search(code[start:end].partition("{")[0] + "{")
@@ -64,15 +66,12 @@ def items(text: str, language: str) -> Iterator[Item]:
             yield item(lone.end())
             start = at = lone.end()
             continue
-        found = next_mark(code, at)
+        found = _next_mark(code, at)
         assert found is not None
         at, mark = found.end(), found[0]
         depth += (mark in ("{", "(")) - (mark in ("}", ")"))
-        ends = mark == ";" or (mark == "}" and not re.compile(r"[ \t]*[;,\w)]").match(code, at))
-        if depth == 0 and (
-            ends
-            or (mark == ")" and language == "go" and re.compile(r"\s*(import|var|const|type)\s*\(").match(code, start))
-        ):
+        ends = mark == ";" or (mark == "}" and not _goes_on(code, at))
+        if depth == 0 and (ends or (mark == ")" and language == "go" and _go_group(code, start))):
             yield item(at)
             start = at
     if code[start:].strip():

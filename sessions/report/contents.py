@@ -16,7 +16,7 @@ from fuzzeval.engine.certify.evaluation import MEANINGS
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically
 from fuzzeval.engine.fuzz.model import Status
-from fuzzeval.sessions import codec, provenance
+from fuzzeval.sessions import codec, exams, provenance
 from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.sessions.exports.output import is_stream
@@ -55,6 +55,7 @@ def _parts(store: Store) -> Iterator[Part]:
     found = [study for study_id, *_ in reversed(studies.saved(store)) if (study := studies.load(store, study_id))]
     yield from _opening(store, summary)
     yield from grading.sections(store)
+    yield from grading.safety(store)
     if found:
         yield Heading("Certification")
     for study in found:
@@ -195,7 +196,10 @@ def _reproduction(store: Store, summary: Summary, found: Sequence[studies.Study]
     budgets += [f"--decisions={store.folder.name}/decisions.toml"] * own
     commands = [["run", *named(provenance.SOURCE), *budgets]]
     if samples := named(provenance.SAMPLES):
-        unfuzzed = ["--no-fuzz"] * bool(store.unfuzzed(store.task_ids()))
+        functions = (task_id for task_id in store.task_ids() if not store.is_harnessed(task_id))
+        unfuzzed = ["--no-fuzz"] * bool(store.unfuzzed(functions))
+        checks = codec.fields_of(exams.checks_of(store.db))
+        budgets += [f"--{name}={value}" for name, value in checks.items() if value != "auto"]
         commands = [["grade", *samples, *(f"--tasks={name}" for name in named(provenance.SOURCE)), *unfuzzed, *budgets]]
     for study in found:
         protocol = study.protocol

@@ -9,8 +9,10 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fuzzeval.engine.grade.scores import Estimate, compare
+from fuzzeval.sessions import codec
 from fuzzeval.sessions.grades import Grades, SampleFilter, Show
 from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, Table, shortened
+from fuzzeval.sessions.safety import AUDIT_NAMES, AuditBoard, Safety
 from fuzzeval.sessions.scoring import STANDARDS, Scoreboard, Scores, with_interval
 from fuzzeval.sessions.store import Store
 
@@ -115,6 +117,31 @@ def _pairs(tallies: Tallies) -> Iterator[Part]:
             "number of pairs.",
             aside=True,
         )
+
+
+def safety(store: Store) -> Iterator[Part]:
+    boards: dict[str, AuditBoard] = defaultdict(AuditBoard)
+    for model, task_id, grade in store.db.query(
+        "SELECT model, tasks.id, grades.grade FROM tasks JOIN samples USING (position)"
+        " JOIN programs ON programs.id = samples.program JOIN grades ON grades.id = programs.grade"
+        " WHERE harnessed AND NOT samples.due"
+    ):
+        if loaded := codec.load_grade(grade):
+            boards[model].add(task_id, loaded)
+    found = {model: one for model, board in boards.items() if (one := board.safety([1]))}
+    if found:
+        yield Heading("Safety")
+        headings = ("model", "faults", "audited", "not audited", "pass, but unsafe", "MSC", "MSC-pass@1")
+        yield Table(headings, [(model, *_safety_cells(one)) for model, one in found.items()], 5)
+        tools = "; ".join(dict.fromkeys(AUDIT_NAMES[tool] for one in found.values() for tool in one.audited))
+        yield Paragraph(f"Audited by {tools or 'nothing'}. A sample that could not be has an MSC of 0.", aside=True)
+
+
+def _safety_cells(one: Safety) -> tuple[str, ...]:
+    faults = ", ".join(f"{number:,} {kind}" for kind, number in one.faults.items())
+    counts = (f"{number:,}" for number in (sum(one.audited.values()), one.unaudited, one.unsafe_passes))
+    scores = ("" if share is None else f"{100 * share:.1f}" for share in (one.msc, one.msc_pass_at_k.get("1")))
+    return faults, *counts, *scores
 
 
 def _changed(store: Store, tallies: Tallies) -> Iterator[Part]:

@@ -11,5 +11,5 @@ COMMANDS = {
     "report": "Write a session's results as one HTML or Markdown file.",
     "open": "Browse a session, or attach to a live one.",
     "export": "Write a session's suites for another tool.",
-    "doctor": "Test the sandbox, and say what to install.",
+    "doctor": "Test the sandbox, list the toolchains, and say what to install.",
 }

@@ -15,15 +15,19 @@ from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import show, show_json
 
 if TYPE_CHECKING:
+    from fuzzeval.engine.languages.survey import Survey
     from fuzzeval.sandbox.selftest import JailReport
+
+_EXTRAS = {"parquet": ["pyarrow"], "certify": ["scipy", "matplotlib"], "openai": ["openai"]}
 
 
 @click.command(epilog=epilog("doctor"))
 @options.json_flag
 def command(as_json: bool) -> Exit:
-    """Run each jail's self-test, and say what to install. Exits 1 if no jail works."""
+    """Run each jail's self-test, list the toolchains, and say what to install. Exits 1 if no jail works."""
     from importlib import util
 
+    from fuzzeval.engine.languages.survey import survey
     from fuzzeval.sandbox.selftest import diagnose
     from fuzzeval.sessions.catalog import data_folder
     from fuzzeval.sessions.pool import usable_cores
@@ -37,15 +41,26 @@ def command(as_json: bool) -> Exit:
         "cores": usable_cores(),
         "data_folder": str(data_folder()),
     }
-    parquet = util.find_spec("pyarrow") is not None
+    extras = {extra: all(map(util.find_spec, modules)) for extra, modules in _EXTRAS.items()}
+    toolchains = survey()
     if as_json:
         jails = [dataclasses.asdict(report) for report in reports]
-        show_json(machine | {"extras": {"parquet": parquet}, "isolation": chosen, "jails": jails})
+        listed = [dataclasses.asdict(toolchain) for toolchain in toolchains]
+        show_json(machine | {"extras": extras, "isolation": chosen, "jails": jails, "toolchains": listed})
     else:
         lines = [f"{name.replace('_', ' '):<13}{value}" for name, value in machine.items()]
-        lines.append(f"{'parquet':<13}{'installed' if parquet else 'not installed; to read it: pip install pyarrow'}")
-        show("\n".join([*lines, "", *_describe(reports, chosen)]))
+        for extra, found in extras.items():
+            lines.append(f"{extra:<13}" + ("installed" if found else f"not installed: pip install 'fuzzeval[{extra}]'"))
+        show("\n".join([*lines, "", *_toolchains(toolchains), "", *_describe(reports, chosen)]))
     return Exit.OK if chosen else Exit.CHECK_FAILED
+
+
+def _toolchains(toolchains: Sequence[Survey]) -> Iterator[str]:
+    for one in toolchains:
+        yield f"✓ {one.language}: {one.version}" if one.version else f"✗ {one.language} is missing: {one.install}"
+        if found := [name for name, install in one.parts.items() if not install]:
+            yield f"    ✓ {', '.join(found)}"
+        yield from (f"    ✗ {name} is missing: {install}" for name, install in one.parts.items() if install)
 
 
 def _describe(reports: Sequence[JailReport], chosen: str | None) -> Iterator[str]:

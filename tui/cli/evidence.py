@@ -7,7 +7,7 @@ from textwrap import indent
 
 from rich.cells import cell_len
 
-from fuzzeval.engine.grade.model import Attempt, Grade, Verdict
+from fuzzeval.engine.grade.model import Attempt, Diagnostic, Grade, Verdict
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Program
 from fuzzeval.sessions.replaying import Replay
@@ -57,12 +57,19 @@ def _attempt(attempt: Attempt) -> Iterator[str]:
         ("actual", actual),
         ("", marks),
         ("note", one_line(attempt.note)),
+        ("findings", "\n".join(map(_finding, attempt.findings))),
         ("printed", attempt.printed.rstrip("\n")),
         ("traceback", attempt.traceback.rstrip("\n")),
     )
     for label, text in fields:
         if text:
             yield f"  {label:<10}" + text.replace("\n", "\n" + " " * 12)
+
+
+def _finding(finding: Diagnostic) -> str:
+    return one_line(
+        f"{f'line {finding.line}: ' * bool(finding.line)}{finding.kind}: {finding.message} ({finding.tool})"
+    )
 
 
 def _shared(one: str, other: str) -> int:

@@ -46,7 +46,10 @@ def execute(arguments: Sequence[str]) -> int:
         _tell_with_notes(f"Error: {error}", error)
         return Exit.BAD_INPUT
     except SandboxError as error:
-        _tell_with_notes(f"Error: {error}\n`fuzzeval-tui doctor` tests the sandbox and says what to install.", error)
+        _tell_with_notes(
+            f"Error: {error}\n`fuzzeval-tui doctor` tests the sandbox, lists the toolchains and says what to install.",
+            error,
+        )
         return Exit.FAULT
     except KeyboardInterrupt as interrupt:
         _tell_with_notes("Interrupted.", interrupt)

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from fuzzeval.engine.grade.model import Attempt, Verdict
-from fuzzeval.engine.remote import Texts
-from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, spread, width_of, wrap
 from fuzzeval.tui.pane.state import State
-from fuzzeval.tui.verdicts import INDENT, comparison, stages_line, value_rows, verdict_span
+from fuzzeval.tui.verdicts import INDENT, comparison, finding_lines, stages_line, value_rows, verdict_span
 
 _OUTPUT_ROWS = 200
 _NOTICE_ROWS = 3
@@ -24,6 +22,8 @@ def cpu_time(seconds: float) -> str:
 def outcome(attempt: Attempt | None, running: bool) -> Span:
     if attempt is None:
         return ("▶ running", "accent") if running else ("· not run", "muted")
+    if attempt.verdict is Verdict.PASS and attempt.is_unsafe:
+        return "◐ unsafe", "warn"
     return verdict_span(attempt.verdict) if attempt.verdict else ("? unjudged", "warn")
 
 
@@ -34,6 +34,8 @@ def _status(state: State) -> Line:
     if failing := len(state.failing):
         return [(f"✗ {failing} of {len(inputs)} failed ", "bad bold")]
     passing = sum(texts in state.attempts and state.attempts[texts].verdict is Verdict.PASS for texts in inputs)
+    if passing and any(attempt.is_unsafe for attempt in state.attempts.values()):
+        return [(f"◐ {passing} of {len(inputs)} passed, but unsafe ", "warn bold")]
     if passing and passing == len(inputs):
         return [(f"✓ {passing} of {passing} passed ", "good bold")]
     return [(f"{passing} of {len(inputs)} passed ", "muted")] if passing else []
@@ -75,14 +77,15 @@ def _block(label: str, text: str, tone: str, room: int) -> list[Line]:
     return labelled(label, rows, INDENT)
 
 
-def result_lines(texts: Texts, attempt: Attempt | None, running: bool, width: int) -> list[Line]:
+def result_lines(label: str, attempt: Attempt | None, running: bool, width: int) -> list[Line]:
     room = width - INDENT - 1
     text, tone = outcome(attempt, running)
     spent = f"  in {cpu_time(attempt.cpu_s)} of CPU time" if attempt and attempt.cpu_s else ""
     lines = labelled(" verdict", [[(text, f"{tone} bold"), (spent, "muted")]], INDENT)
-    lines += labelled(" input", value_rows([(input_text(*texts), "bold")], room), INDENT)
+    lines += labelled(" input", value_rows([(label, "bold")], room), INDENT)
     if attempt:
         lines += comparison(attempt.expected, attempt.actual, attempt.verdict, width)
+        lines += finding_lines(attempt.findings[attempt.verdict is Verdict.COMPILE_ERROR :], width)
         lines += labelled(" note", wrap(attempt.note, "warn", room) if attempt.note else [], INDENT)
         lines += _block(" traceback", attempt.traceback, "", room)
         lines += _block(" printed", attempt.printed, "string", room)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from fuzzeval.engine.grade.model import Attempt, Grade, Verdict
 from fuzzeval.engine.remote import Texts
+from fuzzeval.engine.tasks.model import Harness
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.views import TaskDetail
 
@@ -51,6 +52,15 @@ class State:
     cpu_percent: float = 0.0
     spotlight: tuple[Texts, int] | None = None  # an input to put the cursor on, with the request that asks
     notice: Notice = Notice()
+
+    @property
+    def harness(self) -> Harness | None:
+        return self.detail.task.harness if self.detail else None
+
+    @property
+    def takes_inputs(self) -> bool:
+        """False where the tests are code, which is run as a whole."""
+        return self.harness is None or self.harness.has_cases
 
     @property
     def failing(self) -> list[Texts]:

@@ -17,6 +17,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.model import Attempt
 from fuzzeval.engine.grade.reproduction import reproduction
 from fuzzeval.engine.grade.workbench import parse_input
+from fuzzeval.engine.languages.names import SUFFIXES, language_of
 from fuzzeval.engine.remote import Cancelled, Texts, Watch
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Task
@@ -39,7 +40,7 @@ _Job = Callable[[int, Bench, str], None]  # given its request's number and the p
 def read_code(path: Path) -> str:
     try:
         if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file. Name a file of Python code.")
+            raise InputError(f"{path} is not a regular file. Name a file of code.")
         with path.open("rb") as file:
             data = file.read(MOST_FILE_BYTES + 1)
         if len(data) > MOST_FILE_BYTES:
@@ -113,7 +114,9 @@ class Trials:
             return state.candidate.path
         if state.program is None:
             raise InputError("The candidate is still loading. Press e again.")
-        path = self._keep("candidates", f"{state.task_id} {state.program.name}", state.program.source)
+        source = state.program.source
+        suffix = SUFFIXES[(state.detail and state.detail.task.language) or language_of(source)]
+        path = self._keep("candidates", f"{state.task_id} {state.program.name}", suffix, source)
         self.choose(Candidate(path=path))
         return path
 
@@ -124,7 +127,8 @@ class Trials:
         task, suite = self._store.paper(self.state.task_id).unpacked()
         script = reproduction(task, suite, program.source, (attempt.input, attempt.kwargs), attempt.expected)
         try:
-            self.say(f"Reproduction saved as {self._keep('reproductions', task.id, script)}")
+            path = self._keep("reproductions", task.id, ".sh" if task.harness else ".py", script)
+            self.say(f"Reproduction saved as {path}")
         except InputError as error:
             self.say(str(error), "warn")
         return script
@@ -137,12 +141,12 @@ class Trials:
         for thread in self._threads:
             thread.join()
 
-    def _keep(self, folder: str, name: str, text: str) -> Path:
+    def _keep(self, folder: str, name: str, suffix: str, text: str) -> Path:
         """Write a file in the session. One that is there may hold the user's edits, so it is never replaced."""
         stem = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[:60]
         data = text.encode(errors="backslashreplace")
         parent = self._store.folder.absolute() / folder
-        paths = (parent / f"{stem}{f'-{number}' * (number > 1)}.py" for number in itertools.count(1))
+        paths = (parent / f"{stem}{f'-{number}' * (number > 1)}{suffix}" for number in itertools.count(1))
         try:
             parent.mkdir(exist_ok=True)
             path = next(path for path in paths if not path.exists() or path.read_bytes() == data)

@@ -25,6 +25,7 @@ from fuzzeval.tui.figures import input_text
 from fuzzeval.tui.ink import Line
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
+from fuzzeval.tui.marks import finding_marks
 from fuzzeval.tui.pane.choosers import FILE, PASTE, CandidateChooser, PasteCatcher, TestChooser
 from fuzzeval.tui.pane.drawing import cpu_time, heading_lines, key_lines, outcome, result_lines
 from fuzzeval.tui.pane.state import Candidate, State, fails
@@ -45,6 +46,7 @@ class InputRow:
     texts: Texts
     attempt: Attempt | None
     running: bool
+    label: str
 
 
 def _columns() -> list[Column[InputRow]]:
@@ -53,7 +55,7 @@ def _columns() -> list[Column[InputRow]]:
 
     return [
         Column("verdict", 11, lambda row: [outcome(row.attempt, row.running)]),
-        Column("input", 16, lambda row: [(input_text(*row.texts), "")], grow=2),
+        Column("input", 16, lambda row: [(row.label, "")], grow=2),
         Column("actual", 10, lambda row: [(row.attempt.actual if row.attempt else "", "string")], grow=1),
         Column("time", 6, spent, right=True),
     ]
@@ -108,7 +110,7 @@ class SandboxPane(Panes):
         self.inputs = Table(
             _columns(),
             key=lambda row: row.texts,
-            text=lambda row: f"{outcome(row.attempt, False)[0]} {input_text(*row.texts)}",
+            text=lambda row: f"{outcome(row.attempt, False)[0]} {row.label}",
             id="inputs",
             empty="No inputs. Press n to type one, or m to choose from the tests.",
             help="Each input runs in a jailed process of its own, and is judged against the reference by the task's "
@@ -151,11 +153,20 @@ class SandboxPane(Panes):
         self._drawn = state
         self.heading.show(lambda width: heading_lines(state, width))
         if state.inputs is not None or before.inputs or not state.doing:
-            rows = [InputRow(texts, state.attempts.get(texts), texts == state.running) for texts in state.inputs or ()]
+            labels = {
+                texts: input_text(*texts) if state.takes_inputs else "the task's tests" for texts in state.inputs or ()
+            }
+            rows = [
+                InputRow(texts, state.attempts.get(texts), texts == state.running, labels[texts]) for texts in labels
+            ]
             self.inputs.set_rows(rows)
         if state.spotlight and state.spotlight != before.spotlight:
             self.inputs.select(state.spotlight[0], unfilter=True)
-        self.program.show_source(state.program.source if state.program else "", {})
+        findings = [finding for seen in (state.grade, *state.attempts.values()) if seen for finding in seen.findings]
+        language = state.detail.task.language if state.detail else ""
+        self.program.show_source(
+            state.program.source if state.program else "", *finding_marks(findings), language=language
+        )
         self.program.set_footnote(state.program.note if state.program else "")
         self._draw_selected()
 
@@ -164,7 +175,7 @@ class SandboxPane(Panes):
         row = self.inputs.selected
         if row != self._shown:
             self._shown, self.result.top = row, 0
-            self.result.show(lambda width: result_lines(row.texts, row.attempt, row.running, width) if row else [])
+            self.result.show(lambda width: result_lines(row.label, row.attempt, row.running, width) if row else [])
         idle = "rerun" if self._drawn.doing else "stop"
         hints = [
             hint(binding.key, binding.description, enabled=self.check_action(binding.action, ()))
@@ -178,7 +189,9 @@ class SandboxPane(Panes):
         state, attempt = self._drawn, self._attempt
         match action:
             case "edit_input" | "drop":
-                return self.inputs.selected is not None
+                return self.inputs.selected is not None and state.takes_inputs
+            case "new_input":
+                return state.takes_inputs
             case "mark":
                 return bool(state.detail and state.detail.suite.tests)
             case "editor":
@@ -186,9 +199,9 @@ class SandboxPane(Panes):
             case "stop":
                 return bool(state.doing)
             case "shrink":
-                return attempt is not None and fails(attempt)
+                return attempt is not None and fails(attempt) and not state.harness
             case "pin":
-                return attempt is not None and bool(attempt.expected)
+                return attempt is not None and bool(attempt.expected) and not state.harness
             case "reproduce" | "whole":
                 return attempt is not None
         return True
@@ -205,7 +218,8 @@ class SandboxPane(Panes):
             else:
                 self.trials.set_inputs((*inputs, texts), texts)
 
-        title = f"arguments of {state.detail.task.entry_point}" if state.detail else "arguments"
+        entry_point = state.detail.task.entry_point if state.detail else "the function"
+        title = f"arguments of {entry_point}" if entry_point else "standard input, as a string"
         self.field.ask(title, input_text(*replaced) if replaced else "", accept)
 
     def action_edit_input(self) -> None:

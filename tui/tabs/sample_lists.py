@@ -6,9 +6,19 @@ from collections.abc import Callable
 
 from fuzzeval.engine.grade.model import Verdict
 from fuzzeval.sessions.grades import GradingOverview, RateRow, SampleRow
+from fuzzeval.sessions.safety import AUDIT_NAMES
 from fuzzeval.tui.figures import bar, input_text, plural
 from fuzzeval.tui.ink import Line, labelled, wrap
-from fuzzeval.tui.verdicts import INDENT, comparison, fails_only_edge, sample_verdict, stages_line, tick, value_rows
+from fuzzeval.tui.verdicts import (
+    INDENT,
+    comparison,
+    fails_only_edge,
+    finding_lines,
+    sample_verdict,
+    stages_line,
+    tick,
+    value_rows,
+)
 from fuzzeval.tui.widgets.paged import PagedTable
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -37,7 +47,7 @@ def _why(row: SampleRow) -> Line:
     failure = row.grade.failure if row.grade else None
     if failure:
         return [(input_text(failure.input, failure.kwargs), "")]
-    return [(row.error or (row.grade.detail if row.grade else ""), "muted")]
+    return [(row.error or (row.grade.detail or ", ".join(row.grade.unsafe) if row.grade else ""), "muted")]
 
 
 def sample_table() -> PagedTable[SampleRow]:
@@ -109,6 +119,13 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
         lines += labelled(" why", wrap(why, "", room), INDENT)
     if grade and grade.failure and grade.failure.shrunk_from:
         lines += labelled(" found as", value_rows([(grade.failure.shrunk_from, "muted")], room), INDENT)
+    if grade:
+        lines += finding_lines(grade.findings[grade.verdict is Verdict.COMPILE_ERROR :], width)
+    if grade and grade.audit and not grade.unsafe:
+        audit = f"none: {grade.audit_error}" if grade.audit_error else f"clean, by {AUDIT_NAMES[grade.audit]}"
+        lines += labelled(" audit", wrap(audit, "warn" if grade.audit_error else "good", room), INDENT)
+    if grade and grade.coverage is not None:
+        lines += labelled(" coverage", [[(f"{grade.coverage:.0%} of its lines and branches", "")]], INDENT)
     if row.stale:
         lines += labelled(
             " note", wrap("The task's tests have changed, so it is to be graded again.", "warn", room), INDENT

@@ -18,6 +18,7 @@ from fuzzeval.tui.figures import plural
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
+from fuzzeval.tui.marks import finding_marks
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.sample_lists import evidence_lines, rate_table, sample_table, summary_line
 from fuzzeval.tui.widgets.field import Field, typed_path
@@ -26,14 +27,14 @@ from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
 
-# Each is a filter, and whether to list only the edge fails.
 _SHOWS = {
-    (Show.ALL, False): "",
-    (Show.FALSE_PASSES, False): "passing the base tests, failing ours",
-    (Show.PASSING, True): "failing only edge tests",
-    (Show.FAILING, False): "failing",
-    (Show.PASSING, False): "passing",
+    Show.ALL: "",
+    Show.FALSE_PASSES: "passing the base tests, failing ours",
+    Show.EDGE_FAILS: "failing only edge tests",
+    Show.FAILING: "failing",
+    Show.PASSING: "passing",
 }
+_UNSAFE = "passing, but unsafe"
 _NO_SAMPLES = "No samples yet.\nPress + to grade a file of model-written programs against these suites."
 
 
@@ -43,6 +44,7 @@ class SamplesTab(Tab):
     FOLDING = ("evidence", "program", "models", "tasks")
     BINDINGS: ClassVar[list[BindingType]] = [
         bind("F", "show", "List the false passes; then edge fails, failing, passing, all", "Failures"),
+        bind("U", "unsafe", "List the samples that pass, but in which an audit found a fault", "Unsafe"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
         bind("plus", "add", "Grade a samples file", "Add", priority=True),
         bind("escape", "widen", "List every sample again", "All samples"),
@@ -65,7 +67,6 @@ class SamplesTab(Tab):
             id="program", help="The program that was extracted from the sample and graded. v shows the raw text."
         )
         self._where = SampleFilter()
-        self._edge = False
         self._raw = False
         self._view: SampleView | None = None
         self._shown: SampleRow | None = None
@@ -88,9 +89,9 @@ class SamplesTab(Tab):
     @property
     def interest(self) -> Interest:
         row, where = self.samples.selected, replace(self._where, text=self.samples.filter)
-        same = self._view and (self._view.query.where, self._view.query.edge) == (where, self._edge)
+        same = self._view and self._view.query.where == where
         offset = self.samples.offset_wanted if same else 0
-        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None, self._edge))
+        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None))
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.grading.samples, "muted"
@@ -107,9 +108,9 @@ class SamplesTab(Tab):
             return
         self._view, where = view, view.query.where
         if before is None or view.rows is not before.rows:
-            same = before is not None and (before.query.where, before.query.edge) == (where, view.query.edge)
+            same = before is not None and before.query.where == where
             self.samples.set_window(view.count, view.query.offset, view.rows, keep_cursor=same)
-        scope = [part for part in (_SHOWS[where.show, view.query.edge], where.model, where.task_id) if part]
+        scope = [part for part in (_SHOWS.get(where.show, _UNSAFE), where.model, where.task_id) if part]
         self.samples.set_note(" · ".join([plural(view.count, "sample"), *scope]) if grading.samples else "")
         if before is None or view.models is not before.models:
             self.models.set_rows(view.models)
@@ -127,7 +128,9 @@ class SamplesTab(Tab):
             self.program.set_footnote("")
         elif (detail := view.detail) and detail.row.id == row.id:
             source = detail.text if self._raw else detail.program
-            self.program.show_source(source, {}, plain=self._raw)
+            findings = row.grade.findings if row.grade and not self._raw else ()
+            language = row.grade.language if row.grade else ""
+            self.program.show_source(source, *finding_marks(findings), plain=self._raw, language=language)
             self.program.set_footnote("raw text" if self._raw else detail.note or "extracted program")
 
     def focus_pane(self, step: int = 0) -> None:
@@ -157,15 +160,20 @@ class SamplesTab(Tab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "widen":
             return self._where != SampleFilter()
+        if action == "unsafe":
+            rows = self._view.rows if self._view else []
+            return self._where.show is Show.UNSAFE or any(row.grade and row.grade.audit for row in rows)
         return action not in ("show", "raw") or not self.has_class("-empty")
 
     def action_show(self) -> None:
         order = list(_SHOWS)
-        show, self._edge = order[(order.index((self._where.show, self._edge)) + 1) % len(order)]
-        self._narrow(lambda where: replace(where, show=show))
+        at = order.index(self._where.show) if self._where.show in order else 0
+        self._narrow(lambda where: replace(where, show=order[(at + 1) % len(order)]))
+
+    def action_unsafe(self) -> None:
+        self._narrow(lambda where: replace(where, show=Show.ALL if where.show is Show.UNSAFE else Show.UNSAFE))
 
     def action_widen(self) -> None:
-        self._edge = False
         self._narrow(lambda where: SampleFilter())
 
     def action_raw(self) -> None:

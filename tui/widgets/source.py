@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
+from fuzzeval.engine.languages.names import language_of
 from fuzzeval.tui.figures import short
 from fuzzeval.tui.ink import Line, chop, width_of
 from fuzzeval.tui.marks import Cover, Mark
@@ -13,6 +14,7 @@ from fuzzeval.tui.widgets.lines import Document, Row
 # The first prefix of a Pygments token's name that matches gives its tone.
 _TOKEN_TONES = {
     "Token.Literal.String.Doc": "muted",
+    "Token.Comment.Preproc": "keyword",
     "Token.Comment": "muted italic",
     "Token.Literal.String": "string",
     "Token.Literal.Number": "number",
@@ -31,6 +33,8 @@ _SYMBOLS = {
     Cover.NEXT: ("▶", "accent bold"),
     Cover.VARIES: ("~", "number bold"),
     Cover.SURVIVED: ("◆", "warn bold"),
+    Cover.FAULT: ("✗", "bad bold"),
+    Cover.LINT: ("·", "warn bold"),
 }
 _GROUNDS = {
     Cover.NEW: "on-new",
@@ -38,18 +42,20 @@ _GROUNDS = {
     Cover.HOT: "on-bad",
     Cover.NEXT: "on-cursor",
     Cover.VARIES: "on-bad",
+    Cover.FAULT: "on-bad",
 }
 _NOTES = {Cover.HOT: ("  ◂ hot line", "bad"), Cover.VARIES: ("  ◂ runs first differ here", "number")}
+_FINDING_TONES = {Cover.FAULT: "bad bold", Cover.LINT: "warn"}
 _HEAT_CELLS, _EIGHTHS = 5, " ▏▎▍▌▋▊▉"
 LEGEND = "✓ ran  + new  ◐ branch missing  ✗ never ran"
 
 
 @lru_cache(maxsize=16)
-def highlight(source: str) -> list[Line]:
+def highlight(source: str, language: str = "") -> list[Line]:
     from rich.syntax import Syntax  # the first frame does not need Pygments
 
     lines: list[Line] = [[]]
-    lexer = Syntax(source, "python").lexer
+    lexer = Syntax(source, language or language_of(source)).lexer
     for token, text in lexer.get_tokens(source) if lexer else [("", source)]:
         tone = next((tone for prefix, tone in _TOKEN_TONES.items() if str(token).startswith(prefix)), "")
         first, *rest = text.split("\n")
@@ -69,7 +75,7 @@ def _note(mark: Mark | None) -> Line:
         return []
     note: Line = [_NOTES[mark.cover]] if mark.cover in _NOTES else []
     if mark.note:
-        note.append((f"  ◂ {mark.note}", "accent bold"))
+        note.append((f"  ◂ {mark.note}", _FINDING_TONES.get(mark.cover, "accent bold")))
     if mark.taken:
         note.append((f"  + first to {_places(mark.taken)}", "new"))
     if mark.untaken:
@@ -94,6 +100,7 @@ class SourceView(Document):
         self.heat: Mapping[int, int] = {}  # steps per line
         self._numbers: list[int] = []  # the source line of each row
         self._goal = 0
+        self._language = ""  # empty to tell by the text
         self._plain = False  # prose, which is not to be highlighted
 
     def show_source(
@@ -103,12 +110,13 @@ class SourceView(Document):
         goal: int = 0,
         *,
         plain: bool = False,
+        language: str = "",
         heat: Mapping[int, int] | None = None,
     ) -> None:
         """Draw the source. When `goal` or the source is new, bring that line into view."""
         aim = (source, goal, plain) != (self.source, self._goal, self._plain)
         if aim or marks != self.marks or (heat or {}) != self.heat:
-            self.heat = heat or {}
+            self.heat, self._language = heat or {}, language
             if source != self.source:
                 self.top = 0
             self.source, self.marks, self._goal, self._plain = source, marks, goal, plain
@@ -127,7 +135,11 @@ class SourceView(Document):
                 self.action_by(row - (min(2, height // 3) if not self.heat else height // 2) - top)
 
     def _annotate(self, width: int) -> list[Line]:
-        code = [[(row.expandtabs(4), "")] for row in self.source.split("\n")] if self._plain else highlight(self.source)
+        code = (
+            [[(row.expandtabs(4), "")] for row in self.source.split("\n")]
+            if self._plain
+            else highlight(self.source, self._language)
+        )
         digits = max(2, len(str(len(code))))
         most = max(self.heat.values(), default=0)
         margin = _heat(0, most) if most else []
@@ -156,4 +168,4 @@ class SourceView(Document):
         mark = self.marks.get(self._numbers[y + self.top]) if line else None
         if mark is None:
             return line, ""
-        return line, "on-cursor" if mark.note else _GROUNDS.get(mark.cover, "")
+        return line, "on-cursor" if mark.note and mark.cover not in _FINDING_TONES else _GROUNDS.get(mark.cover, "")
