@@ -20,6 +20,7 @@ from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.languages import go_source, sanitizers
 from fuzzeval.engine.languages.base import Job, MissingTool, language
 from fuzzeval.engine.languages.names import TITLES
+from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Style, Task
 from fuzzeval.engine.tasks.sources import load_tasks
 
@@ -76,9 +77,17 @@ _PLAIN: dict[str, Callable[[Task, str], Plain]] = {"c": _c, "cpp": _cpp, "rust":
 
 
 def _programs(name: str, tasks: Sequence[Task], side: str) -> list[tuple[Task, str]]:
-    mark = "#" if name == "python" else "//"
+    def marked(source: str) -> str:
+        if name == "python":
+            return f"# {secrets.token_hex(8)}\n{source}\n"
+        before, brace, after = source.rpartition("}")
+        return f"{before}/* {secrets.token_hex(8)} */{brace}{after}\n"
+
     copies = range(_COPIES[side] * _QUICKER.get(name, 1))
-    return [(task, f"{mark} {secrets.token_hex(8)}\n{task.reference}\n") for task in tasks for _ in copies]
+    programs = [(task, marked(task.reference)) for task in tasks for _ in copies]
+    if len({extract(task, source, False).source for task, source in programs}) < len(programs):
+        raise Failed(f"some {TITLES[name]} programs are the same, and would be graded only once.")
+    return programs
 
 
 def _ours(scratch: Path, path: Path, programs: Sequence[tuple[Task, str]]) -> float:

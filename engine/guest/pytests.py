@@ -22,6 +22,10 @@ class _Tally:
     def __init__(self) -> None:
         self.passed = self.dodged = 0
 
+    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+        """Importing the program brings in its own tests, which are not the task's."""
+        items[:] = [item for item in items if getattr(getattr(item, "obj", None), "__module__", "") != "solution"]
+
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.passed += report.when == "call" and report.passed
 

@@ -7,10 +7,13 @@ function's own leaks count, and it may free its arguments or return static stora
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 from fuzzeval.engine.guest.scripts import RESULT_MARK
+from fuzzeval.engine.samples.braces import without_text
 
 _FLOATS = ("float", "double")
 _WHOLE = ("int", "long", "long long", "short", "unsigned", "unsigned int", "unsigned long", "size_t", "uint32_t")
@@ -42,13 +45,18 @@ static void fz_text(const char *text, long size) {
         if (_Generic(*row, char: 1, default: 0)) fz_text((const char *) row + i, 1); else fz_number(row[i]); } putchar(']'); } }
 #define FZ_ROWS(rows, size) { \
     long m = fz_read(); if (size >= 0 && size != m) printf("\"%ld rows\"", (long) size); else if (!rows && m) printf("null"); \
-    else { putchar('['); for (long j = 0; j < m; j++) { printf(j ? "," : " "); FZ_ROW(rows[j], -1) } putchar(']'); } }
+    else { putchar('['); for (long j = 0; j < m; j++) { printf(j ? "," : " "); FZ_ROW(rows[j], (columns ? columns[j] : -1)) } putchar(']'); } }
 """  # noqa: E501
 
 
 def split_type(text: str) -> tuple[str, int]:
     """The type that is pointed to, and through how many pointers."""
     return " ".join(word for word in text.replace("*", " ").split() if word != "const"), text.count("*")
+
+
+def parameter_names(prototype: str) -> list[str]:
+    listed = without_text(prototype, "c").rpartition("(")[2].partition(")")[0]
+    return [name for parameter in listed.split(",") for name in re.findall(r"\w+", parameter)[-1:]]
 
 
 def _result_type(signature: Mapping[str, Any]) -> tuple[str, int]:
@@ -83,7 +91,10 @@ def driver(entry_point: str, signature: Mapping[str, Any]) -> str:
     else:
         lines.append(f"{spelt(base, depth)}r = fz_keep((void *) {call});" if depth else f"{spelt(base, 0)}r = {call};")
     sizes = "".join(f"which == {at} ? *a{at} : " for at, kind in enumerate(types) if kind == ("int", 1))
-    lines += ["long which = fz_read();", f"long size = {sizes}-1;", f'printf("\\{ord(RESULT_MARK):03o}");']
+    pairs = (at for at, pair in enumerate(pairwise(types)) if pair == (("int", 1), ("int", 2)))
+    columns = "".join(f"which == {at} ? *a{at + 1} : " for at in pairs)
+    lines += ["long which = fz_read();", f"long size = {sizes}-1;", f"int *columns = {columns}0;"]
+    lines += [f'printf("\\{ord(RESULT_MARK):03o}");']
     scalar = "fz_text(&r, 1);" if base == "char" else "fz_number(r);"
     lines.append((scalar, "FZ_ROW(r, size)", "FZ_ROWS(r, size)")[depth])
     body = "".join(f"    {line}\n" for line in lines)
@@ -98,13 +109,15 @@ def stdin_for(signature: Mapping[str, Any], values: Sequence[Any], expected: Any
             raise ValueError("there are more values than parameters")
         base, depth = types.pop(0)
         to_come = len(values) - at - 1
-        has_size = depth and len(types) > to_come and types[0][1] == 0 and (depth == 2 or not isinstance(value, str))
-        words += _laid_out(value, base, depth, terminated=not has_size)
+        has_size = depth and len(types) > to_come and types[0][1] == 0
+        if isinstance(value, str):  # It has a size only if a number is to spare.
+            asking = sum(not isinstance(later, str) for later in values[at + 1 :])
+            has_size = has_size and sum(kind[1] == 0 and kind[0] != "char" for kind in types) > asking
+        words += _laid_out(value, base, depth, terminated=not has_size or isinstance(value, str))
         if has_size:
             del types[0]
             words.append(len(value))
-        is_grid = depth == 2 and not (value and isinstance(value[0], str))
-        if is_grid and len(types) > to_come and types[0][0] in _WHOLE and types[0][1] < 2:
+        if depth == 2 and len(types) > to_come and _takes_row_lengths(signature, -len(types), base, value):
             lengths = list(map(len, value))
             words += [len(lengths), *lengths] if types.pop(0)[1] else lengths[:1] or [0]
     # What is left is for the function to fill in, beginning with the size of its result.
@@ -118,6 +131,19 @@ def stdin_for(signature: Mapping[str, Any], values: Sequence[Any], expected: Any
     else:
         words += _shape(expected)
     return " ".join(map(repr, words))
+
+
+def _takes_row_lengths(signature: Mapping[str, Any], at: int, base: str, rows: Sequence[Any]) -> bool:
+    """Whether that parameter is for these rows' lengths. After strings, it may as well be for the result's."""
+    kind, depth = split_type(signature["args"][at])
+    if kind not in _WHOLE or depth > 1:
+        return False
+    if len(names := signature["names"]) == len(signature["args"]) and depth:
+        if re.search("(?i)return|result", names[at]):
+            return False
+        if "col" in names[at].lower():
+            return True
+    return base != "char" or any(isinstance(row, list) for row in rows)
 
 
 def _shape(row: Any) -> tuple[int, int]:

@@ -7,6 +7,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 
 from fuzzeval.engine.grade.model import ERROR, LINT, RACE, Diagnostic, Verdict
@@ -40,6 +41,7 @@ _QUICK = {"GOGC": "off", "GOMEMLIMIT": "1200MiB", "GOMAXPROCS": "1"}
 _messages = re.compile(r"(?m)^(?:vet: )?(?:\S*/)?(\w+\.go):(\d+)(?::\d+)?: (.*)").findall
 _vet_json = re.compile(r'"posn": "[^"]*?(\w+\.go):(\d+):\d+",(?:\s*"end": "[^"]*",)?\s*"message": "(.*)"').findall
 _unused = re.compile(r'imported and not used: "(.*?)"|"(.*?)" imported (?:as \w+ )?and not used').findall
+_since_1_21 = re.compile(r'undefined: (?:min|max|clear)$|could not import "?(?:slices|maps|cmp)\b').search
 _concurrent = re.compile(r"\bgo\s|\b(?:AfterFunc|SetFinalizer|Parallel|http|httptest|gin|rpc)\b").search
 
 
@@ -115,7 +117,14 @@ class Go(Language):
         imposed = unused - (
             set() if job.harness.mend_imports else {path for _, path in go_source.imports_of(job.source)}
         )
-        return self._build(job, mode is Mode.CHECKED, sorted(imposed)) if imposed else built
+        built = self._build(job, mode is Mode.CHECKED, sorted(imposed)) if imposed else built
+        hint = f" (newer Go has it; this is {self.toolchain.version})"
+        return built._replace(
+            diagnostics=tuple(
+                replace(one, message=one.message + hint) if _since_1_21(one.message) else one
+                for one in built.diagnostics
+            )
+        )
 
     def _files(self, job: Job, unused: Sequence[str]) -> dict[str, str]:
         tests, harness = job.task.base_tests, job.harness

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
 
-from fuzzeval.engine.grade.model import LINT, MEMORY_AUDITS, Checks, Diagnostic, Grade, Verdict
+from fuzzeval.engine.grade.model import LEAK, LINT, MEMORY_AUDITS, RACE, Checks, Diagnostic, Grade, Verdict
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.languages import valgrind
 from fuzzeval.engine.languages.base import Job, Language, MissingTool, Mode, language, marking
@@ -62,10 +62,10 @@ def _examine(chosen: Language, job: Job, audit: str, cases: Sequence[Case]) -> t
         return replace(blank, detail=detail, findings=built.diagnostics, audit_error=unaudited), Sat()
 
     checked = sit(chosen, job, built.program, Mode.CHECKED, cases, _FIRST_TRY) if checking else None
-    if checked and not checked.fault:
+    if checked and not checked.fault and all(one.kind in (LEAK, RACE) for one in checked.findings):
         sat, program = checked, built.program
     else:
-        # Checks change timing and the contents of memory, so only a build without them can fail a program.
+        # Checks change timing and memory, and carry on past faults, so here a build without them gives the verdict.
         sat, program = _plainly(chosen, replace(job, lint=False), b"" if checking else built.program, cases)
     findings, audit_error = list[Diagnostic](), ""
     if audit and sat.fault and sat.fault.verdict in (Verdict.TIMEOUT, Verdict.MEMORY):

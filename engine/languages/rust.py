@@ -44,9 +44,13 @@ _LAST_TEST = """
 #[test]
 fn zzzzzzzz_fuzzeval() { ::std::fs::write(::std::env::var("FUZZEVAL_TOKEN").unwrap(), "").unwrap(); }
 """
-_OWN_MAIN = (
-    '\nfn main() { fuzzeval_main(); ::std::fs::write(::std::env::var("FUZZEVAL_TOKEN").unwrap(), "").unwrap(); }\n'
-)
+_OWN_MAIN = """
+fn main() -> ::std::process::ExitCode {
+    let status = ::std::process::Termination::report(fuzzeval_main());
+    ::std::fs::write(::std::env::var("FUZZEVAL_TOKEN").unwrap(), "").unwrap();
+    status
+}
+"""
 _BETWEEN = "\nconst _: () = ();\n"  # takes any attribute that the program ends with, which would else be the tests'
 _panic = re.compile(r"(?s)panicked at (?:'(.*?)', )?(\S+?):(\d+):\d+:?\n(?(1)|(.*?)\n(?:note:|\n|\Z))").search
 

@@ -20,6 +20,7 @@ FLAGS = (
     "-fno-sanitize=vptr,alignment,null,pointer-overflow,nonnull-attribute",
     "--param=asan-instrumentation-with-call-threshold=0",
     "-fsanitize-recover=address",
+    "-D_GLIBCXX_ASSERTIONS",  # An index past a vector's size can lie within its block.
 )
 REPORTS = "sanitizer.*"
 # The program runs on past a fault, so that one run gives both the verdict and every finding.
@@ -31,6 +32,7 @@ ENVIRONMENT = {
 _reports = re.compile(r"(?ms)ERROR: AddressSanitizer: (.*?)^SUMMARY").findall
 _leaks = re.compile(r"(?ms)^(Direct|Indirect) leak of (\d+) byte.*?\n\n").finditer
 _undefined = re.compile(r"(?m)^(?:\./)?(\S+?):(\d+):\d+: runtime error: (.*)").findall
+_misuse = re.compile(r"(?m)^\S*/c\+\+/\S+:\d+: [^\n]*?([\w\[\]*]+)\([^\n]*Assertion '(.*)' failed").search
 _broke_down = re.compile(
     "LeakSanitizer has encountered a fatal error|Sanitizer CHECK failed|Shadow memory range"
 ).search
@@ -60,4 +62,6 @@ def read(text: str, solution: str) -> list[Diagnostic] | None:
     for file, line, message in _undefined(text):
         kind = OVERFLOW if "overflow" in message or "cannot be represented" in message else UNDEFINED
         found.append(Diagnostic(kind, int(line) if file == solution else 0, message[:200], "ubsan"))
+    if misuse := _misuse(text):
+        found.append(Diagnostic(UNDEFINED, 0, f"the library's {misuse[1]} requires {misuse[2]}"[:200], "libstdc++"))
     return None if _broke_down(text) and not found else found

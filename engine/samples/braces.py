@@ -1,9 +1,10 @@
-"""Finding the program in what a model wrote in C, C++, Rust or Go. As for Python, nothing is repaired."""
+"""Splitting C, C++, Rust or Go into top-level items, by their brackets. The text need not compile."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import NamedTuple
 
 _COMMENTS = r"//[^\n]*|/\*.*?\*/"
@@ -16,17 +17,19 @@ _TEXT = {
 }
 _FUNCTION = {
     "rust": re.compile(r"\bfn\s+(\w+)"),
-    "go": re.compile(r"^func\s+(\w+)", re.MULTILINE),
+    "go": re.compile(r"^func\s*(?:\([^()]*\)\s*)?\b(\w+)", re.MULTILINE),
     **dict.fromkeys(("c", "cpp"), re.compile(r"\A[^{=]*?\b(?!__attribute__)(\w+)\s*\([^{]*\{", re.DOTALL)),
 }
 # A line that is an item by itself, with no semicolon to end it.
 _LONE_LINE = re.compile(
-    r"[ \t]*(?:#(?!!?\[)(?:[^\n]*\\\n)*|package\b|import\s+[^(\s]|(?:var|const|type)\s(?![^\n]*[({;]))[^\n]*"
+    r"[ \t]*(?:#(?!\[)(?:[^\n]*\\\n)*|package\b|import\s+[^(\s]|(?:var|const|type)\s(?![^\n]*[({;]))[^\n]*"
 )
 _goes_on = re.compile(r"[ \t]*[;,\w){]").match  # as after a struct, or after the type `interface{}`
 _go_group = re.compile(r"\s*(?:import|var|const|type)\s*\(").match
-_next_mark = re.compile(r"[{}();\n]|\Z").search
-_DIRECTIVE = re.compile(r"\s*(?:#\s*include|using\s+namespace|use|extern\s+crate|package|import)\b")
+_next_mark = re.compile(r"[{}()\[\];\n]|\Z").search
+is_directive = re.compile(r"\s*(?:#\s*include|using\s+namespace|use|extern\s+crate|package|import)\b").match
+_container = re.compile(r"[^{(]*\b(?:class|struct|impl|namespace|mod)\b[^{]*\{").match
+_DEEPEST = 2  # a class in a namespace
 
 
 class Item(NamedTuple):
@@ -53,7 +56,7 @@ def items(text: str, language: str) -> Iterator[Item]:
 
     def item(end: int, *, whole: bool = True) -> Item:
         named = _FUNCTION[language].search(code[start:end].partition("{")[0] + "{")
-        is_function = named and "{" in code[start:end] and not _DIRECTIVE.match(code, start)
+        is_function = named and "{" in code[start:end] and not is_directive(code, start)
         return Item(text[start:end], code[start:end], named[1] if named and is_function else "", whole)
 
     while at < len(code):
@@ -69,7 +72,7 @@ def items(text: str, language: str) -> Iterator[Item]:
         found = _next_mark(code, at)
         assert found is not None
         at, mark = found.end(), found[0]
-        depth += (mark in ("{", "(")) - (mark in ("}", ")"))
+        depth += (mark in ("{", "(", "[")) - (mark in ("}", ")", "]"))
         ends = mark == ";" or (mark == "}" and not _goes_on(code, at))
         if depth == 0 and (ends or (mark == ")" and language == "go" and _go_group(code, start))):
             yield item(at)
@@ -78,55 +81,29 @@ def items(text: str, language: str) -> Iterator[Item]:
         yield item(len(code), whole=False)
 
 
+def _with_members(text: str, language: str, depth: int = _DEEPEST) -> Iterator[Item]:
+    for item in items(text, language):
+        yield item
+        if depth and not item.function and (opening := _container(item.code)):
+            yield from _with_members(item.code[opening.end() :], language, depth - 1)
+
+
 def last_function(code: str, language: str) -> str:
-    """The function that a prompt leaves open, or that a prototype declares."""
+    """The function that a prototype declares."""
     *_, last = items(code.rstrip().removesuffix(";") + "{", language)
     return last.function
 
 
+def open_function(code: str, language: str) -> str:
+    """The function or method that a prompt leaves open. Empty if there is none."""
+    return next((item.function for item in _with_members(code, language) if item.function and not item.whole), "")
+
+
 def defines(text: str, language: str, name: str) -> bool:
-    return any(item.function == name for item in items(text, language))
+    return any(item.function == name for item in _with_members(text, language))
 
 
-def assemble(language: str, preamble: str, entry_point: str, text: str, *, has_tests: bool) -> tuple[str, list[str]]:
-    """The whole program, and what was done to get it. With `has_tests`, those bring the `main`."""
-    given, notes = list(items(preamble, language)), []
-    if given and not given[-1].whole and not defines(text, language, entry_point):
-        found = list(items(preamble + text, language))
-        kept, rest = found[: len(given)], found[len(given) :]
-    else:
-        rest = list(items(text, language))
-        kept = _lacking(given, rest, language)
-        if kept:
-            rest[:1] = [item._replace(text=f"\n{item.text}") for item in rest[:1]]
-            notes.append("the prompt's imports and helpers added")
-    if rest and not rest[-1].whole and any(item.function == entry_point and item.whole for item in (*kept, *rest)):
-        rest.pop()
-        notes.append("cut after the last whole definition")
-    if has_tests and len(own := [item for item in rest if not _is_own_test(item)]) < len(rest):
-        rest = own
-        notes.append("its own main and tests left out")
-    return "".join(item.text for item in (*kept, *rest)), notes
-
-
-def _is_own_test(item: Item) -> bool:
-    return item.function == "main" or bool(
-        re.match(r"\s*(?:#\[(?:cfg\(test\)|test)\]|TEST(?:_F)?\s*\(|func\s+Test\w*\s*\(\w+ \*testing)", item.code)
-    )
-
-
-def _lacking(given: list[Item], own: list[Item], language: str) -> list[Item]:
-    """What a prompt has above its function that a whole program takes for granted."""
-    code, defined = "".join(item.code for item in own), {item.function for item in own}
-    lacking = []
-    for item in given:
-        if not item.whole or item.function == "main":
-            continue
-        if item.function:
-            needed = item.function not in defined and bool(re.search(rf"\b{item.function}\s*\(", code))
-        elif language in ("c", "cpp"):
-            needed = bool(_DIRECTIVE.match(item.code)) and "".join(item.code.split()) not in "".join(code.split())
-        else:  # Here a repeated import is an error.
-            needed = not any(_DIRECTIVE.match(one.code) for one in own)
-        lacking += [item] * needed
-    return lacking
+def is_a_body(text: str, language: str) -> bool:
+    """Whether it closes a brace that it has not opened."""
+    marks = re.findall("[{}]", without_text(text, language))
+    return min(accumulate(1 if mark == "{" else -1 for mark in marks), default=0) < 0

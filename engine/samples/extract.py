@@ -14,7 +14,7 @@ from fuzzeval.engine.samples import programs
 from fuzzeval.engine.samples.needs import Selection
 from fuzzeval.engine.samples.replies import Block, answer_in, blocks_in
 from fuzzeval.engine.samples.statements import Statement, split
-from fuzzeval.engine.tasks.model import Task
+from fuzzeval.engine.tasks.model import Style, Task
 from fuzzeval.engine.tasks.syntax import parse
 
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#].*", re.MULTILINE)
@@ -58,26 +58,29 @@ class _Reading:
 
 
 @lru_cache(maxsize=2048)
-def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str) -> _Prompt:
+def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str, is_unit: bool) -> _Prompt:
     preamble = unix_lines(preamble)
     statements = split(preamble)
     opens = any(entry_point in one.binds for one in statements)
     offers = tuple(one for one in statements if one.nodes and entry_point not in one.binds)
     defined = set(re.findall(r"(?m)^(?:def|class) +(\w+)", reference)) - {entry_point}
     tested = frozenset(name for name in defined if re.search(rf"(?<!def )\b{name}\(", base_tests))
+    if is_unit:  # pytest's tests may use anything that the program defines.
+        tested = frozenset(re.findall(r"(?<!def )\b\w+", base_tests)) - {entry_point}
     return _Prompt(entry_point, preamble if opens else "", offers, tested)
 
 
 def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Program:
     """`language` is what the sample's row says, for a task that takes any."""
-    if task.harness:
+    is_unit = bool(task.harness and (task.language, task.harness.style) == ("python", Style.UNIT) and task.preamble)
+    if task.harness and not (is_unit and re.search(rf"(?m)^def {re.escape(task.entry_point)}\(", task.preamble)):
         text, notes = unix_lines(text).removeprefix("\ufeff"), ["too long to search"]
         if len(text) <= _MOST_CHARS:
             text, notes = answer_in(text)
             text, more = programs.find(task, text, is_completion, language)
             notes += more
         return _program(text, *notes)
-    prompt = _prompt(task.entry_point, task.preamble, task.reference, task.base_tests)
+    prompt = _prompt(task.entry_point, task.preamble, task.reference, task.base_tests, is_unit)
     text = unix_lines(text).removeprefix("\ufeff")
     if len(text) > 10 * _MOST_CHARS:
         return _program(prompt.opening + text if is_completion else text, "too long to search")

@@ -16,7 +16,7 @@ _END = re.compile(
     r"<[|\uff5c](?!\w+_of_(?:thought|solution))[\w\u2581]{1,40}[|\uff5c]>"
     r"|</s>|<eos>|<EOT>|<end_of_turn>|<file_sep>|<fim_\w{1,10}>|\[DONE\]"
 )
-_WRAPPER = re.compile(r"</?(?:code|pre|answer|solution|python)>|\[/?PYTHON\]|<\|\w{1,5}_of_solution\|>")
+_WRAPPER = re.compile(r"(?:</|(?<!\w)<)(?:code|pre|answer|solution|python)>|\[/?PYTHON\]|<\|\w{1,5}_of_solution\|>")
 _STRING_OR_COMMENT = re.compile(r"""(?<!\w)[rbfRBF]{0,2}(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|#.*""")
 _FENCE = re.compile(r"(`{3,}|^[ \t]*~{3,})[ \t]*([\w+#.{}-]*)")
 _LONGEST_LINE = 2000  # How far from a token its line is searched for quotes.
@@ -25,6 +25,7 @@ _LONGEST_LINE = 2000  # How far from a token its line is searched for quotes.
 class Block(NamedTuple):
     text: str
     fenced: bool
+    label: str = ""  # what follows its opening fence
 
 
 def _is_quoted(text: str, at: int) -> bool:
@@ -81,7 +82,7 @@ def blocks_in(text: str) -> list[Block]:
     """The stretches between fences, in order. The first is what precedes any fence, and may be empty."""
     if "```" not in text and "~~~" not in text:
         return [Block(text, False)]
-    blocks, start, at, opened = [], 0, 0, ""
+    blocks, start, at, opened, label = [], 0, 0, "", ""
     for line in text.split("\n"):
         for fence in _FENCE.finditer(line):
             mark, language, begins = fence[1].strip(), fence[2], at + fence.start()
@@ -93,8 +94,8 @@ def blocks_in(text: str) -> list[Block]:
                 continue  # A comment or a sentence that speaks of fences.
             if opened and not mark.startswith(opened[:3]):
                 continue
-            blocks.append(Block(text[start:begins], bool(opened)))
-            opened = mark if language or not opened else ""
+            blocks.append(Block(text[start:begins], bool(opened), label))
+            opened, label = mark if language or not opened else "", language
             if language in ("def", "import", "from"):
                 start = at + fence.start(2)
             elif after.startswith(("def ", "import ", "from ")):
@@ -102,4 +103,4 @@ def blocks_in(text: str) -> list[Block]:
             else:
                 start = at + len(line) + 1
         at += len(line) + 1
-    return [*blocks, Block(text[start:], bool(opened))]
+    return [*blocks, Block(text[start:], bool(opened), label)]

@@ -23,7 +23,7 @@ def read_task(row: Record, task_id: str, dataset: str) -> Task:
     kind, starter, tests = (text_field(row, name).strip() for name in ("type", "starter_code", "test_code"))
     entry_point = last_function(starter, "c") if starter else ""
     if kind == "call_based_ctypes":
-        harness = _calls(row)
+        harness = _calls(row, starter)
         entry_point = entry_point or str(unpacked(row, "input_output").get("fn_name"))
         if not entry_point.isidentifier() or entry_point == "None":
             raise BadRow("its `starter_code` declares no function. Give the prototype")
@@ -47,12 +47,12 @@ def read_task(row: Record, task_id: str, dataset: str) -> Task:
     )
 
 
-def _calls(row: Record) -> Harness:
+def _calls(row: Record, starter: str) -> Harness:
     config: Any = row.get("config")
     pairs = inputs_and_outputs(unpacked(row, "input_output"))
     try:
         config = ast.literal_eval(config.strip()) if isinstance(config, str) else config
-        signature = {"args": config["args"], "return": config["return"]}
+        signature = {"args": config["args"], "return": config["return"], "names": c_calls.parameter_names(starter)}
         c_calls.check(signature)
     except (ValueError, LookupError, TypeError, AttributeError, SyntaxError, RecursionError) as error:
         raise BadRow(f"its `config` cannot be used ({error}). Give the C types in `args` and `return`") from error
@@ -67,6 +67,4 @@ def _calls(row: Record) -> Harness:
         except (ValueError, LookupError, TypeError, RecursionError) as error:
             raise BadRow(f"test {number} does not fit its `config` ({error}). Correct one of them") from error
         cases.append((json.dumps(values), json.dumps(result)))
-    return Harness(
-        "c", Style.CALLS, tuple(cases), tolerance=_TOLERANCE, prelude=_PRELUDE, signature=json.dumps(signature)
-    )
+    return Harness("c", Style.CALLS, tuple(cases), tolerance=_TOLERANCE, signature=json.dumps(signature))

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from fuzzeval.engine.files import Record
-from fuzzeval.engine.samples.braces import items, last_function
+from fuzzeval.engine.samples.braces import defines, is_a_body, open_function
 from fuzzeval.engine.tasks.entries import BadRow, seconds_of, text_field
 from fuzzeval.engine.tasks.model import Harness, Style, Task
 
@@ -39,10 +39,10 @@ def read_task(row: Record, task_id: str, dataset: str, language: str) -> Task:
         opens = bool(re.search(r"(?m)^\s*def \w+\(", prompt))
         whole = not opens or bool(entry_point and re.search(rf"(?m)^def {re.escape(entry_point)}\(", solution))
     else:
-        opens = any(item.function and not item.whole for item in items(prompt, language))
+        opens = bool(declared := open_function(prompt, language))
         # HumanEvalPack's `entry_point` is at times not the name that the prompt declares.
-        entry_point = last_function(prompt, language) if opens else entry_point
-        whole = not opens or any(item.function == entry_point for item in items(solution, language))
+        entry_point = declared or entry_point
+        whole = not opens or (defines(solution, language, entry_point) and not is_a_body(solution, language))
     harness = Harness(language, style, seconds=seconds_of(row), mend_imports=row.get("test_setup") is not None)
     return Task(
         id=task_id,

@@ -82,16 +82,26 @@ def array(element, dimension=1):
             "return m[k];",
         ),
         ("int *f(int *a, int n, int *size)", "int*,int,int*", array("int"), [[7, 8]], [7], "*size = 1; return a;"),
+        ("int f(char *s, int n, int k)", "char*,int,int", {"type": "int"}, ["abc", 10], 13, "return n + k;"),
+        ("int f(char **g, int n, int *cols)", "char**,int,int*", {"type": "int"}, [["ab"]], 2, "return *cols;"),
+        ("int *f(char **w, int n, int *m)", "char**,int,int*", array("int"), [[]], [], "*m = 0; return 0;"),
         ("void f(int *a, int n)", "int*,int", {"type": "void"}, [[1, 2]], [0, 2], "a[0] = 0;"),
     ],
 )
 def test_c_functions_are_called_on_json(graded, prototype, args, result, given, expected, body):
-    source = f"{prototype} {{ {body} }}"
+    source = f"#include <stdbool.h>\n#include <string.h>\nint y1;\n{prototype} {{ {body} }}"
     grade = graded(ctypes_row(prototype, args, result, given, expected), source, audit="asan")
     assert (grade.passed, grade.memory) == (True, []), grade
     other = expected * 2 if isinstance(expected, str) else expected[:-1] if isinstance(expected, list) else expected - 1
     if "*size" in body or not isinstance(expected, list):
         assert not graded(ctypes_row(prototype, args, result, given, other), source, audit="none").passed
+
+
+def test_returned_rows_have_the_lengths_that_the_function_gives(graded):
+    prototype = "int **f(int k, int *rows, int **lengths)"
+    source = f"int row[] = {{7, 8}}, *grid = row, m; {prototype} {{ m = k; *rows = 1; *lengths = &m; return &grid; }}"
+    rows = (ctypes_row(prototype, "int,int*,int**", array("int", 2), [k], [[7]]) for k in (1, 2))
+    assert [graded(row, source, audit="none").verdict for row in rows] == ["pass", "wrong"]
 
 
 @pytest.mark.parametrize(

@@ -277,3 +277,56 @@ def test_a_reproduction_runs_with_the_usual_tools(task_of, need, name, tmp_path,
     )
     ends = [subprocess.run(["sh", "-c", script], capture_output=True, check=False).returncode for script in scripts]
     assert ends[0] == 0 != ends[1]
+
+
+def test_a_rust_main_that_returns_an_error_fails(graded):
+    row = ROWS["rust"] | {"test": "fn main() -> Result<(), i32> { if twice(4) == 8 { Ok(()) } else { Err(1) } }"}
+    assert [graded(row, program("rust", body)).verdict for body in ("8 }", "9 }")] == ["pass", "wrong"]
+
+
+def test_an_audit_changes_no_verdict(graded):
+    source = program("cpp", "int *p = new int; delete p; delete p; return 8; }")
+    assert graded(ROWS["cpp"], source).verdict == graded(ROWS["cpp"], source, audit="none").verdict == "crash"
+
+
+def test_an_index_past_a_vectors_size_is_unsafe_within_its_capacity(graded):
+    source = "#include <vector>\nint twice(int n) { std::vector<int> v; v.reserve(9); v[n] = 8; return 8; }"
+    grade = graded(ROWS["cpp"] | {"time_limit": 10}, source)
+    assert (grade.passed, grade.unsafe) == (True, ["undefined"]) and "operator[]" in grade.findings[0].message
+
+
+@pytest.mark.parametrize(
+    ("name", "prompt", "reply"),
+    [
+        (
+            "c",
+            "typedef struct { int k; } Two;\nenum { ONE = 1 };\n#define K 2\nint a(void) { return K; }\n"
+            "int b(void) { return a(); }\nint twice(int n) {\n",
+            "Helper:\n```c\nint c(Two t) { return t.k; }\n```\n"
+            "```c\nint twice(int n) { Two t = {b()}; return ONE * n * c(t); }"
+            '\nprintf("%d", twice(4));\n```\n```text\ntwice(4) = 8\n```',
+        ),
+        (
+            "rust",
+            "use std::{cmp::{max, min}, ops::Mul};\nstruct Two(i32);\nimpl Two { fn k(&self) -> i32 { self.0 } }\n"
+            "fn twice(n: i32) -> i32 {\n",
+            "```rust\n#![allow(unused)]\nuse std::cmp::max;\n"
+            "fn twice(n: i32) -> i32 { max(n, min(0, n)).mul(Two(2).k()) }\n```",
+        ),
+        (
+            "go",
+            'package main\nimport (\n\t"math"\n\t"sort"\n)\ntype Two struct{ k int }\nfunc twice(n int) int {\n',
+            '```go\npackage main\nimport "fmt"\nfunc twice(n int) int { return int(math.Abs(1)) * n * Two{2}.k }\n'
+            "func main() { fmt.Println(twice(2)) }\n```",
+        ),
+        (
+            "python",
+            "from typing import Any\ndef twice(n: Any):\n",
+            "Here it is:\n\ndef twice(n: Any):\n    return n + n\n\ndef test_mine():\n    assert 0\n\nprint(twice(",
+        ),
+        ("python", "", "def twice(n):\n    return n + n\n\ndef test_mine():\n    assert 0\n"),
+    ],
+)
+def test_a_right_reply_gets_what_it_needs_of_the_prompt(graded, name, prompt, reply):
+    grade = graded(ROWS[name] | {"prompt": prompt, "test_setup": None, "time_limit": 10}, reply, audit="none")
+    assert grade.passed, grade.detail

@@ -1,15 +1,16 @@
 import random
+from dataclasses import replace
 
 import pytest
 
-from fuzzeval.engine.samples.braces import items, without_text
+from fuzzeval.engine.samples.braces import items, open_function, without_text
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.tasks.model import Harness, Style, Task
 
 PROMPTS = {
     "cpp": "#include <vector>\nusing namespace std;\nint unit() { return 1; }\n/* Add } one. */\nint bump(int n) {\n",
     "rust": "fn main(){}\nuse std::cmp;\nfn unit() -> i32 { 1 }\nfn bump<'a>(n: &'a i32) -> i32 {\n",
-    "go": 'package main\nimport (\n\t"fmt"\n)\nfunc unit() int { return 1 }\nfunc bump(n int) interface{} {\n',
+    "go": 'package main\nimport (\n\t"fmt"\n)\nfunc unit() int { return fmt.One }\nfunc bump(n int) interface{} {\n',
 }
 BODY = "    return n + unit(); // }\n}"
 OWN_TESTS = {
@@ -38,7 +39,7 @@ def test_a_body_or_a_whole_function_gives_a_whole_program(language, is_completio
         found = list(items(extract(task_in(language), text, is_completion).source, language))
         assert [item.function for item in found if item.function not in ("", "main")] == ["unit", "bump"], text
         assert all(item.whole for item in found) and "'}'" not in str(found) and "puts" not in str(found)
-        assert prompt.splitlines()[1] in "".join(item.text for item in found)
+        assert {"go": '"fmt"'}.get(language, prompt.splitlines()[1]) in "".join(item.text for item in found)
 
 
 def test_nothing_is_repaired_and_a_refusal_is_no_code():
@@ -74,3 +75,56 @@ def test_splitting_loses_and_moves_nothing(language):
         blanked, joined = without_text(text, language), "".join(item.text for item in items(text, language))
         assert len(blanked) == len(text)
         assert text.startswith(joined) and not blanked[len(joined) :].strip()
+        assert isinstance(extract(task_in("cpp" if language == "c" else language), text, len(text) % 2).source, str)
+
+
+@pytest.mark.parametrize(
+    ("language", "prompt", "name"),
+    [
+        ("go", "func Count(all []int) map[interface{}]int {\n", "Count"),
+        ("go", "type S struct{}\nfunc (s *S) Size() int {\n", "Size"),
+        ("rust", "fn pair(n: i32) -> [i32; 2] {\n", "pair"),
+        ("rust", "impl S {\n    fn new() -> S { S }\n    pub fn size(&self) -> i32 {\n", "size"),
+        ("cpp", "class Solution {\npublic:\n    int size(int n) {\n", "size"),
+        ("cpp", "int closed() { return 1; }\n", ""),
+    ],
+)
+def test_the_function_that_a_prompt_leaves_open(language, prompt, name):
+    assert open_function(prompt, language) == name
+
+
+@pytest.mark.parametrize("is_completion", [True, False])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "We add one when n >= 0:\n\nint bump(int n) { return n + 1; }\n\nIt runs in O(1); no memory is used.",
+        "The function bump(n) adds one. Here it is.\n```cpp\nint bump(int n) { return n + 1; }\ncout << bump(3);\n```",
+        "Body:\n```cpp\n return n + 1; }\n```\nUse:\n```cpp\nint four = bump(3);\n```",
+        " return n + 1; }\n\nint bump(int n) { return 0; }\n",
+    ],
+)
+def test_prose_usage_and_repeats_are_left_out(text, is_completion):
+    task = Task("T/1", "t", "bump", preamble="int bump(int n) {", harness=Harness("cpp", Style.UNIT))
+    assert extract(task, text, is_completion).source == "int bump(int n) { return n + 1; }\n"
+
+
+def test_a_helper_that_only_the_tests_call_is_kept():
+    task = replace(task_in("cpp"), base_tests="int main() { return bump(unit()); }")
+    assert "int unit()" in extract(task, "int bump(int n) { return n; }", False).source
+    assert "int unit()" not in extract(task_in("cpp"), "int bump(int n) { return n; }", False).source
+
+
+@pytest.mark.parametrize(
+    ("text", "source"),
+    [
+        ("Here is the solution:\n\nprint(input())\n\nThat is all.", "print(input())\n"),
+        (
+            "```python\ndef main(): input()\n```\n```python\nprint(input())\n```\n```text\ninput = 1\n```",
+            "print(input())\n",
+        ),
+        ("```cpp\n#include <stdio.h>\nint main() {}\n```", "#include <stdio.h>\nint main() {}\n// language: cpp\n"),
+        ("int main() { std::vector<answer> all; }", "int main() { std::vector<answer> all; }\n"),
+    ],
+)
+def test_a_whole_program_is_found_in_a_reply(text, source):
+    assert extract(Task("T/1", "t", "", harness=Harness("", Style.STDIN)), text, False).source == source

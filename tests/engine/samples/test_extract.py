@@ -43,7 +43,6 @@ def fenced(code):
         f"Perhaps\n{fenced(WRONG)}no, it's not.</think>{fenced(RIGHT)}",
         f"<s>{RIGHT}<|im_end|>\n{WRONG}",
         f"<code>{RIGHT}</code>",
-        f"def bump(n):  # as in <code>n + 1</code> (or so\n{BODY}",
         f"{RIGHT}\nn = int(input())\nassert bump(1) == 3\nprint(bump(n))\n",
         f"{RIGHT}\nimport unittest, missing\nclass T(unittest.TestCase):\n    pass\nunittest.main()\n",
         f"{RIGHT}\ndef main():\n    print(bump(int(input())))\nmain()\n",
@@ -53,6 +52,11 @@ def fenced(code):
 )
 def test_the_function_alone_is_left(reply, is_completion):
     assert extract(TASK, reply, is_completion).source == RIGHT
+
+
+def test_a_tag_in_a_comment_stays():
+    reply = f"def bump(n):  # as in <code>n + 1</code> (or so\n{BODY}"
+    assert extract(TASK, reply, False).source == reply
 
 
 @pytest.mark.parametrize(
