@@ -75,6 +75,7 @@ class Remote:
         limit_s: float,
         wall_s: float = 0.0,
         on_message: Callable[[Any], Any] | None = None,
+        raw: bool = False,
     ) -> Any:
         """The method's result. A message before it goes to `on_message`, whose answer, if any, is sent back."""
         if self._child is None:
@@ -85,7 +86,9 @@ class Remote:
         child.send((method, *arguments))
         try:
             while True:
-                reply = child.receive(cpu_s=limit_s, wall_s=wall_s or 2 * limit_s, on_poll=on_poll)
+                reply = child.receive(cpu_s=limit_s, wall_s=wall_s or 2 * limit_s, on_poll=on_poll, raw=raw)
+                if isinstance(reply, bytes):
+                    return reply
                 if isinstance(reply, dict) and "result" in reply:
                     return reply["result"]
                 if not isinstance(reply, dict) or "unusable" in reply or on_message is None:

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, NoReturn, Protocol, Self
 
 from fuzzeval.sandbox.errors import Cause, Stopped
-from fuzzeval.sandbox.inside.wire import LENGTH_BYTES
+from fuzzeval.sandbox.inside.wire import LENGTH_BYTES, RAW
 from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sandbox.watchdog import POLL_S, Reading, Watchdog
@@ -70,8 +70,9 @@ class Child:
         wall_s: float,
         total_cpu_s: float | None = None,
         on_poll: Callable[[], bool] | None = None,
+        raw: bool = False,
     ) -> Any:
-        """The guest's next message, which is untrusted JSON of any shape.
+        """The guest's next message, which is untrusted JSON of any shape, or with `raw` may be bytes.
 
         `cpu_s` and `wall_s` run from the guest's last mark or from this call, and `total_cpu_s` from its birth.
         `on_poll` cancels by returning False. Raises `Stopped`, with the child dead, or `SandboxError`.
@@ -90,6 +91,8 @@ class Child:
             if data is None:
                 self._stop(Stopped(Cause.EXITED, _describe_exit(self._process.exit_code())))
             self._inbox += data
+        if raw and body.startswith(RAW):
+            return bytes(memoryview(body)[len(RAW) :])
         try:
             return json.loads(body.decode())
         except (ValueError, RecursionError):

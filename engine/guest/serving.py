@@ -15,6 +15,7 @@ def serve_methods(link: Any, make: Callable[[Any, dict[str, Any]], object]) -> N
         method, *arguments = link.receive()
         try:
             served = served or make(link, task)
-            link.send({"result": getattr(served, method)(*arguments)})
+            result = getattr(served, method)(*arguments)
+            link.send(result if isinstance(result, bytes) else {"result": result})
         except Unusable as error:
             link.send({"unusable": str(error)})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import glob
 import math
 import os
@@ -16,7 +15,6 @@ from typing import Any, NoReturn
 from .scripts import check_script, run_script
 from .serving import serve_methods
 
-_CHUNK_BYTES = 24 << 20
 _STDERR_BYTES = 1 << 19
 _DRAIN_S = 0.02  # What the process left running may hold its pipes open for ever.
 _STACK_BYTES = 256 << 20  # as contests allow
@@ -45,14 +43,12 @@ class Shell:
     def names(self, pattern: str) -> list[str]:
         return sorted(path for path in glob.glob(pattern) if os.path.isfile(path) and not os.path.islink(path))
 
-    def get(self, name: str, offset: int) -> tuple[str, bool]:
-        """A part of a file, and whether it is the last."""
+    def get(self, name: str, offset: int, size: int) -> bytes:
         try:
             with open(name, "rb") as file:
-                data = os.pread(file.fileno(), _CHUNK_BYTES, offset)
+                return os.pread(file.fileno(), size, offset)
         except OSError:
-            data = b""
-        return base64.b64encode(data).decode(), len(data) < _CHUNK_BYTES
+            return b""
 
     def check(self, source: str) -> tuple[int, str] | None:
         return check_script(source)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from fuzzeval.sandbox.errors import Cause
 PRINTED_BYTES, OUTPUT_BYTES = 1 << 18, 16 << 20  # of a run that is judged by its end, and by its output
 _FILE_LIMIT_S, _BLOCKED_S, _GRACE_S = 60.0, 6.0, 2.0
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
+_CHUNK_BYTES = 24 << 20
 _ABORTED, _KILLED = -6, -9
 
 
@@ -73,11 +73,15 @@ class Shop:
 
     def get(self, name: str) -> bytes:
         """Empty if there is no such file."""
-        data, done = b"", False
-        while not done:
-            part, done = self._remote.ask("get", name, len(data), limit_s=_FILE_LIMIT_S)
-            data += base64.b64decode(part)
-        return data
+        parts: list[bytes] = []
+        while not parts or len(parts[-1]) == _CHUNK_BYTES:
+            part = self._remote.ask(
+                "get", name, len(parts) * _CHUNK_BYTES, _CHUNK_BYTES, limit_s=_FILE_LIMIT_S, raw=True
+            )
+            if not isinstance(part, bytes):
+                raise RemoteFault("it wrote to the grader's own channel")
+            parts.append(part)
+        return b"".join(parts)
 
     def get_all(self, pattern: str) -> dict[str, bytes]:
         return {name: self.get(name) for name in self._remote.ask("names", pattern, limit_s=_FILE_LIMIT_S)}

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
+from pathlib import Path
 from xml.etree import ElementTree
 
 from fuzzeval.engine.grade.model import INVALID_READ, INVALID_WRITE, LEAK, UNDEFINED, USE_AFTER_FREE, Diagnostic
@@ -22,7 +23,9 @@ _OPTIONS = (
     *("--leak-check=full", "--show-leak-kinds=definite", "--undef-value-errors=no"),
     # Most of a short run goes on reading symbols and translating code, and these halve it.
     *("--read-inline-info=no", "--vgdb=no", "--run-libc-freeres=no", "--vex-guest-chase=no", "--vex-iropt-level=0"),
+    "--vex-guest-max-insns=15",
 )
+_OWN_FILES = ("memcheck-*64-linux", "vgpreload_core-*64-linux.so", "vgpreload_memcheck-*64-linux.so", "default.supp")
 _TIMES_SLOWER, _LEAST_S, _MOST_S, _PER_INPUT_S = 200, 20.0, 300.0, 1.0
 _KINDS = {"InvalidRead": INVALID_READ, "InvalidWrite": INVALID_WRITE, "InvalidFree": INVALID_WRITE}
 
@@ -35,9 +38,7 @@ def find() -> str:
 
 def audit(language: Gnu, job: Job, program: bytes, inputs: Sequence[str], cpu_s: float) -> tuple[list[Diagnostic], str]:
     """The findings, and why they may not be all. `cpu_s` is what the tests took without valgrind."""
-    env = {"LD_LIBRARY_PATH": _bare_libraries(language, job)} | (
-        {"FUZZEVAL_INPUTS": str(len(inputs))} if inputs else {}
-    )
+    env = _without_symbols(language, job) | ({"FUZZEVAL_INPUTS": str(len(inputs))} if inputs else {})
     limit_s = min(_MOST_S, _LEAST_S + _TIMES_SLOWER * cpu_s + _PER_INPUT_S * len(inputs))
     with language.shop(job) as shop:
         shop.put({PROGRAM: program} | {f"input-{number}": text for number, text in enumerate(inputs)})
@@ -76,17 +77,28 @@ def _findings(report: str, solution: str) -> Iterator[Diagnostic]:
             yield Diagnostic(kind, int(line) if line.isdigit() else 0, re.sub(r"0x\w+", "…", message)[:200], "valgrind")
 
 
-def _bare_libraries(language: Gnu, job: Job) -> str:
-    """Copies of libc and libm that point to no debugging symbols, which valgrind would read at every start."""
-    found = _system_libraries(language.path)
-    stamps = {"stamps": str([os.stat(path).st_mtime_ns for path in found])}
-    commands = [
-        Command(["objcopy", "-R.note.gnu.build-id", "-R.gnu_debuglink", path, os.path.basename(path)]) for path in found
-    ]
+def _without_symbols(language: Gnu, job: Job) -> dict[str, str]:
+    """Variables that name copies of libc, libm and memcheck without the symbols that valgrind reads at every start."""
+    libraries, own = _system_libraries(language.path), _own_files()
+    stamps = {"stamps": str([os.stat(path).st_mtime_ns for path in (*libraries, *own)])}
+    unlinked = ("-R.note.gnu.build-id", "-R.gnu_debuglink")
+    commands = [Command(["objcopy", *unlinked, path, os.path.basename(path)]) for path in libraries]
+    for path in own:
+        words = ["objcopy", "-S", *unlinked] if os.path.basename(path).startswith("memcheck-") else ["cp"]
+        commands.append(Command([*words, path, os.path.basename(path)]))
     try:
-        return str(language.warm(job, "libc", stamps, commands, "lib*"))
+        folder = str(language.warm(job, "valgrind", stamps, commands, "lib*", *_OWN_FILES))
     except RemoteFault:
-        return ""
+        return {}
+    return {"LD_LIBRARY_PATH": folder} | ({"VALGRIND_LIB": folder} if own else {})
+
+
+@cache
+def _own_files() -> list[str]:
+    """What memcheck needs of valgrind's folder. Empty unless all of it is in the usual place."""
+    folder = Path(os.path.realpath(find())).parents[1] / "libexec" / "valgrind"
+    found = [sorted(map(str, folder.glob(pattern))) for pattern in _OWN_FILES]
+    return [path for paths in found for path in paths] if all(found) else []
 
 
 @cache

@@ -8,7 +8,7 @@ import mmap
 import os
 import sys
 
-from .wire import LENGTH_BYTES, MARKER_AT, MARKER_BYTES, OUTPUT_AT
+from .wire import LENGTH_BYTES, MARKER_AT, MARKER_BYTES, OUTPUT_AT, RAW
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -37,8 +37,8 @@ class Link:
         return marshal.loads(self._read(int.from_bytes(self._read(LENGTH_BYTES), "little")))
 
     def send(self, message: object) -> None:
-        """Send a JSON value. What was printed before it is in `Child.output()` by the time it arrives."""
-        body = _encode(message).encode()
+        """Send a JSON value, or bytes. What was printed before it is in `Child.output()` by the time it arrives."""
+        body = RAW + message if isinstance(message, bytes) else _encode(message).encode()
         flush_output()
         rest = memoryview(len(body).to_bytes(LENGTH_BYTES, "little") + body)
         while rest:

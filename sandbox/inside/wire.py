@@ -8,6 +8,7 @@ PACKET_BYTES = 16384
 
 # Link: every message follows its little-endian length.
 LENGTH_BYTES = 8
+RAW = b"\0"  # begins a message from the guest that is bytes, as no JSON does
 
 # Shared memory, fresh for each child: tick and marker length (native 64-bit), the marker, the output.
 MARKER_AT = 16
