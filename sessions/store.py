@@ -29,7 +29,7 @@ from fuzzeval.sessions.views import (
 )
 
 _PAGE = 500
-_NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz): samples are graded on the tests that its source brings")
+_NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz, or not a Python function): it keeps its source's tests")
 
 
 class Store:

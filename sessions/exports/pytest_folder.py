@@ -33,7 +33,9 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     exported, names, index = Exported([out]), FileNames(), []
     for detail in map(store.detail, task_ids):
         if not detail.suite.tests:
-            exported.leave_out_task(detail.task.id, "without tests")
+            exported.leave_out_task(
+                detail.task.id, "with no Python function" if detail.task.harness else "without tests"
+            )
             continue
         index.append(name := names.for_task(detail.task.id))
         write_text(folder / "suites" / f"{name}.json", line_of(store, detail.row))
@@ -41,7 +43,8 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
         exported.tasks += 1
         exported.tests += len(detail.suite.tests)
     write_text(folder / _INDEX, json.dumps(index, indent=0) + "\n")
-    exported.notes.append("Run pytest on the folder. Add --solutions=DIR to test other programs.")
+    if index:
+        exported.notes.append("Run pytest on the folder. Add --solutions=DIR to test other programs.")
     return exported
 
 

@@ -30,9 +30,10 @@ def describe(heading: str, program: Program | None, result: Replay, graded: Grad
         yield ""
         yield from _attempt(attempt)
     yield ""
-    if result.attempts:
-        passed = sum(attempt.verdict is Verdict.PASS for attempt in result.attempts)
-        yield f"Passes {passed:,} of {count(len(result.attempts), 'input')}."
+    if judged := [attempt.verdict for attempt in result.attempts if attempt.verdict is not None]:
+        yield f"Passes {judged.count(Verdict.PASS):,} of {count(len(judged), 'input')}."
+    if unjudged := len(result.attempts) - len(judged):
+        yield f"No output is expected for {count(unjudged, 'input')}, so there is no verdict."
     if result.grade:
         yield _grade("Suite", result.grade)
     if graded and (not result.grade or (graded.verdict, graded.detail) != (result.grade.verdict, result.grade.detail)):
