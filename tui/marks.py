@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum
 
 from fuzzeval.engine.fuzz.model import Arc, Structure
@@ -32,10 +33,21 @@ class Mark:
     note: str = ""  # about whatever is selected, which is on this line
 
 
+def without_repeats(findings: Sequence[Diagnostic]) -> list[Diagnostic]:
+    """Those of one line that differ only in their numbers become one. Lints come last."""
+    alike: defaultdict[Diagnostic, list[Diagnostic]] = defaultdict(list)
+    for finding in sorted(dict.fromkeys(findings), key=lambda finding: finding.kind == LINT):
+        alike[replace(finding, message=re.sub(r"\d[\d,]*", "", finding.message))].append(finding)
+    return [
+        replace(first, message=f"{first.message} (and {len(rest)} like it)") if rest else first
+        for first, *rest in alike.values()
+    ]
+
+
 def finding_marks(findings: Sequence[Diagnostic]) -> tuple[dict[int, Mark], int]:
     """A mark for each line that has findings, and the line of the gravest."""
     by_line: defaultdict[int, list[Diagnostic]] = defaultdict(list)
-    for finding in sorted(findings, key=lambda finding: finding.kind == LINT):
+    for finding in without_repeats(findings):
         by_line[finding.line].append(finding)
     by_line.pop(0, None)
     marks = {

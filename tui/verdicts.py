@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fuzzeval.engine.grade.model import FAILURE, LINT, Diagnostic, Grade, Verdict
 from fuzzeval.sessions.grades import SampleRow
 from fuzzeval.tui.ink import Line, Span, at_most, chop, labelled, printable, width_of, wrap
-from fuzzeval.tui.marks import finding_text
+from fuzzeval.tui.marks import finding_text, without_repeats
 
 INDENT = 11
 _VALUE_ROWS = 3
@@ -60,7 +60,7 @@ def stages_line(grade: Grade) -> Line:
 def finding_lines(findings: Sequence[Diagnostic], width: int) -> list[Line]:
     """Each under the name of its tool, with lints last. A failed run's own mark is left to its verdict."""
     lines: list[Line] = []
-    for finding in sorted(dict.fromkeys(findings), key=lambda finding: finding.kind == LINT):
+    for finding in without_repeats(findings):
         if finding.kind != FAILURE:
             text = f"line {finding.line}: " * bool(finding.line) + finding_text(finding)
             tone = "muted" if finding.kind == LINT else "bad"

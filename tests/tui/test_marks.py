@@ -1,5 +1,6 @@
 from fuzzeval.engine.fuzz.model import Structure
-from fuzzeval.tui.marks import Cover, Mark, mark_lines
+from fuzzeval.engine.grade.model import Diagnostic
+from fuzzeval.tui.marks import Cover, Mark, finding_marks, mark_lines
 
 # 1 def f(x):  2 if x:  3 print(x)
 STRUCTURE = Structure((1, 2, 3), ((-1, 2), (2, 3), (2, -1), (3, -1)), on_import=((-1, 1), (1, -1)))
@@ -22,3 +23,9 @@ def test_returning_to_a_loop_does_not_make_its_head_new():
     structure = Structure((2, 3, 4), ((-1, 2), (2, 3), (2, -1), (3, 2), (3, 4), (4, 2)))
     marks = mark_lines(structure, [[(-1, 2), (2, 3), (3, 2), (2, -1)], [(3, 4), (4, 2)]], chosen=1)
     assert [mark.cover for mark in marks.values()] == [Cover.COVERED, Cover.NEW, Cover.NEW]
+
+
+def test_findings_that_differ_only_in_their_numbers_are_said_once():
+    leaks = [Diagnostic("leak", line, f"{size} bytes lost", "valgrind") for line, size in ((6, 2), (6, 40), (7, 2))]
+    marks, gravest = finding_marks(leaks)
+    assert (gravest, marks[6].note, marks[7].note) == (6, "leak: 2 bytes lost (and 1 like it)", "leak: 2 bytes lost")
