@@ -20,7 +20,7 @@ from fuzzeval.engine.triage.model import Inquest, Remedy
 
 RAISES = "(raises)"
 _TRIALS = {"address": 2, "state": 1, "random": 12, "clock": 12, "hash-order": 6}
-_SHRINK_ROUNDS, _SMALLER_PER_ROUND = 4, 40
+_SHRINK_ROUNDS, _SMALLER_PER_ROUND = 16, 40
 _WARM_UP_CALLS = 20
 _TOLERANCES = (1e-9, 1e-6, 1e-4, 1e-2)
 

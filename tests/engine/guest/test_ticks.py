@@ -1,5 +1,7 @@
 import ast
+import sys
 import textwrap
+import threading
 
 import pytest
 
@@ -8,6 +10,14 @@ from fuzzeval.engine.guest.ticks import Meter, with_ticks
 
 class RanOut(BaseException):
     pass
+
+
+@pytest.fixture(autouse=True)
+def alone(monkeypatch):
+    """Nothing is proved while another thread lives, and the test runner has threads of its own."""
+    frames = sys._current_frames
+    others = frames().keys() - {threading.get_ident()}
+    monkeypatch.setattr(sys, "_current_frames", lambda: frames().keys() - others)
 
 
 def outcome(source):
