@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.sandbox.errors import SandboxError
-from fuzzeval.sessions import fuzzing, grading
+from fuzzeval.sessions import fuzzing, grading, provenance
 from fuzzeval.sessions.agenda import Agenda
 from fuzzeval.sessions.decisions.applying import Follower
 from fuzzeval.sessions.grade_job import PackedGradeJob
@@ -63,6 +63,7 @@ class Coordinator:
     def run(self, on_beat: Callable[[], None] = lambda: None) -> None:
         """Return when no work is left, with the lock released. `on_beat` may raise to stop the run."""
         with recording_failure(self._store), self._pool:
+            provenance.record(self._store, provenance.SOFTWARE, provenance.software())
             self._agenda.use_this_grader()
             self._decisions.look()
             while self._hand_out() or not self._finish():

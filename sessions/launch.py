@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -65,12 +66,14 @@ class Enrolled:
 @contextmanager
 def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[Launched]:
     """Sources are read before anything is made, so that a mistyped name leaves no folder behind."""
-    loaded = None
+    loaded = tested = None
     if request.sources:
-        loaded = load_tasks(request.sources, patterns=request.patterns, on_download=on_download)
+        with ThreadPoolExecutor(1) as aside:  # The self-test mostly waits for its jail.
+            tested = aside.submit(_isolation_if_new, request)
+            loaded = load_tasks(request.sources, patterns=request.patterns, on_download=on_download)
     elif request.session is None:
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
-    with _locked(request, request.sources, on_download) as (store, lock, queue):
+    with _locked(request, request.sources, tested.result() if tested else None, on_download) as (store, lock, queue):
         loaded = loaded or _stored_tasks(store, request.patterns)
         task_ids = [task.id for task in loaded.tasks]
         with store.db.transaction():
@@ -105,26 +108,30 @@ def launch_grading(
             exists = request.session and any(map(os.path.isfile, (request.session, request.session / FILE_NAME)))
             before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
             roll, tasks = call_roll(files, before, request.sources, request.patterns, on_download)
-        with _locked(request, [] if exists else list(map(str, paths)), on_download) as (store, lock, queue):
+        new_for = [] if exists else list(map(str, paths))
+        with _locked(request, new_for, _isolation_if_new(request), on_download) as (store, lock, queue):
             ids = enrol(store, files, roll, tasks, settings=request.settings, fuzz=request.fuzz, on_chunk=on_chunk)
             tasks.clear()
             roll = dataclasses.replace(roll, problems=[*roll.problems, *queue(roll.task_ids)])
             yield Launched(store, lock, roll.task_ids, roll.problems), Enrolled(files, roll, ids)
 
 
+def _isolation_if_new(request: Request) -> str | None:
+    """No session is made without a jail to run it in."""
+    return None if request.session and os.path.exists(request.session) else choose_isolation(request.isolation)
+
+
 @contextmanager
 def _locked(
-    request: Request, new_for: Sequence[str], on_download: OnDownload | None
+    request: Request, new_for: Sequence[str], isolation: str | None, on_download: OnDownload | None
 ) -> Iterator[tuple[Store, Lock, _Queue]]:
     """The session, and a function that queues some of its tasks. It is made only if `new_for` names its input."""
-    isolation = team_file = None
+    team_file = None
     if request.decisions:
         from fuzzeval.sessions.decisions.desk import TeamFile  # Most runs start without tomlkit.
 
         team_file = TeamFile(request.decisions)
     seconds = load_tasks(request.second_references, on_download=on_download) if request.second_references else None
-    if request.session is None or not os.path.exists(request.session):
-        isolation = choose_isolation(request.isolation)
     folder = request.session or catalog.new_session_folder(new_for)
     with Store.create(folder) if new_for else Store.open(folder) as store:
         store.db.require_writable()
@@ -136,7 +143,6 @@ def _locked(
             if seconds:
                 add_second_references(store, seconds.tasks)
                 seconds = None  # The store has them, and a run need not hold them too.
-            provenance.record(store, provenance.SOFTWARE, provenance.software())
             provenance.record(store, provenance.SOURCE, request.sources)
             provenance.record(store, provenance.SECOND_REFERENCE, request.second_references)
             if request.shipped is not None:

@@ -257,12 +257,13 @@ class Store:
             self.db.execute("UPDATE session SET shipped = ?", wanted)
 
     def _add_task(self, task: Task, budgets: str) -> None:
-        fields = (task.id, task.dataset, task.entry_point, digest := codec.digest(task), budgets, task.key)
+        digest, harnessed = codec.digest(task), task.harness is not None
+        fields = (task.id, task.dataset, task.entry_point, digest, budgets, harnessed, task.key)
         known = self.db.query("SELECT * FROM tasks WHERE key = ?", task.key)
         if not known:
             self.db.execute(
-                "INSERT INTO tasks (id, dataset, entry_point, digest, settings, key, position)"
-                " SELECT ?, ?, ?, ?, ?, ?, tasks FROM session",
+                "INSERT INTO tasks (id, dataset, entry_point, digest, settings, harnessed, key, position)"
+                " SELECT ?, ?, ?, ?, ?, ?, ?, tasks FROM session",
                 *fields,
             )
         elif known[0]["digest"] == digest and codec.load_settings(known[0]["settings"]) == codec.load_settings(budgets):
@@ -271,13 +272,12 @@ class Store:
             self.db.execute("DELETE FROM events WHERE task_id = ?", known[0]["id"])
             self.db.execute(
                 "UPDATE tasks SET id = ?, dataset = ?, entry_point = ?, digest = ?, settings = ?, shares = 1,"
-                " outdated = outdated OR digest != ?4 WHERE key = ?",
+                " harnessed = ?, outdated = outdated OR digest != ?4 WHERE key = ?",
                 *fields,
             )
             # The user's skip outlives a change of budget, but not a change of the task.
             if known[0]["status"] != Status.SKIPPED or known[0]["digest"] != digest:
                 self.redo(task.id)
-        self.db.execute("UPDATE tasks SET harnessed = ? WHERE key = ?", task.harness is not None, task.key)
         self.db.execute(
             "REPLACE INTO contents SELECT position, ? FROM tasks WHERE key = ?", codec.dump_task(task), task.key
         )

@@ -58,3 +58,12 @@ def tested_function(code: str, tests: str) -> str | None:
     # With no solution to consult, whatever Python does not provide must be the function that is asked for.
     asked_for = [] if defined else [name for name in calls if not hasattr(builtins, name)]
     return next((name for known in (defined, assigned, asked_for) for name in calls if name in known), None)
+
+
+def syntax_fault(constraint: str) -> str:
+    """Why this is not one Python expression, or nothing. It is only parsed."""
+    try:
+        ast.parse(constraint.strip(), mode="eval")
+    except (SyntaxError, ValueError, RecursionError) as error:
+        return f"not a Python expression: {getattr(error, 'msg', error)}"
+    return ""

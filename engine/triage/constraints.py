@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from fuzzeval.engine.guest.signature import Input
 from fuzzeval.engine.jobs import Servers
 from fuzzeval.engine.remote import Cancelled, RemoteFault, Texts, Watch
 from fuzzeval.engine.tasks.model import Task, Tier
+from fuzzeval.engine.tasks.syntax import syntax_fault
 from fuzzeval.engine.triage.bounds import Values, choose_bounds
 from fuzzeval.engine.triage.model import Preview, Proposal
 from fuzzeval.engine.triage.timeouts import debugger, seeds_of
@@ -24,15 +24,6 @@ _TRIALS = 5
 _INPUTS_PRICED, _MOST_STEPS = 3, 2_000_000
 _TRIAL_SEED = 1_000_003  # far from any seed that a user would pick
 _SAFE_SHARE_LEFT = 0.1
-
-
-def syntax_fault(constraint: str) -> str:
-    """Why this is not one Python expression, or nothing. It is only parsed."""
-    try:
-        ast.parse(constraint.strip(), mode="eval")
-    except (SyntaxError, ValueError, RecursionError) as error:
-        return f"not a Python expression: {getattr(error, 'msg', error)}"
-    return ""
 
 
 def _timeouts(suite: Suite) -> list[Finding]:

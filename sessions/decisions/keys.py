@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.tasks.decision import UNDECIDED, Decision
+from fuzzeval.engine.tasks.syntax import syntax_fault
 
 Pin = tuple[str, str]  # the literals of the arguments and of the keyword arguments
 Reader = Callable[[Any], Any]  # from TOML's value to ours; an InputError's message continues "`key` …"
@@ -67,8 +68,6 @@ def _quoted(names: tuple[str, ...]) -> str:
 
 
 def _expression(value: Any) -> str:
-    from fuzzeval.engine.triage.constraints import syntax_fault  # Most runs start without the debuggers.
-
     if (constraint := text(value).strip()) and (fault := syntax_fault(constraint)):
         raise InputError(f'is {fault}. Write one over the parameters, such as "0 <= n <= 28".')
     return constraint
