@@ -11,7 +11,7 @@ from fuzzeval.engine.samples.braces import Item, defines, is_a_body, is_directiv
 _own_test = re.compile(r"\s*(?:#\[(?:cfg\(test\)|test)\]|TEST(?:_F)?\s*\(|func\s+Test\w*\s*\(\w+ \*testing)").match
 # A sentence, or a statement that shows how to call the function.
 _stray = re.compile(
-    r"\s*(?:[A-Z][a-z]*,? (?!const\b|operator\b)[a-z]+,? \w|(?:std::)?cout\b|let\s|(?:print|assert|dbg)\w*!"
+    r"\s*(?:[A-Z][a-z]*,? (?!const\b|operator\b)[a-z]+ \w|(?:std::)?cout\b|let\s|(?:print|assert|dbg)\w*!"
     r"|[a-z][\w:.]*\s*\([^{]*\)\s*;\s*\Z)"
 ).match
 _heading = re.compile(r"\s*(?:package\b|#!\[)").match  # must stay at the top
@@ -115,7 +115,7 @@ def _names(item: Item) -> set[str]:
     names = {named[1]} if (named := _keyword_names(item.code)) else set()
     head = re.sub(r"(?s)\{.*\}", " ", item.code)  # `typedef struct {...} Name;`, `const int N = 3;`, `const N: i32`
     if not names or "typedef" in head:
-        names |= set(re.findall(r"(\w+)\s*(?:[=;\[(]|:(?!:))", head)[:1])
+        names |= set(re.findall(r"(\w+)\s*(?:[=;\[]|:(?!:))", head)[:1])
     return names
 
 

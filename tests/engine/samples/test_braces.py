@@ -128,3 +128,8 @@ def test_a_helper_that_only_the_tests_call_is_kept():
 )
 def test_a_whole_program_is_found_in_a_reply(text, source):
     assert extract(Task("T/1", "t", "", harness=Harness("", Style.STDIN)), text, False).source == source
+
+
+def test_declarations_are_no_prose_and_a_prototype_is_no_definition():
+    source = extract(task_in("cpp"), "int unit();\nint bump(int n) { return unit(); }\nPoint a, b;", False).source
+    assert "int unit() {" in source and "Point a, b;" in source
