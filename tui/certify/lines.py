@@ -100,6 +100,8 @@ def method_lines(certificate: Certificate, width: int) -> list[Line]:
 
 
 class RiskChart(Chart["Certificate | None"]):
+    LABEL_WIDTH = 4
+
     def __init__(self) -> None:
         super().__init__(
             None,

@@ -30,6 +30,8 @@ LIVE_GAP_S = 1.5
 class Chart(Sheet, Generic[D], can_focus=True):
     """A frame and a legend, with the plot laid over the rest."""
 
+    LABEL_WIDTH = 3  # of the y axis
+
     def __init__(self, data: D, *, id: str, help: str) -> None:
         super().__init__(id=id, classes="pane", help=help)
         self._plot: Plot | None = None
@@ -66,7 +68,7 @@ class Chart(Sheet, Generic[D], can_focus=True):
         # NumPy would start a spinning thread per core for linear algebra that is never used.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         module = await asyncio.to_thread(importlib.import_module, "fuzzeval.tui.widgets.plot")
-        plot = module.Plot()
+        plot = module.Plot(self.LABEL_WIDTH)
         await self.mount(plot)
         self._plot = plot
         self._draw()

@@ -54,11 +54,12 @@ def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]
 
 
 class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
-    def __init__(self) -> None:
+    def __init__(self, label_width: int) -> None:
         super().__init__(allow_pan_and_zoom=False)
+        self._label_width = label_width  # Fixed, since the library keeps its canvas's size when a margin changes.
 
     def on_mount(self) -> None:
-        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, 4
+        self.margin_top, self.margin_bottom, self.margin_left = 0, 1, self._label_width + 1
 
     def render(self) -> RenderResult:
         # The library draws here, and unbatched its canvas asks for a repaint at every cell.
@@ -93,7 +94,6 @@ class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
     def draw_risk(self, errors: _Curve, bounds: _Curve, target: float, chosen: _Point | None, top: float) -> None:
         dark = self.app.current_theme.dark
         self.clear()
-        self.margin_left = 5
         self.set_x_formatter(_Shares())
         self.set_y_formatter(_Shares())
         self.set_xlimits(0, 1.04)
