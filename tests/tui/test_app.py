@@ -42,11 +42,11 @@ async def test_the_picker_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(
     catalog.remember(store.folder)
     async with drive(None) as user:
         await user.until("▌fixed")
-        assert "Fuzz the demo" in user.text
+        await user.until("Fuzz the demo")
         await user.press("enter")
         await user.until("demo/grade")
         await user.press("?")
-        assert "The tasks pane" in user.text
+        await user.until("The tasks pane")
         await user.pilot.press("ctrl+c")
     assert user.app.return_code == 130
 

@@ -107,6 +107,6 @@ async def test_themes(drive, store, picture):
 async def test_no_color_still_shows_focus_and_selection(drive, store, picture, monkeypatch):
     monkeypatch.setenv("NO_COLOR", "1")
     async with drive(store) as user:
-        assert "┏━ tasks" in user.text
-        assert "▌demo/grade" in user.text
+        await user.until("┏━ tasks")
+        await user.until("▌demo/grade")
         assert picture(user, "run")

@@ -24,7 +24,7 @@ def scored(ungraded, tmp_path, eventually):
 async def test_from_a_score_to_a_selector_and_a_failing_sample(drive, scored, snapshot, size):
     async with drive(scored, size) as user:
         await user.press("7")
-        assert "Press n to choose a score" in user.text
+        await user.until("Press n to choose a score")
         await user.press("n")
         await user.until("a field of the samples")
         await user.press("j", "enter")

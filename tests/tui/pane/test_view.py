@@ -25,8 +25,8 @@ async def test_a_failing_sample_passes_once_its_file_is_replaced_by_rename(drive
     before = children()
     async with drive(sampled) as user:
         await open_the_false_pass(user)
-        assert "✗ 1 of 1 failed" in user.text
-        assert "adding [-1]" in user.text
+        await user.until("✗ 1 of 1 failed")
+        await user.until("adding [-1]")
         await user.press("?")
         shown = " ".join(text for line in user.app.screen.lay_out(200) for text, _ in line)
         assert "Look for a simpler input" in shown
@@ -35,7 +35,7 @@ async def test_a_failing_sample_passes_once_its_file_is_replaced_by_rename(drive
         await user.press("escape", "e")
         path = (await user.idle()).candidate.path
         assert path.parent == sampled.folder / "candidates"
-        assert "Set $VISUAL or $EDITOR" in user.text
+        await user.until("Set $VISUAL or $EDITOR")
         for source, outcome in ((FIXED, "✓ 1 of 1 passed"), (FIXED.replace("sum", "len"), "✗ 1 of 1 failed")):
             path.with_suffix(".new").write_text(source)
             path.with_suffix(".new").replace(path)
@@ -75,14 +75,14 @@ async def test_an_endless_candidate_shows_its_usage_stops_and_leaves_no_process(
         await user.until("MiB")
         await user.press("escape")
         await user.until(lambda: children() <= before)
-        assert "━ tasks" in user.text
+        await user.until("━ tasks")
 
 
 async def test_edit_shrink_pin_and_reproduce(drive, sampled):
     async with drive(sampled, (160, 45)) as user:
         await open_the_false_pass(user)
         await user.press("i", "ctrl+u", *"[q", "enter")
-        assert "✗ The input is" in user.text
+        await user.until("✗ The input is")
         await user.press("ctrl+u")
         await user.paste("[40, -17,\n 300]")
         await user.press("enter")
@@ -108,7 +108,7 @@ async def test_choosing_a_sample_and_tests_and_running_the_suite(drive, sampled)
         assert (state.program.name, state.failing) == ("big #2", [])
         await user.press("a")
         assert (await user.idle()).failing == [("([-1],)", "")]
-        assert "✓ base  ✗ fuzzed" in user.text
+        await user.until("✓ base  ✗ fuzzed")
         await user.press("m", "G", "space", "enter")
         assert len((await user.idle()).failing) == 2
         await user.press("r")
@@ -124,13 +124,13 @@ async def test_a_bad_file_is_refused_in_place_and_a_good_one_runs(drive, ungrade
         await user.press("r", "o")
         await user.paste(str(tmp_path / "min"))
         await user.press("tab", "enter")
-        assert "UTF-8" in user.text
+        await user.until("UTF-8")
         (tmp_path / "mine.py").write_text("def total(items):\n    return items[0]\n")
         await user.press("enter")
         verdicts = [attempt.verdict for attempt in (await user.idle()).attempts.values()]
         assert verdicts == [Verdict.WRONG, Verdict.EXCEPTION]
         await user.press("j")
-        assert "IndexError" in user.text
+        await user.until("IndexError")
 
 
 async def test_hostile_text_stays_text(drive, sampled):
@@ -141,7 +141,7 @@ async def test_hostile_text_stays_text(drive, sampled):
         await user.paste("x[/b]\x1b[2J")
         await user.press("enter")
         assert "\x1b" not in user.text
-        assert "printed   x[/b]\\x1b[2J" in user.text
+        await user.until("printed   x[/b]\\x1b[2J")
 
 
 def test_keyword_arguments_are_read_back_only_for_a_function_that_has_them():

@@ -9,8 +9,8 @@ async def test_the_cursor_follows_the_run_until_it_is_moved(drive, running):
         running.save_progress("demo/fib", Progress(Tally(tests=77), Trail()))
         running.save_suite("demo/last", Suite(Status.OK))
         await user.until("77/600")
-        assert "▌demo/broken" in user.text
-        assert "the reference does not compile" in user.text
+        await user.until("▌demo/broken")
+        await user.until("the reference does not compile")
         await user.press("F")
         await user.until("▌demo/fib")
 
@@ -19,7 +19,7 @@ async def test_filtering_takes_letters_that_are_otherwise_commands(drive, store)
     async with drive(store) as user:
         tasks = user.app.screen.tab.tasks
         await user.press("/", *"qt")
-        assert "Press Esc to clear the filter" in user.text
+        await user.until("Press Esc to clear the filter")
         await user.press("ctrl+u", *"exh", "enter")
         assert [row.id for row in tasks.rows] == ["demo/fib"]
         await user.press("escape", "s")
@@ -43,9 +43,9 @@ async def test_pause_resume_skip_and_keep_fuzzing_reach_the_store(drive, running
 async def test_folded_panes_are_reached_with_tab_and_an_event_opens_its_input(drive, running):
     async with drive(running) as user:
         await user.press("shift+tab")
-        assert "41 MiB" in user.text
+        await user.until("41 MiB")
         await user.press("shift+tab")
-        assert "over executions" in user.text
+        await user.until("over executions")
         await user.press("shift+tab", "enter")
         selection = user.app.screen.selection
         assert (user.app.screen.tab.id, selection.task_id, selection.input) == ("task", "demo/last", "(60, 3)")

@@ -8,23 +8,23 @@ async def test_the_empty_tab_grades_a_file_and_lists_the_edge_fails(drive, with_
     path = samples_file([(name, f"def total(items):\n    return sum(items){end}\n") for name, end in endings.items()])
     async with drive(with_edge_test) as user:
         await user.press("5")
-        assert "No samples yet" in user.text
+        await user.until("No samples yet")
         await user.press("plus")
         await user.paste(str(tmp_path / "missing.jsonl"))
         await user.press("enter")
-        assert "Cannot read" in user.text
+        await user.until("Cannot read")
         await user.press("ctrl+u")
         await user.paste(str(path))
         await user.press("enter")
         await user.until("4/4 graded")
-        assert "base 75.0%" in user.text
-        assert "fuzzed 50.0%" in user.text
-        assert "strict 25.0%" in user.text
+        await user.until("base 75.0%")
+        await user.until("fuzzed 50.0%")
+        await user.until("strict 25.0%")
         await user.press("F", "F")
         await user.until("1 sample · failing only edge tests")
         assert user.app.screen.tab.samples.selected.model == "slip"
-        assert "◐ edge fail" in user.text
-        assert "It passes, but for an edge test" in user.text
+        await user.until("◐ edge fail")
+        await user.until("It passes, but for an edge test")
         await user.press("F", "F")
         await user.until("2 samples · passing")
 
@@ -39,7 +39,7 @@ async def test_filters_and_the_raw_text(drive, sampled):
 
         assert "Enjoy!" not in user.text
         await user.press("v")
-        assert "Enjoy!" in user.text
+        await user.until("Enjoy!")
         await user.press("F")
         await user.until(lambda: listed() == [("big", 2)])
         await user.press("F", "F")
@@ -70,4 +70,4 @@ async def test_a_grade_that_a_decision_overtakes_is_marked(drive, sampled):
     Desk(sampled).decide("demo/total", Decision(constraint="len(items) < 3"), "")
     async with drive(sampled) as user:
         await user.press("5")
-        assert "↻ stale" in user.text
+        await user.until("↻ stale")

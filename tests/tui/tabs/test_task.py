@@ -10,7 +10,7 @@ async def test_rewinding_shows_the_source_and_corpus_of_that_moment(drive, store
     async with drive(store) as user:
         await user.press("enter", "left", "left", "left")
         tab = user.app.screen.tab
-        assert "exec 7 / 700" in user.text
+        await user.until("exec 7 / 700")
         assert len(tab.corpus.rows) == 2
         assert [tab.reference.marks[line].cover for line in (14, 15, 19)] == [Cover.NEW, Cover.PARTIAL, Cover.MISSING]
         await user.press("escape")
@@ -41,21 +41,21 @@ async def test_the_tests_can_be_browsed(drive, store):
     async with drive(store) as user:
         await user.press("2", "tab", "G")
         assert user.app.screen.selection.input == "(689, 0)"
-        assert "1 seed · 560 core · 39 edge" in user.text
+        await user.until("1 seed · 560 core · 39 edge")
 
 
 async def test_survivors_come_first_and_a_killed_mutant_offers_its_input(drive, store):
     async with drive(store) as user:
         await user.press("2", "m")
         screen = user.app.screen
-        assert "▌◆ survived" in user.text
-        assert "75% 3/4" in user.text
-        assert "25% 1/4" in user.text
+        await user.until("▌◆ survived")
+        await user.until("75% 3/4")
+        await user.until("25% 1/4")
         assert screen.tab.reference.marks[17].cover is Cover.SURVIVED
         assert not screen.selection.input
         await user.press("j")
         assert screen.selection.input == "(91, -2)"
-        assert "◂ - for + in score + bonus" in user.text
+        await user.until("◂ - for + in score + bonus")
         await user.press("escape")
         assert (screen.tab.id, screen.selection.input) == ("task", "(95, 0)")
 

@@ -10,8 +10,8 @@ INPUTS = (("(90, 0)", ""), ("(91, 0)", ""), ("(689, 0)", ""))
 async def test_tests_are_kept_one_by_one_or_all_at_once(drive, disputed):
     async with drive(disputed) as user:
         await user.press("6")
-        assert "6 Disputes 2" in user.text
-        assert "7 of 9 samples" in user.text
+        await user.until("6 Disputes 2")
+        await user.until("7 of 9 samples")
         await user.press("n")
         assert user.app.screen.selection.input == "(91, 0)"
         await user.press("y")
@@ -46,7 +46,7 @@ async def test_one_key_decides_and_one_undoes(drive, disputed, key, field, value
 async def test_the_domain_dialog_counts_the_disputed_inputs_that_it_excludes(drive, disputed):
     async with drive(disputed) as user:
         await user.press("6", "v")
-        assert "'theirs'" in user.text
+        await user.until("'theirs'")
         await user.press("e")
         await user.type("score <= 100")
         await user.until("1 of 3 disputed inputs")

@@ -6,13 +6,13 @@ from fuzzeval.tui.triage.flaky_lines import output_lines
 async def test_three_keys_turn_a_flaky_reference_into_a_working_remedy(drive, troubled):
     async with drive(troubled) as user:
         await user.press("j", "j", "4")
-        assert "Enter Remedies" in user.text
+        await user.until("Enter Remedies")
         await user.press("enter")
-        assert "▌Compare in any order" in user.text
-        assert "Enter Apply" in user.text
+        await user.until("▌Compare in any order")
+        await user.until("Enter Apply")
         await user.press("enter")
         await user.until("dropped 1 → 0")
-        assert "✓ It worked." in user.text
+        await user.until("✓ It worked.")
         suite = troubled.detail("demo/letters").suite
         assert suite.oracle == "unordered"
         assert suite.tests
@@ -24,7 +24,7 @@ async def test_the_cause_is_proved_tallied_and_edited_away(drive, troubled, monk
         monkeypatch.setattr(user.app, "suspend", nullcontext)
         await user.press("4")
         case = await user.examined()
-        assert "~ changes with hash seed" in user.text
+        await user.until("~ changes with hash seed")
         await user.press("b")
         await user.until(lambda: len(case.counts) > 1)
         await user.press("e")

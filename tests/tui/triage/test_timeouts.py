@@ -13,15 +13,15 @@ def decision(store):
 async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(drive, troubled):
     async with drive(troubled) as user:
         await user.press("j")
-        assert "3 Timeouts" in user.text
+        await user.until("3 Timeouts")
         await user.press("3")
-        assert "Enter Constrain" in user.text
+        await user.until("Enter Constrain")
         await user.press("enter")
         await user.until("Enter Accept")
-        assert "2 of 2 known timeouts" in user.text
+        await user.until("2 of 2 known timeouts")
         await user.press("enter")
         await user.until("timeouts 9 → 0")
-        assert "✓ It worked." in user.text
+        await user.until("✓ It worked.")
         constraint = decision(troubled).constraint
         assert constraint.startswith("n <")
         troubled_row = troubled.row("demo/fib")
@@ -62,17 +62,17 @@ async def test_an_input_is_diagnosed_stepped_through_and_rerun_until_stopped(dri
         await user.press("j", "3")
         assert user.app.screen.selection == Selection("demo/fib", "(64,)")
         case = await user.examined()
-        assert "! too slow" in user.text
+        await user.until("! too slow")
         await user.press("right", "right")
-        assert "4 ▶     return fib(n - 1)" in user.text
-        assert "n = 64" in user.text
+        await user.until("4 ▶     return fib(n - 1)")
+        await user.until("n = 64")
         await user.press("escape", "b")
         await user.until("It still")
         assert case.rerun.step_limit == 20_000
         await user.press(*"bbbbb")
         await user.until(lambda: case.running and case.rerun.steps)
         await user.press("x")
-        assert "■ Stopped." in user.text
+        await user.until("■ Stopped.")
         await user.press("n")
         assert user.app.screen.selection.input == "(310,)"
     assert set(psutil.Process().children(recursive=True)) <= before
