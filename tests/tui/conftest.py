@@ -343,6 +343,12 @@ class Driver:
             self.app.post_message(Key(_character_to_key(character), character))
         await self.settle()
 
+    async def still(self):
+        """Wait for the screen to stop changing."""
+        seen = None
+        while seen != (seen := self.text):
+            await asyncio.sleep(0.25)
+
     async def settle(self):
         await self.pilot.pause(0)
         await self.until(self._settled)

@@ -72,6 +72,7 @@ async def test_hostile_text_stays_text(drive, store, snapshot):
             await user.press(*keys)
             if name == "timeouts":
                 await user.examined()
+            await user.still()
             assert "\x1b" not in user.text
             assert user.text == snapshot(name=name)
 
