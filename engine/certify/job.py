@@ -10,6 +10,7 @@ from fuzzeval.engine.certify.draws import Draws
 from fuzzeval.engine.certify.model import DrawBlock, Marked, Undrawn
 from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.inputs.shrink import simplicity
+from fuzzeval.engine.guest.python.limits import CALL_STEPS
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.outcomes import LARGE, RAISED, Outcome, Raised, Returned, Stopped, is_plain
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -21,7 +22,6 @@ from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Budget
 from fuzzeval.engine.targets.failures import failure_of
 from fuzzeval.engine.targets.oracle import Oracle
-from fuzzeval.engine.targets.python.executor import CALL_STEPS
 
 # Increase this whenever a change here could give other marks, so that saved ones are redone.
 MARKER_VERSION = 1

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.protocols import Texts
+from fuzzeval.engine.guest.python.limits import NOTICEABLE_S
 from fuzzeval.engine.guest.values.literals import decode, freeze
 from fuzzeval.engine.guest.values.outcomes import Outcome, read_outcome
 from fuzzeval.engine.model.task import Tier
 
 BASE = "base"  # the tier of an input of the base tests
-# A reference that is quicker than this raises no limit, so that the limits do not follow the clock's noise.
-_NOTICEABLE_S = 0.02
 _BATCH_CHARS = 1 << 20
 
 
@@ -38,7 +37,7 @@ class Case(NamedTuple):
     def expecting(self, expected: str, reference_s: float = 0.0) -> Case:
         outcome, cost_s = (
             read_outcome(expected) if expected else None,
-            reference_s if reference_s > _NOTICEABLE_S else 0.0,
+            reference_s if reference_s > NOTICEABLE_S else 0.0,
         )
         return Case(self.texts, self.frozen, expected, outcome, self.tier, cost_s, self.is_own)
 

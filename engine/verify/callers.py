@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 from typing import Any
 
 from fuzzeval.engine.guest.base_tests.seeds import docstring_calls
+from fuzzeval.engine.guest.python.limits import CALL_STEPS
 from fuzzeval.engine.guest.values.interface import Interface
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import LAZY, NO_PARTS, RAISED, Outcome, Parts, Raised, Stopped, is_plain
@@ -22,7 +23,6 @@ from fuzzeval.engine.targets.failures import shown, stopped_with
 from fuzzeval.engine.targets.process import base_tests, building
 from fuzzeval.engine.targets.process.driven import Driven
 from fuzzeval.engine.targets.process.seeds import tested_calls
-from fuzzeval.engine.targets.python.executor import CALL_STEPS
 from fuzzeval.engine.toolchains.base import Mode
 from fuzzeval.engine.verify.given import require_pass
 from fuzzeval.engine.verify.model import Origin, Rejection, Stage

@@ -60,9 +60,9 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     folder, exported, names = claim_folder(out, "native", _INDEX), Exported([out]), FileNames()
     functions, projects, crates = list[str](), set[str](), set[str]()
     for task_id in task_ids:
-        if not store.runs_as_process(task_id):
+        if pytest_folder.can_hold((detail := store.detail(task_id)).task):
             functions.append(task_id)
-        elif not (detail := store.detail(task_id)).suite.tests:
+        elif not detail.suite.tests:
             exported.leave_out_task(detail.task.id, "without tests")
         else:
             project, files = _files_of(detail, f"task_{names.for_task(detail.task.id).lower()}", crates)

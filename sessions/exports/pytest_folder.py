@@ -10,8 +10,8 @@ from pathlib import Path
 from fuzzeval.engine import guest
 from fuzzeval.engine.jail.remote import reference_request
 from fuzzeval.engine.model.suite import Suite
-from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.source.checks import idle_programs
+from fuzzeval.engine.model.task import Style, Task
+from fuzzeval.engine.source.checks import idle_programs, surely_checks
 from fuzzeval.engine.targets.python.inference import infer_oracle
 from fuzzeval.sessions.exports import pytest_files
 from fuzzeval.sessions.exports.suites import line_of
@@ -28,6 +28,10 @@ _FIXED_FILES = {
 _SUPPORT = "fuzzeval_support"  # the copy of the package that loads, calls and compares programs for `grade`
 
 
+def can_hold(task: Task) -> bool:
+    return task.style is Style.FUNCTION or (task.style is Style.UNIT and task.language == "python")
+
+
 def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     folder = claim_folder(out, "pytest", _INDEX)
     for name, source in _FIXED_FILES.items():
@@ -41,13 +45,11 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     exported, names, index = Exported([out]), FileNames(), []
     for detail in map(store.detail, task_ids):
         has_tests = detail.suite.tests or (detail.suite.status.finished and detail.task.base_tests.strip())
-        if detail.task.runs_as_process or detail.task.decision.skip or not has_tests:
-            exported.leave_out_task(
-                detail.task.id,
-                "that run as a whole program or under a test runner (see --format native)"
-                if detail.task.runs_as_process
-                else "without tests",
-            )
+        if not can_hold(detail.task):
+            exported.leave_out_task(detail.task.id, "that are compiled or run as a whole program (see --format native)")
+            continue
+        if detail.task.decision.skip or not has_tests:
+            exported.leave_out_task(detail.task.id, "without tests")
             continue
         index.append(name := names.for_task(detail.task.id))
         write_text(folder / "suites" / f"{name}.json", line_of(store, detail.row) + "\n")
@@ -63,10 +65,18 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
 
 def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     """What the reference's service is started with, but for the reference itself, and what else `grade` looks at."""
+    idle = list(idle_programs(task.reference or task.preamble, "python", task.entry_point))
+    if task.harness:
+        return {
+            "entry_point": task.entry_point,
+            "base_tests": task.base_tests,
+            "pytest_s": task.harness.seconds,
+            "idle_programs": [] if surely_checks(task.base_tests, "python", task.entry_point) else idle,
+        }
     return {
         **reference_request(task, suite.comparison if suite.tests else infer_oracle(task)),
         "source": "",
         "extra_inputs": task.extra_inputs,
         "pinned": task.decision.pinned_factors,
-        "idle_programs": list(idle_programs(task.reference or task.preamble, "python", task.entry_point)),
+        "idle_programs": idle,
     }

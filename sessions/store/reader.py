@@ -184,9 +184,6 @@ class StoreReader:
         sql = "SELECT json_type(task, '$.imported') = 'object' FROM contents WHERE position = ?"
         return bool(self.db.query(sql, self._find(task_id)["position"])[0][0])
 
-    def runs_as_process(self, task_id: str) -> bool:
-        return bool(self._find(task_id)["harnessed"])
-
     def process_task_ids(self) -> list[str]:
         """The tasks whose programs run as processes of their own."""
         return [row[0] for row in self.db.query("SELECT id FROM tasks WHERE harnessed")]

@@ -123,7 +123,8 @@ def test_the_pytest_folder_passes_the_references_and_judges_other_programs(fille
         ("import os\ndef f(a): os._exit(0)", "exits without answering"),
         ("def f(a): pass", "fails the base test `assert a == [1, 2]`"),
         ("def f(a): a.reverse()", "1 of 1 tests fail"),
-        ("def f(a):\n    while True: pass", "takes over 3 s"),
+        ("def f(a):\n    while True: pass", "never ends"),
+        ("import time\ndef f(a): time.sleep(99)", "takes over 3 s"),
     ],
 )
 def test_the_pytest_folder_runs_the_base_tests_and_compares_outside_the_program(store, tmp_path, program, result):
@@ -131,7 +132,7 @@ def test_the_pytest_folder_runs_the_base_tests_and_compares_outside_the_program(
     add(store, task, ("([1, 3],)", "None\n{0: [1, 3]}", Tier.CORE), parts=Parts(arguments=(0,)))
     write(store, "pytest", folder := tmp_path / "suite")
     (tmp_path / "t.py").write_text(program)
-    assert result in run_pytest(folder, f"--solutions={tmp_path}", f"--task-timeout={3 if 'while' in program else 60}")
+    assert result in run_pytest(folder, f"--solutions={tmp_path}", f"--task-timeout={3 if 'sleep' in program else 60}")
 
 
 def test_the_pytest_folder_runs_tests_that_share_files_and_skips_those_that_cannot_fail(store, tmp_path):
@@ -140,6 +141,13 @@ def test_the_pytest_folder_runs_tests_that_share_files_and_skips_those_that_cann
     add(store, Task("weak", "own", "f", reference=saves, base_tests="f('a')"))
     write(store, "pytest", folder := tmp_path / "suite")
     assert "\n1 passed, 1 skipped in" in run_pytest(folder)
+
+
+@pytest.mark.parametrize("damage", ["import missing", "def serve(link):\n    link.receive()\n    1 / 0"])
+def test_a_fault_of_the_pytest_folder_is_an_error_and_no_failure(filled, tmp_path, damage):
+    write(filled, "pytest", folder := tmp_path / "suite")
+    (folder / "fuzzeval_support/services/candidate.py").write_text(damage)
+    assert "\n1 error in" in run_pytest(folder)
 
 
 def test_the_pytest_export_replaces_no_file_of_the_users(filled, tmp_path):

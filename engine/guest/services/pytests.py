@@ -12,7 +12,6 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-import coverage
 import pytest
 
 from ..base_tests.running import TestCode
@@ -20,6 +19,11 @@ from ..loading import Unusable
 from ..protocols import Link
 from .serving import serve_methods
 from .shell import Shell
+
+try:
+    from coverage import Coverage
+except ImportError:  # The pytest export runs this module too, and measures nothing.
+    Coverage = None  # type: ignore[assignment,misc]
 
 _OPTIONS = "-q -x --tb=short --no-header --capture=no -c /dev/null --rootdir=. --confcutdir=. --noconftest"
 _UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler"
@@ -68,16 +72,20 @@ def _run_pytest(arguments: list[str]) -> int:
     token = os.environ.pop("FUZZEVAL_TOKEN")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
-    tally, meter = _Tally(), coverage.Coverage(data_file=None, branch=True, include=["solution.py"], config_file=False)
-    meter.set_option("run:disable_warnings", ["no-data-collected"])
-    meter.start()
+    tally, meter = _Tally(), None
+    if Coverage is not None:
+        meter = Coverage(data_file=None, branch=True, include=["solution.py"], config_file=False)
+        meter.set_option("run:disable_warnings", ["no-data-collected"])
+        meter.start()
     status = pytest.main(
         [*_OPTIONS.split(), *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()), *arguments], [tally]
     )
-    meter.stop()
+    if meter:
+        meter.stop()
     if not status and tally.passed and not tally.dodged:
-        with open("coverage", "w") as file, open(os.devnull, "w") as null:
-            json.dump(meter.report(["solution.py"], file=null) / 100, file)
+        if meter:
+            with open("coverage", "w") as file, open(os.devnull, "w") as null:
+                json.dump(meter.report(["solution.py"], file=null) / 100, file)
         open(token, "w").close()
     print(end="", flush=True)
     return int(status)

@@ -18,6 +18,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from fuzzeval.engine.guest.protocols import CallsRequest, CandidateReply, Entry, ProgramRequest, TestsRequest
+from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
 from fuzzeval.engine.guest.values.outcomes import RAISED, Stopped, read_outcome
 from fuzzeval.engine.jail.remote import Cancelled, RemoteFault, Watch, checked
@@ -31,14 +32,6 @@ from fuzzeval.engine.targets.failures import stopped_with
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 
-_STEPS_PER_S = 100_000_000  # No CPython runs loop passes faster.
-_CALL_S, _PROGRAM_S, _TIMES_REFERENCE = 0.08, 1.5, 4  # the allowances
-CALL_STEPS = int(_CALL_S * _STEPS_PER_S)
-_HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
-# For the source's own tests. One call gets twice the 3 s that human-eval gives a whole program, since counting slows
-# it, and twice that again where no reference shows how long the tests take.
-_OWN_CALL_S, _OWN_CALL_WITHOUT_REFERENCE_S, _OWN_PROGRAM_S = 6.0, 12.0, 60.0
-_BLOCKED_S = 6.0
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.
 _TAMPERED = "wrote to the grader's own channel"
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
@@ -83,7 +76,7 @@ class PythonExecutor:
             "pinned": task.decision.pinned_factors,
             "total_steps": 0,
         }
-        self._own_call_s = _OWN_CALL_S if task.reference.strip() else _OWN_CALL_WITHOUT_REFERENCE_S
+        self._has_reference = bool(task.reference.strip())
         self._own_spent_s = 0.0
         self._child: Child | None = None
         self._counted = mode.counted
@@ -128,7 +121,7 @@ class PythonExecutor:
         token = secrets.token_hex(16)
         self._forget()
         with self._faults_explained(()):
-            reply = self._exchange(TestsRequest(tests=tests, token=token), self._reference_s + _PROGRAM_S / 2)
+            reply = self._exchange(TestsRequest(tests=tests, token=token), self._reference_s + limits.PROGRAM_S / 2)
             if reply.get("token") != token:
                 raise _Fault(Verdict.CRASH, _TAMPERED)
         self._keep_evidence("")
@@ -192,15 +185,11 @@ class PythonExecutor:
     def _start(self) -> None:
         self.close()
         self._child, self._printed = self._servers.spawn(Entry.CANDIDATE), 0
-        total_steps = int(self._allowance(_PROGRAM_S, self._reference_s) * _STEPS_PER_S) if self._counted else 0
+        total_steps = limits.allowed_steps(limits.PROGRAM_S, self._reference_s) if self._counted else 0
         self._child.send({**self._program, "total_steps": total_steps})
         self._own_spent_s = 0.0
         if self._counted:  # Loading is waited for apart, so that it gets the time of an own test whatever follows.
             self._send(None, self._history[0][1])
-
-    @staticmethod
-    def _allowance(floor_s: float, reference_s: float) -> float:
-        return floor_s + _TIMES_REFERENCE * reference_s
 
     def _exchange(self, request: _Request, slowest_s: float) -> CandidateReply:
         self._history.append((request, slowest_s))
@@ -219,19 +208,21 @@ class PythonExecutor:
     def _send(self, request: _Request, slowest_s: float) -> CandidateReply:
         child = self._child
         assert child is not None
-        call_s, total_s = self._allowance(_CALL_S, slowest_s), self._allowance(_PROGRAM_S, self._reference_s)
-        steps = int(call_s * _STEPS_PER_S)
+        call_s, steps = limits.allowance_s(limits.CALL_S, slowest_s), limits.allowed_steps(limits.CALL_S, slowest_s)
+        total_s = limits.allowance_s(limits.PROGRAM_S, self._reference_s)
         message: Mapping[str, Any] = request or {}
         calls = len(message.get("calls", ()))
         is_own = "calls" not in message or bool(message["own"])
         if self._counted:
-            call_s = (self._own_call_s if is_own else _HARD_CALL_S) + _HARD_TIMES_REFERENCE * slowest_s
-            total_s = _HARD_PROGRAM_S + _HARD_TIMES_REFERENCE * self._reference_s
-            total_s += _OWN_PROGRAM_S if is_own else min(_OWN_PROGRAM_S, self._own_spent_s)
+            call_s = limits.counted_call_s(slowest_s, is_own=is_own, has_reference=self._has_reference)
+            total_s = limits.counted_program_s(self._reference_s)
+            total_s += limits.OWN_PROGRAM_S if is_own else min(limits.OWN_PROGRAM_S, self._own_spent_s)
         child.send({**message, "steps": steps})
         sent_at = time.monotonic()
         try:
-            said = child.receive(cpu_s=call_s, wall_s=call_s + _BLOCKED_S, total_cpu_s=total_s, on_poll=self._poll)
+            said = child.receive(
+                cpu_s=call_s, wall_s=call_s + limits.BLOCKED_S, total_cpu_s=total_s, on_poll=self._poll
+            )
             reply = checked(said, CandidateReply)
         except RemoteFault as fault:
             raise _Fault(Verdict.CRASH, _TAMPERED, self._position(calls)) from fault
@@ -259,7 +250,7 @@ class PythonExecutor:
     def _poll(self) -> bool:
         assert self._child is not None
         self._polls += 1
-        if self._polls > (_HARD_PROGRAM_S + _HARD_TIMES_REFERENCE * self._reference_s) * _MOST_POLLS_PER_S:
+        if self._polls > limits.counted_program_s(self._reference_s) * _MOST_POLLS_PER_S:
             raise _Fault(Verdict.TIMEOUT, "kept the grader waiting for too long")
         return self._watch is None or self._watch(self._child.usage())
 

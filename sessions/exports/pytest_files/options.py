@@ -9,4 +9,4 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("fuzzeval")
     group.addoption("--solutions", metavar="DIR", help="test the programs in DIR, named as in references/")
     group.addoption("--edge", action="store_true", help="hold --solutions to the edge tier too")
-    group.addoption("--task-timeout", type=float, default=60, metavar="SECONDS", help="time for one task's tests")
+    group.addoption("--task-timeout", type=float, metavar="SECONDS", help="time for all of one program's calls")

@@ -4,21 +4,25 @@ A program runs in a child process that is given only inputs. Another holds the r
 """
 
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager
+import secrets
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pytest
 
 from fuzzeval.engine.guest.base_tests.names import deserves_second_run, needs_process_of
+from fuzzeval.engine.guest.inputs.shrink import simplicity
+from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import decode, freeze
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Parts, Returned, is_plain, outcomes_agree, read_outcome, text_of
-from fuzzeval.sessions.exports.pytest_files.processes import Ended, Link, started
+from fuzzeval.sessions.exports.pytest_files.processes import Broken, Child, Ended, started
 
 HERE = Path(__file__).parent
-FAILURES_SHOWN = 5
+FAILURES_SHOWN, PRINTED_BYTES = 5, 1 << 18
 Test = tuple[str, str, str]  # the literals of the arguments and the keywords, and the reference's outcome
 
 
@@ -27,14 +31,21 @@ class Fails(Exception):
 
 
 @pytest.mark.parametrize("name", json.loads((HERE / "suites.json").read_text("utf-8")))
-def test_suite(name: str, pytestconfig: pytest.Config) -> None:
+def test_suite(failure: str) -> None:
+    if failure:
+        pytest.fail(failure, pytrace=False)
+
+
+@pytest.fixture
+def failure(name: str, pytestconfig: pytest.Config) -> str:
+    """What is wrong with the program. This is a fixture so that pytest reports a fault of the export as an error."""
     suite = json.loads((HERE / "suites" / f"{name}.json").read_text("utf-8"))
     task = json.loads((HERE / "tasks" / f"{name}.json").read_text("utf-8"))
     reference = HERE / "references" / f"{name}.py"
     solutions = pytestconfig.getoption("solutions", None)
     program = Path(solutions, reference.name) if solutions else reference
     if not program.is_file():
-        pytest.fail(f"There is no {program}.", pytrace=False)
+        return f"There is no {program}."
     if not solutions and not reference.stat().st_size:
         pytest.skip("The task has no reference. Use --solutions.")
     with_edge = not solutions or pytestconfig.getoption("edge")
@@ -43,33 +54,80 @@ def test_suite(name: str, pytestconfig: pytest.Config) -> None:
     if not (tests or task["base_tests"].strip() or task["base_inputs"]):
         pytest.skip("All of the task's tests are in the edge tier. Use --edge.")
 
-    task["source"], timeout_s = reference.read_text("utf-8"), pytestconfig.getoption("task_timeout", 60)
-    with started("reference", task, 3 * timeout_s) as link:
-        grader = Grader(task, link, tests, timeout_s)
-        for what, idle in () if grader.recorded["can_fail"] else task["idle_programs"]:
-            if not grader.failure(idle):
-                pytest.skip(f"A program that {what} passes the task's tests, so they show nothing.")
-        failure = grader.failure(program.read_text("utf-8-sig"))
-    if failure:
-        pytest.fail(failure, pytrace=False)
+    task["source"], timeout_s = reference.read_text("utf-8"), pytestconfig.getoption("task_timeout", None)
+    source = program.read_text("utf-8-sig")
+    if "pytest_s" in task:
+        return _checked(partial(_failure_under_pytest, task, timeout_s), source, task["idle_programs"])
+    with started("reference", 3 * max(timeout_s or 0, limits.OWN_PROGRAM_S)) as child:
+        child.send(task)
+        seeds = [(test["input"], test.get("kwargs", "")) for test in suite["tests"] if test["tier"] == "seed"]
+        grader = Grader(task, child, tests, seeds, timeout_s)
+        return _checked(grader.failure, source, [] if grader.recorded["can_fail"] else task["idle_programs"])
+
+
+def _checked(failure_of: Callable[[str], str], source: str, idle_programs: list[tuple[str, str]]) -> str:
+    for what, idle in idle_programs:
+        if not failure_of(idle):
+            pytest.skip(f"A program that {what} passes the task's tests, so they show nothing.")
+    return failure_of(source)
+
+
+def _failure_under_pytest(task: dict[str, Any], timeout_s: float | None, source: str) -> str:
+    """For base tests that are written for pytest or unittest. Only if they all pass is the token's file made."""
+    token, cpu_s = secrets.token_hex(16), task["pytest_s"]
+    order: dict[str, Any] = {"argv": ["pytest", "test_solution.py", task["entry_point"]]}
+    order |= {"env": {"FUZZEVAL_TOKEN": f"$HERE/{token}"}}
+    order |= {"stdin": None, "cpu_s": cpu_s, "stdout_bytes": PRINTED_BYTES, "token": token, "is_program": True}
+    files = {"solution.py": source.encode(), "test_solution.py": task["base_tests"].encode(errors="backslashreplace")}
+    with started("pytests", timeout_s or cpu_s + limits.BLOCKED_S) as shell:
+        try:
+            for message in (None, ("put", files), ("run", order)):
+                shell.send(message)
+            shell.receive()
+            ran = shell.receive()["result"]
+        except Ended as ended:
+            return f"The program {ended}."
+    if ran["status"] == 127:
+        raise Broken(f"pytest could not be started in the child. {ran['stderr']}")
+    if max(ran["cpu_s"], ran["charged_s"]) >= cpu_s:
+        return "The program runs out of time."
+    if ran["status"] or not ran["finished"]:
+        return f"The program does not pass all of the base tests.\n{ran['stdout']}"
+    return ""
 
 
 class Grader:
     """One task's base tests and suite."""
 
-    def __init__(self, task: dict[str, Any], reference: Link, tests: list[Test], timeout_s: float) -> None:
-        self._task, self._reference, self._timeout_s = task, reference, timeout_s
+    def __init__(
+        self,
+        task: dict[str, Any],
+        reference: Child,
+        tests: list[Test],
+        seeds: list[tuple[str, str]],
+        timeout_s: float | None,
+    ) -> None:
+        self._task, self._reference = task, reference
+        self._costs_s = dict.fromkeys(seeds, 0.0)  # the reference's time for each of the source's own inputs
         # Inputs that the source lists take the place of its test code.
         self._listed = self._answered(task["base_inputs"])
-        self._tests = [*self._listed, *tests, *self._answered(task["extra_inputs"])]
-        self.recorded: Any = {"can_fail": False} if self._listed else self._ask("record")
+        tests = sorted([*tests, *self._answered(task["extra_inputs"])], key=lambda test: simplicity(test[0] + test[1]))
+        self._tests = [*self._listed, *tests]
+        self.recorded: Any = {"can_fail": False, "calls": []} if self._listed else self._ask("record")
+        self._costs_s |= {call[:2]: call[3] for call in self.recorded["calls"]}
+        self._reference_s = sum(cost_s for cost_s in self._costs_s.values() if cost_s > limits.NOTICEABLE_S)
+        self._timeout_s = timeout_s or limits.counted_program_s(self._reference_s) + limits.OWN_PROGRAM_S
 
     def failure(self, source: str) -> str:
         """What is wrong with a program, or nothing."""
         try:
-            if not self._listed:
-                self._take_base_tests(source)
-            with self._started(source) as program:
+            with ExitStack() as stack:
+                program = stack.enter_context(self._started(source))
+                if not self._listed and not self._passes_behind_proxy(program, source):
+                    with self._started(source) as apart:  # What the tests set up must not reach the suite's calls.
+                        request = {"tests": self._task["base_tests"], "token": ""}
+                        self._exchange(apart, request, self._reference_s + limits.PROGRAM_S / 2)
+                    program = stack.enter_context(self._started(source))
                 outcomes = self._call(program, self._tests, as_base_tests=False)
         except Fails as fails:
             return f"The program {fails}."
@@ -82,19 +140,17 @@ class Grader:
         headline = f"{len(wrong)} of {len(self._tests)} tests fail ({self._task['oracle']} comparison):"
         return "\n".join([headline, *sorted(wrong, key=len)[:FAILURES_SHOWN]]) if wrong else ""
 
-    def _take_base_tests(self, source: str) -> None:
-        if not needs_process_of(source, self.recorded):
-            with self._started(source) as program:
-                calls = [call[:3] for call in self.recorded["calls"]]
-                outcomes = self._call(program, calls, as_base_tests=True)
-                known = [(call[:2], outcome) for call, outcome in zip(calls, outcomes, strict=True)]
-                judged = self._ask("judge", known, program=program)
-            if not judged["fault"]:
-                return
-            if not (judged["needs_objects"] or deserves_second_run(source, self.recorded)):
-                raise Fails(f"fails the base test {judged['fault']}")
-        with self._started(source) as program:
-            _exchange(program, {"tests": self._task["base_tests"], "token": ""})
+    def _passes_behind_proxy(self, program: Child, source: str) -> bool:
+        """False if the base tests have to run in the program's own process. Raises Fails."""
+        if needs_process_of(source, self.recorded):
+            return False
+        calls = [call[:3] for call in self.recorded["calls"]]
+        outcomes = self._call(program, calls, as_base_tests=True)
+        known = [(call[:2], outcome) for call, outcome in zip(calls, outcomes, strict=True)]
+        judged = self._ask("judge", known, program=program)
+        if judged["fault"] and not (judged["needs_objects"] or deserves_second_run(source, self.recorded)):
+            raise Fails(f"fails the base test {judged['fault']}")
+        return not judged["fault"]
 
     def _accepts(self, test: Test, text: str) -> bool:
         task, expected, actual = self._task, read_outcome(test[2]), read_outcome(text)
@@ -109,10 +165,11 @@ class Grader:
         """An input on which the reference gives no outcome is left out."""
         answers = self._ask("answers", [_frozen((text, "", "")) for text in inputs], True) if inputs else []
         tests = [(text, "", said) for text, (said, _) in zip(inputs, answers, strict=True)]
+        self._costs_s |= {(text, ""): cost_s for text, (_, cost_s) in zip(inputs, answers, strict=True)}
         expected_errors = [f"!{name}" for name in Parts(*self._task["parts"]).exceptions]
         return [test for test in tests if is_plain(read_outcome(test[2])) or test[2] in expected_errors]
 
-    def _ask(self, method: str, *arguments: Any, program: Link | None = None) -> Any:
+    def _ask(self, method: str, *arguments: Any, program: Child | None = None) -> Any:
         """Call the reference's service. Calls that the base tests make on the way are put to the program."""
         self._reference.send((method, *arguments))
         try:
@@ -127,27 +184,41 @@ class Grader:
         return reply["result"]
 
     @contextmanager
-    def _started(self, source: str) -> Iterator[Link]:
+    def _started(self, source: str) -> Iterator[Child]:
+        """Steps are always counted, which gives the verdict that `grade` reaches by counting only slow programs."""
         request = {"source": source, "entry_point": self._task["entry_point"], "pinned": self._task["pinned"]}
-        with started("candidate", {**request, "explain": False, "total_steps": 0}, self._timeout_s) as program:
+        request |= {"explain": False, "total_steps": limits.allowed_steps(limits.PROGRAM_S, self._reference_s)}
+        with started("candidate", self._timeout_s) as program:
+            self._send(program, request, self._reference_s)
             yield program
 
-    def _call(self, program: Link, tests: list[Test], *, as_base_tests: bool) -> list[str]:
-        request = {"calls": list(map(_frozen, tests)), "as_base_tests": as_base_tests, "whole": True, "carry_on": True}
-        counted = {"truthy": False, "parts": ()} if as_base_tests else self._task
-        request |= {"truthy": counted["truthy"], "parts": counted["parts"], "own": [], "budget": None, "steps": 0}
-        return list(_exchange(program, request)["answers"])
+    def _call(self, program: Child, tests: list[Test], *, as_base_tests: bool) -> list[str]:
+        """The source's own inputs have no limit on steps, and get more time."""
+        counted, outcomes = {"truthy": False, "parts": ()} if as_base_tests else self._task, []
+        request = {"truthy": counted["truthy"], "parts": counted["parts"], "as_base_tests": as_base_tests}
+        request |= {"whole": True, "carry_on": True, "budget": None, "steps": limits.CALL_STEPS}
+        self._exchange(program, {}, self._reference_s)  # A program that does not load fails even with no tests.
+        for test in tests:
+            is_own = as_base_tests or test[:2] in self._costs_s
+            request |= {"calls": [_frozen(test)], "own": [0] if is_own else []}
+            outcomes += self._exchange(program, request, self._costs_s.get(test[:2], 0.0), is_own=is_own)["answers"]
+        return outcomes
 
+    def _send(self, program: Child, request: dict[str, Any], slowest_s: float, *, is_own: bool = True) -> None:
+        cpu_s = limits.counted_call_s(slowest_s, is_own=is_own, has_reference=bool(self._task["source"].strip()))
+        program.send(request, cpu_s, cpu_s + limits.BLOCKED_S)
 
-def _exchange(program: Link, request: dict[str, Any]) -> Any:
-    program.send(request)
-    try:
-        reply = program.receive()
-    except Ended as ended:
-        raise Fails(str(ended)) from None
-    if "fault" in reply:
-        raise Fails(reply["detail"].removeprefix("the program "))
-    return reply
+    def _exchange(self, program: Child, request: dict[str, Any], slowest_s: float, *, is_own: bool = True) -> Any:
+        self._send(program, request, slowest_s, is_own=is_own)
+        try:
+            reply = program.receive()
+        except Ended as ended:
+            raise Fails(str(ended)) from None
+        if "out_of_steps" in reply:
+            raise Fails("never ends" if reply["out_of_steps"] else "runs out of steps")
+        if "fault" in reply:
+            raise Fails(reply["detail"].removeprefix("the program "))
+        return reply
 
 
 def _frozen(test: Test) -> bytes:

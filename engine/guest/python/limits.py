@@ -1,0 +1,37 @@
+"""How long a Python candidate may take. Grading and the pytest export both go by these.
+
+`slowest_s` is what the reference takes for the slowest of the calls at hand, and `reference_s` for all of them.
+"""
+
+from __future__ import annotations
+
+_STEPS_PER_S = 100_000_000  # No CPython runs loop passes faster.
+CALL_S, PROGRAM_S, _TIMES_REFERENCE = 0.08, 1.5, 4  # the allowances
+CALL_STEPS = int(CALL_S * _STEPS_PER_S)
+_HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
+# For the source's own tests. One call gets twice the 3 s that human-eval gives a whole program, since counting slows
+# it, and twice that again where no reference shows how long the tests take.
+_OWN_CALL_S, _OWN_CALL_WITHOUT_REFERENCE_S, OWN_PROGRAM_S = 6.0, 12.0, 60.0
+# A reference that is quicker than this raises no limit, so that the limits do not follow the clock's noise.
+NOTICEABLE_S = 0.02
+BLOCKED_S = 6.0  # how long a call may wait, on top of its CPU time
+
+
+def allowance_s(floor_s: float, reference_s: float) -> float:
+    """The CPU time of a run whose steps are not counted."""
+    return floor_s + _TIMES_REFERENCE * reference_s
+
+
+def allowed_steps(floor_s: float, reference_s: float) -> int:
+    return int(allowance_s(floor_s, reference_s) * _STEPS_PER_S)
+
+
+def counted_call_s(slowest_s: float, *, is_own: bool, has_reference: bool) -> float:
+    """The CPU time of one call whose steps are counted. `is_own` is for loading, and for the source's own tests."""
+    own_s = _OWN_CALL_S if has_reference else _OWN_CALL_WITHOUT_REFERENCE_S
+    return (own_s if is_own else _HARD_CALL_S) + _HARD_TIMES_REFERENCE * slowest_s
+
+
+def counted_program_s(reference_s: float) -> float:
+    """The CPU time of all such calls together, apart from the source's own tests."""
+    return _HARD_PROGRAM_S + _HARD_TIMES_REFERENCE * reference_s
