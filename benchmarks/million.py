@@ -25,9 +25,9 @@ _SAMPLES = f"""
     SELECT sample + n * {_REAL}, text, is_completion, language, note, measures FROM copies CROSS JOIN texts;
 """
 _EXAMPLES = f"""
-{_COPIES} INSERT INTO examples SELECT number + n * {_REAL}, lot, outcome, 'copy-' || n, reason
+{_COPIES} INSERT INTO examples SELECT number + n * {_REAL}, group_id, outcome, 'copy-' || n, reason
     FROM copies CROSS JOIN examples;
-UPDATE lots SET examples = examples * {{copies}};
+UPDATE example_groups SET examples = examples * {{copies}};
 UPDATE verification SET total = total * {{copies}};
 """
 

@@ -178,7 +178,7 @@ async def draw_triage(store: Store) -> None:
 
         screen.post_message(Tab.OpenTask(Selection(RANDOM), "flaky"))
         tab = screen.tabs["flaky"]
-        await until(lambda: tab.case.found, "the inquest")
+        await until(lambda: tab.case.found, "the diagnosis")
         await pilot.press("b")
         await shoot("flaky", lambda: not tab.case.running)
         await pilot.press("enter")

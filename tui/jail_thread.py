@@ -43,7 +43,7 @@ class JailThread:
         self._thread = threading.Thread(target=self._work, name=name, daemon=True)
 
     def ask(self, job: Callable[[JobContext], object], on_error: Callable[[str], object]) -> None:
-        """Cancel the request before. Both functions run on the thread, `complain` if the job fails."""
+        """Cancel the request before. Both functions run on the thread, `on_error` if the job fails."""
         with self._changed:
             self._request += 1
             self._waiting = (job, on_error)

@@ -9,10 +9,10 @@ from fuzzeval.sessions.store.reader import StoreReader
 # The tasks of this run, and those that earlier runs took from the same datasets. A note is empty where the reference
 # passes. A compiled reference is only tried when no sample passes, so there a passing sample is the evidence.
 _TASKS = """
-    SELECT position, priority >= 0 AS in_run, notes.reason AS note, harnessed,
+    SELECT position, priority >= 0 AS in_run, notes.reason AS note, runs_as_process,
         EXISTS (SELECT 1 FROM tallies WHERE tallies.position = tasks.position AND base_passed) AS has_pass
-    FROM tasks LEFT JOIN notes USING (exam)
-    WHERE exam != '' AND dataset IN (SELECT dataset FROM tasks WHERE priority >= 0)
+    FROM tasks LEFT JOIN notes USING (grade_digest)
+    WHERE grade_digest != '' AND dataset IN (SELECT dataset FROM tasks WHERE priority >= 0)
 """
 _ERROR = (
     "no reference passes its own tests, so the set-up may be at fault. "
@@ -26,7 +26,7 @@ def withdraw_grades(store: StoreReader) -> None:
     if not db.query("SELECT 1 FROM notes WHERE reason NOT IN ('', ?) LIMIT 1", NO_REFERENCE):
         return
     tasks = db.query(_TASKS)
-    if any(task["note"] == "" or (task["harnessed"] and task["has_pass"]) for task in tasks):
+    if any(task["note"] == "" or (task["runs_as_process"] and task["has_pass"]) for task in tasks):
         return
     failing = [task for task in tasks if task["in_run"] and task["note"] not in (None, NO_REFERENCE)]
     unchecked = [task for task in tasks if task["in_run"] and task["note"] in (None, NO_REFERENCE)]

@@ -45,7 +45,9 @@ def recent_sessions() -> list[RecentSession]:
             if seen.tasks:
                 recent.append(RecentSession(folder, seen.name, modified, seen.tasks, seen.finished, seen.tests))
             elif store.holds_examples():
-                total, done = store.db.query("SELECT total, (SELECT total(examples) FROM lots) FROM verification")[0]
+                total, done = store.db.query(
+                    "SELECT total, (SELECT total(examples) FROM example_groups) FROM verification"
+                )[0]
                 recent.append(RecentSession(folder, seen.name, modified, total, int(done), 0))
         if len(recent) == _LISTED:
             break

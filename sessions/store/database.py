@@ -5,18 +5,18 @@ from __future__ import annotations
 import os
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.sessions.store import validation
+from fuzzeval.sessions.store import formats, validation
+from fuzzeval.sessions.store.formats import SCHEMA_VERSION
 
 FILE_NAME = "session.db"
 APPLICATION_ID = 0x467A4576  # "FzEv"
-SCHEMA_VERSION = 3
 _OLDEST_SQLITE = (3, 33)  # the first with UPDATE … FROM
 _DAMAGED = "It is damaged or cut short. Restore it from a copy, or start a session in another folder."
 _BUSY_TIMEOUT_S = 30  # Transactions take milliseconds, but adding a huge source is a single one.
@@ -70,6 +70,8 @@ class Database:
                 self._create(create_with)
             with self.transaction(write=False):
                 self._check_format()
+                for view in formats.views(self.version):
+                    self.execute(view)
             if create_with is not None:
                 self.migrate()
             if self.writable:
@@ -99,12 +101,21 @@ class Database:
     def migrate(self) -> None:
         """Bring the session to the current format. Call it before using a table that an earlier format lacks."""
         if self.version == SCHEMA_VERSION:
+            self._drop_views()  # Another process may have migrated it.
             return
         with self.transaction():
+            self._drop_views()
             # `executescript` would commit, and leave half a session behind after a crash.
-            for statement in validation.statements(self.version, SCHEMA_VERSION):
+            for statement in formats.migration(self.version):
                 self.execute(statement)
-            self.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
+
+    def _views(self) -> list[str]:
+        """Those through which an older format is being read."""
+        return [name for (name,) in self._connection.execute("SELECT name FROM sqlite_temp_master")]
+
+    def _drop_views(self) -> None:
+        for name in self._views():
+            self.execute(f"DROP VIEW temp.{name}")
 
     @property
     def version(self) -> int:
@@ -121,7 +132,7 @@ class Database:
                 f"{self.path} uses session format {found}, but this version reads up to {SCHEMA_VERSION}. "
                 "Upgrade fuzzeval-tui to open it."
             )
-        validation.check_schema(self.path, found, self.query("SELECT type, name, sql FROM sqlite_master"))
+        formats.check_schema(self.path, found, self.query("SELECT type, name, sql FROM sqlite_master"))
         if not self.query("SELECT 1 FROM session"):
             raise InputError(f"Cannot use {self.path}. {_DAMAGED}")
 
@@ -159,9 +170,20 @@ class Database:
                 raise
             raise InputError(f"Cannot use {self.path}: {error}. {fix}") from error
 
+    def _run(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
+        stored = [_storable(value) for value in values]
+        try:
+            return self._connection.execute(sql, stored)
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode != sqlite3.SQLITE_ERROR or not self._views():
+                raise
+        # An older format's views cannot be written to, and cannot be read once another process has migrated it.
+        self.migrate()
+        return self._connection.execute(sql, stored)
+
     def query(self, sql: str, *values: object) -> list[Any]:
         with self._turn, self._explained():
-            return self._connection.execute(sql, [_storable(value) for value in values]).fetchall()
+            return self._run(sql, values).fetchall()
 
     def execute(self, sql: str, *values: object) -> None:
         self.query(sql, *values)
@@ -169,7 +191,7 @@ class Database:
     def insert(self, sql: str, *values: object) -> int:
         """Returns the new row's id."""
         with self._turn, self._explained():
-            return self._connection.execute(sql, [_storable(value) for value in values]).lastrowid or 0
+            return self._run(sql, values).lastrowid or 0
 
     @contextmanager
     def transaction(self, *, write: bool = True) -> Iterator[None]:

@@ -23,22 +23,24 @@ def voters_of(db: Database, position: int) -> list[Any]:
 def refresh(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task's tests, grades, second reference, disputes or decision."""
     task = db.query(
-        "SELECT exam, due, tasks.docket, unheard, disputes, seconds.digest AS second, hearings.docket AS searched"
-        " FROM tasks LEFT JOIN seconds USING (key) LEFT JOIN hearings USING (position) WHERE position = ?",
+        "SELECT tasks.*, second_references.digest AS second, dispute_searches.dispute_digest AS searched FROM tasks"
+        " LEFT JOIN second_references USING (key) LEFT JOIN dispute_searches USING (position) WHERE position = ?",
         position,
     )[0]
     digest = ""
-    if task["exam"] and not task["due"]:
+    if task["grade_digest"] and not task["due"]:
         voters = [voter["digest"].hex() for voter in voters_of(db, position)]
-        digest = codec.digest_of(task["exam"], task["second"], *voters) if task["second"] or voters else ""
+        digest = codec.digest_of(task["grade_digest"], task["second"], *voters) if task["second"] or voters else ""
     searched = bool(digest) and digest == task["searched"]
     fresh = (digest, bool(digest) and not searched, _open_count(db, position) if searched else 0)
-    if fresh != (task["docket"], task["unheard"], task["disputes"]):
-        db.execute("UPDATE tasks SET docket = ?, unheard = ?, disputes = ? WHERE position = ?", *fresh, position)
+    if fresh != (task["dispute_digest"], task["search_due"], task["disputes"]):
+        db.execute(
+            "UPDATE tasks SET dispute_digest = ?, search_due = ?, disputes = ? WHERE position = ?", *fresh, position
+        )
 
 
 def _open_count(db: Database, position: int) -> int:
     decided = db.query("SELECT decision FROM decisions WHERE position = ?", position)
     kept = set(codec.load_decision(decided[0][0] if decided else None).kept_tests)
-    disputed = db.query("SELECT examples FROM objections WHERE position = ?", position)
+    disputed = db.query("SELECT examples FROM found_disputes WHERE position = ?", position)
     return sum(any((text, kwargs) not in kept for text, kwargs, *_ in json.loads(row[0])) for row in disputed)

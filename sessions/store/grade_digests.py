@@ -42,14 +42,14 @@ def refresh(db: Database, position: int) -> None:
     suite = "" if task["no_fuzz"] else task["suite"]
     digest = ""
     if task["finished"]:
-        digest = codec.digest_of(task["digest"], suite, task["ruling"], task["grader"], task["checks"])
-    if digest == task["exam"]:
+        digest = codec.digest_of(task["digest"], suite, task["decision_digest"], task["grader"], task["checks"])
+    if digest == task["grade_digest"]:
         return
-    db.execute("UPDATE tasks SET exam = ? WHERE position = ?", digest, position)
+    db.execute("UPDATE tasks SET grade_digest = ? WHERE position = ?", digest, position)
     db.execute("UPDATE programs SET due = 1 WHERE position = ? AND NOT due", position)
     db.execute(
         "UPDATE programs SET grade = grades.id, level = grades.level, due = 0 FROM grades"
-        " WHERE position = ? AND grades.program = programs.id AND grades.exam = ? AND grades.level >= 0",
+        " WHERE position = ? AND grades.program = programs.id AND grades.grade_digest = ? AND grades.level >= 0",
         *(position, digest),
     )
     dispute_digests.refresh(db, position)

@@ -34,7 +34,7 @@ def use_current(store: StoreReader, task_ids: Iterable[str], version_of: Version
     from fuzzeval.engine.grade.job import GRADER_VERSION  # A run without samples starts without the grader.
 
     sql = (
-        "SELECT position, CASE WHEN harnessed THEN json_extract(task, '$.harness.language') ELSE 'python' END"
+        "SELECT position, CASE WHEN runs_as_process THEN json_extract(task, '$.harness.language') ELSE 'python' END"
         " FROM tasks JOIN contents USING (position) WHERE key = ?"
     )
     by_language: dict[str, str] = {}

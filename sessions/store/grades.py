@@ -122,9 +122,9 @@ class Grades:
     def note(self, task_id: str) -> str:
         """Why a task's samples are held to less than a suite, if that was not asked for."""
         sql = "SELECT notes.reason, tasks.reason, finished AND NOT no_fuzz AND NOT tests FROM tasks"
-        note, reason, no_tests = self._db.query(f"{sql} LEFT JOIN notes USING (exam) WHERE key = ?", task_key(task_id))[
-            0
-        ]
+        note, reason, no_tests = self._db.query(
+            f"{sql} LEFT JOIN notes USING (grade_digest) WHERE key = ?", task_key(task_id)
+        )[0]
         return str(note or (f"it has no suite: {reason}" if no_tests else ""))
 
 

@@ -170,7 +170,9 @@ class StoreReader:
     def grading_basis_version(self, task_id: str) -> str:
         """Changes when the result of `grading_basis` does."""
         task = self._find(task_id)
-        return codec.digest_of(task["digest"], task["no_fuzz"], task["suite"], task["ruling"], task["exam"])
+        return codec.digest_of(
+            task["digest"], task["no_fuzz"], task["suite"], task["decision_digest"], task["grade_digest"]
+        )
 
     def unfuzzed(self, task_ids: Iterable[str]) -> set[str]:
         """The keys of those of the tasks that are under --no-fuzz."""
@@ -186,7 +188,7 @@ class StoreReader:
 
     def process_task_ids(self) -> list[str]:
         """The tasks whose programs run as processes of their own."""
-        return [row[0] for row in self.db.query("SELECT id FROM tasks WHERE harnessed")]
+        return [row[0] for row in self.db.query("SELECT id FROM tasks WHERE runs_as_process")]
 
     def has_outdated_programs(self) -> bool:
         return bool(self.db.query("SELECT 1 FROM tallies JOIN tasks USING (position) WHERE outdated LIMIT 1"))
@@ -224,7 +226,7 @@ def matches(key: str, patterns: Sequence[str]) -> bool:
 
 
 def _state(run: Any, live: bool) -> RunState:
-    if run["finished"] == run["tasks"] and not run["due"] and not run["unheard"]:
+    if run["finished"] == run["tasks"] and not run["due"] and not run["search_due"]:
         return RunState.FINISHED
     if not live:
         return RunState.FAILED if run["error"] else RunState.STOPPED

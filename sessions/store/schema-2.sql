@@ -20,15 +20,15 @@ CREATE TABLE outcomes (
 
 -- The rows of the latest run that have an outcome.
 CREATE TABLE examples (
-    number  INTEGER PRIMARY KEY,                     -- from 1, in the order of the file
-    lot     INTEGER NOT NULL REFERENCES lots,
-    outcome INTEGER NOT NULL REFERENCES outcomes,
-    name    TEXT    NOT NULL,                        -- its id, if it has one
-    reason  TEXT    NOT NULL
+    number   INTEGER PRIMARY KEY,                    -- from 1, in the order of the file
+    group_id INTEGER NOT NULL REFERENCES example_groups,
+    outcome  INTEGER NOT NULL REFERENCES outcomes,
+    name     TEXT    NOT NULL,                       -- its id, if it has one
+    reason   TEXT    NOT NULL
 );
 
 -- Examples that are alike in all that is summed up, so that the funnel costs the same for any number of them.
-CREATE TABLE lots (
+CREATE TABLE example_groups (
     id        INTEGER PRIMARY KEY,
     language  TEXT    NOT NULL,
     fate      TEXT    NOT NULL,

@@ -1,4 +1,4 @@
--- What format 3 adds to schema-2.sql.
+-- What format 3 adds to schema-2.sql. It also renames some tables and columns, as `formats.py` lists.
 
 -- What a task's programs are graded with. It takes the place of `session.grader`, which is no longer read.
 CREATE TABLE graders (

@@ -1,47 +1,34 @@
 -- A session's database. `database.py` stamps it with an application id and a schema version.
 -- Inputs and outputs are literals inside JSON text, never pickles, so a session from a stranger is safe to open.
---
--- A session that is only read is never migrated, so tables and columns keep the names that format 1 gave them.
--- Some of those are not the words that the code uses:
---
---   exam        the grade digest: of all that a task's grades depend on
---   docket      the dispute digest: of all that a task's disputes depend on
---   ruling      the decision digest: of the part of a task's decision that can change a result
---   unheard     a search for disputes is due
---   harnessed   the task's programs run as processes of their own
---   steering    how often the queue has been reordered
---   seconds     second references
---   hearings    searches for disputes
---   objections  the disputes that a search found
---   lots        groups of examples that ended alike (format 2)
+-- Formats 1 and 2 had other names for some tables and columns, which `formats.py` lists.
 
 -- The run as a whole. Exactly one row.
 CREATE TABLE session (
-    settings    TEXT    NOT NULL,                    -- JSON: the budgets and the seed
-    isolation   TEXT    NOT NULL DEFAULT '',         -- the jail that passed its self-test
-    started     INTEGER NOT NULL DEFAULT 0,          -- the coordinator has its workers
-    paused      INTEGER NOT NULL DEFAULT 0,          -- asked for by the app, obeyed by the coordinator
-    error       TEXT    NOT NULL DEFAULT '',         -- why the last run failed
-    steering    INTEGER NOT NULL DEFAULT 0,          -- rises when the app reorders or withdraws work
-    grader      INTEGER NOT NULL DEFAULT 0,          -- in formats 1 and 2, the version of the grader in the grade digests
-    checks      TEXT    NOT NULL DEFAULT '{}',       -- JSON: the audit and the lint that programs get
-    shipped     INTEGER NOT NULL DEFAULT 1,          -- the shipped decisions apply
+    settings        TEXT    NOT NULL,                -- JSON: the budgets and the seed
+    isolation       TEXT    NOT NULL DEFAULT '',     -- the jail that passed its self-test
+    started         INTEGER NOT NULL DEFAULT 0,      -- the coordinator has its workers
+    paused          INTEGER NOT NULL DEFAULT 0,      -- asked for by the app, obeyed by the coordinator
+    error           TEXT    NOT NULL DEFAULT '',     -- why the last run failed
+    reorderings     INTEGER NOT NULL DEFAULT 0,      -- rises when the app reorders or withdraws work
+    grader          INTEGER NOT NULL DEFAULT 0,      -- in formats 1 and 2, the grader's version in the grade digests
+    checks          TEXT    NOT NULL DEFAULT '{}',   -- JSON: the audit and the lint that programs get
+    shipped         INTEGER NOT NULL DEFAULT 1,      -- the shipped decisions apply
     decisions_error TEXT NOT NULL DEFAULT '',        -- the mistake that keeps decisions.toml from being applied
     -- The heartbeat.
-    elapsed_s   REAL    NOT NULL DEFAULT 0,
-    execs_per_s REAL    NOT NULL DEFAULT 0,
-    workers     TEXT    NOT NULL DEFAULT '[]',
+    elapsed_s       REAL    NOT NULL DEFAULT 0,
+    execs_per_s     REAL    NOT NULL DEFAULT 0,
+    workers         TEXT    NOT NULL DEFAULT '[]',
     -- Kept by the triggers below, so that a poll costs the same for any number of tasks.
-    revision    INTEGER NOT NULL DEFAULT 0,
-    tasks       INTEGER NOT NULL DEFAULT 0,
-    finished    INTEGER NOT NULL DEFAULT 0,
-    tests       INTEGER NOT NULL DEFAULT 0,
-    timeouts    INTEGER NOT NULL DEFAULT 0,
-    flaky       INTEGER NOT NULL DEFAULT 0,
-    decided     INTEGER NOT NULL DEFAULT 0,
-    unheard     INTEGER NOT NULL DEFAULT 0,
-    disputes    INTEGER NOT NULL DEFAULT 0,
-    due         INTEGER NOT NULL DEFAULT 0           -- programs to grade
+    revision        INTEGER NOT NULL DEFAULT 0,
+    tasks           INTEGER NOT NULL DEFAULT 0,
+    finished        INTEGER NOT NULL DEFAULT 0,
+    tests           INTEGER NOT NULL DEFAULT 0,
+    timeouts        INTEGER NOT NULL DEFAULT 0,
+    flaky           INTEGER NOT NULL DEFAULT 0,
+    decided         INTEGER NOT NULL DEFAULT 0,
+    search_due      INTEGER NOT NULL DEFAULT 0,
+    disputes        INTEGER NOT NULL DEFAULT 0,
+    due             INTEGER NOT NULL DEFAULT 0       -- programs to grade
 );
 
 -- What has gone into the session, for a report to say how to make it again.
@@ -54,42 +41,42 @@ CREATE TABLE provenance (
 
 -- One small row per task: what a table on screen shows, and its place in the queue.
 CREATE TABLE tasks (
-    position    INTEGER PRIMARY KEY,                 -- from 0, in the order of arrival
-    key         TEXT    NOT NULL UNIQUE,             -- the id as it is matched
-    id          TEXT    NOT NULL,
-    dataset     TEXT    NOT NULL,
-    entry_point TEXT    NOT NULL,
-    digest      TEXT    NOT NULL,                    -- of the content; empty to have the next run redo the task
-    settings    TEXT    NOT NULL,                    -- JSON: one share of the budgets
-    shares      INTEGER NOT NULL DEFAULT 1,          -- "keep fuzzing" adds one
-    priority    INTEGER NOT NULL DEFAULT 0,          -- highest first; negative when the current run leaves it out
-    attempt     INTEGER NOT NULL DEFAULT 0,          -- rises when work under way is no longer wanted
-    no_fuzz     INTEGER NOT NULL DEFAULT 0,          -- its samples are held only to the tests that its source brings
-    harnessed   INTEGER NOT NULL DEFAULT 0,          -- its programs run as processes of their own
-    source      TEXT    NOT NULL DEFAULT '',         -- the name that it came by, such as `mbpp`; empty for a file
-    decided     INTEGER NOT NULL DEFAULT 0,          -- a decision is in force
-    ruling      TEXT    NOT NULL DEFAULT '',         -- a digest of the part of it that can change a result
-    suite       TEXT    NOT NULL DEFAULT '',         -- a digest of its tests and oracle; empty when it has no tests
-    exam        TEXT    NOT NULL DEFAULT '',         -- a digest of all that a grade depends on; empty until finished
-    due         INTEGER NOT NULL DEFAULT 0,          -- programs to grade
-    docket      TEXT    NOT NULL DEFAULT '',         -- a digest of all that its disputes depend on; empty if it can have none
-    unheard     INTEGER NOT NULL DEFAULT 0,          -- it is still to be searched for disputes
-    disputes    INTEGER NOT NULL DEFAULT 0,          -- those that are open
-    seed_kills  INTEGER NOT NULL DEFAULT 0,          -- mutants that its seeds alone kill
-    outdated    INTEGER NOT NULL DEFAULT 0,          -- its programs were extracted for an earlier content
-    status      TEXT    NOT NULL DEFAULT 'pending',
-    reason      TEXT    NOT NULL DEFAULT '',
-    oracle      TEXT    NOT NULL DEFAULT '',
-    tally       TEXT    NOT NULL DEFAULT '{}',       -- JSON
-    growth      TEXT    NOT NULL DEFAULT '[]',       -- JSON
-    finished    INTEGER NOT NULL DEFAULT 0,          -- these four repeat `status` and `tally` for the triggers
-    tests       INTEGER NOT NULL DEFAULT 0,
-    timeouts    INTEGER NOT NULL DEFAULT 0,
-    flaky       INTEGER NOT NULL DEFAULT 0,
-    revision    INTEGER NOT NULL DEFAULT 0           -- the session's revision when the row last changed
+    position        INTEGER PRIMARY KEY,             -- from 0, in the order of arrival
+    key             TEXT    NOT NULL UNIQUE,         -- the id as it is matched
+    id              TEXT    NOT NULL,
+    dataset         TEXT    NOT NULL,
+    entry_point     TEXT    NOT NULL,
+    digest          TEXT    NOT NULL,                -- of the content; empty to have the next run redo the task
+    settings        TEXT    NOT NULL,                -- JSON: one share of the budgets
+    shares          INTEGER NOT NULL DEFAULT 1,      -- "keep fuzzing" adds one
+    priority        INTEGER NOT NULL DEFAULT 0,      -- highest first; negative when the current run leaves it out
+    attempt         INTEGER NOT NULL DEFAULT 0,      -- rises when work under way is no longer wanted
+    no_fuzz         INTEGER NOT NULL DEFAULT 0,      -- its samples are held only to the tests that its source brings
+    runs_as_process INTEGER NOT NULL DEFAULT 0,      -- its programs run as processes of their own
+    source          TEXT    NOT NULL DEFAULT '',     -- the name that it came by, such as `mbpp`; empty for a file
+    decided         INTEGER NOT NULL DEFAULT 0,      -- a decision is in force
+    decision_digest TEXT    NOT NULL DEFAULT '',     -- of the part of that decision which can change a result
+    suite           TEXT    NOT NULL DEFAULT '',     -- a digest of its tests and oracle; empty when it has no tests
+    grade_digest    TEXT    NOT NULL DEFAULT '',     -- of all that a grade depends on; empty until finished
+    due             INTEGER NOT NULL DEFAULT 0,      -- programs to grade
+    dispute_digest  TEXT    NOT NULL DEFAULT '',     -- of all that its disputes depend on; empty if it can have none
+    search_due      INTEGER NOT NULL DEFAULT 0,      -- it is still to be searched for disputes
+    disputes        INTEGER NOT NULL DEFAULT 0,      -- those that are open
+    seed_kills      INTEGER NOT NULL DEFAULT 0,      -- mutants that its seeds alone kill
+    outdated        INTEGER NOT NULL DEFAULT 0,      -- its programs were extracted for an earlier content
+    status          TEXT    NOT NULL DEFAULT 'pending',
+    reason          TEXT    NOT NULL DEFAULT '',
+    oracle          TEXT    NOT NULL DEFAULT '',
+    tally           TEXT    NOT NULL DEFAULT '{}',   -- JSON
+    growth          TEXT    NOT NULL DEFAULT '[]',   -- JSON
+    finished        INTEGER NOT NULL DEFAULT 0,      -- these four repeat `status` and `tally` for the triggers
+    tests           INTEGER NOT NULL DEFAULT 0,
+    timeouts        INTEGER NOT NULL DEFAULT 0,
+    flaky           INTEGER NOT NULL DEFAULT 0,
+    revision        INTEGER NOT NULL DEFAULT 0       -- the session's revision when the row last changed
 );
 CREATE INDEX tasks_by_revision ON tasks (revision);
-CREATE INDEX tasks_to_do ON tasks (priority DESC, due = 0, position) WHERE NOT finished OR due OR unheard;
+CREATE INDEX tasks_to_do ON tasks (priority DESC, due = 0, position) WHERE NOT finished OR due OR search_due;
 
 CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN
     UPDATE session SET revision = revision + 1, tasks = tasks + 1;
@@ -107,8 +94,10 @@ CREATE TRIGGER task_changed AFTER UPDATE OF status, settings, shares, decided ON
     UPDATE tasks SET revision = (SELECT revision FROM session) WHERE position = new.position;
 END;
 
-CREATE TRIGGER docket_changed AFTER UPDATE OF unheard, disputes ON tasks BEGIN
-    UPDATE session SET unheard = unheard + new.unheard - old.unheard, disputes = disputes + new.disputes - old.disputes;
+CREATE TRIGGER disputes_changed AFTER UPDATE OF search_due, disputes ON tasks BEGIN
+    UPDATE session SET
+        search_due = search_due + new.search_due - old.search_due,
+        disputes = disputes + new.disputes - old.disputes;
 END;
 
 -- The last good version of the decisions, for the tasks that have any. The TOML files are their home.
@@ -174,14 +163,14 @@ CREATE TABLE sources (
 
 -- Grades under earlier digests stay, so that undoing a change costs no grading.
 CREATE TABLE grades (
-    id      INTEGER PRIMARY KEY,
-    program INTEGER NOT NULL REFERENCES programs,
-    exam    TEXT    NOT NULL,
-    level   INTEGER NOT NULL,                        -- how many of base, core and edge it passed; -1 for an error
-    grade   TEXT    NOT NULL,                        -- JSON; null for an error
-    error   TEXT    NOT NULL,
-    unsafe  INTEGER NOT NULL,                        -- it passes, and an audit found a fault in it
-    UNIQUE (program, exam)
+    id           INTEGER PRIMARY KEY,
+    program      INTEGER NOT NULL REFERENCES programs,
+    grade_digest TEXT    NOT NULL,
+    level        INTEGER NOT NULL,                   -- how many of base, core and edge it passed; -1 for an error
+    grade        TEXT    NOT NULL,                   -- JSON; null for an error
+    error        TEXT    NOT NULL,
+    unsafe       INTEGER NOT NULL,                   -- it passes, and an audit found a fault in it
+    UNIQUE (program, grade_digest)
 );
 CREATE INDEX grades_unsafe ON grades (program) WHERE unsafe;
 
@@ -207,27 +196,27 @@ CREATE TABLE studies (
 
 -- What the grader had to say of a task under a grade digest, or why a plan's block could not be drawn.
 CREATE TABLE notes (
-    exam   TEXT PRIMARY KEY,
-    reason TEXT NOT NULL
+    grade_digest TEXT PRIMARY KEY,
+    reason       TEXT NOT NULL
 );
 
 -- Second references, also for ids that no task has yet.
-CREATE TABLE seconds (
+CREATE TABLE second_references (
     key       TEXT PRIMARY KEY,
     digest    TEXT NOT NULL,
     reference TEXT NOT NULL                          -- JSON: source, entry point and contract
 );
 
 -- Each task's latest search for disputes. It counts while its dispute digest is the task's.
-CREATE TABLE hearings (
-    position INTEGER PRIMARY KEY REFERENCES tasks,
-    docket   TEXT NOT NULL,                          -- empty if its workers died, to have the next run try again
-    note     TEXT NOT NULL                           -- why some tests could not be compared
+CREATE TABLE dispute_searches (
+    position       INTEGER PRIMARY KEY REFERENCES tasks,
+    dispute_digest TEXT NOT NULL,                    -- empty if its workers died, to have the next run try again
+    note           TEXT NOT NULL                     -- why some tests could not be compared
 );
 
 -- The disputes that a search found: at most one of each origin for a task.
-CREATE TABLE objections (
-    position INTEGER NOT NULL REFERENCES hearings,
+CREATE TABLE found_disputes (
+    position INTEGER NOT NULL REFERENCES dispute_searches,
     origin   TEXT    NOT NULL,                       -- `second reference` or `samples`
     examples TEXT    NOT NULL,                       -- JSON: every disputed test, with both answers
     source   BLOB    NOT NULL,                       -- a module that gives the other answers

@@ -111,7 +111,7 @@ class Store(StoreReader):
         fields = (task.id, task.dataset, task.entry_point, digest, budgets, as_process, task.key)
         if not known:
             self.db.execute(
-                "INSERT INTO tasks (id, dataset, entry_point, digest, settings, harnessed, key, position)"
+                "INSERT INTO tasks (id, dataset, entry_point, digest, settings, runs_as_process, key, position)"
                 " SELECT ?, ?, ?, ?, ?, ?, ?, tasks FROM session",
                 *fields,
             )
@@ -121,7 +121,7 @@ class Store(StoreReader):
             self.db.execute("DELETE FROM events WHERE task_id = ?", known[0]["id"])
             self.db.execute(
                 "UPDATE tasks SET id = ?, dataset = ?, entry_point = ?, digest = ?, settings = ?, shares = 1,"
-                " harnessed = ?, outdated = outdated OR digest != ?4 WHERE key = ?",
+                " runs_as_process = ?, outdated = outdated OR digest != ?4 WHERE key = ?",
                 *fields,
             )
             # The user's skip outlives a change of budget, but not a change of the task.

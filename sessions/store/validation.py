@@ -1,63 +1,15 @@
-"""Checking a session that may be someone else's for foreign triggers, and for links that lead out of its folder."""
+"""Checking a session that may be someone else's for pipes, devices and links that lead out of its folder."""
 
 from __future__ import annotations
 
 import os
-import re
-import sqlite3
-from collections.abc import Iterable
-from functools import cache
 from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.sessions.store import own_files
 
-# Each makes the next format, and only adds to the one before.
-_SCRIPTS = ("schema.sql", "schema-2.sql", "schema-3.sql")
 _FILES = (*own_files.KEPT, "report.html", "report.md")
 _FOLDERS = ("references", "report-figures")
-
-
-@cache
-def statements(first: int, last: int) -> tuple[str, ...]:
-    """Those that take a session from one format to a later one. An empty file has format 0."""
-    found, statement = [], ""
-    for name in _SCRIPTS[first:last]:
-        for line in Path(__file__).with_name(name).read_text("utf-8").splitlines(True):
-            statement += line
-            if ";" in line and sqlite3.complete_statement(statement):
-                found.append(statement)
-                statement = ""
-    return tuple(found)
-
-
-def _bare(sql: str) -> str:
-    """The statement as SQLite stores it: without the comments before it, or its semicolon."""
-    return re.sub(r"\A(?:\s|--.*)*", "", sql).rpartition(";")[0]
-
-
-def _words(sql: str) -> str:
-    return " ".join(re.sub(r"--.*", "", sql).split())
-
-
-@cache
-def _expected(version: int) -> frozenset[str]:
-    made = (_words(_bare(statement)) for statement in statements(0, version))
-    return frozenset(sql for sql in made if sql.startswith(("CREATE TABLE", "CREATE TRIGGER")))
-
-
-def check_schema(path: Path, version: int, objects: Iterable[tuple[str, str, str | None]]) -> None:
-    """`objects` are each type, name and SQL. A user's own tables, views and indexes are harmless, and may stay."""
-    missing = set(_expected(version))
-    fix = "Restore it from a copy, or start a session in another folder."
-    for kind, name, sql in objects:
-        if (words := _words(str(sql))) in missing:
-            missing.remove(words)
-        elif str(kind).lower() == "trigger" or words.upper().startswith("CREATE TRIGGER"):
-            raise InputError(f"{path} has a trigger, {name}, that FuzzEval did not make. {fix}")
-    if missing or version < 1:
-        which = " ".join(min(missing).split()[1:3]).lower() if missing else "format number"
-        raise InputError(f"{path} is damaged: its {which} is missing or altered. {fix}")
 
 
 def refuse_special_files(folder: Path) -> None:

@@ -54,7 +54,7 @@ class WorkQueue:
                     task_id, Suite(Status.SKIPPED, "skipped by the user", tally=tally, trail=suite.trail)
                 )
                 self._db.execute("UPDATE tasks SET attempt = attempt + 1 WHERE key = ?", task_key(task_id))
-                self._db.execute("UPDATE session SET steering = steering + 1")
+                self._db.execute("UPDATE session SET reorderings = reorderings + 1")
 
     def extend(self, task_id: str) -> None:
         """Give a task one more share of its budgets, and the first place in the queue."""
@@ -76,14 +76,16 @@ class WorkQueue:
                 keys,
             )
             self._db.execute(
-                "UPDATE tasks SET unheard = 1 WHERE position IN (SELECT position FROM hearings WHERE docket = '')"
-                f" AND docket != '' AND ({chosen})",
+                f"UPDATE tasks SET search_due = 1 WHERE dispute_digest != '' AND ({chosen})"
+                " AND position IN (SELECT position FROM dispute_searches WHERE dispute_digest = '')",
                 keys,
             )
 
     def put_first(self, task_id: str) -> None:
-        self._db.execute("UPDATE session SET steering = steering + 1")
-        self._db.execute("UPDATE tasks SET priority = (SELECT steering FROM session) WHERE key = ?", task_key(task_id))
+        self._db.execute("UPDATE session SET reorderings = reorderings + 1")
+        self._db.execute(
+            "UPDATE tasks SET priority = (SELECT reorderings FROM session) WHERE key = ?", task_key(task_id)
+        )
 
     # For the holder of the session's lock
 
@@ -107,23 +109,25 @@ class WorkQueue:
         self._store.chosen_isolation = name
 
     def controls(self) -> Controls:
-        paused, reorderings = self._db.query("SELECT paused, steering FROM session")[0]
+        paused, reorderings = self._db.query("SELECT paused, reorderings FROM session")[0]
         return Controls(bool(paused), reorderings)
 
     def upcoming(self, count: int) -> list[QueuedTask]:
         """The first tasks with work left, whether or not it is under way. Those that samples wait for come first."""
         rows = self._db.query(
-            "SELECT id, attempt, exam FROM tasks WHERE (NOT finished OR due OR unheard) AND priority >= 0"
+            "SELECT id, attempt, grade_digest FROM tasks WHERE (NOT finished OR due OR search_due) AND priority >= 0"
             " ORDER BY priority DESC, due = 0, position LIMIT ?",
             count,
         )
         return [QueuedTask(*row) for row in rows]
 
     def find(self, task_id: str) -> QueuedTask:
-        return QueuedTask(*self._db.query("SELECT id, attempt, exam FROM tasks WHERE key = ?", task_key(task_id))[0])
+        return QueuedTask(
+            *self._db.query("SELECT id, attempt, grade_digest FROM tasks WHERE key = ?", task_key(task_id))[0]
+        )
 
     def has_work(self, task_id: str) -> bool:
-        sql = "SELECT 1 FROM tasks WHERE key = ? AND (NOT finished OR due OR unheard)"
+        sql = "SELECT 1 FROM tasks WHERE key = ? AND (NOT finished OR due OR search_due)"
         return bool(self._db.query(sql, task_key(task_id)))
 
     def waiting_samples(self) -> int:

@@ -78,7 +78,7 @@ def test_work_that_comes_to_a_finished_session_as_it_is_resumed_is_jailed(trappe
     [
         "CREATE TRIGGER keep AFTER UPDATE ON session BEGIN UPDATE session SET isolation = 'none'; END",
         "DROP TRIGGER task_added;; CREATE TRIGGER task_added AFTER INSERT ON tasks BEGIN SELECT 1; END",
-        "DROP TABLE notes;; CREATE VIEW notes AS SELECT '' AS exam, '' AS reason",
+        "DROP TABLE notes;; CREATE VIEW notes AS SELECT '' AS grade_digest, '' AS reason",
     ],
 )
 def test_a_database_with_logic_of_its_own_is_refused(cli, trapped, canary, change):

@@ -13,11 +13,13 @@ import pytest
 
 from fuzzeval.engine.model.suite import FindingKind, Status
 from fuzzeval.engine.model.task import Harness, Style, Task
+from fuzzeval.sessions.decisions.applying import apply
 from fuzzeval.sessions.store import codec
-from fuzzeval.sessions.store.database import SCHEMA_VERSION
+from fuzzeval.sessions.store.formats import SCHEMA_VERSION
 from fuzzeval.sessions.store.grades import Grades, SampleFilter
 from fuzzeval.sessions.store.queries.examples import ExampleStore
 from fuzzeval.sessions.store.session import Store
+from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.tui.cli.main import execute
 
 FORMATS = Path(__file__).with_name("formats")
@@ -70,7 +72,30 @@ def test_a_session_that_is_only_read_is_whole_and_keeps_its_format(saved, versio
     assert "own/sign" in (session / "report.md").read_text()
     assert_whole(session, version)
     with Store.open(session) as store:
+        apply(store)  # as the app does when it opens
         assert store.db.version == version
+
+
+@both_formats
+def test_the_first_write_migrates_a_session_under_its_other_readers(saved, version):
+    with Store.open(saved(version)) as reader, Store.open(reader.folder) as writer:
+        before = reader.task_rows(), reader.overview()
+        with pytest.raises(KeyboardInterrupt), writer.transaction():
+            WorkQueue(writer).set_paused(False)
+            raise KeyboardInterrupt
+        assert (writer.db.version, writer.task_rows(), writer.overview()) == (version, *before)
+        WorkQueue(writer).set_paused(False)
+        with reader.transaction(write=False):
+            assert (reader.db.version, reader.task_rows(), reader.overview()) == (SCHEMA_VERSION, *before)
+    assert_whole(reader.folder, version)
+
+
+def test_a_saved_run_of_verify_is_migrated_whole(saved):
+    with Store.open(saved(2, "verify")) as store:
+        before = list(ExampleStore(store).in_order())
+        store.db.migrate()
+    with Store.open(store.folder) as store:
+        assert (store.db.version, list(ExampleStore(store).in_order())) == (SCHEMA_VERSION, before)
 
 
 @both_formats

@@ -201,13 +201,15 @@ def running(store):
 
 
 def dispute(store, task_id, origin, examples, source):
-    """Record a hearing's outcome without running one."""
+    """Record the outcome of a search for disputes without running one."""
     add_second_references(store, [task(task_id, "f", source)])
     position, db = store.row(task_id).position, store.db
     with db.transaction():
-        db.execute("REPLACE INTO hearings SELECT position, docket, '' FROM tasks WHERE position = ?", position)
+        db.execute(
+            "REPLACE INTO dispute_searches SELECT position, dispute_digest, '' FROM tasks WHERE position = ?", position
+        )
         values = (position, origin, codec.dump(examples), codec.dump_text(source))
-        db.execute("INSERT INTO objections VALUES (?, ?, ?, ?)", *values)
+        db.execute("INSERT INTO found_disputes VALUES (?, ?, ?, ?)", *values)
         dispute_digests.refresh(db, position)
 
 

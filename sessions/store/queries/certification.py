@@ -51,7 +51,9 @@ def passing(store: Store, program_ids: Sequence[int]) -> frozenset[str]:
 
 def task_digests(store: Store, task_id: str) -> tuple[str, str, str]:
     """Of its content, of its decision, and of all that a grade depends on."""
-    return tuple(store.db.query("SELECT digest, ruling, exam FROM tasks WHERE key = ?", task_key(task_id))[0])
+    return tuple(
+        store.db.query("SELECT digest, decision_digest, grade_digest FROM tasks WHERE key = ?", task_key(task_id))[0]
+    )
 
 
 def marks(store: Store, plan: str) -> dict[int, str]:
@@ -69,7 +71,7 @@ def save_marks(store: Store, plan: str, one: Marked) -> None:
 
 def study_digest(store: Store, model: str, task_ids: Collection[str]) -> str:
     """It changes when the tests of these tasks do, or the number of their samples."""
-    sql = "SELECT key, exam, samples FROM tasks JOIN tallies USING (position) WHERE model = ? ORDER BY position"
+    sql = "SELECT key, grade_digest, samples FROM tasks JOIN tallies USING (position) WHERE model = ? ORDER BY position"
     keys = set(map(task_key, task_ids))
     return codec.digest_of(*(tuple(row) for row in store.db.query(sql, model) if row["key"] in keys))
 

@@ -22,7 +22,8 @@ class StoredDecision(NamedTuple):
 
 
 def set_error(store: Store, error: str) -> None:
-    store.db.execute("UPDATE session SET decisions_error = ?", error)
+    if store.db.query("SELECT 1 FROM session WHERE decisions_error != ?", error):  # Any write migrates an old session.
+        store.db.execute("UPDATE session SET decisions_error = ?", error)
 
 
 def shipped_source(store: Store, key: str) -> str:
@@ -42,7 +43,7 @@ def decided_keys(store: Store) -> set[str]:
 def held(store: Store, keys: Iterable[str]) -> list[StoredDecision]:
     """For each task that has a decision, or has one of these keys."""
     rows = store.db.query(
-        "SELECT key, position, ruling, decision, notes FROM tasks LEFT JOIN decisions USING (position)"
+        "SELECT key, position, decision_digest, decision, notes FROM tasks LEFT JOIN decisions USING (position)"
         " WHERE decision IS NOT NULL OR key IN (SELECT value FROM json_each(?)) ORDER BY position",
         codec.dump(list(keys)),
     )
@@ -51,11 +52,12 @@ def held(store: Store, keys: Iterable[str]) -> list[StoredDecision]:
 
 def update(store: Store, old: StoredDecision, digest: str, decision: Decision, notes: Sequence[DecisionNote]) -> None:
     db, texts = store.db, (codec.dump(decision), codec.dump(notes)) if notes else (None, None)
-    if (digest, *texts) == (old.digest, old.decision_json, old.notes_json):
+    # The decisions are compared as values, since an earlier release wrote fewer fields.
+    if (digest, decision, texts[1]) == (old.digest, codec.load_decision(old.decision_json), old.notes_json):
         return
     db.execute("DELETE FROM decisions WHERE position = ?", old.position)
     if notes:
         db.execute("INSERT INTO decisions VALUES (?, ?, ?)", old.position, *texts)
-    sql = "UPDATE tasks SET decided = ?, ruling = ? WHERE position = ?"
+    sql = "UPDATE tasks SET decided = ?, decision_digest = ? WHERE position = ?"
     db.execute(sql, decision != UNDECIDED, digest, old.position)
     dispute_digests.refresh(db, old.position)

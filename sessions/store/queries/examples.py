@@ -22,7 +22,7 @@ _CLASSES = ("language", "fate", "stage", "caught_by")  # the fields of a group t
 
 
 class ExampleGroup(NamedTuple):
-    """The examples that ended alike, with their count. The table `lots` has a row for each group."""
+    """The examples that ended alike, with their count."""
 
     language: str
     fate: str
@@ -87,7 +87,7 @@ class ExampleStore:
         is_live = lock.is_held(self._store.folder)
         with self._db.transaction(write=False):
             run = self._db.query("SELECT verification.*, isolation FROM verification, session")[0]
-            groups = {row[0]: ExampleGroup(*row[1:]) for row in self._db.query("SELECT * FROM lots")}
+            groups = {row[0]: ExampleGroup(*row[1:]) for row in self._db.query("SELECT * FROM example_groups")}
         workers = tuple(WorkerRow(**worker) for worker in json.loads(run["workers"])) if is_live else ()
         return VerifyProgress(
             run["source"],
@@ -113,7 +113,7 @@ class ExampleStore:
             }
             groups = {at: group for at, group in groups.items() if at in named} if named else groups
             texts += [] if named else [word]
-        where = f"lot IN ({','.join(map(str, groups))})" if words else "1"
+        where = f"group_id IN ({','.join(map(str, groups))})" if words else "1"
         where += r" AND (reason LIKE ? ESCAPE '\' OR name LIKE ? ESCAPE '\')" * len(texts)
         patterns = [pattern for text in texts for pattern in 2 * ["%" + re.sub(r"[%_\\]", r"\\\g<0>", text) + "%"]]
         total = sum(group.examples for group in groups.values())
@@ -124,7 +124,7 @@ class ExampleStore:
             total = self._counted[1]
         # While rows arrive, the far end is not where `progress` says.
         window = from_nearer_end("number", sys.maxsize if progress.is_live else total, offset, count)
-        sql = f"SELECT number, name, lot, reason FROM examples WHERE {where} {window}"
+        sql = f"SELECT number, name, group_id, reason FROM examples WHERE {where} {window}"
         rows = sorted(map(tuple, self._db.query(sql, *patterns))) if total else []
         return total, [
             ExampleRow(number, name, groups[group], reason) for number, name, group, reason in rows if group in groups
@@ -141,7 +141,7 @@ class ExampleStore:
         last = 0
         while page := self._db.query(
             "SELECT number, fate, outcomes.outcome, tests FROM examples JOIN outcomes ON outcomes.id = examples.outcome"
-            " JOIN lots ON lots.id = lot WHERE number > ? ORDER BY number LIMIT ?",
+            " JOIN example_groups ON example_groups.id = group_id WHERE number > ? ORDER BY number LIMIT ?",
             *(last, _PAGE),
         ):
             yield from ((fate, json.loads(outcome), tests) for _, fate, outcome, tests in page)
@@ -160,7 +160,7 @@ class ExampleStore:
     # Writing. Apart from a reply, all of it belongs inside the caller's transaction.
 
     def begin(self, source: str, total: int) -> None:
-        for table in ("verification", "examples", "lots"):
+        for table in ("verification", "examples", "example_groups"):
             self._db.execute(f"DELETE FROM {table}")
         self._db.execute("DELETE FROM outcomes WHERE digest IS NULL")
         self._db.execute("INSERT INTO verification (source, total) VALUES (?, ?)", source, total)
@@ -192,7 +192,9 @@ class ExampleStore:
             bool(fields["doubts"]),
         )
         if group not in self._groups:
-            self._groups[group] = self._db.insert(f"INSERT INTO lots VALUES (NULL{', ?' * len(group)})", *group)
+            self._groups[group] = self._db.insert(
+                f"INSERT INTO example_groups VALUES (NULL{', ?' * len(group)})", *group
+            )
         at = self._groups[group]
         self._db.execute(
             "INSERT INTO examples VALUES (?, ?, ?, ?, ?)", number, at, saved.id, name, fields["reason"][:200]
@@ -204,7 +206,10 @@ class ExampleStore:
         """Call before each commit, since it also counts the examples that were entered."""
         for at, added in self._added.items():
             self._db.execute(
-                "UPDATE lots SET examples = examples + ?, secs = secs + ? WHERE id = ?", added, self._secs.pop(at), at
+                "UPDATE example_groups SET examples = examples + ?, secs = secs + ? WHERE id = ?",
+                added,
+                self._secs.pop(at),
+                at,
             )
         self._added.clear()
         self._db.execute(

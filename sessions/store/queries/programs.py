@@ -87,7 +87,7 @@ def sources(store: Store, program_ids: Iterable[int]) -> tuple[tuple[str, str], 
 
 def is_current(store: Store, task: QueuedTask) -> bool:
     """Whether a grade that is made under this digest still counts."""
-    sql = "SELECT 1 FROM tasks WHERE key = ? AND exam = ?"
+    sql = "SELECT 1 FROM tasks WHERE key = ? AND grade_digest = ?"
     return bool(store.db.query(sql, task_key(task.task_id), task.grade_digest))
 
 
@@ -110,7 +110,7 @@ def _save_grade(store: Store, digest: str, graded: Graded) -> None:
     db, grade, program = store.db, graded.grade, int(graded.key)
     level = [grade.base_passed, grade.passed, grade.strict_passed].count(True) if grade else _ERROR_LEVEL
     db.execute(
-        "REPLACE INTO grades (program, exam, level, grade, error, unsafe) VALUES (?, ?, ?, ?, ?, ?)",
+        "REPLACE INTO grades (program, grade_digest, level, grade, error, unsafe) VALUES (?, ?, ?, ?, ?, ?)",
         *(program, digest, level, codec.dump(grade), graded.error, bool(grade and grade.passed and grade.unsafe)),
     )
     db.execute("UPDATE programs SET grade = last_insert_rowid(), level = ?, due = 0 WHERE id = ?", level, program)
@@ -122,5 +122,5 @@ def save_note(store: Store, digest: str, reason: str) -> None:
 
 
 def note(store: Store, digest: str) -> str:
-    found = store.db.query("SELECT reason FROM notes WHERE exam = ?", digest)
+    found = store.db.query("SELECT reason FROM notes WHERE grade_digest = ?", digest)
     return str(found[0][0]) if found else ""

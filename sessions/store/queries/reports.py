@@ -34,7 +34,9 @@ def tasks_without_samples(store: Store) -> list[tuple[str, str]]:
 
 def results_digest(store: Store) -> str:
     """Equal for sessions with the same tasks, suites and decisions."""
-    return codec.digest_of(*map(tuple, store.db.query("SELECT key, digest, suite, ruling FROM tasks ORDER BY key")))
+    return codec.digest_of(
+        *map(tuple, store.db.query("SELECT key, digest, suite, decision_digest FROM tasks ORDER BY key"))
+    )
 
 
 def pass_counts(store: Store) -> list[tuple[str, str, str, int, int, int, int, int]]:

@@ -44,7 +44,7 @@ def test_a_consensus_is_reported_changes_no_score_and_can_replace_the_reference(
     assert graded["verdicts"] == {"pass": 4, "wrong": 2} and not graded["disputes"]["open"]
 
 
-def test_a_second_reference_counts_inside_its_contract_and_is_heard_again_when_it_changes(cli):
+def test_a_second_reference_counts_inside_its_contract_and_is_compared_again_when_it_changes(cli):
     tasks = write_task("t.jsonl", "    return n // 2\n")
     second = write_task("u.jsonl", "    return (n + 1) // 2\n", "OWN/0", contract="    assert n > 4\n")
     assert "Disputes   1 open" in cli("run", tasks, *SMALL, "--second-reference", second).out

@@ -27,7 +27,7 @@ from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column, Table
 
 
-class _Wish(NamedTuple):
+class _Query(NamedTuple):
     words: tuple[str, ...]
     offset: int
     done: int  # The list changes only when this does.
@@ -54,7 +54,7 @@ class VerifyScreen(Page):
         self._example_store = ExampleStore(self._store)
         self.progress: VerifyProgress = self._example_store.progress()
         self.outcome: dict[str, Any] = {}
-        self._listed: _Wish | None = None
+        self._listed: _Query | None = None
         self._described, self._trouble = 0, ""
         self._wanted = asyncio.Event()
         self._header, self._funnel = Bar(id="header"), TextView(id="funnel", classes="pane")
@@ -106,15 +106,15 @@ class VerifyScreen(Page):
     async def _read(self) -> None:
         table, example_store = self.examples, self._example_store
         self.progress = await asyncio.to_thread(example_store.progress)
-        wish = _Wish(tuple(table.filter.lower().split()), table.offset_wanted, self.progress.done)
-        if wish != self._listed:
-            total, rows = await asyncio.to_thread(example_store.page, self.progress, wish.words, wish.offset, WINDOW)
-            table.empty = "Nothing matches. Press Esc to clear the filter." if wish.words else "No outcomes yet."
+        query = _Query(tuple(table.filter.lower().split()), table.offset_wanted, self.progress.done)
+        if query != self._listed:
+            total, rows = await asyncio.to_thread(example_store.page, self.progress, query.words, query.offset, WINDOW)
+            table.empty = "Nothing matches. Press Esc to clear the filter." if query.words else "No outcomes yet."
             table.set_window(
-                total, wish.offset, rows, keep_cursor=bool(self._listed and self._listed.words == wish.words)
+                total, query.offset, rows, keep_cursor=bool(self._listed and self._listed.words == query.words)
             )
-            table.set_note(f"{total:,} of {wish.done:,}" if wish.words else "")
-            self._listed = wish
+            table.set_note(f"{total:,} of {query.done:,}" if query.words else "")
+            self._listed = query
         number = table.selected.number if table.selected else 0
         if number != self._described:
             self.outcome, self._described = await asyncio.to_thread(example_store.outcome_of, number), number
