@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 import json
 from collections.abc import Iterable
 from dataclasses import replace
@@ -10,13 +9,11 @@ from importlib import resources
 from itertools import takewhile
 from pathlib import Path
 
-from fuzzeval.engine.guest.values import oracles
+from fuzzeval.engine.guest import values
 from fuzzeval.engine.guest.values.interface import RETURNED, Interface
 from fuzzeval.engine.guest.values.literals import decode
-from fuzzeval.engine.guest.values.oracles import ABSOLUTE_TOLERANCE, RELATIVE_TOLERANCE
 from fuzzeval.engine.guest.values.tokens import to_tokens
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.suite import OracleKind
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.braces import is_heading, items
 from fuzzeval.engine.source.languages import SUFFIXES
@@ -46,6 +43,7 @@ _SHARED = {
     "go": {"cases/cases.go": "cases.go"},
     "stdin": {"test_programs.py": "programs.py"},
 }
+_SUPPORT = "fuzzeval_support"  # the copy of the modules that compare outputs for `grade`
 _BUILDS = {
     "c": "gcc {} -O1 -w solution.c -o solution -lm",
     "cpp": "g++ {} -O1 -w solution.cpp -o solution",
@@ -96,11 +94,15 @@ def _write_all(folder: Path, files: Files) -> None:
 
 
 def _manifest(project: str, crates: set[str]) -> Files:
-    if project == "stdin":
-        return {"oracles.py": inspect.getsource(oracles)}
+    modules = ["oracles"] if project == "stdin" else ["oracles", "interface", "kinds", "tokens"]
+    files = {f"{_SUPPORT}/{name}.py": (resources.files(values) / f"{name}.py").read_text("utf-8") for name in modules}
+    if project != "stdin":
+        files["judge.py"] = _own("judge.py").replace(values.__name__, _SUPPORT)
     if project == "rust":
-        return rust.Rust().project(sorted(crates))
-    return {"go.mod": "module suites\n\ngo 1.18\n"} if project == "go" else {}
+        files |= rust.Rust().project(sorted(crates))
+    elif project == "go":
+        files["go.mod"] = "module suites\n\ngo 1.18\n"
+    return files
 
 
 def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Files]:
@@ -118,8 +120,7 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
         return "stdin", {solution: task.reference, f"{name}/cases.json": json.dumps(about, indent=0)}
     function = function_in(task.reference, chosen.name, task.entry_point)
     table, code = "".join(_lines(detail, function.interface)), function.answering
-    limits = (suite.tolerance.absolute or ABSOLUTE_TOLERANCE, max(suite.tolerance.relative, RELATIVE_TOLERANCE))
-    how = f"{float(limits[0])!r}, {float(limits[1])!r}, {json.dumps(suite.oracle is OracleKind.UNORDERED)}"
+    how = json.dumps({"oracle": suite.oracle, "tolerance": suite.tolerance, "interface": function.interface.plain()})
     if isinstance(chosen, Gnu):
         linkage = 'extern "C" ' if chosen.name == "c" else ""
         heading = f'{task.prelude}#define main unused_main\n#include "{chosen.solution}"\n#undef main\n\n'
@@ -128,10 +129,11 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
             f"{name}/driver{SUFFIXES[chosen.name]}": heading + code,
             f"{name}/test.cpp": f'#include "cases.hpp"\n\n'
             f"{linkage}const char *fuzzeval_answer(const char *request);\n\n"
-            f'TEST(FuzzEval, {name}) {{ replay("cases.tsv", fuzzeval_answer, {how}); }}\n',
+            f"TEST(FuzzEval, {name}) {{ replay(fuzzeval_answer); }}\n",
             f"{name}/compile.txt": " ".join(chosen.flags(submission, Mode.PLAIN)) + "\n",
             f"{name}/link.txt": " ".join(chosen.libraries(submission)) + "\n",
             f"{name}/cases.tsv": table,
+            f"{name}/comparison.json": how,
         }
     if isinstance(chosen, rust.Rust):
         crates.update(chosen.crates_of(task.reference))
@@ -142,15 +144,17 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
             f"tests/{name}/driver.rs": code,
             f"tests/{name}/main.rs": f"{heading}\n#![allow(warnings)]\n"
             'include!("solution.rs");\ninclude!("driver.rs");\n\n'
-            f'#[test]\nfn {name}() {{\n    program::replay(include_str!("cases.tsv"), fuzzeval_answer, {how});\n}}\n',
+            f'#[test]\nfn {name}() {{\n    program::replay("tests/{name}", fuzzeval_answer);\n}}\n',
             f"tests/{name}/cases.tsv": table,
+            f"tests/{name}/comparison.json": how,
         }
     return "go", {
         solution: go_source.join(task.reference, "", Style.MAIN, mend=submission.mends_imports) + "\nfunc main() {}\n",
         f"{name}/driver_test.go": code,
         f"{name}/cases_test.go": 'package main\n\nimport (\n\t"suites/cases"\n\t"testing"\n)\n\n'
-        f"func TestFuzzEval(t *testing.T) {{ cases.Replay(t, fuzzevalAnswer, {how}) }}\n",
+        "func TestFuzzEval(t *testing.T) { cases.Replay(t, fuzzevalAnswer) }\n",
         f"{name}/cases.tsv": table,
+        f"{name}/comparison.json": how,
     }
 
 

@@ -1,24 +1,19 @@
-//! Replays a file of cases. Each line has a request, the expected answer and the test in words, with tabs between.
+//! Answers the request that begins each line of a task's cases.tsv, and has judge.py compare the answers.
 
-fn words_of(line: &str, any_order: bool) -> Vec<&str> {
-    let mut words: Vec<&str> = line.split_whitespace().collect();
-    if any_order {
-        words.sort_unstable();
-    }
-    words
-}
+use std::io::Write;
+use std::process::{Command, Stdio};
 
-pub fn replay(cases: &str, answer: fn(&str) -> String, absolute: f64, relative: f64, any_order: bool) {
-    let number = |word: &str| word.strip_prefix('~').and_then(|digits| digits.parse::<f64>().ok());
-    let agree = |(one, other): (&&str, &&str)| match (number(one), number(other)) {
-        (Some(a), Some(b)) => a == b || (a.is_nan() && b.is_nan()) || (a - b).abs() <= absolute.max(relative * a.abs()),
-        _ => one == other,
-    };
-    assert!(!cases.is_empty(), "there are no cases");
-    for line in cases.lines() {
-        let fields: Vec<&str> = line.splitn(3, '\t').collect();
-        let actual = std::panic::catch_unwind(|| answer(fields[0])).unwrap_or_else(|_| String::from("a panic"));
-        let (wanted, given) = (words_of(fields[1], any_order), words_of(&actual, any_order));
-        assert!(wanted.len() == given.len() && wanted.iter().zip(&given).all(agree), "{}\ngot {}", fields[2], actual);
+pub fn replay(folder: &str, answer: fn(&str) -> String) {
+    let mut answers = String::new();
+    for line in std::fs::read_to_string(format!("{folder}/cases.tsv")).expect("there are no cases").lines() {
+        let request = line.split('\t').next().unwrap_or_default();
+        let said = std::panic::catch_unwind(|| answer(request)).unwrap_or_else(|_| String::from("a panic"));
+        answers += &(said.replace('\n', " ") + "\n");
     }
+    let mut command = Command::new("python3");
+    command.args(["judge.py", folder]).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut judge = command.spawn().expect("python3 is needed, to compare the answers");
+    judge.stdin.take().unwrap().write_all(answers.as_bytes()).expect("judge.py did not take the answers");
+    let done = judge.wait_with_output().unwrap();
+    assert!(done.status.success(), "{}", String::from_utf8_lossy(&done.stdout));
 }

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-ORACLES = runpy.run_path(str(Path(__file__).parent / "oracles.py"))
+ORACLES = runpy.run_path(str(Path(__file__).parent / "fuzzeval_support" / "oracles.py"))
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("*/cases.json"))
 STACK_BYTES = 256 << 20  # as contests allow
 

@@ -1,10 +1,19 @@
 import json
+import math
 import os
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+
+from fuzzeval.engine.guest.values.literals import encode
+from fuzzeval.engine.guest.values.oracles import Tolerance
+from fuzzeval.engine.guest.values.tokens import to_tokens
+from fuzzeval.engine.model import task as model
+from fuzzeval.engine.model.suite import OracleKind, Settings, Status, Suite
+from fuzzeval.engine.model.task import Harness, Style, Task, Tier
+from fuzzeval.sessions.exports import export
 
 # Each gives a text's length as a float, with the text. {} is 0 in the reference.
 TASKS = {
@@ -49,6 +58,29 @@ def test_the_native_tool_passes_the_reference_and_fails_another_program(cli, nee
     (solution,) = Path("N").rglob("solution.*")
     solution.write_text(solution.read_text().replace("+ 0", "+ 1"))
     assert (done := run()).returncode and "seed test: ('a b',)" in done.stdout
+
+
+@pytest.mark.parametrize(
+    ("result", "how", "expected", "right", "wrong"),
+    [
+        ("double", {"tolerance": Tolerance(1e-14, inferred=True)}, 1e-11, 1.0001e-11, 0.0),
+        ("double", {}, math.inf, math.inf, 1.0),
+        ("long", {}, 10**17 + 1, 10**17 + 1, 1e17),
+        ("long", {}, 3, 3.0, 3.0000001),
+        ("vector<double>", {"oracle": OracleKind.UNORDERED}, [10.0, 2.0], [2.0, 9.9999999], [10.0, 3.0]),
+        ("vector<vector<int>>", {"oracle": OracleKind.UNORDERED}, [[1], [2, 3]], [[2, 3], [1]], [[2], [1, 3]]),
+        ("int", {"oracle": OracleKind.TRUTHY}, 1, 7, 0),
+    ],
+)
+def test_answers_are_compared_by_the_suites_oracle_and_tolerance(empty_store, result, how, expected, right, wrong):
+    task = Task("t", "own", "f", reference=f"{result} f(int n) {{}}", harness=Harness("cpp", Style.MAIN))
+    empty_store.add_tasks([task], Settings())
+    empty_store.save_suite("t", Suite(Status.OK, tests=(model.Test("(1,)", encode(expected), Tier.SEED),), **how))
+    export(empty_store, ["t"], "native", "N")
+    for answer, failures in ((right, 0), (wrong, 1)):
+        command = [sys.executable, "-S", "N/cpp/judge.py", "N/cpp/task_t"]
+        done = subprocess.run(command, input=f"= {to_tokens(answer)}\n", capture_output=True, text=True)
+        assert done.returncode == failures and f"{failures} of 1 tests fail" in done.stdout
 
 
 @pytest.mark.parametrize("language", ["c", "cpp"])
