@@ -1,4 +1,4 @@
-"""Loading untrusted source as a module, and describing what it raises."""
+"""Loading untrusted source as a module."""
 
 from __future__ import annotations
 
@@ -14,8 +14,11 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .invokers import bind
+from .values.outcomes import describe
+from .values.results import completing
 
 REFERENCE_FILE = "<reference>"
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Unusable(Exception):
@@ -49,7 +52,7 @@ def load(code: types.CodeType, names: dict[str, Any] | None = None, name: str = 
 
 
 class LoadedProgram(NamedTuple):
-    """A program that has been run as a module, with its entry point ready to call."""
+    """A program that has been run as a module, with its entry point ready to call and to give a finished result."""
 
     space: dict[str, Any]
     function: Callable[..., Any]
@@ -64,30 +67,22 @@ def load_reference(code: types.CodeType, entry_point: str, names: dict[str, Any]
         raise Unusable(f"the reference fails on import, at line {line}: {describe(error)}") from error
     if function is None:
         raise Unusable(f"the reference defines no function named {entry_point}")
-    return LoadedProgram(space, function)
+    return LoadedProgram(space, completing(function))
 
 
-def definition_of(tree: ast.Module, entry_point: str) -> ast.FunctionDef | None:
+def definition_of(tree: ast.Module, entry_point: str) -> Function | None:
     """The entry point's `def`, with the parameters that a call gives it. The tree is left as it is."""
     found = None
     for node in tree.body:
-        if isinstance(node, ast.FunctionDef) and node.name == entry_point:
+        if isinstance(node, Function) and node.name == entry_point:
             found = node
     for owner in (node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == "Solution"):
         for node in owner.body:
-            if isinstance(node, ast.FunctionDef) and node.name == entry_point:
+            if isinstance(node, Function) and node.name == entry_point:
                 found = copy.deepcopy(node)
                 if "staticmethod" not in map(ast.unparse, node.decorator_list):
                     del (found.args.posonlyargs or found.args.args)[:1]
     return found
-
-
-def describe(error: BaseException) -> str:
-    try:
-        text = str(error)[:300]
-    except Exception:
-        text = ""
-    return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
 def last_line(error: BaseException, filename: str) -> int:

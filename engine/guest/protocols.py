@@ -154,6 +154,7 @@ class TestsRequest(TypedDict):
     """Base tests to run inside a candidate's process, and the token to send back after their last line."""
 
     tests: str
+    private: list[str]  # the names in them that must not replace those of the program
     token: str
 
 

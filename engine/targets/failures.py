@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.oracles import ITERATOR
 from fuzzeval.engine.guest.values.outcomes import (
     FALSE_OBJECT,
     LARGE,
-    LAZY,
     RAISED,
     TRUE_OBJECT,
     Outcome,
@@ -19,6 +19,7 @@ from fuzzeval.engine.model.grade import Failure, Grade, Verdict
 from fuzzeval.engine.targets.cases import Case
 
 _SHOWN_CHARS = 2000
+_ITERATOR_START = f"{{{ITERATOR!r}: "
 _CAUSES = {Verdict.TIMEOUT: "cpu", Verdict.MEMORY: "memory", Verdict.EXCEPTION: "raised", Verdict.WRONG: "output"}
 _VERDICTS = {cause: verdict for verdict, cause in _CAUSES.items()} | {
     "steps": Verdict.TIMEOUT,
@@ -74,8 +75,8 @@ def _arguments_in_words(literal: str) -> str:
 
 def _value_in_words(value: str) -> str:
     mark, rest = value[:1], value[1:]
-    if mark == LAZY:
-        return "a {} of {}".format(*rest.partition(" ")[::2])
+    if value.startswith(_ITERATOR_START):
+        return f"an iterator of {value.removeprefix(_ITERATOR_START)[:-1]}"
     if mark == LARGE:
         return f"a very large value (digest {rest[:8]})"
     return rest if mark in (TRUE_OBJECT, FALSE_OBJECT) else value

@@ -31,7 +31,7 @@ class Oracle:
         """The plain data that is compared. Raises ValueError if the outcome holds none."""
         if not isinstance(outcome, Returned):
             raise ValueError("nothing was returned")
-        return plain_value(self.comparison.oracle, outcome)
+        return plain_value(outcome)
 
     def agree(self, one: Outcome, other: Outcome) -> bool:
         """Whether two outcomes are the same answer. Neither need be the reference's."""

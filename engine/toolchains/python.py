@@ -16,7 +16,7 @@ from importlib.util import find_spec
 
 from fuzzeval.engine.guest import invokers
 from fuzzeval.engine.guest.base_tests.names import Globals
-from fuzzeval.engine.guest.base_tests.script import runnable
+from fuzzeval.engine.guest.base_tests.script import private_names, runnable
 from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.installing import extra_command
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -93,7 +93,9 @@ class Python(Language):
 
     def command(self, submission: Submission, mode: Mode) -> Command:
         if submission.style is Style.UNIT:
-            return Command(["pytest", "test_solution.py", submission.task.entry_point])
+            task = submission.task
+            private = private_names(task.base_tests, task.reference, task.prompt)
+            return Command(["pytest", "test_solution.py", task.entry_point, *private])
         entry_point = submission.task.entry_point if submission.style is Style.CALLS else ""
         return Command(["python", self.program_file, submission.task.prelude, entry_point])
 
@@ -121,6 +123,7 @@ class Python(Language):
                 submission.task.base_tests,
                 submission.task.entry_point,
                 Globals.of(submission.source),
+                private_names(submission.task.base_tests, submission.task.reference, submission.task.prompt),
                 under_pytest=True,
             )
             files["test_solution.py"] = "from solution import *\n" + re.sub(r"(?m)^from __future__ .*", "", tests)

@@ -9,8 +9,9 @@ from typing import Any
 from fuzzeval.engine.guest.base_tests.seeds import docstring_calls
 from fuzzeval.engine.guest.python.limits import CALL_STEPS
 from fuzzeval.engine.guest.values.interface import Interface
-from fuzzeval.engine.guest.values.literals import encode
-from fuzzeval.engine.guest.values.outcomes import LAZY, NO_PARTS, RAISED, Outcome, Parts, Raised, Stopped, is_plain
+from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.oracles import ITERATOR, is_iterator
+from fuzzeval.engine.guest.values.outcomes import NO_PARTS, RAISED, Outcome, Parts, Raised, Stopped, is_plain
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.model.suite import Comparison
@@ -119,8 +120,8 @@ def _answer(outcome: Outcome, parts: Parts = NO_PARTS) -> Answer:
             return f"{RAISED}{outcome.kind}"
         cause = {"RecursionError": "recursion", "MemoryError": "memory"}.get(outcome.kind, "raised")
         return Stopped(cause, shown(outcome, 300))
-    if outcome.value.startswith(LAZY):
-        outcome = outcome._replace(value=outcome.value.partition(" ")[2])
+    if is_plain(outcome) and ITERATOR in outcome.value and is_iterator(value := decode(outcome.value)):
+        outcome = outcome._replace(value=encode(value[ITERATOR]))  # An example shows an iterator as a list.
     return "\n".join(outcome).rstrip("\n") if is_plain(outcome) else Stopped(OPAQUE, f"returns {shown(outcome, 200)}")
 
 

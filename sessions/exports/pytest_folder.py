@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 from fuzzeval.engine import guest
+from fuzzeval.engine.guest.base_tests.script import private_names
 from fuzzeval.engine.jail.remote import reference_request
 from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import Style, Task
@@ -76,6 +77,7 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     return {
         **reference_request(task, suite.comparison if suite.tests else infer_oracle(task)),
         "source": "",
+        "private": private_names(task.base_tests, task.reference, task.prompt),
         "extra_inputs": task.extra_inputs,
         "pinned": task.decision.pinned_factors,
         "idle_programs": idle,

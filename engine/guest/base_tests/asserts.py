@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import builtins
 from collections import deque
-from collections.abc import Callable, Iterator
-from itertools import chain, islice
+from collections.abc import Callable
 from time import process_time
 from typing import Any
 
 from ..invokers import bind
 from ..protocols import Judged, Recorded, Texts
 from ..values.literals import NotPlain, decode, freeze
+from ..values.oracles import ITERATOR, MOST_ITEMS, is_iterator
 from ..values.outcomes import (
     FALSE_OBJECT,
-    LAZY,
-    MOST_LAZY_ITEMS,
     RAISED,
     TRUE_OBJECT,
     answer,
@@ -23,6 +21,7 @@ from ..values.outcomes import (
     raised,
     with_arguments,
 )
+from ..values.results import is_unfinished
 from ..values.signature import Input, Signature
 from ..values.types import with_objects
 from .names import Globals
@@ -40,19 +39,6 @@ class _Thing:
         return self._truth
 
 
-class _Items:
-    """Stands for a generator or a view: the tests may make a list or a set of it, but it equals nothing."""
-
-    def __init__(self, items: list[Any]) -> None:
-        self._items = items
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self._items)
-
-    def __len__(self) -> int:
-        return len(self._items)
-
-
 class _Unanswerable(BaseException):
     """The candidate is gone, so the tests cannot go on."""
 
@@ -65,7 +51,14 @@ def _revived(text: str) -> Any:
         raise known.__new__(known, message)  # without its constructor, since some demand more than a message
     if text.startswith((TRUE_OBJECT, FALSE_OBJECT)):
         return _Thing(text.startswith(TRUE_OBJECT))
-    return _Items(list(decode(text.partition(" ")[2]))) if text.startswith(LAZY) else decode(text)
+    return decode(text)
+
+
+def _was_cut(value: Any) -> bool:
+    """Whether it holds an iterator that was not read to its end."""
+    if is_iterator(value):
+        return len(value[ITERATOR]) == MOST_ITEMS or _was_cut(value[ITERATOR])
+    return type(value) in (list, tuple) and any(map(_was_cut, value))
 
 
 def _write_back(argument: Any, changed: Any) -> None:
@@ -145,13 +138,10 @@ class BaseTests:
             except Exception as error:
                 calls.append((*texts, raised(error), process_time() - started))
                 raise
-            cost_s = process_time() - started
-            if isinstance(output, Iterator):
-                items = list(islice(output, MOST_LAZY_ITEMS))
-                text, output = answer(iter(items), whole=True), chain(items, output)
-            else:
-                text = answer(output, whole=True)
-            calls.append((*texts, with_arguments(text, before, arguments), cost_s))
+            needs_objects = needs_objects or is_unfinished(output)  # How far it is read is up to the tests.
+            if not is_unfinished(output):
+                cost_s = process_time() - started
+                calls.append((*texts, with_arguments(answer(output, whole=True), before, arguments), cost_s))
             return output
 
         failed, shares_names = self._tests.run_on_reference(space, load, recorder)
@@ -182,6 +172,9 @@ class BaseTests:
             if said is None:
                 raise _Unanswerable
             text, _, changed = said.partition("\n")
+            if ITERATOR in text and text.startswith(("{", "(")) and _was_cut(decode(text)):
+                needs_objects = True
+                raise _Unanswerable
             last[:] = (*texts, text)
             if changed:
                 after = with_objects(decode(changed), names)

@@ -9,12 +9,13 @@ import importlib
 import random
 import sys
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from types import CodeType
 from typing import Any, NamedTuple
 
 from ..invokers import bind
-from ..loading import build, describe, last_line, parse
+from ..loading import build, last_line, parse
+from ..values.outcomes import describe
 from .equality import with_checked_results
 from .names import Globals, shares_state
 from .script import PROGRAM_MODULES, is_plain_script, runnable
@@ -57,12 +58,22 @@ class _StandIn:
 class TestCode:
     """A task's base tests, made ready to run beside one program. Raises Unusable if they do not compile."""
 
-    def __init__(self, source: str, entry_point: str, program_source: str, *, under_pytest: bool = False) -> None:
+    def __init__(
+        self,
+        source: str,
+        entry_point: str,
+        program_source: str,
+        private: Sequence[str] = (),
+        *,
+        under_pytest: bool = False,
+    ) -> None:
         self.entry_point, self._program_source = entry_point, program_source
         self._under_pytest = under_pytest
         self._is_plain = is_plain_script(source) and "check" not in program_source
         self.source = (
-            source if self._is_plain else runnable(source, entry_point, self.program, under_pytest=under_pytest)
+            source
+            if self._is_plain
+            else runnable(source, entry_point, self.program, private, under_pytest=under_pytest)
         )
         self.tree = parse(self.source, "the base tests' code")
         self.shares_state = shares_state(self.source, self.tree, entry_point)

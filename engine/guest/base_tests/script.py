@@ -6,14 +6,14 @@ import ast
 import builtins
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from importlib.util import find_spec
 
+from ..loading import Function
 from .names import Globals, bound_by
 
 PROGRAM_MODULES = ("solution", "__main__")  # the names under which tests may import or patch the program
 is_test_name = re.compile(r"_?(?:[Tt]est\w*|check)").fullmatch
-_Function = ast.FunctionDef | ast.AsyncFunctionDef
 _reads_a_command_line = re.compile(r"\b(?:input\(|sys\.argv|sys\.stdin|argparse)").search
 _MOCKED_BUILTINS = ("input", "open", "print")
 _FIRST_METHOD = "getattr(Solution(), [name for name in Solution.__dict__ if name[0] != '_'][0])"
@@ -29,7 +29,9 @@ def is_plain_script(source: str) -> bool:
     return not re.search(r"(?m)^(?!assert |def check\(|check\(|METADATA =|[\s#}]|$)", source)
 
 
-def runnable(source: str, entry_point: str, program: Globals, *, under_pytest: bool = False) -> str:
+def runnable(
+    source: str, entry_point: str, program: Globals, private: Collection[str], *, under_pytest: bool = False
+) -> str:
     """The tests as they are to run beside a program. Code that needs no change, or does not compile, is left as it is.
 
     A main guard is opened, and test functions and classes that nothing calls are called, unless pytest will do that.
@@ -43,7 +45,7 @@ def runnable(source: str, entry_point: str, program: Globals, *, under_pytest: b
     body = [one for node in body for one in _without_import_of(node, entry_point)]
     body = _without_copy_of_program(body, entry_point, program)
     body += [] if under_pytest else ast.parse("\n".join(_missing_calls(body, entry_point))).body
-    is_changed = _keep_names_apart(body, entry_point, program) or is_changed
+    is_changed = _keep_names_apart(body, entry_point, program, private) or is_changed
     return ast.unparse(ast.Module(body, [])) + "\n" if is_changed or body != tree.body else source
 
 
@@ -92,7 +94,7 @@ def _defines_entry_point(body: list[ast.stmt], entry_point: str) -> bool:
     if not any(entry_point in bound_by(node) for node in body):
         return False
     for node in body:
-        if not isinstance(node, _Function | ast.ClassDef) and entry_point in _loaded([node]):
+        if not isinstance(node, Function | ast.ClassDef) and entry_point in _loaded([node]):
             return False
         if entry_point in bound_by(node):
             break
@@ -115,7 +117,7 @@ def _without_copy_of_program(body: list[ast.stmt], entry_point: str, program: Gl
     return [
         node
         for node in body
-        if entry_point not in bound_by(node) and not (isinstance(node, _Function) and node.name in replaced)
+        if entry_point not in bound_by(node) and not (isinstance(node, Function) and node.name in replaced)
     ]
 
 
@@ -125,10 +127,10 @@ def _loaded(body: list[ast.stmt]) -> set[str]:
 
 
 def _missing_calls(body: list[ast.stmt], entry_point: str) -> Iterator[str]:
-    definitions = [node for node in body if isinstance(node, _Function | ast.ClassDef) and node.name != "check"]
+    definitions = [node for node in body if isinstance(node, Function | ast.ClassDef) and node.name != "check"]
     used, cases = _loaded(body) if definitions else set(), set[str]()
     for node in definitions:
-        if isinstance(node, _Function):
+        if isinstance(node, Function):
             yield from () if node.name in used else _call_of(node, node.name, node.args.args, entry_point)
         elif any(base.endswith("TestCase") or base in cases for base in map(ast.unparse, node.bases)):
             cases.add(node.name)
@@ -136,7 +138,7 @@ def _missing_calls(body: list[ast.stmt], entry_point: str) -> Iterator[str]:
             if not any(node.name in map(ast.unparse, one.bases) for one in body if isinstance(one, ast.ClassDef)):
                 yield _RUN_CLASS.format(node.name, "" if may_skip else " + _result.skipped")
         elif node.name.startswith("Test") and node.name not in used:
-            methods = {one.name: one for one in node.body if isinstance(one, _Function)}
+            methods = {one.name: one for one in node.body if isinstance(one, Function)}
             for name in filter(is_test_name, methods):
                 yield f"_tests = {node.name}()"
                 if set_up := methods.get("setup_method"):
@@ -144,7 +146,7 @@ def _missing_calls(body: list[ast.stmt], entry_point: str) -> Iterator[str]:
                 yield from _call_of(methods[name], f"_tests.{name}", methods[name].args.args[1:], entry_point)
 
 
-def _call_of(function: _Function, callee: str, parameters: list[ast.arg], entry_point: str) -> Iterator[str]:
+def _call_of(function: Function, callee: str, parameters: list[ast.arg], entry_point: str) -> Iterator[str]:
     """Nothing for a function that is no test, or whose arguments cannot be told."""
     nodes, decorators = list(ast.walk(function)), " ".join(map(ast.unparse, function.decorator_list))
     is_test = is_test_name(function.name) or any(isinstance(node, ast.Assert) for node in nodes)
@@ -158,26 +160,44 @@ def _call_of(function: _Function, callee: str, parameters: list[ast.arg], entry_
         yield f"import asyncio\nasyncio.run({call})" if isinstance(function, ast.AsyncFunctionDef) else call
 
 
-def _keep_names_apart(body: list[ast.stmt], entry_point: str, program: Globals) -> bool:
+def private_names(tests: str, reference: str, prompt: str) -> list[str]:
+    """The variables and classes that tests keep for themselves, since the task gives a program no use for them."""
+    if not (reference + prompt).strip():
+        return []
+    own, theirs = Globals.of(tests), Globals.of(reference)
+    unknown = own.defined - theirs.read - theirs.bound - set(re.findall(r"\w+", prompt))
+    if not reference.strip():
+        unknown &= own.read  # What they set and never read can only be meant for the program.
+    return sorted(unknown - set(_MOCKED_BUILTINS))
+
+
+def _keep_names_apart(body: list[ast.stmt], entry_point: str, program: Globals, private: Collection[str]) -> bool:
     """Rename what the tests bind for their own use, where it would replace something that the program uses.
 
-    A function that they define and never use is there to replace the program's, as a variable or a class may be.
+    A function that they define and never use is there to replace the program's. So may a variable or a class be,
+    unless it is `private`.
     """
-    own = {node.name for node in body if isinstance(node, _Function)} & program.bound
-    own = {name for name in own if is_test_name(name) or name in _loaded(body)}
+    own = {node.name for node in body if isinstance(node, Function)} & program.bound
+    own = {name for name in own if is_test_name(name) or name in _loaded(body)} | program.bound.intersection(private)
     imports = [one for node in body if isinstance(node, ast.Import | ast.ImportFrom) for one in node.names]
     own |= {one.asname or one.name for one in imports} & program.bound - {"annotations"}
     shadowed = {name for node in body for name in bound_by(node) if hasattr(builtins, name)} - set(_MOCKED_BUILTINS)
     if not (own := (own | (shadowed & program.free)) - {entry_point}):
         return False
     nodes = [node for statement in body for node in ast.walk(statement)]
-    own -= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    keywords = {node.arg for node in nodes if isinstance(node, ast.keyword)}
+    parameters = {node.arg for node in nodes if isinstance(node, ast.arg)}
+    own -= parameters.difference(private) | (parameters & keywords)
     for node in (*nodes, *body):
         if isinstance(node, ast.Name) and node.id in own:
             node.id += "_"
+        elif isinstance(node, ast.arg) and node.arg in own:
+            node.arg += "_"
+        elif isinstance(node, ast.Global | ast.Nonlocal):
+            node.names = [f"{name}_" if name in own else name for name in node.names]
         elif isinstance(node, ast.alias) and (name := node.asname or node.name) in own:
             node.asname = f"{name}_"
-        elif isinstance(node, _Function | ast.ClassDef) and node.name in own and node in body:
+        elif isinstance(node, Function | ast.ClassDef) and node.name in own and node in body:
             node.name += "_"
     return True
 

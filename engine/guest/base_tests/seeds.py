@@ -12,9 +12,10 @@ from contextlib import suppress
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
-from ..loading import Unusable, describe
+from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import NotPlain, decode
+from ..values.outcomes import describe
 from ..values.signature import Input, Signature
 from .names import surroundings_used
 from .running import Space, TestCode
@@ -118,7 +119,7 @@ def record_base_tests(probes: Probes, tests: TestCode, seeds: Seeds) -> None:
         seeds.add(args, kwargs)
         probes.start(SEED_STEPS)
         try:
-            return probes.function(*args, **kwargs)
+            return probes.function.__wrapped__(*args, **kwargs)  # type: ignore[attr-defined]
         finally:
             was_cut_off = was_cut_off or sum(probes.hits) > SEED_STEPS
             probes.start(UNHURRIED_STEPS)  # for the reference's helpers, which the tests may call too

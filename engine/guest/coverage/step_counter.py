@@ -9,6 +9,7 @@ from itertools import chain, repeat
 from operator import length_hint
 from typing import Any
 
+from ..loading import Function
 from .repeats import CheckableLoop, Passes, provable
 
 TICK = "_fz_tick"
@@ -34,13 +35,13 @@ class _StepInserter(ast.NodeTransformer):
     def __init__(self, places: Places | None) -> None:
         self._places = places
 
-    def visit_FunctionDef(self, node: ast.FunctionDef | ast.For | ast.While) -> ast.AST:
+    def visit_FunctionDef(self, node: Function | ast.For | ast.AsyncFor | ast.While) -> ast.AST:
         self.generic_visit(node)
-        docstring = isinstance(node, ast.FunctionDef) and ast.get_docstring(node, clean=False) is not None
+        docstring = isinstance(node, Function) and ast.get_docstring(node, clean=False) is not None
         node.body.insert(int(docstring), ast.Expr(_tick()))
         return node
 
-    visit_For = visit_FunctionDef
+    visit_AsyncFunctionDef = visit_For = visit_AsyncFor = visit_FunctionDef
 
     def visit_While(self, node: ast.While) -> ast.AST | list[ast.AST]:
         if self._places is None or (loop := provable(node)) is None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..loading import describe
 from ..protocols import CostCurve, DebuggerCalls, Link, ReferenceRequest, Texts
 from ..python.predicates import over_parameters
 from ..python.reference import Overran, Rejected
 from ..python.rules import Rules
 from ..values.literals import freeze
+from ..values.outcomes import describe
 from ..values.signature import Input, Signature
 from .growth import find_driver
 

@@ -13,7 +13,7 @@ _STEPS = 200_000
 
 
 class Predicate:
-    """LoadedProgram beside its own copy of the reference, so that it sees its names and adds nothing to its counts."""
+    """A function that is loaded beside its own copy of the reference, to see its names and leave its counts."""
 
     def __init__(self, source: str, function: ast.stmt) -> None:
         assert isinstance(function, ast.FunctionDef)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import sys
+from collections import Counter
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
@@ -12,11 +13,11 @@ from ..coverage.probes import Probes
 from ..coverage.rounding import decides
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
-from ..loading import REFERENCE_FILE, describe, last_line, parse
+from ..loading import REFERENCE_FILE, last_line, parse
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
-from ..values.outcomes import Parts
+from ..values.outcomes import Parts, describe
 from ..values.signature import Input, Signature
 from .ambient import Ambient
 from .predicates import Predicate
@@ -52,6 +53,8 @@ class InstrumentedReference(Rules):
         self._recorder = Recorder(Parts(*task["parts"]))
         self.constants = constants_of(tree)
         self._clues = string_groups(tree), zero_cases(tree), blind_spots(tree)
+        raises = (node.exc for node in ast.walk(tree) if isinstance(node, ast.Raise) and node.exc)
+        self._raises = Counter(ast.unparse(getattr(one, "func", one)) for one in raises)
         self.probes = Probes(tree, task["entry_point"])
         self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None
         self._isolate: bool = task["isolate"]
@@ -81,6 +84,7 @@ class InstrumentedReference(Rules):
         if self._ambient.factors:
             self._ambient.reset()
         probes.start(limit)
+        self.doubted_line = 0
         try:
             values, more = arguments_of(frozen, probes.space), ""
             if keywords or self.tracer or self._recorder.is_needed:
@@ -92,10 +96,11 @@ class InstrumentedReference(Rules):
                 output = bool(output)
         except BaseException as error:
             self._check_steps(limit)
+            line = last_line(error, REFERENCE_FILE)
             if expected := self._recorder.expected(error, REFERENCE_FILE):
+                self.doubted_line = line if self._raises[type(error).__name__] > 1 else 0
                 self.hangs_on_rounding = bool(probes.close_calls) and decides(probes.close_calls, values, None)
                 return expected
-            line = last_line(error, REFERENCE_FILE)
             if isinstance(error, RecursionError):
                 raise Overran(
                     "recursion", f"went over {sys.getrecursionlimit()} calls deep", line, self.steps

@@ -5,9 +5,10 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from ..inputs.domain import Domain, Values
-from ..loading import Unusable, describe
+from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import freeze
+from ..values.outcomes import describe
 from ..values.signature import Input
 from .predicates import over_parameters
 
@@ -31,6 +32,7 @@ class Rules:
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
         self.hangs_on_rounding = False  # the last call's output
+        self.doubted_line = 0  # of a `raise` that ended the last call, where the task may mean only another of its type
         self.has_contract = bool(task["contract"])
         self.is_restricted = self.has_contract or bool(task["constraint"])
         function = task["source"], task["entry_point"]

@@ -84,6 +84,7 @@ class Search:
             _TASK_STEPS_PER_TEST * max(self._target, _LEAST_TESTS_PAID) * task["depth"], 10 * self._decided_limit
         )
         self._costly_giants: list[Values] = []
+        self._shown_raises = {0}  # the lines of the `raise` statements that seeds reach
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._stall = 0
@@ -250,6 +251,10 @@ class Search:
         if (executor.hangs_on_rounding and parent) or (origin is InputOrigin.GIANT and self._is_unfair(values)):
             self.rejected += 1
             return False
+        if not parent:
+            self._shown_raises.add(executor.doubted_line)
+        elif executor.doubted_line not in self._shown_raises:
+            tier = "edge"
         if not is_far:
             backoff.finished(values)
         path, reason = self._feedback.judge(counted=not is_far or (origin is InputOrigin.WANTED and tier == "core"))

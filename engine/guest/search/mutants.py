@@ -15,7 +15,7 @@ from ..coverage import guards
 from ..coverage.probes import UNHURRIED_STEPS, OutOfSteps
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..inputs.clues import unreachable_lines
-from ..loading import build, load_reference, parse
+from ..loading import Function, build, load_reference, parse
 from ..protocols import SearchRequest
 from ..python.ambient import Ambient
 from ..values.calls import Recorder, arguments_of
@@ -93,11 +93,13 @@ class _Tabler(ast.NodeTransformer):
         self.changes += [Change(slot, other, node.lineno, text) for other, text in others]
         return ast.Subscript(ast.Name(_TABLE, ast.Load()), ast.Constant(slot), ast.Load())
 
-    def visit_FunctionDef(self, node: ast.FunctionDef) -> ast.AST:
+    def visit_FunctionDef(self, node: Function) -> ast.AST:
         outer, self._inside = self._inside, True
         node.body = [self.visit(statement) for statement in node.body]
         self._inside = outer
         return node
+
+    visit_AsyncFunctionDef = visit_FunctionDef
 
     def _unchanged(self, node: ast.AST) -> ast.AST:
         return node

@@ -32,13 +32,15 @@ from typing import Any
 from ..base_tests.running import TestCode
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..invokers import bind
-from ..loading import Unusable, build, describe, parse
+from ..loading import Unusable, build, parse
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
 from ..values.calls import Recorder, arguments_of
-from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, raised, with_arguments
+from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, describe, raised, with_arguments
+from ..values.results import completing
 
 _FILE = "<candidate>"
+_OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _RECURSION_LIMIT = 1020  # Python's default, plus the frames below the candidate's
 # Once the calls that ran out of steps outnumber the others by this many, the rest are not made. That befalls a
 # program that finishes 80% of its calls once in 65,000 times.
@@ -97,6 +99,7 @@ class _Program:
             raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
         if self._function is None:
             raise _Fault("no_code", f"the program defines no function named {entry_point}")
+        self._function = completing(self._function)
 
     def _held_still(self) -> Any:
         """The function, under the conditions that the task's decisions gave its reference."""
@@ -156,7 +159,7 @@ class _Program:
         """For base tests that share more with the program than plain data, which alone can cross between processes."""
         if self._meter:
             self._meter.refill(self._space, None)
-        tests = TestCode(request["tests"], self._given["entry_point"], self._given["source"])
+        tests = TestCode(request["tests"], self._given["entry_point"], self._given["source"], request["private"])
         if failed := tests.run_in_program(self._space, _FILE):
             verdict = "wrong" if isinstance(failed.error, AssertionError) else _verdict_of(failed.error)
             raise _Fault(verdict, f"fails the base test {failed}", failed.error)
@@ -166,9 +169,10 @@ class _Program:
         if error is None or not self._given["explain"]:
             return ""
         linecache.cache[_FILE] = (0, None, self._given["source"].splitlines(True), _FILE)
-        return "".join(
-            traceback.format_exception(type(error), error, error.__traceback__.tb_next if error.__traceback__ else None)
-        )[-8000:]
+        trace = error.__traceback__ and error.__traceback__.tb_next
+        while trace and trace.tb_frame.f_code.co_filename.startswith(_OWN_FOLDER):
+            trace = trace.tb_next
+        return "".join(traceback.format_exception(type(error), error, trace))[-8000:]
 
 
 def serve(link: Link) -> None:

@@ -54,11 +54,11 @@ def _is_the_programs(test: Any) -> bool:
     return getattr(getattr(inspect.unwrap(test), "__code__", None), "co_filename", "").endswith("/solution.py")
 
 
-def _prepare_tests(path: str, entry_point: str) -> None:
+def _prepare_tests(path: str, entry_point: str, private: list[str]) -> None:
     """The program is loaded into the tests' own names, as if it stood at the top of their file."""
     source, program_file = Path(path).read_text("utf-8"), os.path.abspath("solution.py")
     with suppress(Unusable):  # pytest is the one to report tests that do not compile.
-        tests = TestCode(source, entry_point, Path(program_file).read_text("utf-8"), under_pytest=True)
+        tests = TestCode(source, entry_point, Path(program_file).read_text("utf-8"), private, under_pytest=True)
         body = tests.guarded(program_file).body
         first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in body)
         first += 1 if first and ast.get_docstring(tests.tree) is not None else 0
@@ -67,8 +67,9 @@ def _prepare_tests(path: str, entry_point: str) -> None:
 
 
 def _run_pytest(arguments: list[str]) -> int:
-    *arguments, entry_point = arguments
-    _prepare_tests(arguments[0], entry_point)
+    """The arguments are the tests' file, the entry point, and the names that the tests keep for themselves."""
+    path, entry_point, *private = arguments
+    _prepare_tests(path, entry_point, private)
     token = os.environ.pop("FUZZEVAL_TOKEN")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
@@ -77,9 +78,7 @@ def _run_pytest(arguments: list[str]) -> int:
         meter = Coverage(data_file=None, branch=True, include=["solution.py"], config_file=False)
         meter.set_option("run:disable_warnings", ["no-data-collected"])
         meter.start()
-    status = pytest.main(
-        [*_OPTIONS.split(), *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()), *arguments], [tally]
-    )
+    status = pytest.main([*_OPTIONS.split(), *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()), path], [tally])
     if meter:
         meter.stop()
     if not status and tally.passed and not tally.dodged:

@@ -17,6 +17,9 @@ RELATIVE_TOLERANCE = 1e-7
 ABSOLUTE_TOLERANCE = 1e-6
 _SMALLEST_DIFFERENCE_SEEN = 1e-3  # as a share of a usual output, where outputs are too small for the default
 
+# What an iterator gave is a dict with this one key. One that has this many items may have had more.
+ITERATOR, MOST_ITEMS = "$type:iterator", 200
+
 _is_number = re.compile(r"[-+]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
 _NUMBERS = (bool, int, float, complex)
 _SETS = (set, frozenset)
@@ -57,6 +60,19 @@ def with_lists(value: Any) -> Any:
     return list(map(with_lists, value)) if type(value) in (list, tuple) else value
 
 
+def is_iterator(value: Any) -> bool:
+    return type(value) is dict and len(value) == 1 and type(value.get(ITERATOR)) is list
+
+
+def as_items(expected: Any, actual: Any) -> tuple[Any, Any]:
+    """Both as lists, for where it does not matter which kind of sequence or iterator holds the items."""
+    pair = [value[ITERATOR] if is_iterator(value) else value for value in (expected, actual)]
+    if not all(isinstance(value, list | tuple) for value in pair):
+        return pair[0], pair[1]
+    end = MOST_ITEMS if is_iterator(expected) or is_iterator(actual) else None
+    return list(pair[0][:end]), list(pair[1][:end])
+
+
 def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     if oracle == "truthy":
         return bool(expected) == bool(actual)
@@ -64,6 +80,10 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
         return True
     if oracle != "unordered":
         return False
+    if any(is_iterator(value) and len(value[ITERATOR]) == MOST_ITEMS for value in (expected, actual)):
+        # In another order other items come first, so only the number that were read can be compared.
+        return all(isinstance(one, _COLLECTIONS) and len(one) >= MOST_ITEMS for one in as_items(expected, actual))
+    expected, actual = as_items(expected, actual)
     if isinstance(expected, str) and isinstance(actual, str):
         expected, actual = list(expected), list(actual)
     if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
@@ -88,6 +108,8 @@ def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> boo
         return _close(expected, actual, tolerance)
     if isinstance(expected, _SETS) and isinstance(actual, _SETS):
         return _same_items(expected, actual, tolerance)
+    if is_iterator(expected):  # A program may as well give a list.
+        return same(*as_items(expected, actual), tolerance)
     if isinstance(expected, dict) and isinstance(actual, dict):
         if expected.keys() != actual.keys():  # They may still differ only as floats may.
             floats = not all(isinstance(key, (int, str)) for key in expected)

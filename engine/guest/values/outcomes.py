@@ -11,22 +11,19 @@ import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
-from itertools import islice
 from typing import Any, NamedTuple
 
-from ..loading import describe
 from .literals import NotPlain, decode, encode
-from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees
+from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items
+from .results import items_read
 
 RAISED = "!"  # then the exception's name and message
 LARGE = "#"  # then a digest of a value too long to be worth sending
-LAZY = "~"  # then the type's name, a space and the list of what a generator or a view gave
 TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is not plain data
 
 OVERRAN = f"{RAISED}out of steps"
 SKIPPED = f"{RAISED}no time left"  # The call was not made, since too many before it ran out of steps.
 LARGE_BYTES = 1 << 16
-MOST_LAZY_ITEMS = 100_000
 _EXACT_NUMBERS, _DEEPEST_NUMBER = {("fractions", "Fraction"), ("decimal", "Decimal")}, 8
 _SMALL = (bool, float, type(None))
 
@@ -41,6 +38,7 @@ class Parts(NamedTuple):
     dict_order: bool = False
     any_value: bool = False  # the returned value does not count, and is recorded as None
     printed_words: bool = False  # printed text is compared word by word, and not line by line
+    only_items: bool = False  # a list, a tuple and an iterator of the same items are the same value
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Parts:
@@ -57,7 +55,7 @@ NO_PARTS = Parts()
 class Returned(NamedTuple):
     """A call that came back."""
 
-    value: str  # a literal, or one of the marks LARGE, LAZY, TRUE_OBJECT and FALSE_OBJECT with what follows it
+    value: str  # a literal, or one of the marks LARGE, TRUE_OBJECT and FALSE_OBJECT with what follows it
     arguments_after: str = ""  # the literal of a dict of the watched arguments as the call left them, by place
     printed: str = ""  # the literal of what it printed, if that was watched
 
@@ -122,7 +120,7 @@ def outcomes_agree(
         return False
     try:
         if expected.value != actual.value:
-            one, other = plain_value(oracle, expected), plain_value(oracle, actual)
+            one, other = plain_value(expected), plain_value(actual)
             if not _values_agree(oracle, one, other, tolerance, parts):
                 return False
         return _effects_agree(oracle, expected, actual, tolerance, parts)
@@ -130,11 +128,9 @@ def outcomes_agree(
         return False
 
 
-def plain_value(oracle: str, outcome: Returned) -> Any:
+def plain_value(outcome: Returned) -> Any:
     """The plain data that is compared. Raises ValueError if there is none, or only its digest."""
-    if outcome.value.startswith(LAZY) and oracle == "unordered":
-        return decode(outcome.value.partition(" ")[2])
-    if outcome.value.startswith((LARGE, LAZY, TRUE_OBJECT, FALSE_OBJECT)):
+    if outcome.value.startswith((LARGE, TRUE_OBJECT, FALSE_OBJECT)):
         raise ValueError("it is not plain data")
     return decode(outcome.value)
 
@@ -156,12 +152,14 @@ def _effects_agree(oracle: str, expected: Returned, actual: Returned, tolerance:
 def _values_agree(oracle: str, expected: Any, actual: Any, tolerance: Tolerance, parts: Parts) -> bool:
     if parts.dict_order and type(expected) is dict is type(actual):
         return agrees("exact", list(expected.items()), list(actual.items()), tolerance)
+    if parts.only_items:
+        expected, actual = as_items(expected, actual)
     return agrees(oracle, expected, actual, tolerance)
 
 
 def is_plain(outcome: Outcome) -> bool:
     """Whether plain data was returned. It may be so large that only its digest is here."""
-    return isinstance(outcome, Returned) and not outcome.value.startswith((LAZY, TRUE_OBJECT, FALSE_OBJECT))
+    return isinstance(outcome, Returned) and not outcome.value.startswith((TRUE_OBJECT, FALSE_OBJECT))
 
 
 def answer(output: Any, *, truthy: bool = False, whole: bool = False) -> str:
@@ -196,19 +194,24 @@ def _with_plain_numbers(value: Any, depth: int = 0) -> Any:
 
 
 def _not_plain(output: Any, why: str) -> str:
-    kind = type(output)
     with suppress(ValueError, OverflowError):
         if isinstance(output, Iterable) and not isinstance(output, list | tuple | set | frozenset | dict | str | bytes):
-            items = list(islice(output, MOST_LAZY_ITEMS))
-            if len(items) < MOST_LAZY_ITEMS:
-                return f"{LAZY}{''.join(kind.__name__.split())} {encode(items)}"
-        elif "Fraction" in why or "Decimal" in why:
+            return encode(items_read(output))
+        if "Fraction" in why or "Decimal" in why:
             return encode(_with_plain_numbers(output))
     try:
         mark = TRUE_OBJECT if output else FALSE_OBJECT
     except Exception:
         mark = TRUE_OBJECT
     return mark + " ".join(why.split())
+
+
+def describe(error: BaseException) -> str:
+    try:
+        text = str(error)[:300]
+    except Exception:
+        text = ""
+    return f"{type(error).__name__}: {text}" if text else type(error).__name__
 
 
 def raised(error: BaseException, counted: tuple[str, ...] = ()) -> str:

@@ -12,10 +12,12 @@ from functools import cached_property
 from typing import Any
 
 from fuzzeval.engine.guest.base_tests.names import deserves_second_run, needs_process_of
+from fuzzeval.engine.guest.base_tests.script import private_names
 from fuzzeval.engine.guest.protocols import Recorded, ReferenceCalls
 from fuzzeval.engine.guest.values.outcomes import read_outcome
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, Wait
 from fuzzeval.engine.model.grade import Grade, Verdict
+from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.executor import Unloadable
 from fuzzeval.engine.targets.failures import failed_on
@@ -29,8 +31,8 @@ _PASS = Grade(Verdict.PASS, True, True, True)
 class AssertTests:
     """One task's base tests, as statements that raise on a failure."""
 
-    def __init__(self, code: str, reference: Callable[[], Remote[ReferenceCalls]]) -> None:
-        self._code, self._reference = code, reference
+    def __init__(self, task: Task, reference: Callable[[], Remote[ReferenceCalls]]) -> None:
+        self._task, self._reference = task, reference
 
     @cached_property
     def recorded(self) -> Recorded:
@@ -91,7 +93,8 @@ class AssertTests:
         return failed_on(case_for(text, kwargs), read_outcome(said), detail)
 
     def _run_in_program(self, executor: PythonExecutor) -> Grade:
-        executor.take_tests(self._code)
+        task = self._task
+        executor.take_tests(task.base_tests, private_names(task.base_tests, task.reference, task.prompt))
         return _PASS
 
 

@@ -116,12 +116,14 @@ class PythonExecutor:
         """Each outcome as text, whole and with any change to its arguments. Raises ProcessEnded and Unloadable."""
         return self._answers(batch, Comparison(), whole=True, as_base_tests=True)
 
-    def take_tests(self, tests: str) -> None:
+    def take_tests(self, tests: str, private: list[str]) -> None:
         """Run base tests inside the program's process. Raises Unloadable unless they run to their last line."""
         token = secrets.token_hex(16)
         self._forget()
         with self._faults_explained(()):
-            reply = self._exchange(TestsRequest(tests=tests, token=token), self._reference_s + limits.PROGRAM_S / 2)
+            reply = self._exchange(
+                TestsRequest(tests=tests, private=private, token=token), self._reference_s + limits.PROGRAM_S / 2
+            )
             if reply.get("token") != token:
                 raise _Fault(Verdict.CRASH, _TAMPERED)
         self._keep_evidence("")

@@ -10,7 +10,8 @@ from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
-from fuzzeval.engine.targets.python.parts import ORDER_BLIND, infer_parts, name_called
+from fuzzeval.engine.targets.python.changes import name_called
+from fuzzeval.engine.targets.python.parts import ORDER_BLIND, infer_parts
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _DEFAULT_TOLERANCE, _LARGEST_NEAR_ZERO = 1e-6, 1e-3

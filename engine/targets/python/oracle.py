@@ -1,10 +1,11 @@
-"""Judging what Python functions return: values too large to send, generators, and a task's own checker."""
+"""Judging what Python functions return: values too large to send, and a task's own checker."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 
 from fuzzeval.engine.guest.protocols import ReferenceCalls
+from fuzzeval.engine.guest.values.oracles import ITERATOR
 from fuzzeval.engine.guest.values.outcomes import (
     LARGE,
     LARGE_BYTES,
@@ -42,7 +43,8 @@ class PythonOracle(Oracle):
             and (_is_large(expected) or _is_large(actual))
         ):
             short = min((len(one.value) for one in (expected, actual) if not _is_large(one)), default=LARGE_BYTES)
-            if short < LARGE_BYTES // 16 and not self.comparison.tolerance.repeats:
+            is_cut = ITERATOR in expected.value or ITERATOR in actual.value
+            if short < LARGE_BYTES // 16 and not (self.comparison.tolerance.repeats or is_cut):
                 return False
             return self.agree(self._whole_expected(case, expected), _whole(case, actual, executor))
         return self.agree(expected, actual)

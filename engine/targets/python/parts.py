@@ -5,23 +5,24 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
-from fuzzeval.engine.guest.loading import definition_of
+from fuzzeval.engine.guest.loading import Function, definition_of
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.targets.python.changes import changed_names, is_read, name_called, own_nodes, root_name
 
-_CHANGING_METHODS = re.compile(
-    r"append(left)?|extend(left)?|insert|remove|pop(left|item)?|clear|sort|reverse|add|discard|setdefault|\w*update"
-)
-_CHANGING_FUNCTIONS = ("shuffle", "heapify", "heappush", "heappop", "heapreplace", "insort", "insort_left")
 ORDER_BLIND = ("set", "frozenset", "sorted", "Counter")
 _COPIES = ("list", "tuple", "dict", *ORDER_BLIND)
 _DICTS = ("dict", "OrderedDict", "defaultdict")
 _EQUALITIES = ("assertEqual", "assertListEqual", "assertDictEqual", "assertSetEqual", "assertSequenceEqual")
 
 _in_place = re.compile(r"(?i)\bin[- ]?place\b(?! of\b)|\b(?:modif|mutat)\w+ the (?:given|input|original)\b")
+_describes_in_place = re.compile(
+    r"(?i)\b(?:is|are|as) (?:[\w-]+,? ){0,5}in[- ]?place,? (?:[\w-]+,? ){0,3}(?:algorithm|sort|technique)s?\b"
+)
 _waives = re.compile(r"(?i)(?:\b(?:may|can|could|allowed|optional\w*|free to|either|not|never|without)|n't)\b[^.\n]*$")
 _describes_input = re.compile(r"(?i)\b(?:given|takes?|receives?|accepts?) an? (?:(?!\breturn)[^.\n])*$")
 _any_order = re.compile(r"(?i)any order|order\b[^.\n]{0,30} (?:(?:may|can) (?:be )?chang|(?:does not|doesn't) matter)")
@@ -61,23 +62,33 @@ def infer_parts(task: Task, tests: ast.Module) -> Inferred:
         )
         return Inferred(parts, (f"a decision says what counts: {', '.join(dict.fromkeys(('value', *chosen)))}",))
     names, why_arguments = evidence.arguments()
-    why_printed, exceptions, why_order = evidence.printed(), evidence.exceptions(), evidence.dict_order()
+    why_printed, exceptions, why_order = evidence.printed(), evidence.exceptions, evidence.dict_order()
     leading = bool(names) and evidence.counts_leading_items()
     which = f"the first items of {', '.join(names)}" if leading else ", ".join(names)
+    only_items = evidence.reads_only_items()
     reasons = (
         names and f"{which} must be left as the reference leaves it, since {why_arguments}",
         why_printed and f"printed text counts, since {why_printed}",
         exceptions and f"raising {' or '.join(exceptions)} counts, since the reference does and the task names it",
         why_order and f"a dict's order counts, since {why_order}",
+        only_items and "only the items count, since the base tests make a list or a tuple of each output",
     )
-    any_value = bool(names or why_printed) and evidence.ignores_value()
-    by_words = bool(why_printed) and evidence.splits_printed_text()
-    parts = Parts(evidence.places(names), leading, bool(why_printed), exceptions, bool(why_order), any_value, by_words)
+    parts = Parts(
+        arguments=evidence.places(names),
+        leading_items=leading,
+        printed=bool(why_printed),
+        exceptions=exceptions,
+        dict_order=bool(why_order),
+        any_value=bool(names or why_printed) and evidence.ignores_value(),
+        printed_words=bool(why_printed) and evidence.splits_printed_text(),
+        only_items=only_items,
+    )
     return Inferred(parts, tuple(str(reason) for reason in reasons if reason), bool(names) and evidence.any_order())
 
 
 def asks_for_in_place(statement: str) -> bool:
-    """Whether it demands that, and does not just allow or forbid it."""
+    """Whether it demands that, and does not just allow it, forbid it or say it of an algorithm."""
+    statement = _describes_in_place.sub("", statement)
     return any(not _waives.search(clause) for clause in _clauses_ending_in(_in_place, statement))
 
 
@@ -86,81 +97,23 @@ def _clauses_ending_in(phrase: re.Pattern[str], statement: str) -> Iterator[str]
         yield re.split(r"[,;:]| but | and ", statement[max(0, found.start() - 60) : found.start()])[-1] + found[0]
 
 
-def returns_nothing(function: ast.FunctionDef) -> bool:
+def returns_nothing(function: Function) -> bool:
     return not any(
         isinstance(node, ast.Yield | ast.YieldFrom)
         or (isinstance(node, ast.Return) and node.value and ast.unparse(node.value) != "None")
-        for node in _own_nodes(function)
+        for node in own_nodes(function)
     )
-
-
-def name_called(call: ast.AST | None) -> str:
-    function = call.func if isinstance(call, ast.Call) else None
-    return str(getattr(function, "id", None) or getattr(function, "attr", ""))
-
-
-def _own_nodes(node: ast.AST) -> Iterator[ast.AST]:
-    """Those of a function's body, without the functions and classes inside it."""
-    for child in ast.iter_child_nodes(node):
-        if not isinstance(child, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef | ast.Lambda):
-            yield child
-            yield from _own_nodes(child)
-
-
-def _root(node: ast.AST) -> str:
-    """The variable that an expression such as `grid[0][1]` or `table.items()` is a part of."""
-    while True:
-        if isinstance(node, ast.Subscript) and not (isinstance(node.slice, ast.Slice) and _is_read(node)):
-            node = node.value
-        elif isinstance(node, ast.Call) and name_called(node) in ("values", "items", "get", "setdefault"):
-            node = getattr(node.func, "value", node.func)
-        elif isinstance(node, ast.Call) and name_called(node) in ("enumerate", "reversed") and node.args:
-            node = node.args[0]
-        else:
-            return node.id if isinstance(node, ast.Name) else ""
-
-
-def _is_read(node: ast.AST) -> bool:
-    return isinstance(getattr(node, "ctx", None), ast.Load)
-
-
-def _changed_names(function: ast.FunctionDef, others: dict[str, ast.FunctionDef]) -> set[str]:
-    """The variables whose objects a function may change, itself or through the `others` that it calls."""
-    changed: set[str] = set()
-    parts_of: list[tuple[str, str]] = []  # a variable, and the one that it was given a part of
-    for node in ast.walk(function):
-        if isinstance(node, ast.Subscript) and not _is_read(node):
-            changed.add(_root(node))
-        elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.List | ast.ListComp | ast.Set | ast.Dict):
-            changed.add(_root(node.target))
-        elif isinstance(node, ast.Assign | ast.For | ast.comprehension):
-            source, targets = (node.value, node.targets) if isinstance(node, ast.Assign) else (node.iter, [node.target])
-            names = (one for target in targets for one in ast.walk(target) if isinstance(one, ast.Name))
-            parts_of += [(name.id, _root(source)) for name in names if not _is_read(name)]
-        elif isinstance(node, ast.Call):
-            name = name_called(node)
-            if callee := others.get(name):
-                inside = _changed_names(callee, {key: one for key, one in others.items() if key != name})
-                parameters = [one.arg for one in callee.args.args if one.arg != "self"]
-                changed |= {_root(given) for given, one in zip(node.args, parameters, strict=False) if one in inside}
-            elif name in _CHANGING_FUNCTIONS and node.args:
-                changed.add(_root(node.args[0]))
-            elif isinstance(node.func, ast.Attribute) and _CHANGING_METHODS.fullmatch(name):
-                changed.add(_root(node.func.value))
-    for _ in range(3):  # as deep as loops over rows and their cells usually go
-        changed |= {whole for part, whole in parts_of if part in changed}
-    return changed
 
 
 class _Evidence:
     """What a task's reference, statement and base tests say about the effects of a call."""
 
-    def __init__(self, task: Task, module: ast.Module, function: ast.FunctionDef, tests: ast.Module) -> None:
+    def __init__(self, task: Task, module: ast.Module, function: Function, tests: ast.Module) -> None:
         self._task, self._function = task, function
         self._statement = task.prompt or ast.get_docstring(function) or ""
         self._positional = [one.arg for one in (*function.args.posonlyargs, *function.args.args)]
         self.parameters = [*self._positional, *(one.arg for one in function.args.kwonlyargs)]
-        self._functions = {node.name: node for node in ast.walk(module) if isinstance(node, ast.FunctionDef)}
+        self._functions = {node.name: node for node in ast.walk(module) if isinstance(node, Function)}
         nodes = list(self._reachable_nodes())
         raised = (node.exc for node in nodes if isinstance(node, ast.Raise) and node.exc)
         self.raised = tuple(sorted({name_called(one) or getattr(one, "id", "") for one in raised} - {""}))
@@ -169,7 +122,7 @@ class _Evidence:
         self._tests = list(ast.walk(tests))
         self._parents = {child: node for node in self._tests for child in ast.iter_child_nodes(node)}
         # HumanEval's tests get the function as the parameter of `check`.
-        checks = (node for node in self._tests if isinstance(node, ast.FunctionDef) and node.name == "check")
+        checks = (node for node in self._tests if isinstance(node, Function) and node.name == "check")
         aliases = {task.entry_point, *(one.arg for node in checks for one in node.args.args[:1])}
         self._calls = [node for node in self._tests if isinstance(node, ast.Call) and name_called(node) in aliases]
         self._results = self._reads_of(self._calls)
@@ -188,7 +141,7 @@ class _Evidence:
         return tuple(self._positional.index(name) if name in self._positional else name for name in names)
 
     def _changed(self) -> list[str]:
-        changed = _changed_names(self._function, self._functions)
+        changed = changed_names(self._function, self._functions)
         return [name for name in self.parameters if name in changed]
 
     def _uses_after_calls(self) -> Iterator[tuple[str, ast.Name]]:
@@ -202,7 +155,7 @@ class _Evidence:
                     continue
                 later = (one for one in variables if one.id == argument.id and (one.lineno, one.col_offset) >= end)
                 for use in sorted(later, key=lambda one: (one.lineno, one.col_offset)):
-                    if not _is_read(use):
+                    if not is_read(use):
                         break
                     if self._parents[use] not in self._calls:
                         yield parameter, use
@@ -222,13 +175,13 @@ class _Evidence:
     def _names_given(self, sources: Iterable[ast.AST]) -> set[str]:
         """The variables that the tests assign one of these expressions to."""
         parents = (self._parents[source] for source in sources)
-        return {_root(parent.targets[0]) for parent in parents if isinstance(parent, ast.Assign)}
+        return {root_name(parent.targets[0]) for parent in parents if isinstance(parent, ast.Assign)}
 
     def _reads_of(self, sources: Sequence[ast.AST]) -> list[ast.AST]:
         names = self._names_given(sources)
         if not names:
             return list(sources)
-        return [*sources, *(one for one in self._tests if getattr(one, "id", None) in names and _is_read(one))]
+        return [*sources, *(one for one in self._tests if getattr(one, "id", None) in names and is_read(one))]
 
     def _holds_a_result(self, node: ast.AST) -> bool:
         return not set(ast.walk(node)).isdisjoint(self._results)
@@ -277,12 +230,13 @@ class _Evidence:
         """Why printed text counts, if it does."""
         if not self._prints:
             return ""
-        if reads := self._reads_of_printed_text():
+        if reads := self._reads_of_printed_text:
             # Tests that only look for a word in it leave the rest of the text free.
             return "the base tests capture it" if any(map(self._is_compared, reads)) else ""
-        is_a_trace = (self._changed() or self.exceptions()) and not _asks_to_print.search(self._statement)
+        is_a_trace = (self._changed() or self.exceptions) and not _asks_to_print.search(self._statement)
         return "the reference prints and returns nothing" if self._returns_nothing and not is_a_trace else ""
 
+    @cached_property
     def _reads_of_printed_text(self) -> list[ast.AST]:
         """The places where the tests have the text that they captured, also from a helper that returns it."""
         if not re.search("stdout|readouterr", self._task.base_tests):
@@ -291,13 +245,13 @@ class _Evidence:
         captures = (one for one in calls if name_called(one) in ("getvalue", "readouterr"))
         reads = self._reads_of([self._outermost_call(one) for one in captures])
         returns = {self._parents[one] for one in reads if isinstance(self._parents[one], ast.Return)}
-        functions = (one for one in self._tests if isinstance(one, ast.FunctionDef))
-        helpers = {one.name for one in functions if returns.intersection(_own_nodes(one))}
+        functions = (one for one in self._tests if isinstance(one, Function))
+        helpers = {one.name for one in functions if returns.intersection(own_nodes(one))}
         return reads + self._reads_of([self._outermost_call(one) for one in calls if name_called(one) in helpers])
 
     def splits_printed_text(self) -> bool:
         """Whether the tests take it apart at any white space, so that line breaks do not matter to them."""
-        reads = self._reads_of_printed_text()
+        reads = self._reads_of_printed_text
         whole = (self._outermost_call(one) for one in reads if isinstance(one, ast.expr))
         return any(".split()" in ast.unparse(one) for one in whole)
 
@@ -306,6 +260,11 @@ class _Evidence:
         is_unused = all(isinstance(self._parents[call], ast.Expr) for call in self._calls)
         return self._returns_nothing and is_unused and not re.search(r"(?i)\breturns? `?None", self._statement)
 
+    def reads_only_items(self) -> bool:
+        parents = [self._parents[node] for node in self._results if not isinstance(self._parents[node], ast.Assign)]
+        are_lists = all(name_called(parent) in ("list", "tuple") for parent in parents)
+        return bool(parents) and are_lists and not self._gives_a_dict()
+
     def _outermost_call(self, node: ast.expr) -> ast.expr:
         """From `out.getvalue()` to the whole of `out.getvalue().strip()`."""
         parent = self._parents[node]
@@ -313,6 +272,7 @@ class _Evidence:
             return self._outermost_call(parent)
         return node
 
+    @cached_property
     def exceptions(self) -> tuple[str, ...]:
         # A prompt that is code to continue may hold a helper's own `raise`, which demands nothing.
         words = re.sub(r"(?m)^\s*raise \w+\(.*", "", f"{self._statement}\n{self._task.base_tests}")
@@ -341,7 +301,7 @@ class _Evidence:
         function = self._function
         if function.returns and re.match(r"(?i)[\w.]*dict\b", ast.unparse(function.returns)):
             return True
-        nodes = list(_own_nodes(function))
+        nodes = list(own_nodes(function))
         results = [node.value for node in nodes if isinstance(node, ast.Return) and node.value]
         names = {node.id for node in results if isinstance(node, ast.Name)}
         for node in nodes:

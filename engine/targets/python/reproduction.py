@@ -36,6 +36,7 @@ def check(passed):
     from guest.values.literals import decode, freeze
     from guest.values.oracles import Tolerance
     from guest.values.outcomes import Parts, Returned, answer, is_plain, outcomes_agree, raised, read_outcome
+    from guest.values.results import completing
 
     parts, tolerance = Parts(*PARTS), Tolerance(*TOLERANCE)
 
@@ -43,7 +44,7 @@ def check(passed):
         recorder = Recorder(parts)
         try:
             names = load(build(source, name, name), name=name)
-            function = bind(names, ENTRY_POINT) or names[ENTRY_POINT]
+            function = completing(bind(names, ENTRY_POINT) or names[ENTRY_POINT])
             output, more = recorder.call(function, *arguments_of(freeze((ARGS, KWARGS)), names))
             return answer(output, truthy=ORACLE == "truthy", whole=True) + more
         except BaseException as error:
@@ -100,7 +101,7 @@ if __name__ == "__main__":
 _SUPPORT_FILES = (
     "__init__",
     "loading",
-    *(f"values/{name}" for name in ("__init__", "calls", "literals", "oracles", "outcomes")),
+    *(f"values/{name}" for name in ("__init__", "calls", "literals", "oracles", "outcomes", "results", "event_loop")),
 )
 _SUPPORT_FOLDERS = ("invokers", "values/types")
 

@@ -90,7 +90,7 @@ class PythonTarget(Target):
 
     @cached_property
     def _assert_tests(self) -> AssertTests:
-        return AssertTests(self.task.base_tests, self.reference)
+        return AssertTests(self.task, self.reference)
 
     @cached_property
     def _listed_base(self) -> Batch:

@@ -75,7 +75,7 @@ def _checked(failure_of: Callable[[str], str], source: str, idle_programs: list[
 def _failure_under_pytest(task: dict[str, Any], timeout_s: float | None, source: str) -> str:
     """For base tests that are written for pytest or unittest. Only if they all pass is the token's file made."""
     token, cpu_s = secrets.token_hex(16), task["pytest_s"]
-    order: dict[str, Any] = {"argv": ["pytest", "test_solution.py", task["entry_point"]]}
+    order: dict[str, Any] = {"argv": ["pytest", "test_solution.py", task["entry_point"], *task["private"]]}
     order |= {"env": {"FUZZEVAL_TOKEN": f"$HERE/{token}"}}
     order |= {"stdin": None, "cpu_s": cpu_s, "stdout_bytes": PRINTED_BYTES, "token": token, "is_program": True}
     files = {"solution.py": source.encode(), "test_solution.py": task["base_tests"].encode(errors="backslashreplace")}
@@ -125,7 +125,7 @@ class Grader:
                 program = stack.enter_context(self._started(source))
                 if not self._listed and not self._passes_behind_proxy(program, source):
                     with self._started(source) as apart:  # What the tests set up must not reach the suite's calls.
-                        request = {"tests": self._task["base_tests"], "token": ""}
+                        request = {"tests": self._task["base_tests"], "private": self._task["private"], "token": ""}
                         self._exchange(apart, request, self._reference_s + limits.PROGRAM_S / 2)
                     program = stack.enter_context(self._started(source))
                 outcomes = self._call(program, self._tests, as_base_tests=False)

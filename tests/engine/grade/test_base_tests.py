@@ -167,3 +167,16 @@ def test_compiled_tests_that_only_print_give_no_verdict(results, need):
     need("c")
     tests = '#include <stdio.h>\nint main(void) { puts(f(1) == 2 ? "PASS" : "FAIL"); }'
     assert "does nothing passes" in results(tests, "int f(int n) { return n + 1; }", language="c")[0]
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "import os\ntable = [1, 2]\nfor n in table: assert f(n) == n * 10",
+        "import pytest\ntable = [1, 2]\n@pytest.mark.parametrize('n', table)\ndef test_it(n): assert f(n) == n * 10",
+    ],
+    ids=["script", "pytest"],
+)
+def test_a_variable_of_the_tests_leaves_the_programs_own_alone(results, tests):
+    right = "table = {1: 10, 2: 20}\ndef f(n): return table[n]"
+    assert results(tests, right, "def f(n): return n", canonical_solution="def f(n): return n * 10") == [True, False]

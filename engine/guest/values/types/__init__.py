@@ -27,7 +27,7 @@ class ValueType(Protocol):
         """The shape that mutates data like the samples. `infer` gives the usual one for any plain data."""
 
 
-_MODULES = {"date": "dates"}  # by the name that follows the tag
+_MODULES = {"date": "dates", "iterator": "iterators"}  # by the name that follows the tag
 VALUE_TYPES: dict[str, ValueType] = {name: import_module(f".{module}", __name__) for name, module in _MODULES.items()}
 
 

@@ -1,0 +1,46 @@
+"""Seeing a call through: a coroutine is awaited, and an iterator is read to a limit."""
+
+from __future__ import annotations
+
+import functools
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, MappingView
+from itertools import islice
+from typing import Any
+
+from .oracles import ITERATOR, MOST_ITEMS
+
+_READY = frozenset((type(None), bool, int, float, str, bytes, list, dict, set))
+_MOST_ITERATORS = 8  # in a tuple that is returned, as by a function that splits one iterator into several
+
+
+def completing(function: Callable[..., Any]) -> Callable[..., Any]:
+    """The function, giving the finished result of each call. Its `__wrapped__` is the function itself."""
+
+    @functools.wraps(function, updated=())
+    def complete(*args: Any, **kwargs: Any) -> Any:
+        output = function(*args, **kwargs)
+        return output if type(output) in _READY else _finished(output)
+
+    return complete
+
+
+def is_unfinished(output: object) -> bool:
+    return isinstance(output, Awaitable | AsyncIterator | Iterator)
+
+
+def items_read(items: Iterable[Any]) -> dict[str, list[Any]]:
+    """An iterator's first items, in the form in which they are stored and compared."""
+    return {ITERATOR: [item if type(item) in _READY else _finished(item) for item in islice(items, MOST_ITEMS)]}
+
+
+def _finished(output: Any) -> Any:
+    if type(output) is tuple:
+        is_ready = len(output) > _MOST_ITERATORS or _READY.issuperset(map(type, output))
+        return output if is_ready else tuple(map(_finished, output))
+    if isinstance(output, Iterator | MappingView | range):
+        return items_read(output)  # type: ignore[arg-type]
+    if isinstance(output, Awaitable | AsyncIterator):
+        from .event_loop import awaited  # asyncio takes longer to import than most programs take to grade.
+
+        return _finished(awaited(output, MOST_ITEMS))
+    return output

@@ -1,0 +1,65 @@
+"""References whose result is not ready when they return, and those that raise one type for several causes."""
+
+import pytest
+
+from fuzzeval.engine.grade.grader import grade
+from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.targets.choice import target_for
+
+RUN = "import asyncio\n"
+CASES = {
+    "generator": (
+        "def f(n):\n    yield from range(0, n, 2)",
+        "assert list(f(5)) == [0, 2, 4]",
+        ["def f(n): return list(range(0, n, 2))", "def f(n): return (i for i in range(n) if i % 2 == 0)"],
+        "def f(n): yield from range(0, n + 1, 2)",
+    ),
+    "endless generator": (
+        "def f(n):\n    while True:\n        yield n\n        n += 3",
+        "assert next(f(5)) == 5",
+        ["import itertools\ndef f(n): return itertools.count(n, 3)"],
+        "import itertools\ndef f(n): return itertools.count(n, 2)",
+    ),
+    "two iterators": (
+        "def f(a): return filter(lambda x: x > 3, a), filter(lambda x: x <= 3, a)",
+        "assert [list(one) for one in f([1, 7, 2])] == [[7], [1, 2]]",
+        ["def f(a): return [x for x in a if x > 3], [x for x in a if x <= 3]"],
+        "def f(a): return [x for x in a if x > 4], [x for x in a if x <= 4]",
+    ),
+    "list that the tests only read": (
+        "def f(n): return list(range(n))",
+        "assert list(f(3)) == [0, 1, 2]\nassert list(f(500))[-1] == 499",
+        ["def f(n): yield from range(n)", "def f(n): return tuple(range(n))"],
+        "def f(n): yield from range(n if n != 7 else 0)",
+    ),
+    "coroutine": (
+        RUN + "async def f(n):\n    await asyncio.sleep(0.05)\n    return n * 2",
+        RUN + "async def main(): assert await f(2) == 4\nasyncio.run(main())",
+        ["async def f(n): return n + n"],
+        "async def f(n): return n * n",
+    ),
+    "asynchronous generator": (
+        "async def f(n):\n    for i in range(n): yield i * i",
+        RUN + "async def main(): assert [x async for x in f(2)] == [0, 1]\nasyncio.run(main())",
+        ["async def f(n):\n    for i in range(n): yield i ** 2"],
+        "async def f(n):\n    for i in range(n): yield i",
+    ),
+}
+
+
+@pytest.mark.parametrize(("reference", "tests", "right", "wrong"), CASES.values(), ids=CASES)
+def test_the_finished_result_is_compared(servers, make_task, fuzz, reference, tests, right, wrong):
+    suite = fuzz(reference, tests, target=40)
+    assert len(suite.tests) == 40
+    with target_for(servers, make_task(reference, tests), suite) as target:
+        assert [grade(target, program).detail for program in (reference, *right)] == [""] * (1 + len(right))
+        failed = grade(target, wrong)
+    assert failed.base_passed
+    assert not failed.strict_passed
+
+
+def test_a_raise_that_no_seed_reaches_gives_only_edge_tests(fuzz):
+    reference = "def f(n):\n    if n < 3: raise ValueError\n    if n == 7: raise ValueError\n    return n"
+    tests = "assert f(9) == 9\ntry: f(1)\nexcept ValueError: pass\nelse: assert False"
+    tiers = {test.input: test.tier for test in fuzz(reference, tests).tests if test.output == "!ValueError"}
+    assert (tiers["(2,)"], tiers["(7,)"]) == (Tier.CORE, Tier.EDGE)
