@@ -9,13 +9,12 @@ from typing import ClassVar
 from rich.text import Text
 from textual import on
 from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.screen import Screen
 
 from fuzzeval.sessions.store.session import Store
-from fuzzeval.tui.keys import bind
+from fuzzeval.tui.keys import KeyCommands, bind
 from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
-from fuzzeval.tui.palette import KeyCommands
 from fuzzeval.tui.screens.dialogs import HelpDialog, tell
 from fuzzeval.tui.screens.picker import PickerScreen
 from fuzzeval.tui.screens.session import SessionScreen
@@ -46,7 +45,7 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
     KEYS_TITLE = "Everywhere"
     CSS_PATH: ClassVar = ["styles/app.tcss", "styles/tabs.tcss"]
     COMMANDS: ClassVar = {KeyCommands}
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("question_mark", "help", "Explain the focused pane and list its keys", "Help"),
         bind("t", "switch_theme", "Switch between the light and dark themes", "Theme", show=False),
         Binding("ctrl+p", "command_palette", tooltip="Search the commands that apply now", id="palette", show=False),

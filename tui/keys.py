@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from textual.binding import ActiveBinding, Binding
+from textual.command import DiscoveryHit, Hit, Hits, Provider
 from textual.screen import Screen
 
 _NAMES = {
@@ -50,3 +52,23 @@ def bind(
 ) -> Binding:
     """A binding for the help. With a `label` it is in the palette too, and in the key bar unless `show` is false."""
     return Binding(keys, action, label, show=show and bool(label), tooltip=tooltip, id=action, priority=priority)
+
+
+class KeyCommands(Provider):
+    """Fills the command palette from the bindings."""
+
+    def _commands(self) -> list[tuple[str, partial[Any]]]:
+        return [
+            (f"{binding.tooltip}  ({key_name(binding.key)})", partial(self.app.run_action, binding.action, node))
+            for node, binding, *_ in applicable(self.screen)
+        ]
+
+    async def discover(self) -> Hits:
+        for title, run in self._commands():
+            yield DiscoveryHit(title, run)
+
+    async def search(self, query: str) -> Hits:
+        matcher = self.matcher(query)
+        for title, run in self._commands():
+            if score := matcher.match(title):
+                yield Hit(score, matcher.highlight(title), run)

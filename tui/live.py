@@ -80,9 +80,8 @@ class SnapshotReader:
         self._detail_row: TaskRow | None = None
         self._events: tuple[Event, ...] = ()
         self._findings: dict[FindingKind, list[FindingGroup]] = {}
-        self._findings_read: dict[FindingKind, tuple[int, float]] = {}
         self._disputes: list[Dispute] | None = None
-        self._disputes_read: tuple[object, float] = (None, -FINDINGS_INTERVAL_S)
+        self._last_read: dict[str, tuple[object, float]] = {}  # the revision and the time, for each of those
 
     def read(self, interest: Interest) -> Snapshot:
         overview = self._store.overview()
@@ -91,12 +90,19 @@ class SnapshotReader:
         if interest.events:
             self._read_events()
         running = overview.state is RunState.RUNNING
-        if interest.findings:
-            self._read_findings(interest.findings, running)
+        if (kind := interest.findings) and self._is_due(kind, self._revision, running):
+            from fuzzeval.sessions.findings.triage import groups
+
+            self._findings = self._findings | {kind: groups(self._store, kind)}
+            self._last_read[kind] = (self._revision, time.monotonic())
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
-        if interest.disputes:
-            self._read_disputes((self._revision, grading.revision, overview.disputes, overview.state), running)
+        revision = (self._revision, grading.revision, overview.disputes, overview.state)
+        if interest.disputes and self._is_due("disputes", revision, running):
+            from fuzzeval.sessions.findings.disputes import disputes
+
+            self._disputes = disputes(self._store)
+            self._last_read["disputes"] = (revision, time.monotonic())
         return Snapshot(
             interest,
             overview,
@@ -132,20 +138,9 @@ class SnapshotReader:
         if fresh := self._store.events(self._events[0].id if self._events else 0, FEED_LENGTH):
             self._events = (*reversed(fresh), *self._events)[:FEED_LENGTH]
 
-    def _read_findings(self, kind: FindingKind, running: bool) -> None:
-        from fuzzeval.sessions.findings.triage import groups
-
-        revision, when = self._findings_read.get(kind, (-1, -FINDINGS_INTERVAL_S))
-        if revision != self._revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
-            self._findings = self._findings | {kind: groups(self._store, kind)}
-            self._findings_read[kind] = (self._revision, time.monotonic())
-
-    def _read_disputes(self, revision: object, running: bool) -> None:
-        from fuzzeval.sessions.findings.disputes import disputes
-
-        known, when = self._disputes_read
-        if known != revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S):
-            self._disputes, self._disputes_read = disputes(self._store), (revision, time.monotonic())
+    def _is_due(self, name: str, revision: object, running: bool) -> bool:
+        known, when = self._last_read.get(name, (None, -FINDINGS_INTERVAL_S))
+        return known != revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S)
 
 
 class LiveSession:

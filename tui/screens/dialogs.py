@@ -7,16 +7,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, ClassVar, Generic, TypeVar
 
+from textual import on
 from textual.app import App, ComposeResult
-from textual.binding import BindingType
 from textual.dom import DOMNode
 from textual.screen import ModalScreen
 
 from fuzzeval.tui.keys import bind, key_rows
 from fuzzeval.tui.text.figures import plural
-from fuzzeval.tui.text.styled import Line, chop, labelled, printable, wrap
+from fuzzeval.tui.text.styled import Line, chop, labelled, paragraph, printable, prose, wrap
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Document
+from fuzzeval.tui.widgets.table import Table
 
 T = TypeVar("T")
 _INDENT = 12
@@ -40,7 +41,23 @@ class Chooser(ModalScreen[T | None], Generic[T], inherit_bindings=False):
     """A dialog that returns the user's choice, or None."""
 
     BLANK = True
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q", "dismiss", "Close without choosing", "Cancel")]
+    BINDINGS: ClassVar = [bind("escape,q", "dismiss", "Close without choosing", "Cancel")]
+
+
+class TableChooser(Chooser[T]):
+    """A dialog that returns a row of its table, or what `choice` makes of it."""
+
+    _table: Table[Any]
+
+    def compose(self) -> ComposeResult:
+        yield from (self._table, KeyBar())
+
+    def choice(self) -> T | None:
+        return self._table.selected
+
+    @on(Table.Chosen)
+    def _chosen(self) -> None:
+        self.dismiss(self.choice())
 
 
 class Dialog(ModalScreen[None], inherit_bindings=False):
@@ -48,11 +65,11 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
 
     KEYS_TITLE = "Dialogs"
     BLANK = True
-    BINDINGS: ClassVar[list[BindingType]] = [bind("escape,q,enter,question_mark", "dismiss", "Close", "Close")]
+    BINDINGS: ClassVar = [bind("escape,q,enter,question_mark", "dismiss", "Close", "Close")]
 
     def __init__(self, title: str) -> None:
         super().__init__()
-        self.body = Document(classes="pane")
+        self.body = Document()
         self.body.set_title([(title, "")])
 
     def lay_out(self, width: int) -> list[Line]:
@@ -71,7 +88,7 @@ class ValueDialog(Dialog):
     """
 
     KEYS_TITLE = "A value in full"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("c", "copy", "Copy the chosen value", "Copy"),
         bind("w", "save", "Save the chosen value to a new file in the current folder", "Save to file"),
         bind("tab", "next", "Choose the next value", "Next value"),
@@ -87,9 +104,7 @@ class ValueDialog(Dialog):
 
     def lay_out(self, width: int) -> list[Line]:
         available = width - _INDENT - 1
-        lines = [
-            line for label, text in self._notes for line in labelled(f" {label}", wrap(text, "", available), _INDENT)
-        ]
+        lines = [line for label, text in self._notes for line in prose(label, text, "", width, _INDENT)]
         for index, (label, text) in enumerate(self._values):
             parts = text.replace("\r\n", "\n").strip("\n").split("\n")
             rows = [row for part in parts for row in chop([(part.expandtabs(4), "")], available)]
@@ -146,7 +161,7 @@ class HelpDialog(Dialog):
     def lay_out(self, width: int) -> list[Line]:
         lines: list[Line] = []
         if self._about:
-            lines += [[(f" The {self._pane} pane", "bold")], *labelled("", wrap(self._about, "", width - 2), 1), []]
+            lines += [[(f" The {self._pane} pane", "bold")], *paragraph(self._about, "", width), []]
         for title, rows in self._sections:
             lines.append([(f" {title}", "bold")])
             for keys, meaning in rows:

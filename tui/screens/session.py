@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.message import Message
 
 from fuzzeval.sessions.store.views import RunState, TaskRow
@@ -27,7 +26,7 @@ from fuzzeval.tui.tabs.triage.base import TriageTab
 from fuzzeval.tui.tabs.triage.disputes import DisputesTab
 from fuzzeval.tui.tabs.triage.flaky import FlakyTab
 from fuzzeval.tui.tabs.triage.timeouts import TimeoutsTab
-from fuzzeval.tui.text.figures import input_text
+from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
 from fuzzeval.tui.widgets.lines import BlankContainer
@@ -46,7 +45,7 @@ class SessionScreen(Page):
 
     KEYS_TITLE = "Every tab"
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("r", "sandbox", "Open the sandbox pane on the selected input, sample or task", "Sandbox"),
         bind("p", "pause", "Pause the run", "Pause"),
         bind("p", "resume", "Resume a paused, stopped or failed run", "Resume"),
@@ -90,9 +89,8 @@ class SessionScreen(Page):
             DisputesTab(session),
             CertifyTab(session),
         )
-        self.tabs = {
-            str(tab.id): tab for tab in tabs
-        }  # each is mounted when first shown, or soon after the first frame
+        # Each is mounted when first shown, or soon after the first frame.
+        self.tabs = {str(tab.id): tab for tab in tabs}
         self.tab: Tab = tabs[0]
         self.sandbox: SandboxPane | None = None
         self.snapshot: Snapshot | None = None
@@ -323,7 +321,7 @@ class SessionScreen(Page):
         self._draw()
 
     def action_copy(self) -> None:
-        copy(self.app, "input", input_text(self.selection.input, self.selection.kwargs))
+        copy(self.app, "input", input_of(self.selection))
 
     def action_error(self) -> None:
         if self.snapshot:

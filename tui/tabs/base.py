@@ -5,13 +5,14 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import ClassVar
 
-from textual import events
+from textual import events, on
 from textual.message import Message
 from textual.widget import Widget
 
 from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.lines import BlankContainer, LineView
+from fuzzeval.tui.widgets.table import Table
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +125,13 @@ class Tab(Panes):
         self.snapshot = snapshot
         self.draw(snapshot)
 
+    def focus_pane(self, step: int = 0) -> None:
+        if self.has_class("-empty"):  # Only the first pane is shown, and it says why.
+            self.show_pane(self.PANES[0])
+        else:
+            super().focus_pane(step)
+
+    @on(Table.Moved)
     def changed(self) -> None:
         """Redraw after the user did something, and let the screen fetch what is now needed."""
         if self.snapshot:

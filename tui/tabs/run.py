@@ -7,7 +7,6 @@ from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.store.views import Event, EventKind, RunState, TaskRow, WorkerRow
@@ -54,7 +53,7 @@ class RunTab(Tab):
     KEYS_TITLE = "Run tab"
     PANES = ("tasks", "events", "growth", "workers")
     FOLDING = ("events", "growth", "workers")
-    BINDINGS: ClassVar[list[BindingType]] = [bind("F", "follow", "Follow the running task again", "Follow")]
+    BINDINGS: ClassVar = [bind("F", "follow", "Follow the running task again", "Follow")]
 
     def __init__(self) -> None:
         super().__init__("run", "Run")
@@ -134,7 +133,6 @@ class RunTab(Tab):
     def _moved(self, message: Table.Moved) -> None:
         if message.table is self.tasks:
             self.following = False
-        self.changed()
 
     @on(Table.Chosen)
     def _chosen(self, message: Table.Chosen) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES
 from fuzzeval.sessions.store.grades import GradingOverview, RateRow, SampleRow
-from fuzzeval.tui.text.figures import bar, input_text
-from fuzzeval.tui.text.styled import Line, labelled, wrap
+from fuzzeval.tui.text.figures import bar, input_of
+from fuzzeval.tui.text.styled import Line, labelled, prose
 from fuzzeval.tui.text.verdicts import (
     INDENT,
     comparison,
@@ -48,7 +48,7 @@ def _stage(title: str, field: str) -> Column[SampleRow]:
 def _why(row: SampleRow) -> Line:
     failure = row.grade.failure if row.grade else None
     if failure:
-        return [(input_text(failure.input, failure.kwargs), "")]
+        return [(input_of(failure), "")]
     return [(row.error or (row.grade.detail or ", ".join(row.grade.unsafe) if row.grade else ""), "muted")]
 
 
@@ -110,27 +110,22 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     lines = labelled(" verdict", [[(f"{text}   ", f"{tone} bold"), *(stages_line(grade) if grade else [])]], INDENT)
     if fails_only_edge(row):
         plainly = "It passes, but for an edge test: a large input, or one that the task may not allow."
-        lines += labelled("", wrap(plainly, "muted", available), INDENT)
+        lines += prose("", plainly, "muted", width, INDENT)
     if grade and (failure := grade.failure):
-        lines += labelled(
-            " input", value_rows([(input_text(failure.input, failure.kwargs), "bold")], available), INDENT
-        )
+        lines += labelled(" input", value_rows([(input_of(failure), "bold")], available), INDENT)
         # The verdict of a sample that fails only an edge test is a pass.
         verdict = Verdict.WRONG if grade.verdict is Verdict.PASS else grade.verdict
         lines += comparison(failure.expected, failure.actual, verdict, width)
-    if why := row.error or (grade.detail if grade else ""):
-        lines += labelled(" why", wrap(why, "", available), INDENT)
+    lines += prose("why", row.error or (grade.detail if grade else ""), "", width, INDENT)
     if grade and grade.failure and grade.failure.shrunk_from:
         lines += labelled(" found as", value_rows([(grade.failure.shrunk_from, "muted")], available), INDENT)
     if grade:
         lines += finding_lines(grade.findings[grade.verdict is Verdict.COMPILE_ERROR :], width)
     if grade and grade.audit and not grade.unsafe:
         audit = f"none: {grade.audit_error}" if grade.audit_error else f"clean, by {AUDIT_NAMES[grade.audit]}"
-        lines += labelled(" audit", wrap(audit, "warn" if grade.audit_error else "good", available), INDENT)
+        lines += prose("audit", audit, "warn" if grade.audit_error else "good", width, INDENT)
     if grade and grade.coverage is not None:
         lines += labelled(" coverage", [[(f"{grade.coverage:.0%} of its lines and branches", "")]], INDENT)
     if row.stale:
-        lines += labelled(
-            " note", wrap("The task's tests have changed, so it is to be graded again.", "warn", available), INDENT
-        )
+        lines += prose("note", "The task's tests have changed, so it is to be graded again.", "warn", width, INDENT)
     return lines

@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.message import Message
 
 from fuzzeval.engine.errors import InputError
@@ -22,7 +20,7 @@ from fuzzeval.tui.tabs.sample_lists import evidence_lines, rate_table, sample_ta
 from fuzzeval.tui.text.figures import plural
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.widgets.field import Field, typed_path
-from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView
+from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
@@ -44,7 +42,7 @@ class SamplesTab(Tab):
     KEYS_TITLE = "Samples tab"
     PANES = ("samples", "evidence", "program", "models", "tasks")
     FOLDING = ("evidence", "program", "models", "tasks")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("F", "show", "List the false passes; then edge fails, failing, passing, all", "Failures"),
         bind("U", "unsafe", "List the samples that pass, but in which an audit found a fault", "Unsafe"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
@@ -61,9 +59,7 @@ class SamplesTab(Tab):
         self.summary, self.field = TextView(id="summary"), Field()
         self.samples, self.models, self.tasks = sample_table(), rate_table("model"), rate_table("task")
         self.evidence = Document(
-            id="evidence",
-            classes="pane",
-            help="The simplest input found on which the selected sample fails. ^ marks what differs.",
+            id="evidence", help="The simplest input found on which the selected sample fails. ^ marks what differs."
         )
         self.program = SourceView(
             id="program", help="The program that was extracted from the sample and graded. v shows the raw text."
@@ -77,11 +73,7 @@ class SamplesTab(Tab):
         yield self.summary
         yield self.field
         rates = BlankContainer(self.models, self.tasks, id="rates")
-        yield BlankContainer(
-            BlankContainer(self.samples, self.evidence, id="main"),
-            BlankContainer(rates, self.program, id="side"),
-            id="panes",
-        )
+        yield side_by_side([self.samples, self.evidence], [rates, self.program])
 
     @property
     def selection(self) -> Selection:
@@ -141,19 +133,9 @@ class SamplesTab(Tab):
             self.program.show_source(source, *finding_marks(findings), plain=self._raw, language=language)
             self.program.set_footnote("raw text" if self._raw else detail.note or "extracted program")
 
-    def focus_pane(self, step: int = 0) -> None:
-        if self.has_class("-empty"):
-            self.show_pane("samples")
-        else:
-            super().focus_pane(step)
-
-    def _narrow(self, change: Callable[[SampleFilter], SampleFilter]) -> None:
-        self._where = change(self._where)
+    def _narrow(self, where: SampleFilter) -> None:
+        self._where = where
         self.show_pane("samples")
-        self.changed()
-
-    @on(Table.Moved)
-    def _moved(self) -> None:
         self.changed()
 
     @on(Table.Chosen)
@@ -161,9 +143,9 @@ class SamplesTab(Tab):
         if message.table is self.samples:
             await self.run_action("screen.sandbox")
         elif message.table is self.models and (model := self.models.selected):
-            self._narrow(lambda where: replace(where, model=model.name))
+            self._narrow(replace(self._where, model=model.name))
         elif task := self.tasks.selected:
-            self._narrow(lambda where: replace(where, task_id=task.name))
+            self._narrow(replace(self._where, task_id=task.name))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "widen":
@@ -176,13 +158,13 @@ class SamplesTab(Tab):
     def action_show(self) -> None:
         order = list(_SHOWS)
         at = order.index(self._where.show) if self._where.show in order else 0
-        self._narrow(lambda where: replace(where, show=order[(at + 1) % len(order)]))
+        self._narrow(replace(self._where, show=order[(at + 1) % len(order)]))
 
     def action_unsafe(self) -> None:
-        self._narrow(lambda where: replace(where, show=Show.ALL if where.show is Show.UNSAFE else Show.UNSAFE))
+        self._narrow(replace(self._where, show=Show.ALL if self._where.show is Show.UNSAFE else Show.UNSAFE))
 
     def action_widen(self) -> None:
-        self._narrow(lambda where: SampleFilter())
+        self._narrow(SampleFilter())
 
     def action_raw(self) -> None:
         # Where the program is folded away, the first press only brings it out.

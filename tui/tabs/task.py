@@ -8,7 +8,6 @@ from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 from textual.timer import Timer
 
 from fuzzeval.engine.model.suite import OracleKind, Status, Suite
@@ -31,7 +30,7 @@ from fuzzeval.tui.tabs.task_views import (
     score_lines,
     views_line,
 )
-from fuzzeval.tui.text.figures import arcs_text, duration, input_text, plural, status_span
+from fuzzeval.tui.text.figures import arcs_text, duration, input_of, plural, status_span
 from fuzzeval.tui.text.marks import Cover, first_step, mark_lines
 from fuzzeval.tui.text.styled import Line, at_most, chop, labelled, spread, wrap
 from fuzzeval.tui.widgets.chart import GrowthChart
@@ -80,7 +79,7 @@ class TaskTab(DecidingTab):
     KEYS_TITLE = "Task tab"
     PANES = ("corpus", "tests", "growth", "domain", "mutants", "reference")
     FOLDING = ("corpus", "tests", "growth", "domain", "mutants")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("space", "replay", "Replay the search, or hold the replay", "Replay"),
         bind("left,h", "step(-1)", "Rewind to the find before", "Rewind"),
         bind("right,l", "step(1)", "Go on to the next find", "Forward"),
@@ -110,7 +109,6 @@ class TaskTab(DecidingTab):
         self.corpus, self.tests = corpus_table(), suite_table()
         self.domain = Document(
             id="domain",
-            classes="pane",
             help="What holds for every core input, and where each fact came from: the seeds, the type hints, the "
             "prompt, the reference, the source's contract or a decision. e replaces the domain with an expression.",
         )
@@ -237,24 +235,20 @@ class TaskTab(DecidingTab):
         self._hold()
         self._seek(message.execs if self.detail and message.execs < self.detail.row.tally.execs else None)
 
-    @on(Table.Moved)
-    def _moved(self) -> None:
-        self.changed()
-
     @on(Table.Chosen)
     def _chosen(self, message: Table.Chosen) -> None:
         if message.table is self.mutants and self.mutants.selected:
             mutant = self.mutants.selected[1]
-            values = {"change": mutant.change, "killed on": input_text(mutant.input, mutant.kwargs)}
+            values = {"change": mutant.change, "killed on": input_of(mutant)}
             title = f"{self.task_id}, a mutant of line {mutant.line}"
             self.app.push_screen(ValueDialog(title, values, {"fate": mutant_status(mutant)[0][0]}))
         elif message.table is self.tests and self.tests.selected:
             number, test = self.tests.selected
-            values = {"input": input_text(test.input, test.kwargs), "output": shown_text(test.output)}
+            values = {"input": input_of(test), "output": shown_text(test.output)}
             self.app.push_screen(ValueDialog(f"{self.task_id}, test {number}", values, {"tier": test.tier}))
         elif self.corpus.selected:
             number, entry = self.corpus.selected
-            values = {"input": input_text(entry.input, entry.kwargs), "output": shown_text(entry.output)}
+            values = {"input": input_of(entry), "output": shown_text(entry.output)}
             notes = {
                 "kept for": f"{entry.reason}, at execution {entry.execs:,}",
                 "from": origin(entry),

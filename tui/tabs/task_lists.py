@@ -5,7 +5,7 @@ from __future__ import annotations
 from fuzzeval.engine.model.suite import CorpusEntry
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.targets.failures import shown_text
-from fuzzeval.tui.text.figures import TIER_TONES, arcs_text, input_text
+from fuzzeval.tui.text.figures import TIER_TONES, arcs_text, input_of
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -26,13 +26,7 @@ def corpus_table() -> Table[CorpusRow]:
     columns: list[Column[CorpusRow]] = [
         Column("#", 2, lambda row: [(str(row[0]), "muted")], right=True, up_to=5),
         Column("exec", 4, lambda row: [(str(row[1].execs), "muted")], right=True, up_to=7, spare=2),
-        Column(
-            "input",
-            13,
-            lambda row: [(input_text(row[1].input, row[1].kwargs), "")],
-            lambda row: len(row[1].input),
-            grow=3,
-        ),
+        Column("input", 13, lambda row: [(input_of(row[1]), "")], lambda row: len(row[1].input), grow=3),
         Column("output", 7, lambda row: [(shown_text(row[1].output), "string")], grow=1),
         Column("new arcs", 9, lambda row: _found(row[1]), lambda row: -len(row[1].arcs), grow=1),
         Column("kept for", 9, lambda row: [(row[1].reason, "muted")], lambda row: row[1].reason, up_to=17),
@@ -53,18 +47,9 @@ def suite_table() -> Table[TestRow]:
     columns: list[Column[TestRow]] = [
         Column("#", 3, lambda row: [(str(row[0]), "muted")], right=True, up_to=6),
         Column(
-            "tier",
-            5,
-            lambda row: [(row[1].tier, TIER_TONES[row[1].tier])],
-            lambda row: -list(Tier).index(row[1].tier),
+            "tier", 5, lambda row: [(row[1].tier, TIER_TONES[row[1].tier])], lambda row: -list(Tier).index(row[1].tier)
         ),
-        Column(
-            "input",
-            16,
-            lambda row: [(input_text(row[1].input, row[1].kwargs), "")],
-            lambda row: len(row[1].input),
-            grow=2,
-        ),
+        Column("input", 16, lambda row: [(input_of(row[1]), "")], lambda row: len(row[1].input), grow=2),
         Column("output", 8, lambda row: [(shown_text(row[1].output), "string")], lambda row: row[1].output, grow=1),
     ]
     return Table(

@@ -9,9 +9,9 @@ from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Fact, Mutant
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.sessions.store.views import DecisionNote, TaskDetail
-from fuzzeval.tui.text.figures import TIER_TONES, bar, input_text, plural
+from fuzzeval.tui.text.figures import TIER_TONES, bar, input_of, plural
 from fuzzeval.tui.text.marks import Cover, Mark
-from fuzzeval.tui.text.styled import Line, chop, fit, labelled, width_of, wrap
+from fuzzeval.tui.text.styled import Line, chop, fit, labelled, paragraph, prose, width_of, wrap
 from fuzzeval.tui.widgets.table import Column, Table
 
 MutantRow = tuple[int, Mutant]
@@ -58,14 +58,14 @@ def domain_lines(detail: TaskDetail, notes: Sequence[DecisionNote], width: int) 
         lines += labelled(
             f" {note.origin}", wrap(decided(note, detail.task.decision), "name", available), _INDENT, "bold"
         )
-        lines += labelled(" reason", wrap(note.reason, "", available) if note.reason else [], _INDENT)
+        lines += prose("reason", note.reason, "", width, _INDENT)
         lines += labelled(" witness", chop([(note.witness, "string")], available) if note.witness else [], _INDENT)
         lines.append([])
     if suite.trail.domain:
         lines += _fact_lines(suite.trail.domain, width)
     else:
         why = "Nothing is known of this task's inputs." if detail.row.status.finished else "The seeds have not run yet."
-        lines += labelled("", wrap(why, "muted", width - 2), 1)
+        lines += paragraph(why, "muted", width)
     if suite.tests:
         tiers = Counter(test.tier for test in suite.tests)
         lines.append([])
@@ -127,7 +127,7 @@ def mutant_table() -> Table[MutantRow]:
         Column("fate", 11, lambda row: mutant_status(row[1]), lambda row: row[1].killed_by),
         Column("line", 4, lambda row: [(str(row[1].line), "muted")], lambda row: row[1].line, right=True),
         Column("change", 20, lambda row: [(row[1].change, "")], grow=3),
-        Column("killed on", 10, lambda row: [(input_text(row[1].input, row[1].kwargs), "string")], grow=2),
+        Column("killed on", 10, lambda row: [(input_of(row[1]), "string")], grow=2),
     ]
     return Table(
         columns,

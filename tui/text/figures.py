@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 
 from fuzzeval.engine.model.suite import Arc, Status, arc_text
 from fuzzeval.engine.model.task import Tier
@@ -72,3 +73,17 @@ def arcs_text(arcs: Iterable[Arc]) -> str:
 def input_text(arguments: str, kwargs: str) -> str:
     """An input as Python: its tuple, followed by the dict of keyword-only arguments if it has any."""
     return f"{arguments}, {kwargs}" if kwargs else arguments
+
+
+class HasInput(Protocol):
+    """A test, a finding, a failure, or anything else that is about one input."""
+
+    @property
+    def input(self) -> str: ...
+
+    @property
+    def kwargs(self) -> str: ...
+
+
+def input_of(holder: HasInput) -> str:
+    return input_text(holder.input, holder.kwargs)

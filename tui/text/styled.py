@@ -96,6 +96,16 @@ def labelled(label: str, rows: Iterable[Line], indent: int, tone: str = "muted")
     return [[*fit([("" if index else label, tone)], indent), *row] for index, row in enumerate(rows)]
 
 
+def paragraph(text: str, tone: str, width: int) -> list[Line]:
+    """Prose across a pane, with a margin on each side."""
+    return labelled("", wrap(text, tone, width - 2), 1)
+
+
+def prose(label: str, text: str, tone: str, width: int, indent: int) -> list[Line]:
+    """Prose beside its label. Without any text, the label is left out too."""
+    return labelled(f" {label}", wrap(text, tone, width - indent - 1) if text else [], indent)
+
+
 def at_most(rows: list[Line], limit: int, width: int) -> list[Line]:
     """The first rows, with an ellipsis if there were more."""
     if len(rows) <= limit:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from fuzzeval.engine.model.grade import FAILURE, LINT, Diagnostic, Grade, Verdict
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.text.marks import finding_text, without_repeats
-from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, printable, width_of, wrap
+from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, printable, prose, width_of
 
 INDENT = 11
 _VALUE_ROWS = 3
@@ -64,7 +64,7 @@ def finding_lines(findings: Sequence[Diagnostic], width: int) -> list[Line]:
         if finding.kind != FAILURE:
             text = (f"line {finding.line}: " if finding.line else "") + finding_text(finding)
             tone = "muted" if finding.kind == LINT else "bad"
-            lines += labelled(f" {finding.tool}", wrap(text, tone, width - INDENT - 1), INDENT)
+            lines += prose(finding.tool, text, tone, width, INDENT)
     return lines
 
 

@@ -14,7 +14,7 @@ from fuzzeval.tui.widgets.lines import TextView
 from fuzzeval.tui.widgets.table import Table
 
 BRAND: Line = [(" FuzzEval ", "accent reverse bold"), (" ", "")]
-_STATES = {
+STATES = {
     RunState.STARTING: ("○ starting", "accent"),
     RunState.RUNNING: ("● running", "good bold"),
     RunState.PAUSED: ("‖ paused", "warn bold"),
@@ -33,7 +33,7 @@ class Bar(TextView):
 
 
 def status_line(overview: Overview, grading: GradingOverview, width: int) -> Line:
-    state: Line = [("  ", ""), _STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
+    state: Line = [("  ", ""), STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
     count: Line = [
         (f"  {overview.finished:,}/{overview.tasks:,}", ""),
         (" tasks " if width >= _WIDE_WIDTH else " ", "muted"),
@@ -46,11 +46,15 @@ def status_line(overview: Overview, grading: GradingOverview, width: int) -> Lin
             done, total, count, totals = grading.graded, grading.samples, [*totals, (" ", "")], []
     elif overview.state is RunState.RUNNING:
         totals += [(f"  {short(overview.execs_per_s):>4}", ""), (" exec/s", "muted")]
-    available = width - width_of(BRAND + state + count + totals) - 1
-    name: Line = [(overview.name, "bold")]
-    name_width = max(1, min(width_of(name), available - 6))
-    gauge = bar(done, total, max(0, min(40, available - name_width)), "accent")
-    return [*BRAND, *fit(name, name_width), *state, *count, *gauge, *totals]
+    return progress_line(overview.name, state + count, (done, total), totals, width)
+
+
+def progress_line(name: str, before: Line, progress: tuple[int, int], after: Line, width: int) -> Line:
+    """A session's name and a gauge between two sets of figures. The name and the gauge share what room is left."""
+    available = width - width_of(BRAND + before + after) - 1
+    name_width = max(1, min(width_of([(name, "")]), available - 6))
+    gauge = bar(*progress, max(0, min(40, available - name_width)), "accent")
+    return [*BRAND, *fit([(name, "bold")], name_width), *before, *gauge, *after]
 
 
 Heading = tuple[str, str, tuple[int, str] | None]  # a tab's name, its title, and its count with a tone

@@ -15,7 +15,7 @@ from textual.timer import Timer
 from fuzzeval.engine.model.suite import Point
 from fuzzeval.engine.triage.model import TimeoutDiagnosis
 from fuzzeval.tui.text.figures import input_text
-from fuzzeval.tui.text.styled import Line, labelled, spread, wrap
+from fuzzeval.tui.text.styled import Line, paragraph, spread
 from fuzzeval.tui.widgets.lines import TextView
 
 if TYPE_CHECKING:
@@ -118,9 +118,7 @@ def _boundary_lines(found: TimeoutDiagnosis | None, width: int) -> list[Line]:
     if found is None:
         return []
     if found.boundary is None:
-        return labelled(
-            "", wrap("No one argument decides the cost, so there is nothing to plot.", "muted", width - 2), 1
-        )
+        return paragraph("No one argument decides the cost, so there is nothing to plot.", "muted", width)
     good, bad = found.boundary
     return [
         spread(

@@ -6,12 +6,11 @@ lays out the screen again, which made a change of tab several times slower.
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import ClassVar
 
 from rich.cells import cell_len
 from textual import events
-from textual.binding import BindingType
 from textual.color import Color
 from textual.containers import Container
 from textual.geometry import Region, Size
@@ -30,6 +29,11 @@ class BlankContainer(Container, inherit_bindings=False):
     """A container that its children cover, so it has nothing to draw."""
 
     BLANK = True
+
+
+def side_by_side(main: Sequence[Widget], side: Sequence[Widget]) -> BlankContainer:
+    """Two stacks of panes, under the ids that the style sheet lays out."""
+    return BlankContainer(BlankContainer(*main, id="main"), BlankContainer(*side, id="side"), id="panes")
 
 
 class LineView(Widget):
@@ -196,7 +200,7 @@ class Document(TextView, can_focus=True):
     """A text view that takes the focus and scrolls."""
 
     KEYS_TITLE = "Text panes"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("j,down", "by(1)", "Scroll down"),
         bind("k,up", "by(-1)", "Scroll up"),
         bind("pagedown", "pages(1)", "Scroll down a page"),
@@ -204,6 +208,9 @@ class Document(TextView, can_focus=True):
         bind("g,home", "edge(-1)", "Go to the top"),
         bind("G,end", "edge(1)", "Go to the bottom"),
     ]
+
+    def __init__(self, *, id: str | None = None, help: str = "") -> None:
+        super().__init__(id=id, classes="pane", help=help)
 
     def action_by(self, rows: int) -> None:
         self.move_to(self.top + rows)

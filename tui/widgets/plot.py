@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from typing import NamedTuple
 
 from textual.app import RenderResult
 from textual_hires_canvas import Canvas
@@ -20,9 +21,24 @@ _Curve = Sequence[_Point]
 _LARGEST = 1e150  # an argument can be an int that no float holds
 
 
-class _Powers(NumericAxisFormatter):
+class _Axis(NamedTuple):
+    low: float
+    high: float
+    ticks: Sequence[float]
+    label: Callable[[float], str]
+
+
+class _Labels(NumericAxisFormatter):
+    def __init__(self, label: Callable[[float], str]) -> None:
+        super().__init__()
+        self._label = label
+
     def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
-        return [short(10**tick) for tick in ticks]
+        return list(map(self._label, ticks))
+
+
+def _power(exponent: float) -> str:
+    return short(10**exponent)
 
 
 def _size(value: float) -> str:
@@ -31,17 +47,7 @@ def _size(value: float) -> str:
     return ("-" if value < 0 else "") + short(abs(value))
 
 
-class _Counts(NumericAxisFormatter):
-    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
-        return [_size(tick) for tick in ticks]
-
-
-class _Shares(NumericAxisFormatter):
-    def get_labels_for_ticks(self, ticks: Sequence[float]) -> list[str]:
-        return [f"{tick:.0%}" for tick in ticks]
-
-
-def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]]:
+def _steps(samples: Sequence[tuple[int, int]]) -> _Curve:
     """A count holds until the execution that raises it, so its curve is a staircase."""
     corners: list[tuple[float, float]] = []
     for index, (execs, count) in enumerate(samples):
@@ -50,7 +56,7 @@ def _steps(samples: Sequence[tuple[int, int]]) -> tuple[list[float], list[float]
             corners.append((x, count))
         elif count != corners[-1][1] or index == len(samples) - 1:
             corners += [(x, corners[-1][1]), (x, count)]
-    return [x for x, _ in corners], [y for _, y in corners]
+    return corners
 
 
 class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
@@ -70,75 +76,58 @@ class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
                 batches.enter_context(canvas.batch_refresh())
             return super().render()
 
+    def _start(self, x: _Axis, y: _Axis) -> None:
+        self.clear()
+        self.set_x_formatter(_Labels(x.label))
+        self.set_y_formatter(_Labels(y.label))
+        self.set_xlimits(x.low, x.high)
+        self.set_ylimits(y.low, y.high)
+        self.set_xticks(x.ticks)
+        self.set_yticks(y.ticks)
+
+    def _curve(self, points: _Curve, tone: str, mode: HiResMode = HiResMode.BRAILLE) -> None:
+        style = str(style_of(tone, self.app.current_theme.dark))
+        self.plot([x for x, _ in points], [y for _, y in points], line_style=style, hires_mode=mode)
+
+    def _point(self, x: float, y: float, marker: str, tone: str) -> None:
+        self.scatter([x], [y], marker=marker, marker_style=str(style_of(tone, self.app.current_theme.dark)))
+
     def draw_growth(self, timeline: Sequence[Point], until: int | None) -> None:
         """The axes fit the whole timeline, so they hold still while it is replayed."""
-        dark = self.app.current_theme.dark
         # Most finds come in the first few executions, which a linear axis would squeeze into one column.
         right = math.log10(max([10, *(point.execs for point in timeline)]))
         top = max([1, *(max(point.corpus, point.arcs) for point in timeline)])
         top += 2 - top % 2
-        self.clear()
-        self.set_x_formatter(_Powers())
-        self.set_y_formatter(_Counts())
-        self.set_xlimits(0, right)
-        self.set_ylimits(0, top)
-        self.set_xticks(range(int(right) + 1))
-        self.set_yticks([0, top // 2, top])
-        points = [point for point in timeline if until is None or point.execs <= until]
-        if not points:
-            return
-        for samples, tone, mode in (
-            ([(point.execs, point.corpus) for point in points], "accent", HiResMode.QUADRANT),
-            ([(point.execs, point.arcs) for point in points], "good", HiResMode.BRAILLE),
-        ):
-            self.plot(*_steps(samples), line_style=str(style_of(tone, dark)), hires_mode=mode)
+        self._start(_Axis(0, right, range(int(right) + 1), _power), _Axis(0, top, [0, top // 2, top], _size))
+        if points := [point for point in timeline if until is None or point.execs <= until]:
+            self._curve(_steps([(point.execs, point.corpus) for point in points]), "accent", HiResMode.QUADRANT)
+            self._curve(_steps([(point.execs, point.arcs) for point in points]), "good")
 
     def draw_risk(self, errors: _Curve, bounds: _Curve, target: float, chosen: _Point | None, top: float) -> None:
-        dark = self.app.current_theme.dark
-        self.clear()
-        self.set_x_formatter(_Shares())
-        self.set_y_formatter(_Shares())
-        self.set_xlimits(0, 1.04)
-        self.set_ylimits(-top / 40, top)  # A curve at zero would hide behind the axis.
-        self.set_xticks([0, 0.25, 0.5, 0.75, 1])
-        self.set_yticks([0, top / 2, top])
-        for points, tone, mode in (
-            ([(0.0, target), (1.0, target)], "muted", HiResMode.BRAILLE),
-            (bounds, "warn", HiResMode.BRAILLE),
-            (errors, "accent", HiResMode.QUADRANT),
-        ):
+        share = "{:.0%}".format
+        bottom = -top / 40  # A curve at zero would hide behind the axis.
+        self._start(_Axis(0, 1.04, [0, 0.25, 0.5, 0.75, 1], share), _Axis(bottom, top, [0, top / 2, top], share))
+        self._curve([(0.0, target), (1.0, target)], "muted")
+        for points, tone, mode in ((bounds, "warn", HiResMode.BRAILLE), (errors, "accent", HiResMode.QUADRANT)):
             if points:
-                xs, ys = zip(*(points if len(points) > 1 else [*points] * 2), strict=True)
-                self.plot(xs, ys, line_style=str(style_of(tone, dark)), hires_mode=mode)
+                self._curve(points if len(points) > 1 else [*points] * 2, tone, mode)
         if chosen:
-            self.scatter([chosen[0]], [chosen[1]], marker="●", marker_style=str(style_of("good bold", dark)))
+            self._point(*chosen, "●", "good bold")
 
     def draw_cost(self, found: TimeoutDiagnosis) -> bool:
         """Whether there was anything to draw. Inputs far past the boundary would squeeze the curve, so stay out."""
-        dark = self.app.current_theme.dark
         edge = found.boundary or ()
         points = [point for point in found.curve if (point.finished or point in edge) and abs(point.size) < _LARGEST]
         sizes = [float(point.size) for point in points]
         if len(set(sizes)) < 2:
             return False
         left, right, limit = min(sizes), max(sizes), math.log10(max(10, found.step_limit))
-        margin = (right - left) / 25
-        self.clear()
-        self.set_x_formatter(_Counts())
-        self.set_y_formatter(_Powers())
-        self.set_xlimits(left - margin, right + margin)
-        self.set_ylimits(0, limit * 1.05)
-        middle = (left + right) / 2
-        self.set_xticks([left, round(middle) if right - left > 1 else middle, right])
-        self.set_yticks([0, limit // 2, limit])
-
-        ends = [point for point in points if point.finished]
-        curve = [float(point.size) for point in ends], [math.log10(max(1, point.steps)) for point in ends]
-        faint, accent = str(style_of("faint", dark)), str(style_of("accent", dark))
-        self.plot([left - margin, right + margin], [limit, limit], line_style=faint, hires_mode=HiResMode.BRAILLE)
-        self.plot(*curve, line_style=accent, hires_mode=HiResMode.BRAILLE)
+        margin, middle = (right - left) / 25, (left + right) / 2
+        x = _Axis(left - margin, right + margin, [left, round(middle) if right - left > 1 else middle, right], _size)
+        self._start(x, _Axis(0, limit * 1.05, [0, limit // 2, limit], _power))
+        self._curve([(x.low, limit), (x.high, limit)], "faint")
+        self._curve([(float(one.size), math.log10(max(1, one.steps))) for one in points if one.finished], "accent")
         for point, marker, tone in zip(edge, "●✗", ("good", "bad bold"), strict=False):
             if point in points:
-                height = math.log10(max(1, point.steps))
-                self.scatter([float(point.size)], [height], marker=marker, marker_style=str(style_of(tone, dark)))
+                self._point(float(point.size), math.log10(max(1, point.steps)), marker, tone)
         return True

@@ -96,7 +96,7 @@ class SourceView(Document):
     """A highlighted program, with a mark beside each statement."""
 
     def __init__(self, *, id: str, help: str) -> None:
-        super().__init__(id=id, classes="pane", help=help)
+        super().__init__(id=id, help=help)
         self.source = ""
         self.marks: Mapping[int, Mark] = {}
         self.heat: Mapping[int, int] = {}  # steps per line

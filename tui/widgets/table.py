@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from textual import events
-from textual.binding import BindingType
 from textual.message import Message
 
 from fuzzeval.tui.keys import bind
@@ -56,7 +55,7 @@ class Table(LineView, Generic[R], can_focus=True):
     """A list of rows that can be sorted and filtered."""
 
     KEYS_TITLE = "Lists"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("j,down", "move(1)", "Move down"),
         bind("k,up", "move(-1)", "Move up"),
         bind("pagedown", "page(1)", "Move down a page"),

@@ -10,11 +10,12 @@ from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
 from fuzzeval.sessions.store.queries.examples import ExampleGroup, VerifyProgress
+from fuzzeval.sessions.store.views import RunState
 from fuzzeval.sessions.verify.summary import FUNNEL_HEADINGS, by_language, counts_of, funnel_of
-from fuzzeval.tui.text.figures import bar, clock, short
-from fuzzeval.tui.text.styled import Line, Span, fit, labelled, width_of, wrap
+from fuzzeval.tui.text.figures import clock, short
+from fuzzeval.tui.text.styled import Line, Span, fit, labelled, prose, width_of
 from fuzzeval.tui.text.verdicts import INDENT, comparison, value_rows
-from fuzzeval.tui.widgets.bars import BRAND
+from fuzzeval.tui.widgets.bars import STATES, progress_line
 
 VERDICTS: dict[str, Span] = {
     ExampleVerdict.KEPT: ("✓ kept", "good"),
@@ -35,36 +36,18 @@ _NAME, _CELL, _ROOMY_CELL, _ROOMY_WIDTH = 8, 7, 11, 120
 
 def header_lines(name: str, progress: VerifyProgress, trouble: str, width: int) -> list[Line]:
     done, total = progress.done, progress.total
-    state = (
-        ("✓ finished", "good")
-        if done == total
-        else ("● running", "good bold")
-        if progress.is_live
-        else ("■ stopped", "warn bold")
-    )
-    figures: Line = [("  ", ""), state, (f" {clock(progress.elapsed_s)}  {done:,}/{total:,} ", "")]
+    state = RunState.FINISHED if done == total else RunState.RUNNING if progress.is_live else RunState.STOPPED
+    figures: Line = [("  ", ""), STATES[state], (f" {clock(progress.elapsed_s)}  {done:,}/{total:,} ", "")]
     rate: Line = [(f"  {progress.per_s:,.1f}", ""), (" per s", "muted")] if progress.is_live and done < total else []
-    available = width - width_of(BRAND + figures + rate) - 1
-    named = max(1, min(len(name), available - 6))
-    lines = [
-        [
-            *BRAND,
-            *fit([(name, "bold")], named),
-            *figures,
-            *bar(done, total, max(0, min(40, available - named)), "accent"),
-            *rate,
-        ]
-    ]
+    lines = [progress_line(name, figures, (done, total), rate, width)]
+    if nodes := node_line(progress):
+        lines.append(nodes)
     notices = [(f"✗ Cannot read the session: {trouble}", "bad")] if trouble else []
     if progress.isolation == "none":
         notices.append(("! Isolation is none: the examples' code can reach your files and the network.", "bad"))
     if done < total and not progress.is_live:
         notices.append(("■ Stopped. Run the same verify command with --session to resume.", "warn"))
-    return (
-        lines
-        + [line for line in [node_line(progress)] if line]
-        + [[(part, f"{tone} reverse") for part, _ in fit([(f" {text}", "")], width)] for text, tone in notices]
-    )
+    return lines + [[(part, f"{tone} reverse") for part, _ in fit([(f" {text}", "")], width)] for text, tone in notices]
 
 
 def node_line(progress: VerifyProgress) -> Line:
@@ -119,27 +102,24 @@ def _funnel_row(name: str, groups: list[ExampleGroup], cell: int, available: int
 def evidence_lines(fate: str, outcome: Mapping[str, Any], width: int) -> list[Line]:
     available, evidence = width - INDENT - 1, dict(outcome["evidence"])
 
-    def prose(label: str, text: object, tone: str = "") -> list[Line]:
-        return labelled(f" {label}", wrap(str(text), tone, available) if text else [], INDENT)
+    def field(label: str, text: str | None, tone: str = "") -> list[Line]:
+        return prose(label, str(text or ""), tone, width, INDENT)
 
     evidence.pop("verdict", None)  # The reason says it in words.
-    kind = outcome["caught_by"]
-    how = (f"  at {outcome['stage']}" if fate != ExampleVerdict.KEPT else "") + (
-        f", by the {kind} tests" if kind else ""
-    )
-    lines = labelled(" verdict", [[(VERDICTS[fate][0], f"{VERDICTS[fate][1]} bold"), (how, "muted")]], INDENT) + prose(
-        "why", outcome["reason"]
-    )
+    stage = f"  at {outcome['stage']}" if fate != ExampleVerdict.KEPT else ""
+    caught = f", by the {outcome['caught_by']} tests" if outcome["caught_by"] else ""
+    verdict, tone = VERDICTS[fate]
+    lines = labelled(" verdict", [[(verdict, f"{tone} bold"), (stage + caught, "muted")]], INDENT)
+    lines += field("why", outcome["reason"])
     if given := evidence.pop("input", ""):
         lines += labelled(" input", value_rows([(given, "bold")], available), INDENT)
     expected, actual = evidence.pop("expected", ""), evidence.pop("actual", "")
-    lines += comparison(expected, actual, Verdict.WRONG, width) if actual else prose("expected", expected)
-    lines += prose("from", " · ".join(filter(None, (evidence.pop("expected_from", ""), evidence.pop("quote", "")))))
+    lines += comparison(expected, actual, Verdict.WRONG, width) if actual else field("expected", expected)
+    lines += field("from", " · ".join(filter(None, (evidence.pop("expected_from", ""), evidence.pop("quote", "")))))
     for finding in (*evidence.pop("findings", ()), *evidence.pop("lints", ())):
-        lines += prose(f"line {finding['line']}" if finding["line"] else finding["kind"], finding["message"], "bad")
-    lines += prose("strength", outcome["strength"])
-    lines += prose("tests", ", ".join(f"{number:,} {kind}" for kind, number in outcome["tests"].items()))
-    lines += [line for doubt in outcome["doubts"] for line in prose("doubt", doubt, "warn")]
-    return lines + prose(
-        "also", "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in evidence.items()), "muted"
-    )
+        lines += field(f"line {finding['line']}" if finding["line"] else finding["kind"], finding["message"], "bad")
+    lines += field("strength", outcome["strength"])
+    lines += field("tests", ", ".join(f"{number:,} {kind}" for kind, number in outcome["tests"].items()))
+    lines += [line for doubt in outcome["doubts"] for line in field("doubt", doubt, "warn")]
+    rest = "; ".join(f"{name.replace('_', ' ')}: {value}" for name, value in evidence.items())
+    return lines + field("also", rest, "muted")

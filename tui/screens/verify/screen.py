@@ -8,7 +8,6 @@ from typing import Any, ClassVar, NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.sessions.store.queries.examples import ExampleRow, ExampleStore, VerifyProgress
@@ -43,7 +42,7 @@ class VerifyScreen(Page):
 
     KEYS_TITLE = "A verify session"
     AUTO_FOCUS = "#examples"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("tab", "pane(1)", "Go to the next pane, unfolding it if it is hidden", "Pane"),
         bind("shift+tab", "pane(-1)", "Go to the pane before"),
     ]
@@ -73,7 +72,7 @@ class VerifyScreen(Page):
             help="The rows that have an outcome, in the order of the file. A word of the filter may be a language "
             "(cpp), a verdict, a stage or a kind of test, or else any text in a row's id or reason.",
         )
-        self.evidence = Document(id="evidence", classes="pane", help="Why the selected row was kept or not.")
+        self.evidence = Document(id="evidence", help="Why the selected row was kept or not.")
         self.program = SourceView(id="program", help="The program that was taken out of the response.")
         self._panes = _Examples("verify")
 

@@ -4,17 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from textual import on
-from textual.app import ComposeResult
-
 from fuzzeval.engine.certify.confidence import FIELD, MEANINGS
 from fuzzeval.sessions.certify.studies import Offer
-from fuzzeval.tui.screens.dialogs import Chooser
-from fuzzeval.tui.widgets.bars import KeyBar
+from fuzzeval.tui.screens.dialogs import TableChooser
 from fuzzeval.tui.widgets.table import Column, Table
 
 
-class ScoreChooser(Chooser[Offer]):
+class ScoreChooser(TableChooser[Offer]):
     """A dialog for choosing a model and a score."""
 
     def __init__(self, offers: Sequence[Offer]) -> None:
@@ -35,11 +31,3 @@ class ScoreChooser(Chooser[Offer]):
             "of each task. `fuzzeval-tui generate` makes such samples.",
         )
         self._table.set_rows(offers)
-
-    def compose(self) -> ComposeResult:
-        yield self._table
-        yield KeyBar()
-
-    @on(Table.Chosen)
-    def _chosen(self) -> None:
-        self.dismiss(self._table.selected)

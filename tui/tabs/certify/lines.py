@@ -7,8 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fuzzeval.engine.certify.model import RiskTarget, ScoredSample
-from fuzzeval.tui.text.figures import input_text, plural
-from fuzzeval.tui.text.styled import Line, fit, labelled, spread, wrap
+from fuzzeval.tui.text.figures import input_of, plural
+from fuzzeval.tui.text.styled import Line, fit, paragraph, spread
 from fuzzeval.tui.widgets.chart import KEY_GAP_S, Chart
 from fuzzeval.tui.widgets.table import Column
 
@@ -43,7 +43,7 @@ def sample_columns(current: Callable[[], Certificate | None]) -> list[Column[Lab
         return [mark, (f"{row.entry.label_passes:>3}/{certificate and certificate.protocol.tests}", "")]
 
     def failure(row: Labelled) -> Line:
-        return [(input_text(row.failure.input, row.failure.kwargs), "muted")] if row.failure else []
+        return [(input_of(row.failure), "muted")] if row.failure else []
 
     return [
         Column("task", 10, lambda row: [(row.task_id, "")], lambda row: row.task_id, up_to=24),
@@ -83,7 +83,7 @@ def meaning_lines(study: Study, certificate: Certificate, width: int) -> list[Li
         paragraphs.append((moved, "warn"))
     paragraphs += [(f"{task_id} is left out: {reason}.", "muted") for task_id, reason in study.left_out.items()]
     paragraphs += [(f"{task_id} has no score: {reason}.", "muted") for task_id, reason in study.unscored.items()]
-    return [line for text, tone in paragraphs for line in labelled("", wrap(text, tone, width - 2), 1)]
+    return [line for text, tone in paragraphs for line in paragraph(text, tone, width)]
 
 
 def method_lines(certificate: Certificate, width: int) -> list[Line]:
@@ -99,7 +99,7 @@ def method_lines(certificate: Certificate, width: int) -> list[Line]:
         ]
         for row, tone in zip(rows, tones, strict=True)
     ]
-    return [*lines, *labelled("", wrap(methods_caption(certificate), "muted", width - 2), 1)]
+    return [*lines, *paragraph(methods_caption(certificate), "muted", width)]
 
 
 class RiskChart(Chart["Certificate | None"]):

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.certify.model import RiskTarget
 from fuzzeval.tui.jail_thread import JailThread, JobContext
@@ -20,7 +19,7 @@ from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.certify.lines import SHOWS, RiskChart, heading_lines, meaning_lines, method_lines, sample_columns
 from fuzzeval.tui.tabs.deciding import DecidingTab
 from fuzzeval.tui.text.figures import plural
-from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView
+from fuzzeval.tui.widgets.lines import Document, TextView, side_by_side
 from fuzzeval.tui.widgets.table import Table
 
 if TYPE_CHECKING:
@@ -40,7 +39,7 @@ class CertifyTab(DecidingTab):
     KEYS_TITLE = "Certify tab"
     PANES = ("samples", "risk", "meaning", "methods")
     FOLDING = ("risk", "meaning", "methods")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("left,h", "aim(-1)", "Lower the target by one point", "Stricter"),
         bind("right,l", "aim(1)", "Raise the target by one point", "Looser"),
         bind("F", "show", "List the accepted; then the accepted errors, the abstained, all", "Accepted"),
@@ -73,18 +72,14 @@ class CertifyTab(DecidingTab):
             "if it passes enough drawn tests, and otherwise an error. Enter opens it in the sandbox pane, on the "
             "simplest drawn test that it fails.",
         )
-        self.meaning = Document(id="meaning", classes="pane", help="What is guaranteed, or what would help.")
+        self.meaning = Document(id="meaning", help="What is guaranteed, or what would help.")
         self.methods = Document(
-            id="methods", classes="pane", help="The selector (SCG) beside its baselines, on tasks that it has not seen."
+            id="methods", help="The selector (SCG) beside its baselines, on tasks that it has not seen."
         )
 
     def compose(self) -> ComposeResult:
         yield self.heading
-        yield BlankContainer(
-            BlankContainer(self.samples, self.meaning, id="main"),
-            BlankContainer(self.chart, self.methods, id="side"),
-            id="panes",
-        )
+        yield side_by_side([self.samples, self.meaning], [self.chart, self.methods])
 
     @property
     def selection(self) -> Selection:
@@ -110,12 +105,6 @@ class CertifyTab(DecidingTab):
                 self._adopt(study)
 
         self._ask(self.jail, look)
-
-    def focus_pane(self, step: int = 0) -> None:
-        if self.study is None:
-            self.show_pane("samples")
-        else:
-            super().focus_pane(step)
 
     def draw(self, snapshot: Snapshot) -> None:
         study, certificate, target, doing = self.study, self.certificate, self.target, self.doing
@@ -236,10 +225,6 @@ class CertifyTab(DecidingTab):
             self.doing = "▶ Drawing tests…"
             self._ask(self._labeller, label)
             self.changed()
-
-    @on(Table.Moved)
-    def _moved(self) -> None:
-        self.changed()
 
     @on(Table.Chosen)
     async def _chosen(self) -> None:

@@ -5,21 +5,19 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import ClassVar
 
-from textual import events, on
+from textual import events
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.model.task import Test
 from fuzzeval.engine.targets.failures import shown_text
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.screens.dialogs import Chooser
+from fuzzeval.tui.screens.dialogs import Chooser, TableChooser
 from fuzzeval.tui.tabs.pane.state import Candidate
 from fuzzeval.tui.text.figures import input_text, plural
-from fuzzeval.tui.text.styled import labelled, wrap
+from fuzzeval.tui.text.styled import paragraph
 from fuzzeval.tui.text.verdicts import sample_name, sample_verdict
-from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Document
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -27,11 +25,11 @@ REFERENCE, PASTE, FILE = "the reference", "pasted code…", "a file…"
 _SOURCES = {REFERENCE: "the task's own solution", PASTE: "code or a model's reply", FILE: "rerun on every save"}
 
 
-class TestChooser(Chooser[list[Texts]]):
+class TestChooser(TableChooser[list[Texts]]):
     """A dialog for choosing tests from the suite."""
 
     KEYS_TITLE = "Choosing tests"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("space", "mark", "Mark or unmark the selected test; Enter then runs the marked ones", "Mark")
     ]
 
@@ -49,10 +47,6 @@ class TestChooser(Chooser[list[Texts]]):
         self._table.set_rows(tests)
         self._table.set_note("Space marks, Enter runs")
 
-    def compose(self) -> ComposeResult:
-        yield self._table
-        yield KeyBar()
-
     def action_mark(self) -> None:
         if test := self._table.selected:
             self._touched = True
@@ -64,18 +58,17 @@ class TestChooser(Chooser[list[Texts]]):
             self._table.reformat()
             self._table.action_move(1)
 
-    @on(Table.Chosen)
-    def _chosen(self) -> None:
+    def choice(self) -> list[Texts]:
         if not self._touched:
             self._marked.update(dict.fromkeys([_texts(self._table.selected)] if self._table.selected else []))
-        self.dismiss(list(self._marked))
+        return list(self._marked)
 
 
 def _texts(test: Test) -> Texts:
     return test.input, test.kwargs
 
 
-class CandidateChooser(Chooser[Candidate | str]):
+class CandidateChooser(TableChooser[Candidate | str]):
     """A dialog that returns a candidate, or PASTE or FILE when there is more to ask."""
 
     def __init__(self, samples: Sequence[SampleRow], total: int) -> None:
@@ -96,14 +89,9 @@ class CandidateChooser(Chooser[Candidate | str]):
         if total > len(samples):
             self._table.set_note(f"{len(samples):,} of {total:,} samples; the Samples tab has all")
 
-    def compose(self) -> ComposeResult:
-        yield self._table
-        yield KeyBar()
-
-    @on(Table.Chosen)
-    def _chosen(self) -> None:
+    def choice(self) -> Candidate | str | None:
         row = self._table.selected
-        self.dismiss(Candidate(row.id) if isinstance(row, SampleRow) else Candidate() if row == REFERENCE else row)
+        return Candidate(row.id) if isinstance(row, SampleRow) else Candidate() if row == REFERENCE else row
 
 
 def _name(row: SampleRow | str) -> str:
@@ -120,7 +108,9 @@ class PasteCatcher(Chooser[str]):
     def __init__(self) -> None:
         super().__init__()
         self._typed = ""
-        self._body = Document(id="paste", classes="pane")
+        self._body = Document(
+            id="paste",
+        )
 
     def compose(self) -> ComposeResult:
         self._draw()
@@ -129,7 +119,7 @@ class PasteCatcher(Chooser[str]):
     def _draw(self) -> None:
         advice = "Paste code or a model's reply. After typing it instead, press Ctrl+D. Esc cancels."
         typed = [[(f" {row}", "")] for row in f"{self._typed}█".expandtabs(4).split("\n")]
-        self._body.show(lambda width: [*labelled("", wrap(advice, "muted", width - 2), 1), [], *typed])
+        self._body.show(lambda width: [*paragraph(advice, "muted", width), [], *typed])
         self._body.action_edge(1)
 
     def on_paste(self, event: events.Paste) -> None:

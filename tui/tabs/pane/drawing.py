@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from fuzzeval.engine.model.grade import Attempt, Verdict
 from fuzzeval.tui.tabs.pane.state import PaneState
-from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, spread, width_of, wrap
+from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, prose, spread, width_of, wrap
 from fuzzeval.tui.text.verdicts import INDENT, comparison, finding_lines, stages_line, value_rows, verdict_span
 
 _OUTPUT_ROWS = 200
@@ -86,7 +86,7 @@ def result_lines(label: str, attempt: Attempt | None, running: bool, width: int)
     if attempt:
         lines += comparison(attempt.expected, attempt.actual, attempt.verdict, width)
         lines += finding_lines(attempt.findings[attempt.verdict is Verdict.COMPILE_ERROR :], width)
-        lines += labelled(" note", wrap(attempt.note, "warn", available) if attempt.note else [], INDENT)
+        lines += prose("note", attempt.note, "warn", width, INDENT)
         lines += _block(" traceback", attempt.traceback, "", available)
         lines += _block(" printed", attempt.printed, "string", available)
     return lines

@@ -12,7 +12,7 @@ from typing import ClassVar
 
 from textual import events, on
 from textual.app import ComposeResult
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 from textual.message import Message
 
 from fuzzeval.engine.grade.workbench import parse_input
@@ -29,7 +29,7 @@ from fuzzeval.tui.tabs.pane.choosers import FILE, PASTE, CandidateChooser, Paste
 from fuzzeval.tui.tabs.pane.drawing import cpu_time, heading_lines, key_lines, outcome, result_lines
 from fuzzeval.tui.tabs.pane.state import Candidate, PaneState, fails
 from fuzzeval.tui.tabs.pane.trials import PaneRunner, read_code
-from fuzzeval.tui.text.figures import input_text
+from fuzzeval.tui.text.figures import input_of, input_text
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.bars import hint
@@ -81,7 +81,7 @@ class SandboxPane(Panes):
     FOLDING = ("result", "program")
     UNFOLDED_WIDTH = 0
     # The pane lists these itself, as they would not fit in the key bar.
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("i", "edit_input", "Edit the selected input", "Edit input", show=False, priority=True),
         bind("n", "new_input", "Type another input", "New", show=False, priority=True),
         bind("m", "mark", "Choose inputs from the task's tests", "Tests", show=False),
@@ -120,9 +120,7 @@ class SandboxPane(Panes):
             help="Each input runs in a jailed process of its own, and is judged against the reference by the task's "
             "oracle. An input is unjudged when the reference gives no output for it. Enter shows a result in full.",
         )
-        self.result = Document(
-            id="result", classes="pane", help="All that was seen of the selected input. ^ marks what differs."
-        )
+        self.result = Document(id="result", help="All that was seen of the selected input. ^ marks what differs.")
         self.program = SourceView(id="program", help="The program that runs, as it was extracted from the candidate.")
 
     def compose(self) -> ComposeResult:
@@ -316,7 +314,7 @@ class SandboxPane(Panes):
     def action_whole(self) -> None:
         if attempt := self._attempt:
             values = {
-                "input": input_text(attempt.input, attempt.kwargs),
+                "input": input_of(attempt),
                 "expected": attempt.expected,
                 "actual": attempt.actual,
                 "traceback": attempt.traceback,

@@ -20,10 +20,9 @@ from fuzzeval.tui.jail_thread import JobContext
 from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import tell
 from fuzzeval.tui.tabs.base import Selection
-from fuzzeval.tui.tabs.deciding import DecidingTab
 from fuzzeval.tui.tabs.triage.case import F, InputDiagnosis
+from fuzzeval.tui.tabs.triage.listing import ListingTab
 from fuzzeval.tui.tabs.triage.outcome import DecisionEffect, outcome_lines
-from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.lines import TextView
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -51,11 +50,7 @@ def _key(group: FindingGroup) -> tuple[str, str, int]:
     return group.task_id, group.cause, group.line
 
 
-def _state(group: FindingGroup) -> Line:
-    return [("● open", "warn") if group.open else ("✓ settled", "good")]
-
-
-class TriageTab(DecidingTab, Generic[F]):
+class TriageTab(ListingTab["FindingGroup"], Generic[F]):
     """A tab that lists findings beside the reference.
 
     Its first folding pane is above the reference, and the others beside it.
@@ -63,41 +58,16 @@ class TriageTab(DecidingTab, Generic[F]):
 
     KIND: ClassVar[FindingKind]
 
-    def __init__(
-        self,
-        session: LiveSession,
-        title: str,
-        columns: Sequence[Column[FindingGroup]],
-        *,
-        verb: str,
-        empty: str,
-        help: str,
-    ) -> None:
-        super().__init__(session, title)
-        self.groups: Table[FindingGroup] = Table(
-            [
-                Column("task", 12, lambda group: [(group.task_id, "")], lambda group: group.task_id, up_to=26),
-                Column("state", 9, _state, lambda group: not group.open),
-                Column("cause", 6, lambda group: [(group.cause, "")], lambda group: group.cause, up_to=10),
-                *columns,
-            ],
-            key=_key,
-            text=lambda group: f"{group.task_id} {group.cause} {_state(group)[0][0]}",
-            id="groups",
-            verb=verb,
-            empty=empty,
-            help=help,
-        )
+    def __init__(self, session: LiveSession, title: str, columns: Sequence[Column[FindingGroup]], **words: str) -> None:
+        """`words` are the list's `verb`, `empty` and `help`."""
+        cause: Column[FindingGroup] = Column("cause", 6, lambda row: [(row.cause, "")], lambda row: row.cause, up_to=10)
+        super().__init__(session, title, [cause, *columns], key=_key, cause=lambda row: row.cause, **words)
         self.report = TextView(id="outcome", classes="pane")
         self.report.display = False
         self.outcome: DecisionEffect | None = None
         self.selected_input: SelectedInput | None = None
         self.case: InputDiagnosis[F] = InputDiagnosis()
         self._cases: dict[Hashable, InputDiagnosis[F]] = {}  # the last used comes last
-        self.place = 0  # of the selected input within its group
-        self._rows: list[FindingGroup] | None = None
-        self._placed_in: Hashable = None
-        self._sought = Selection()
 
     @property
     def finding(self) -> Finding | None:
@@ -115,20 +85,6 @@ class TriageTab(DecidingTab, Generic[F]):
     def interest(self) -> Interest:
         return Interest(self.selection.task_id, findings=self.KIND)
 
-    def enter(self, selection: Selection) -> None:
-        self._sought = selection
-
-    def focus_pane(self, step: int = 0) -> None:
-        if self.has_class("-empty"):
-            self.show_pane("groups")
-        else:
-            super().focus_pane(step)
-
-    def unfold(self, pane: str) -> None:
-        super().unfold(pane)
-        if pane in self.FOLDING:
-            self.set_class(pane != self.FOLDING[0], "-aside")
-
     def reveal_pane(self, pane: str) -> None:
         """Unfold a pane, and move the focus to it if the focused pane is now hidden."""
         if self._pane in self.FOLDING:
@@ -137,7 +93,7 @@ class TriageTab(DecidingTab, Generic[F]):
         self.changed()
 
     def draw(self, snapshot: Snapshot) -> None:
-        self._list(snapshot)
+        self.show_rows(snapshot.findings.get(self.KIND), fresh=snapshot.interest.findings is self.KIND)
         self._report(snapshot)
         group, finding = self.groups.selected, self.finding
         detail = snapshot.detail_of(group.task_id) if group else None
@@ -149,24 +105,24 @@ class TriageTab(DecidingTab, Generic[F]):
         self._take_up(self.selected_input)
         self.draw_input(self.selected_input, detail)
 
-    def _take_up(self, selected_input: SelectedInput | None) -> None:
+    def _take_up(self, selected: SelectedInput | None) -> None:
         case: InputDiagnosis[F] = InputDiagnosis()
-        if selected_input:
-            case = self._cases[selected_input.key] = self._cases.pop(selected_input.key, case)
+        if selected:
+            case = self._cases[selected.key] = self._cases.pop(selected.key, case)
             if len(self._cases) > CASES_KEPT:
                 del self._cases[next(iter(self._cases))]
         if case is not self.case:
             self.jail.cancel()
             self.case.running, self.case = False, case
-            if selected_input and case.found is None:
-                self._ask(partial(self._examine, selected_input, case))
+            if selected and case.found is None:
+                self._ask(partial(self._examine, selected, case))
 
-    def examine(self, selected_input: SelectedInput, context: JobContext) -> F:
+    def examine(self, selected: SelectedInput, context: JobContext) -> F:
         """Diagnose the input. This runs on the jail's thread."""
         raise NotImplementedError
 
-    def _examine(self, selected_input: SelectedInput, case: InputDiagnosis[F], context: JobContext) -> None:
-        found = self.examine(selected_input, context)
+    def _examine(self, selected: SelectedInput, case: InputDiagnosis[F], context: JobContext) -> None:
+        found = self.examine(selected, context)
         self.from_thread(lambda: setattr(case, "found", found))
 
     def _ask(self, job: Callable[[JobContext], object]) -> None:
@@ -192,39 +148,22 @@ class TriageTab(DecidingTab, Generic[F]):
             return self.case.running if action == "stop" else self.case.found is not None
         return self.selected_input is not None if action in ("decide", "edit", "whole") else True
 
-    def draw_input(self, selected_input: SelectedInput | None, detail: TaskDetail | None) -> None:
+    def draw_input(self, selected: SelectedInput | None, detail: TaskDetail | None) -> None:
         """Draw the selected input. It is None until its task has been read and has finished fuzzing."""
         raise NotImplementedError
 
     def action_decide(self) -> None:
         raise NotImplementedError
 
-    def _list(self, snapshot: Snapshot) -> None:
-        rows = snapshot.findings.get(self.KIND)
-        if rows is not None and rows is not self._rows:
-            self._rows = rows
-            self.groups.set_rows(rows)
-            self.groups.set_note(f"{sum(group.open for group in rows):,} of {len(rows):,} open" if rows else "")
-        self.set_class(not rows, "-empty")
-        if not rows and self.has_focus_within and not self.groups.has_focus:
-            self.show_pane("groups")
-        if rows is not None and snapshot.interest.findings is self.KIND:
-            self._seek(rows)
-        if (group := self.groups.selected) and _key(group) != self._placed_in:
-            self._placed_in, self.place = _key(group), 0
-
-    def _seek(self, rows: list[FindingGroup]) -> None:
-        """Go to the input, or else the task, that the user came from."""
-        sought, self._sought = self._sought, Selection()
-        own = [group for group in rows if group.task_id == sought.task_id]
+    def seek(self, sought: Selection, own: list[FindingGroup]) -> None:
+        """Go to the very input that the user came from, if it is listed."""
         for group in own:
             for place, finding in enumerate(group.findings):
                 if finding.input == sought.input:
                     self.groups.select(_key(group), unfilter=True)
                     self._placed_in, self.place = _key(group), place
                     return
-        if own and sought.task_id != self.selection.task_id:
-            self.groups.select(_key(own[0]), unfilter=True)
+        super().seek(sought, own)
 
     def _report(self, snapshot: Snapshot) -> None:
         outcome = self.outcome
@@ -264,10 +203,6 @@ class TriageTab(DecidingTab, Generic[F]):
     def action_edit(self) -> None:
         if self.selected_input:
             self.edit_reference(self.selected_input.detail)
-
-    @on(Table.Moved)
-    def _moved(self) -> None:
-        self.changed()
 
     @on(Table.Chosen)
     def _chosen(self) -> None:

@@ -5,8 +5,6 @@ from __future__ import annotations
 from dataclasses import replace
 from typing import ClassVar
 
-from textual.binding import BindingType
-
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.triage.model import Preview, Proposal
@@ -39,7 +37,7 @@ class ConstraintDialog(ExpressionDialog[tuple[str, Decision]], inherit_bindings=
     """A dialog for a constraint. It returns a few words that name the decision, and the decision."""
 
     KEYS_TITLE = "Constraining"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("enter", "accept", "Apply the chosen line, and fuzz the task again", "Accept"),
         bind("down", "choose(1)", "Choose the next line", "Other choices"),
         bind("up", "choose(-1)", "Choose the line before"),

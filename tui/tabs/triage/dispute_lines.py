@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.task import Tier
-from fuzzeval.tui.text.figures import TIER_TONES, bar, input_text
+from fuzzeval.tui.text.figures import TIER_TONES, bar, input_of, input_text
 from fuzzeval.tui.text.styled import Line, chop, labelled
 from fuzzeval.tui.text.verdicts import INDENT, contrast, value_rows
-from fuzzeval.tui.widgets.table import Column, Table
+from fuzzeval.tui.widgets.table import Column
 
 if TYPE_CHECKING:
     from fuzzeval.engine.disputes.model import DisputedTest
@@ -25,35 +25,16 @@ EMPTY = f"No disputes.\n{_ABOUT}"
 SEARCHING = f"No disputes yet. A task's are found after it is fuzzed and graded.\n{_ABOUT}"
 
 
-def dispute_key(dispute: Dispute) -> tuple[str, str]:
-    return dispute.task_id, dispute.origin
-
-
-def _state(dispute: Dispute) -> Line:
-    return [("● open", "warn") if dispute.open else ("✓ settled", "good")]
-
-
-def dispute_table() -> Table[Dispute]:
+def dispute_columns() -> list[Column[Dispute]]:
     def first(dispute: Dispute) -> Line:
-        return [(input_text(example.input, example.kwargs), "muted") for example in dispute.examples[:1]]
+        return [(input_of(example), "muted") for example in dispute.examples[:1]]
 
-    columns: list[Column[Dispute]] = [
-        Column("task", 12, lambda row: [(row.task_id, "")], lambda row: row.task_id, up_to=26),
-        Column("state", 9, _state, lambda row: not row.open),
+    return [
         Column("raised by", 9, lambda row: [(row.origin, "")], lambda row: row.origin, up_to=16),
         Column("tests", 5, lambda row: [(f"{row.count:,}", "")], lambda row: -row.count, right=True),
         Column("core", 5, lambda row: [(f"{row.core_count:,}", "")], lambda row: -row.core_count, right=True),
         Column("such as", 10, first, grow=1, spare=1),
     ]
-    return Table(
-        columns,
-        key=dispute_key,
-        text=lambda row: f"{row.task_id} {row.origin} {_state(row)[0][0]}",
-        id="disputed",
-        help="Each task on whose tests a second reference, or most of the samples that pass the base tests, give "
-        "another answer. Read the prompt, then keep the test if the reference is right, drop it if the task leaves "
-        "the answer open, narrow the domain if the input is invalid, or replace a wrong reference.",
-    )
 
 
 def who(dispute: Dispute, example: DisputedTest) -> str:
@@ -65,13 +46,9 @@ def who(dispute: Dispute, example: DisputedTest) -> str:
 def example_lines(dispute: Dispute, example: DisputedTest, decision: Decision, width: int) -> list[Line]:
     available, texts = width - INDENT - 1, (example.input, example.kwargs)
     given: Line = [(input_text(*texts), "bold"), (f"  {example.tier} test", TIER_TONES[Tier(example.tier)])]
-    given += [
-        (
-            ("  ✓ kept" if texts in decision.kept_tests else "")
-            + ("  ✓ dropped" if texts in decision.dropped_tests else ""),
-            "good",
-        )
-    ]
+    for word, settled in (("kept", decision.kept_tests), ("dropped", decision.dropped_tests)):
+        if texts in settled:
+            given.append((f"  ✓ {word}", "good"))
     votes = [*bar(example.votes, example.voters, 10, "number"), (" ", "")] if dispute.origin == "samples" else []
     return [
         *labelled(" input", value_rows(given, available), INDENT),

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual import on
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
 from fuzzeval.sessions.store.views import RunState, TaskDetail
@@ -14,27 +13,27 @@ from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection
-from fuzzeval.tui.tabs.deciding import DecidingTab
-from fuzzeval.tui.tabs.triage.dispute_lines import EMPTY, SEARCHING, dispute_key, dispute_table, example_lines, who
-from fuzzeval.tui.text.figures import input_text
+from fuzzeval.tui.tabs.triage.dispute_lines import EMPTY, SEARCHING, dispute_columns, example_lines, who
+from fuzzeval.tui.tabs.triage.listing import ListingTab
+from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.marks import first_step
 from fuzzeval.tui.text.verdicts import first_difference
-from fuzzeval.tui.widgets.lines import BlankContainer, Document
+from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from fuzzeval.engine.disputes.model import DisputedTest
-    from fuzzeval.sessions.findings.disputes import Dispute
+    from fuzzeval.sessions.findings.disputes import Dispute  # noqa: F401 - it names the base class's rows
 
 
-class DisputesTab(DecidingTab):
+class DisputesTab(ListingTab["Dispute"]):
     """The tab in which disputes are settled."""
 
     KEYS_TITLE = "Disputes tab"
     PANES = ("disputed", "answers", "prompt", "reference", "other")
     FOLDING = ("prompt", "reference", "other")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("y", "settle('keep')", "Keep the test: the reference is right", "Keep"),
         bind("d", "settle('drop')", "Drop the test: the task leaves its answer open", "Drop"),
         bind("e", "domain", "Narrow the domain: the input is not valid", "Domain", priority=True),
@@ -48,12 +47,18 @@ class DisputesTab(DecidingTab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Disputes")
-        self.disputes = dispute_table()
+        super().__init__(
+            session,
+            "Disputes",
+            dispute_columns(),
+            key=lambda row: (row.task_id, row.origin),
+            cause=lambda row: row.origin,
+            help="Each task on whose tests a second reference, or most of the samples that pass the base tests, give "
+            "another answer. Read the prompt, then keep the test if the reference is right, drop it if the task leaves "
+            "the answer open, narrow the domain if the input is invalid, or replace a wrong reference.",
+        )
         self.answers = Document(
-            id="answers",
-            classes="pane",
-            help="One disputed test, with the reference's answer and the other one. ^ marks what differs.",
+            id="answers", help="One disputed test, with the reference's answer and the other one. ^ marks what differs."
         )
         self.prompt = SourceView(id="prompt", help="What the task asks for, which is what settles a dispute.")
         self.reference = SourceView(
@@ -61,27 +66,19 @@ class DisputesTab(DecidingTab):
         )
         self.other = SourceView(id="other", help="A program that gives the other answer. R makes it the reference.")
         self.detail: TaskDetail | None = None
-        self.place = 0  # of the example within its dispute
-        self._placed_in: tuple[str, str] | None = None
-        self._rows: list[Dispute] | None = None
-        self._sought = ""
 
     def compose(self) -> ComposeResult:
-        yield self.disputes
-        yield BlankContainer(
-            BlankContainer(self.answers, self.prompt, id="main"),
-            BlankContainer(self.reference, self.other, id="side"),
-            id="panes",
-        )
+        yield self.groups
+        yield side_by_side([self.answers, self.prompt], [self.reference, self.other])
 
     @property
     def example(self) -> DisputedTest | None:
-        dispute = self.disputes.selected
+        dispute = self.groups.selected
         return dispute.examples[self.place % len(dispute.examples)] if dispute and dispute.examples else None
 
     @property
     def selection(self) -> Selection:
-        dispute, example = self.disputes.selected, self.example
+        dispute, example = self.groups.selected, self.example
         if dispute and example:
             return Selection(dispute.task_id, example.input, example.kwargs)
         return Selection(dispute.task_id if dispute else "")
@@ -93,23 +90,13 @@ class DisputesTab(DecidingTab):
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.overview.disputes, "warn" if snapshot.overview.disputes else "muted"
 
-    def enter(self, selection: Selection) -> None:
-        self._sought = selection.task_id
-
-    def focus_pane(self, step: int = 0) -> None:
-        if self.has_class("-empty"):
-            self.show_pane("disputed")
-        else:
-            super().focus_pane(step)
-
-    def unfold(self, pane: str) -> None:
-        super().unfold(pane)
-        if pane in self.FOLDING:
-            self.set_class(pane != "prompt", "-aside")
-
     def draw(self, snapshot: Snapshot) -> None:
-        self._list(snapshot)
-        dispute, example = self.disputes.selected, self.example
+        empty = SEARCHING if snapshot.overview.state in (RunState.STARTING, RunState.RUNNING) else EMPTY
+        if empty != self.groups.empty:
+            self.groups.empty = empty
+            self.groups.redraw()
+        self.show_rows(snapshot.disputes, fresh=snapshot.interest.disputes)
+        dispute, example = self.groups.selected, self.example
         self.detail = detail = snapshot.detail_of(dispute.task_id) if dispute else None
         if dispute is None:
             return
@@ -130,32 +117,8 @@ class DisputesTab(DecidingTab):
         parting = dispute.other_source.count("\n", 0, first_difference((task.reference, dispute.other_source))) + 1
         self.other.show_source(dispute.other_source or "# The other program was not kept.", {}, parting)
 
-    def _list(self, snapshot: Snapshot) -> None:
-        rows = snapshot.disputes
-        empty = SEARCHING if snapshot.overview.state in (RunState.STARTING, RunState.RUNNING) else EMPTY
-        if empty != self.disputes.empty:
-            self.disputes.empty = empty
-            self.disputes.redraw()
-        if rows is not None and rows is not self._rows:
-            self._rows = rows
-            self.disputes.set_rows(rows)
-            self.disputes.set_note(f"{sum(row.open for row in rows):,} of {len(rows):,} open" if rows else "")
-        self.set_class(not self.disputes.rows, "-empty")
-        if not self.disputes.rows and self.has_focus_within and not self.disputes.has_focus:
-            self.show_pane("disputed")
-        if rows is not None and snapshot.interest.disputes:
-            sought, self._sought = self._sought, ""
-            if sought != self.selection.task_id and (own := [row for row in rows if row.task_id == sought]):
-                self.disputes.select(dispute_key(own[0]), unfilter=True)
-        if (dispute := self.disputes.selected) and dispute_key(dispute) != self._placed_in:
-            self._placed_in, self.place = dispute_key(dispute), 0
-
-    @on(Table.Moved)
-    def _moved(self) -> None:
-        self.changed()
-
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        dispute = self.disputes.selected
+        dispute = self.groups.selected
         if action not in ("settle", "domain", "example", "program", "whole"):
             return True
         if dispute is None or self.example is None:
@@ -167,8 +130,8 @@ class DisputesTab(DecidingTab):
         return bool(dispute.other_source) if parameters == ("replace",) else True
 
     def action_example(self, step: int) -> None:
-        self.place, self.answers.top = self.place + step, 0
-        self.changed()
+        self.answers.top = 0
+        super().action_example(step)
 
     def action_program(self) -> None:
         shown = next(pane for pane in self.FOLDING if not self.query_one(f"#{pane}").has_class("-folded"))
@@ -179,19 +142,19 @@ class DisputesTab(DecidingTab):
 
     @on(Table.Chosen)
     def action_whole(self) -> None:
-        if (dispute := self.disputes.selected) and (example := self.example):
-            given = input_text(example.input, example.kwargs)
+        if (dispute := self.groups.selected) and (example := self.example):
+            given = input_of(example)
             values = {"input": given, "reference": example.expected, "other": example.other}
             self.app.push_screen(ValueDialog(dispute.task_id, values, {"said by": who(dispute, example)}))
 
     def action_domain(self) -> None:
-        if (dispute := self.disputes.selected) and self.detail:
+        if (dispute := self.groups.selected) and self.detail:
             self.edit_domain(self.detail, dispute.inputs, f"Disputed by the {dispute.origin}.")
 
     def action_settle(self, choice: Literal["keep", "drop", "replace"], whole: bool = False) -> None:
         from fuzzeval.sessions.findings.disputes import resolved
 
-        dispute, example = self.disputes.selected, self.example
+        dispute, example = self.groups.selected, self.example
         if dispute is None or example is None:
             return
         only = None if whole or choice == "replace" else (example.input, example.kwargs)

@@ -6,8 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from textual.binding import BindingType
-
 from fuzzeval.engine.model.suite import Trail
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.triage.model import Preview
@@ -24,7 +22,7 @@ class DomainDialog(ExpressionDialog[str], inherit_bindings=False):
     """A dialog for a task's domain. It returns the expression, which is empty for the inferred domain."""
 
     KEYS_TITLE = "Editing a domain"
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("enter", "accept", "Apply the chosen line, and fuzz the task again", "Accept"),
         bind("down", "choose(1)", "Choose the next line", "Other choices"),
         bind("up", "choose(-1)", "Choose the line before"),

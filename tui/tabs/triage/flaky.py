@@ -7,7 +7,6 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.triage.model import FlakyDiagnosis, Remedy
@@ -19,10 +18,10 @@ from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.triage.base import SelectedInput, TriageTab
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
 from fuzzeval.tui.tabs.triage.flaky_lines import cause_lines, output_lines, tally_lines
-from fuzzeval.tui.text.figures import bar, input_text
+from fuzzeval.tui.text.figures import bar, input_of
 from fuzzeval.tui.text.marks import Cover, Mark, first_step
 from fuzzeval.tui.text.styled import Line
-from fuzzeval.tui.widgets import lines
+from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column
 
@@ -50,7 +49,7 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
     KIND = FindingKind.FLAKY
     PANES = ("groups", "cause", "outputs", "tally", "reference")
     FOLDING = ("cause", "outputs", "tally")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("enter", "decide", "Choose a remedy", "Remedies"),
         bind("x", "stop", "Stop the reruns", "Stop"),
         bind("b", "rerun", "Rerun the input ten times and count the outcomes; again for twice as many", "Rerun"),
@@ -69,18 +68,13 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
             "affects. A group is settled when the oracle absorbs the variation or a decision covers it. Enter "
             "lists the remedies.",
         )
-        self.cause = lines.Document(
+        self.cause = Document(
             id="cause",
-            classes="pane",
             help="The proof: the smallest input is run with one factor varied and all the others held still.",
         )
-        self.outputs = lines.Document(
-            id="outputs", classes="pane", help="Two outputs for the same input. What differs is underlined."
-        )
-        self.tally = lines.Document(
-            id="tally",
-            classes="pane",
-            help="How often each output comes when the input is rerun with its cause varied.",
+        self.outputs = Document(id="outputs", help="Two outputs for the same input. What differs is underlined.")
+        self.tally = Document(
+            id="tally", help="How often each output comes when the input is rerun with its cause varied."
         )
         self.reference = SourceView(
             id="reference", help="The task's solution. ~ marks the line at which two runs first differ."
@@ -89,21 +83,15 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
     def compose(self) -> ComposeResult:
         yield self.report
         yield self.groups
-        yield lines.BlankContainer(
-            lines.BlankContainer(self.cause, self.reference, id="main"),
-            lines.BlankContainer(self.outputs, self.tally, id="side"),
-            id="panes",
-        )
+        yield side_by_side([self.cause, self.reference], [self.outputs, self.tally])
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.overview.flaky, "warn" if snapshot.overview.flaky else "muted"
 
-    def draw_input(self, selected_input: SelectedInput | None, detail: TaskDetail | None) -> None:
+    def draw_input(self, selected: SelectedInput | None, detail: TaskDetail | None) -> None:
         case, group, finding = self.case, self.groups.selected, self.finding
         found = case.found
-        waiting = (
-            "▶ Varying one factor at a time…" if selected_input else "It is examined when the task's fuzzing ends."
-        )
+        waiting = "▶ Varying one factor at a time…" if selected else "It is examined when the task's fuzzing ends."
         affected = f"in {group.count:,} of the inputs rechecked ({group.share:.0%})" if group else ""
         self.cause.show(lambda width: cause_lines(finding, affected, case, waiting, width) if finding else [])
         self.outputs.show(lambda width: output_lines((found or finding).outputs, width) if finding else [])
@@ -113,45 +101,35 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
             goal = line or first_step(detail.suite.trail.structure)
             self.reference.show_source(detail.task.reference, {line: Mark(Cover.VARIES)}, goal)
 
-    def examine(self, selected_input: SelectedInput, context: JobContext) -> FlakyDiagnosis:
+    def examine(self, selected: SelectedInput, context: JobContext) -> FlakyDiagnosis:
         from fuzzeval.engine.triage.flaky import diagnose_flaky
 
-        return diagnose_flaky(
-            context.servers, selected_input.detail.task, selected_input.detail.suite, selected_input.finding
-        )
+        return diagnose_flaky(context.servers, selected.detail.task, selected.detail.suite, selected.finding)
 
-    def _count(
-        self,
-        detail: TaskDetail,
-        case: InputDiagnosis[FlakyDiagnosis],
-        found: FlakyDiagnosis,
-        runs: int,
-        context: JobContext,
-    ) -> None:
+    def _count(self, detail: TaskDetail, case: InputDiagnosis[FlakyDiagnosis], runs: int, context: JobContext) -> None:
         from fuzzeval.engine.triage.flaky import tally
 
         def record(counts: Counter[str]) -> None:
             if context.wanted():
                 case.counts, case.running = counts, counts.total() < runs
 
-        for counts in tally(context.servers, detail.task, detail.suite, found, runs, context.wanted):
+        assert case.found is not None
+        for counts in tally(context.servers, detail.task, detail.suite, case.found, runs, context.wanted):
             self.from_thread(partial(record, counts))
 
     def action_rerun(self) -> None:
         case = self.case
         if self.selected_input and case.found:
             case.runs, case.counts = min(MOST_RUNS, 2 * case.runs or FIRST_RUNS), Counter()
-            self.start_rerun(partial(self._count, self.selected_input.detail, case, case.found, case.runs))
+            self.start_rerun(partial(self._count, self.selected_input.detail, case, case.runs))
             self.reveal_pane("tally")
 
     def action_whole(self) -> None:
-        if selected_input := self.selected_input:
-            shown = self.case.found or selected_input.finding
+        if selected := self.selected_input:
+            shown = self.case.found or selected.finding
             outputs = {f"output {number}": output for number, output in enumerate(shown.outputs, 1)}
-            values = {"input": input_text(shown.input, shown.kwargs), **outputs}
-            self.app.push_screen(
-                ValueDialog(selected_input.group.task_id, values, {"cause": selected_input.finding.detail})
-            )
+            values = {"input": input_of(shown), **outputs}
+            self.app.push_screen(ValueDialog(selected.group.task_id, values, {"cause": selected.finding.detail}))
 
     def action_decide(self) -> None:
         from fuzzeval.tui.tabs.triage.remedies import EDIT, RemedyChooser

@@ -8,8 +8,8 @@ from itertools import zip_longest
 from fuzzeval.engine.model.suite import Finding
 from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, FlakyDiagnosis
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
-from fuzzeval.tui.text.figures import bar, input_text, plural
-from fuzzeval.tui.text.styled import Line, at_most, chop, fit, labelled, wrap
+from fuzzeval.tui.text.figures import bar, input_of, plural
+from fuzzeval.tui.text.styled import Line, at_most, chop, fit, labelled, paragraph, prose, wrap
 from fuzzeval.tui.text.verdicts import differing_part, value_rows
 
 _INDENT = 8
@@ -34,15 +34,15 @@ def cause_lines(
 ) -> list[Line]:
     available, found = width - _INDENT - 1, case.found
     lines = labelled(" cause", chop([(f"~ {finding.cause}", "number bold"), (f"  {affected}", "")], available), _INDENT)
-    given = [(input_text((found or finding).input, (found or finding).kwargs), "bold")]
+    given = [(input_of(found or finding), "bold")]
     lines += labelled(
         " input", value_rows([*given, ("  the smallest found" if found else "", "muted")], available), _INDENT
     )
     if found:
         lines += labelled(" proof", _proof(found, available), _INDENT)
-        lines += labelled(" where", wrap(found.divergence, "", available) if found.divergence else [], _INDENT)
+        lines += prose("where", found.divergence, "", width, _INDENT)
     elif not case.trouble:
-        lines += labelled(" proof", wrap(waiting, "accent", available), _INDENT)
+        lines += prose("proof", waiting, "accent", width, _INDENT)
     return lines + labelled("", wrap(f"✗ {case.trouble}", "bad", available) if case.trouble else [], _INDENT)
 
 
@@ -73,7 +73,7 @@ def output_lines(outputs: Sequence[str], width: int) -> list[Line]:
 def tally_lines(case: InputDiagnosis[FlakyDiagnosis], runs: int, width: int) -> list[Line]:
     if not case.runs:
         text = f"Press b to run the input {runs} times with its cause varied, and count the outcomes."
-        return labelled("", wrap(text, "muted", width - 2), 1)
+        return paragraph(text, "muted", width)
     done = case.counts.total()
     mark = ("▶ ", "accent") if case.running else ("■ Stopped: ", "warn") if done < case.runs else ("", "")
     lines: list[Line] = [[mark, (plural(len(case.counts), "outcome"), "bold"), (f" in {done} of {case.runs} runs", "")]]

@@ -8,8 +8,8 @@ from textual.app import ComposeResult
 from fuzzeval.engine.triage.flaky import remedies
 from fuzzeval.engine.triage.model import Remedy
 from fuzzeval.sessions.store.views import TaskDetail
-from fuzzeval.tui.screens.dialogs import Chooser
-from fuzzeval.tui.text.styled import Line, labelled, wrap
+from fuzzeval.tui.screens.dialogs import TableChooser
+from fuzzeval.tui.text.styled import Line, paragraph
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import TextView
 from fuzzeval.tui.widgets.table import Column, Table
@@ -28,7 +28,7 @@ _EFFECTS = {
 }
 
 
-class RemedyChooser(Chooser[Remedy]):
+class RemedyChooser(TableChooser[Remedy]):
     """A dialog for choosing a remedy for a flaky reference."""
 
     def __init__(self, detail: TaskDetail, cause: str) -> None:
@@ -49,12 +49,8 @@ class RemedyChooser(Chooser[Remedy]):
 
     def _effect_lines(self, width: int) -> list[Line]:
         remedy = self._table.selected
-        return labelled("", wrap(_EFFECTS.get(remedy.name, ""), "", width - 2), 1) if remedy else []
+        return paragraph(_EFFECTS.get(remedy.name, ""), "", width) if remedy else []
 
     @on(Table.Moved)
     def _explain(self) -> None:
         self._effect.show(self._effect_lines)
-
-    @on(Table.Chosen)
-    def _chosen(self) -> None:
-        self.dismiss(self._table.selected)

@@ -8,17 +8,13 @@ from fuzzeval.engine.model.suite import Finding
 from fuzzeval.engine.targets.failures import shown_text
 from fuzzeval.engine.triage.model import Rerun, TimeoutDiagnosis
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
-from fuzzeval.tui.text.figures import bar, duration, input_text, plural, short
-from fuzzeval.tui.text.styled import Line, labelled, spread, width_of, wrap
+from fuzzeval.tui.text.figures import bar, duration, input_of, plural, short
+from fuzzeval.tui.text.styled import Line, labelled, paragraph, prose, spread, width_of, wrap
 from fuzzeval.tui.text.verdicts import value_rows
 from fuzzeval.tui.widgets.source import highlight
 
 _INDENT = 8
 _STEPS_AROUND = 3
-
-
-def note(text: str, tone: str, width: int) -> list[Line]:
-    return labelled("", wrap(text, tone, width - 2), 1)
 
 
 def _rerun_lines(rerun: Rerun, running: bool, available: int) -> list[Line]:
@@ -35,14 +31,14 @@ def _rerun_lines(rerun: Rerun, running: bool, available: int) -> list[Line]:
 def diagnosis_lines(finding: Finding, case: InputDiagnosis[TimeoutDiagnosis], waiting: str, width: int) -> list[Line]:
     available, found = width - _INDENT - 1, case.found
     given = [
-        (input_text(finding.input, finding.kwargs), "bold"),
+        (input_of(finding), "bold"),
         ("  from the base tests" if finding.seed else "", "warn"),
     ]
     lines = labelled(" input", value_rows(given, available)[:2], _INDENT)
     if case.rerun:
         lines += labelled(" rerun", _rerun_lines(case.rerun, case.running, available), _INDENT)
     if case.trouble:
-        lines += labelled("", wrap(f"✗ {case.trouble}", "bad", available), _INDENT)
+        lines += prose("", f"✗ {case.trouble}", "bad", width, _INDENT)
     if found is None:
         lines += labelled(" seen", wrap(finding.detail, "", available), _INDENT)
         return lines if case.trouble else lines + labelled("", wrap(waiting, "accent", available), _INDENT)
@@ -76,7 +72,7 @@ def stack_lines(found: TimeoutDiagnosis, width: int) -> list[Line]:
         # A recursion has many frames with a number or two in each.
         together = [*title, *(span for row in held for span in row), (alike, "warn")]
         lines += [together] if width_of(together) < width else [[*title, (alike, "warn")], *held]
-    return lines or note("No stack was read: the process was killed, or is not a Python function.", "muted", width)
+    return lines or paragraph("No stack was read: the process was killed, or is not a Python function.", "muted", width)
 
 
 def _code(source: str, line: int) -> Line:
@@ -89,10 +85,10 @@ def _code(source: str, line: int) -> Line:
 def step_lines(found: TimeoutDiagnosis, at: int | None, source: str, width: int) -> list[Line]:
     window = found.window
     if not window:
-        return note("No lines were recorded: the process was killed, or is not a Python function.", "muted", width)
+        return paragraph("No lines were recorded: the process was killed, or is not a Python function.", "muted", width)
     if at is None:
         text = f"{plural(len(window), 'line')} were recorded, each with its locals."
-        return note(f"{text}\n→ steps on from the first, and ← back from the cut-off.", "muted", width)
+        return paragraph(f"{text}\n→ steps on from the first, and ← back from the cut-off.", "muted", width)
     step = window[at]
     # Locals are compared with the last step of the same call, as far as the recording has no gap.
     before, number = step.variables, step.number

@@ -6,7 +6,6 @@ from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
-from textual.binding import BindingType
 
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import FindingKind
@@ -19,11 +18,11 @@ from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.triage.base import SelectedInput, TriageTab
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
 from fuzzeval.tui.tabs.triage.timeout_lines import diagnosis_lines, stack_lines, step_lines
-from fuzzeval.tui.text.figures import bar, duration, input_text, short
+from fuzzeval.tui.text.figures import bar, duration, input_of, short
 from fuzzeval.tui.text.marks import Cover, Mark
 from fuzzeval.tui.text.styled import Line
-from fuzzeval.tui.widgets import lines
 from fuzzeval.tui.widgets.chart import CostChart
+from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column
 
@@ -38,7 +37,7 @@ def _columns() -> list[Column[FindingGroup]]:
         return [(f"{group.share:>4.0%} ", ""), *bar(group.share, 1, 8, "warn")]
 
     def smallest(group: FindingGroup) -> Line:
-        return [(input_text(finding.input, finding.kwargs), "") for finding in group.findings[:1]]
+        return [(input_of(finding), "") for finding in group.findings[:1]]
 
     return [
         Column("line", 4, lambda group: [(str(group.line or ""), "muted")], right=True),
@@ -57,15 +56,15 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
     KIND = FindingKind.TIMEOUT
     PANES = ("groups", "diagnosis", "cost", "stack", "steps", "reference")
     FOLDING = ("diagnosis", "cost", "stack", "steps")
-    BINDINGS: ClassVar[list[BindingType]] = [
+    BINDINGS: ClassVar = [
         bind("enter", "decide", "Constrain the task, raise its budget, or leave the inputs excluded", "Constrain"),
         bind("x", "stop", "Stop the rerun", "Stop"),
         bind("b", "rerun", "Rerun the input with ten times the budget; again for ten times more", "Budget ×10"),
         bind("left,h", "step(-1)", "Step back through the recorded lines", "Back"),
         bind("right,l", "step(1)", "Step on through the recorded lines", "Step"),
         bind("escape", "cut_off", "Stop stepping, and return to the cut-off", "Cut-off"),
-        bind("n", "neighbour(1)", "Examine the group's next input", "Next"),
-        bind("N", "neighbour(-1)", "Examine the group's previous input", "Previous", show=False),
+        bind("n", "example(1)", "Examine the group's next input", "Next"),
+        bind("N", "example(-1)", "Examine the group's previous input", "Previous", show=False),
         bind("i", "whole", "Show the input and the boundary in full", "In full", show=False),
         bind("e", "edit", "Edit the reference in a watched file", "Edit", show=False),
     ]
@@ -82,15 +81,14 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
             "cost the run, and the gauge is its share of the task's work. A group is open until a decision settles "
             "it. n goes through the examples that were kept, and Enter proposes a constraint.",
         )
-        self.diagnosis = lines.Document(
-            id="diagnosis", classes="pane", help="Why the input costs so much, from running it again under a tracer."
+        self.diagnosis = Document(
+            id="diagnosis", help="Why the input costs so much, from running it again under a tracer."
         )
-        self.stack = lines.Document(
-            id="stack", classes="pane", help="The calls under way at the cut-off, innermost first, with their locals."
+        self.stack = Document(
+            id="stack", help="The calls under way at the cut-off, innermost first, with their locals."
         )
-        self.steps = lines.Document(
+        self.steps = Document(
             id="steps",
-            classes="pane",
             help="The first lines that ran and the last. ← and → step through them; * marks a local that has just "
             "changed, and ▶ the line that is about to run.",
         )
@@ -106,21 +104,15 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
     def compose(self) -> ComposeResult:
         yield self.report
         yield self.groups
-        yield lines.BlankContainer(
-            lines.BlankContainer(self.diagnosis, self.reference, id="main"),
-            lines.BlankContainer(self.chart, self.stack, self.steps, id="side"),
-            id="panes",
-        )
+        yield side_by_side([self.diagnosis, self.reference], [self.chart, self.stack, self.steps])
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.overview.timeouts, "warn" if snapshot.overview.timeouts else "muted"
 
-    def draw_input(self, selected_input: SelectedInput | None, detail: TaskDetail | None) -> None:
+    def draw_input(self, selected: SelectedInput | None, detail: TaskDetail | None) -> None:
         case, group, finding = self.case, self.groups.selected, self.finding
         found, source = case.found, detail.task.reference if detail else self.reference.source
-        waiting = (
-            "▶ Running it again under a tracer…" if selected_input else "It is examined when the task's fuzzing ends."
-        )
+        waiting = "▶ Running it again under a tracer…" if selected else "It is examined when the task's fuzzing ends."
         self.diagnosis.show(
             lambda width: diagnosis_lines(finding, case, waiting if detail else "", width) if finding else []
         )
@@ -144,19 +136,14 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
                 f"steps per line, {'in the rerun' if live else 'to the cut-off'}" if heat else ""
             )
 
-    def examine(self, selected_input: SelectedInput, context: JobContext) -> TimeoutDiagnosis:
+    def examine(self, selected: SelectedInput, context: JobContext) -> TimeoutDiagnosis:
         from fuzzeval.engine.triage.timeouts import diagnose_timeout
 
-        return diagnose_timeout(
-            context.servers,
-            selected_input.detail.task,
-            selected_input.detail.suite,
-            selected_input.finding,
-            context.wanted,
-        )
+        task, suite = selected.detail.task, selected.detail.suite
+        return diagnose_timeout(context.servers, task, suite, selected.finding, context.wanted)
 
     def _rerun(
-        self, selected_input: SelectedInput, case: InputDiagnosis[TimeoutDiagnosis], limit: int, context: JobContext
+        self, selected: SelectedInput, case: InputDiagnosis[TimeoutDiagnosis], limit: int, context: JobContext
     ) -> None:
         from fuzzeval.engine.triage.timeouts import rerun
 
@@ -167,7 +154,7 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
         def report(state: Rerun) -> None:
             self.from_thread(partial(record, state))
 
-        detail, texts = selected_input.detail, (selected_input.finding.input, selected_input.finding.kwargs)
+        detail, texts = selected.detail, (selected.finding.input, selected.finding.kwargs)
         report(rerun(context.servers, detail.task, detail.suite, texts, limit, report, context.wanted))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -177,13 +164,9 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
                 return bool(case.found and case.found.window)
             case "cut_off":
                 return case.at is not None
-            case "neighbour":
+            case "example":
                 return bool(self.groups.selected and len(self.groups.selected.findings) > 1)
         return super().check_action(action, parameters)
-
-    def action_neighbour(self, step: int) -> None:
-        self.place += step
-        self.changed()
 
     def action_rerun(self) -> None:
         case = self.case
@@ -205,26 +188,21 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
         self.reveal_pane("diagnosis")
 
     def action_whole(self) -> None:
-        if selected_input := self.selected_input:
+        if selected := self.selected_input:
             found = self.case.found
-            values = {"input": input_text(selected_input.finding.input, selected_input.finding.kwargs)}
+            values = {"input": input_of(selected.finding)}
             for label, point in zip(("finishes", "does not"), (found and found.boundary) or (), strict=False):
-                values[label] = input_text(point.input, point.kwargs)
+                values[label] = input_of(point)
             values["output"] = self.case.rerun.output if self.case.rerun else ""
-            notes = {"seen": selected_input.finding.detail, "why": "\n".join(found.evidence) if found else ""}
-            self.app.push_screen(ValueDialog(selected_input.group.task_id, values, notes))
+            notes = {"seen": selected.finding.detail, "why": "\n".join(found.evidence) if found else ""}
+            self.app.push_screen(ValueDialog(selected.group.task_id, values, notes))
 
     def action_decide(self) -> None:
         from fuzzeval.tui.tabs.triage.constraint import ConstraintDialog
 
         if self.selected_input is None:
             return
-        detail, finding, case, rerun = (
-            self.selected_input.detail,
-            self.selected_input.finding,
-            self.case,
-            self.case.rerun,
-        )
+        (_, finding, detail), case, rerun = self.selected_input, self.case, self.case.rerun
         # A budget that a rerun has shown to be enough is a better offer than the next one up.
         budget = rerun.step_limit if rerun and rerun.output else BUDGET_FACTOR * detail.suite.tally.step_limit
 
