@@ -67,8 +67,10 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
 def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     """What the reference's service is started with, but for the reference itself, and what else `grade` looks at."""
     idle = list(idle_programs(task.reference or task.preamble, "python", task.entry_point))
+    private = private_names(task.base_tests, task.reference, task.prompt)
     if task.harness:
         return {
+            "private": private,
             "entry_point": task.entry_point,
             "base_tests": task.base_tests,
             "pytest_s": task.harness.seconds,
@@ -77,7 +79,7 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     return {
         **reference_request(task, suite.comparison if suite.tests else infer_oracle(task)),
         "source": "",
-        "private": private_names(task.base_tests, task.reference, task.prompt),
+        "private": private,
         "extra_inputs": task.extra_inputs,
         "pinned": task.decision.pinned_factors,
         "idle_programs": idle,
