@@ -22,6 +22,7 @@ from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Uncallable
 from fuzzeval.engine.targets.process import base_tests
+from fuzzeval.engine.toolchains.base import Submission
 from fuzzeval.sandbox.selftest import select_jail
 from fuzzeval.sessions.store.session import Store
 
@@ -106,10 +107,12 @@ def stdin_rows(session: Path, rows: list[dict[str, str]]) -> Iterator[Row]:
                 full += 1
             cases = [(decode(test.input)[0], decode(test.output)) for test in suite.tests if test.tier is not Tier.SEED]
             for other in json.loads(row["solutions"])[1:]:
-                left = cases if base_tests.grade(servers, task, other, Checks("none", "none")).passed else []
+                program, checks = Submission.of(servers, task, other), Checks("none", "none")
+                passes = base_tests.examine(program, checks, task.listed_cases)[0].passed
+                left = sorted(cases, key=lambda case: len(case[0])) if passes else []
                 tests += len(left)
                 while left:
-                    result = base_tests.take(servers, task, other, left)
+                    result, _ = base_tests.examine(program, checks, left)
                     failed = (
                         [text for text, _ in left].index(decode(result.failure.input)[0])
                         if result.failure

@@ -10,6 +10,7 @@ import math
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import lru_cache
 from importlib.util import find_spec
 from typing import Any
@@ -100,8 +101,8 @@ def _draws(servers: Servers, name: str, kind: Kind, seed: int) -> tuple[Any, ...
 
     fields = {"type": _spelt(kind, name), "seed": seed, "size": _SIZE, "draws": _DRAWS}
     driver = support("tokens.rs") + _RUST % fields if name == "rust" else support("tokens.go") + _GO % fields
-    harness, chosen = Harness(name, Style.MAIN), language(name)
-    job = Submission(servers, Task("draws", "draws", "", harness=harness), harness, "", driver=driver)
+    task = Task("draws", "draws", "", harness=Harness(name, Style.MAIN))
+    job, chosen = replace(Submission.of(servers, task, ""), driver=driver), language(name)
     if not (built := chosen.build(job, Mode.PLAIN)).program:
         raise RemoteFault(f"{LIBRARIES[name]} cannot be used: {built.diagnostics[0].message}")
     with chosen.build_folder(job) as build_folder:

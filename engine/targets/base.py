@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from contextlib import closing
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol, Self
 
@@ -14,7 +15,8 @@ from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.suite import Comparison, CorpusEntry, Settings, Structure, Suite
 from fuzzeval.engine.model.task import Task, Test, Tier
 from fuzzeval.engine.targets.cases import Batch, Case, in_batches
-from fuzzeval.engine.targets.executor import Executor, RunMode
+from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable
+from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher
@@ -83,9 +85,17 @@ class Target(ABC):
     def take_base_tests(self, executor: Executor) -> Grade:
         """The program's grade on the source's own tests, with its audit and its lint."""
 
+    def grade_on_base_tests(self, source: str) -> Grade:
+        with closing(self.start(source)) as executor:
+            return self.take_base_tests(executor)
+
     @abstractmethod
     def reproduction(self, source: str, texts: Texts, expected: str) -> str:
         """A script that runs the program on one input with the usual tools, and no jail."""
+
+    def declared_function(self, source: str) -> DeclaredFunction:
+        """The entry point as this program declares it. Raises Uncallable if it cannot be called on plain data."""
+        raise Uncallable("it has no top-level function to call")
 
     def with_entry_point(self, source: str, name: str) -> str:
         """A program whose function is called `name`, made to offer the task's entry point too, where that can be."""

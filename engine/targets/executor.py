@@ -18,10 +18,14 @@ class RunMode(NamedTuple):
 
     explain: bool = False  # keep the evidence of each call, and audit it where the language has an audit
     counted: bool = False  # count its steps from the start, which a `Budget` needs
+    probed: bool = False  # call a compiled function as it declares itself, count its steps, and go on past a few faults
 
 
 class Budget(NamedTuple):
-    """Steps for each of many calls, where running out stops that call alone. Only Python functions count steps."""
+    """Steps for each of many calls, where running out stops that call alone.
+
+    A compiled function heeds it only if `probed`, and a whole program never does.
+    """
 
     first: int
     later: int  # once a call has run out

@@ -9,7 +9,7 @@ import shutil
 import signal
 import subprocess
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from functools import cache, cached_property
 from pathlib import Path
@@ -17,9 +17,10 @@ from typing import Any, ClassVar, NamedTuple
 
 from fuzzeval.engine.jail.remote import RemoteFault, Watch
 from fuzzeval.engine.jail.servers import JailSettings, Servers
-from fuzzeval.engine.model.grade import ERROR, FAILURE, Diagnostic, Verdict
+from fuzzeval.engine.model.grade import ERROR, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.braces import split_closers
+from fuzzeval.engine.source.languages import language_of
 from fuzzeval.engine.toolchains import cache as build_cache
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 from fuzzeval.sandbox.errors import SandboxError
@@ -69,6 +70,7 @@ class Submission:
     servers: Servers
     task: Task
     harness: Harness
+    language: Language
     source: str
     lint: bool = False
     watch: Watch | None = None
@@ -81,11 +83,10 @@ class Submission:
         return tests if language in ("", "python") else split_closers(tests, language)[1]
 
     @classmethod
-    def of(
-        cls, servers: Servers, task: Task, source: str, *, lint: bool = False, watch: Watch | None = None
-    ) -> Submission:
+    def of(cls, servers: Servers, task: Task, source: str, watch: Watch | None = None) -> Submission:
         """A Python function, which has no harness, can still be compiled and linted."""
-        return cls(servers, task, task.harness or Harness("python", Style.CALLS), source, lint, watch)
+        harness = task.harness or Harness("python", Style.CALLS)
+        return cls(servers, task, harness, language_for(task, source), source, watch=watch)
 
     @property
     def style(self) -> Style:
@@ -229,15 +230,11 @@ class Language:
     ) -> Built:
         """Build in a jail of its own, unless these files have been built by this recipe before."""
 
-        def build() -> tuple[bytes, list[tuple[str, int, str, str]], object]:
+        def build() -> tuple[object, ...]:
             with self.build_folder(submission) as build_folder:
                 build_folder.put(files)
                 built = make(build_folder)
-            return (
-                built.program,
-                [(one.kind, one.line, one.message, one.tool) for one in built.diagnostics],
-                built.sites,
-            )
+            return built.program, list(map(astuple, built.diagnostics)), built.sites
 
         key = build_cache.digest(self.toolchain.version, files, recipe, Built._fields)
         try:
@@ -268,14 +265,14 @@ def result_of(build_folder: BuildFolder, ran: Ran, diagnostics: Sequence[Diagnos
     return Built(b"", errors)
 
 
-def fault_of(language: Language, submission: Submission, ran: Ran) -> Fault | None:
+def fault_of(submission: Submission, ran: Ran) -> Fault | None:
     """None if the run ended as it should, whatever it printed."""
     if ran.stopped:
         return Fault(ran.stopped, ran.why)
     if ran.status == 0 or (submission.accepts_any_status and ran.status > 0):
         ended = ran.finished or submission.has_cases
         return None if ended else Fault(Verdict.CRASH, "exits before the tests have finished")
-    if fault := language.fault(submission, ran):
+    if fault := submission.language.fault(submission, ran):
         return fault._replace(detail=" ".join(fault.detail.split())[:400])
     if ran.status < 0:
         return Fault(Verdict.CRASH, f"is killed by {_signal_name(-ran.status)}")
@@ -286,10 +283,6 @@ def fault_of(language: Language, submission: Submission, ran: Ran) -> Fault | No
 
 def _signal_name(number: int) -> str:
     return next((one.name for one in signal.Signals if one == number), f"signal {number}")
-
-
-def marking(fault: Fault | None, language: Language) -> list[Diagnostic]:
-    return [Diagnostic(FAILURE, fault.line, fault.detail, language.name)] if fault and fault.line else []
 
 
 def within(submission: Submission, diagnostic: Diagnostic) -> Diagnostic:
@@ -322,3 +315,7 @@ def prefix_of(tool: str) -> tuple[str, ...]:
 def language(name: str) -> Language:
     found: Language = importlib.import_module(f"{__package__}.{name}").LANGUAGE()
     return found
+
+
+def language_for(task: Task, source: str) -> Language:
+    return language(task.language or language_of(source))

@@ -83,8 +83,8 @@ def diagnose_flaky(servers: Servers, task: Task, suite: Suite, finding: Finding)
 
 def _diagnose_process(experiments: _Experiments, task: Task, suite: Suite, finding: Finding) -> FlakyDiagnosis:
     """No factor of a compiled program can be changed alone, so its cause is the one that the recheck named."""
-    from fuzzeval.engine.targets.process.base_tests import language_for
     from fuzzeval.engine.targets.process.clues import factor_lines
+    from fuzzeval.engine.toolchains.base import language_for
 
     cause = finding.cause
     line = factor_lines(task.reference, language_for(task, task.reference).name).get(cause, 0)

@@ -9,26 +9,40 @@ from functools import cached_property
 
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.protocols import Entry, PropertyCalls
+from fuzzeval.engine.guest.python.limits import CALL_STEPS
 from fuzzeval.engine.guest.values.literals import decode, encode
-from fuzzeval.engine.guest.values.oracles import agrees
-from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, outcomes_agree, read_outcome
+from fuzzeval.engine.guest.values.oracles import ITERATOR, agrees, is_iterator
+from fuzzeval.engine.guest.values.outcomes import (
+    RAISED,
+    Outcome,
+    Parts,
+    Raised,
+    Returned,
+    Stopped,
+    is_plain,
+    outcomes_agree,
+    read_outcome,
+)
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
-from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.suite import OracleKind
+from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.synth.hints import has_type
+from fuzzeval.engine.source.hints import has_type
 from fuzzeval.engine.targets.base import Target
-from fuzzeval.engine.targets.cases import Case
+from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.choice import target_for
-from fuzzeval.engine.targets.failures import shown
+from fuzzeval.engine.targets.executor import Budget, RunMode, Unloadable
+from fuzzeval.engine.targets.failures import shown, stopped_with
 from fuzzeval.engine.targets.process.clues import factor_lines
 from fuzzeval.engine.targets.recheck import agree
 from fuzzeval.engine.tasks.examples import as_written
-from fuzzeval.engine.verify.callers import COSTS, OPAQUE, Answer, Caller
 from fuzzeval.engine.verify.conventions import result_of
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 from fuzzeval.engine.verify.planning import Plan, Planned
 
+Answer = str | Stopped  # the text of an outcome that a test may expect, or how the call ended without one
+_COSTS = ("steps", "cpu", "blocked", "memory", "recursion")
+_OPAQUE = "opaque"  # the cause of a result that is not plain data
+_PATIENT, _HURRIED = Budget(CALL_STEPS, 50_000), Budget(500_000, 50_000)  # A reference is allowed 150,000 steps.
 _REPEATS_WITH_A_CAUSE = 24  # as in the recheck of a reference
 _PROPERTY_LIMIT_S = 5.0
 _may_vary = re.compile(
@@ -44,8 +58,23 @@ _draws = re.compile(
 _ORDER = list(Origin)
 
 
-def _call_of(test: Planned) -> tuple[str, str]:
-    return test.input, test.expected if test.expected_from is Strength.REFERENCE else ""
+def _case_of(test: Planned, *, is_own: bool = False) -> Case:
+    return Case.of(
+        (test.input, ""), test.expected if test.expected_from is Strength.REFERENCE else "", "", is_own=is_own
+    )
+
+
+def _answer(outcome: Outcome, parts: Parts) -> Answer:
+    if isinstance(outcome, Stopped):
+        return outcome._replace(cause="steps") if outcome.cause == "skipped" else outcome
+    if isinstance(outcome, Raised):
+        if any(map(outcome.is_a, parts.exceptions)):
+            return f"{RAISED}{outcome.kind}"
+        cause = {"RecursionError": "recursion", "MemoryError": "memory"}.get(outcome.kind, "raised")
+        return Stopped(cause, shown(outcome, 300))
+    if is_plain(outcome) and ITERATOR in outcome.value and is_iterator(value := decode(outcome.value)):
+        outcome = outcome._replace(value=encode(value[ITERATOR]))  # An example shows an iterator as a list.
+    return "\n".join(outcome).rstrip("\n") if is_plain(outcome) else Stopped(_OPAQUE, f"returns {shown(outcome, 200)}")
 
 
 def _was_stopped(answer: Answer) -> bool:
@@ -56,32 +85,28 @@ class FunctionTests:
     """One function's run through the tests that were planned for it."""
 
     def __init__(
-        self,
-        servers: Servers,
-        task: Task,
-        source: str,
-        caller: Caller,
-        plan: Plan,
-        reference: Task | None,
-        state: VerifyState,
+        self, target: Target, source: str, parts: Parts, plan: Plan, reference: Task | None, state: VerifyState
     ) -> None:
-        self._servers, self._task, self._source, self._caller = servers, task, source, caller
+        """`parts` are what is recorded of each call besides its value."""
+        self._target, self._task, self._source, self._parts = target, target.task, source, parts
         self._plan, self._reference, self._state = plan, reference, state
         # A row's own tests outrank its prose, and inputs that are only inferred.
         self._is_tested = Strength.GIVEN in state.support
         # More than one output is right, so another than the expected proves nothing.
-        self._is_open = bool(_may_differ(task.prompt))
+        self._is_open = bool(_may_differ(self._task.prompt))
         # It went over the limit on steps for an input that the row shows, so doing so for others proves nothing.
         self._is_slow = False
         self._outputs: dict[str, str] = {}
         self._teacher_misses: list[Rejection] = []
 
     def close(self) -> None:
-        if "_target" in vars(self):
-            self._target.close()
+        if "_reference_target" in vars(self):
+            self._reference_target.close()
 
     def take(self, properties: Sequence[str]) -> None:
         """Raises Rejection."""
+        if not self._plan.tests:
+            self._call([], _PATIENT)  # It must at least load.
         tests = sorted(self._plan.tests.values(), key=lambda test: (_ORDER.index(test.origin), simplicity(test.input)))
         sure = [test for test in tests if test.is_valid and test.is_core]
         self._run(sorted(sure, key=lambda test: test.input not in self._plan.shown), patient=True)
@@ -93,14 +118,33 @@ class FunctionTests:
             self._check_determinism(core)
             self._check_properties(core, properties if self._plan.suite is None else ())
 
+    def _outcomes(self, cases: Sequence[Case], budget: Budget | None) -> list[tuple[Case, Outcome]]:
+        """The calls share a new process, and a fault may end them. Raises Unloadable."""
+        with closing(self._target.start(self._source, RunMode(counted=True, probed=True))) as executor:
+            comparison = Comparison(parts=self._parts)
+            return list(executor.run(Batch(cases), whole=True, carry_on=True, budget=budget, comparison=comparison))
+
+    def _call(self, cases: Sequence[Case], budget: Budget) -> list[Answer]:
+        try:
+            results = self._outcomes(cases, budget)
+        except Unloadable as fault:
+            raise Rejection(Stage.BUILD, fault.detail, verdict=fault.verdict.value) from fault
+        # A call that ends the process may lose the outcomes of those before it.
+        lost = cases.index(results[0][0]) if results else 0
+        before = self._call(cases[:lost], budget) if lost else []
+        return [*before, *(_answer(outcome, self._parts) for _, outcome in results)]
+
     def _answers(self, tests: Sequence[Planned], *, patient: bool) -> list[Answer]:
-        return self._caller.call(list(map(_call_of, tests)), patient=patient) if tests else []
+        return self._call(list(map(_case_of, tests)), _PATIENT if patient else _HURRIED) if tests else []
 
     def _with_time_for_own(self, tests: Sequence[Planned], answers: list[Answer]) -> Iterator[Answer]:
         """An input that the row shows is tried again with no limit on steps. They end if time stops it then."""
         for test, answer in zip(tests, answers, strict=False):
             if test.input in self._plan.shown and _was_stopped(answer):
-                answer = self._caller.call_own(*_call_of(test))
+                try:
+                    answer = _answer(self._outcomes([_case_of(test, is_own=True)], None)[0][1], self._parts)
+                except Unloadable as fault:
+                    answer = stopped_with(fault.verdict, fault.detail)
                 if _was_stopped(answer):
                     yield answer
                     return
@@ -112,7 +156,7 @@ class FunctionTests:
         answers = self._with_time_for_own(tests, self._answers(tests, patient=patient))
         for test, answer in zip(tests, answers, strict=False):
             is_text = isinstance(answer, str)
-            if not isinstance(answer, str) and answer.cause == OPAQUE and test.expected_from is not Strength.REFERENCE:
+            if not isinstance(answer, str) and answer.cause == _OPAQUE and test.expected_from is not Strength.REFERENCE:
                 continue
             expected = test.expected if test.expected_from is Strength.REFERENCE else encode(test.expected)
             if test.expected_from is Strength.SELF:
@@ -131,7 +175,7 @@ class FunctionTests:
                     answer.cause == "overflow" and self._task.language != "rust"
                 )
                 stage, reason, line = Stage.AUDIT if is_unsafe else Stage.RUN, answer.detail, answer.line
-                is_cost = answer.cause in COSTS
+                is_cost = answer.cause in _COSTS
             rejection = Rejection(
                 stage,
                 reason,
@@ -175,14 +219,15 @@ class FunctionTests:
         if _any_order(self._task.prompt) and outcomes_agree(OracleKind.UNORDERED, expected, actual):
             return True
         if how.oracle is OracleKind.CUSTOM:
-            with closing(self._target.start(self._source)) as executor:
-                return self._target.oracle.accepts(Case.of((test.input, ""), test.expected, ""), actual, executor)
+            target = self._reference_target
+            with closing(target.start(self._source)) as executor:
+                return target.oracle.accepts(Case.of((test.input, ""), test.expected, ""), actual, executor)
         return outcomes_agree(how.oracle, expected, actual, how.tolerance, how.parts)
 
     @cached_property
-    def _target(self) -> Target:
+    def _reference_target(self) -> Target:
         assert self._reference is not None
-        return target_for(self._servers, self._reference, self._plan.suite)
+        return target_for(self._target.servers, self._reference, self._plan.suite)
 
     def _judge_by_teacher(self) -> None:
         if misses := self._teacher_misses:
@@ -195,7 +240,7 @@ class FunctionTests:
 
     def _check_types(self, tests: Sequence[Planned]) -> None:
         """A compiler has seen to the others'."""
-        declared = self._caller.interface.result
+        declared = self._plan.function.interface.result
         for test in tests if self._task.language == "python" else ():
             if not has_type(actual := decode(self._outputs[test.input].partition("\n")[0]), declared):
                 broken = Rejection(
@@ -221,15 +266,12 @@ class FunctionTests:
                 again = answer if isinstance(answer, str) else None
                 if not agree(OracleKind.UNORDERED, self._outputs[test.input], again):
                     varied.setdefault(test.input, {self._outputs[test.input]}).add(again or "(no output)")
-        for test in sorted((test for test in tests if test.input in varied), key=lambda test: not self._binds(test))[
-            :1
-        ]:
+        if flaky := [test for test in tests if test.input in varied]:
+            binding = next(filter(self._binds, flaky), None)
             # What a doubt says must not vary with the runs, and which inputs show it does.
-            seen = {"input": test.input, "outputs": sorted(varied[test.input])[:4]} if self._binds(test) else {}
-            self._state.object(
-                Rejection(Stage.RUN, "gives different outputs for one input", Origin.PROPERTY, **seen),
-                proved=bool(seen),
-            )
+            seen = {"input": binding.input, "outputs": sorted(varied[binding.input])[:4]} if binding else {}
+            rejection = Rejection(Stage.RUN, "gives different outputs for one input", Origin.PROPERTY, **seen)
+            self._state.object(rejection, proved=bool(seen))
 
     def _check_properties(self, tests: Sequence[Planned], properties: Sequence[str]) -> None:
         """A property counts only if it holds for every pair that the text and the teacher gave."""
@@ -238,7 +280,7 @@ class FunctionTests:
         calls = [(test.input, encode(result_of(self._outputs[test.input]))) for test in tests]
         for expression in properties if known else ():
             with (
-                closing(Remote[PropertyCalls](self._servers, Entry.PROPERTIES)) as remote,
+                closing(Remote[PropertyCalls](self._target.servers, Entry.PROPERTIES)) as remote,
                 suppress(RemoteFault),
             ):
                 truths = remote.ask(PropertyCalls.truths, _PROPERTY_LIMIT_S, expression, known + calls)

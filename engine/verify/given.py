@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from dataclasses import asdict
 
 from fuzzeval.engine.grade.grader import why_tests_cannot_fail
@@ -46,9 +45,7 @@ def _with_repeats(target: Target, source: str) -> Grade:
     language = target.task.language
     can_vary = language in ("go", "rust") and target.task.base_tests and "hash-order" in factor_lines(source, language)
     for _ in range(1 + _RUNS_FOR_LUCK if can_vary else 1):
-        with closing(target.start(source)) as executor:
-            found = target.take_base_tests(executor)
-        if not found.passed:
+        if not (found := target.grade_on_base_tests(source)).passed:
             break
     return found
 

@@ -14,16 +14,16 @@ from fuzzeval.engine.guest.values.kinds import BOOL, INT
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Grade
+from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.synth.teacher import TeacherReply, read_teacher_reply
+from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Uncallable
 from fuzzeval.engine.targets.process import base_tests
 from fuzzeval.engine.toolchains.base import MissingTool
 from fuzzeval.engine.verify import extracting, given, programs
-from fuzzeval.engine.verify.callers import Caller, DrivenCaller, PythonCaller, require_build
 from fuzzeval.engine.verify.conventions import as_a_function, works_in_place
 from fuzzeval.engine.verify.functions import FunctionTests
 from fuzzeval.engine.verify.model import (
@@ -75,18 +75,11 @@ def verify(servers: Servers, example: Example, policy: Policy, reply: str | None
             ExampleVerdict.SKIPPED, Stage.EXTRACT, f"{name} is none of {', '.join(TITLES.values())}", "other"
         )
     task, source = extracting.read(example, language)
-    state = VerifyState(policy)
+    state, proposed = VerifyState(policy), TeacherReply() if reply is None else read_teacher_reply(reply)
     try:
         if not source:
             raise Rejection(Stage.EXTRACT, "the response holds no code")
-        _examine(
-            servers,
-            example,
-            task,
-            source,
-            TeacherReply() if reply is None else read_teacher_reply(reply),
-            state,
-        )
+        _examine(servers, example, task, source, proposed, state)
         outcome = _passed(state)
     except Rejection as rejection:
         if _lacks_something(f"{rejection.reason} {rejection.evidence.get('actual')}"):
@@ -117,7 +110,7 @@ def _examine(
     reference = extracting.reference_task(example, task)
     has_tests = bool(task.base_tests or task.listed_cases) and state.wants(Origin.GIVEN)
     if task.language == "python" and parse(source) is None:
-        require_build(servers, task, source)
+        _require_build(servers, task, source)
     if has_tests:
         grades.append(given.take_given_tests(servers, task, source, state, is_partial=example.are_tests_partial))
     elif (example.tests or example.cases or example.calls) and state.wants(Origin.GIVEN):
@@ -125,14 +118,14 @@ def _examine(
     if task.style is Style.STDIN:
         grades += programs.take_generated(servers, task, source, reference, proposed, state)
         if not grades:
-            require_build(servers, task, source)
+            _require_build(servers, task, source)
     elif set(state.policy.kinds) - {Origin.GIVEN} or not has_tests:
         try:
             _call(servers, task, source, reference, proposed, state)
         except Uncallable as why:
             state.notes["no_tests"] = str(why)
             if not has_tests:
-                require_build(servers, task, source)
+                _require_build(servers, task, source)
     if state.policy.checks.lint in ("report", "gate") and not any(grade.language for grade in grades):
         grades.append(base_tests.build_alone(servers, task, source, state.policy.checks))
     for grade in grades:
@@ -142,35 +135,37 @@ def _examine(
 def _call(
     servers: Servers, task: Task, source: str, reference: Task | None, proposed: TeacherReply, state: VerifyState
 ) -> None:
-    """Raises Undrivable."""
-    caller: Caller
+    """Raises Uncallable."""
+    parts = NO_PARTS
     if task.language == "python":
         task, parts = as_a_function(task, source)
         reference, theirs = as_a_function(reference, reference.reference) if reference else (None, NO_PARTS)
         if parts.printed != theirs.printed:  # Only two programs that both print can be compared.
             raise Uncallable("it prints its result")
-        caller = PythonCaller(servers, task, source, parts)
-    else:
-        base_tests.check_toolchain(servers, task.language)
-        caller = DrivenCaller(servers, task, source, reference, audited=state.policy.checks.audit != "none")
-    with closing(caller):
-        plan = Plan(servers, task, caller, proposed, state)
+    elif reference and reference.entry_point == task.entry_point:
+        task = replace(task, reference=reference.reference)  # In C, it shows which pointers are outputs.
+    with target_for(servers, task, None, state.policy.checks) as target:
+        plan = Plan(target, target.declared_function(source), proposed, state)
         plan.add_generated(reference)
         if reference and (why := plan.answer_from(reference)):
             state.doubts.append(f"reference: it was not used, since {why}")
             # A teacher is believed only where there is no reference to ask.
             plan.tests = {text: test for text, test in plan.tests.items() if test.origin is not Origin.TEACHER}
-            if caller.parts.printed:
+            if parts.printed:
                 raise Uncallable("it prints its result")
-        if plan.suite:
-            caller.record_also(plan.suite.parts)
-        if works_in_place(task.prompt) and not caller.parts.arguments and caller.interface.result.name in (INT, BOOL):
+        if suite := plan.suite:
+            parts = suite.parts._replace(arguments=tuple(dict.fromkeys((*suite.parts.arguments, *parts.arguments))))
+        if works_in_place(task.prompt) and not parts.arguments and plan.function.interface.result.name in (INT, BOOL):
             state.doubts.append("the task says in place, and generated tests see only what it returns")
         if not plan.tests:
             state.notes["no_tests"] = "no example, test or type shows what its inputs are"
-            caller.call([], patient=True)  # It must at least load.
-        with closing(FunctionTests(servers, task, source, caller, plan, reference, state)) as tests:
+        with closing(FunctionTests(target, source, parts, plan, reference, state)) as tests:
             tests.take(() if reference else proposed.properties)
+
+
+def _require_build(servers: Servers, task: Task, source: str) -> None:
+    """For a program that no driver can call. Raises Rejection if it does not compile."""
+    given.require_pass(base_tests.build_alone(servers, task, source, Checks("none", "none")), Origin.GIVEN)
 
 
 def _passed(state: VerifyState) -> Outcome:

@@ -13,16 +13,16 @@ from fuzzeval.engine.guest.inputs.domain import UNFORESEEN, Context, Domain, Val
 from fuzzeval.engine.guest.values.kinds import Kind, Misfit, fitted
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.signature import Signature
-from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task, Tier
+from fuzzeval.engine.source.hints import has_type, likely_kinds
 from fuzzeval.engine.synth import corners, teacher
 from fuzzeval.engine.synth.draws import LIBRARIES, drawn_inputs
-from fuzzeval.engine.synth.hints import has_type, likely_kinds
+from fuzzeval.engine.targets.base import Target
+from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.targets.process import seeds as driven_seeds
 from fuzzeval.engine.targets.process.clues import constants_in
 from fuzzeval.engine.tasks.examples import as_written, examples_in
-from fuzzeval.engine.verify.callers import Caller
 from fuzzeval.engine.verify.conventions import result_of
 from fuzzeval.engine.verify.model import Origin, Strength, VerifyState
 
@@ -49,52 +49,37 @@ class Plan:
     """The tests that will be run on one function."""
 
     def __init__(
-        self, servers: Servers, task: Task, caller: Caller, proposed: teacher.TeacherReply, state: VerifyState
+        self, target: Target, function: DeclaredFunction, proposed: teacher.TeacherReply, state: VerifyState
     ) -> None:
-        self._servers, self._task, self._caller, self._state = servers, task, caller, state
+        self._servers, self._task, self._state = target.servers, target.task, state
+        self.function = function
         self.tests: dict[str, Planned] = {}
         self.suite: Suite | None = None
         self._seeds: list[str] = []
         self.written = self._examples()
-        self.shown = list(dict.fromkeys([*self.written, *self._fitting(caller.tested_calls())]))
+        self.shown = list(dict.fromkeys([*self.written, *function.fitting(function.tested_calls)]))
         self.taught = self._taught(proposed) if state.wants(Origin.TEACHER) else {}
         self.tests |= self.taught | (self.written if state.wants(Origin.EXAMPLE) else {})
 
-    def _fitting(self, calls: Iterable[Sequence[Any]]) -> list[str]:
-        found = []
-        for values in calls:
-            with suppress(ValueError):
-                found.append(self._caller.fit(values))
-        return found
-
     def _examples(self) -> dict[str, Planned]:
-        task, found = self._task, {}
-        prose, ways = (
-            f"{task.prompt}\n{task.preamble}",
-            dict.fromkeys((self._caller.interface.names, self._caller.names)),
-        )
-        for one in (one for names in ways for one in examples_in(prose, task.entry_point, names)):
-            for text in self._fitting([one.arguments]):
-                found[text] = Planned(
-                    text, Origin.EXAMPLE, Strength.EXAMPLE, one.expected, is_valid=True, quote=one.quote
-                )
+        task, function, found = self._task, self.function, {}
+        for names in dict.fromkeys((function.interface.names, function.names)):
+            for arguments, expected, quote in examples_in(f"{task.prompt}\n{task.preamble}", task.entry_point, names):
+                for text in function.fitting([arguments]):
+                    found[text] = Planned(text, Origin.EXAMPLE, Strength.EXAMPLE, expected, is_valid=True, quote=quote)
         return found
 
     def _taught(self, proposed: teacher.TeacherReply) -> dict[str, Planned]:
         """The pairs that have the function's types. A teacher that contradicts the task, or itself, is not believed."""
         found: dict[str, Planned] = {}
         known = self._domain_of(self.shown, [])
-        interface, is_trusted = self._caller.interface, True
+        function, kinds, is_trusted = self.function, self.function.interface.parameters, True
         for given, output in proposed.pairs:
             with suppress(IndexError, *UNFORESEEN):
-                options = [decode(text) for text in self._fitting(teacher.readings(given))]
-                typed = (
-                    one
-                    for one in options
-                    if self._task.language != "python" or all(map(has_type, one, interface.parameters))
-                )
+                options = [decode(text) for text in function.fitting(teacher.readings(given))]
+                typed = [one for one in options if function.is_compiled or all(map(has_type, one, kinds))]
                 values = [one for one in typed if not known or (known.has_types(one) and known.tolerates(one))][0]  # noqa: RUF015
-                text, expected = self._caller.fit(values), teacher.meant(output)
+                text, expected = function.fit(values), teacher.meant(output)
                 for other in filter(None, (self.written.get(text), found.get(text))):
                     is_trusted &= as_written(other.expected, expected)
                 found[text] = Planned(text, Origin.TEACHER, Strength.TEACHER, expected, is_valid=True)
@@ -105,26 +90,23 @@ class Plan:
         return found if is_trusted else {}
 
     def _domain_of(self, seeds: Sequence[str], strings: list[list[str]]) -> Domain | None:
-        if not seeds or not self._caller.interface.names:
+        if not seeds or not self.function.interface.names:
             return None
-        signature, given = Signature.of(self._caller.names, self._caller.hints), list(map(decode, seeds))
+        signature, given = Signature.of(self.function.names, self.function.hints), list(map(decode, seeds))
+        context = Context(signature, self._task.prompt, tuple(strings))
         with suppress(*UNFORESEEN):
-            return Domain(
-                [one for one in given if len(one) == len(given[0])],
-                (),
-                Context(signature, self._task.prompt, tuple(strings)),
-            )
+            return Domain([one for one in given if len(one) == len(given[0])], (), context)
         return None
 
     def add_generated(self, reference: Task | None) -> None:
         """Raises RemoteFault or InputError if a library for properties is missing."""
-        task, state, kinds = self._task, self._state, likely_kinds(self._caller.interface)
+        task, state, kinds = self._task, self._state, likely_kinds(self.function.interface)
         if not reference and not any(map(state.wants, (Origin.EDGE, Origin.ADVERSARIAL, Origin.PROPERTY))):
             return
         constants, strings = constants_in(reference.reference, task.language) if reference else ([], [])
         self._seeds = list(dict.fromkeys([*self.shown, *self.taught]))
         if not self._seeds and kinds:
-            self._seeds = self._fitting(_typed(driven_seeds.made_up(kinds, constants), kinds))
+            self._seeds = self.function.fitting(_typed(driven_seeds.made_up(kinds, constants), kinds))
         if (domain := self._domain_of(self._seeds, strings)) is None:
             return
         seeds = [values for values in map(decode, self._seeds) if len(values) == len(domain.shapes)]
@@ -151,7 +133,7 @@ class Plan:
         for values in inputs:
             with suppress(*UNFORESEEN):
                 if domain.has_types(values) and domain.tolerates(values) and len(self.tests) < room:
-                    text, is_valid = self._caller.fit(values), may_be_stated and corners.is_stated(domain, values)
+                    text, is_valid = self.function.fit(values), may_be_stated and corners.is_stated(domain, values)
                     planned = Planned(text, origin, is_core=domain.admits(values), is_valid=is_valid, is_guess=is_guess)
                     self.tests.setdefault(text, planned)
 
@@ -167,10 +149,9 @@ class Plan:
             return suite.reason or "it gives no output"
         planned, self.tests, self.suite = self.tests, {}, suite
         for test in (test for test in suite.tests if not test.kwargs):
-            fuzzed = (
-                Planned(test.input, Origin.FUZZ) if state.wants(Origin.FUZZ) and test.tier is not Tier.EDGE else None
-            )
-            if (one := planned.get(test.input, fuzzed)) and self._fitting([decode(test.input)]):
+            is_wanted = state.wants(Origin.FUZZ) and test.tier is not Tier.EDGE
+            one = planned.get(test.input, Planned(test.input, Origin.FUZZ) if is_wanted else None)
+            if one and self.function.fitting([decode(test.input)]):
                 self._check_against(one, result_of(test.output))
                 self.tests[test.input] = replace(
                     one, expected_from=Strength.REFERENCE, expected=test.output, is_valid=True

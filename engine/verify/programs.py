@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Grade
+from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.synth.teacher import TeacherReply
-from fuzzeval.engine.targets.process import base_tests
+from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.tasks.examples import stdin_examples
 from fuzzeval.engine.tasks.formats.contests import as_stream
 from fuzzeval.engine.tasks.several_answers import allows_several_answers
@@ -19,6 +17,7 @@ from fuzzeval.engine.verify.given import require_pass
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 
 Cases = list[tuple[str, str]]
+_NO_CHECKS = Checks("none", "none")
 
 
 def take_generated(
@@ -37,11 +36,16 @@ def take_generated(
         rounds.append((taught, Origin.TEACHER, Strength.TEACHER))
     else:
         # An input that the reference answers as the teacher does is well formed, which no type can show here.
-        taught = [case for case in taught if not base_tests.take(servers, reference, reference.reference, [case]).fault]
+        taught = [case for case in taught if _grade(servers, reference, reference.reference, [case]).passed]
         rounds.append((taught, Origin.TEACHER, Strength.REFERENCE))
         seeds = [*((case[0], case[1]) for case in task.listed_cases), *written, *taught]
         rounds.append((_fuzzed(servers, reference, seeds, state), Origin.FUZZ, Strength.REFERENCE))
     return [grade for one in rounds if one[0] and (grade := _take(servers, task, source, *one, state))]
+
+
+def _grade(servers: Servers, task: Task, source: str, cases: Cases, checks: Checks = _NO_CHECKS) -> Grade:
+    with target_for(servers, task.with_harness(cases=tuple(cases)), None, checks) as target:
+        return target.grade_on_base_tests(source)
 
 
 def _take(
@@ -49,16 +53,15 @@ def _take(
 ) -> Grade | None:
     for given, output in cases:
         state.add(Generated(encode((given,)), encode(output), origin, strength))
-    cases = sorted(cases, key=lambda case: len(case[0]))
     # Each run under an audit is many times slower, so the fuzzed tests go without.
-    checks = replace(state.policy.checks, audit="none", lint="none") if origin is Origin.FUZZ else state.policy.checks
-    found = base_tests.examine(servers, task, source, checks, cases)[0]
+    checks = _NO_CHECKS if origin is Origin.FUZZ else state.policy.checks
+    found = _grade(servers, task, source, cases, checks)
     try:
         require_pass(found, origin)
     except Rejection as rejection:
         is_proved = strength is not Strength.EXAMPLE or Strength.GIVEN not in state.support
         if strength is Strength.TEACHER and rejection.stage is Stage.RUN:
-            misses = sum(bool(base_tests.take(servers, task, source, [case]).fault) for case in cases)
+            misses = sum(not _grade(servers, task, source, [case]).passed for case in cases)
             is_proved = misses > state.policy.teacher_slack * len(cases)
         rejection.evidence["expected_from"] = strength.value
         state.object(rejection, proved=is_proved)

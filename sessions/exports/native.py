@@ -17,10 +17,9 @@ from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.braces import is_heading, items
 from fuzzeval.engine.source.languages import SUFFIXES
-from fuzzeval.engine.targets.process.base_tests import language_for
 from fuzzeval.engine.targets.process.building import function_in
 from fuzzeval.engine.toolchains import go_source, rust
-from fuzzeval.engine.toolchains.base import Mode, Submission
+from fuzzeval.engine.toolchains.base import Mode, Submission, language_for
 from fuzzeval.engine.toolchains.gnu import Gnu
 from fuzzeval.sessions.exports import native_files, pytest_folder
 from fuzzeval.sessions.outputs import Exported, FileNames, claim_folder, write_text

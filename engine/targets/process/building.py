@@ -10,12 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.guest.protocols import BuiltProgram
 from fuzzeval.engine.guest.values.interface import Interface
-from fuzzeval.engine.jail.remote import Watch
-from fuzzeval.engine.jail.servers import JailSettings, Servers
-from fuzzeval.engine.model.task import Style, Task
+from fuzzeval.engine.jail.servers import JailSettings
+from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.targets.executor import Uncallable
-from fuzzeval.engine.targets.process.base_tests import language_for
-from fuzzeval.engine.toolchains.base import Built, Language, Mode, Submission
+from fuzzeval.engine.toolchains.base import Built, Mode, Submission
 
 if TYPE_CHECKING:
     from fuzzeval.engine.toolchains.drivers.syntax import Function
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
 class Executable:
     """A built program, with all that is needed to run it on inputs."""
 
-    language: Language
     submission: Submission
     built: Built
     mode: Mode
@@ -33,21 +30,21 @@ class Executable:
 
     @property
     def jail_settings(self) -> JailSettings:
-        return JailSettings() if self.language.name == "python" else self.language.jail_settings
+        language = self.submission.language
+        return JailSettings() if language.name == "python" else language.jail_settings
 
     def plain(self, constants: list[Any], strings: list[Any]) -> BuiltProgram:
         """A line that only closes a block has sites for unwinding, which no input is to reach."""
-        command, lines = self.language.command(self.submission, self.mode), self.submission.source.split("\n")
-        says_something = [False, *(bool(re.search(r"\w", re.sub(r"\belse\b", "", line))) for line in lines)]
+        language, lines = self.submission.language, self.submission.source.split("\n")
+        command = language.command(self.submission, self.mode)
+        with_code = {at for at, line in enumerate(lines, 1) if re.search(r"\w", re.sub(r"\belse\b", "", line))}
         return {
-            "language": self.language.name,
+            "language": language.name,
             "program": self.built.program,
             "argv": list(command.argv),
             "env": dict(command.env),
             "sites": self.built.sites,
-            "lines": sorted(
-                {line for _, line in self.built.sites if line < len(says_something) and says_something[line]}
-            ),
+            "lines": sorted(with_code & {line for _, line in self.built.sites}),
             "interface": self.interface.plain() if self.interface else None,
             "constants": constants,
             "strings": list(strings),
@@ -56,13 +53,13 @@ class Executable:
 
 
 def reader_for(language: str) -> Any:
-    """The module with the language's `functions`, `read` and `SERVING`. Raises InputError without the extra."""
+    """The module with the language's `read` and `SERVING`. Raises InputError without the extra."""
     return importlib.import_module(f"fuzzeval.engine.toolchains.drivers.{language}")
 
 
 @lru_cache(maxsize=8)
 def function_in(source: str, language: str, name: str) -> Function:
-    """Raises Undrivable, and InputError if tree-sitter is not installed."""
+    """Raises Uncallable, and InputError if tree-sitter is not installed."""
     from fuzzeval.engine.toolchains.drivers.syntax import Unsupported
 
     try:
@@ -72,31 +69,27 @@ def function_in(source: str, language: str, name: str) -> Function:
     return found
 
 
-def with_driver(submission: Submission, language: str, function: Function) -> Submission:
+def with_driver(submission: Submission, function: Function) -> Submission:
     from fuzzeval.engine.toolchains.drivers.syntax import support
 
-    return replace(submission, driver=f"{function.answering}\n{support(reader_for(language).SERVING)}")
+    serving = support(reader_for(submission.language.name).SERVING)
+    return replace(submission, driver=f"{function.answering}\n{serving}")
 
 
-def build(
-    servers: Servers, task: Task, source: str, mode: Mode, function: Function | None = None, watch: Watch | None = None
-) -> Executable:
-    """`function` is for a program that is to be called like another. Raises Undrivable, RemoteFault and InputError."""
-    chosen = language_for(task, source)
-    submission = Submission.of(servers, task, source, watch=watch)
+def build(submission: Submission, mode: Mode, function: Function | None = None) -> Executable:
+    """`function` is for a program that is to be called like another. Raises Uncallable, RemoteFault and InputError."""
+    chosen, task, source = submission.language, submission.task, submission.source
     if task.style is not Style.STDIN:
         if chosen.name == "python":
             raise Uncallable("Python that is tested under pytest, or as a method of a class, is not fuzzed")
         function = function or function_in(source, chosen.name, task.entry_point)
-        submission = with_driver(submission, chosen.name, function)
+        submission = with_driver(submission, function)
     built = Built(b"")
     if chosen.name == "go" and mode is Mode.PROBED:  # Where an operand is of another type, the checks do not compile.
         built = chosen.build(replace(submission, source=reader_for("go").with_checked_arithmetic(source)), mode)
     built = built if built.program else chosen.build(submission, mode)
     if not built.program:
         first = built.diagnostics[0]
-        where = (
-            f"compile: line {first.line}" if first.line else "compile with a driver" if submission.driver else "compile"
-        )
-        raise Uncallable(f"it does not {where}: {first.message}", built.diagnostics)
-    return Executable(chosen, submission, built, mode, function.interface if function else None)
+        where = f": line {first.line}" if first.line else " with a driver" if submission.driver else ""
+        raise Uncallable(f"it does not compile{where}: {first.message}", built.diagnostics)
+    return Executable(submission, built, mode, function.interface if function else None)

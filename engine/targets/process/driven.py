@@ -10,47 +10,35 @@ from fuzzeval.engine.guest.values.interface import Interface
 from fuzzeval.engine.guest.values.kinds import FLOAT
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped
-from fuzzeval.engine.jail.remote import Remote, RemoteFault, Watch, reference_request
-from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.jail.remote import Remote, reference_request
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Style, Task
-from fuzzeval.engine.targets.executor import Uncallable
-from fuzzeval.engine.targets.process import building
 from fuzzeval.engine.targets.process.building import Executable
 from fuzzeval.engine.targets.process.clues import constants_in
-from fuzzeval.engine.toolchains.base import Mode
 
 _CALL_LIMIT_S = 20.0
 _FLOAT_TOLERANCE = 1e-4  # what a few operations on 32-bit floats can lose
+_small_numbers = re.compile(r"(?<![\w.])(?:1e-\d|0\.0+1)(?![\d.])").findall
 _any_order = re.compile(r"ElementsMatch|is_permutation|\b[Ii]n any order\b").search
 
 
 class Driven:
     """A built program in a jailed service, which counts its steps and starts it again when an input ends it."""
 
-    def __init__(
-        self, servers: Servers, task: Task, built: Executable, seeds: Sequence[Texts] = (), watch: Watch | None = None
-    ) -> None:
+    def __init__(self, built: Executable, seeds: Sequence[Texts] = ()) -> None:
+        program, task = built.submission, built.submission.task
         self.executable, self.comparison = built, comparison_for(task, built.interface)
-        source, language = built.submission.source, built.language.name
-        self.constants, strings = constants_in(source, language)
+        source, self.language = program.source, program.language.name
+        self.constants, strings = constants_in(source, self.language)
         self.request: ReferenceRequest = {
             **reference_request(task, self.comparison),
             "source": source,
             "seeds": list(seeds),
             "built": built.plain(self.constants, strings),
         }
-        self.remote = Remote[DrivenCalls](servers, Entry.DRIVEN, self.request, watch, built.jail_settings)
-
-    @classmethod
-    def reference(cls, servers: Servers, task: Task, seeds: Sequence[Texts], watch: Watch | None) -> Driven:
-        """Raises RemoteFault, for one that cannot be driven too."""
-        try:
-            return cls(
-                servers, task, building.build(servers, task, task.reference, Mode.PROBED, watch=watch), seeds, watch
-            )
-        except Uncallable as why:
-            raise RemoteFault(f"the reference cannot be fuzzed: {why}") from why
+        self.remote = Remote[DrivenCalls](
+            program.servers, Entry.DRIVEN, self.request, program.watch, built.jail_settings
+        )
 
     def close(self) -> None:
         self.remote.close()
@@ -78,17 +66,12 @@ def comparison_for(task: Task, interface: Interface | None) -> Comparison:
         return Comparison(reason=f"outputs are compared as the task's own are, by {task.harness.comparison}")
     if task.decision.oracle:
         return Comparison(OracleKind(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
-    stated = [
-        float(number) for number in re.findall(r"(?<![\w.])(?:1e-\d|0\.0+1)(?![\d.])", _compared(task.base_tests))
-    ]
+    stated = list(map(float, _small_numbers(_compared(task.base_tests))))
     if task.harness.style is Style.CALLS:
         stated.append(task.harness.tolerance)
-    narrow = any(
-        kind.name == FLOAT and kind.bits == 32
-        for one in (*interface.parameters, interface.result)
-        for kind in one.walk()
-    )
-    tolerance = Tolerance(max([_FLOAT_TOLERANCE * narrow, *stated]), _FLOAT_TOLERANCE * narrow)
+    kinds = [kind for one in (*interface.parameters, interface.result) for kind in one.walk()]
+    lost = _FLOAT_TOLERANCE if any(kind.name == FLOAT and kind.bits == 32 for kind in kinds) else 0.0
+    tolerance = Tolerance(max([lost, *stated]), lost)
     if _any_order(task.base_tests + task.prompt):
         return Comparison(OracleKind.UNORDERED, "the task allows any order", tolerance)
     if any(kind.name == FLOAT for kind in interface.result.walk()) and any(tolerance):

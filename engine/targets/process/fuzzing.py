@@ -75,7 +75,7 @@ class DrivenRecheck(Recheck):
 
     def __init__(self, driven: Driven, task: Task) -> None:
         super().__init__(DrivenTrials(driven), task, driven.comparison)
-        self._clues = factor_lines(task.reference, driven.executable.language.name)
+        self._clues = factor_lines(task.reference, driven.language)
         self._is_a_function = driven.executable.interface is not None
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from fuzzeval.engine.guest.python.stack import STACK_BYTES
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.targets.process.base_tests import language_for
 from fuzzeval.engine.targets.process.building import with_driver
 from fuzzeval.engine.targets.process.runs import ListedCase
 from fuzzeval.engine.toolchains.base import Submission
@@ -19,8 +18,9 @@ if TYPE_CHECKING:
 
 def script(task: Task, source: str, *, case: ListedCase = (), call: tuple[Function, str] | None = None) -> str:
     """It runs one listed `case`, or one `call` with its line for the driver, or else the tests that are code."""
-    language, submission = language_for(task, source), Submission.of(Servers("none"), task, source)  # Nothing is run.
-    files, commands = language.by_hand(with_driver(submission, language.name, call[0]) if call else submission)
+    submission = Submission.of(Servers("none"), task, source)  # Nothing is run.
+    language = submission.language
+    files, commands = language.by_hand(with_driver(submission, call[0]) if call else submission)
     if call or case:
         files["input"] = f"{call[1]}\n" if call else language.stdin_for(submission, case)
         commands += " < input" + "".join(f"\nprintf '\\nexpected:\\n%s\\n' {shlex.quote(text)}" for text in case[1:2])

@@ -12,7 +12,7 @@ from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.model.grade import Diagnostic, Failure, Verdict
 from fuzzeval.engine.model.task import Harness, Style
 from fuzzeval.engine.targets.failures import stopped_with
-from fuzzeval.engine.toolchains.base import Fault, Language, Mode, Submission, fault_of
+from fuzzeval.engine.toolchains.base import Fault, Mode, Submission, fault_of
 from fuzzeval.engine.toolchains.build_folder import OUTPUT_BYTES, Ran
 from fuzzeval.engine.toolchains.outputs import matches, output_of
 
@@ -31,7 +31,6 @@ class RunResult:
     findings: list[Diagnostic] = field(default_factory=list)
     checks_held: bool = True  # false if a checked build's checks broke down
     last: Ran = field(default_factory=Ran)
-    output: str = ""  # of the last run, as it is shown
     cpu_s: float = 0.0
     coverage: float | None = None
 
@@ -41,7 +40,7 @@ def input_text(harness: Harness, text: str) -> str:
     return encode((text,) if harness.style is Style.STDIN else tuple(json.loads(text)))
 
 
-def output_text(harness: Harness, text: str, most: int = _SHOWN_CHARS) -> str:
+def _output_text(harness: Harness, text: str, most: int = _SHOWN_CHARS) -> str:
     shown = repr(text[:most].rstrip()) if harness.style is Style.STDIN else text[:most]
     return shown if len(text) <= most else f"{shown}… ({len(text):,} characters)"
 
@@ -52,16 +51,11 @@ def output_literal(harness: Harness, text: str) -> str:
 
 
 def run_cases(
-    language: Language,
-    submission: Submission,
-    program: bytes,
-    mode: Mode,
-    cases: Sequence[ListedCase],
-    time_factor: float = 1.0,
+    submission: Submission, program: bytes, mode: Mode, cases: Sequence[ListedCase], time_factor: float = 1.0
 ) -> RunResult:
     """Stops at the first case that fails. `time_factor` scales the limits on time."""
     result = RunResult()
-    with closing(each_run(language, submission, program, mode, cases, time_factor)) as runs:
+    with closing(each_run(submission, program, mode, cases, time_factor)) as runs:
         for result in runs:
             if result.fault:
                 break
@@ -69,15 +63,11 @@ def run_cases(
 
 
 def each_run(
-    language: Language,
-    submission: Submission,
-    program: bytes,
-    mode: Mode,
-    cases: Sequence[ListedCase],
-    time_factor: float = 1.0,
+    submission: Submission, program: bytes, mode: Mode, cases: Sequence[ListedCase], time_factor: float = 1.0
 ) -> Generator[RunResult, None, None]:
     """Yield one result, brought up to date after each run. It ends after a run that passed a limit."""
-    harness, result, command = submission.harness, RunResult(), language.command(submission, mode)
+    language, harness = submission.language, submission.harness
+    result, command = RunResult(), language.command(submission, mode)
     total_s = time_factor * max(PROGRAM_S, harness.seconds)
     with language.build_folder(submission) as build_folder:
         build_folder.put({language.program_file: program, **language.companions(submission)})
@@ -86,15 +76,12 @@ def each_run(
             stdin = language.stdin_for(submission, case) if case else None
             result.last = ran = build_folder.program(command, limit_s, stdin, max(map(len, case[1:]), default=0))
             result.cpu_s += ran.cpu_s
-            result.fault = fault_of(language, submission, ran)
+            result.fault = fault_of(submission, ran)
             if mode is Mode.CHECKED:
                 found = language.findings(submission, build_folder, ran)
                 result.checks_held &= found is not None
-                result.findings += [
-                    one
-                    for one in found or ()
-                    if (one.kind, one.line) not in {(old.kind, old.line) for old in result.findings}
-                ]
+                known = {(old.kind, old.line) for old in result.findings}
+                result.findings += [one for one in found or () if (one.kind, one.line) not in known]
             if case:
                 _judge(harness, case, result)
             if harness.style is Style.UNIT and not result.fault:
@@ -110,12 +97,12 @@ def _judge(harness: Harness, case: ListedCase, result: RunResult) -> None:
     output = None if result.fault else output_of(harness, result.last.stdout)
     if output is None:
         result.fault = result.fault or Fault(Verdict.CRASH, "exits without returning")
-        result.output, result.outcome = result.fault.detail, stopped_with(*result.fault)
+        actual, result.outcome = result.fault.detail, stopped_with(*result.fault)
     else:
         result.outcome = Returned(output_literal(harness, output))
-        result.output = output_text(harness, output)
+        actual = _output_text(harness, output)
         if case[1:] and not any(matches(harness, expected, output) for expected in case[1:]):
             result.fault = Fault(Verdict.WRONG, "gives a wrong output")
     if result.fault:
-        expected = output_text(harness, case[1]) if case[1:] else ""
-        result.failure = Failure(input_text(harness, case[0]), expected, result.output, "base")
+        expected = _output_text(harness, case[1]) if case[1:] else ""
+        result.failure = Failure(input_text(harness, case[0]), expected, actual, "base")

@@ -43,7 +43,7 @@ def function_seeds(task: Task, function: Function, constants: Sequence[Any]) -> 
     return seeds, [text for text in examples if text not in seeds]
 
 
-def tested_calls(task: Task, function: Function) -> list[list[Any]]:
+def tested_calls(task: Task, function: Function) -> list[Sequence[Any]]:
     """The inputs that the base tests spell out. Reading them saves a second build, which would record them."""
     if task.style is Style.CALLS:
         return [json.loads(case[0]) for case in task.listed_cases]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -14,28 +14,28 @@ from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Checks, Grade
+from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
 from fuzzeval.engine.targets.cases import Batch, Case
-from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable, Unloadable
+from fuzzeval.engine.targets.executor import Budget, Evidence, Executor, Results, RunMode, Uncallable, Unloadable
 from fuzzeval.engine.targets.failures import shown
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests, building
 from fuzzeval.engine.targets.process.driven import Driven
-from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
-from fuzzeval.engine.targets.process.runs import ListedCase, input_text, output_literal
+from fuzzeval.engine.targets.process.runs import ListedCase, RunResult, each_run, input_text, output_literal
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.targets.trials import Trials
-from fuzzeval.engine.toolchains.base import MissingTool, Mode
+from fuzzeval.engine.toolchains.base import MissingTool, Mode, Submission
 from fuzzeval.engine.toolchains.outputs import matches
 
 KEEPS_BASE_TESTS = "it keeps its base tests"
 _USUAL_MODE, _NO_CHECKS = RunMode(), Checks("none", "none")
+_SHOWN_CHARS = 100_000
 
 
 class ProcessTarget(Target):
@@ -56,19 +56,22 @@ class ProcessTarget(Target):
         if "_driven" in vars(self):
             self._driven.close()
 
+    def submission(self, source: str) -> Submission:
+        return Submission.of(self.servers, self.task, source, self.watch)
+
     def start(self, source: str, mode: RunMode = _USUAL_MODE) -> Executor:
-        return ProcessExecutor(self.servers, self.task, source, self.checks, mode, self._listed_case, self.watch)
+        return ProcessExecutor(self, source, mode)
 
     def take_base_tests(self, executor: Executor) -> Grade:
         assert isinstance(executor, ProcessExecutor)
-        return executor.examine(sorted(self._harness.cases, key=lambda case: len(case[0])))
+        return executor.examine(self._harness.cases)[0]
 
     def reproduction(self, source: str, texts: Texts, expected: str) -> str:
         from fuzzeval.engine.targets.process.reproduction import script
 
         if self.is_whole_tests(texts):
             return script(self.task, source)
-        return script(self.task, source, case=self._listed_case(Case.of(texts, "", Tier.CORE.value)))
+        return script(self.task, source, case=self.listed_case(Case.of(texts, "", Tier.CORE.value)))
 
     def _comparison_without_suite(self) -> Comparison:
         return Comparison()
@@ -92,7 +95,7 @@ class ProcessTarget(Target):
             return any(all(text.strip() not in ("", "null") for text in case[1:]) for case in self._harness.cases)
         return surely_checks(self.task.base_tests, self.task.language, self.task.entry_point)
 
-    def _listed_case(self, case: Case) -> ListedCase:
+    def listed_case(self, case: Case) -> ListedCase:
         """An input in the form that the source would list it in. Raises InputError if it can have none."""
         if case.texts in self.listed:
             return self.listed[case.texts]
@@ -123,16 +126,14 @@ class ProcessTarget(Target):
     def reference_fault(self, *, may_build: bool) -> str | None:
         if not may_build:
             return None
-        own = base_tests.grade(self.servers, self.task, self.task.reference, _NO_CHECKS)
+        own, _ = base_tests.examine(self.submission(self.task.reference), _NO_CHECKS, self._harness.cases)
         return "" if own.passed else f"the reference fails its own tests: it {own.detail}"
 
     def answered(self, inputs: Sequence[Texts], tier: str) -> list[Case]:
         cases = []
         for texts in dict.fromkeys(inputs):
-            try:
+            with suppress(InputError):  # The task cannot take it, so the reference gives it no outcome.
                 cases.append(self.expect(texts)[0]._replace(tier=tier))
-            except InputError:  # The task cannot take it, so the reference gives it no outcome.
-                continue
         return [case for case in cases if case.expected]
 
     def expect(self, texts: Texts) -> tuple[Case, str]:
@@ -148,18 +149,22 @@ class ProcessTarget(Target):
 
     def _ask_reference(self, case: Case) -> tuple[Case, Outcome | None]:
         """The case, with its input as the reference takes it, and the reference's outcome. Raises InputError."""
-        self._listed_case(case)
-        if not self.task.reference.strip():
-            return case, None
-        with closing(self.start(self.task.reference)) as executor:
-            try:
-                return next(iter(list(executor.run(Batch([case])))), (case, None))
-            except Unloadable:
-                return case, None
+        self.listed_case(case)
+        if self.task.reference.strip():
+            with closing(self.start(self.task.reference)) as executor, suppress(Unloadable):
+                return case, dict(executor.run(Batch([case]))).get(case)
+        return case, None
 
     @cached_property
     def _driven(self) -> Driven:
-        return Driven.reference(self.servers, self.task, self.seeds, self.watch)
+        return self._start_reference()
+
+    def _start_reference(self) -> Driven:
+        """Raises RemoteFault, for one that cannot be driven too."""
+        try:
+            return Driven(building.build(self.submission(self.task.reference), Mode.PROBED), self.seeds)
+        except Uncallable as why:
+            raise RemoteFault(f"the reference cannot be fuzzed: {why}") from why
 
     def reference(self) -> Remote[DrivenCalls]:
         self._driven.remote.watch = self.watch
@@ -177,7 +182,7 @@ class ProcessTarget(Target):
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         servers, task = self.servers, self.task
         try:
-            driven = Driven(servers, task, building.build(servers, task, task.reference, Mode.PROBED))
+            driven = Driven(building.build(self.submission(task.reference), Mode.PROBED))
         except Uncallable as why:
             raise Unfuzzable(Status.ERROR if why.findings else Status.SKIPPED, f"{why}; {KEEPS_BASE_TESTS}") from why
         except (RemoteFault, InputError, MissingTool) as fault:
@@ -208,7 +213,73 @@ class ProcessTarget(Target):
         return GeneratorRequest(request, self._driven.executable.jail_settings)
 
     def debugger(self) -> Remote[DebuggerCalls]:
-        return Driven.reference(self.servers, self.task, self.seeds, self.watch).remote
+        return self._start_reference().remote
+
+
+class ProcessExecutor:
+    """Builds a program once, and runs it on standard inputs or on arguments that are given as JSON."""
+
+    def __init__(self, target: ProcessTarget, source: str, mode: RunMode) -> None:
+        self.source = source
+        self._target, self._submission, self._mode = target, target.submission(source), mode
+        self._build_mode = Mode.PLAIN
+        self._evidence = Evidence()
+
+    def close(self) -> None:
+        """No process outlives a run."""
+
+    def evidence(self) -> Evidence:
+        return self._evidence
+
+    def examine(self, cases: Sequence[ListedCase]) -> tuple[Grade, RunResult]:
+        """Build, run, audit and lint. Where the tests are code, there are no cases."""
+        grade, result = base_tests.examine(self._submission, self._target.checks, cases)
+        is_stdin = self._submission.style is Style.STDIN
+        printed = result.last.stderr if is_stdin else result.last.stdout + result.last.stderr
+        note = f"no whole audit: {grade.audit_error}" if grade.audit_error and result.last.cpu_s else ""
+        self._evidence = Evidence(printed[:_SHOWN_CHARS], "", result.cpu_s, grade.findings, note)
+        return grade, result
+
+    def run(
+        self,
+        batch: Batch,
+        *,
+        whole: bool = False,
+        carry_on: bool = False,
+        budget: Budget | None = None,
+        comparison: Comparison | None = None,
+    ) -> Results:
+        return self._results(batch, budget)
+
+    def _results(self, batch: Batch, budget: Budget | None) -> Results:
+        """A process always gives whole values, and records only what it returns or prints."""
+        if not self._mode.explain:
+            yield from self._run_plainly(list(batch.cases))
+            return
+        for case in batch.cases:
+            grade, result = self.examine([self._target.listed_case(case)])
+            if result.outcome is None:
+                raise Unloadable(grade.verdict, grade.detail, grade.findings)
+            yield case, result.outcome
+
+    def _run_plainly(self, cases: list[Case]) -> Results:
+        submission, language = self._submission, self._submission.language
+        built = language.build(submission, self._build_mode)
+        if not built.program:
+            raise Unloadable(Verdict.COMPILE_ERROR, base_tests.why_not_compiled(built), built.diagnostics)
+        listed, too_slow_at = list(map(self._target.listed_case, cases)), None
+        with closing(each_run(submission, built.program, self._build_mode, listed)) as results:
+            for at, result in enumerate(results):
+                # Optimising takes longer than most programs do, so it is kept for those that run out of time.
+                timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT
+                if timed_out and language.optimises and self._build_mode is Mode.PLAIN:
+                    too_slow_at = at
+                    break
+                assert result.outcome is not None
+                yield cases[at], result.outcome
+        if too_slow_at is not None:
+            self._build_mode = Mode.FAST
+            yield from self._run_plainly(cases[too_slow_at:])
 
 
 class _ListedOracle(Oracle):

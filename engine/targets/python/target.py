@@ -19,6 +19,7 @@ from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorReq
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import failed_on
+from fuzzeval.engine.targets.function import DeclaredFunction, python_function
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.python.base_tests import AssertTests
 from fuzzeval.engine.targets.python.executor import PythonExecutor
@@ -70,6 +71,9 @@ class PythonTarget(Target):
 
         expected = next((test.output for test in self.tests if (test.input, test.kwargs) == texts), expected)
         return script(self.task, self.comparison if self.tests else infer_oracle(self.task), source, texts, expected)
+
+    def declared_function(self, source: str) -> DeclaredFunction:
+        return python_function(self.task, source) or super().declared_function(source)
 
     def with_entry_point(self, source: str, name: str) -> str:
         return source if name == self.task.entry_point else f"{source}\n\n{self.task.entry_point} = {name}\n"

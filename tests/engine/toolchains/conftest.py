@@ -5,9 +5,10 @@ import pytest
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.samples.extract import extract
-from fuzzeval.engine.targets.process import base_tests
+from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.tasks.rows import read_entries
 from fuzzeval.engine.toolchains import base
+from fuzzeval.engine.toolchains.base import language_for
 
 
 @pytest.fixture(autouse=True)
@@ -32,7 +33,7 @@ def graded(servers, task_of, need):
     def grade(row, text, *parts, audit="auto", lint="none", on=servers):
         task = task_of(**row)
         source = extract(task, text, False).source
-        need(base_tests.language_for(task, source).name, *parts)
-        return base_tests.grade(on, task, source, Checks(audit, lint))
+        need(language_for(task, source).name, *parts)
+        return target_for(on, task, None, Checks(audit, lint)).grade_on_base_tests(source)
 
     return grade

@@ -7,10 +7,9 @@ import pytest
 
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Checks, Verdict
+from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.targets.base import WHOLE_TESTS
-from fuzzeval.engine.targets.choice import reproduction
-from fuzzeval.engine.targets.process import base_tests
+from fuzzeval.engine.targets.choice import reproduction, target_for
 from fuzzeval.engine.toolchains import base, cache, valgrind
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.selftest import select_jail
@@ -255,7 +254,9 @@ def test_a_missing_tool_is_an_error_and_no_verdict(servers, task_of, need, monke
     need("rust")
     monkeypatch.setattr(base.language("rust"), "_crates", {})
     with pytest.raises(RemoteFault, match="apt install librust-rand-dev"):
-        base_tests.grade(servers, task_of(**ROWS["rust"]), "use rand::Rng;\nfn twice(n: i32) -> i32 { 8 }", Checks())
+        target_for(servers, task_of(**ROWS["rust"])).grade_on_base_tests(
+            "use rand::Rng;\nfn twice(n: i32) -> i32 { 8 }"
+        )
     monkeypatch.setenv("PATH", "")
     with pytest.raises(base.MissingTool, match="apt install golang-go"):
         assert type(base.language("go"))().toolchain

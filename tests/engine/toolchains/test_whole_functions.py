@@ -4,7 +4,7 @@ import pytest
 
 from fuzzeval.engine.model.grade import Checks, Verdict
 from fuzzeval.engine.samples.extract import extract
-from fuzzeval.engine.targets.process import base_tests
+from fuzzeval.engine.targets.choice import target_for
 
 # A prompt, a body, and tests.
 TASKS = {
@@ -36,7 +36,8 @@ def test_the_tests_may_supply_the_closing_brace(task_of, servers, need, language
     sources = [extract(task, text, True).source for text in (body, f"{body}\n}}\n", prompt + body)]
     sources += [extract(task, f"So:\n```{language}\n{text}\n```", False).source for text in (whole, body)]
     sources += [task.reference, extract(task, whole.replace("/ 2", "/ 3"), False).source]
-    verdicts = [base_tests.grade(servers, task, source, Checks("none", "none")).verdict for source in sources]
+    target = target_for(servers, task, None, Checks("none", "none"))
+    verdicts = [target.grade_on_base_tests(source).verdict for source in sources]
     assert verdicts == [Verdict.PASS] * 6 + [Verdict.WRONG]
 
 

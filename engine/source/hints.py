@@ -1,4 +1,4 @@
-"""A Python function's parameters and declared types, read without running it."""
+"""The types that a Python function declares, or that its parameters' names suggest."""
 
 from __future__ import annotations
 
@@ -6,11 +6,9 @@ import ast
 import re
 from typing import Any
 
-from fuzzeval.engine.guest.loading import definition_of
 from fuzzeval.engine.guest.values import kinds
 from fuzzeval.engine.guest.values.interface import Interface
 from fuzzeval.engine.guest.values.kinds import Kind
-from fuzzeval.engine.source.python import parse
 
 _ANY = Kind(kinds.ANY)
 _SCALARS = {
@@ -51,29 +49,15 @@ def likely_kinds(interface: Interface) -> list[Kind] | None:
     return [kind for kind in guesses if kind] if all(guesses) else None
 
 
-def python_interface(source: str, name: str) -> tuple[Interface, dict[str, str], tuple[str, ...]] | None:
-    """Of the parameters that it needs; each annotation as text; and all of its positional parameters' names."""
-    tree = parse(source)
-    found = definition_of(tree, name) if tree else None
-    if found is None:
-        return None
-    parameters = [*found.args.posonlyargs, *found.args.args]
-    hints = {one.arg: ast.unparse(one.annotation) for one in parameters if one.annotation}
-    needed = parameters[: len(parameters) - len(found.args.defaults)] or parameters
-    types = tuple(_kind(one.annotation) for one in needed)
-    interface = Interface(tuple(one.arg for one in needed), types, _kind(found.returns))
-    return interface, hints, tuple(one.arg for one in parameters)
-
-
-def _kind(node: ast.expr | None) -> Kind:
+def kind_of_hint(node: ast.expr | None) -> Kind:
     if node is None:
         return _ANY
     if isinstance(node, ast.BinOp):
-        others = [part for part in map(_kind, (node.left, node.right)) if part.name != kinds.NOTHING]
+        others = [part for part in map(kind_of_hint, (node.left, node.right)) if part.name != kinds.NOTHING]
         return Kind(kinds.OPTION, (others[0],)) if len(others) == 1 else _ANY
     given = node.slice if isinstance(node, ast.Subscript) else None
     name = ast.unparse(node.value if isinstance(node, ast.Subscript) else node).rpartition(".")[2].lower()
-    parts = tuple(map(_kind, given.elts if isinstance(given, ast.Tuple) else [given] if given else []))
+    parts = tuple(map(kind_of_hint, given.elts if isinstance(given, ast.Tuple) else [given] if given else []))
     if name in _CONTAINERS:
         kind, count = _CONTAINERS[name]
         return Kind(kind, parts if len(parts) == count else (_ANY,) * count)
