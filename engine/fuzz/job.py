@@ -8,6 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
+from fuzzeval.engine.guest.base_tests.names import surroundings_used
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -91,12 +92,15 @@ class FuzzJob:
         return replace(suite, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
 
 
-def is_too_lenient(task: Task, suite: Suite) -> bool:
-    """Whether the task needs parts of an outcome, or a tolerance, that a saved suite was made without."""
+def is_outdated(task: Task, suite: Suite) -> bool:
+    """Whether a saved suite lacks parts of an outcome or a tolerance that its task needs, or should have no tests."""
     if task.imported:
         return False
-    needs_parts = not task.runs_as_process and infer_oracle(task).parts != suite.parts
-    return needs_parts or with_scaled_tolerance(suite.comparison, task, suite.tests) != suite.comparison
+    if not task.runs_as_process:
+        is_unsafe = suite.tests and surroundings_used(task.reference, task.entry_point)
+        if is_unsafe or infer_oracle(task).parts != suite.parts:
+            return True
+    return with_scaled_tolerance(suite.comparison, task, suite.tests) != suite.comparison
 
 
 def _imported(suite: ImportedSuite, dropped: tuple[tuple[str, str], ...]) -> Suite:

@@ -160,10 +160,10 @@ class Store(StoreReader):
             "SELECT id, position FROM tasks JOIN suites USING (position) WHERE suite != '' AND tolerance NOT LIKE '%}]'"
         )
         for task_id, position in self.db.query(sql):
-            from fuzzeval.engine.fuzz.job import is_too_lenient  # Most runs have no such suite, and start without it.
+            from fuzzeval.engine.fuzz.job import is_outdated  # Most runs have no such suite, and start without it.
 
             detail = self.detail(task_id)
-            if is_too_lenient(detail.task, detail.suite):
+            if is_outdated(detail.task, detail.suite):
                 self.redo(task_id)
             else:  # It is looked at only once.
                 strictness = codec.dump_strictness(detail.suite)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from fuzzeval.engine.fuzz.job import is_outdated
 from fuzzeval.engine.grade.grader import grade
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.engine.targets.choice import target_for
@@ -63,3 +64,10 @@ def test_a_raise_that_no_seed_reaches_gives_only_edge_tests(fuzz):
     tests = "assert f(9) == 9\ntry: f(1)\nexcept ValueError: pass\nelse: assert False"
     tiers = {test.input: test.tier for test in fuzz(reference, tests).tests if test.output == "!ValueError"}
     assert (tiers["(2,)"], tiers["(7,)"]) == (Tier.CORE, Tier.EDGE)
+
+
+def test_a_saved_suite_of_a_reference_that_reads_its_environment_is_outdated(make_task, fuzz):
+    pure = "def f(k): return len(k)"
+    suite = fuzz(pure, "assert f('a') == 1", target=5)
+    assert not is_outdated(make_task(pure), suite)
+    assert is_outdated(make_task("import os\ndef f(k): return len(os.getenv(k, k))"), suite)
