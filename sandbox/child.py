@@ -5,7 +5,8 @@ import marshal
 import signal
 import time
 from collections.abc import Callable
-from typing import Any, NoReturn, Protocol, Self
+from contextlib import AbstractContextManager
+from typing import Any, NoReturn, Protocol
 
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 from fuzzeval.sandbox.inside.wire import LENGTH_BYTES, RAW
@@ -40,7 +41,7 @@ class Process(Protocol):
         """Kill it and free everything. The marker and the output stay readable."""
 
 
-class Child:
+class Child(AbstractContextManager["Child"]):
     """One jailed process under a watchdog.
 
     Use it from one thread at a time; another thread cancels through `on_poll`.
@@ -53,9 +54,6 @@ class Child:
         self._stopped: ChildStopped | None = None
         # Kept between receives, so that a child which talks all the time is still watched.
         self._poll_at = time.monotonic() + POLL_S
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

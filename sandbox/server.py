@@ -1,7 +1,8 @@
 """Fresh jailed processes, forked from a warm interpreter."""
 
 import threading
-from typing import Protocol, Self
+from contextlib import AbstractContextManager
+from typing import Protocol
 
 from fuzzeval.sandbox.backends.container import Container
 from fuzzeval.sandbox.backends.jails import Jail, require_linux
@@ -26,7 +27,7 @@ class Interpreter(Protocol):
     def close(self) -> None: ...
 
 
-class ForkServer:
+class ForkServer(AbstractContextManager["ForkServer"]):
     """A source of jailed processes, forked from a warm interpreter that it starts when needed. Any thread may spawn.
 
     Children that follow one another fork from the same interpreter, and so share its address layout. A child spawned
@@ -37,9 +38,6 @@ class ForkServer:
         self.jail, self.guest, self.limits = jail, guest, limits
         self._interpreters: list[Interpreter] = []
         self._lock = threading.Lock()
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

@@ -13,6 +13,7 @@ from textual.binding import Binding
 from textual.screen import Screen
 
 from fuzzeval.sessions.store.session import Store
+from fuzzeval.tui.cli.exits import Exit
 from fuzzeval.tui.keys import KeyCommands, bind
 from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
 from fuzzeval.tui.screens.dialogs import HelpDialog, tell
@@ -21,7 +22,6 @@ from fuzzeval.tui.screens.session import SessionScreen
 from fuzzeval.tui.text.styled import printable
 from fuzzeval.tui.themes import DARK, LIGHT, remember_theme, remembered_theme
 
-BAD_INPUT, INTERRUPTED = 2, 130
 GC_THRESHOLD = 20_000  # a frame allocates several times the default of 700
 
 
@@ -78,7 +78,7 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
             try:
                 return _screen_for(self._folder, start=self._start)
             except SESSION_ERRORS as error:
-                self.call_later(self.exit, return_code=BAD_INPUT, message=Text(printable(str(error))))
+                self.call_later(self.exit, return_code=Exit.BAD_INPUT, message=Text(printable(str(error))))
         return Screen()
 
     def on_mount(self) -> None:
@@ -106,4 +106,4 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
             tell(self, f"The theme lasts until you quit, as it cannot be saved: {error}", error=True)
 
     def action_interrupt(self) -> None:
-        self.exit(return_code=INTERRUPTED)
+        self.exit(return_code=Exit.INTERRUPTED)

@@ -111,6 +111,10 @@ class Attempt:
     findings: tuple[Diagnostic, ...] = ()
 
     @property
+    def fails(self) -> bool:
+        return self.verdict not in (None, Verdict.PASS)
+
+    @property
     def is_unsafe(self) -> bool:
         return any(finding.kind in UNSAFE for finding in self.findings)
 

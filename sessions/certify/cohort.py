@@ -14,7 +14,8 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.sessions.certify.marks import Marks
 from fuzzeval.sessions.store.queries import certification
-from fuzzeval.sessions.store.session import Store, matches
+from fuzzeval.sessions.store.reader import matches
+from fuzzeval.sessions.store.session import Store
 
 
 class Member(NamedTuple):

@@ -17,8 +17,7 @@ from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.grade_digests import GradingBasis
 from fuzzeval.sessions.store.queries import certification, programs
 from fuzzeval.sessions.store.session import Store
-from fuzzeval.sessions.work.batch import run_batch
-from fuzzeval.sessions.work.coordinator import Workers
+from fuzzeval.sessions.work.coordinator import Workers, run_batch
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 
 OnProgress = Callable[[int, int], None]  # programs done, and in all; it may raise to stop the work

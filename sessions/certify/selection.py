@@ -50,16 +50,13 @@ def _holds_code(sample: Sample) -> bool:
 def score_rows(files: SampleFiles, score: str) -> Iterator[Scored]:
     """For a score that is read from each sample's own row, and so needs no task."""
 
-    def samples() -> Iterator[Sample]:
-        return (sample for chunk in files.chunks() for _, sample in chunk)
-
     measured: set[str] = set()
-    for sample in samples():
+    for sample in files.samples():
         measured.update(measures(sample.own_fields))
         if score in measured:
             break
     require_score(score, scores_offered(measured, max(files.counts.values())))
-    for sample in samples():
+    for sample in files.samples():
         if _holds_code(sample):
             yield sample, measures(sample.own_fields).get(score, UNREADABLE), ""
         else:
@@ -83,10 +80,9 @@ def score_by_running(
                 fault = "its task has no other sample"
             for member, score in zip(members, cohort.scores(task_id, selector.score, marks), strict=True):
                 found[member.id] = (score, fault if member.has_code else _NO_CODE)
-    samples = (sample for chunk in added.files.chunks() for _, sample in chunk)
     return (
         (sample, *((UNREADABLE, _NO_TASK) if sample_id == NOT_STORED else found[sample_id]))
-        for sample, sample_id in zip(samples, added.sample_ids, strict=True)
+        for sample, sample_id in zip(added.files.samples(), added.sample_ids, strict=True)
     )
 
 

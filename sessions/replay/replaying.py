@@ -26,7 +26,7 @@ class Replay:
 
     @property
     def failing(self) -> list[Attempt]:
-        return list(filter(_fails, self.attempts))
+        return [attempt for attempt in self.attempts if attempt.fails]
 
 
 def replay(
@@ -47,19 +47,15 @@ def replay(
     attempts = list(bench.run(source, list(chosen)))
     # As in grading, an edge test that the suite turns up is shown, and fails nobody.
     passed = (not grade or grade.passed) and not any(
-        _fails(one) and (one.input, one.kwargs) in inputs for one in attempts
+        one.fails and (one.input, one.kwargs) in inputs for one in attempts
     )
-    if shrink and (failing := next(filter(_fails, attempts), None)):
+    if shrink and (failing := next((one for one in attempts if one.fails), None)):
         shrunk = bench.shrink(source, (failing.input, failing.kwargs))
         if shrunk and shrunk.shrunk_from:
             texts = (shrunk.input, shrunk.kwargs)
             others = [attempt for attempt in attempts if (attempt.input, attempt.kwargs) != texts]
             return Replay(passed, [*bench.run(source, [texts]), *others], grade, shrunk)
     return Replay(passed, attempts, grade)
-
-
-def _fails(attempt: Attempt) -> bool:
-    return attempt.verdict not in (None, Verdict.PASS)
 
 
 def find_sample(store: Store, task_id: str, number: int, model: str | None) -> SampleDetail:

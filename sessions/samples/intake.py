@@ -9,9 +9,10 @@ import tempfile
 from array import array
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from functools import lru_cache
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import TypeVar
 
 from fuzzeval.engine.certify.confidence import measures
 from fuzzeval.engine.errors import InputError
@@ -29,7 +30,7 @@ NOT_STORED = 0  # in place of a sample's id
 _CHUNK = 500  # Samples in memory, and in one transaction, at a time.
 
 
-class SampleFiles:
+class SampleFiles(AbstractContextManager["SampleFiles"]):
     """Some files' samples, in order, kept on disk: a pipe cannot be read twice, and a file may change meanwhile."""
 
     def __init__(self, paths: Sequence[Path], field: str = "") -> None:
@@ -60,9 +61,6 @@ class SampleFiles:
     def match(self, known: Collection[str]) -> dict[str, str]:
         """The key of each id's task, for those that have one among the keys `known`."""
         return {task_id: key for task_id in self.counts if (key := match_task(task_id, known.__contains__)) is not None}
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self._spool.close()

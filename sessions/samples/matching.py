@@ -17,7 +17,8 @@ from fuzzeval.engine.tasks.spool import Fetched
 from fuzzeval.sessions.decisions.shipped import source_names
 from fuzzeval.sessions.samples.intake import Intake, SampleFiles
 from fuzzeval.sessions.store import provenance
-from fuzzeval.sessions.store.session import Store, matches
+from fuzzeval.sessions.store.reader import matches
+from fuzzeval.sessions.store.session import Store
 
 _IDS_NAMED = 5
 

@@ -8,8 +8,8 @@ import hashlib
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from typing import Any, NamedTuple, Self
+from contextlib import AbstractContextManager, contextmanager, suppress
+from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically
@@ -32,7 +32,7 @@ class SavedSample(NamedTuple):
     rated: bool
 
 
-class SampleFile:
+class SampleFile(AbstractContextManager["SampleFile"]):
     """A file of generated samples that is being added to. It is locked, and checked whole before any change."""
 
     def __init__(self, path: str, model: str, sampling: Sampling, tasks: Sequence[Task]) -> None:
@@ -76,9 +76,6 @@ class SampleFile:
             with write_atomically(self.path, binary=True) as file:
                 for sample in order:
                     file.write(os.pread(self._descriptor, self.saved[sample].size, self.saved[sample].offset))
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         with suppress(OSError):

@@ -185,6 +185,11 @@ class Database:
         with self._turn, self._explained():
             return self._run(sql, values).fetchall()
 
+    def value(self, sql: str, *values: object) -> Any:
+        """The first column of the first row, or None if there is no row."""
+        rows = self.query(sql, *values)
+        return rows[0][0] if rows else None
+
     def execute(self, sql: str, *values: object) -> None:
         self.query(sql, *values)
 

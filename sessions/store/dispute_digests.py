@@ -40,7 +40,7 @@ def refresh(db: Database, position: int) -> None:
 
 
 def _open_count(db: Database, position: int) -> int:
-    decided = db.query("SELECT decision FROM decisions WHERE position = ?", position)
-    kept = set(codec.load_decision(decided[0][0] if decided else None).kept_tests)
+    decision = codec.load_decision(db.value("SELECT decision FROM decisions WHERE position = ?", position))
+    kept = set(decision.kept_tests)
     disputed = db.query("SELECT examples FROM found_disputes WHERE position = ?", position)
     return sum(any((text, kwargs) not in kept for text, kwargs, *_ in json.loads(row[0])) for row in disputed)

@@ -4,16 +4,88 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.model.grade import Grade
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.database import from_nearer_end
-from fuzzeval.sessions.store.grade_views import GradingOverview, RateRow, SampleDetail, SampleFilter, SampleRow, Show
 from fuzzeval.sessions.store.session import Store
 
-__all__ = ["Grades", "GradingOverview", "RateRow", "SampleDetail", "SampleFilter", "SampleRow", "Show"]
+
+@dataclass(frozen=True, slots=True)
+class GradingOverview:
+    """The totals of samples and grades. A stale grade is in none of the counts, and an error is not `graded`."""
+
+    samples: int
+    graded: int
+    base_passed: int
+    passed: int
+    strict_passed: int
+    revision: int  # changes when any sample or grade does
+    errors: int = 0
+
+
+@dataclass(frozen=True, slots=True)
+class RateRow:
+    """The counts of samples and of passes for one model or one task."""
+
+    name: str  # a model, or a task's id
+    samples: int
+    graded: int
+    base_passed: int
+    passed: int
+    strict_passed: int
+    errors: int = 0
+    beyond_base: bool = True  # False if its samples were held to the base tests alone, and so have no other score
+
+
+class Show(StrEnum):
+    """Which samples a list holds, by their grades."""
+
+    ALL = "all"
+    FALSE_PASSES = "false passes"  # passes the base tests, fails ours
+    EDGE_FAILS = "edge fails"  # passes, but for an edge test
+    UNSAFE = "unsafe"  # passes, but an audit found a fault
+    FAILING = "failing"
+    PASSING = "passing"
+
+
+@dataclass(frozen=True, slots=True)
+class SampleFilter:
+    """Which samples to list or count."""
+
+    task_id: str | None = None
+    model: str | None = None
+    text: str = ""  # part of the task's id or of the model's name, in any letter case
+    show: Show = Show.ALL
+
+
+@dataclass(frozen=True, slots=True)
+class SampleRow:
+    """A sample and its grade, as a list shows them."""
+
+    id: int
+    task_id: str
+    model: str
+    number: int  # from 1, within its task and model
+    grade: Grade | None  # None while it waits, and after an error
+    error: str
+    stale: bool  # the grade is from before the task's tests changed, and is being redone
+
+
+@dataclass(frozen=True, slots=True)
+class SampleDetail:
+    """A sample with its text and its program."""
+
+    row: SampleRow
+    text: str  # as it came
+    program: str  # as extracted; empty when there is none
+    note: str  # how it was extracted
+
 
 _SUMS = "sum(samples), sum(graded), sum(base_passed), sum(passed), sum(strict_passed), sum(errors)"
 _LEVELS = {
@@ -72,16 +144,15 @@ class Grades:
     def count(self, where: SampleFilter) -> int:
         chosen, values = _chosen(where)
         if where.show not in _COUNTS:
-            return int(
-                self._db.query(f"SELECT count(*) FROM samples WHERE {chosen} AND {_LEVELS[where.show]}", *values)[0][0]
-            )
+            sql = f"SELECT count(*) FROM samples WHERE {chosen} AND {_LEVELS[where.show]}"
+            return int(self._db.value(sql, *values))
         with self._db.transaction(write=False):
-            fresh = self._db.query(f"SELECT total({_COUNTS[where.show]}) FROM tallies WHERE {chosen}", *values)[0][0]
+            fresh = self._db.value(f"SELECT total({_COUNTS[where.show]}) FROM tallies WHERE {chosen}", *values)
             if where.show is Show.ALL:
                 return int(fresh)
             # A stale row keeps its place in a list until it is graded again, though no tally counts it.
             sql = "SELECT count(*) FROM samples INDEXED BY samples_stale WHERE due AND level IS NOT NULL"
-            return int(fresh + self._db.query(f"{sql} AND {_LEVELS[where.show]} AND {chosen}", *values)[0][0])
+            return int(fresh + self._db.value(f"{sql} AND {_LEVELS[where.show]} AND {chosen}", *values))
 
     def page(self, where: SampleFilter, offset: int, limit: int) -> list[SampleRow]:
         """In the order in which they came."""
@@ -122,9 +193,8 @@ class Grades:
     def note(self, task_id: str) -> str:
         """Why a task's samples are held to less than a suite, if that was not asked for."""
         sql = "SELECT notes.reason, tasks.reason, finished AND NOT no_fuzz AND NOT tests FROM tasks"
-        note, reason, no_tests = self._db.query(
-            f"{sql} LEFT JOIN notes USING (grade_digest) WHERE key = ?", task_key(task_id)
-        )[0]
+        found = self._db.query(f"{sql} LEFT JOIN notes USING (grade_digest) WHERE key = ?", task_key(task_id))
+        note, reason, no_tests = found[0]
         return str(note or (f"it has no suite: {reason}" if no_tests else ""))
 
 

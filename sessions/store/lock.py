@@ -6,19 +6,19 @@ import fcntl
 import os
 import shlex
 import time
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
 from fuzzeval.engine.errors import InputError
-
-_FILE_NAME = "coordinator.lock"
+from fuzzeval.sessions.store import own_files
 
 
 class SessionBusy(InputError):
     """Another coordinator is working on the session."""
 
 
-class Lock:
+class Lock(AbstractContextManager["Lock"]):
     """A hold on a session's lock file."""
 
     def __init__(self, descriptor: int) -> None:
@@ -28,7 +28,7 @@ class Lock:
     @classmethod
     def acquire(cls, folder: Path) -> Self:
         try:
-            lock = cls(os.open(folder / _FILE_NAME, os.O_RDWR | os.O_CREAT, 0o666))
+            lock = cls(os.open(folder / own_files.LOCK, os.O_RDWR | os.O_CREAT, 0o666))
             try:
                 # A watcher's `is_held` takes the lock for an instant, which must not pass for a coordinator.
                 while not _try(lock.descriptor, fcntl.LOCK_EX):
@@ -51,16 +51,13 @@ class Lock:
             os.close(self.descriptor)
             self.descriptor = -1
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.release()
 
 
 def is_held(folder: Path) -> bool:
     try:
-        with open(folder / _FILE_NAME, "rb", buffering=0) as file:
+        with open(folder / own_files.LOCK, "rb", buffering=0) as file:
             return not _try(file.fileno(), fcntl.LOCK_SH)
     except OSError:
         return False

@@ -30,6 +30,8 @@ from fuzzeval.sessions.store.views import (
 )
 
 _PAGE = 500
+# The fields of an overview that are columns of `session`.
+_AS_STORED = ("isolation", "elapsed_s", "tasks", "finished", "tests", "timeouts", "flaky", "decided", "disputes")
 
 
 class StoreReader:
@@ -52,10 +54,10 @@ class StoreReader:
         return self.db.transaction(write=write)
 
     def checks(self) -> Checks:
-        return Checks(**json.loads(self.db.query("SELECT checks FROM session")[0][0]))
+        return Checks(**json.loads(self.db.value("SELECT checks FROM session")))
 
     def uses_shipped_decisions(self) -> bool:
-        return bool(self.db.query("SELECT shipped FROM session")[0][0])
+        return bool(self.db.value("SELECT shipped FROM session"))
 
     def overview(self) -> Overview:
         # Looking on both sides of the read means that a run which starts or ends meanwhile never shows as stopped.
@@ -66,20 +68,12 @@ class StoreReader:
         return Overview(
             name=self.folder.name,
             state=state,
-            isolation=run["isolation"],
             settings=codec.load_settings(run["settings"]),
-            elapsed_s=run["elapsed_s"],
             execs_per_s=run["execs_per_s"] if state is RunState.RUNNING else 0.0,
-            tasks=run["tasks"],
-            finished=run["finished"],
-            tests=run["tests"],
-            timeouts=run["timeouts"],
-            flaky=run["flaky"],
             workers=tuple(WorkerRow(**worker) for worker in json.loads(run["workers"])) if live else (),
             error=run["error"] if state is RunState.FAILED else "",
-            decided=run["decided"],
             decisions_error=run["decisions_error"],
-            disputes=run["disputes"],
+            **{name: run[name] for name in _AS_STORED},
         )
 
     def holds_examples(self) -> bool:
@@ -132,8 +126,8 @@ class StoreReader:
         return self.given_task(task_id).decided(self.decision(task_id))
 
     def decision(self, task_id: str) -> Decision:
-        rows = self.db.query("SELECT decision FROM decisions WHERE position = ?", self._find(task_id)["position"])
-        return codec.load_decision(rows[0][0] if rows else None)
+        position = self._find(task_id)["position"]
+        return codec.load_decision(self.db.value("SELECT decision FROM decisions WHERE position = ?", position))
 
     def decision_notes(self, task_id: str) -> list[DecisionNote]:
         """Where the decision in force comes from, and why it was made. The lowest layer comes first."""
@@ -143,7 +137,7 @@ class StoreReader:
     def given_task(self, task_id: str) -> Task:
         """As its source gave it."""
         position = self._find(task_id)["position"]
-        return codec.load_task(self.db.query("SELECT task FROM contents WHERE position = ?", position)[0][0])
+        return codec.load_task(self.db.value("SELECT task FROM contents WHERE position = ?", position))
 
     def detail(self, task_id: str) -> TaskDetail:
         with self.db.transaction(write=False):
@@ -159,7 +153,7 @@ class StoreReader:
     def grading_basis(self, task_id: str) -> grade_digests.GradingBasis:
         with self.db.transaction(write=False):
             task = self._find(task_id)
-            content = self.db.query("SELECT task FROM contents WHERE position = ?", task["position"])[0][0]
+            content = self.db.value("SELECT task FROM contents WHERE position = ?", task["position"])
             rules = (self.decision(task_id), self.checks())
             if task["no_fuzz"] or not task["suite"]:
                 return grade_digests.GradingBasis(content, None, "", *rules)
@@ -184,7 +178,7 @@ class StoreReader:
 
     def has_imported_suite(self, task_id: str) -> bool:
         sql = "SELECT json_type(task, '$.imported') = 'object' FROM contents WHERE position = ?"
-        return bool(self.db.query(sql, self._find(task_id)["position"])[0][0])
+        return bool(self.db.value(sql, self._find(task_id)["position"]))
 
     def process_task_ids(self) -> list[str]:
         """The tasks whose programs run as processes of their own."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Self
 
@@ -11,16 +12,14 @@ from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite, Trail
 from fuzzeval.engine.model.task import Task, Tier, task_key
 from fuzzeval.sessions.store import codec, grade_digests, milestones, own_files, provenance
 from fuzzeval.sessions.store.database import FILE_NAME, Database
-from fuzzeval.sessions.store.reader import StoreReader, matches
+from fuzzeval.sessions.store.reader import StoreReader
 from fuzzeval.sessions.store.views import Event, EventKind
-
-__all__ = ["Store", "matches"]
 
 _NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz): it keeps its source's tests")
 _NEVER_TRIED = ("not fuzzed (", "only Python functions are fuzzed")  # how the reasons begin, in any version's words
 
 
-class Store(StoreReader):
+class Store(StoreReader, AbstractContextManager["Store"]):
     """An open session. One instance may be used from several threads."""
 
     def __init__(self, folder: Path, db: Database) -> None:
@@ -60,15 +59,12 @@ class Store(StoreReader):
     def close(self) -> None:
         self.db.close()
 
-    def __enter__(self) -> Self:
-        return self
-
     def __exit__(self, *_: object) -> None:
         self.close()
 
     @property
     def log_path(self) -> Path:
-        return self.folder / "session.log"
+        return self.folder / own_files.LOG
 
     def add_tasks(self, tasks: Iterable[Task], settings: Settings, problems: Iterable[object] = ()) -> None:
         """Add tasks. One that is known keeps its result unless its content or its settings have changed."""
@@ -96,7 +92,7 @@ class Store(StoreReader):
         chosen = codec.fields_of(self.checks()) | dict(given)
         checks = codec.dump({name: value for name, value in chosen.items() if value != "auto"})
         with self.db.transaction():
-            if self.db.query("SELECT checks FROM session")[0][0] != checks:
+            if self.db.value("SELECT checks FROM session") != checks:
                 self.db.execute("UPDATE session SET checks = ?", checks)
                 for (position,) in self.db.query("SELECT position FROM tasks WHERE finished"):
                     grade_digests.refresh(self.db, position)
@@ -105,9 +101,8 @@ class Store(StoreReader):
         digest, as_process = codec.digest(task), task.runs_as_process
         known = self.db.query("SELECT * FROM tasks WHERE key = ?", task.key)
         if known and known[0]["digest"] not in ("", digest) and codec.digest(self.given_task(task.id)) == digest:
-            digest = known[0][
-                "digest"
-            ]  # An earlier release gave the same content this digest, and its grades depend on it.
+            # An earlier release gave the same content this digest, and its grades depend on it.
+            digest = known[0]["digest"]
         fields = (task.id, task.dataset, task.entry_point, digest, budgets, as_process, task.key)
         if not known:
             self.db.execute(

@@ -133,11 +133,11 @@ class WorkQueue:
     def waiting_samples(self) -> int:
         """How many samples the current run has still to grade."""
         sql = "SELECT total(samples - graded - errors) FROM tasks JOIN tallies USING (position)"
-        return int(self._db.query(f"{sql} WHERE (NOT finished OR due) AND priority >= 0")[0][0])
+        return int(self._db.value(f"{sql} WHERE (NOT finished OR due) AND priority >= 0"))
 
     def left_out(self) -> int:
         """How many unfinished tasks are no part of the current run."""
-        return int(self._db.query("SELECT count(*) FROM tasks WHERE NOT finished AND priority < 0")[0][0])
+        return int(self._db.value("SELECT count(*) FROM tasks WHERE NOT finished AND priority < 0"))
 
     def is_current(self, task: QueuedTask) -> bool:
         sql = "SELECT 1 FROM tasks WHERE key = ? AND attempt = ? AND NOT finished"

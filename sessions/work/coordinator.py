@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import time
 from abc import ABC, abstractmethod
 from collections import deque
@@ -10,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.assignment import Assignment
 from fuzzeval.sessions.workers.cluster import Cluster
 from fuzzeval.sessions.workers.pool import Pool, usable_cores
@@ -102,3 +104,20 @@ class RateMeter:
         now, (first_at, first), (last_at, _) = time.monotonic(), self._readings[0], self._readings[-1]
         self._readings.append((now, count))
         return now - last_at, (count - first) / (now - first_at)
+
+
+class _Batch(Work):
+    def __init__(self, assignments: Iterable[Assignment]) -> None:
+        self._left = deque(assignments)
+
+    def assignments(self, room: int) -> Iterable[Assignment]:
+        return [self._left.popleft() for _ in range(min(room, len(self._left)))]
+
+    def finish(self) -> bool:
+        return not self._left
+
+
+def run_batch(store: Store, workers: Workers, assignments: Iterable[Assignment], on_beat: Callable[[], None]) -> None:
+    """`on_beat` is called four times a second and at the end, and may raise to stop the jobs."""
+    coordinate(workers.open_pool(store.log_path if store.writable else Path(os.devnull)), _Batch(assignments), on_beat)
+    on_beat()

@@ -19,8 +19,7 @@ from fuzzeval.sessions.decisions.keys import differences
 from fuzzeval.sessions.findings.triage import FindingGroup
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import TaskDetail
-from fuzzeval.sessions.work.batch import run_batch
-from fuzzeval.sessions.work.coordinator import Workers
+from fuzzeval.sessions.work.coordinator import Workers, run_batch
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 
 

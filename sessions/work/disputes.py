@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Generator, Iterator
+from collections.abc import Generator
 from typing import NamedTuple
 
 from fuzzeval.engine.disputes.model import DisputesFound, SecondReference, Voter
@@ -10,7 +10,6 @@ from fuzzeval.engine.jail.servers import Job, Servers
 from fuzzeval.sessions.store.grade_digests import GradingBasis
 from fuzzeval.sessions.store.queries import disputes
 from fuzzeval.sessions.store.session import Store
-from fuzzeval.sessions.store.work_queue import QueuedTask
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 
 
@@ -27,24 +26,12 @@ class PackedDisputeJob(NamedTuple):
         yield from DisputeJob(*self.grading_basis.unpacked(), self.second, self.voters).run(servers)
 
 
-class DisputeSearch:
-    """Makes the assignments that look for tests whose expected output other programs contradict."""
+class DisputeAssignment(Assignment):
+    """The search of one task for tests whose expected output other programs contradict."""
 
-    def __init__(self, store: Store) -> None:
-        self.store = store
-        self.abandoned: list[str] = []  # tasks that were not searched because their workers died
-
-    def assignments(self, task: QueuedTask, taken: Collection[Assignment]) -> Iterator[Assignment]:
-        """`taken` holds the task's assignments that are in the pool already."""
-        if any(isinstance(other, _DisputeAssignment) for other in taken):
-            return
-        if search := disputes.due_search(self.store, task.task_id):
-            yield _DisputeAssignment(self, task.task_id, search)
-
-
-class _DisputeAssignment(Assignment):
-    def __init__(self, work: DisputeSearch, task_id: str, search: disputes.DueSearch) -> None:
-        self._work, self._store, self.label, self._search = work, work.store, task_id, search
+    def __init__(self, store: Store, task_id: str, search: disputes.DueSearch, abandoned: list[str]) -> None:
+        """The task's id is added to `abandoned` if it is not searched because its workers die."""
+        self._store, self.label, self._search, self._abandoned = store, task_id, search, abandoned
         self._done = False
 
     def job(self) -> Job:
@@ -65,4 +52,4 @@ class _DisputeAssignment(Assignment):
                 self._done = True
             elif isinstance(event, Lost):
                 disputes.give_up(self._store, self._search, event.reason)
-                self._work.abandoned.append(self.label)
+                self._abandoned.append(self.label)

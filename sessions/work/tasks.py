@@ -14,11 +14,12 @@ from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.decisions.applying import Follower
 from fuzzeval.sessions.store import broken_setup, provenance
 from fuzzeval.sessions.store.lock import Lock
+from fuzzeval.sessions.store.queries.disputes import due_search
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.sessions.work import fuzzing, grading
 from fuzzeval.sessions.work.coordinator import RateMeter, Work, Workers, coordinate
-from fuzzeval.sessions.work.disputes import DisputeSearch
+from fuzzeval.sessions.work.disputes import DisputeAssignment
 from fuzzeval.sessions.work.grade_job import PackedGradeJob
 from fuzzeval.sessions.workers.assignment import Assignment
 from fuzzeval.sessions.workers.cluster import Cluster
@@ -43,7 +44,7 @@ class TaskWork(Work):
         self._store, self._lock = store, lock
         self._work_queue = WorkQueue(store)
         self._fuzzing, self._grading = fuzzing.Fuzzing(store, make_job), grading.Grading(store, make_grade_job)
-        self._disputes = DisputeSearch(store)
+        self._unsearched: list[str] = []
         builds = bool(cluster and store.process_task_ids())
         self._pool = Workers(store.chosen_isolation, jobs, cluster).open_pool(store.log_path, builds=builds)
         self._controls = self._work_queue.controls()
@@ -53,7 +54,7 @@ class TaskWork(Work):
     @property
     def abandoned(self) -> list[str]:
         """The tasks on which some work ended in an error because its workers died."""
-        return list(dict.fromkeys(self._fuzzing.abandoned + self._grading.abandoned + self._disputes.abandoned))
+        return list(dict.fromkeys(self._fuzzing.abandoned + self._grading.abandoned + self._unsearched))
 
     def run(self, on_beat: Callable[[], None] = lambda: None) -> None:
         """Return when no work is left, with the lock released. `on_beat` may raise to stop the run."""
@@ -73,7 +74,9 @@ class TaskWork(Work):
             task = self._grading.under_current_grader(task, self._pool.toolchain_version)
             if task.grade_digest:
                 yield from self._grading.assignments(task, taken[task.task_id])
-                yield from self._disputes.assignments(task, taken[task.task_id])
+                is_searching = any(isinstance(other, DisputeAssignment) for other in taken[task.task_id])
+                if not is_searching and (search := due_search(self._store, task.task_id)):
+                    yield DisputeAssignment(self._store, task.task_id, search, self._unsearched)
             else:
                 yield from self._fuzzing.assignments(task, taken[task.task_id])
 

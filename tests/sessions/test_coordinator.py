@@ -10,9 +10,8 @@ from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.views import RunState
 from fuzzeval.sessions.store.work_queue import WorkQueue
-from fuzzeval.sessions.work.batch import run_batch
 from fuzzeval.sessions.work.control import Control
-from fuzzeval.sessions.work.coordinator import Workers
+from fuzzeval.sessions.work.coordinator import Workers, run_batch
 from fuzzeval.sessions.work.tasks import TaskWork
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 

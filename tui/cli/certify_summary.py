@@ -15,7 +15,8 @@ from fuzzeval.engine.certify.selector import LOWEST
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.certify.studies import Study
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
-from fuzzeval.tui.cli.output import columns, command_line, count, isolation_words, listed
+from fuzzeval.tui.cli.output import columns, command_line, isolation_words, listed
+from fuzzeval.tui.text.plain import plural
 
 _WIDTH = 79
 
@@ -78,8 +79,8 @@ class CertifySummary:
         for paragraph in certificate.meaning:
             yield from textwrap.wrap(paragraph, _WIDTH)
         yield ""
-        samples = count(sum(map(len, study.tasks.values())), "sample")
-        yield f"Samples    {samples} of {one_line(study.model)}, for {count(len(study.tasks), 'task')}"
+        samples = plural(sum(map(len, study.tasks.values())), "sample")
+        yield f"Samples    {samples} of {one_line(study.model)}, for {plural(len(study.tasks), 'task')}"
         yield f"Score      {one_line(protocol.score.removeprefix(FIELD))}"
         yield (
             f"Label      entailed at alpha {protocol.target.alpha:g}: "

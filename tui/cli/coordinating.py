@@ -14,18 +14,19 @@ from fuzzeval.sessions.work.launch import Launched
 from fuzzeval.sessions.work.tasks import TaskWork
 from fuzzeval.sessions.workers.cluster import Cluster
 from fuzzeval.sessions.workers.isolation import choose_isolation
-from fuzzeval.tui.cli.output import command_line, count, tell, tell_problems
+from fuzzeval.tui.cli.output import command_line, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
+from fuzzeval.tui.text.plain import plural
 
 
 def coordinate(launched: Launched, jobs: int | None, cluster: Cluster | None = None) -> list[str]:
     """Returns the tasks whose workers died."""
     store, work_queue = launched.store, WorkQueue(launched.store)
     overview, left_out, samples = store.overview(), work_queue.left_out(), work_queue.waiting_samples()
-    to_fuzz = f"{overview.tasks - overview.finished - left_out:,} of {count(len(launched.task_ids), 'task')} to fuzz"
+    to_fuzz = f"{overview.tasks - overview.finished - left_out:,} of {plural(len(launched.task_ids), 'task')} to fuzz"
     tell(
         f"Session {one_line(str(store.folder))}: {to_fuzz}"
-        + (f", {count(samples, 'sample')} to grade" if samples else "")
+        + (f", {plural(samples, 'sample')} to grade" if samples else "")
     )
     tell_problems(launched.problems)
     tell_of_cluster(cluster)

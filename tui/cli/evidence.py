@@ -11,7 +11,8 @@ from fuzzeval.engine.model.grade import Attempt, Diagnostic, Grade, Verdict
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted
 from fuzzeval.sessions.replay.replaying import Replay
-from fuzzeval.tui.cli.output import clipped, count
+from fuzzeval.tui.cli.output import clipped
+from fuzzeval.tui.text.plain import differing_part, plural
 
 _WIDTH = 66  # With its label, a value fits 80 columns, so the marks stay under it.
 _CONTEXT = 20
@@ -31,9 +32,9 @@ def describe(heading: str, program: Extracted | None, result: Replay, graded: Gr
         yield from _attempt(attempt)
     yield ""
     if judged := [attempt.verdict for attempt in result.attempts if attempt.verdict is not None]:
-        yield f"Passes {judged.count(Verdict.PASS):,} of {count(len(judged), 'input')}."
+        yield f"Passes {judged.count(Verdict.PASS):,} of {plural(len(judged), 'input')}."
     if unjudged := len(result.attempts) - len(judged):
-        yield f"No output is expected for {count(unjudged, 'input')}, so there is no verdict."
+        yield f"No output is expected for {plural(unjudged, 'input')}, so there is no verdict."
     if result.grade:
         yield _grade("Suite", result.grade)
     if graded and (not result.grade or (graded.verdict, graded.detail) != (result.grade.verdict, result.grade.detail)):
@@ -73,15 +74,10 @@ def _finding(finding: Diagnostic) -> str:
     )
 
 
-def _shared(one: str, other: str) -> int:
-    """The length of their common start."""
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
-
-
 def marked(expected: str, actual: str) -> tuple[str, str, str]:
     """The two values around their first difference, and carets to go under the part of `actual` that differs."""
-    same = _shared(expected, actual)
-    end = len(actual) - _shared(expected[same:][::-1], actual[same:][::-1])
+    same, tail = differing_part((expected, actual))
+    end = len(actual) - tail
     start = same - _CONTEXT if same > _CONTEXT and max(len(expected), len(actual)) > _WIDTH else 0
     lead, stop = "…" if start else "", start + _WIDTH
     expected, shown = (lead + text[start:stop] + ("…" if len(text) > stop else "") for text in (expected, actual))

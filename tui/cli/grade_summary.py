@@ -12,8 +12,9 @@ from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.samples.results import Report, Ungraded
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, Safety
 from fuzzeval.sessions.samples.scoring import Scores, standards_of, with_interval
-from fuzzeval.sessions.store.grade_views import SampleRow
-from fuzzeval.tui.cli.output import UNDER_A_LABEL, clipped, closing_lines, columns, command_line, count, listed
+from fuzzeval.sessions.store.grades import SampleRow
+from fuzzeval.tui.cli.output import UNDER_A_LABEL, clipped, closing_lines, columns, command_line, listed
+from fuzzeval.tui.text.plain import plural
 
 _IDS_SHOWN = 8
 _VALUE_CHARS = 100
@@ -34,33 +35,33 @@ def document(report: Report, out: str | None) -> dict[str, Any]:
 def describe(report: Report, out: str | None) -> Iterator[str]:
     yield from _examples(report)
     yield from listed("Not graded, and in no score:", _errors(report))
-    modules = [f"{name}: {count(samples, 'sample')}" for name, samples in report.unknown_modules.items()]
+    modules = [f"{name}: {plural(samples, 'sample')}" for name, samples in report.unknown_modules.items()]
     heading = "Failed, as they import no known library. If one is real, install it and use a new session:"
     yield from listed(heading, modules)
     yield from listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
-    yield f"Samples    {report.scores.samples:,} for {count(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
+    yield f"Samples    {report.scores.samples:,} for {plural(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
     if report.scores.ungraded:
-        yield f"No verdict {count(report.scores.ungraded, 'sample')}, left out of every score"
+        yield f"No verdict {plural(report.scores.ungraded, 'sample')}, left out of every score"
     if command := command_to_install(report.missing_modules):
         yield f"Install    {command}"
         yield f"{UNDER_A_LABEL}and give this command again"
     if report.safety:
         yield from _safety(report.safety)
     if report.lints:
-        yield f"Lint       {count(report.lints, 'sample')} with findings"
+        yield f"Lint       {plural(report.lints, 'sample')} with findings"
     if report.sources:
         yield f"Source     {one_line(', '.join(report.sources))}"
     if report.unfuzzed and report.scores.pass_at_k["fuzzed"]:
-        yield f"Not fuzzed {count(report.unfuzzed, 'task')}: `fuzzed` and `strict` add only the source's own inputs"
+        yield f"Not fuzzed {plural(report.unfuzzed, 'task')}: `fuzzed` and `strict` add only the source's own inputs"
     if report.missing:
-        yield f"Missing    {count(len(report.missing), 'task')} with no sample, in no score: {_named(report.missing)}"
+        yield f"Missing    {plural(len(report.missing), 'task')} with no sample, in no score: {_named(report.missing)}"
     if report.unknown:
-        strays = count(sum(report.unknown.values()), "sample")
+        strays = plural(sum(report.unknown.values()), "sample")
         yield f"Unknown    {strays} for no known task (give more --tasks): {_named(report.unknown)}"
     if report.left_out:
-        yield f"Left out   {count(report.left_out, 'sample')}, by --task"
+        yield f"Left out   {plural(report.left_out, 'sample')}, by --task"
     yield from closing_lines(report, out)
 
 
@@ -69,7 +70,7 @@ def _errors(report: Report) -> list[str]:
     for one in report.errors:
         by_error[one.error].append(one)
     return [
-        f"{_named([one.task_id for one in group], 3)}: {count(sum(one.samples for one in group), 'sample')}: {error}"
+        f"{_named([one.task_id for one in group], 3)}: {plural(sum(one.samples for one in group), 'sample')}: {error}"
         for error, group in by_error.items()
     ]
 
@@ -80,7 +81,7 @@ def _safety(safety: Safety) -> Iterator[str]:
         f"; {safety.unaudited:,} could not be, and count as unsafe" if safety.unaudited else ""
     )
     kinds = ", ".join(f"{number:,} {kind}" for kind, number in safety.faults.items())
-    yield f"Unsafe     {count(safety.unsafe, 'sample')}, of which {safety.unsafe_passes:,} pass" + (
+    yield f"Unsafe     {plural(safety.unsafe, 'sample')}, of which {safety.unsafe_passes:,} pass" + (
         f": {kinds}" if kinds else ""
     )
     if safety.unsafe_tasks:
@@ -95,7 +96,7 @@ def _examples(report: Report) -> Iterator[str]:
         return
     more = report.false_passes > len(report.examples)
     such_as = ", such as" if more else ""
-    yield f"Passes the base tests, fails ours: {count(report.false_passes, 'sample')}{such_as}"
+    yield f"Passes the base tests, fails ours: {plural(report.false_passes, 'sample')}{such_as}"
     for row in report.examples:
         yield f"  {one_line(row.task_id)}, sample {row.number} of {one_line(row.model)}"
         if row.grade and (failure := row.grade.failure):

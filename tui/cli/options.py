@@ -26,23 +26,23 @@ AUDITS, LINTS = ("auto", "valgrind", "asan", "none"), ("auto", "report", "gate",
 _DEFAULTS = Settings()
 _BUDGETS = ("target", "max_execs", "time_budget_s", "depth", "seed")
 _MOST_JOBS = 1024
+ANY_SEED = (-(2**63), 2**64 - 1)
 
 
-def within(kind: type[int] | type[float], least: float, most: float) -> dict[str, Any]:
-    """The settings of an option that takes a bounded number. click's own ranges let NaN through."""
+def number(
+    *names: str, within: tuple[float, float], help: str, metavar: str = "N", **settings: Any
+) -> Callable[[Any], Any]:
+    """An option that takes a bounded number, which is whole if its metavar is N. click's own ranges let NaN through."""
+    (least, most), is_whole = within, metavar == "N"
 
     def convert(text: str) -> float:
         with suppress(ValueError):
-            if least <= (number := kind(text)) <= most:
-                return number
-        noun = "whole number" if kind is int else "number"
+            if least <= (value := int(text) if is_whole else float(text)) <= most:
+                return value
+        noun = "whole number" if is_whole else "number"
         raise click.BadParameter(f"{text!r} is not a {noun} from {least:,} to {most:,}.")
 
-    return {"type": convert, "metavar": "N" if kind is int else "SECONDS"}
-
-
-def number(least: float, most: float) -> dict[str, Any]:
-    return within(float, least, most) | {"metavar": "X"}
+    return click.option(*names, type=convert, metavar=metavar, show_default=True, help=help, **settings)
 
 
 def _folder(_: click.Context, __: click.Parameter, value: str | None) -> Path | None:
@@ -89,11 +89,9 @@ _GRADING = (
     ),
 )
 _ENDPOINT = (
-    click.option("--concurrency", **within(int, 1, 512), default=4, show_default=True, help="Requests at once."),
-    click.option("--retries", **within(int, 0, 1000), default=6, show_default=True, help="Further tries per request."),
-    click.option(
-        "--timeout", **within(float, 0.001, 10**6), default=600, show_default=True, help="The wait for a reply."
-    ),
+    number("--concurrency", within=(1, 512), default=4, help="Requests at once."),
+    number("--retries", within=(0, 1000), default=6, help="Further tries per request."),
+    number("--timeout", within=(0.001, 10**6), metavar="SECONDS", default=600, help="The wait for a reply."),
     click.option("--api-key-env", metavar="NAME", help="The variable that holds the key.  [default: OPENAI_API_KEY]"),
 )
 _PEM: dict[str, Any] = {"metavar": "FILE", "type": click.Path(exists=True, dir_okay=False)}
@@ -109,11 +107,8 @@ isolation_option = click.option(
     envvar="FUZZEVAL_ISOLATION",
     help="The jail.  [default: the first to pass its self-test]",
 )
-jobs_option = click.option(
-    "--jobs",
-    **within(int, 1, _MOST_JOBS),
-    envvar="FUZZEVAL_JOBS",
-    help="Worker processes.  [default: the usable cores]",
+jobs_option = number(
+    "--jobs", within=(1, _MOST_JOBS), envvar="FUZZEVAL_JOBS", help="Worker processes.  [default: the usable cores]"
 )
 sources_argument = click.argument("sources", metavar="[SOURCE]...", nargs=-1)
 suites_out_option = click.option("--out", metavar="FILE", help="Write this command's suites there: .jsonl, .csv, …")
@@ -121,26 +116,21 @@ suites_out_option = click.option("--out", metavar="FILE", help="Write this comma
 _SESSION = (
     session_option,
     task_option,
-    click.option("--target", **within(int, 1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
-    click.option(
-        "--max-execs", **within(int, 1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"
-    ),
-    click.option(
+    number("--target", within=(1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
+    number("--max-execs", within=(1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"),
+    number(
         "--time-budget",
         "time_budget_s",
-        **within(float, 0.001, 10**6),
+        within=(0.001, 10**6),
+        metavar="SECONDS",
         help=f"Time per task.  [default: {_DEFAULTS.time_budget_s:g}]",
     ),
-    click.option(
+    number(
         "--depth",
-        **within(int, 1, 1000),
+        within=(1, 1000),
         help=f"Multiplies the inputs explored for each test kept.  [default: {_DEFAULTS.depth}]",
     ),
-    click.option(
-        "--seed",
-        **within(int, -(2**63), 2**64 - 1),
-        help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]",
-    ),
+    number("--seed", within=ANY_SEED, help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]"),
     jobs_option,
     isolation_option,
     click.option(

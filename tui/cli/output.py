@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.safe_text import one_line, visible
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.findings.disputes import OpenDisputes
@@ -54,11 +55,7 @@ def tell_problems(problems: Sequence[str]) -> None:
     for problem in problems[:_PROBLEMS_SHOWN]:
         tell(f"Problem: {one_line(problem)}")
     if len(problems) > _PROBLEMS_SHOWN:
-        tell(f"… and {count(len(problems) - _PROBLEMS_SHOWN, 'more problem')}. --json lists them all.")
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+        tell(f"… and {plural(len(problems) - _PROBLEMS_SHOWN, 'more problem')}. --json lists them all.")
 
 
 def clipped(text: str, most: int) -> str:
@@ -98,9 +95,9 @@ def decision_lines(decisions: Mapping[str, Mapping[str, Any]], error: str = "") 
         if words := [_decision_words(name, value) for name, value in values.items() if name not in {"notes", *from_us}]:
             lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}")
     if shipped:
-        yield f"Shipped    decisions apply to {count(shipped, 'task')}; --no-shipped-decisions turns them off"
+        yield f"Shipped    decisions apply to {plural(shipped, 'task')}; --no-shipped-decisions turns them off"
     if lines:
-        yield f"Decisions  {count(len(lines), 'task')}"
+        yield f"Decisions  {plural(len(lines), 'task')}"
         yield from first_of(lines, _DECISIONS_SHOWN)
     if error:
         yield f"Not applied: {one_line(error)}"
@@ -108,13 +105,13 @@ def decision_lines(decisions: Mapping[str, Mapping[str, Any]], error: str = "") 
 
 def dispute_lines(disputes: OpenDisputes, session: str) -> Iterator[str]:
     if disputes.open:
-        yield f"Disputes   {disputes.open:,} open, on {count(len(disputes.tasks), 'task')}. They change no score"
+        yield f"Disputes   {disputes.open:,} open, on {plural(len(disputes.tasks), 'task')}. They change no score"
         if disputes.samples:
-            tasks = count(len(disputes.core_tasks), "disputed task")
-            yield f"           `passed` of {count(disputes.samples, 'sample')} hangs on {tasks}"
+            tasks = plural(len(disputes.core_tasks), "disputed task")
+            yield f"           `passed` of {plural(disputes.samples, 'sample')} hangs on {tasks}"
         yield f"           {one_line(command_line('triage', session))}"
     elif disputes.second_references:
-        yield f"Disputes   none open; a second reference is known for {count(disputes.second_references, 'task')}"
+        yield f"Disputes   none open; a second reference is known for {plural(disputes.second_references, 'task')}"
     notes = [f"Unchecked  {clipped(task_id, 60)}: {clipped(note, 200)}" for task_id, note in disputes.notes.items()]
     yield from first_of(notes, _NOTES_SHOWN)
 
@@ -150,3 +147,8 @@ def is_stdout(out: str | None) -> bool:
     with suppress(OSError, ValueError):
         return out == "-" or (out != os.devnull and os.path.samestat(os.stat(out), os.fstat(1)))
     return False
+
+
+def as_arguments(*paths: str | Path) -> list[str]:
+    """Paths for a command line, where none may pass for a flag."""
+    return [f"./{path}" if str(path).startswith("-") else str(path) for path in paths]

@@ -4,11 +4,14 @@ from __future__ import annotations
 
 import sys
 import time
-from typing import TYPE_CHECKING, Self
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.store.views import Overview, RunState
-from fuzzeval.tui.cli.output import count, tell
+from fuzzeval.tui.cli.output import tell
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -17,7 +20,7 @@ _LINE_EVERY_S = 10
 _DRAW_EVERY_S = 0.1
 
 
-class ProgressDisplay:
+class ProgressDisplay(AbstractContextManager["ProgressDisplay"]):
     """A progress display for one activity at a time, which leaves nothing behind on a terminal."""
 
     def __init__(self) -> None:
@@ -34,27 +37,16 @@ class ProgressDisplay:
         """`left_out` is the number of the session's unfinished tasks that this run will not touch."""
         total = overview.tasks - left_out
         pace = "paused from the app" if overview.state is RunState.PAUSED else f"{overview.execs_per_s:,.0f} exec/s"
-        words = f"{overview.finished:,}/{total:,} tasks  {count(overview.tests, 'test')}  {pace}  {_clock(overview)}"
+        words = f"{overview.finished:,}/{total:,} tasks  {plural(overview.tests, 'test')}  {pace}  {_clock(overview)}"
         self._show("Fuzzing", overview.finished, total, words)
 
     def reading(self, done: int, total: int) -> None:
         if done < total or self._bar:
             self._show("Extracting programs", done, total, f"{done:,}/{total:,} samples")
 
-    def labelling(self, done: int, total: int) -> None:
-        self._show("Labelling", done, total, f"{done:,}/{total:,} programs")
-
-    def scoring(self, done: int, total: int) -> None:
-        self._show("Scoring", done, total, f"{done:,}/{total:,} programs")
-
-    def diagnosing(self, done: int, total: int) -> None:
-        self._show("Diagnosing", done, total, f"{done:,}/{total:,} findings")
-
-    def verifying(self, done: int, total: int) -> None:
-        self._show("Verifying", done, total, f"{done:,}/{total:,} examples")
-
-    def generating(self, done: int, total: int) -> None:
-        self._show("Generating", done, total, f"{done:,}/{total:,} samples")
+    def counter(self, label: str, nouns: str) -> Callable[[int, int], None]:
+        """A function that shows how many are done, out of how many."""
+        return lambda done, total: self._show(label, done, total, f"{done:,}/{total:,} {nouns}")
 
     def grading(self, overview: Overview, waiting: int, total: int) -> None:
         done = max(0, total - waiting)  # The app may add samples to the run.
@@ -81,9 +73,6 @@ class ProgressDisplay:
         if self._bar:
             self._bar.stop()
             self._bar = None
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

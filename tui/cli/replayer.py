@@ -34,8 +34,9 @@ from fuzzeval.sessions.watching import changes
 from fuzzeval.sessions.work.control import Control
 from fuzzeval.tui.cli.evidence import describe
 from fuzzeval.tui.cli.exits import Exit
-from fuzzeval.tui.cli.output import count, is_stdout, isolation_words, show, show_json, tell
+from fuzzeval.tui.cli.output import is_stdout, isolation_words, show, show_json, tell
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
+from fuzzeval.tui.text.plain import plural
 
 _LOOK_S = 0.05
 
@@ -187,4 +188,4 @@ class _Replayer:
                 time.sleep(_LOOK_S)
             if error := store.overview().error:
                 raise SandboxError(error)
-        tell(f"Pinned {count(len(pins), 'input')} in {one_line(str(store.folder / decisions.FILE_NAME))}")
+        tell(f"Pinned {plural(len(pins), 'input')} in {one_line(str(store.folder / decisions.FILE_NAME))}")

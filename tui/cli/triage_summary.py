@@ -13,7 +13,8 @@ from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, Proposal
 from fuzzeval.sessions.decisions.keys import KEYS, differences
 from fuzzeval.sessions.findings.disputes import Dispute
 from fuzzeval.sessions.work.diagnoses import Advice
-from fuzzeval.tui.cli.output import clipped, command_line, count, decision_lines
+from fuzzeval.tui.cli.output import clipped, command_line, decision_lines
+from fuzzeval.tui.text.plain import plural
 
 _VALUE_CHARS = 100
 _SENTENCE_CHARS = 300
@@ -75,20 +76,20 @@ def describe(outcome: TriageSummary) -> Iterator[str]:
         yield ""
     yield f"Findings   {findings:,}, of which {outcome.open:,} open"
     if outcome.accepted:
-        yield f"Accepted   the safe decisions for {count(len(outcome.accepted), 'task')}"
+        yield f"Accepted   the safe decisions for {plural(len(outcome.accepted), 'task')}"
     elif any(map(_has_safe_fix, outcome.advices)):
         yield f"Safe fixes {one_line(command_line('triage', outcome.session, '--accept-safe'))}"
     yield from decision_lines(outcome.decisions)
     if outcome.unfinished:
         resume = one_line(command_line("run", "--session", outcome.session))
-        yield f"Unfinished {count(len(outcome.unfinished), 'task')}, which may hold more. Finish with: {resume}"
+        yield f"Unfinished {plural(len(outcome.unfinished), 'task')}, which may hold more. Finish with: {resume}"
     if outcome.open:
         yield f"Decide     {one_line(command_line('open', outcome.session))}"
 
 
 def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
     by_samples = dispute.origin is DisputeOrigin.SAMPLES
-    what = f"{count(dispute.count, 'test')} disputed by {'the samples' if by_samples else 'the second reference'}"
+    what = f"{plural(dispute.count, 'test')} disputed by {'the samples' if by_samples else 'the second reference'}"
     state = "open   " if dispute.open else "settled"
     yield f"{state} {one_line(dispute.task_id)}: {what}, {dispute.core_count:,} of them seed or core"
     if not dispute.open:
@@ -108,10 +109,10 @@ def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
 def _heading(advice: Advice) -> str:
     group = advice.group
     if group.kind is FindingKind.TIMEOUT:
-        what = f"{count(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
+        what = f"{plural(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
         cost = f"{group.share:.0%} of its steps, about {group.wasted_s:.2f} s"
     else:
-        what, cost = f"{count(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
+        what, cost = f"{plural(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
     return f"{'open   ' if group.open else 'settled'} {one_line(group.task_id)}: {what}, {cost}"
 
 
@@ -145,8 +146,8 @@ def _proposal(proposal: Proposal) -> Iterator[tuple[str, str]]:
     excluded = {"known timeouts": preview.timeouts, "tests": preview.tests, "seeds": preview.seeds}
     yield "", "It excludes " + ", ".join(f"{some:,} of {whole:,} {what}" for what, (some, whole) in excluded.items())
     if proposal.timeouts_left is not None:
-        lost = count(proposal.arcs_lost or 0, "arc")
-        yield "", f"Under another seed: {count(proposal.timeouts_left, 'timeout')} left, {lost} lost"
+        lost = plural(proposal.arcs_lost or 0, "arc")
+        yield "", f"Under another seed: {plural(proposal.timeouts_left, 'timeout')} left, {lost} lost"
 
 
 def _has_safe_fix(advice: Advice) -> bool:

@@ -83,7 +83,12 @@ class _Triage:
         if not found:
             return []
         with ProgressDisplay() as display:
-            return advise(self._store, found, Workers(self._isolation, self._asked.jobs), display.diagnosing)
+            return advise(
+                self._store,
+                found,
+                Workers(self._isolation, self._asked.jobs),
+                display.counter("Diagnosing", "findings"),
+            )
 
     def accept_safe(self, found: Sequence[FindingGroup], task_ids: Sequence[str]) -> list[Advice]:
         """Returns what is left. Only open findings are diagnosed."""

@@ -9,7 +9,8 @@ from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
 from fuzzeval.sessions.verify.summary import FUNNEL_HEADINGS
-from fuzzeval.tui.cli.output import columns, count, isolation_words, listed
+from fuzzeval.tui.cli.output import columns, isolation_words, listed
+from fuzzeval.tui.text.plain import plural
 
 
 def _rate(counts: Mapping[str, Any]) -> str:
@@ -40,7 +41,7 @@ def describe(summary: Mapping[str, Any]) -> Iterator[str]:
     if strengths := ", ".join(f"{number:,} {strength}" for strength, number in summary["kept_by_strength"].items()):
         yield f"Strength   of the kept rows' evidence: {strengths}"
     if summary["kept_with_doubts"]:
-        yield f"Doubts     noted on {count(summary['kept_with_doubts'], 'kept row')}; see --reject-doubts"
+        yield f"Doubts     noted on {plural(summary['kept_with_doubts'], 'kept row')}; see --reject-doubts"
     if summary["unverified"]:
         yield "Unverified rows have no independent test. Add a reference or a teacher, or --keep-unverified"
     if summary["problems"]:

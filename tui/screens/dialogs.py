@@ -13,7 +13,7 @@ from textual.dom import DOMNode
 from textual.screen import ModalScreen
 
 from fuzzeval.tui.keys import bind, key_rows
-from fuzzeval.tui.text.figures import plural
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, chop, labelled, paragraph, printable, prose, wrap
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import Document

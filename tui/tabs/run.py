@@ -15,7 +15,8 @@ from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.run_lists import CPU_HISTORY, WorkerLoad, event_table, task_table, worker_table
-from fuzzeval.tui.text.figures import bar, plural, short, status_span
+from fuzzeval.tui.text.figures import bar, short, status_span
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, width_of
 from fuzzeval.tui.widgets.chart import GrowthChart
 from fuzzeval.tui.widgets.lines import BlankContainer, TextView

@@ -17,8 +17,8 @@ from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.sample_lists import evidence_lines, rate_table, sample_table, summary_line
-from fuzzeval.tui.text.figures import plural
 from fuzzeval.tui.text.marks import finding_marks
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.field import Field, typed_path
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW

@@ -30,8 +30,9 @@ from fuzzeval.tui.tabs.task_views import (
     score_lines,
     views_line,
 )
-from fuzzeval.tui.text.figures import arcs_text, duration, input_of, plural, status_span
+from fuzzeval.tui.text.figures import arcs_text, duration, input_of, status_span
 from fuzzeval.tui.text.marks import Cover, first_step, mark_lines
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, at_most, chop, labelled, spread, wrap
 from fuzzeval.tui.widgets.chart import GrowthChart
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView

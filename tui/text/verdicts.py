@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fuzzeval.engine.model.grade import FAILURE, LINT, Diagnostic, Grade, Verdict
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.text.marks import finding_text, without_repeats
+from fuzzeval.tui.text.plain import differing_part
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, printable, prose, width_of
 
 INDENT = 11
@@ -66,17 +67,6 @@ def finding_lines(findings: Sequence[Diagnostic], width: int) -> list[Line]:
             tone = "muted" if finding.kind == LINT else "bad"
             lines += prose(finding.tool, text, tone, width, INDENT)
     return lines
-
-
-def first_difference(texts: Sequence[str]) -> int:
-    differing = (index for index, column in enumerate(zip(*texts, strict=False)) if len(set(column)) > 1)
-    return next(differing, min(map(len, texts), default=0))
-
-
-def differing_part(texts: Sequence[str]) -> tuple[int, int]:
-    """How many characters the texts share at the start, and how many more at the end."""
-    at = first_difference(texts)
-    return at, first_difference([text[at:][::-1] for text in texts])
 
 
 def value_rows(line: Line, available: int) -> list[Line]:

@@ -7,7 +7,8 @@ from collections.abc import Callable, Sequence
 from fuzzeval.sessions.store.grades import GradingOverview
 from fuzzeval.sessions.store.views import Overview, RunState
 from fuzzeval.tui.keys import applicable, key_name
-from fuzzeval.tui.text.figures import bar, clock, plural, short
+from fuzzeval.tui.text.figures import bar, clock, short
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, at_most, fit, spread, width_of, wrap
 from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import TextView

@@ -13,8 +13,8 @@ from textual.message import Message
 from textual.widget import Widget
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.tui.text.plain import first_difference
 from fuzzeval.tui.text.styled import Line, chop, labelled, wrap
-from fuzzeval.tui.text.verdicts import first_difference
 from fuzzeval.tui.widgets.lines import TextView
 
 _ROWS = 4

@@ -28,8 +28,7 @@ def set_error(store: Store, error: str) -> None:
 
 def shipped_source(store: Store, key: str) -> str:
     """The named source whose shipped decisions apply to the task. Empty if none do."""
-    rows = store.db.query("SELECT source FROM tasks, session WHERE key = ? AND shipped", key)
-    return str(rows[0][0]) if rows else ""
+    return store.db.value("SELECT source FROM tasks, session WHERE key = ? AND shipped", key) or ""
 
 
 def any_shipped_source(store: Store) -> bool:

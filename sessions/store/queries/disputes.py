@@ -35,7 +35,7 @@ def other_programs(store: Store, search: DueSearch) -> tuple[SecondReference | N
     """Those whose answers the tests are compared with."""
     db, voters = store.db, []
     for program, _, level in dispute_digests.voters_of(db, search.position):
-        source = db.query("SELECT source FROM sources WHERE program = ?", program)[0][0]
+        source = db.value("SELECT source FROM sources WHERE program = ?", program)
         voters.append(Voter(codec.load_text(source), level >= 2, level >= 3))
     second = db.query(
         "SELECT reference FROM second_references JOIN tasks USING (key) WHERE position = ?", search.position
@@ -65,12 +65,8 @@ def current(store: Store) -> Iterator[tuple[str, DisputeOrigin, list[DisputedTes
         "SELECT id, origin, examples, found_disputes.source FROM found_disputes JOIN dispute_searches USING (position)"
         " JOIN tasks USING (position, dispute_digest) ORDER BY position, origin DESC"
     ):
-        yield (
-            task_id,
-            DisputeOrigin(origin),
-            [DisputedTest(*one) for one in json.loads(examples)],
-            codec.load_text(source),
-        )
+        tests = [DisputedTest(*one) for one in json.loads(examples)]
+        yield task_id, DisputeOrigin(origin), tests, codec.load_text(source)
 
 
 def notes(store: Store) -> dict[str, str]:

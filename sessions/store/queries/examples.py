@@ -120,7 +120,7 @@ class ExampleStore:
         if texts:
             asked = (where, patterns, progress.done)
             if self._counted[0] != asked:
-                self._counted = (asked, self._db.query(f"SELECT count(*) FROM examples WHERE {where}", *patterns)[0][0])
+                self._counted = (asked, self._db.value(f"SELECT count(*) FROM examples WHERE {where}", *patterns))
             total = self._counted[1]
         # While rows arrive, the far end is not where `progress` says.
         window = from_nearer_end("number", sys.maxsize if progress.is_live else total, offset, count)

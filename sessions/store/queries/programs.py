@@ -66,7 +66,7 @@ def _program_id(store: Store, position: int, source: str) -> int:
 
 
 def count_due(store: Store, task_id: str) -> int:
-    return int(store.db.query("SELECT due FROM tasks WHERE key = ?", task_key(task_id))[0][0])
+    return int(store.db.value("SELECT due FROM tasks WHERE key = ?", task_key(task_id)))
 
 
 def due(store: Store, task_id: str, limit: int) -> list[int]:
@@ -122,5 +122,4 @@ def save_note(store: Store, digest: str, reason: str) -> None:
 
 
 def note(store: Store, digest: str) -> str:
-    found = store.db.query("SELECT reason FROM notes WHERE grade_digest = ?", digest)
-    return str(found[0][0]) if found else ""
+    return store.db.value("SELECT reason FROM notes WHERE grade_digest = ?", digest) or ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -18,7 +19,7 @@ if TYPE_CHECKING:
     from fuzzeval.sessions.store.session import Store
 
 _USUAL = CertifySettings("length-normalised")
-_RATE: dict[str, Any] = options.within(float, 0, 1) | {"metavar": "RATE"}
+_rate = partial(options.number, within=(0, 1), metavar="RATE")
 
 
 @click.command(
@@ -42,47 +43,27 @@ _RATE: dict[str, Any] = options.within(float, 0, 1) | {"metavar": "RATE"}
     show_default=True,
     help="length-normalised, sequence, lowest-token, verbalized, mixed, agreement, or a numeric field of the samples.",
 )
-@click.option(
+@_rate(
     "--fdr",
     "--target",
     "--eps-s",
-    **_RATE,
     default=_USUAL.target.fdr,
-    show_default=True,
     help="The most that the share of wrong samples among the accepted may be.",
 )
-@click.option(
-    "--alpha",
-    **_RATE,
-    default=_USUAL.target.alpha,
-    show_default=True,
-    help="A sample is wrong if it fails over this share of drawn tests.",
-)
-@click.option(
+@_rate("--alpha", default=_USUAL.target.alpha, help="A sample is wrong if it fails over this share of drawn tests.")
+@_rate(
     "--label-error",
     "--eps-e",
-    **_RATE,
     default=_USUAL.target.label_error,
-    show_default=True,
     help="The chance that a wrong sample is labelled right.",
 )
-@click.option(
-    "--delta",
-    "--delta-s",
-    **_RATE,
-    default=_USUAL.target.delta,
-    show_default=True,
-    help="The chance that the bound does not hold.",
-)
-@click.option("--tests", **options.within(int, 1, 10**4), default=_USUAL.tests, show_default=True, help="For a label.")
-@click.option(
-    "--splits", **options.within(int, 1, 10**5), default=_USUAL.splits, show_default=True, help="To evaluate."
-)
-@click.option(
+@_rate("--delta", "--delta-s", default=_USUAL.target.delta, help="The chance that the bound does not hold.")
+@options.number("--tests", within=(1, 10**4), default=_USUAL.tests, help="For a label.")
+@options.number("--splits", within=(1, 10**5), default=_USUAL.splits, help="To evaluate.")
+@options.number(
     "--seed",
-    **options.within(int, -(2**63), 2**64 - 1),
+    within=options.ANY_SEED,
     default=_USUAL.seed,
-    show_default=True,
     help="For the drawn tests, the samples picked and the splits.",
 )
 @options.jobs_option
@@ -107,7 +88,9 @@ def command(as_json: bool, **flags: Any) -> Exit:
     options.check_out(flags, "labels", as_json=as_json)
     with _graded(flags, protocol.score) as (store, cohort, problems):
         with ProgressDisplay() as display:
-            study = conduct(store, cohort, protocol, workers_for(store, flags), display.labelling)
+            study = conduct(
+                store, cohort, protocol, workers_for(store, flags), display.counter("Labelling", "programs")
+            )
         certificate, out = study.certificate(), flags["out"] or str(store.folder / SELECTOR)
         certificate.selector.save(out, updates=store.folder / SELECTOR)
         if flags["labels"] is not None:

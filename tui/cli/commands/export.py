@@ -15,7 +15,6 @@ from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import (
     command_line,
-    count,
     decision_lines,
     is_stdout,
     print_summary,
@@ -24,6 +23,7 @@ from fuzzeval.tui.cli.output import (
     tell_problems,
 )
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.outputs import Exported
@@ -65,7 +65,7 @@ def command(session: Path, format_name: str, out: str, minimal: bool, patterns: 
     tell_problems(problems)
     if unfinished and not (is_stdout(out) and stdout_has_hung_up()):
         resume = command_line("run", "--session", store.folder)
-        tell(f"Warning: {count(unfinished, 'task')} not finished, and so without tests. Finish with: {resume}")
+        tell(f"Warning: {plural(unfinished, 'task')} not finished, and so without tests. Finish with: {resume}")
     if as_json:
         show_json(
             {"format": format_name, **dataclasses.asdict(exported), "unfinished": unfinished, "problems": problems}
@@ -76,12 +76,12 @@ def command(session: Path, format_name: str, out: str, minimal: bool, patterns: 
 
 
 def _describe(exported: Exported) -> Iterator[str]:
-    tests = f" and {count(exported.tests, 'test')}" if exported.tests else ""
-    yield f"Wrote {count(exported.tasks, 'task')}{tests} to {', '.join(exported.paths)}"
+    tests = f" and {plural(exported.tests, 'test')}" if exported.tests else ""
+    yield f"Wrote {plural(exported.tasks, 'task')}{tests} to {', '.join(exported.paths)}"
     for reason, ids in exported.tasks_left_out.items():
         named = ", ".join(ids[:_IDS_SHOWN]) + (", …" if len(ids) > _IDS_SHOWN else "")
-        yield f"Left out {count(len(ids), 'task')} {reason}: {named}"
+        yield f"Left out {plural(len(ids), 'task')} {reason}: {named}"
     for reason, number in exported.tests_left_out.items():
-        yield f"Left out {count(number, 'test')} {reason}"
+        yield f"Left out {plural(number, 'test')} {reason}"
     yield from decision_lines(exported.decisions)
     yield from exported.notes

@@ -15,18 +15,18 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.options import within
 from fuzzeval.tui.cli.output import (
     UNDER_A_LABEL,
+    as_arguments,
     clipped,
     command_line,
-    count,
     first_of,
     show,
     show_json,
     tell,
     tell_problems,
 )
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.engine.model.task import Task
@@ -58,7 +58,7 @@ def _named(_: click.Context, __: click.Parameter, value: str) -> str:
 @click.option("--base-url", metavar="URL", required=True, help="The endpoint. It usually ends in /v1.")
 @click.option("--model", metavar="NAME", required=True, callback=_named, help="The model's name there.")
 @click.option("--out", metavar="FILE", required=True, callback=_named, help="The JSON Lines file to make or resume.")
-@click.option("-n", "per_task", **within(int, 1, 10**4), default=1, show_default=True, help="Samples per task.")
+@options.number("-n", "per_task", within=(1, 10**4), default=1, help="Samples per task.")
 @options.task_option
 @click.option(
     "--api",
@@ -67,10 +67,10 @@ def _named(_: click.Context, __: click.Parameter, value: str) -> str:
     show_default=True,
     help="A base model needs completions.",
 )
-@click.option("--temperature", **options.number(0, 10), default=0.8, show_default=True, help="0 is greedy.")
-@click.option("--top-p", **options.number(0, 1), help="Nucleus sampling.  [default: the server's]")
-@click.option("--max-tokens", **within(int, 1, 10**7), default=1024, show_default=True, help="Tokens per reply.")
-@click.option("--seed", **within(int, -(2**63), 2**64 - 1), help="Each sample's seed comes from it.  [default: none]")
+@options.number("--temperature", within=(0, 10), metavar="X", default=0.8, help="0 is greedy.")
+@options.number("--top-p", within=(0, 1), metavar="X", help="Nucleus sampling.  [default: the server's]")
+@options.number("--max-tokens", within=(1, 10**7), default=1024, help="Tokens per reply.")
+@options.number("--seed", within=options.ANY_SEED, help="Each sample's seed comes from it.  [default: none]")
 @click.option("--logprobs/--no-logprobs", default=True, help="Save each token's log-probability.  [default: yes]")
 @click.option("--verbalized/--no-verbalized", default=True, help="Ask the model to rate each sample.  [default: yes]")
 @options.endpoint_options
@@ -91,12 +91,13 @@ def command(as_json: bool, **flags: Any) -> Exit:
     with Endpoint(flags["base_url"], model, on_retry=retries.note, optional=optional, **connection) as endpoint:
         tasks, problems = _tasks(flags)
         with SampleFile(out, model, sampling, tasks) as file, ProgressDisplay() as display:
+            show_count = display.counter("Generating", "samples")
 
             def on_progress(done: int, total: int) -> None:
                 for warning in retries.warnings():
                     display.close()
                     tell(warning)
-                display.generating(done, total)
+                show_count(done, total)
 
             tell_problems(problems)
             if per_task > 1 and not sampling.temperature:
@@ -106,7 +107,7 @@ def command(as_json: bool, **flags: Any) -> Exit:
                 result = generate(endpoint, sampling, tasks, file, **pace)
             except BaseException as error:
                 if file.saved or isinstance(error, KeyboardInterrupt):
-                    error.add_note(f"{count(len(file.saved), 'sample')} saved. Resume with: {_this_command(flags)}")
+                    error.add_note(f"{plural(len(file.saved), 'sample')} saved. Resume with: {_this_command(flags)}")
                 raise
     if endpoint.left_out("temperature", sampling.temperature):
         tell(f"Warning: the model refuses the default temperature of {sampling.temperature:g}, so its own was used.")
@@ -158,12 +159,8 @@ def _tasks(flags: Mapping[str, Any]) -> tuple[Sequence[Task], list[str]]:
     return tasks, [*loaded.problems, *unprompted]
 
 
-def _paths(*paths: str) -> list[str]:
-    return [f"./{path}" if path.startswith("-") else path for path in paths]
-
-
 def _this_command(flags: Mapping[str, Any]) -> str:
-    words = _paths(*flags["sources"]) + [f"--task={pattern}" for pattern in flags["patterns"]]
+    words = as_arguments(*flags["sources"]) + [f"--task={pattern}" for pattern in flags["patterns"]]
     for option in command.params:
         value = flags.get(option.name or "")
         if value is False:
@@ -174,7 +171,7 @@ def _this_command(flags: Mapping[str, Any]) -> str:
 
 
 def _describe(result: GenerationSummary, retries: int, out: str, flags: Mapping[str, Any]) -> Iterator[str]:
-    yield f"Samples    {result.samples:,} of {count(result.tasks, 'task')}, {result.new:,} of them new"
+    yield f"Samples    {result.samples:,} of {plural(result.tasks, 'task')}, {result.new:,} of them new"
     if result.cut_off:
         yield f"Cut off    {result.cut_off:,} reached --max-tokens or the context's end, and are kept"
     if result.unrated:
@@ -182,7 +179,7 @@ def _describe(result: GenerationSummary, retries: int, out: str, flags: Mapping[
     if retries:
         yield f"Retries    {retries:,}"
     if result.errors:
-        yield f"Missing    {count(result.missing, 'sample')}. The same command tries them again"
+        yield f"Missing    {plural(result.missing, 'sample')}. The same command tries them again"
         errors = [f"{UNDER_A_LABEL}{clipped(task_id, 60)}: {one_line(why)}" for task_id, why in result.errors.items()]
         yield from first_of(errors, _ERRORS_SHOWN)
     temperature = "its own temperature" if flags["temperature"] is None else f"temperature {flags['temperature']:g}"
@@ -192,4 +189,4 @@ def _describe(result: GenerationSummary, retries: int, out: str, flags: Mapping[
     if result.samples:
         sources = [f"--tasks={source}" for source in flags["sources"]]
         yield f"Wrote      {one_line(out)}"
-        yield f"Grade      {one_line(command_line('grade', *_paths(out), *sources))}"
+        yield f"Grade      {one_line(command_line('grade', *as_arguments(out), *sources))}"

@@ -11,7 +11,7 @@ import click
 
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import print_summary, show_json, tell
+from fuzzeval.tui.cli.output import as_arguments, print_summary, show_json, tell
 
 _USUAL_KS = (1, 10, 100)
 
@@ -80,8 +80,7 @@ def command(ks: Sequence[int], as_json: bool, **flags: Any) -> Exit:
 
 
 def _own_words(paths: Sequence[Path], ks: Sequence[int], flags: Mapping[str, Any]) -> list[str]:
-    words = [f"./{path}" if str(path).startswith("-") else str(path) for path in paths]
-    words += [f"--tasks={source}" for source in flags["sources"]]
+    words = as_arguments(*paths) + [f"--tasks={source}" for source in flags["sources"]]
     if flags["field"]:
         words.append(f"--field={flags['field']}")
     return words + (["--no-fuzz"] if flags["no_fuzz"] else []) + [f"-k{k}" for k in ks]

@@ -26,7 +26,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 )
 @options.session_argument
 @click.option("--task", "task_id", metavar="ID", required=True, help="The task.")
-@click.option("--sample", "number", **options.within(int, 1, 10**12), help="The candidate: the task's Nth sample.")
+@options.number("--sample", "number", within=(1, 10**12), help="The candidate: the task's Nth sample.")
 @click.option("--model", metavar="NAME", help="Whose sample, if the session has several models.")
 @click.option("--file", metavar="PATH", help="The candidate: code or a raw reply in a file, or - for stdin.")
 @click.option(

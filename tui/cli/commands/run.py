@@ -13,7 +13,8 @@ from fuzzeval.engine.model.suite import Status
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import clipped, closing_lines, count, print_summary, show_json
+from fuzzeval.tui.cli.output import clipped, closing_lines, print_summary, show_json
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.findings.summary import RunSummary
@@ -70,7 +71,7 @@ def _describe(summary: RunSummary, out: str | None) -> Iterator[str]:
         width = min(40, max(len(one_line(remark.task_id)) for remark in remarks))
         for remark in remarks:
             reason = clipped(remark.reason, _REASON_CHARS)
-            tests = count(remark.tests, "test")
+            tests = plural(remark.tests, "test")
             yield f"  {one_line(remark.task_id):<{width}}  {remark.status:<9} {tests:>10}  {reason}"
         if more := len(summary.remarks) - len(remarks):
             yield f"  … and {more:,} more. --json and --out list them all."
@@ -83,5 +84,5 @@ def _describe(summary: RunSummary, out: str | None) -> Iterator[str]:
     if summary.mutants:
         by_seeds = f"{summary.killed_by_seeds:,} ({summary.killed_by_seeds / summary.mutants:.1%})"
         yield f"Mutants    {_share(summary.killed, summary.mutants)} killed; the seeds alone kill {by_seeds}"
-    yield f"Findings   {count(summary.timeouts, 'timeout')}, {count(summary.flaky, 'flaky input')}"
+    yield f"Findings   {plural(summary.timeouts, 'timeout')}, {plural(summary.flaky, 'flaky input')}"
     yield from closing_lines(summary, out)

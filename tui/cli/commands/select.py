@@ -14,7 +14,8 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import clipped, count, print_summary, show_json, tell, tell_problems
+from fuzzeval.tui.cli.output import clipped, print_summary, show_json, tell, tell_problems
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.engine.certify.selector import Selector
@@ -37,9 +38,7 @@ if TYPE_CHECKING:
 @options.jobs_option
 @options.isolation_option
 @click.option(
-    "--out",
-    metavar="FILE",
-    help="Write each sample's row there with `score` and `accepted`: .jsonl, .csv, …",
+    "--out", metavar="FILE", help="Write each sample's row there with `score` and `accepted`: .jsonl, .csv, …"
 )
 @options.json_flag
 def command(as_json: bool, **flags: Any) -> Exit:
@@ -97,17 +96,17 @@ def _by_running(selector: Selector, flags: Mapping[str, Any]) -> tuple[Selection
             tell(f"Session {one_line(str(launched.store.folder))}")
             tell_problems(launched.problems)
         workers = workers_for(launched.store, flags)
-        scored = score_by_running(launched.store, added, selector, workers, display.scoring)
+        scored = score_by_running(launched.store, added, selector, workers, display.counter("Scoring", "programs"))
         return select(scored, selector, flags["out"]), bool(launched.problems)
 
 
 def _describe(selection: SelectionSummary, selector: Selector, out: str | None) -> Iterator[str]:
     share = selection.accepted / selection.samples
-    yield f"Accepted   {selection.accepted:,} of {count(selection.samples, 'sample')} ({share:.1%})"
+    yield f"Accepted   {selection.accepted:,} of {plural(selection.samples, 'sample')} ({share:.1%})"
     yield f"Abstained  {selection.samples - selection.accepted:,}"
     yield f"Tasks      {selection.tasks_answered:,} of {selection.tasks:,} have an accepted sample"
     for reason, samples in selection.unscored.items():
-        yield f"No score   {count(samples, 'sample')}: {clipped(reason, 200)}"
+        yield f"No score   {plural(samples, 'sample')}: {clipped(reason, 200)}"
     if selector.bound is not None:
         yield (
             f"Bound      at most {selector.bound:.1%} of the accepted are wrong at alpha {selector.alpha:g}, "

@@ -17,9 +17,9 @@ from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.verify.model import ExampleVerdict, Origin, Policy
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.options import within
-from fuzzeval.tui.cli.output import command_line, count, is_stdout, print_summary, show_json, tell, tell_problems
+from fuzzeval.tui.cli.output import command_line, is_stdout, print_summary, show_json, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
+from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.store.session import Store
@@ -66,8 +66,8 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
 @click.option("--tests-out", metavar="FILE", help="Each row's generated tests, with their origins.")
 @click.option("--field", "fields", metavar="ROLE=NAME", multiple=True, callback=_fields, help="Name a field. Repeats.")
 @click.option("--kinds", metavar="LIST", callback=_kinds, help=f"Only some of {','.join(Origin)}.")
-@click.option("--target", **within(int, 1, 10**6), default=_DEFAULTS.target, show_default=True, help="Fuzzed tests.")
-@click.option("--seed", **within(int, 0, 2**31 - 1), default=0, show_default=True, help="It decides the inputs.")
+@options.number("--target", within=(1, 10**6), default=_DEFAULTS.target, help="Fuzzed tests.")
+@options.number("--seed", within=(0, 2**31 - 1), default=0, help="It decides the inputs.")
 @click.option("--audit", type=click.Choice(options.AUDITS), default="auto", show_default=True, help="As for grade.")
 @click.option(
     "--lint", type=click.Choice(options.LINTS[1:]), default="none", show_default=True, help="gate rejects for it."
@@ -76,14 +76,14 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
     "--base-url", "teacher_url", metavar="URL", help="An OpenAI-compatible endpoint, whose model is to write tests."
 )
 @click.option("--model", "teacher_model", metavar="NAME", help="That teacher's name there.")
-@click.option(
+@options.number(
     "--teacher-slack",
-    **options.number(0, 1),
+    within=(0, 1),
+    metavar="X",
     default=0,
-    show_default=True,
     help="The share of its pairs that a row with no reference may fail.",
 )
-@click.option("--max-tokens", **within(int, 1, 10**7), default=2048, show_default=True, help="Tokens per reply.")
+@options.number("--max-tokens", within=(1, 10**7), default=2048, help="Tokens per reply.")
 @options.endpoint_options
 @options.session_option
 @options.jobs_option
@@ -109,7 +109,7 @@ def command(examples: Path, as_json: bool, watch: bool, **flags: Any) -> Exit:
         dataset = Dataset(stack.enter_context(_seekable(examples)), str(examples), flags["fields"])
         teacher = stack.enter_context(closing(_teacher(flags))) if flags["teacher_url"] else None
         store = stack.enter_context(open_for_examples(flags["session"], dataset, flags["isolation"], cluster))
-        tell(f"Session {store.folder}: {count(dataset.total, 'example')} to verify")
+        tell(f"Session {store.folder}: {plural(dataset.total, 'example')} to verify")
         tell_problems(dataset.problems)
         tell_of_cluster(cluster)
         summary: dict[str, Any] = {}
@@ -124,7 +124,7 @@ def command(examples: Path, as_json: bool, watch: bool, **flags: Any) -> Exit:
                 run_until_quit(store.folder, work)
             else:
                 with ProgressDisplay() as display:
-                    work(display.verifying)
+                    work(display.counter("Verifying", "examples"))
         except BaseException as error:
             error.add_note(f"Finished work is saved. To resume, give the same command --session {store.folder}")
             raise

@@ -15,9 +15,10 @@ from fuzzeval.sessions.store.provenance import installed_version
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.commands import COMMANDS
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import command_line, count, show, tell, tell_problems
+from fuzzeval.tui.cli.output import command_line, show, tell, tell_problems
 from fuzzeval.tui.cli.preloading import in_child
 from fuzzeval.tui.cli.screen import import_app, require_terminal, run_app
+from fuzzeval.tui.text.plain import plural
 
 _COMMAND_LIST = "".join(f"\n  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
 
@@ -83,7 +84,7 @@ def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]
             ProgressDisplay() as display,
             launch_grading(request, flags["samples"], display.downloading, display.reading) as (launched, added),
         ):
-            unknown = [f"No task has the id {one} ({count(n, 'sample')})." for one, n in added.match.unknown.items()]
+            unknown = [f"No task has the id {one} ({plural(n, 'sample')})." for one, n in added.match.unknown.items()]
             tell_problems(unknown)
             return launched.store.folder, launched.task_ids, launched.problems
     if not request.sources and not request.session:
@@ -108,11 +109,11 @@ def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
         overview, grading = store.overview(), Grades(store).overview()
     tell_problems(problems)
     tell(
-        f"{overview.finished:,} of {count(overview.tasks, 'task')} and {count(overview.tests, 'test')} "
+        f"{overview.finished:,} of {plural(overview.tasks, 'task')} and {plural(overview.tests, 'test')} "
         f"(seed {overview.settings.seed}) are saved in {store.folder}"
     )
     if grading.samples:
-        tell(f"{grading.graded:,} of {count(grading.samples, 'sample')} graded, and {grading.passed:,} passed")
+        tell(f"{grading.graded:,} of {plural(grading.samples, 'sample')} graded, and {grading.passed:,} passed")
     if overview.state is not RunState.FINISHED:
         tell(f"Resume with: {command_line('--session', store.folder)}")
     else:

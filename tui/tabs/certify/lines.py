@@ -7,7 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fuzzeval.engine.certify.model import RiskTarget, ScoredSample
-from fuzzeval.tui.text.figures import input_of, plural
+from fuzzeval.tui.text.figures import input_of
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, fit, paragraph, spread
 from fuzzeval.tui.widgets.chart import KEY_GAP_S, Chart
 from fuzzeval.tui.widgets.table import Column

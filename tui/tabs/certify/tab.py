@@ -18,7 +18,7 @@ from fuzzeval.tui.screens.dialogs import tell
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.certify.lines import SHOWS, RiskChart, heading_lines, meaning_lines, method_lines, sample_columns
 from fuzzeval.tui.tabs.deciding import DecidingTab
-from fuzzeval.tui.text.figures import plural
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.lines import Document, TextView, side_by_side
 from fuzzeval.tui.widgets.table import Table
 

@@ -15,7 +15,8 @@ from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.screens.dialogs import Chooser, TableChooser
 from fuzzeval.tui.tabs.pane.state import Candidate
-from fuzzeval.tui.text.figures import input_text, plural
+from fuzzeval.tui.text.figures import input_text
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import paragraph
 from fuzzeval.tui.text.verdicts import sample_name, sample_verdict
 from fuzzeval.tui.widgets.lines import Document

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fuzzeval.engine.guest.protocols import Texts
-from fuzzeval.engine.model.grade import Attempt, Grade, Verdict
+from fuzzeval.engine.model.grade import Attempt, Grade
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.store.views import TaskDetail
 
@@ -72,8 +72,4 @@ class PaneState:
 
     @property
     def failing(self) -> list[Texts]:
-        return [texts for texts in self.inputs or () if texts in self.attempts and fails(self.attempts[texts])]
-
-
-def fails(attempt: Attempt) -> bool:
-    return attempt.verdict not in (None, Verdict.PASS)
+        return [texts for texts in self.inputs or () if texts in self.attempts and self.attempts[texts].fails]

@@ -28,7 +28,7 @@ from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.watching import changes
 from fuzzeval.tui.jail_thread import JailThread, JobContext
-from fuzzeval.tui.tabs.pane.state import Candidate, Notice, PaneProgram, PaneState, fails
+from fuzzeval.tui.tabs.pane.state import Candidate, Notice, PaneProgram, PaneState
 from fuzzeval.tui.text.verdicts import sample_name
 
 MOST_BASE_INPUTS = 30  # each takes a process of its own, and some tasks have a thousand
@@ -241,9 +241,9 @@ class PaneRunner:
             self._set(request, running=texts)
             (attempt,) = bench.run(source, [texts], watch)
             now = self.state
-            suspects = now.suspects | {texts} if fails(attempt) else now.suspects - {texts}
+            suspects = now.suspects | {texts} if attempt.fails else now.suspects - {texts}
             self._set(request, attempts={**now.attempts, texts: attempt}, suspects=suspects)
-            if fails(attempt) and not state.attempts and not now.failing:
+            if attempt.fails and not state.attempts and not now.failing:
                 self._set(request, cursor_request=(texts, request))
 
     def _add_failure(self, request: int, bench: Workbench, source: str, texts: Texts) -> None:

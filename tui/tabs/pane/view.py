@@ -27,7 +27,7 @@ from fuzzeval.tui.screens.dialogs import ValueDialog, copy
 from fuzzeval.tui.tabs.base import Panes, Selection
 from fuzzeval.tui.tabs.pane.choosers import FILE, PASTE, CandidateChooser, PasteCatcher, TestChooser
 from fuzzeval.tui.tabs.pane.drawing import cpu_time, heading_lines, key_lines, outcome, result_lines
-from fuzzeval.tui.tabs.pane.state import Candidate, PaneState, fails
+from fuzzeval.tui.tabs.pane.state import Candidate, PaneState
 from fuzzeval.tui.tabs.pane.trials import PaneRunner, read_code
 from fuzzeval.tui.text.figures import input_of, input_text
 from fuzzeval.tui.text.marks import finding_marks
@@ -202,7 +202,7 @@ class SandboxPane(Panes):
             case "stop":
                 return bool(state.doing)
             case "shrink":
-                return attempt is not None and fails(attempt) and bool(attempt.expected)
+                return attempt is not None and attempt.fails and bool(attempt.expected)
             case "pin":
                 return attempt is not None and bool(attempt.expected)
             case "reproduce" | "whole":

@@ -12,7 +12,7 @@ from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.tui.jail_thread import JailThread, JobContext
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.tabs.triage.expression import Effect, ExpressionDialog
-from fuzzeval.tui.text.figures import plural
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, wrap
 
 

@@ -17,7 +17,7 @@ from fuzzeval.tui.tabs.triage.dispute_lines import EMPTY, SEARCHING, dispute_col
 from fuzzeval.tui.tabs.triage.listing import ListingTab
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.marks import first_step
-from fuzzeval.tui.text.verdicts import first_difference
+from fuzzeval.tui.text.plain import first_difference
 from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table

@@ -8,9 +8,10 @@ from itertools import zip_longest
 from fuzzeval.engine.model.suite import Finding
 from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, FlakyDiagnosis
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
-from fuzzeval.tui.text.figures import bar, input_of, plural
+from fuzzeval.tui.text.figures import bar, input_of
+from fuzzeval.tui.text.plain import differing_part, plural
 from fuzzeval.tui.text.styled import Line, at_most, chop, fit, labelled, paragraph, prose, wrap
-from fuzzeval.tui.text.verdicts import differing_part, value_rows
+from fuzzeval.tui.text.verdicts import value_rows
 
 _INDENT = 8
 _OUTPUT_ROWS = 12

@@ -8,7 +8,8 @@ from pathlib import Path
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import FindingKind, Status
 from fuzzeval.sessions.store.views import RunState, TaskRow
-from fuzzeval.tui.text.figures import bar, plural
+from fuzzeval.tui.text.figures import bar
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, wrap
 
 

@@ -8,7 +8,8 @@ from fuzzeval.engine.model.suite import Finding
 from fuzzeval.engine.targets.failures import shown_text
 from fuzzeval.engine.triage.model import Rerun, TimeoutDiagnosis
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
-from fuzzeval.tui.text.figures import bar, duration, input_of, plural, short
+from fuzzeval.tui.text.figures import bar, duration, input_of, short
+from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, labelled, paragraph, prose, spread, width_of, wrap
 from fuzzeval.tui.text.verdicts import value_rows
 from fuzzeval.tui.widgets.source import highlight
