@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable
-from contextlib import closing, suppress
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -36,55 +36,41 @@ class JailThread:
 
     def __init__(self, store: Store, name: str) -> None:
         self._store = store
-        self._changed = threading.Condition()
-        self._request = 0
-        self._waiting: tuple[Callable[[JobContext], object], Callable[[str], object]] | None = None
+        self._thread = ThreadPoolExecutor(1, name)
+        self._benches: Benches | None = None
+        self._latest: object = None  # stands for the request that counts
         self._closing = False
-        self._thread = threading.Thread(target=self._work, name=name, daemon=True)
 
     def ask(self, job: Callable[[JobContext], object], on_error: Callable[[str], object]) -> None:
         """Cancel the request before. Both functions run on the thread, `on_error` if the job fails."""
-        with self._changed:
-            self._request += 1
-            self._waiting = (job, on_error)
-            self._changed.notify()
-            if self._thread.ident is None and not self._closing:
-                self._thread.start()
+        self._latest = request = object()
+        with suppress(RuntimeError):  # It has been closed.
+            self._thread.submit(self._run, job, on_error, lambda *_: request is self._latest and not self._closing)
 
     def cancel(self) -> None:
-        with self._changed:
-            self._request += 1
-            self._waiting = None
+        self._latest = None
 
     def close(self) -> None:
-        with self._changed:
+        if not self._closing:
             self._closing = True
-            self._request += 1
-            self._changed.notify()
-        if self._thread.ident is not None:
-            self._thread.join()
+            self._thread.submit(lambda: self._benches.close() if self._benches else None)
+        self._thread.shutdown()
 
-    def _wanted(self, request: int) -> Callable[..., bool]:
-        return lambda *_: request == self._request
-
-    def _work(self) -> None:
+    def _run(
+        self, job: Callable[[JobContext], object], on_error: Callable[[str], object], wanted: Callable[..., bool]
+    ) -> None:
         # Imported late, so that the app starts sooner.
         from fuzzeval.engine.jail.remote import Cancelled
         from fuzzeval.sandbox.errors import SandboxError
         from fuzzeval.sessions.replay.benches import Benches
 
-        with closing(Benches(self._store)) as benches:
-            while True:
-                with self._changed:
-                    self._changed.wait_for(lambda: self._waiting or self._closing)
-                    waiting, request, self._waiting = self._waiting, self._request, None
-                if waiting is None or self._closing:
-                    return
-                job, on_error = waiting
-                try:
-                    with suppress(Cancelled):
-                        job(JobContext(benches, self._wanted(request)))
-                except SandboxError as error:
-                    on_error(f"The sandbox failed, which is no verdict: {error}")
-                except Exception as error:  # were this thread to end, its pane would say "running" for ever
-                    on_error(describe(error))
+        if not wanted():
+            return
+        self._benches = self._benches or Benches(self._store)
+        try:
+            with suppress(Cancelled):
+                job(JobContext(self._benches, wanted))
+        except SandboxError as error:
+            on_error(f"The sandbox failed, which is no verdict: {error}")
+        except Exception as error:  # left in the future, it would have its pane say "running" for ever
+            on_error(describe(error))

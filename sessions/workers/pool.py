@@ -39,10 +39,9 @@ def usable_cores() -> int:
 class WorkerHandle(Protocol):
     """A worker process, wherever it is."""
 
-    @property
-    def connection(self) -> socket.socket: ...
-    @property
-    def node(self) -> str: ...
+    connection: socket.socket
+    node: str
+
     def load(self) -> tuple[float, float]: ...
     def hang_up(self) -> None: ...
     def end(self, deadline: float = 0.0) -> str:

@@ -1,4 +1,4 @@
-"""Warm jails, and what is ready to grade in them. Each worker, `replay`, the app and `api` have a `Sandbox`."""
+"""Warm jails, and what is ready to grade in them. `replay`, the app and `api` each have a `Sandbox`."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox.server import MAX_CHILDREN
 
-if TYPE_CHECKING:  # A worker imports only what its jobs need.
+if TYPE_CHECKING:  # Fuzzing starts without the grader.
     from fuzzeval.engine.grade.workbench import Workbench
 
 T = TypeVar("T")

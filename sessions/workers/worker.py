@@ -16,9 +16,8 @@ import traceback
 from collections import deque
 from contextlib import closing, suppress
 
-from fuzzeval.engine.jail.servers import Job
+from fuzzeval.engine.jail.servers import Job, Servers
 from fuzzeval.sandbox.errors import SandboxError
-from fuzzeval.sessions.workers.sandbox import Sandbox
 from fuzzeval.sessions.workers.wire import Verb, Wire
 
 _NEXT_EVENT_S = 0.5  # A job normally yields within this, and can then be closed in good order.
@@ -81,20 +80,13 @@ class JobQueue:
         os._exit(1)
 
 
-class _TestedSandbox(Sandbox):
-    """Its jail has passed the self-test of whoever started the worker."""
-
-    def _choose_isolation(self) -> str:
-        return str(self._asked)
-
-
 def serve(wire: Wire, isolation: str) -> None:
     jobs = JobQueue(wire)
-    with _TestedSandbox(isolation) as sandbox:
+    with closing(Servers(isolation)) as servers:  # The jail has passed the self-test of whoever started the worker.
         wire.send(Verb.READY)
         while numbered := jobs.next_job():
             number, job = numbered
-            with closing(job.run(sandbox.servers)) as events:
+            with closing(job.run(servers)) as events:
                 while jobs.may_go_on(number) and (event := next(events, None)) is not None:
                     wire.send(Verb.EVENT, number, event)
             jobs.forget(number)

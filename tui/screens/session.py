@@ -194,11 +194,8 @@ class SessionScreen(Page):
     def _add_samples(self, message: SamplesTab.Add) -> None:
         app, path = self.app, message.path
 
-        def add(control: Control) -> None:
-            tell(app, control.add_samples(path), seconds=6)
-
         tell(app, f"Reading {path.name}…")
-        self._send(add)
+        self._send(lambda control: tell(app, control.add_samples(path), seconds=6))
 
     @property
     def _fits_both(self) -> bool:
@@ -311,13 +308,10 @@ class SessionScreen(Page):
     def action_undo(self) -> None:
         app = self.app
 
-        def undo(control: Control) -> None:
-            tell(app, control.undo() or "There is no decision to undo.", seconds=4)
-
         for tab in self.tabs.values():
             if isinstance(tab, TriageTab):
                 tab.outcome = None
-        self._send(undo)
+        self._send(lambda control: tell(app, control.undo() or "There is no decision to undo.", seconds=4))
         self._draw()
 
     def action_copy(self) -> None:
