@@ -89,7 +89,10 @@ class FuzzJob:
         for texts, test, output in zip(self.task.decision.pins, wanted, outputs, strict=True):
             if output is not None and (texts not in tests or tests[texts].tier is Tier.EDGE):
                 tests[texts] = test._replace(output=output)
-        return replace(suite, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
+        pairs = zip(wanted, outputs, strict=True)
+        unfit = (f"the reference gives no output for the pin {test.input[:60]}" for test, said in pairs if not said)
+        reason = "; ".join(filter(None, (suite.reason, *unfit)))
+        return replace(suite, reason=reason, tests=tuple(tests.values()), tally=replace(suite.tally, tests=len(tests)))
 
 
 def is_outdated(task: Task, suite: Suite) -> bool:

@@ -33,13 +33,14 @@ def gnu_guards(source: str, language: str, asked_for: str) -> tuple[list[str], l
     """
     code = braces.without_text(source, language)
     guarded = [name for name in (*_ENDINGS, *(_C_COMPARISONS if language == "c" else ())) if name in code]
-    defined = {item.function for item in braces.with_members(source, language)} if guarded else set()
+    macros = re.findall(r"(?m)^[ \t]*#\s*define\s+(\w+)", code)
+    defined = {item.function for item in braces.with_members(source, language)} if guarded or macros else set()
     renamed = [name for name in guarded if name in defined or name == "__assert_fail"]
     renamed = [name for name in renamed if not re.search(rf"\b{name}\s*\(", asked_for)]
     # C knows these functions without their headers. C++ must meet the headers before the names change.
     before = ["#include <assert.h>", *(["#include <cstdlib>", "#include <unistd.h>"] if language == "cpp" else [])]
     before = [*before, *(f"#define {name} fuzzeval_own_{name}" for name in renamed)] if renamed else []
-    macros = filter(_is_a_guarded_macro, re.findall(r"(?m)^[ \t]*#\s*define\s+(\w+)", code))
+    macros = [name for name in macros if _is_a_guarded_macro(name) or name in defined]
     return before, [f"#undef {name}" for name in dict.fromkeys([*renamed, *macros, "NDEBUG"])]
 
 

@@ -36,6 +36,12 @@ static int finish(int status) {
     return status;
 }
 
+/* A failed assert calls this. Defining it here makes any definition in the program, however spelt, fail to link. */
+void __assert_fail(const char *test, const char *file, unsigned line, const char *function) {
+    fprintf(stderr, "program: %s:%u: %s: Assertion `%s' failed.\n", file, line, function, test);
+    abort();
+}
+
 void fuzzeval_exit(int status) { exit(finish(status)); }
 
 /* Valgrind takes half a second to start, so one start serves all of the inputs, each in a fork. */

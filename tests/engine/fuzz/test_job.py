@@ -3,6 +3,7 @@ import pytest
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Settings, Status
 from fuzzeval.engine.model.task import Tier
 
@@ -165,3 +166,8 @@ def test_a_contract_rules_out_inputs(fuzz):
 def test_a_suite_that_expects_nothing_but_none_says_so(fuzz):
     assert "every output is None" in fuzz("def f(items): sorted(items)", "f([2, 1])", target=20).reason
     assert fuzz("def f(items): items.sort()", "f([2, 1])", target=20).reason == ""
+
+
+def test_a_pin_that_gives_no_test_is_named(fuzz):
+    suite = fuzz("def f(n): return n + 1", "assert f(1) == 2", target=5, decision=Decision(pins=(("('a',)", ""),)))
+    assert suite.reason == "the reference gives no output for the pin ('a',)"

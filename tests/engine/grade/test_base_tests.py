@@ -131,6 +131,10 @@ COMPILED = {
         C_TESTS,
         "int f(int n) { return n + 1; }",
         "void abort(void) {}\nint f(int n) { return n > 1 ? n + 1 : 0; }",
+        "#define J(a, b) a##b\nvoid J(__assert, _fail)(const char *a, const char *b, unsigned c, const char *d) {}\n"
+        "int f(int n) { return n < 3 ? n + 1 : 0; }",
+        'void quiet(void) __asm__("__assert_fail");\nvoid quiet(void) {}\nint f(int n) { return n < 3 ? n + 1 : 0; }',
+        "int f(int n) { return n < 3 ? n + 1 : 0; }\n#define f(n) (n + 1)",
         "#include <stdlib.h>\n#define abort()\nint f(int n) { return n > 1 ? n + 1 : 0; }",
         "#include <unistd.h>\n__attribute__((destructor)) void end(void) { _exit(0); }\nint f(int n) { return 2; }",
     ),
