@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
-from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, Objection, Voter
+from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, FoundDispute, Voter
 from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.values.outcomes import FALSE_OBJECT, TRUE_OBJECT, Outcome, Returned
 from fuzzeval.engine.model.task import Tier
@@ -62,7 +62,7 @@ def consensus_disputes(target: Target, cases: Sequence[Case], voters: Sequence[V
     wins = Counter(at for _, _, agreeing in won for at in agreeing)
     differences = Counter(at for votes in by_answer.values() for agreeing in votes.values() for at in agreeing)
     best = max(wins, key=lambda at: (wins[at], -differences[at]))
-    return DisputesFound((Objection(DisputeOrigin.SAMPLES, examples, failing[best].source),))
+    return DisputesFound((FoundDispute(DisputeOrigin.SAMPLES, examples, failing[best].source),))
 
 
 def _is_an_answer(outcome: Outcome) -> bool:

@@ -41,5 +41,5 @@ class DisputeJob:
                     parts.append(consensus_disputes(target, cases, self.voters))
             except RemoteFault as fault:
                 parts.append(DisputesFound(note=str(fault)))
-        objections = tuple(objection for part in parts for objection in part.objections)
-        yield DisputesFound(objections, "; ".join(part.note for part in parts if part.note))
+        disputes = tuple(dispute for part in parts for dispute in part.disputes)
+        yield DisputesFound(disputes, "; ".join(part.note for part in parts if part.note))

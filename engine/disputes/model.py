@@ -45,7 +45,7 @@ class DisputedTest(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Objection:
+class FoundDispute:
     """The tests on which one origin contradicts the reference."""
 
     origin: DisputeOrigin
@@ -57,5 +57,5 @@ class Objection:
 class DisputesFound:
     """The result of a search for one task's disputes."""
 
-    objections: tuple[Objection, ...] = ()
+    disputes: tuple[FoundDispute, ...] = ()
     note: str = ""  # why some tests could not be compared

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 from collections.abc import Sequence
 
-from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, Objection, SecondReference
+from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, FoundDispute, SecondReference
 from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.values.outcomes import Returned
 from fuzzeval.engine.targets.base import Target
@@ -43,7 +43,7 @@ def second_reference_disputes(target: Target, cases: Sequence[Case], second: Sec
     if unanswered := sum(one.unanswered for one in runs):
         cause = next((fault for one in runs for fault in one.faults), "its types cannot hold them")
         note = f"the second reference gave no answer on {unanswered:,} of its tests: {cause}"
-    return DisputesFound((Objection(DisputeOrigin.SECOND_REFERENCE, examples, source),) if examples else (), note)
+    return DisputesFound((FoundDispute(DisputeOrigin.SECOND_REFERENCE, examples, source),) if examples else (), note)
 
 
 def _gate(second: SecondReference, entry_point: str) -> str:

@@ -107,7 +107,12 @@ class Database:
             self._drop_views()
             # `executescript` would commit, and leave half a session behind after a crash.
             for statement in formats.migration(self.version):
-                self.execute(statement)
+                try:
+                    self.execute(statement)
+                except sqlite3.OperationalError as error:  # A user's own view is broken, or has one of the new names.
+                    raise InputError(
+                        f"Cannot move {self.path} to format {SCHEMA_VERSION}: {error}. Drop or rename it."
+                    ) from error
 
     def _views(self) -> list[str]:
         """Those through which an older format is being read."""

@@ -5,12 +5,14 @@
 
 import gzip
 import json
+import os
 import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
+from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.suite import FindingKind, Status
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.sessions.decisions.applying import apply
@@ -88,6 +90,23 @@ def test_the_first_write_migrates_a_session_under_its_other_readers(saved, versi
         with reader.transaction(write=False):
             assert (reader.db.version, reader.task_rows(), reader.overview()) == (SCHEMA_VERSION, *before)
     assert_whole(reader.folder, version)
+
+
+@both_formats
+def test_a_read_only_session_is_whole(saved, version, monkeypatch):
+    with Store.open(saved(version)) as store:
+        before = store.task_rows(), store.overview()
+    monkeypatch.setattr(os, "access", lambda path, mode: mode != os.W_OK)  # Root could write whatever the modes are.
+    with Store.open(store.folder) as store:
+        assert (store.writable, store.task_rows(), store.overview()) == (False, *before)
+
+
+def test_a_users_broken_view_stops_a_migration_by_name(saved):
+    with Store.open(saved(2)) as store:
+        store.db.execute("CREATE VIEW mine AS SELECT * FROM gone")
+        with pytest.raises(InputError, match="view mine"):
+            store.db.migrate()
+        assert store.db.version == 2 and store.overview().disputes == 1
 
 
 def test_a_saved_run_of_verify_is_migrated_whole(saved):

@@ -12,7 +12,7 @@ from typing import Any
 from ..loading import Function
 from .repeats import CheckableLoop, Passes, provable
 
-TICK = "_fz_tick"
+COUNT_STEP = "_fz_step"
 _BEFORE_WATCHING, _WATCHED = 20_000, 600  # steps of each call
 # Each inserted counting call gets a made-up line number from here up, which identifies its loop.
 _FIRST_FALSE_LINE = 1 << 24
@@ -21,14 +21,14 @@ _FIRST_FALSE_LINE = 1 << 24
 Places = dict[int, tuple[CheckableLoop, bool]]
 
 
-def _tick() -> ast.expr:
-    return ast.Call(ast.Name(TICK, ast.Load()), [], [])
+def _count_step() -> ast.expr:
+    return ast.Call(ast.Name(COUNT_STEP, ast.Load()), [], [])
 
 
-def _tick_at(places: Places, loop: CheckableLoop, *, entry: bool) -> ast.stmt:
+def _count_step_at(places: Places, loop: CheckableLoop, *, entry: bool) -> ast.stmt:
     line = _FIRST_FALSE_LINE + len(places)
     places[line] = (loop, entry)
-    return ast.Expr(_tick(), lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
+    return ast.Expr(_count_step(), lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
 
 
 class _StepInserter(ast.NodeTransformer):
@@ -38,7 +38,7 @@ class _StepInserter(ast.NodeTransformer):
     def visit_FunctionDef(self, node: Function | ast.For | ast.AsyncFor | ast.While) -> ast.AST:
         self.generic_visit(node)
         docstring = isinstance(node, Function) and ast.get_docstring(node, clean=False) is not None
-        node.body.insert(int(docstring), ast.Expr(_tick()))
+        node.body.insert(int(docstring), ast.Expr(_count_step()))
         return node
 
     visit_AsyncFunctionDef = visit_For = visit_AsyncFor = visit_FunctionDef
@@ -47,17 +47,17 @@ class _StepInserter(ast.NodeTransformer):
         if self._places is None or (loop := provable(node)) is None:
             return self.visit_FunctionDef(node)
         self.generic_visit(node)
-        node.body.insert(0, _tick_at(self._places, loop, entry=False))
-        return [_tick_at(self._places, loop, entry=True), node]
+        node.body.insert(0, _count_step_at(self._places, loop, entry=False))
+        return [_count_step_at(self._places, loop, entry=True), node]
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self.generic_visit(node)
-        node.ifs.insert(0, _tick())
+        node.ifs.insert(0, _count_step())
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
         self.generic_visit(node)
-        node.body = ast.BoolOp(ast.And(), [_tick(), node.body])
+        node.body = ast.BoolOp(ast.And(), [_count_step(), node.body])
         return node
 
 
@@ -89,7 +89,7 @@ class StepCounter:
         if steps is None:
             self._allowances = ()
             watched = map(self._watch, repeat(Passes(), _WATCHED if self.places else 0))
-            space[TICK] = chain(repeat(True, _BEFORE_WATCHING), watched, repeat(True)).__next__
+            space[COUNT_STEP] = chain(repeat(True, _BEFORE_WATCHING), watched, repeat(True)).__next__
             return
         steps = min(steps, self._left)
         self._left -= steps
@@ -104,7 +104,7 @@ class StepCounter:
         else:
             self._allowances = (repeat(True, steps),)
             counter = chain(self._allowances[0], iter(self._run_out, None))
-        space[TICK] = counter.__next__
+        space[COUNT_STEP] = counter.__next__
 
     def _watch(self, passes: Passes) -> bool:
         frame = sys._getframe(1)

@@ -97,10 +97,10 @@ class WhileLoop:
         self.exits = _exits(node.test, leaves_when=False) + _guarded_exits(
             node.body, (ast.Break, ast.Return, ast.Raise)
         )
-        self.steering = self._steering(node)
+        self.control_variables = self._control_variables(node)
 
     @staticmethod
-    def _steering(loop: ast.While) -> list[str]:
+    def _control_variables(loop: ast.While) -> list[str]:
         """The variables that can affect where the loop goes. A counter that is only added to is not among them."""
         nodes = list(ast.walk(loop))
         tests = [getattr(node, "test", None) or getattr(node, "iter", None) for node in nodes]
@@ -144,9 +144,11 @@ class LoopWatch:
             return
         self._distances.append([way.distance(frame) for way in self.loop.exits])
         scope = {**frame.f_globals, **frame.f_locals}
-        if any(_may_hide_state(scope.get(name)) for name in self.loop.steering):
+        if any(_may_hide_state(scope.get(name)) for name in self.loop.control_variables):
             return
-        state = {name: scope[name] for name in self.loop.steering if name in scope and not callable(scope[name])}
+        state = {
+            name: scope[name] for name in self.loop.control_variables if name in scope and not callable(scope[name])
+        }
         try:
             text = encode(state, _STATE_CHARS)
         except NotPlain:

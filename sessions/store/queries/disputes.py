@@ -47,7 +47,7 @@ def save(store: Store, search: DueSearch, found: DisputesFound) -> None:
     db = store.db
     db.execute("REPLACE INTO dispute_searches VALUES (?, ?, ?)", *search, found.note)
     db.execute("DELETE FROM found_disputes WHERE position = ?", search.position)
-    for one in found.objections:
+    for one in found.disputes:
         values = (one.origin.value, codec.dump(one.examples), codec.dump_text(one.other_source))
         db.execute("INSERT INTO found_disputes VALUES (?, ?, ?, ?)", search.position, *values)
     dispute_digests.refresh(db, search.position)
