@@ -56,7 +56,7 @@ class FileNames:
 
 def write_text(path: Path, text: str, updates: Path | None = None) -> None:
     with write_atomically(path, updates=updates) as file:
-        file.write(text)
+        file.write(text.encode(errors="backslashreplace"))
 
 
 def claim_folder(out: str, format_name: str, index: str) -> Path:
@@ -70,7 +70,7 @@ def claim_folder(out: str, format_name: str, index: str) -> Path:
         if os.path.isdir(folder) and (not os.access(folder, os.R_OK) or not all(map(is_part, os.listdir(folder)))):
             raise InputError(f"{out} holds other files, which the export might replace. Name a new or empty folder.")
         with write_atomically(folder / index, at_once=True) as file:  # A failed export can then be tried again.
-            file.write("[]\n")
+            file.write(b"[]\n")
     return folder
 
 

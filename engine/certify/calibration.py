@@ -46,9 +46,6 @@ class Calibration:
     def nearest(self) -> Probe | None:
         return min(self.probes, key=lambda probe: probe.bound, default=None)
 
-    def accepts(self, score: float) -> bool:
-        return self.best is not None and score >= self.best.threshold
-
 
 def probes_for(tasks: int) -> int:
     return max(1, (tasks - 1).bit_length())

@@ -8,7 +8,8 @@ import math
 import sys
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+
+import msgspec
 
 from fuzzeval.engine.certify.confidence import score_named
 from fuzzeval.engine.errors import InputError
@@ -58,20 +59,11 @@ class Selector:
             raise InputError(f"{path} is not a selector: it has no number as `fuzzeval_selector`. {fix}.")
         if document["fuzzeval_selector"] != _FORMAT:
             raise InputError(f"{path} was written by a later version. Upgrade fuzzeval-tui to use it.")
-        fields = dataclasses.fields(cls)
-        for field in fields:
-            if field.name not in document or not _fits(document[field.name], str(field.type)):
-                raise InputError(f"{path}: `{field.name}` is missing or is not a {field.type}. {fix}.")
-        document["score"] = score_named(document["score"])
-        return cls(**{field.name: document[field.name] for field in fields})
-
-
-def _fits(value: Any, kind: str) -> bool:
-    if type(value) is float:
-        return "float" in kind and math.isfinite(value)
-    return kind in {
-        str: ("str",),
-        bool: ("bool",),
-        int: ("int", "float", "float | None"),
-        type(None): ("float | None",),
-    }.get(type(value), ())
+        try:
+            selector = msgspec.convert(document, cls)
+        except ValueError as error:
+            raise InputError(f"{path}: a field is missing or of the wrong type ({error}). {fix}.") from error
+        for name, value in dataclasses.asdict(selector).items():
+            if type(value) is float and not math.isfinite(value):
+                raise InputError(f"{path}: `{name}` is not a finite number. {fix}.")
+        return dataclasses.replace(selector, score=score_named(selector.score))

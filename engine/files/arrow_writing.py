@@ -36,9 +36,8 @@ def write_table(rows: Rows, names: Collection[str], stream: BinaryIO, kind: File
             return pyarrow.array([None if row.get(name) is None else dump_json(row[name]) for row in batch], "string")
         return _array(batch, fields[name], is_given=name in given)
 
-    with (pyarrow.parquet.ParquetWriter if kind is FileFormat.PARQUET else pyarrow.ipc.new_file)(
-        stream, schema
-    ) as writer:
+    new_writer = pyarrow.parquet.ParquetWriter if kind is FileFormat.PARQUET else pyarrow.ipc.new_file
+    with new_writer(stream, schema) as writer:
         for batch in _batches(rows):
             writer.write_table(pyarrow.Table.from_arrays([column(batch, name) for name in fields], schema=schema))
 

@@ -9,9 +9,9 @@ import os
 import re
 import stat
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
-from typing import IO, Any, BinaryIO, Literal, TextIO, overload
+from typing import Any, BinaryIO
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected
@@ -25,25 +25,34 @@ _PART = re.compile(r"\.fuzzeval-[0-9a-f]{12}\.part")
 _waiting: ContextVar[dict[str, tuple[str, str]] | None] = ContextVar("waiting", default=None)  # part: target, name
 
 
-@overload
-def write_atomically(
-    path: StrPath, *, binary: Literal[False] = False, at_once: bool = False, updates: StrPath | None = None
-) -> AbstractContextManager[TextIO]: ...
-@overload
-def write_atomically(
-    path: StrPath, *, binary: Literal[True], at_once: bool = False, updates: StrPath | None = None
-) -> AbstractContextManager[BinaryIO]: ...
-def write_atomically(
-    path: StrPath, *, binary: bool = False, at_once: bool = False, updates: StrPath | None = None
-) -> AbstractContextManager[IO[Any]]:
-    """Open a UTF-8 (or binary) file that takes the place of `path` only if the block ends without an exception.
+@contextmanager
+def write_atomically(path: StrPath, *, at_once: bool = False, updates: StrPath | None = None) -> Iterator[BinaryIO]:
+    """Open a binary file that takes the place of `path` only if the block ends without an exception.
 
     Missing folders are made. `-`, `/dev/stdout`, pipes and devices cannot be replaced, and are written directly.
     With `at_once`, the file does not wait for the end of `together`.
     Raises InputError for a file that the command or its session reads, unless it is the one named by `updates`.
     """
-    protected.check("/dev/stdout" if path == "-" else os.fspath(path), updates=updates)
-    return _writing(os.fspath(path), binary, None if at_once else _waiting.get())
+    name, target = os.fspath(path), os.path.realpath(path)  # A symbolic link keeps pointing at the new file.
+    protected.check("/dev/stdout" if name == "-" else name, updates=updates)
+    part, waiting = _part_beside(target, os.urandom(6)), None if at_once else _waiting.get()
+    with ExitStack() as cleanup:
+        cleanup.callback(_remove, part)
+        with _explained(name):
+            direct = _open_directly(name)
+            descriptor = _open_part(part, target) if direct is None else direct
+        cleanup.callback(os.close, descriptor)
+        with _explained(name, _OUT_OF_SPACE), io.BufferedWriter(_Output(descriptor, name), _BUFFER_BYTES) as file:
+            yield file
+        if direct is None:
+            # The waiting file's name depends only on the target, so repeated kills leave at most one such file.
+            place = target if waiting is None else _part_beside(target, hashlib.sha256(os.fsencode(target)).digest())
+            with _explained(name):
+                os.fsync(descriptor)
+                _give_name(descriptor, part)
+                os.replace(part, place)
+            if waiting is not None:
+                waiting[place] = (target, name)
 
 
 @contextmanager
@@ -62,8 +71,7 @@ def together() -> Iterator[None]:
     finally:
         _waiting.reset(token)
         for part in waiting:
-            with suppress(OSError):
-                os.unlink(part)
+            _remove(part)
 
 
 def is_part(name: str) -> bool:
@@ -71,57 +79,22 @@ def is_part(name: str) -> bool:
     return bool(_PART.fullmatch(name))
 
 
-@contextmanager
-def _writing(name: str, binary: bool, waiting: dict[str, tuple[str, str]] | None) -> Iterator[IO[Any]]:
-    part = None
-    target = os.path.realpath(name)  # A symbolic link keeps pointing at the new file.
-    try:
-        with _explained(name):
-            descriptor = _open_directly(name)
-            if descriptor is None:
-                part = _part_beside(target, os.urandom(6))
-                descriptor = _open_part(part, target)
-        try:
-            with _explained(name, _OUT_OF_SPACE), _as_file(descriptor, name, binary) as file:
-                yield file
-            if part:
-                with _explained(name):
-                    os.fsync(descriptor)
-                    _give_name(descriptor, part)
-        finally:
-            os.close(descriptor)
-        if part:
-            # The waiting file's name depends only on the target, so repeated kills leave at most one such file.
-            place = target if waiting is None else _part_beside(target, hashlib.sha256(os.fsencode(target)).digest())
-            with _explained(name):
-                os.replace(part, place)
-            if waiting is not None:
-                waiting[place] = (target, name)
-    finally:
-        if part:
-            with suppress(OSError):
-                os.unlink(part)
+def _remove(part: str) -> None:
+    with suppress(OSError):
+        os.unlink(part)
 
 
 class _Output(io.FileIO):
     """A raw file whose "disk full" errors name it, since several outputs may be open at once."""
 
-    shown = ""
+    def __init__(self, descriptor: int, shown: str) -> None:
+        super().__init__(descriptor, "w", closefd=False)
+        self.shown = shown
 
     def write(self, data: Any) -> int:
         with suppress(BrokenPipeError), _explained(self.shown, _OUT_OF_SPACE):
             return super().write(data)
         return len(data)  # A closed pipe, as after `head`, must not stop the other outputs or change the exit status.
-
-
-def _as_file(descriptor: int, name: str, binary: bool) -> IO[Any]:
-    raw = _Output(descriptor, "w", closefd=False)
-    raw.shown = name
-    file = io.BufferedWriter(raw, _BUFFER_BYTES)
-    if binary:
-        return file
-    # A lone surrogate becomes `\udXXX`, which JSON and Python string literals both read back.
-    return io.TextIOWrapper(file, "utf-8", "backslashreplace", "\n", line_buffering=raw.isatty())
 
 
 def _open_directly(name: str) -> int | None:

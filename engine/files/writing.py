@@ -7,7 +7,8 @@ import io
 import pickle
 import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import chain, repeat
 from typing import Any, BinaryIO, TextIO
 
 from fuzzeval.engine.errors import InputError, needs_extra
@@ -39,14 +40,18 @@ def write_text_file(path: StrPath, *, updates: StrPath | None = None) -> Iterato
 
     `updates` is as for `write_atomically`.
     """
-    with _compressed(path, updates) as stream, _as_text(stream) as file:
+    with (
+        _compressed(path, updates) as stream,
+        # A lone surrogate becomes `\udXXX`, which JSON and Python string literals both read back.
+        io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", line_buffering=stream.isatty()) as file,
+    ):
         yield file
 
 
 @contextmanager
 def _compressed(path: StrPath, updates: StrPath | None = None) -> Iterator[BinaryIO]:
     check_name(path)
-    with write_atomically(path, binary=True, updates=updates) as file:
+    with write_atomically(path, updates=updates) as file:
         if compression := file_name(path).compression:
             from xopen import xopen
 
@@ -57,71 +62,57 @@ def _compressed(path: StrPath, updates: StrPath | None = None) -> Iterator[Binar
 
 
 @contextmanager
-def _as_text(stream: BinaryIO) -> Iterator[TextIO]:
-    # A lone surrogate becomes `\udXXX`, which JSON and Python string literals both read back.
-    with io.TextIOWrapper(stream, "utf-8", "backslashreplace", "\n", line_buffering=stream.isatty()) as file:
-        yield file
-
-
-class RowWriter:
-    """An open output that rows are added to."""
-
-    def add(self, row: Mapping[str, Any]) -> None:
-        self.add_json(dump_json(row))
-
-    def add_json(self, row: str) -> None:
-        """For a row that is one line of JSON already, which then need not be parsed."""
-        self.add(json_in(row))
-
-
-@contextmanager
-def write_rows(path: StrPath, *, types: Any = None) -> Iterator[RowWriter]:
+def write_rows(path: StrPath, *, types: Any = None) -> Iterator[_JsonRows | _Table]:
     """A file that is written whole or not at all. A name that says no format gets JSON Lines.
 
     `types` is an Arrow schema, whose columns keep their types in Parquet and Arrow.
     """
     kind = file_name(path).format
     if kind in ARROW_TABLES:
-        with _compressed(path) as stream, _waiting_rows() as table:
+        with _compressed(path) as stream, closing(_Table()) as table:
             yield table
             write_table(table, table.columns, stream, kind, types)
     elif kind in TEXT_TABLES:
-        with write_text_file(path) as file, _waiting_rows() as table:
+        with write_text_file(path) as file, closing(_Table()) as table:
             yield table
             _write_csv(table, file, "\t" if kind is FileFormat.TSV else ",")
     elif kind is FileFormat.JSON:
         with write_text_file(path) as file:
             file.write("[")
-            yield _JsonArray(file)
+            yield _JsonRows(file, chain(["\n{}"], repeat(",\n{}")))
             file.write("\n]\n")
     else:
         with write_text_file(path) as file:
-            yield _JsonLines(file)
+            yield _JsonRows(file, repeat("{}\n"))
 
 
-class _JsonLines(RowWriter):
-    def __init__(self, file: TextIO) -> None:
-        self._file = file
+class _JsonRows:
+    """Rows that are written as they come, each in the next of the `layouts`."""
 
-    def add_json(self, row: str) -> None:
-        self._file.write(f"{row}\n")
+    def __init__(self, file: TextIO, layouts: Iterator[str]) -> None:
+        self._file, self._layouts = file, layouts
 
-
-class _JsonArray(RowWriter):
-    def __init__(self, file: TextIO) -> None:
-        self._file, self._separator = file, ""
+    def add(self, row: Mapping[str, Any]) -> None:
+        self.add_json(dump_json(row))
 
     def add_json(self, row: str) -> None:
-        self._file.write(f"{self._separator}\n{row}")
-        self._separator = ","
+        """For a row that is one line of JSON already, which then need not be parsed."""
+        self._file.write(next(self._layouts).format(row))
 
 
-class _Table(RowWriter):
+class _Table:
     """Rows held in a temporary file until the end, since the columns are written first and any row may add one."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file, self._count = file, 0
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - nameless, so nobody else can write the pickles
+        self._count = 0
         self.columns: dict[str, None] = {}
+
+    def close(self) -> None:
+        self._file.close()
+
+    def add_json(self, row: str) -> None:
+        self.add(json_in(row))
 
     def add(self, row: Mapping[str, Any]) -> None:
         self.columns |= dict.fromkeys(row)
@@ -140,12 +131,6 @@ class _Table(RowWriter):
         with open(self._file.fileno(), "rb", closefd=False) as file:
             for _ in range(self._count):
                 yield pickle.load(file)
-
-
-@contextmanager
-def _waiting_rows() -> Iterator[_Table]:
-    with tempfile.TemporaryFile(buffering=0) as file:  # nameless, so nobody else can write the pickles
-        yield _Table(file)
 
 
 def _write_csv(table: _Table, file: TextIO, separator: str) -> None:

@@ -79,39 +79,17 @@ class Endpoint:
         self._chat = self._client.chat.completions.with_raw_response
         self._completions = self._client.completions.with_raw_response
 
-    def chat(
-        self,
-        prompt: str,
-        *,
-        max_tokens: int,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        seed: int | None = None,
-        logprobs: bool = False,
-        response_format: Mapping[str, Any] | None = None,
-    ) -> Reply:
-        """The reply to one message. A setting that is None is left to the server."""
-        request: dict[str, Any] = {"messages": [{"role": "user", "content": _encodable(prompt)}]}
-        request |= {"temperature": temperature, "top_p": top_p, "seed": seed, "response_format": response_format}
+    def chat(self, prompt: str, *, max_tokens: int, logprobs: bool = False, **settings: Any) -> Reply:
+        """The reply to one message. `settings` have the API's names, and one that is None is left to the server."""
+        request = {"messages": [{"role": "user", "content": _encodable(prompt)}], "max_tokens": max_tokens, **settings}
         if logprobs:
             request |= {"logprobs": True, "top_logprobs": 1}  # llama.cpp takes none to mean 20, and 0 to mean off.
-        return self._ask(self._chat.create, request | {"max_tokens": max_tokens})
+        return self._ask(self._chat.create, request)
 
-    def complete(
-        self,
-        prompt: str,
-        *,
-        max_tokens: int,
-        temperature: float | None = None,
-        top_p: float | None = None,
-        seed: int | None = None,
-        logprobs: bool = False,
-        stop: Sequence[str] = (),
-    ) -> Reply:
-        """How a base model continues the text."""
-        request = {"prompt": _encodable(prompt), "max_tokens": max_tokens, "temperature": temperature, "top_p": top_p}
-        request |= {"seed": seed, "logprobs": 1 if logprobs else None}
-        return self._ask(self._completions.create, {**request, "stop": list(stop) or None})
+    def complete(self, prompt: str, *, logprobs: bool = False, stop: Sequence[str] = (), **settings: Any) -> Reply:
+        """How a base model continues the text. `settings` are as for `chat`."""
+        request = {"prompt": _encodable(prompt), "logprobs": 1 if logprobs else None, "stop": list(stop) or None}
+        return self._ask(self._completions.create, request | settings)
 
     def left_out(self, name: str, value: float) -> bool:
         """Whether the model has refused this optional setting, so that requests go without it."""

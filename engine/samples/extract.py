@@ -17,7 +17,7 @@ from fuzzeval.engine.samples.fences import ReplyBlock, blocks_in, without_excerp
 from fuzzeval.engine.samples.indents import at_the_margin, realigned
 from fuzzeval.engine.samples.needs import NeededStatements
 from fuzzeval.engine.samples.replies import REASONING_NOTE, answer_in
-from fuzzeval.engine.samples.statements import Statement, split
+from fuzzeval.engine.samples.statements import Statement, names_bound, split
 from fuzzeval.engine.source.python import parse
 
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#].*", re.MULTILINE)
@@ -232,7 +232,7 @@ def _as_body(prompt: _Prompt, block: ReplyBlock) -> _Reading | None:
 
 
 def _stands_alone(reading: _Reading) -> bool:
-    known = {name for one in reading.statements for name in one.binds} | vars(builtins).keys()
+    known = names_bound(reading.statements) | vars(builtins).keys()
     return reading.entry is not None and reading.statements[reading.entry].uses <= known
 
 
@@ -280,7 +280,7 @@ def _assembled(
     own = main.statements
     above, entry, below = own[: main.entry], own[main.entry], own[main.entry + 1 :]
     # What another block defines again is a draft or an example, and must not replace this block's version.
-    defined = {name for one in (*above, entry) for name in one.binds} - {"*"}
+    defined = names_bound([*above, entry]) - {"*"}
     earlier, later = ([one for one in others if not one.binds & defined] for others in (earlier, later))
     selection = NeededStatements(prompt.entry_point, above, entry, [*below, *reversed(earlier), *later], first_counts)
     selection.add_needed(prompt.tested, prompt.offers)
@@ -292,7 +292,7 @@ def _assembled(
     if borrowed or before or after:
         chosen.sort(key=lambda one: not one.is_future)
     dropped = sum(bool(line.strip()) for one in own if one not in selection.kept for line in one.text.split("\n"))
-    names = sorted({name for one in borrowed for name in one.binds} - {"*"})
+    names = sorted(names_bound(borrowed) - {"*"})
     return _program(
         "".join(one.text for one in chosen) if chosen != own else main.text,
         main.how,

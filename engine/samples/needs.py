@@ -8,16 +8,13 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 
-from fuzzeval.engine.samples.statements import Statement
+from fuzzeval.engine.samples.statements import Statement, names_bound
+from fuzzeval.engine.source.python import names_in
 
 _BUILTINS = frozenset(vars(builtins))
 _READS_INPUT = re.compile(r"(?m)^[^#\n]*?(?:(?<![\w.])(?:raw_)?input\(|\bstdin\b|\bsys\.argv\b)")
 _RUNS_OR_ENDS = re.compile(r"\b(?:__name__|(?:unittest|pytest)\.main\(|doctest\.|exit\(|quit\()")
 _SETTING = re.compile(r"\b(?:setrecursionlimit|set_int_max_str_digits|stack_size|[gs]etcontext|setlocale)\(")
-
-
-def _bound(statements: Iterable[Statement]) -> set[str]:
-    return {name for statement in statements for name in statement.binds}
 
 
 class NeededStatements:
@@ -33,11 +30,11 @@ class NeededStatements:
     ) -> None:
         self._entry_point, self._first_counts = entry_point, first_counts
         everything = [*above, entry, *optional]
-        self._known = _bound(everything) | _BUILTINS
+        self._known = names_bound(everything) | _BUILTINS
         self._definitions = {name: one for one in reversed(everything) if one.is_definition for name in one.binds}
-        self._imported = _bound(one for one in everything if one.is_import)
+        self._imported = names_bound(one for one in everything if one.is_import)
         self.kept = {entry, *filter(self._belongs_above, above)}
-        self._settled = _bound(self.kept)
+        self._settled = names_bound(self.kept)
         self._optional = [*(one for one in above if one not in self.kept and one.binds), *optional]
 
     def _belongs_above(self, one: Statement) -> bool:
@@ -63,7 +60,7 @@ class NeededStatements:
             return
         needed = set(wanted).union(*(one.uses for one in self.kept))
         while True:
-            bound = _bound(self.kept)
+            bound = names_bound(self.kept)
             taken = next((one for one in waiting if self._is_needed(one, needed, bound)), None) or next(
                 (one for one in offered if self._is_borrowed(one, needed, bound)), None
             )
@@ -129,7 +126,7 @@ class NeededStatements:
                 return False
             # A decorator of the sample's own may register the function somewhere, though nothing names it.
             own = {self._entry_point, *needed, *self._definitions} - self._imported - _BUILTINS
-            registers = _names_in(getattr(one.node, "decorator_list", ())) & own
+            registers = names_in(*getattr(one.node, "decorator_list", ())) & own
             return bool(registers) or (not self._first_counts and bool(one.binds & needed))
         if _SETTING.search(one.text) or self._entry_point in one.binds:
             return True
@@ -138,10 +135,6 @@ class NeededStatements:
             return True
         if isinstance(one.node, ast.Assign) and all(isinstance(target, ast.Name) for target in one.node.targets):
             return False
-        if isinstance(one.node, ast.Assign) and _names_in(one.node.targets) & {self._entry_point, *needed} - _BUILTINS:
+        if isinstance(one.node, ast.Assign) and names_in(*one.node.targets) & {self._entry_point, *needed} - _BUILTINS:
             return True
         return bool(self._reach(one) & variables)
-
-
-def _names_in(nodes: Iterable[ast.expr]) -> set[str]:
-    return {name.id for node in nodes for name in ast.walk(node) if isinstance(name, ast.Name)}

@@ -7,7 +7,7 @@ import re
 import textwrap
 from collections.abc import Sequence
 
-from fuzzeval.engine.samples.statements import Statement, split
+from fuzzeval.engine.samples.statements import Statement, names_bound, split
 
 _reads = re.compile(r"\binput\b|\bstdin\b|\bopen\(0|\bos\.read\(|\bfileinput\b|/fd/0").search
 _writes = re.compile(r"\bprint\b|\bstdout\b|\bopen\(1|\bos\.write\(|/fd/1").search
@@ -25,7 +25,9 @@ def script_in(texts: Sequence[str], announced: Sequence[bool]) -> str | None:
         if _lacking(own).isdisjoint(re.findall(r"\w+", "\n".join(texts[:at]))):
             return texts[at]
         if announced[at]:
-            borrowed = [one for one in earlier if (one.is_import or one.is_definition) and not one.binds & _bound(own)]
+            borrowed = [
+                one for one in earlier if (one.is_import or one.is_definition) and not one.binds & names_bound(own)
+            ]
             return "".join(one.text for one in borrowed if one.nodes) + textwrap.dedent(texts[at])
     # The program may be given in steps.
     steps = [one for block in blocks if all(one.nodes for one in block) for one in block]
@@ -42,12 +44,8 @@ def _runs(statement: Statement) -> bool:
     return not (statement.is_definition or statement.is_import) and "(" in statement.text
 
 
-def _bound(statements: Sequence[Statement]) -> set[str]:
-    return {name for one in statements for name in one.binds}
-
-
 def _lacking(statements: Sequence[Statement]) -> set[str]:
-    bound = _bound(statements)
+    bound = names_bound(statements)
     declared = re.findall(r"(?m)^[ \t]*global +(.*)", "".join(one.text for one in statements))
     used = {name for one in statements for name in one.uses}
     return set() if "*" in bound else used - bound - _GIVEN - set(re.findall(r"\w+", " ".join(declared)))

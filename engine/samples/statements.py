@@ -6,7 +6,7 @@ import ast
 import re
 import symtable
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -75,6 +75,10 @@ class Statement:
                 names.update(symbol.get_name() for symbol in table.get_symbols() if symbol.is_global())
                 tables.append(table)
         return frozenset(names)
+
+
+def names_bound(statements: Iterable[Statement]) -> set[str]:
+    return {name for statement in statements for name in statement.binds}
 
 
 def _is_placeholder(node: ast.stmt) -> bool:

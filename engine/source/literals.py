@@ -98,7 +98,7 @@ class LiteralReader:
     def _skip(self, mark: str) -> bool:
         self._take(_GAP)
         there = self.text.startswith(mark, self._at)
-        self._at += there * len(mark)
+        self._at += len(mark) if there else 0
         return there
 
     def _expect(self, mark: str) -> None:
@@ -333,14 +333,9 @@ def _calculated(left: Any, mark: str, right: Any) -> Any:
     return result
 
 
-def read_value(text: str, at: int = 0, names: Mapping[str, Any] | None = None) -> tuple[Any, int]:
-    """The value that starts at `at`, and where it ends. Raises ValueError if there is none."""
-    return LiteralReader(text, names).read(at)
-
-
 def parse_value(text: str) -> Any:
     """The value that the whole text spells. Raises ValueError if it spells none."""
-    value, end = read_value(text)
+    value, end = LiteralReader(text).read(0)
     gap = _GAP.match(text, end)
     if not gap or gap.end() < len(text):
         raise ValueError(f"more after the value, at {end}")

@@ -6,7 +6,6 @@ import ast
 import builtins
 import re
 import warnings
-from collections import deque
 
 _DEFINITION = re.compile(r"^def[ \t]+(\w+)", re.MULTILINE)
 _OPENING_CALL = re.compile(r"assert\s+(\w+)\(")
@@ -14,8 +13,7 @@ _OPENING_CALL = re.compile(r"assert\s+(\w+)\(")
 
 def parse(code: str) -> ast.Module | None:
     """The code's tree, or None if it does not compile. The engine is the one to report that."""
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # Benchmarks are full of "\d" in plain strings.
+    with warnings.catch_warnings(action="ignore"):  # Benchmarks are full of "\d" in plain strings.
         try:
             return ast.parse(code)
         except (SyntaxError, ValueError, RecursionError, MemoryError):
@@ -27,8 +25,8 @@ def defined_functions(code: str) -> list[str]:
     return list(dict.fromkeys(_DEFINITION.findall(code)))
 
 
-def names_in(node: ast.AST) -> set[str]:
-    return {child.id for child in ast.walk(node) if isinstance(child, ast.Name)}
+def names_in(*nodes: ast.AST) -> set[str]:
+    return {child.id for node in nodes for child in ast.walk(node) if isinstance(child, ast.Name)}
 
 
 def called_name(node: ast.AST) -> str | None:
@@ -37,13 +35,7 @@ def called_name(node: ast.AST) -> str | None:
 
 def calls_in(tree: ast.AST) -> list[str]:
     """The plain names that are called, outermost first."""
-    names, queue = [], deque([tree])
-    while queue:
-        node = queue.popleft()
-        if name := called_name(node):
-            names.append(name)
-        queue.extend(ast.iter_child_nodes(node))
-    return names
+    return [name for node in ast.walk(tree) if (name := called_name(node))]
 
 
 def tested_function(code: str, tests: str) -> str | None:

@@ -91,7 +91,7 @@ def _download(name: str, target: Path, on_download: OnDownload | None) -> None:
     folder = os.environ.get("FUZZEVAL_DATA")
     elsewhere = f"in {folder} (FUZZEVAL_DATA)" if folder else "in a folder that FUZZEVAL_DATA names"
     by_hand = f"Fetch {benchmark.url} yourself, and save it as {target} or {elsewhere}."
-    with write_atomically(target, binary=True) as file, tempfile.NamedTemporaryFile(dir=target.parent) as received:
+    with write_atomically(target) as file, tempfile.NamedTemporaryFile(dir=target.parent) as received:
         try:
             _fetch(name, received.file, on_download)
         except (OSError, http.client.HTTPException) as error:

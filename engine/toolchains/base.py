@@ -254,11 +254,11 @@ def prepare(build_folder: BuildFolder, label: str, command: Command) -> Ran:
     return ran
 
 
-def result_of(build_folder: BuildFolder, ran: Ran, diagnostics: Sequence[Diagnostic], product: str = PROGRAM) -> Built:
+def result_of(build_folder: BuildFolder, ran: Ran, diagnostics: Sequence[Diagnostic]) -> Built:
     """A compiler that fails without naming an error in the code has itself failed."""
     if ran.stopped in (Verdict.TIMEOUT, Verdict.MEMORY):
         raise _Overran(ran.why)
-    if ran.ok and (program := build_folder.get(product)):
+    if ran.ok and (program := build_folder.get(PROGRAM)):
         return Built(program, tuple(diagnostics))
     if not (errors := tuple(one for one in diagnostics if one.kind == ERROR)):
         raise RemoteFault(f"the compiler failed: {ran.last_words}")

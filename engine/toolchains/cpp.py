@@ -63,11 +63,8 @@ class Cpp(Gnu):
                 folder = self.warm(submission, "templates", library, [making], "libcommon.so")
                 words = [str(folder / "libcommon.so")]
             making = Command([self.path, *flags, "-x", "c++-header", "headers.h", "-o", "headers.h.gch"])
-            return [
-                "-include",
-                str(self.warm(submission, "headers", {"headers.h": text}, [making], "headers.*") / "headers.h"),
-                *words,
-            ]
+            folder = self.warm(submission, "headers", {"headers.h": text}, [making], "headers.*")
+            return ["-include", str(folder / "headers.h"), *words]
         return []
 
 

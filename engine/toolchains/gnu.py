@@ -50,6 +50,7 @@ _MODES = {
     Mode.PROBED: ("-O0", *sanitizers.FLAGS, *sanitizers.HALTING_FLAGS, *probing.GCC_FLAGS),
 }
 _WARNINGS = ("-Wall", "-Wno-sign-compare", "-Wno-misleading-indentation", "-Wno-unused-function")
+_TERSE = ("-fmax-errors=20", "-fno-diagnostics-show-caret")
 
 
 def included(*sources: str) -> list[str]:
@@ -129,12 +130,7 @@ class Gnu(Language):
         wrapper = {"wrapper.c": probing.own_file("wrapper.c")}
         making = Command([self.path, "-x", "c", "-std=gnu17", "-O1", "-fPIC", "-c", "wrapper.c"])
         files = self.files(submission)
-        words = [
-            *self.flags(submission, mode),
-            *(_WARNINGS if submission.lint else ["-w"]),
-            "-fmax-errors=20",
-            "-fno-diagnostics-show-caret",
-        ]
+        words = [*self.flags(submission, mode), *(_WARNINGS if submission.lint else ["-w"]), *_TERSE]
         words += [next(iter(files)), str(self.warm(submission, "main", wrapper, [making], "wrapper.o") / "wrapper.o")]
         words += ["-Wl,--wrap=main", "-o", PROGRAM, *self._linker, *self.libraries(submission)]
         words += [probing.hooks(submission)] if mode is Mode.PROBED else []
@@ -142,11 +138,7 @@ class Gnu(Language):
         def make(build_folder: BuildFolder) -> Built:
             ran = build_folder.tool(Command([self.path, *words, *self.head_start(submission, mode)], {"LC_ALL": "C"}))
             built = result_of(build_folder, ran, list(dict.fromkeys(self._diagnostics(ran))))
-            if mode is Mode.PROBED:
-                return probing.with_sites(
-                    build_folder, built, self.command(submission, mode), self.solution, submission
-                )
-            return built
+            return probing.with_sites(submission, build_folder, built, self.solution) if mode is Mode.PROBED else built
 
         return self.compiled(submission, files, words, make)
 

@@ -38,6 +38,9 @@ _LIBRARIES = {
 }
 # The tools live for a tenth of a second, and collecting garbage would double that.
 _QUICK = {"GOGC": "off", "GOMEMLIMIT": "1200MiB", "GOMAXPROCS": "1"}
+_COMPILING = ("-p=main", "-complete", "-dwarf=false", "-importcfg=imports", "-pack", "-o=main.a")
+_LINKING = ("-importcfg=imports", "-buildmode=exe", "-s", "-w", f"-o={PROGRAM}")
+_link_errors = re.compile(r"function main is undeclared.*|relocation target .*").findall
 _messages = re.compile(r"(?m)^(?:vet: )?(?:\S*/)?(\w+\.go):(\d+)(?::\d+)?: (.*)").findall
 _vet_json = re.compile(r'"posn": "[^"]*?(\w+\.go):(\d+):\d+",(?:\s*"end": "[^"]*",)?\s*"message": "(.*)"').findall
 _unused = re.compile(r'imported and not used: "(.*?)"|"(.*?)" imported (?:as \w+ )?and not used').findall
@@ -118,17 +121,13 @@ class Go(Language):
         built = self._build(submission, mode, ())
         # A variable can have a package's name, which only the compiler can tell.
         unused = {one or other for found in built.diagnostics for one, other in _unused(found.message)}
-        imposed = unused - (
-            set() if submission.mends_imports else {path for _, path in go_source.imports_of(submission.source)}
-        )
-        built = self._build(submission, mode, sorted(imposed)) if imposed else built
+        own = set() if submission.mends_imports else {path for _, path in go_source.imports_of(submission.source)}
+        built = self._build(submission, mode, sorted(unused - own)) if unused - own else built
+        return built._replace(diagnostics=tuple(map(self._with_version_hint, built.diagnostics)))
+
+    def _with_version_hint(self, found: Diagnostic) -> Diagnostic:
         hint = f" (newer Go has it; this is {self.toolchain.version})"
-        return built._replace(
-            diagnostics=tuple(
-                replace(one, message=one.message + hint) if _since_1_21(one.message) else one
-                for one in built.diagnostics
-            )
-        )
+        return replace(found, message=found.message + hint) if _since_1_21(found.message) else found
 
     def _files(self, submission: Submission, unused: Sequence[str]) -> dict[str, str]:
         tests = "" if submission.driver else submission.base_tests
@@ -138,52 +137,32 @@ class Go(Language):
         }
         if submission.driver:
             return files | go_source.split_files(submission.driver)
-        return (
-            files if submission.style is Style.STDIN else files | {"entry.go": go_source.entry(tests, submission.style)}
-        )
+        if submission.style is not Style.STDIN:
+            files["entry.go"] = go_source.entry(tests, submission.style)
+        return files
 
     def _build(self, submission: Submission, mode: Mode, unused: Sequence[str]) -> Built:
         race = mode is Mode.CHECKED
         files, tools, flag = self._files(submission, unused), self._env["GOTOOLDIR"], ["-race"] if race else []
         files |= {"probes.go": probing.own_file("probes.go")} if mode is Mode.PROBED else {}
         heading = files["solution.go"].partition("\n")[0].replace("; ", ";\n")
-        texts = (heading, *files.values())
-        wanted = sorted(
-            {
-                "runtime",
-                *(["runtime/race"] if race else []),
-                *(path for text in texts for _, path in go_source.imports_of(text)),
-            }
-        )
+        imported = {path for text in (heading, *files.values()) for _, path in go_source.imports_of(text)}
+        wanted = sorted(imported | {"runtime", *(["runtime/race"] if race else [])})
 
         def make(build_folder: BuildFolder) -> Built:
             archives = self._packages(submission, wanted, race)
             build_folder.put({"imports": "".join(f"packagefile {path}={file}\n" for path, file in archives.items())})
             sites = self._instrument(build_folder) if mode is Mode.PROBED else ()
-            words = [
-                f"{tools}/compile",
-                "-p=main",
-                "-complete",
-                "-dwarf=false",
-                "-importcfg=imports",
-                "-pack",
-                "-o=main.a",
-            ]
-            ran = build_folder.tool(Command([*words, *flag, *files], _QUICK))
+            ran = build_folder.tool(Command([f"{tools}/compile", *_COMPILING, *flag, *files], _QUICK))
             errors = list(_diagnostics(submission, ran, ERROR, "go"))
             if ran.ok:
-                words = [f"{tools}/link", "-importcfg=imports", "-buildmode=exe", "-s", "-w", f"-o={PROGRAM}"]
-                ran = build_folder.tool(Command([*words, *flag, "main.a"], _QUICK | {"GOROOT": self._env["GOROOT"]}))
-                errors = [
-                    Diagnostic(ERROR, 0, said, "go")
-                    for said in re.findall(r"function main is undeclared.*|relocation target .*", ran.stderr)
-                ]
+                env = _QUICK | {"GOROOT": self._env["GOROOT"]}
+                ran = build_folder.tool(Command([f"{tools}/link", *_LINKING, *flag, "main.a"], env))
+                errors = [Diagnostic(ERROR, 0, said, "go") for said in _link_errors(ran.stderr)]
             built = result_of(build_folder, ran, errors)._replace(sites=sites)
-            return (
-                built._replace(diagnostics=self._vet(submission, build_folder, list(files), archives))
-                if built.program and submission.lint
-                else built
-            )
+            if built.program and submission.lint:
+                return built._replace(diagnostics=self._vet(submission, build_folder, list(files), archives))
+            return built
 
         return self.compiled(submission, files, (race, submission.lint), make)
 
@@ -240,19 +219,14 @@ class Go(Language):
         for report in text.split("WARNING: DATA RACE")[1:]:
             accesses = re.findall(r"(?s)((?:Previous )?(?:[Rr]ead|[Ww]rite)) at .*?solution\.go:(\d+)", report)
             said = " races with a ".join(f"{access.lower()} at line {line}" for access, line in accesses[:2])
-            found.append(
-                within(
-                    submission, Diagnostic(RACE, int(accesses[0][1]) if accesses else 0, said or "a data race", "race")
-                )
-            )
+            line = int(accesses[0][1]) if accesses else 0
+            found.append(within(submission, Diagnostic(RACE, line, said or "a data race", "race")))
         return None if "ThreadSanitizer:" in text + ran.stderr and not found else found
 
     def by_hand(self, submission: Submission) -> tuple[dict[str, str], str]:
         files = self._files(submission, ())
-        return (
-            files,
-            f"GO111MODULE=off GOPATH={_DEBIAN_GOPATH} go build -race -o {PROGRAM} {' '.join(files)}\n./{PROGRAM}",
-        )
+        building = f"GO111MODULE=off GOPATH={_DEBIAN_GOPATH} go build -race -o {PROGRAM} {' '.join(files)}"
+        return files, f"{building}\n./{PROGRAM}"
 
 
 def _diagnostics(submission: Submission, ran: Ran, kind: str, tool: str) -> Iterator[Diagnostic]:

@@ -7,7 +7,7 @@ import re
 from importlib import resources
 
 from fuzzeval.engine.jail.remote import RemoteFault
-from fuzzeval.engine.toolchains.base import PROGRAM, Built, Language, Submission, language
+from fuzzeval.engine.toolchains.base import PROGRAM, Built, Mode, Submission, language
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command
 
 # Under DWARF 5, addr2line 2.40 gives the first included file's lines to the file that includes it.
@@ -26,15 +26,15 @@ def own_file(name: str) -> str:
 
 def hooks(submission: Submission) -> str:
     """The path of their object file."""
-    gcc: Language = language("c")
-    making = Command(["gcc", "-std=gnu17", "-O2", "-fPIC", "-c", "probes.c"])
-    return str(gcc.warm(submission, "probes", {"probes.c": own_file("probes.c")}, [making], "probes.o") / "probes.o")
+    making, files = Command(["gcc", "-std=gnu17", "-O2", "-fPIC", "-c", "probes.c"]), {"probes.c": own_file("probes.c")}
+    return str(language("c").warm(submission, "probes", files, [making], "probes.o") / "probes.o")
 
 
-def with_sites(build_folder: BuildFolder, built: Built, command: Command, file: str, submission: Submission) -> Built:
+def with_sites(submission: Submission, build_folder: BuildFolder, built: Built, file: str) -> Built:
     """Keep the sites that stand on the program's own lines."""
     if not built.program:
         return built
+    command = submission.language.command(submission, Mode.PROBED)
     listing = build_folder.tool(Command(command.argv, {**command.env, "FUZZEVAL_LIST_SITES": "1"}))
     offsets = [int(word, 16) for word in re.findall(r"(?m)^[0-9a-f]+$", listing.stdout)]
     build_folder.put({"calls": "".join(f"{offset - 1:x}\n" for offset in offsets)})

@@ -109,9 +109,8 @@ class Rust(Language):
 
     def crates_of(self, code: str) -> list[str]:
         named = {one or other for one, other in re.findall(r"\b(?:use|crate) +(?:::)?(\w+)|(?<![\w:])(\w+)::", code)}
-        named -= {*re.findall(r"\bmod +(\w+)", code), *re.findall(r"::\s*\{?\s*(\w+)\s*[;,}]", code)} - set(
-            _KNOWN_CRATES
-        )
+        local = {*re.findall(r"\bmod +(\w+)", code), *re.findall(r"::\s*\{?\s*(\w+)\s*[;,}]", code)}
+        named -= local - set(_KNOWN_CRATES)
         for name in sorted(named & set(_KNOWN_CRATES) - set(self._crates)):
             raise RemoteFault(f"it needs the crate {name}, which is not installed: apt install {_KNOWN_CRATES[name]}")
         return sorted(named & set(self._crates))
@@ -149,25 +148,17 @@ class Rust(Language):
         if not os.path.exists(compiler):
             raise MissingTool(f"clippy is not installed. Give --lint none, or install it with: {_CLIPPY}")
         words = [compiler, "main.rs", "-o", PROGRAM, "--edition=2021", "--error-format=json", "--cap-lints=warn"]
-        words += [
-            "-Ccodegen-units=1",
-            "-Cprefer-dynamic",
-            *(
-                [*probing.RUSTC_FLAGS, f"-Clink-arg={probing.hooks(submission)}"]
-                if mode is Mode.PROBED
-                else ["-Cstrip=symbols"]
-            ),
-            *self._externs(submission, self.crates_of(files["main.rs"])),
-        ]
+        words += ["-Ccodegen-units=1", "-Cprefer-dynamic"]
+        is_probed = mode is Mode.PROBED
+        words += [*probing.RUSTC_FLAGS, f"-Clink-arg={probing.hooks(submission)}"] if is_probed else ["-Cstrip=symbols"]
+        words += self._externs(submission, self.crates_of(files["main.rs"]))
         words += (["--test"] if _is_a_test(submission) else []) + (["-Copt-level=2"] if mode is Mode.FAST else [])
         words += self.dialect(submission, mode)
 
         def make(build_folder: BuildFolder) -> Built:
             ran = build_folder.tool(Command(words))
             built = result_of(build_folder, ran, [within(submission, one) for one in _diagnostics(ran, submission)])
-            if mode is Mode.PROBED:
-                return probing.with_sites(build_folder, built, self.command(submission, mode), "main.rs", submission)
-            return built
+            return probing.with_sites(submission, build_folder, built, "main.rs") if is_probed else built
 
         return self.compiled(submission, files, words, make)
 

@@ -124,13 +124,8 @@ def choose_bounds(
         lost = sum(not bound.admits(values) for values in tests) / max(len(tests), 1)
         # Negative sizes are mostly meaningless inputs that return at once.
         natural = bound.op == ">=" and bound.limit in (0, 1)
-        return (
-            removed
-            and 1
-            + removed
-            - (bound.limit * 1e-6 if natural else lost * _WORTH_OF_ALL_TESTS + 2e-6)
-            - bound.quantity.price
-        )
+        price = bound.limit * 1e-6 if natural else lost * _WORTH_OF_ALL_TESTS + 2e-6
+        return 1 + removed - price - bound.quantity.price if removed else 0.0
 
     while left and len(chosen) < _MOST_BOUNDS:
         options = dict.fromkeys(bound for quantity in quantities for bound in _options(quantity, needed, tests, left))

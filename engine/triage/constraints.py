@@ -12,7 +12,7 @@ from fuzzeval.engine.guest.protocols import DebuggerCalls, Texts
 from fuzzeval.engine.guest.values.signature import Input
 from fuzzeval.engine.jail.remote import Cancelled, RemoteFault, Watch
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.suite import Finding, FindingKind, Settings, Suite
+from fuzzeval.engine.model.suite import FindingKind, Settings, Suite
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.source.python import syntax_fault
 from fuzzeval.engine.triage.bounds import Values, choose_bounds
@@ -27,8 +27,8 @@ _TRIAL_SEED = 1_000_003  # far from any seed that a user would pick
 _SAFE_SHARE_LEFT = 0.1
 
 
-def _timeouts(suite: Suite) -> list[Finding]:
-    return [finding for finding in suite.trail.findings if finding.kind is FindingKind.TIMEOUT and not finding.seed]
+def _timeouts(suite: Suite) -> list[Texts]:
+    return [(one.input, one.kwargs) for one in suite.trail.findings if one.kind is FindingKind.TIMEOUT and not one.seed]
 
 
 def _costly_seeds(suite: Suite) -> list[Texts]:
@@ -39,12 +39,8 @@ def preview(servers: Servers, task: Task, suite: Suite, constraint: str, watch: 
     if fault := syntax_fault(constraint or "True"):
         return Preview(constraint, error=fault)
     arcs = [(entry.input, entry.kwargs) for entry in suite.trail.corpus for _ in entry.arcs]
-    groups: list[list[Texts]] = [
-        [(finding.input, finding.kwargs) for finding in _timeouts(suite)],
-        [(test.input, test.kwargs) for test in suite.tests],
-        seeds_of(suite) + _costly_seeds(suite),
-        arcs,
-    ]
+    tested = [(test.input, test.kwargs) for test in suite.tests]
+    groups = [_timeouts(suite), tested, seeds_of(suite) + _costly_seeds(suite), arcs]
     inputs = list(dict.fromkeys(texts for group in groups for texts in group))
     with closing(debugger(servers, task, suite, watch)) as remote:
         try:
@@ -68,15 +64,11 @@ def propose(
     if not seeds:
         return
     with closing(debugger(servers, task, suite, watch)) as remote:
-        names = [
-            str(name)
-            for name in remote.ask(
-                DebuggerCalls.names, _PREDICATE_LIMIT_S, max(seeds, key=lambda t: len(_values([t])[0]))
-            )
-        ]
+        longest = max(seeds, key=lambda texts: len(Input.read(*texts).values))
+        names = remote.ask(DebuggerCalls.names, _PREDICATE_LIMIT_S, longest)
     needed = _values([*seeds_of(suite), *((entry.input, entry.kwargs) for entry in suite.trail.corpus if entry.arcs)])
     tests = _values([(test.input, test.kwargs) for test in suite.tests])
-    costly = [(finding.input, finding.kwargs) for finding in _timeouts(suite)]
+    costly = _timeouts(suite)
     before = suite.tally.timeouts - len(_costly_seeds(suite))
     best: Proposal | None = None
     clean_trials = step_limit = 0
@@ -103,7 +95,7 @@ def propose(
         clean_trials = 0 if left else clean_trials + 1
         if clean_trials == (2 if len(names) > 1 else 1):  # Several arguments leave more corners to look in.
             break
-        costly += [(finding.input, finding.kwargs) for finding in _timeouts(tried)]
+        costly += _timeouts(tried)
         tests += _values([(test.input, test.kwargs) for test in tried.tests[:200]])
 
 

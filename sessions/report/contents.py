@@ -41,7 +41,7 @@ def write_report(store: Store, out: str, *, as_markdown: bool) -> list[str]:
         if is_stream(out):
             return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
         path = Path(out).with_name(f"{Path(out).stem}-figures") / f"{len(written)}.svg"
-        with write_atomically(path, binary=True) as figure:
+        with write_atomically(path) as figure:
             figure.write(svg)
         written.append(str(path))
         return quote(os.fsencode(f"{path.parent.name}/{path.name}"))

@@ -73,7 +73,7 @@ class SampleFile(AbstractContextManager["SampleFile"]):
             if order == list(self.saved):
                 os.fsync(self._descriptor)
                 return
-            with write_atomically(self.path, binary=True) as file:
+            with write_atomically(self.path) as file:
                 for sample in order:
                     file.write(os.pread(self._descriptor, self.saved[sample].size, self.saved[sample].offset))
 

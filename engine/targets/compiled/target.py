@@ -52,7 +52,7 @@ class CompiledTarget(ProcessTarget):
     def function_in(self, source: str) -> Function:
         return building.function_in(source, self.task.language, self.task.entry_point)
 
-    def _as_declared(self, source: str) -> Function:
+    def _as_called(self, source: str) -> Function:
         """C does not say which pointers are outputs, so the reference's reading serves a program declared like it."""
         own = self.function_in(source)
         with suppress(Uncallable):
@@ -62,8 +62,10 @@ class CompiledTarget(ProcessTarget):
 
     def declared_function(self, source: str) -> DeclaredFunction:
         base_tests.check_toolchain(self.servers, self.submission(source).language, "")
-        self.probed(source)
-        function = self._as_declared(source)
+        self.probed(source)  # A program that does not compile with its driver cannot be called.
+        return self._declared(self._as_called(source))
+
+    def _declared(self, function: Function) -> DeclaredFunction:
         calls = seeds.tested_calls(self.task, function)
         return DeclaredFunction(function.interface, function.interface.names, {}, calls, is_compiled=True)
 
@@ -75,7 +77,7 @@ class CompiledTarget(ProcessTarget):
         """The program behind a driver of its own signature. Unless the audit is off, it is built with checks."""
         if source not in self._probed:
             mode = Mode.PLAIN if self.checks.audit == "none" else Mode.PROBED
-            self._probed[source] = Driven(building.build(self.submission(source), mode, self._as_declared(source)))
+            self._probed[source] = Driven(building.build(self.submission(source), mode, self._as_called(source)))
         return self._probed[source]
 
     def reproduction(self, source: str, texts: Texts, expected: str) -> str:
@@ -115,7 +117,7 @@ class CompiledTarget(ProcessTarget):
         return Case.of((text, ""), "", case.tier), self._driven.calls([(text, "")], UNHURRIED_STEPS)[0]
 
     def _seed_inputs(self, driven: Driven) -> tuple[list[str], list[str]]:
-        return seeds.function_seeds(self.task, self.function_in(self.task.reference), driven.constants)
+        return seeds.function_seeds(self.task, self._declared(self.function_in(self.task.reference)), driven.constants)
 
 
 class CompiledExecutor(ProcessExecutor):

@@ -40,9 +40,9 @@ def input_text(harness: Harness, text: str) -> str:
     return encode((text,) if harness.style is Style.STDIN else tuple(json.loads(text)))
 
 
-def _output_text(harness: Harness, text: str, most: int = _SHOWN_CHARS) -> str:
-    shown = repr(text[:most].rstrip()) if harness.style is Style.STDIN else text[:most]
-    return shown if len(text) <= most else f"{shown}… ({len(text):,} characters)"
+def _output_text(harness: Harness, text: str) -> str:
+    shown = repr(text[:_SHOWN_CHARS].rstrip()) if harness.style is Style.STDIN else text[:_SHOWN_CHARS]
+    return shown if len(text) <= _SHOWN_CHARS else f"{shown}… ({len(text):,} characters)"
 
 
 def output_literal(harness: Harness, text: str) -> str:

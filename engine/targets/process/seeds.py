@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.guest.values import kinds
-from fuzzeval.engine.guest.values.interface import Interface
 from fuzzeval.engine.guest.values.kinds import Kind
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.source.calls import calls_in
+from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.tasks.examples import examples_in
 
 if TYPE_CHECKING:
@@ -31,15 +30,16 @@ _MADE_UP: dict[str, tuple[Any, ...]] = {
 }
 
 
-def function_seeds(task: Task, function: Function, constants: Sequence[Any]) -> tuple[list[str], list[str]]:
+def function_seeds(task: Task, function: DeclaredFunction, constants: Sequence[Any]) -> tuple[list[str], list[str]]:
     """The seeds, and the examples in the prompt that are not seeds themselves."""
-    interface = function.interface
-    seeds = fitting(interface, [*map(decode, task.base_inputs), *tested_calls(task, function)])[:_MOST_SEEDS]
-    examples = fitting(
-        interface, (one.arguments for one in examples_in(task.prompt, task.entry_point, interface.names))
-    )
+
+    def fitting(calls: Iterable[Sequence[Any]]) -> list[str]:
+        return list(dict.fromkeys(function.fitting(calls)))
+
+    seeds = fitting([*map(decode, task.base_inputs), *function.tested_calls])[:_MOST_SEEDS]
+    examples = fitting(one.arguments for one in examples_in(task.prompt, task.entry_point, function.names))
     if not seeds:
-        return examples or fitting(interface, made_up(interface.parameters, constants)), []
+        return examples or fitting(made_up(function.interface.parameters, constants)), []
     return seeds, [text for text in examples if text not in seeds]
 
 
@@ -55,14 +55,6 @@ def stdin_seeds(task: Task) -> list[str]:
     return [encode((text,)) for at, text in enumerate(given[:_MOST_SEEDS]) if not at or len(text) <= _LONGEST_STDIN]
 
 
-def fitting(interface: Interface, calls: Iterable[Sequence[Any]]) -> list[str]:
-    found: dict[str, None] = {}
-    for values in calls:
-        with suppress(ValueError):
-            found[encode(interface.arguments(values))] = None
-    return list(found)
-
-
 def _inputs_of(call: list[Any], function: Function) -> list[Any]:
     """C passes lengths and outputs too, and a length may be less than its array's."""
     if not function.places or len(call) <= max(max(pair) for pair in function.places):
@@ -75,12 +67,8 @@ def made_up(parameters: Sequence[Kind], constants: Sequence[Any]) -> Iterator[li
     """A reference that looks for certain characters or words is also given texts of those."""
     letters = "".join(text for text in constants if type(text) is str and len(text) == 1)[:12]
     words = [text for text in constants if type(text) is str and len(text) > 1 and text.isalnum()][:6]
-    texts = (
-        *_MADE_UP[kinds.TEXT],
-        *filter(None, (letters, letters[::-1], letters[:2] * 2)),
-        *words[:2],
-        " ".join(words),
-    )
+    of_letters = filter(None, (letters, letters[::-1], letters[:2] * 2))
+    texts = (*_MADE_UP[kinds.TEXT], *of_letters, *words[:2], " ".join(words))
     for variant in range(max(_VARIANTS, len(texts))):
         yield [_example(kind, variant + at, texts) for at, kind in enumerate(parameters)]
 

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Callable
-from dataclasses import asdict, replace
 from functools import cache
 from typing import Any
+
+import msgspec
 
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.guest.values import literals
 from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
 from fuzzeval.engine.guest.values.outcomes import Parts, text_of
-from fuzzeval.engine.model.task import Harness, ImportedSuite, Style, Task, Test, Tier
+from fuzzeval.engine.model.task import Harness, ImportedSuite, Task, Test, Tier
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, kind_of, stated_entry_point, text_field
 
@@ -70,7 +72,7 @@ def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
         fields["reference"] = task.reference
     if task.harness:
         fields["harness"] = {
-            key: held for key, held in asdict(task.harness).items() if held or key != "states_tolerance"
+            key: held for key, held in dataclasses.asdict(task.harness).items() if held or key != "states_tolerance"
         }
     return fields
 
@@ -78,21 +80,15 @@ def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
 def _harness(given: Any) -> Harness | None:
     if given is None:
         return None
-    fields, plain = Record(given, ""), Harness("", Style.MAIN)
-    stated = {name: value for name in asdict(plain) if (value := fields.get(name)) is not None}
+    row = Record(given, "")
+    stated = {field.name: value for field in dataclasses.fields(Harness) if (value := row.get(field.name)) is not None}
     try:
-        cases = stated.pop("cases", [])
-        if not all(isinstance(case, list) and len(case) > 1 and {*map(type, case)} == {str} for case in cases):
+        harness = msgspec.convert({"language": "", **stated}, Harness)
+        if any(len(case) < 2 for case in harness.cases):
             raise ValueError("`cases` must be lists of an input and its outputs")
-        style = Style(stated.pop("style", None))
-        for name, value in stated.items():
-            kind = type(getattr(plain, name))
-            if type(value) is not kind and (kind, type(value)) != (float, int):
-                raise ValueError(f"`{name}` is {kind_of(value)}")
-        harness = replace(plain, style=style, cases=tuple(map(tuple, cases)), **stated)
         if harness.language not in ("", *TITLES) or harness.comparison not in TEXT_COMPARISONS:
             raise ValueError("its language or its comparison is unknown")
-    except (ValueError, TypeError) as error:
+    except ValueError as error:
         raise BadRow(f"its `harness` cannot be used ({error}). Export the suite again") from error
     return harness
 

@@ -15,10 +15,6 @@ SERVING = "serve.h"
 _SPARE_ROOM = "FZ_CAPACITY / 16"  # after a text that the function may change, and so may lengthen
 
 
-def functions(source: str) -> list[str]:
-    return list(c_syntax.definitions(syntax.parse(source, "c")))
-
-
 def read(source: str, name: str) -> Function:
     root = syntax.parse(source, "c")
     if name not in (offered := c_syntax.definitions(root)):

@@ -17,10 +17,6 @@ _TEMPLATES = {
 }
 
 
-def functions(source: str) -> list[str]:
-    return list(c_syntax.definitions(syntax.parse(source, "cpp")))
-
-
 def read(source: str, name: str) -> Function:
     root = syntax.parse(source, "cpp")
     if name not in (offered := c_syntax.definitions(root)):

@@ -21,10 +21,6 @@ _NAMED = {
 _CHECKED = {"+": "fzAdd", "-": "fzSubtract", "*": "fzMultiply"}
 
 
-def functions(source: str) -> list[str]:
-    return [text_of(field(node, "name")) for node in walk(syntax.parse(source, "go"), "function_declaration")]
-
-
 def read(source: str, name: str) -> Function:
     root = syntax.parse(source, "go")
     node = next((one for one in walk(root, "function_declaration") if text_of(field(one, "name")) == name), None)

@@ -52,10 +52,6 @@ def _callable(root: Node) -> dict[str, tuple[Node, str]]:
     return found | {text_of(field(one, "name")): (one, "") for one in parts_of(root) if one.type == "function_item"}
 
 
-def functions(source: str) -> list[str]:
-    return list(_callable(syntax.parse(source, "rust")))
-
-
 def read(source: str, name: str) -> Function:
     root = syntax.parse(source, "rust")
     if name not in (offered := _callable(root)):

@@ -77,7 +77,7 @@ def test_the_worked_calibration_returns_its_best_probe_and_not_its_last():
 
 def test_variants_of_the_worked_calibration():
     strict = calibrate(WORKED, RiskTarget(fdr=0.1))
-    assert (strict.best, strict.nearest.bound, strict.accepts(1)) == (None, near(0.282679), False)
+    assert (strict.best, strict.nearest.bound) == (None, near(0.282679))
     heedless = calibrate(WORKED, RiskTarget(), exact_labels=True).best
     assert (heedless.threshold, heedless.bound) == (0.24, near(0.298561))
     tied = [LabelledSample(math.ceil(i / 10) / 10, item.error) for i, item in enumerate(WORKED, 1)]

@@ -3,14 +3,14 @@ import os
 import pytest
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.files import write_atomically
+from fuzzeval.engine.files import write_atomically, write_text_file
 
 
 def test_a_failed_write_leaves_the_old_file_alone(tmp_path):
     path = tmp_path / "out"
     path.write_text("old")
     with pytest.raises(KeyboardInterrupt), write_atomically(path) as file:
-        file.write("new")
+        file.write(b"new")
         raise KeyboardInterrupt
     assert (os.listdir(tmp_path), path.read_text()) == (["out"], "old")
 
@@ -19,7 +19,7 @@ def test_links_and_rights_survive(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     real.touch(0o600)
     link.symlink_to(real)
-    with write_atomically(link) as file:
+    with write_text_file(link) as file:
         file.write("é\ud800")
     assert (real.read_text("utf-8"), real.stat().st_mode & 0o777, link.is_symlink()) == ("é\\ud800", 0o600, True)
 
@@ -27,14 +27,14 @@ def test_links_and_rights_survive(tmp_path):
 def test_standard_output_is_added_to(capfd):
     os.write(1, b"before ")
     with write_atomically("/dev/stdout") as file:
-        file.write("after")
+        file.write(b"after")
     assert capfd.readouterr().out == "before after"
 
 
 def test_a_named_pipe_is_written_directly(tmp_path):
     os.mkfifo(tmp_path / "pipe")
     reader = os.open(tmp_path / "pipe", os.O_RDONLY | os.O_NONBLOCK)
-    with write_atomically(tmp_path / "pipe", binary=True) as file:
+    with write_atomically(tmp_path / "pipe") as file:
         file.write(b"rows")
     assert os.read(reader, 10) == b"rows"
     os.close(reader)

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from fuzzeval.engine.source.literals import parse_value, read_value
+from fuzzeval.engine.source.literals import LiteralReader, parse_value
 
 seeded = settings(max_examples=40, derandomize=True, database=None, deadline=1000)
 atoms = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text()
@@ -37,7 +37,7 @@ def test_literals_of_each_language_become_plain_data(text, value):
 
 def test_a_value_is_read_from_the_middle_with_copies_of_its_variables():
     row = [1]
-    value, end = read_value("x = [row, row[0]] - and so on", 3, {"row": row})
+    value, end = LiteralReader("x = [row, row[0]] - and so on", {"row": row}).read(3)
     assert (value, end) == ([[1], 1], 17)
     assert value[0] is not row
 
