@@ -56,6 +56,8 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
     if used := surroundings_used(task["source"], entry_point):
         # Its outputs would hang on this jail's files and settings, which right programs may treat otherwise.
         raise NoSeeds(f"the reference uses `{used}`, so more than its arguments counts; it keeps its base tests")
+    if re.search(r"\.a?(?:send|throw)\(", task["base_tests"]) and re.search(r"\byield\b", task["source"]):
+        raise NoSeeds("the base tests send values into the generator, and no generated test can; it keeps those tests")
     record_base_tests(probes, TestCode(task["base_tests"], entry_point, task["source"]), seeds)
     for text in task["base_inputs"]:
         seeds.add(*Input.read(text).split())

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import asyncio
+import functools
 import selectors
+import threading
 from collections.abc import AsyncIterator, Awaitable
 from typing import Any
 
 
 class _Clock(selectors.DefaultSelector):
     now_s = 0.0
-    has_threads = False  # Their work takes real time, and a timeout must not overtake it.
 
     def select(self, timeout: float | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        events = super().select(timeout if timeout is None or self.has_threads else 0)
+        has_threads = threading.active_count() > 1  # Their work takes real time, and a timeout must not overtake it.
+        events = super().select(timeout if timeout is None or has_threads else 0)
         if timeout and not events:
             self.now_s += timeout
         return events
@@ -27,9 +29,22 @@ class _Loop(asyncio.SelectorEventLoop):
     def time(self) -> float:
         return self._clock.now_s
 
-    def run_in_executor(self, *arguments: Any) -> Any:  # type: ignore[override]
-        self._clock.has_threads = True
-        return super().run_in_executor(*arguments)
+    def reset(self) -> None:
+        """Leave nothing of one call running into the next."""
+        for task in (left := asyncio.all_tasks(self)):
+            task.cancel()
+        if left:
+            self.run_until_complete(asyncio.wait(left))
+        if threads := vars(self)["_default_executor"]:  # Idle ones would keep the clock from jumping.
+            threads.shutdown()
+            self._default_executor = None
+        self._clock.now_s = 0.0
+
+
+@functools.cache
+def _loop() -> _Loop:
+    """One serves every call, since a program's global locks and queues belong to the first loop that uses them."""
+    return _Loop()
 
 
 def awaited(output: Awaitable[Any] | AsyncIterator[Any], most_items: int) -> Any:
@@ -45,5 +60,7 @@ def awaited(output: Awaitable[Any] | AsyncIterator[Any], most_items: int) -> Any
                 break
         return iter(items)
 
-    with asyncio.Runner(loop_factory=_Loop) as runner:
-        return runner.run(result())
+    try:
+        return _loop().run_until_complete(result())
+    finally:
+        _loop().reset()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Iterator, MappingView
 from itertools import islice
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from .oracles import ITERATOR, MOST_ITEMS
 
 _READY = frozenset((type(None), bool, int, float, str, bytes, list, dict, set))
+_REFILLED = (list, dict, set)
 _MOST_ITERATORS = 8  # in a tuple that is returned, as by a function that splits one iterator into several
 
 
@@ -30,7 +32,13 @@ def is_unfinished(output: object) -> bool:
 
 def items_read(items: Iterable[Any]) -> dict[str, list[Any]]:
     """An iterator's first items, in the form in which they are stored and compared."""
-    return {ITERATOR: [item if type(item) in _READY else _finished(item) for item in islice(items, MOST_ITEMS)]}
+    read, as_yielded = [], []
+    for item in islice(items, MOST_ITEMS):
+        read.append(item if type(item) in _READY else _finished(item))
+        as_yielded.append(item.copy() if type(item) in _REFILLED else read[-1])
+    # One list that is refilled for each item counts as it stood each time.
+    times = Counter(map(id, read))
+    return {ITERATOR: [copy if times[id(item)] > 1 else item for item, copy in zip(read, as_yielded, strict=True)]}
 
 
 def _finished(output: Any) -> Any:

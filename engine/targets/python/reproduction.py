@@ -6,13 +6,14 @@ from importlib import resources
 
 from fuzzeval.engine import guest
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.guest.base_tests.script import private_names
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.outcomes import RAISED
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 
 _HEAD = '''\
-"""Calls PROGRAM on one input. Exits with 1 while it fails, and with 0 once it passes.
+"""Runs PROGRAM on one input, or on BASE_TESTS. Exits with 1 while it fails, and with 0 once it passes.
 
 There is no sandbox here: read the code below before you run it.
 """
@@ -55,6 +56,14 @@ def check(passed):
     if sys.platform == "linux" and resource.getrlimit(resource.RLIMIT_AS)[0] < 0:
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
     print("task    ", repr(TASK), "with the oracle", ORACLE)
+    if BASE_TESTS:
+        from guest.base_tests.running import TestCode
+
+        names = load(build(PROGRAM, "the program", "program"), name="program")
+        failed = TestCode(BASE_TESTS, ENTRY_POINT, PROGRAM, PRIVATE_NAMES).run_in_program(names, "program")
+        print(f"fails the base test {failed}" if failed else "passes the base tests", flush=True)
+        passed.value = not failed
+        return
     print("input   ", repr(ARGS)[:2000], KWARGS or "")
     wanted = outcome_of("reference", REFERENCE) if REFERENCE and not EXPECTED else EXPECTED
     print("expected", wanted[:2000] or "any output", flush=True)
@@ -106,16 +115,20 @@ _SUPPORT_FILES = (
 _SUPPORT_FOLDERS = ("invokers", "values/types")
 
 
-def _support_files() -> dict[str, str]:
+def _support_files(*, for_base_tests: bool) -> dict[str, str]:
     """The part of the `guest` package that calls a function and compares outcomes, by path, for running elsewhere."""
     root, paths = resources.files(guest), [f"{name}.py" for name in _SUPPORT_FILES]
-    for folder in _SUPPORT_FOLDERS:
+    paths += ["protocols.py"] if for_base_tests else []
+    for folder in (*_SUPPORT_FOLDERS, "base_tests") if for_base_tests else _SUPPORT_FOLDERS:
         paths += [f"{folder}/{file.name}" for file in root.joinpath(folder).iterdir() if file.name.endswith(".py")]
     return {f"guest/{path}": root.joinpath(path).read_text("utf-8") for path in sorted(paths)}
 
 
-def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], expected: str) -> str:
-    """If `expected` is not an outcome's text, as when it was shortened for a screen, the script asks the reference."""
+def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], expected: str, tests: str) -> str:
+    """If `expected` is not an outcome's text, as when it was shortened for a screen, the script asks the reference.
+
+    If `tests` are given, the script runs those in place of the one input.
+    """
     args, kwargs, output = _literal(texts[0]), _literal(texts[1] or "{}"), _outcome(expected, how)
     if args is None or kwargs is None:
         raise InputError("The input is not a literal. Write the arguments as a tuple, such as ([1, 2], 'a').")
@@ -131,10 +144,13 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
         "PARTS": encode(tuple(how.parts)),
         "REFERENCE": _quoted(task.reference if output is None or how.oracle is OracleKind.CUSTOM else ""),
         "CHECKER": _quoted(how.checker),
+        "BASE_TESTS": _quoted(tests),
+        "PRIVATE_NAMES": repr(private_names(tests, task.reference, task.prompt)),
         "TIMEOUT_S": "30",
     }
     settings = "".join(f"{name} = {value}\n" for name, value in values.items())
-    support = "".join(f"    {path!r}: {_quoted(text)},\n" for path, text in _support_files().items())
+    files = _support_files(for_base_tests=bool(tests))
+    support = "".join(f"    {path!r}: {_quoted(text)},\n" for path, text in files.items())
     return f"{_HEAD}{settings}\n{_BODY}SUPPORT = {{\n{support}}}\n{_TAIL}"
 
 

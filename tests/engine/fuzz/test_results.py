@@ -39,6 +39,24 @@ CASES = {
         ["async def f(n): return n + n"],
         "async def f(n): return n * n",
     ),
+    "generator that refills one list": (
+        "def f(n):\n    row = []\n    for i in range(n):\n        row.append(i)\n        yield row",
+        "assert [list(row) for row in f(2)] == [[0], [0, 1]]",
+        ["def f(n):\n    for i in range(n): yield list(range(i + 1))"],
+        "def f(n):\n    for i in range(n): yield [0, 1][: i + 1]",
+    ),
+    "coroutine with a thread or a global lock": (
+        "async def f(n): return n * 2",
+        RUN + "assert asyncio.run(f(2)) == 4",
+        [
+            RUN + "import time\nfrom concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor()\n"
+            "async def f(n):\n"
+            "    return await asyncio.wait_for(asyncio.wrap_future(pool.submit(lambda: time.sleep(0.002) or n * 2)), 5)",
+            RUN + "lock = asyncio.Lock()\nasync def one(n):\n    async with lock: return await asyncio.sleep(0.01, n)\n"
+            "async def f(n): return sum(await asyncio.gather(one(n), one(n)))",
+        ],
+        "async def f(n): return n * n",
+    ),
     "asynchronous generator": (
         "async def f(n):\n    for i in range(n): yield i * i",
         RUN + "async def main(): assert [x async for x in f(2)] == [0, 1]\nasyncio.run(main())",
@@ -57,6 +75,12 @@ def test_the_finished_result_is_compared(servers, make_task, fuzz, reference, te
         failed = grade(target, wrong)
     assert failed.base_passed
     assert not failed.strict_passed
+
+
+def test_a_generator_that_is_sent_values_keeps_its_base_tests(fuzz):
+    suite = fuzz("def f(n):\n    while True: n += (yield n) or 0", "g = f(1)\nnext(g)\nassert g.send(2) == 3")
+    assert not suite.tests
+    assert "send values" in suite.reason
 
 
 def test_a_raise_that_no_seed_reaches_gives_only_edge_tests(fuzz):

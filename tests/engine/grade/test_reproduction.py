@@ -7,6 +7,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.suite import OracleKind, Status, Suite
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.model.task import Test as Case
+from fuzzeval.engine.targets.base import WHOLE_TESTS
 from fuzzeval.engine.targets.choice import reproduction
 
 TASK = Task('T/"""\nraise SystemExit(7)', "t", "f", reference="def f(x, *, by=1):\n    return [x, by]\n")
@@ -53,3 +54,11 @@ def test_text_stays_data_and_a_shortened_output_is_worked_out_again(run):
 def test_an_input_that_is_code_is_refused():
     with pytest.raises(InputError, match="not a literal"):
         reproduction(TASK, None, "", ("(exit(),)", ""), "1")
+
+
+@pytest.mark.parametrize(("body", "status"), [("yield x", 0), ("yield 0", 1)])
+def test_base_tests_that_show_no_single_input_are_run_whole(tmp_path, body, status):
+    task = Task("T", "t", "f", reference="def f(x): yield x\n", base_tests="assert next(f(3)) == 3\n")
+    path = tmp_path / "failure.py"
+    path.write_text(reproduction(task, None, f"def f(x): {body}\n", WHOLE_TESTS, ""))
+    assert subprocess.run([sys.executable, "-I", "-S", path], capture_output=True).returncode == status
