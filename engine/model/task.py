@@ -129,6 +129,11 @@ class Task:
         return self.harness.prelude if self.harness else ""
 
     @property
+    def run_limit_s(self) -> float:
+        """The CPU time for one run of a program that runs as a process."""
+        return self.harness.seconds if self.harness else 0.0
+
+    @property
     def language(self) -> str:
         return self.harness.language if self.harness else "python"
 

@@ -68,12 +68,12 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     """What the reference's service is started with, but for the reference itself, and what else `grade` looks at."""
     idle = list(idle_programs(task.reference or task.preamble, "python", task.entry_point))
     private = private_names(task.base_tests, task.reference, task.prompt)
-    if task.harness:
+    if task.runs_as_process:
         return {
             "private": private,
             "entry_point": task.entry_point,
             "base_tests": task.base_tests,
-            "pytest_s": task.harness.seconds,
+            "pytest_s": task.run_limit_s,
             "idle_programs": [] if surely_checks(task.base_tests, "python", task.entry_point) else idle,
         }
     return {

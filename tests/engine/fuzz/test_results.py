@@ -51,7 +51,7 @@ CASES = {
         [
             RUN + "import time\nfrom concurrent.futures import ThreadPoolExecutor\npool = ThreadPoolExecutor()\n"
             "async def f(n):\n"
-            "    return await asyncio.wait_for(asyncio.wrap_future(pool.submit(lambda: time.sleep(0.002) or n * 2)), 5)",
+            "    return await asyncio.wait_for(asyncio.wrap_future(pool.submit(lambda: time.sleep(.002) or n * 2)), 5)",
             RUN + "lock = asyncio.Lock()\nasync def one(n):\n    async with lock: return await asyncio.sleep(0.01, n)\n"
             "async def f(n): return sum(await asyncio.gather(one(n), one(n)))",
         ],
