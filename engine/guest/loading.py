@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import copy
+import functools
 import mmap
 import os
 import resource
@@ -19,6 +20,7 @@ from .values.results import completing
 
 REFERENCE_FILE = "<reference>"
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_preludes: list[str] = []
 
 
 class Unusable(Exception):
@@ -43,12 +45,30 @@ def _syntax_fault(error: Exception) -> str:
     return f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) and error.lineno else str(error)
 
 
-def load(code: types.CodeType, names: dict[str, Any] | None = None, name: str = "reference") -> dict[str, Any]:
-    """Run code as a new module. It is listed in `sys.modules`, where dataclasses and pickle look for it."""
+def use_prelude(source: str) -> None:
+    """From now on, run this code first in each new module. A jailed process only ever serves one task."""
+    _preludes[:] = [source] if source else []
+
+
+def new_module(name: str) -> dict[str, Any]:
+    """The names of a module that has run the prelude. It is in `sys.modules`, where dataclasses look for it."""
     module = sys.modules[name] = types.ModuleType(name)
-    module.__dict__.update(names or {})
-    exec(code, module.__dict__)
+    for source in _preludes:
+        exec(_compiled_prelude(source), module.__dict__)
     return module.__dict__
+
+
+@functools.cache
+def _compiled_prelude(source: str) -> types.CodeType:
+    return build(source, "the prelude", "<prelude>")
+
+
+def load(code: types.CodeType, names: dict[str, Any] | None = None, name: str = "reference") -> dict[str, Any]:
+    """Run code as a new module."""
+    space = new_module(name)
+    space.update(names or {})
+    exec(code, space)
+    return space
 
 
 class LoadedProgram(NamedTuple):

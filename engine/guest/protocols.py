@@ -60,6 +60,7 @@ class ReferenceRequest(TypedDict):
     """What any service needs in order to run a task's reference."""
 
     source: str
+    prelude: str
     entry_point: str
     prompt: str
     preamble: str
@@ -130,6 +131,7 @@ class ProgramRequest(TypedDict):
     """Starts a candidate's process."""
 
     source: str
+    prelude: str
     entry_point: str
     explain: bool
     pinned: tuple[str, ...]  # the causes of flakiness that a decision holds still
@@ -175,6 +177,7 @@ class TrialRequest(TypedDict):
     """Inputs for the unchanged reference, and the conditions to run them under."""
 
     source: str
+    prelude: str
     entry_point: str
     inputs: list[Texts]
     parts: tuple[Any, ...]

@@ -41,6 +41,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
     """What any jailed process needs in order to run the task's reference."""
     return {
         "source": task.reference,
+        "prelude": task.prelude,
         "entry_point": task.entry_point,
         "prompt": task.prompt,
         "preamble": task.preamble,

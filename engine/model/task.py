@@ -64,7 +64,6 @@ class Harness:
     comparison: str = "tokens"  # one of `oracles.TEXT_COMPARISONS`
     tolerance: float = USUAL_TOLERANCE
     seconds: float = 30.0  # of CPU time, for one run
-    prelude: str = ""  # code that the benchmark puts before every program
     signature: str = ""  # for calls of a C function: JSON, with its `args` and its `return`
     any_status: bool = False  # the exit status of a stdin program does not matter
     mend_imports: bool = False  # Go's imports are rebuilt from their use
@@ -98,6 +97,7 @@ class Task:
     compares_sets: bool = False  # the source compares outputs as sets, though its base tests may not
     checker: str = ""  # the source's own judge of an output: `accepts(output, *args)`, which sees the reference's names
     imported: ImportedSuite | None = None
+    prelude: str = ""  # code that comes before the reference and every program, and whose names they see
     harness: Harness | None = None  # None for a Python function that FuzzEval calls itself
     decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
@@ -123,10 +123,6 @@ class Task:
     def has_only_test_code(self) -> bool:
         """Its base tests are run as a whole, and show no single input."""
         return self.style in (Style.MAIN, Style.UNIT)
-
-    @property
-    def prelude(self) -> str:
-        return self.harness.prelude if self.harness else ""
 
     @property
     def run_limit_s(self) -> float:

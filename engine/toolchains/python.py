@@ -89,7 +89,10 @@ class Python(Language):
                 )
 
     def companions(self, submission: Submission) -> dict[str, str]:
-        return {"test_solution.py": submission.task.base_tests} if submission.style is Style.UNIT else {}
+        task = submission.task
+        return (
+            {"test_solution.py": task.base_tests, "prelude.txt": task.prelude} if submission.style is Style.UNIT else {}
+        )
 
     def command(self, submission: Submission, mode: Mode) -> Command:
         if submission.style is Style.UNIT:

@@ -72,6 +72,7 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
         return {
             "private": private,
             "entry_point": task.entry_point,
+            "prelude": task.prelude,
             "base_tests": task.base_tests,
             "pytest_s": task.run_limit_s,
             "idle_programs": [] if surely_checks(task.base_tests, "python", task.entry_point) else idle,

@@ -89,7 +89,10 @@ def load_decision(text: str | None) -> Decision:
 
 
 def load_task(text: str) -> Task:
-    return _typed(Task, json.loads(text))
+    fields = json.loads(text)
+    if prelude := (fields.get("harness") or {}).get("prelude"):  # where session formats 1 and 2 keep it
+        fields["prelude"] = prelude
+    return _typed(Task, fields)
 
 
 def dump_tests(tests: Iterable[Test]) -> str:

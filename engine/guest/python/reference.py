@@ -13,7 +13,7 @@ from ..coverage.probes import Probes
 from ..coverage.rounding import decides
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
-from ..loading import REFERENCE_FILE, last_line, parse
+from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
@@ -47,6 +47,7 @@ class InstrumentedReference(Rules):
 
     def __init__(self, task: ReferenceRequest, ambient: Ambient) -> None:
         tree = parse(task["source"], "the reference")
+        use_prelude(task["prelude"])
         super().__init__(task)
         self._ambient = ambient
         self._truthy: bool = task["truthy"]

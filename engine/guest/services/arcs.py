@@ -10,7 +10,7 @@ from coverage.parser import PythonParser
 from coverage.python import PythonFileReporter
 
 from ..inputs.clues import unreachable_lines
-from ..loading import build, load_reference, parse, silence
+from ..loading import build, load_reference, parse, silence, use_prelude
 from ..protocols import Link
 from ..python.ambient import Ambient
 from ..values.signature import Input
@@ -38,7 +38,8 @@ _TRACER = _warm_tracer()
 
 def serve(link: Link) -> None:
     """Answer the task with its structure, then each list of inputs with the arcs that each one took."""
-    source, entry_point = link.receive()
+    source, prelude, entry_point = link.receive()
+    use_prelude(prelude)
     silence()
     path = os.path.abspath(_FILE)
     with open(path, "w", encoding="utf-8") as file:

@@ -24,7 +24,6 @@ import random
 import string  # noqa: F401
 import sys
 import traceback
-import types
 import warnings
 from time import monotonic, process_time
 from typing import Any
@@ -32,7 +31,7 @@ from typing import Any
 from ..base_tests.running import TestCode
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..invokers import bind
-from ..loading import Unusable, build, parse
+from ..loading import Unusable, build, new_module, parse, use_prelude
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
 from ..values.calls import Recorder, arguments_of
@@ -63,6 +62,7 @@ def _verdict_of(error: BaseException) -> str:
 class _Program:
     def __init__(self, link: Link, given: ProgramRequest) -> None:
         self._link, self._given = link, given
+        use_prelude(given["prelude"])
         self._meter = StepCounter(given["total_steps"], self._run_out) if given["total_steps"] else None
         self._space: dict[str, Any] = {}
         factors = [factor for factor in given["pinned"] if factor != "state"]
@@ -79,13 +79,10 @@ class _Program:
 
     def load(self) -> None:
         source, entry_point = self._given["source"], self._given["entry_point"]
-        module = sys.modules["candidate"] = types.ModuleType("candidate")
-        self._space = module.__dict__
         try:
             if self._meter:
                 places = None if "signal" in source else self._meter.places  # An alarm can end any loop.
                 code = build(with_step_counts(parse(source, "the program"), places), "the program", _FILE)
-                self._meter.refill(self._space, None)
             else:
                 code = build(source, "the program", _FILE)
         except Unusable as error:
@@ -93,6 +90,9 @@ class _Program:
         if "random" in source:
             random.seed(0)
         try:
+            self._space = new_module("candidate")
+            if self._meter:
+                self._meter.refill(self._space, None)
             exec(code, self._space)
             self._function = bind(self._space, entry_point)
         except BaseException as error:

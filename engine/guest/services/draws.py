@@ -13,7 +13,7 @@ from ..base_tests.seeds import find_seeds, written_seeds
 from ..inputs.domain import UNFORESEEN, Context, Domain, Values, domains_of
 from ..inputs.shape import SearchRandom
 from ..invokers import bind
-from ..loading import Unusable, allow_memory, build, load
+from ..loading import Unusable, allow_memory, build, load, use_prelude
 from ..process.reference import DrivenReference
 from ..protocols import DrawCalls, DrawRequest, Link
 from ..python.ambient import Ambient
@@ -107,6 +107,7 @@ def _for_python(link: Link, task: DrawRequest) -> _Generator:
 def _for_python_inputs(task: DrawRequest) -> _Generator:
     """From the calls that are spelt out, for a task that may have no reference."""
     function = None
+    use_prelude(task["prelude"])
     with suppress(Exception):
         function = bind(load(build(task["preamble"], "the prompt")), task["entry_point"])
     function = function or (lambda *args, **kwargs: None)

@@ -29,6 +29,7 @@ _OPTIONS = "-q -x --tb=short --no-header --capture=no -c /dev/null --rootdir=. -
 _UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler"
 _LOAD_PROGRAM = """\
 __import__("sys").modules.update(dict.fromkeys(("solution", "__main__"), __import__("sys").modules[__name__]))
+exec(compile(open("prelude.txt", "rb").read(), "<prelude>", "exec", dont_inherit=True), globals())
 exec(compile(open({0!r}, "rb").read(), {0!r}, "exec", dont_inherit=True), globals())
 """
 

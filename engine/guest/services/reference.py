@@ -12,7 +12,7 @@ from typing import Any
 
 from ..base_tests.asserts import BaseTests
 from ..base_tests.running import TestCode
-from ..loading import REFERENCE_FILE, Unusable, build, load, load_reference
+from ..loading import REFERENCE_FILE, Unusable, build, load, load_reference, use_prelude
 from ..protocols import Expected, Judged, Link, Recorded, ReferenceCalls, ReferenceRequest, Texts
 from ..python.ambient import Ambient
 from ..python.reference import SEED_DEPTH, InstrumentedReference, Overran, Rejected
@@ -31,6 +31,7 @@ class ReferenceService(ReferenceCalls):
 
     def __init__(self, link: Link, task: ReferenceRequest) -> None:
         self._link, self._task = link, task
+        use_prelude(task["prelude"])
         self._ambient = Ambient(task["source"])
         self._recorder = Recorder(Parts(*task["parts"]))
         self._fault, self._function = "", None

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from functools import partial
 
-from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence
+from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence, use_prelude
 from ..protocols import Link, TrialReply, TrialRequest
 from ..python import set_order
 from ..python.ambient import Ambient
@@ -24,6 +24,7 @@ def serve(link: Link) -> None:
     """
     trial: TrialRequest = link.receive()
     silence()
+    use_prelude(trial["prelude"])
     source, entry_point = trial["source"], trial["entry_point"]
     ambient = Ambient(source, trial["random"], trial["clock"])
     recorder = Recorder(Parts(*trial["parts"]))

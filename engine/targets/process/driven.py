@@ -33,6 +33,7 @@ class Driven:
         self.request: ReferenceRequest = {
             **reference_request(task, self.comparison),
             "source": source,
+            "prelude": "",
             "seeds": list(seeds),
             "built": built.plain(self.constants, strings),
         }

@@ -71,6 +71,7 @@ class PythonExecutor:
         self._reference_s, self._watch = reference_s, watch
         self._program: ProgramRequest = {
             "source": source,
+            "prelude": task.prelude,
             "entry_point": task.entry_point,
             "explain": mode.explain,
             "pinned": task.decision.pinned_factors,

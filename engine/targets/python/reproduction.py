@@ -32,13 +32,14 @@ from pathlib import Path
 _BODY = """
 def check(passed):
     from guest.invokers import bind
-    from guest.loading import build, load
+    from guest.loading import build, load, use_prelude
     from guest.values.calls import Recorder, arguments_of
     from guest.values.literals import decode, freeze
     from guest.values.oracles import Tolerance
     from guest.values.outcomes import Parts, Returned, answer, is_plain, outcomes_agree, raised, read_outcome
     from guest.values.results import completing
 
+    use_prelude(PRELUDE)
     parts, tolerance = Parts(*PARTS), Tolerance(*TOLERANCE)
 
     def outcome_of(name, source):
@@ -135,6 +136,7 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
     values = {
         "TASK": repr(task.id),
         "ENTRY_POINT": repr(task.entry_point),
+        "PRELUDE": _quoted(task.prelude),
         "PROGRAM": _quoted(source),
         "ARGS": args,
         "KWARGS": kwargs,

@@ -37,6 +37,7 @@ class PythonTrials:
     def _request(self, inputs: list[Texts], conditions: Conditions, trace: bool) -> TrialRequest:
         return TrialRequest(
             source=self._task.reference,
+            prelude=self._task.prelude,
             entry_point=self._task.entry_point,
             inputs=inputs,
             parts=tuple(self._comparison.parts),

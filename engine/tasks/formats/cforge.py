@@ -38,7 +38,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         cases = tuple((as_stream(a), as_stream(b)) for a, b in inputs_and_outputs(unpacked(row, "input_output")))
         harness = Harness("c", Style.STDIN, cases, "decimals", any_status=True)
     else:
-        harness = Harness("c", Style.MAIN, prelude=_PRELUDE)
+        harness = Harness("c", Style.MAIN)
     prompt = "\n\n".join(
         filter(None, (text_field(row, "question_content"), text_field(row, "public_test_cases"), starter))
     )
@@ -49,6 +49,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         prompt=prompt,
         reference=text_field(row, "solution"),
         base_tests="" if harness.has_cases else f"{tests}\n",
+        prelude=_PRELUDE if harness.style is Style.MAIN else "",
         harness=replace(harness, seconds=_SECONDS),
         origin=row.place,
     )

@@ -128,11 +128,17 @@ def read_task(row: Record, info: RowInfo) -> Task:
         comparison,
         USUAL_TOLERANCE if tolerance is None else float(tolerance),
         seconds_of(row),
-        LEETCODE_IMPORTS if entry_point else "",
         states_tolerance=tolerance == USUAL_TOLERANCE,
     )
     return Task(
-        info.task_id, info.dataset, entry_point, prompt, reference=solutions[0], harness=harness, origin=row.place
+        info.task_id,
+        info.dataset,
+        entry_point,
+        prompt,
+        reference=solutions[0],
+        prelude=LEETCODE_IMPORTS if entry_point else "",
+        harness=harness,
+        origin=row.place,
     )
 
 

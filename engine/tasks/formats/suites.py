@@ -57,6 +57,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         reference=text_field(task, "reference"),
         base_tests=text_field(task, "base_tests"),
         imported=ImportedSuite(tests, oracle, _status(row, tests), *counts, _tolerance(row), checker, _parts(row)),
+        prelude=text_field(task, "prelude") or text_field(Record(task.get("harness"), row.place), "prelude"),
         harness=harness,
         origin=row.place,
     )
@@ -68,6 +69,8 @@ def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
     Suites are often published, so the reference is left out unless a checker or a compiled signature needs it.
     """
     fields = {name: getattr(task, name) for name in ("prompt", "preamble", "base_tests")}
+    if task.prelude:
+        fields["prelude"] = task.prelude
     if with_reference or task.runs_as_process:
         fields["reference"] = task.reference
     if task.harness:

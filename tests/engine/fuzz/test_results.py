@@ -95,3 +95,12 @@ def test_a_saved_suite_of_a_reference_that_reads_its_environment_is_outdated(mak
     suite = fuzz(pure, "assert f('a') == 1", target=5)
     assert not is_outdated(make_task(pure), suite)
     assert is_outdated(make_task("import os\ndef f(k): return len(os.getenv(k, k))"), suite)
+
+
+def test_the_reference_and_programs_see_the_names_of_the_prelude(servers, make_task, fuzz):
+    task = ("def f(n): return isqrt(abs(n))", "assert f(9) == 3")
+    suite = fuzz(*task, target=40, prelude="from math import isqrt")
+    assert len(suite.tests) == 40
+    with target_for(servers, make_task(*task, prelude="from math import isqrt"), suite) as target:
+        assert grade(target, "def f(n): return isqrt(max(n, -n))").strict_passed
+        assert not grade(target, "def f(n): return isqrt(abs(n) + 1)").passed
