@@ -98,6 +98,7 @@ class Task:
     checker: str = ""  # the source's own judge of an output: `accepts(output, *args)`, which sees the reference's names
     imported: ImportedSuite | None = None
     prelude: str = ""  # code that comes before the reference and every program, and whose names they see
+    examples: str = ""  # the statement's examples as test code. They add seeds, or else are the base tests
     harness: Harness | None = None  # None for a Python function that FuzzEval calls itself
     decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"

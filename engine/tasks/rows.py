@@ -29,6 +29,8 @@ _TEXT_FIELDS = (
     *("notes", "public_test_cases", "starter_code", "declaration", "entry_point", "dataset", "contract", "checker"),
     *("code", "canonical_solution", "solution", "solutions", "reference", "completion"),
     *("test", "test_code", "test_list", "test_setup", "test_setup_code", "test_imports", "assertion"),
+    *("problem_description", "complete_prompt", "skeleton", "solution_code", "class_name"),
+    *("raw_problem", "raw_solution", "new_problem", "new_solution"),
 )
 _MAX_ID_CHARS = 300
 

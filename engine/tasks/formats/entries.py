@@ -88,6 +88,11 @@ def join_code(*parts: str) -> str:
     return "".join(part.strip("\n") + "\n" for part in parts if part.strip())
 
 
+def with_code(statement: str, code: str) -> str:
+    """A statement, followed by the Python code that a program is to complete."""
+    return f"{statement.strip()}\n\n```python\n{code}\n```\n" if code else statement
+
+
 def seconds_of(row: Record) -> float:
     """The CPU time for one run: generously more than a contest's own limit, which is set for its faster machines."""
     stated = re.match(r"\s*(\d{1,3}(?:\.\d+)?)", str(row.get("time_limit") or ""))

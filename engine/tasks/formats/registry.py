@@ -6,6 +6,11 @@ from fuzzeval.engine.tasks.formats.entries import TaskFormat
 
 # The first format that owns a row reads it, so one with more particular fields goes before a more general one.
 _MODULES = (
+    "leetcode",
+    "bigcodebench",
+    "classeval",
+    "humaneval_pro",
+    "kodcode",
     "cforge",
     "contests",
     "mbpp",

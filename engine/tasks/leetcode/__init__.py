@@ -1,0 +1,1 @@
+"""LeetCode's conventions: what it defines for every program, and how its statements give examples."""
