@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from fuzzeval.engine.guest.base_tests.seeds import docstring_calls
+from fuzzeval.engine.guest.inputs.seeding.written import docstring_calls
 from fuzzeval.engine.guest.loading import definition_of
 from fuzzeval.engine.guest.values.interface import Interface
 from fuzzeval.engine.guest.values.literals import encode

@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 import ast
-import collections.abc
 import re
-import types
-import typing
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
+from ..inputs.hints.examples import hinted_calls
+from ..inputs.hints.resolve import Hints
+from ..inputs.seeding.written import docstring_calls
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
-from ..values.literals import NotPlain, decode
+from ..values.literals import NotPlain
 from ..values.outcomes import describe
 from ..values.signature import Input, Signature
 from .names import surroundings_used
@@ -67,8 +66,8 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
     for args, kwargs in docstring_calls(task["prompt"] or function.__doc__ or "", entry_point):
         examples.add(args, kwargs)
     if not seeds:
-        for arguments in hinted_calls(function, signature):
-            seeds.add(*signature.call_with(arguments))
+        for args, kwargs in hinted_calls(Hints(function, task["source"])):
+            seeds.add(args, kwargs)
     if not seeds:
         raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
     known = seeds.inputs()
@@ -86,7 +85,7 @@ def written_seeds(task: ReferenceRequest, function: Callable[..., Any]) -> list[
         docstring_calls(task["prompt"], entry_point),
         (call for name in (entry_point, "candidate") for call in docstring_calls(task["base_tests"], name)),
         (Input.read(text).split() for text in task["base_inputs"]),
-        map(signature.call_with, filter(None, hinted_calls(function, signature))),
+        filter(any, hinted_calls(Hints(function, task["preamble"]))),
     ):
         for args, kwargs in () if seeds else calls:
             seeds.add(args, kwargs)
@@ -130,71 +129,3 @@ def record_base_tests(probes: Probes, tests: TestCode, seeds: Seeds) -> None:
     failed, _ = tests.run_on_reference(with_cut_off(), load, recorder)
     if failed and not was_cut_off and not isinstance(failed.error, OutOfSteps):
         raise Unusable(f"the reference fails its own tests, at `{failed.statement}` ({describe(failed.error)})")
-
-
-def docstring_calls(text: str, entry_point: str) -> Iterator[tuple[tuple[Any, ...], dict[str, Any]]]:
-    """The literal arguments of each `entry_point(...)` in the text, with or without a `>>>` before it."""
-    for start in re.finditer(rf"(?<!def )\b{re.escape(entry_point)}\(", text):
-        tail = text[start.start() : start.start() + 2000]
-        for end in re.finditer(r"\)", tail):
-            try:
-                call = ast.parse(tail[: end.end()], mode="eval").body
-            except (SyntaxError, ValueError):
-                continue
-            if isinstance(call, ast.Call):
-                with suppress(ValueError):
-                    args = tuple(decode(ast.unparse(argument)) for argument in call.args)
-                    yield args, {word.arg: decode(ast.unparse(word.value)) for word in call.keywords if word.arg}
-            break
-
-
-def hinted_calls(function: Callable[..., Any], signature: Signature) -> Iterator[dict[str, Any]]:
-    """A few calls made up from the type hints, or else the defaults; none if a parameter has neither."""
-    try:
-        hints = typing.get_type_hints(function)
-    except Exception:
-        hints = {}
-    for variant in range(len(_EXAMPLES[int])):
-        arguments = {}
-        for at, parameter in enumerate(signature.parameters):
-            if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
-                continue
-            try:
-                arguments[parameter.name] = _example(hints[parameter.name], variant + at)
-            except (LookupError, TypeError):
-                if parameter.default is parameter.empty:
-                    return
-                arguments[parameter.name] = parameter.default
-        yield arguments
-
-
-_EXAMPLES: dict[Any, tuple[Any, ...]] = {
-    bool: (True, False),
-    int: (3, 0, 12, -4, 7, 1),
-    float: (1.5, 0.0, -2.25, 10.0),
-    complex: (1 + 2j, 0j),
-    str: ("abc", "", "Hello, world 42", "a b a"),
-    bytes: (b"abc", b"", b"\x00\xff"),
-    type(None): (None,),
-}
-_EXAMPLES[Any] = _EXAMPLES[int]
-
-
-def _example(hint: Any, variant: int) -> Any:
-    if hint in _EXAMPLES:
-        return _EXAMPLES[hint][variant % len(_EXAMPLES[hint])]
-    origin, arguments = typing.get_origin(hint) or hint, typing.get_args(hint) or (int, ...)
-    if origin is typing.Literal:
-        return arguments[variant % len(arguments)]
-    if origin in (typing.Union, types.UnionType):
-        return _example(arguments[variant % len(arguments)], variant // len(arguments))
-    if origin is tuple and arguments[-1] is not ...:
-        return tuple(_example(argument, variant + at) for at, argument in enumerate(arguments))
-    items = [_example(arguments[0], variant + at) for at in range((3, 0, 5, 1)[variant % 4])]
-    if issubclass(origin, collections.abc.Mapping):
-        held = int if arguments[1] is ... else arguments[1]
-        return {key: _example(held, variant + at) for at, key in enumerate(items)}
-    for kind in (list, tuple, set, frozenset):
-        if issubclass(kind, origin):
-            return kind(items)
-    raise LookupError(hint)

@@ -6,9 +6,12 @@ import inspect
 import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping
+from types import FunctionType
 from typing import Any, NamedTuple
 
 from .literals import decode, encode
+
+_MOST_DECORATORS = 10
 
 
 class Input(NamedTuple):
@@ -41,15 +44,54 @@ def call(function: Callable[..., Any], values: tuple[Any, ...], keywords: tuple[
     return function(*args, **kwargs)
 
 
+def declared(function: Any) -> Any:
+    """The function as it is written under its decorators, whether or not they use `functools.wraps`."""
+    for _ in range(_MOST_DECORATORS):
+        function = inspect.unwrap(function)
+        if not (inner := _decorated_by(function)):
+            break
+        function = inner
+    return function
+
+
+def _decorated_by(wrapper: Any) -> Any:
+    """The one function that a closure or a callable object holds, if it passes its own arguments on to it."""
+    if isinstance(wrapper, FunctionType) and wrapper.__closure__:
+        held, own = [*inspect.getclosurevars(wrapper).nonlocals.values()], wrapper.__code__
+    elif isinstance(type(wrapper).__call__, FunctionType):
+        held, own = [*getattr(wrapper, "__dict__", {}).values()], type(wrapper).__call__.__code__
+    else:
+        return None
+    found = [
+        one for one in held if one is not wrapper and (isinstance(one, FunctionType) or hasattr(one, "__wrapped__"))
+    ]
+    if len(found) != 1:
+        return None
+    count = own.co_argcount - (not isinstance(wrapper, FunctionType))
+    is_alike = own.co_flags & inspect.CO_VARARGS or count == len(inspect.signature(declared(found[0])).parameters)
+    return found[0] if is_alike else None
+
+
+def _is_faithful(function: Any) -> bool:
+    """Whether `inspect.signature` finds the parameters as they are written."""
+    return not _decorated_by(inspect.unwrap(function))
+
+
 class Signature:
     """A function's parameters, used to put its calls into one form."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
         try:
-            self._signature: inspect.Signature | None = inspect.signature(function)
+            self._signature: inspect.Signature | None = inspect.signature(
+                function if _is_faithful(function) else declared(function)
+            )
         except (TypeError, ValueError):
             self._signature = None
         self.parameters = list(self._signature.parameters.values()) if self._signature else []
+
+    @property
+    def required(self) -> list[inspect.Parameter]:
+        return [p for p in self.parameters if p.default is p.empty and p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)]
 
     @classmethod
     def of(cls, names: Iterable[str], hints: Mapping[str, str] | None = None) -> Signature:
@@ -76,10 +118,12 @@ class Signature:
             bound.arguments.setdefault(parameter.name, parameter.default)
         return Input.of(bound.args, bound.kwargs)
 
-    def call_with(self, arguments: dict[str, Any]) -> tuple[tuple[Any, ...], dict[str, Any]]:
-        """The call that gives each parameter the value under its name."""
+    def call_with(self, arguments: dict[str, Any], more: Iterable[Any] = ()) -> tuple[tuple[Any, ...], dict[str, Any]]:
+        """The call that gives each parameter the value under its name, and `*args` those of `more`."""
         by_keyword = {p.name for p in self.parameters if p.kind is p.KEYWORD_ONLY}
-        args = tuple(value for name, value in arguments.items() if name not in by_keyword)
+        more = tuple(more)
+        skipped = {p.name: p.default for p in self.parameters if more and p.kind < p.VAR_POSITIONAL}
+        args = (*(value for name, value in (skipped | arguments).items() if name not in by_keyword), *more)
         return args, {name: value for name, value in arguments.items() if name in by_keyword}
 
     def names(self, given: Input) -> list[str]:

@@ -1,0 +1,1 @@
+"""What type hints say about inputs: reading them, making values from them, and keeping shapes inside them."""

@@ -1,0 +1,1 @@
+"""First inputs that do not come from running base tests."""
