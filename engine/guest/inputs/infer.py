@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable
 from itertools import chain
 from typing import Any
 
-from ..values.types import tag_of, type_of
+from ..values.types import data_of, type_of
 from .containers import Collections, Dicts, Records, items_of
 from .numbers import Booleans, Complexes, Floats, Ints
-from .shape import SEEDS, Either, Shape, Tagged
+from .shape import SEEDS, Either, Kind, Shape, Tagged, kind_of
 from .text import Bytes, Strings
 
 _SCALARS: dict[type, Callable[[list[Any]], Shape]] = {bool: Booleans, float: Floats, complex: Complexes, bytes: Bytes}
@@ -22,13 +22,15 @@ def shape_of(samples: list[Any], constants: list[list[str]], *, nested: bool = F
     """`constants` holds the reference's groups of strings, any of which may be a string's whole vocabulary."""
     # A container that the seeds only ever show empty gets small ints.
     samples = samples[:_MOST_SAMPLES] or [0, 1, 2, 5]
-    groups: dict[type, list[Any]] = {}
+    groups: dict[Kind, list[Any]] = {}
     for sample in samples:
-        groups.setdefault(type(sample), []).append(sample)
+        groups.setdefault(kind_of(sample), []).append(sample)
     shapes = {kind: _shape_of_one_type(kind, group, constants, nested) for kind, group in groups.items()}
     if len(shapes) == 1:
-        return shapes[type(samples[0])]
+        return shapes[kind_of(samples[0])]
     either = Either(samples, shapes)
+    if any(isinstance(kind, str) for kind in shapes):
+        return either
     if len(shapes) > 3 or (nested and len(shapes.keys() - {float}) > 1 and not shapes.keys() & {list, tuple}):
         # Where the seeds mix types freely, others are plausible too. Programs most often mishandle a bool.
         for others in ([True, False], [None], [0.5, 2.0, 99.5], ["a", "7"], [1, 3]):
@@ -36,16 +38,16 @@ def shape_of(samples: list[Any], constants: list[list[str]], *, nested: bool = F
     return either
 
 
-def _shape_of_one_type(kind: type, samples: list[Any], constants: list[list[str]], nested: bool) -> Shape:
+def _shape_of_one_type(kind: Kind, samples: list[Any], constants: list[list[str]], nested: bool) -> Shape:
     def inner(values: Iterable[Any]) -> Shape:
         return shape_of(list(values), constants, nested=True)
 
+    if isinstance(kind, str):
+        return Tagged(samples, type_of(kind).shape(list(map(data_of, samples)), inner))
     if kind is int or kind is str:
         return Ints(samples, nested=nested) if kind is int else Strings(samples, constants)
     if kind in _SCALARS:
         return _SCALARS[kind](samples)
-    if (tag := tag_of(samples[0])) and all(tag_of(sample) == tag for sample in samples):
-        return Tagged(samples, tag, type_of(tag).shape([sample[tag] for sample in samples], inner))
     if kind is dict:
         return Dicts(samples, inner(chain(*samples)), inner(chain(*map(dict.values, samples))))
     if kind not in (list, tuple, set, frozenset):
@@ -77,7 +79,7 @@ def _is_square(samples: list[Any]) -> bool:
 
 def _is_grid(samples: list[Any], rows: list[Any]) -> bool:
     """Rows of one length within each sample, unless they are records such as pairs."""
-    if {type(row) for row in rows} not in ({list}, {tuple}) or sum(len(sample) > 1 for sample in samples) < 2:
+    if set(map(kind_of, rows)) not in ({list}, {tuple}) or sum(len(sample) > 1 for sample in samples) < 2:
         return False
     even = all(len(set(map(len, sample))) <= 1 for sample in samples)
     return even and (_is_square(samples) or not _is_record(rows, nested=True))

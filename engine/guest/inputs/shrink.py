@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice, zip_longest
 from typing import Any
 
-from ..values.types import tag_of
+from ..values.types import data_of, retagged, tag_of, type_of
 from .containers import items_of
 
 _SEQUENCES = (list, tuple, str, bytes)
@@ -53,7 +53,10 @@ def _smaller(value: Any) -> Iterator[Any]:
     elif kind in (str, bytes):
         yield from (value[:start] + value[end:] for start, end in _cuts(len(value)))
     elif tag := tag_of(value):
-        yield from ({tag: data} for data in _smaller(value[tag]))
+        own = getattr(type_of(tag), "smaller", None)
+        yield from (
+            retagged(value, data) for data in (own(data_of(value), _smaller) if own else _smaller(data_of(value)))
+        )
     elif kind in (list, tuple, set, frozenset, dict):
         items = list(value.items()) if kind is dict else items_of(value)
         yield from (kind(items[:start] + items[end:]) for start, end in _cuts(len(items)))

@@ -2,7 +2,7 @@
 
 The text is a Python literal. Sets are sorted, infinity is `1e999`, huge ints are hex and subclasses are written as
 their plain type. The only calls are `set()`, `frozenset({...})` and `float('nan')`. A value of a type that `types`
-registers is written as its tagged dict.
+registers is written as its tagged dict, or as a tagged pair where it must be hashable.
 """
 
 from __future__ import annotations
@@ -17,12 +17,14 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from .types import TAG, tagged
+from .types import tagged
+from .types.base import NotPlain as NotPlain
 
 MAX_DEPTH = 90  # Python's parser refuses literals nested much deeper than 100.
 MAX_CHARS = 1 << 24
 _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert to and from decimal text.
 
+_PLAIN = frozenset((type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset))
 _LONG_TEXT = 4000  # Anything shorter holds no int that has to be written in hex.
 _TUPLE_KEY, _INT_KEYS = "#tuple", "#ints"  # Mark the JSON objects that stand for tuples, and for dicts with int keys.
 
@@ -35,22 +37,22 @@ _split_at_int_keys = re.compile(r"(?<=[{ ])(-?\d+)(?=:)").split
 _brackets = re.compile(r"[][{}]").findall
 
 
-class NotPlain(ValueError):
-    """The value has no literal. The message says which part of it is to blame."""
-
-
 class TooLarge(NotPlain):
     """The value's text would pass the size limit."""
 
 
-def encode(value: Any, limit: int = MAX_CHARS) -> str:
-    """Write a value as a literal of at most `limit` characters, without running any of its own methods."""
+def encode(value: Any, limit: int = MAX_CHARS, *, as_input: bool = False) -> str:
+    """Write a value as a literal of at most `limit` characters, without running any of its own methods.
+
+    In an input, a named tuple, an IntEnum or the like keeps its registered type, since a program may rely on that.
+    In an output it is written as the plain value that it equals.
+    """
     kind = type(value)
     if kind is bool or value is None or (kind is int and value.bit_length() < 64):
         return repr(value)
     text = repr(value) if kind is str and len(value) <= limit else _trusted_repr(value, limit)
     if text is None:
-        text = _Writer(limit).write(value, 0)
+        text = _Writer(limit, as_input).write(value, 0)
     if len(text) > limit:
         raise TooLarge(f"a value of over {limit:,} characters")
     return text
@@ -97,13 +99,17 @@ def _may_be_too_deep(text: str) -> bool:
 
 
 class _Writer:
-    def __init__(self, limit: int) -> None:
+    def __init__(self, limit: int, as_input: bool = False) -> None:
         self.limit = self.room = limit
+        self._as_input = as_input
+        self._key_of = ""  # the type of the set item or the key that is being written
 
     def write(self, value: Any, depth: int) -> str:
         if depth > MAX_DEPTH:
             raise NotPlain("a value that contains itself or is nested too deeply")
         kind = type(value)
+        if self._as_input and kind not in _PLAIN and (plain := tagged(value)):
+            return self._tagged(plain, depth)
         text = _scalar(value, kind)
         self.room -= 1 if text is None else len(text)
         if self.room < 0:
@@ -114,12 +120,17 @@ class _Writer:
         return [self.write(item, depth) for item in items]
 
     def _key(self, value: Any, depth: int) -> str:
+        outer, self._key_of = self._key_of, self._key_of or type(value).__name__
         text = self.write(value, depth)
-        if f"{{'{TAG}" in text and not isinstance(value, str):  # A tagged dict could not be read back as a key.
-            raise NotPlain(f"a {type(value).__name__} object in a set or as a key")
+        self._key_of = outer
         return text
 
+    def _tagged(self, plain: dict[str, Any], depth: int) -> str:
+        return self.write(next(iter(plain.items())) if self._key_of else plain, depth)
+
     def _container(self, value: Any, kind: type, depth: int) -> str:
+        if self._key_of and issubclass(kind, list | dict | set):
+            raise NotPlain(f"a {self._key_of} object in a set or as a key")
         if issubclass(kind, list):
             return f"[{', '.join(self._items(list.__iter__(value), depth))}]"
         if issubclass(kind, tuple):
@@ -136,7 +147,7 @@ class _Writer:
         if numpy and issubclass(kind, numpy.generic):
             return self.write(numpy.generic.item(value), depth)
         if plain := tagged(value):
-            return self.write(plain, depth)
+            return self._tagged(plain, depth)
         raise NotPlain(f"a {kind.__name__} object")
 
 

@@ -34,9 +34,9 @@ class Input(NamedTuple):
 
     def texts(self) -> tuple[str, str]:
         if not self.keywords:
-            return encode(self.values), ""
+            return encode(self.values, as_input=True), ""
         args, kwargs = self.split()
-        return encode(args), encode(kwargs)
+        return encode(args, as_input=True), encode(kwargs, as_input=True)
 
 
 def call(function: Callable[..., Any], values: tuple[Any, ...], keywords: tuple[str, ...]) -> Any:

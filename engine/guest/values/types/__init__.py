@@ -1,62 +1,89 @@
 """Values that are not plain data, but can be written as such. Each type is a module here.
 
-Outside a call, such a value is a dict with one key, as in `{'$type:date': (2024, 2, 29)}`. That form is what is
-stored, mutated, compared, shrunk, shown and exported. It becomes an object only in the process that makes the call.
+Outside a call, such a value is a dict with one key, as in `{'$type:date': (2024, 2, 29)}`. As an item of a set or a
+key of a dict it is a pair, `('$type:date', (2024, 2, 29))`. That form is what is stored, mutated, compared and shrunk.
+It becomes an object only in the process that makes the call.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from importlib import import_module
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-_Shape = TypeVar("_Shape")
+from .base import Example, ValueType
+
 TAG = "$type:"
 
-
-class ValueType(Protocol):
-    """How one type is written as plain data and read back. A module with these three functions is one."""
-
-    def to_plain(self, value: object) -> Any:
-        """None if the value is of another type. It must not run methods that a program could have overridden."""
-
-    def from_plain(self, data: Any, module: dict[str, Any]) -> object:
-        """`module` holds the names of the program that gets the value. Raises if no value has this data."""
-
-    def shape(self, samples: list[Any], infer: Callable[[list[Any]], _Shape]) -> _Shape:
-        """The shape that mutates data like the samples. `infer` gives the usual one for any plain data."""
+# By the name that follows the tag. "module:NAME" is an object in a module that holds several types.
+# The first type that takes a value, a hint or an expression has it.
+_MODULES = {
+    "date": "dates",
+    "iterator": "iterators",
+}
 
 
-_MODULES = {"date": "dates", "iterator": "iterators"}  # by the name that follows the tag
-VALUE_TYPES: dict[str, ValueType] = {name: import_module(f".{module}", __name__) for name, module in _MODULES.items()}
+def _load(place: str) -> Any:
+    module, _, name = place.partition(":")
+    loaded = import_module(f".{module}", __name__)
+    return getattr(loaded, name) if name else loaded
+
+
+VALUE_TYPES: dict[str, ValueType] = {TAG + name: _load(place) for name, place in _MODULES.items()}  # by tag
 
 
 def tagged(value: object) -> dict[str, Any] | None:
     """The value as plain data. None unless it is of a registered type."""
-    for name, value_type in VALUE_TYPES.items():
+    for tag, value_type in VALUE_TYPES.items():
         if (data := value_type.to_plain(value)) is not None:
-            return {TAG + name: data}
+            return {tag: data}
     return None
 
 
-def tag_of(value: object) -> str:
-    """The one key of a dict that stands for a value of a registered type. Empty for any other value."""
-    if type(value) is dict and len(value) == 1:
+def examples_for(hint: Any, example: Example) -> list[Any] | None:
+    """Objects for a resolved annotation. None unless it names a registered type."""
+    for value_type in VALUE_TYPES.values():
+        if (found := value_type.examples(hint, example)) is not None:
+            return found
+    return None
+
+
+def tag_of(value: Any) -> str:
+    """The tag of a dict or a pair that stands for a value of a registered type. Empty for any other value."""
+    kind = type(value)
+    if (kind is dict and len(value) == 1) or (kind is tuple and len(value) == 2):
         key = next(iter(value))
-        if type(key) is str and key.startswith(TAG) and key.removeprefix(TAG) in VALUE_TYPES:
+        if type(key) is str and key in VALUE_TYPES:
             return key
     return ""
 
 
 def type_of(tag: str) -> ValueType:
-    return VALUE_TYPES[tag.removeprefix(TAG)]
+    return VALUE_TYPES[tag]
+
+
+def data_of(value: Any) -> Any:
+    """What is under a tagged value's tag."""
+    return value[1] if type(value) is tuple else next(iter(value.values()))
+
+
+def retagged(value: Any, data: Any) -> Any:
+    """A tagged value like this one, with other data."""
+    return (value[0], data) if type(value) is tuple else dict.fromkeys(value, data)
+
+
+def length_of(value: Any) -> int | None:
+    """The number of items in a tagged value. None unless it is a collection."""
+    length = getattr(VALUE_TYPES.get(tag_of(value)), "length", None)
+    return length(data_of(value)) if length else None
 
 
 def with_objects(value: Any, module: dict[str, Any]) -> Any:
-    """A copy of plain data in which each tagged dict is the object that it stands for."""
+    """A copy of plain data in which each tagged value is the object that it stands for."""
     kind = type(value)
-    if kind is list or kind is tuple:
-        return kind([with_objects(item, module) for item in value])
+    if kind not in (list, tuple, dict, set, frozenset):
+        return value
     if tag := tag_of(value):
-        return type_of(tag).from_plain(with_objects(value[tag], module), module)
-    return {key: with_objects(item, module) for key, item in value.items()} if kind is dict else value
+        return type_of(tag).from_plain(with_objects(data_of(value), module), module)
+    if kind is dict:
+        return {with_objects(key, module): with_objects(item, module) for key, item in value.items()}
+    return kind([with_objects(item, module) for item in value])

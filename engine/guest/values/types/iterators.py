@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+import ast
+from collections.abc import Iterator
+from typing import Any
 
-_Shape = TypeVar("_Shape")
+from ..shape import Shape
+from .base import Example, Infer, Read, Write, call_parts, call_text
 
 
 class _Items:
@@ -32,5 +34,21 @@ def from_plain(data: Any, module: dict[str, Any]) -> object:
     return _Items(data)
 
 
-def shape(samples: list[Any], infer: Callable[[list[Any]], _Shape]) -> _Shape:
+def shape(samples: list[Any], infer: Infer) -> Shape:
     return infer(samples)
+
+
+def examples(hint: Any, example: Example) -> None:
+    """A list serves wherever an iterable is asked for."""
+
+
+def write(data: Any, write: Write) -> str:
+    return call_text("iter", write, [data])
+
+
+def read(node: ast.expr, read: Read) -> list[Any] | None:
+    parts = call_parts(node, read, "iter")
+    return parts and list(*parts[0], **parts[1])
+
+
+length = len
