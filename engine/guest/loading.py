@@ -15,6 +15,7 @@ from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from .invokers import bind
+from .packages import Package, run_program, use_package
 from .values.outcomes import describe
 from .values.results import completing
 
@@ -45,8 +46,9 @@ def _syntax_fault(error: Exception) -> str:
     return f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) and error.lineno else str(error)
 
 
-def use_prelude(source: str) -> None:
-    """From now on, run this code first in each new module. A jailed process only ever serves one task."""
+def use_prelude(source: str, package: Package) -> None:
+    """From now on, run this code first in each new module, among these files. A process serves only one task."""
+    use_package(package)
     _preludes[:] = [source] if source else []
 
 
@@ -67,7 +69,7 @@ def load(code: types.CodeType, names: dict[str, Any] | None = None, name: str = 
     """Run code as a new module."""
     space = new_module(name)
     space.update(names or {})
-    exec(code, space)
+    run_program(code, space)
     return space
 
 

@@ -9,6 +9,8 @@ from __future__ import annotations
 from enum import StrEnum
 from typing import Any, NamedTuple, NotRequired, Protocol, TypedDict
 
+from .packages import Package
+
 Texts = tuple[str, str]  # an input: its positional arguments, and its keyword-only ones or ""
 Heat = list[tuple[int, int]]  # lines, each with the steps that were spent on it
 Variables = dict[str, str]
@@ -61,6 +63,7 @@ class ReferenceRequest(TypedDict):
 
     source: str
     prelude: str
+    package: Package
     entry_point: str
     prompt: str
     preamble: str
@@ -132,6 +135,7 @@ class ProgramRequest(TypedDict):
 
     source: str
     prelude: str
+    package: Package
     entry_point: str
     explain: bool
     pinned: tuple[str, ...]  # the causes of flakiness that a decision holds still
@@ -178,6 +182,7 @@ class TrialRequest(TypedDict):
 
     source: str
     prelude: str
+    package: Package
     entry_point: str
     inputs: list[Texts]
     parts: tuple[Any, ...]

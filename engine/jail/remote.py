@@ -42,6 +42,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
     return {
         "source": task.reference,
         "prelude": task.prelude,
+        "package": task.package,
         "entry_point": task.entry_point,
         "prompt": task.prompt,
         "preamble": task.preamble,

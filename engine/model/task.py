@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from fuzzeval.engine.guest.packages import Package
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
@@ -80,6 +82,16 @@ class Harness:
 
 
 @dataclass(frozen=True, slots=True)
+class FoundTest:
+    """A test in the user's own project. It is one of a task's base tests only if the reference passes it in a jail."""
+
+    label: str  # "tests/test_prices.py::test_postage"
+    support: tuple[str, ...]  # the imports, fixtures and helpers that it needs
+    code: str
+    needs_pytest: bool = False
+
+
+@dataclass(frozen=True, slots=True)
 class Task:
     """A statement, a reference, an entry point and the source's own base tests."""
 
@@ -99,6 +111,9 @@ class Task:
     imported: ImportedSuite | None = None
     prelude: str = ""  # code that comes before the reference and every program, and whose names they see
     examples: str = ""  # the statement's examples as test code. They add seeds, or else are the base tests
+    module_path: str = ""  # for the user's own code, where a program stands among `files`: "shop/prices.py"
+    files: tuple[tuple[str, str], ...] = ()  # the path and text of each file that the module imports or reads
+    found_tests: tuple[FoundTest, ...] = ()  # what `base_tests` was made of
     harness: Harness | None = None  # None for a Python function that FuzzEval calls itself
     decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
@@ -137,6 +152,22 @@ class Task:
     def with_harness(self, **changes: Any) -> Task:
         assert self.harness is not None
         return replace(self, harness=replace(self.harness, **changes))
+
+    @property
+    def package(self) -> Package:
+        return self.module_path, self.files
+
+    def with_found_tests(self, tests: Sequence[FoundTest]) -> Task:
+        """With these as its base tests, which run under pytest if any of them needs it."""
+        parts: dict[object, str] = {}
+        for at, test in enumerate(tests):
+            parts |= {code: code for code in test.support} | {at: test.code}
+        return replace(
+            self,
+            found_tests=tuple(tests),
+            base_tests="".join(part.strip("\n") + "\n" for part in parts.values()),
+            harness=Harness("python", Style.UNIT) if any(test.needs_pytest for test in tests) else None,
+        )
 
     def decided(self, decision: Decision) -> Task:
         """The task as the engine is to see it. Call it on the task as its source gave it."""

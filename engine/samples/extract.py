@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from fuzzeval.engine.files.text import unix_lines
+from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.model.task import Style, Task
-from fuzzeval.engine.samples import programs
+from fuzzeval.engine.samples import programs, splicing
 from fuzzeval.engine.samples.fences import ReplyBlock, blocks_in, without_excerpts
 from fuzzeval.engine.samples.indents import at_the_margin, realigned
 from fuzzeval.engine.samples.needs import NeededStatements
@@ -79,6 +80,8 @@ def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str, is
 
 def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Extracted:
     """`language` is what the sample's row says, for a task that takes any."""
+    if task.module_path and task.reference:
+        return _for_own_module(task, text, is_completion)
     is_unit = bool((task.language, task.style) == ("python", Style.UNIT) and task.preamble)
     if task.runs_as_process and not (
         is_unit and re.search(rf"(?m)^def {re.escape(task.entry_point)}\(", task.preamble)
@@ -89,7 +92,23 @@ def extract(task: Task, text: str, is_completion: bool, language: str = "") -> E
             text, more = programs.find(task, text, is_completion, language)
             notes += more
         return _program(text, *notes)
-    prompt = _prompt(task.entry_point, task.preamble, task.reference, task.base_tests, is_unit)
+    return _python_program(
+        _prompt(task.entry_point, task.preamble, task.reference, task.base_tests, is_unit), text, is_completion
+    )
+
+
+def _for_own_module(task: Task, text: str, is_completion: bool) -> Extracted:
+    """The module offers what the program lacks, so the prompt need not."""
+    names = frozenset(Globals.of(task.reference).bound)
+    name = task.entry_point.partition(".")[0]
+    name = "Solution" if name not in names and "Solution" in names else name
+    opening = _prompt(name, task.preamble, "", "", False).opening
+    found = _python_program(_Prompt(name, opening, (), names), text, is_completion)
+    whole = splicing.in_module(task, found.source, name)
+    return found if whole.strip() == found.source.strip() else _program(whole, found.note, splicing.NOTE)
+
+
+def _python_program(prompt: _Prompt, text: str, is_completion: bool) -> Extracted:
     text = unix_lines(text).removeprefix("\ufeff")
     if len(text) > 10 * _MOST_CHARS:
         return _program(prompt.opening + text if is_completion else text, "too long to search")

@@ -6,11 +6,11 @@ import ast
 import re
 import symtable
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.source.python import bound_names, parse
 
 _NEXT = r"\n(?=[^\s#)\]}])(?!(?:else|finally)\s*:|(?:elif|except)\b)"
 _NEXT_STATEMENT = re.compile(_NEXT)
@@ -57,7 +57,7 @@ class Statement:
         """The global names that it sets. A star import gives "*"."""
         if not self.nodes:
             return frozenset(_DEFINES.findall(self.text)[:1])
-        return frozenset(_bound_by(list(self.nodes)))
+        return frozenset(bound_names(*self.nodes))
 
     @cached_property
     def uses(self) -> frozenset[str]:
@@ -85,22 +85,6 @@ def _is_placeholder(node: ast.stmt) -> bool:
     if isinstance(node, ast.Raise):
         return getattr(getattr(node.exc, "func", node.exc), "id", "") == "NotImplementedError"
     return isinstance(node, ast.Pass) or (isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant))
-
-
-def _bound_by(nodes: list[ast.AST]) -> Iterator[str]:
-    while nodes:
-        node = nodes.pop()
-        if isinstance(node, _DEFINITIONS):
-            yield node.name
-        elif isinstance(node, ast.alias):
-            yield node.asname or node.name.partition(".")[0]
-        elif isinstance(node, ast.Name):
-            if not isinstance(node.ctx, ast.Load):
-                yield node.id
-        elif isinstance(node, ast.Assign):
-            nodes.extend(node.targets)
-        elif not isinstance(node, ast.Expr | ast.Assert | ast.comprehension):
-            nodes.extend(ast.iter_child_nodes(node))
 
 
 def split(text: str) -> list[Statement]:

@@ -29,6 +29,30 @@ def names_in(*nodes: ast.AST) -> set[str]:
     return {child.id for node in nodes for child in ast.walk(node) if isinstance(child, ast.Name)}
 
 
+def bound_names(*statements: ast.AST) -> set[str]:
+    """The names that statements set in their own scope. A star import gives "*"."""
+    names, nodes = set(), list(statements)
+    while nodes:
+        node = nodes.pop()
+        if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
+            names.add(node.name)
+        elif isinstance(node, ast.alias):
+            names.add(node.asname or node.name.partition(".")[0])
+        elif isinstance(node, ast.Name):
+            if not isinstance(node.ctx, ast.Load):
+                names.add(node.id)
+        elif isinstance(node, ast.Assign):
+            nodes.extend(node.targets)
+        elif not isinstance(node, ast.Expr | ast.Assert | ast.comprehension):
+            nodes.extend(ast.iter_child_nodes(node))
+    return names
+
+
+def first_line(node: ast.stmt) -> int:
+    """Decorators count."""
+    return min(part.lineno for part in [node, *getattr(node, "decorator_list", ())])
+
+
 def called_name(node: ast.AST) -> str | None:
     return node.func.id if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) else None
 

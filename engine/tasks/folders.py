@@ -11,11 +11,12 @@ from fuzzeval.engine.files import BadRecord, limits
 from fuzzeval.engine.files.names import TEXT_TABLES, file_name
 from fuzzeval.engine.files.shards import is_saved_dataset
 from fuzzeval.engine.tasks import rows
-from fuzzeval.engine.tasks.formats import modules
 from fuzzeval.engine.tasks.formats.entries import TaskEntry
+from fuzzeval.engine.tasks.formats.modules import entries as modules
+from fuzzeval.engine.tasks.formats.modules.carried import is_test_file
 
 _TOOL_FOLDERS = ("__pycache__", "node_modules", "site-packages")
-_TOOL_MODULES = ("conftest.py", "setup.py", "noxfile.py", "__main__.py")
+_TOOL_MODULES = ("setup.py", "noxfile.py", "__main__.py")
 
 
 def read_entries(folder: str) -> Iterator[TaskEntry | BadRecord]:
@@ -43,11 +44,11 @@ def _belongs_to_a_tool(parent: str, name: str) -> bool:
 
 
 def _read_file(path: str, folder: str) -> list[TaskEntry | BadRecord]:
-    name = os.path.basename(path).lower()
-    if name.endswith(".py"):
-        if name in _TOOL_MODULES or name.startswith("test_") or name.endswith("_test.py"):
+    *within, name = Path(os.path.relpath(path, folder).lower()).parts
+    if name.endswith(modules.SUFFIXES):
+        if name in _TOOL_MODULES or is_test_file(name) or not {"tests", "test"}.isdisjoint(within):
             return []
-        return [*modules.read_entries(path, os.path.relpath(path, folder)[: -len(".py")])]
+        return [*modules.read_entries(path, modules.label_of(path, folder))]
     kind = file_name(path).format
     if kind is None:
         return []
@@ -62,8 +63,10 @@ def _read_file(path: str, folder: str) -> list[TaskEntry | BadRecord]:
             raise
     if _has_a_task(entries):
         return entries
-    # A samples or settings file gets one message, not one for each row. A CSV file is most often a program's data.
-    return [] if kind in TEXT_TABLES else entries[:1]
+    # A samples or settings file gets one message, not one for each row. A CSV or package file is a program's data.
+    above = Path(path).parents[: len(within) + 1]
+    is_in_package = "tests" in within or any((one / "__init__.py").is_file() for one in above)
+    return [] if kind in TEXT_TABLES or is_in_package else entries[:1]
 
 
 def _has_a_task(entries: list[TaskEntry | BadRecord]) -> bool:

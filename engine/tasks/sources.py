@@ -14,8 +14,9 @@ from fuzzeval.engine.files import BadRecord, limits
 from fuzzeval.engine.model.task import Task, task_key
 from fuzzeval.engine.tasks import demo, folders, rows
 from fuzzeval.engine.tasks.downloads import BENCHMARKS, OnDownload, locate
-from fuzzeval.engine.tasks.formats import mbpp, modules
+from fuzzeval.engine.tasks.formats import mbpp
 from fuzzeval.engine.tasks.formats.entries import BadRow, TaskEntry
+from fuzzeval.engine.tasks.formats.modules import entries as modules
 from fuzzeval.engine.tasks.spool import Fetched, Spool
 
 NAMES = ("demo", *BENCHMARKS)
@@ -62,7 +63,7 @@ def _read_source(source: str, on_download: OnDownload | None) -> Iterable[TaskEn
     base, colon, suffix = source.rpartition(":")
     if not colon or os.path.exists(os.path.expanduser(source)):
         return _read_whole(source, on_download)
-    if base.lower().endswith(".py"):
+    if base.lower().endswith(modules.SUFFIXES):
         return _read_module(os.path.expanduser(base), suffix.strip())
     if "://" in source:
         raise InputError(f"{source} is a web address. Download the file and give its path.")
@@ -98,16 +99,16 @@ def _read_whole(source: str, on_download: OnDownload | None) -> Iterable[TaskEnt
         return rows.read_file(file, file.name)
     if os.path.isdir(path):
         return folders.read_entries(path)
-    if path.lower().endswith(".py"):
-        return _read_module(path, None)
+    if path.lower().endswith(modules.SUFFIXES):
+        return _read_module(path, "")
     return rows.read_file(path, path)
 
 
-def _read_module(path: str, function: str | None) -> list[TaskEntry]:
+def _read_module(path: str, wanted: str) -> list[TaskEntry]:
     _require(path)
-    entries = modules.read_entries(path, os.path.basename(path)[: -len(".py")], function)
+    entries = modules.read_entries(path, modules.label_of(path, os.path.dirname(path)), wanted)
     if not entries:
-        raise InputError(f"{path} has no public top-level function. Add one, or name a private one as {path}:_name.")
+        raise InputError(f"{path} has no public function or class. Add one, or name a private one as {path}:_name.")
     return entries
 
 

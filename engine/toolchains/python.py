@@ -6,6 +6,7 @@ to be linted.
 
 from __future__ import annotations
 
+import json
 import os
 import re
 import shutil
@@ -90,9 +91,13 @@ class Python(Language):
 
     def companions(self, submission: Submission) -> dict[str, str]:
         task = submission.task
-        return (
-            {"test_solution.py": task.base_tests, "prelude.txt": task.prelude} if submission.style is Style.UNIT else {}
-        )
+        if submission.style is not Style.UNIT:
+            return {}
+        return {
+            "test_solution.py": task.base_tests,
+            "prelude.txt": task.prelude,
+            "package.txt": json.dumps(task.package),
+        }
 
     def command(self, submission: Submission, mode: Mode) -> Command:
         if submission.style is Style.UNIT:

@@ -73,6 +73,7 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
             "private": private,
             "entry_point": task.entry_point,
             "prelude": task.prelude,
+            "package": task.package,
             "base_tests": task.base_tests,
             "pytest_s": task.run_limit_s,
             "idle_programs": [] if surely_checks(task.base_tests, "python", task.entry_point) else idle,

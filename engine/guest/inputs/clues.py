@@ -62,15 +62,3 @@ def blind_spots(tree: ast.Module) -> frozenset[str]:
 
 def _parts(node: ast.AST | None) -> list[ast.AST]:
     return list(ast.walk(node)) if node else []
-
-
-def unreachable_lines(tree: ast.Module, entry_point: str) -> set[int]:
-    """The lines of top-level functions that neither the entry point nor the module's other code can lead to."""
-    idle = [node for node in tree.body if isinstance(node, ast.FunctionDef) and not node.decorator_list]
-    waiting: list[ast.AST] = [node for node in tree.body if node not in idle]
-    named = {entry_point}
-    while waiting := waiting + [node for node in idle if node.name in named]:
-        idle = [node for node in idle if node.name not in named]
-        named |= {node.id for root in waiting for node in ast.walk(root) if isinstance(node, ast.Name)}
-        waiting = []
-    return {line for node in idle for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)}

@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from ..packages import carried_code
+
 _may_be_random = re.compile(r"\b(u?random|secrets|uuid)\b").search
 _may_read_clock = re.compile(r"\b(import|from)\b[^\n]*\b(time|datetime|timeit)\b").search
 
@@ -32,7 +34,7 @@ class Ambient:
 
     def __init__(self, source: str, random_variant: int = 0, clock_variant: int = 0) -> None:
         self._random_variant, self._clock_variant = random_variant, clock_variant
-        self.factors = factors_of(source)
+        self.factors = factors_of(source + carried_code())
         self._entropy = random.Random(0)
         self._now_ns = 0
         if "random" in self.factors:

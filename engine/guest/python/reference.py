@@ -13,6 +13,7 @@ from ..coverage.probes import Probes
 from ..coverage.rounding import decides
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
+from ..inputs.reach import reachable_part
 from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
@@ -47,14 +48,16 @@ class InstrumentedReference(Rules):
 
     def __init__(self, task: ReferenceRequest, ambient: Ambient) -> None:
         tree = parse(task["source"], "the reference")
-        use_prelude(task["prelude"])
+        use_prelude(task["prelude"], task["package"])
         super().__init__(task)
         self._ambient = ambient
         self._truthy: bool = task["truthy"]
         self._recorder = Recorder(Parts(*task["parts"]))
-        self.constants = constants_of(tree)
-        self._clues = string_groups(tree), zero_cases(tree), blind_spots(tree)
-        raises = (node.exc for node in ast.walk(tree) if isinstance(node, ast.Raise) and node.exc)
+        # All of a benchmark's solution is about its one task, but a user's module has other things in it.
+        part = reachable_part(tree, task["entry_point"]) if task["package"][0] else tree
+        self.constants = constants_of(part)
+        self._clues = string_groups(part), zero_cases(part), blind_spots(part)
+        raises = (node.exc for node in ast.walk(part) if isinstance(node, ast.Raise) and node.exc)
         self._raises = Counter(ast.unparse(getattr(one, "func", one)) for one in raises)
         self.probes = Probes(tree, task["entry_point"])
         self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from ..coverage import guards
 from ..coverage.probes import UNHURRIED_STEPS, OutOfSteps
 from ..coverage.step_counter import StepCounter, with_step_counts
-from ..inputs.clues import unreachable_lines
+from ..inputs.reach import unreachable_lines
 from ..loading import Function, build, load_reference, parse
 from ..protocols import SearchRequest
 from ..python.ambient import Ambient

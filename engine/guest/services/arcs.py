@@ -9,7 +9,7 @@ import coverage
 from coverage.parser import PythonParser
 from coverage.python import PythonFileReporter
 
-from ..inputs.clues import unreachable_lines
+from ..inputs.reach import unreachable_lines
 from ..loading import build, load_reference, parse, silence, use_prelude
 from ..protocols import Link
 from ..python.ambient import Ambient
@@ -38,8 +38,8 @@ _TRACER = _warm_tracer()
 
 def serve(link: Link) -> None:
     """Answer the task with its structure, then each list of inputs with the arcs that each one took."""
-    source, prelude, entry_point = link.receive()
-    use_prelude(prelude)
+    source, prelude, package, entry_point = link.receive()
+    use_prelude(prelude, package)
     silence()
     path = os.path.abspath(_FILE)
     with open(path, "w", encoding="utf-8") as file:

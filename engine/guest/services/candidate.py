@@ -32,6 +32,7 @@ from ..base_tests.running import TestCode
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..invokers import bind
 from ..loading import Unusable, build, new_module, parse, use_prelude
+from ..packages import run_program
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
 from ..values.calls import Recorder, arguments_of
@@ -62,7 +63,7 @@ def _verdict_of(error: BaseException) -> str:
 class _Program:
     def __init__(self, link: Link, given: ProgramRequest) -> None:
         self._link, self._given = link, given
-        use_prelude(given["prelude"])
+        use_prelude(given["prelude"], given["package"])
         self._meter = StepCounter(given["total_steps"], self._run_out) if given["total_steps"] else None
         self._space: dict[str, Any] = {}
         factors = [factor for factor in given["pinned"] if factor != "state"]
@@ -93,7 +94,7 @@ class _Program:
             self._space = new_module("candidate")
             if self._meter:
                 self._meter.refill(self._space, None)
-            exec(code, self._space)
+            run_program(code, self._space)
             self._function = bind(self._space, entry_point)
         except BaseException as error:
             raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None

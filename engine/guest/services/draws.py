@@ -107,7 +107,7 @@ def _for_python(link: Link, task: DrawRequest) -> _Generator:
 def _for_python_inputs(task: DrawRequest) -> _Generator:
     """From the calls that are spelt out, for a task that may have no reference."""
     function = None
-    use_prelude(task["prelude"])
+    use_prelude(task["prelude"], task["package"])
     with suppress(Exception):
         function = bind(load(build(task["preamble"], "the prompt")), task["entry_point"])
     function = function or (lambda *args, **kwargs: None)

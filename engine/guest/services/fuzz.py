@@ -13,6 +13,7 @@ from time import monotonic  # bound before the clock is pinned
 
 from ..base_tests.seeds import NoSeeds, find_seeds
 from ..loading import Unusable, allow_memory, silence
+from ..packages import use_package
 from ..protocols import Link, SearchFinds, SearchNews, SearchReport, SearchRequest
 from ..python.ambient import Ambient
 from ..python.reference import SEED_DEPTH, InstrumentedReference
@@ -28,6 +29,7 @@ def serve(link: Link) -> None:
     silence()
     gc.set_threshold(20_000)  # The finds are many and long-lived, and hold no cycles.
     sys.setrecursionlimit(SEED_DEPTH)
+    use_package(task["package"])
     ambient = Ambient(task["source"])
     try:
         executor = InstrumentedReference(task, ambient)

@@ -14,6 +14,7 @@ from typing import Any
 
 import pytest
 
+from .. import packages
 from ..base_tests.running import TestCode
 from ..loading import Unusable
 from ..protocols import Link
@@ -30,7 +31,9 @@ _UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler
 _LOAD_PROGRAM = """\
 __import__("sys").modules.update(dict.fromkeys(("solution", "__main__"), __import__("sys").modules[__name__]))
 exec(compile(open("prelude.txt", "rb").read(), "<prelude>", "exec", dont_inherit=True), globals())
-exec(compile(open({0!r}, "rb").read(), {0!r}, "exec", dont_inherit=True), globals())
+__import__("sys").modules[{1!r}].run_program(
+    compile(open({0!r}, "rb").read(), {0!r}, "exec", dont_inherit=True), globals()
+)
 """
 
 
@@ -63,13 +66,14 @@ def _prepare_tests(path: str, entry_point: str, private: list[str]) -> None:
         body = tests.guarded(program_file).body
         first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in body)
         first += 1 if first and ast.get_docstring(tests.tree) is not None else 0
-        body[first:first] = ast.parse(_LOAD_PROGRAM.format(program_file)).body
+        body[first:first] = ast.parse(_LOAD_PROGRAM.format(program_file, packages.__name__)).body
         Path(path).write_text(ast.unparse(ast.Module(body, [])), "utf-8")
 
 
 def _run_pytest(arguments: list[str]) -> int:
     """The arguments are the tests' file, the entry point, and the names that the tests keep for themselves."""
     path, entry_point, *private = arguments
+    packages.use_package(json.loads(Path("package.txt").read_bytes()))
     _prepare_tests(path, entry_point, private)
     token = os.environ.pop("FUZZEVAL_TOKEN")
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"

@@ -31,7 +31,7 @@ class ReferenceService(ReferenceCalls):
 
     def __init__(self, link: Link, task: ReferenceRequest) -> None:
         self._link, self._task = link, task
-        use_prelude(task["prelude"])
+        use_prelude(task["prelude"], task["package"])
         self._ambient = Ambient(task["source"])
         self._recorder = Recorder(Parts(*task["parts"]))
         self._fault, self._function = "", None

@@ -24,7 +24,7 @@ def serve(link: Link) -> None:
     """
     trial: TrialRequest = link.receive()
     silence()
-    use_prelude(trial["prelude"])
+    use_prelude(trial["prelude"], trial["package"])
     source, entry_point = trial["source"], trial["entry_point"]
     ambient = Ambient(source, trial["random"], trial["clock"])
     recorder = Recorder(Parts(*trial["parts"]))

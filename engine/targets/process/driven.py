@@ -34,6 +34,7 @@ class Driven:
             **reference_request(task, self.comparison),
             "source": source,
             "prelude": "",
+            "package": ("", ()),
             "seeds": list(seeds),
             "built": built.plain(self.constants, strings),
         }

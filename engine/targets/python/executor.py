@@ -72,6 +72,7 @@ class PythonExecutor:
         self._program: ProgramRequest = {
             "source": source,
             "prelude": task.prelude,
+            "package": task.package,
             "entry_point": task.entry_point,
             "explain": mode.explain,
             "pinned": task.decision.pinned_factors,

@@ -21,6 +21,7 @@ There is no sandbox here: read the code below before you run it.
 from __future__ import annotations
 
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
@@ -39,7 +40,7 @@ def check(passed):
     from guest.values.outcomes import Parts, Returned, answer, is_plain, outcomes_agree, raised, read_outcome
     from guest.values.results import completing
 
-    use_prelude(PRELUDE)
+    use_prelude(PRELUDE, PACKAGE)
     parts, tolerance = Parts(*PARTS), Tolerance(*TOLERANCE)
 
     def outcome_of(name, source):
@@ -87,6 +88,7 @@ def main(folder):
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         Path(folder, name).write_text(source, "utf-8")
     sys.path.insert(0, folder)
+    os.chdir(folder)
     # In a process of its own, a program that hangs or exits cannot look like a pass.
     forking = multiprocessing.get_context("fork")
     passed = forking.RawValue("b", 0)
@@ -111,6 +113,7 @@ if __name__ == "__main__":
 _SUPPORT_FILES = (
     "__init__",
     "loading",
+    "packages",
     *(f"values/{name}" for name in ("__init__", "calls", "literals", "oracles", "outcomes", "results", "event_loop")),
 )
 _SUPPORT_FOLDERS = ("invokers", "values/types")
@@ -137,6 +140,7 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
         "TASK": repr(task.id),
         "ENTRY_POINT": repr(task.entry_point),
         "PRELUDE": _quoted(task.prelude),
+        "PACKAGE": repr(task.package),
         "PROGRAM": _quoted(source),
         "ARGS": args,
         "KWARGS": kwargs,

@@ -26,7 +26,7 @@ class CoverageTracer:
         self._child = servers.spawn(Entry.ARCS)
         self._reached: set[Arc] = set()
         self.structure = Structure()
-        self._child.send((task.reference, task.prelude, task.entry_point))
+        self._child.send((task.reference, task.prelude, task.package, task.entry_point))
         self._greeted = False
 
     def close(self) -> None:

@@ -38,6 +38,7 @@ class PythonTrials:
         return TrialRequest(
             source=self._task.reference,
             prelude=self._task.prelude,
+            package=self._task.package,
             entry_point=self._task.entry_point,
             inputs=inputs,
             parts=tuple(self._comparison.parts),

@@ -58,6 +58,8 @@ def read_task(row: Record, info: RowInfo) -> Task:
         base_tests=text_field(task, "base_tests"),
         imported=ImportedSuite(tests, oracle, _status(row, tests), *counts, _tolerance(row), checker, _parts(row)),
         prelude=text_field(task, "prelude") or text_field(Record(task.get("harness"), row.place), "prelude"),
+        module_path=_inner_path(text_field(task, "module_path")),
+        files=_files(task.get("files") or {}),
         harness=harness,
         origin=row.place,
     )
@@ -66,18 +68,33 @@ def read_task(row: Record, info: RowInfo) -> Task:
 def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
     """A row's `task`, which lets samples be graded on the row alone.
 
-    Suites are often published, so the reference is left out unless a checker or a compiled signature needs it.
+    Suites are often published, so the reference is left out unless a checker, a compiled signature or a package
+    needs it.
     """
     fields = {name: getattr(task, name) for name in ("prompt", "preamble", "base_tests")}
     if task.prelude:
         fields["prelude"] = task.prelude
-    if with_reference or task.runs_as_process:
+    if task.module_path:
+        fields |= {"module_path": task.module_path, "files": dict(task.files)}
+    if with_reference or task.runs_as_process or task.files:
         fields["reference"] = task.reference
     if task.harness:
         fields["harness"] = {
             key: held for key, held in dataclasses.asdict(task.harness).items() if held or key != "states_tolerance"
         }
     return fields
+
+
+def _files(given: Any) -> tuple[tuple[str, str], ...]:
+    if not isinstance(given, dict) or not all(isinstance(text, str) for text in given.values()):
+        raise BadRow("its `files` must be an object with the text of each file by its path. Export the suite again")
+    return tuple((_inner_path(path), text) for path, text in given.items())
+
+
+def _inner_path(path: str) -> str:
+    if path.startswith("/") or ".." in path.split("/"):
+        raise BadRow(f"the path {path[:60]!r} leads out of the task's folder. Make it relative, without `..`")
+    return path
 
 
 def _harness(given: Any) -> Harness | None:

@@ -80,6 +80,7 @@ def _failure_under_pytest(task: dict[str, Any], timeout_s: float | None, source:
     order |= {"stdin": None, "cpu_s": cpu_s, "stdout_bytes": PRINTED_BYTES, "token": token, "is_program": True}
     files = {"solution.py": source.encode(), "test_solution.py": task["base_tests"].encode(errors="backslashreplace")}
     files["prelude.txt"] = task["prelude"].encode(errors="backslashreplace")
+    files["package.txt"] = json.dumps(task["package"]).encode()
     with started("pytests", timeout_s or cpu_s + limits.BLOCKED_S) as shell:
         try:
             for message in (None, ("put", files), ("run", order)):
@@ -187,7 +188,7 @@ class Grader:
     @contextmanager
     def _started(self, source: str) -> Iterator[Child]:
         """Steps are always counted, which gives the verdict that `grade` reaches by counting only slow programs."""
-        request = {"source": source} | {key: self._task[key] for key in ("prelude", "entry_point", "pinned")}
+        request = {"source": source} | {key: self._task[key] for key in ("prelude", "package", "entry_point", "pinned")}
         request |= {"explain": False, "total_steps": limits.allowed_steps(limits.PROGRAM_S, self._reference_s)}
         with started("candidate", self._timeout_s) as program:
             self._send(program, request, self._reference_s)

@@ -49,7 +49,8 @@ def test_a_module_s_tests_move_out_of_its_reference(write, run_base_tests):
     assert even.prompt.endswith("def test_even(n):\n")
     assert even.base_tests == "assert test_even(2)\n"
     run_base_tests(up)
-    for wrong_at in (1, 6, -1):
+    assert "up(-1) == 0" in up.base_tests
+    for wrong_at in (1, 6):
         with pytest.raises(AssertionError):
             run_base_tests(replace(up, reference=f"def up(n): return n + (n != {wrong_at})"))
 

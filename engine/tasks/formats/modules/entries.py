@@ -1,0 +1,138 @@
+"""A task for each function and class of a module or a notebook."""
+
+from __future__ import annotations
+
+import ast
+import difflib
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property, partial
+from pathlib import Path
+
+from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.files import read_text
+from fuzzeval.engine.model.task import FoundTest, Task
+from fuzzeval.engine.source.python import defined_functions, parse
+from fuzzeval.engine.tasks.doctests import doctest_code
+from fuzzeval.engine.tasks.formats.entries import TaskEntry, dataset_of
+from fuzzeval.engine.tasks.formats.modules import notebooks
+from fuzzeval.engine.tasks.formats.modules.carried import carried_files
+from fuzzeval.engine.tasks.formats.modules.definitions import Definition, entry_points, prompt_of
+from fuzzeval.engine.tasks.formats.modules.found_tests import TestFile, test_files, with_conftests
+from fuzzeval.engine.tasks.formats.modules.own_tests import without_tests
+from fuzzeval.engine.tasks.formats.modules.project import Module, Project, located, read_module
+
+SUFFIXES = (".py", ".ipynb")
+
+
+def label_of(path: str, folder: str) -> str:
+    """What the ids of a file's tasks start with: its path within the folder. An `__init__.py` goes by its package."""
+    label = os.path.splitext(os.path.relpath(path, folder or "."))[0]
+    return Path(os.path.abspath(path)).parent.name if label == "__init__" else label.removesuffix("/__init__")
+
+
+def read_entries(path: str, label: str, wanted: str = "") -> list[TaskEntry]:
+    """One entry for the definition that is wanted, or for each public one. Their ids are `label/name`."""
+    try:
+        module = _OwnModule(path, label, wanted)
+    except RecursionError:
+        raise InputError(f"{path}: its code is nested too deeply. Split that expression.") from None
+    wanted = wanted.removeprefix("Solution.")
+    if wanted and wanted not in module.found:
+        owner = wanted.partition(".")[0]
+        if isinstance(module.found.get(owner), ast.ClassDef):
+            raise InputError(f"{path}: {wanted} is no static or class method. Name the whole class, as {path}:{owner}.")
+        near = difflib.get_close_matches(wanted, module.found) or list(module.found)[:8]
+        hint = f"Did you mean {' or '.join(near)}?" if near else "Define it with `def` or `class`."
+        raise InputError(f"{path} has no top-level function or class {wanted!r}. {hint}")
+    names = [wanted] if wanted else module.public
+    return [TaskEntry(f"{label}/{name}", module.origin(name), partial(module.task, name)) for name in names]
+
+
+class _OwnModule:
+    """What all the tasks of one file share."""
+
+    def __init__(self, path: str, label: str, wanted: str) -> None:
+        self._path, self._label = path, label
+        self._notebook = notebooks.read(path) if path.lower().endswith(".ipynb") else None
+        source = self._notebook.source if self._notebook else read_text(path)
+        self._reference, self._test_code = source, list[ast.stmt]()
+        self.found: dict[str, Definition | None] = {}
+        if tree := parse(source):
+            self._reference, self._test_code = without_tests(source, tree, wanted)
+            self._test_code += self._notebook.test_code if self._notebook else []
+            found, self.public = entry_points(parse(self._reference) or tree)
+            self.found |= found
+        else:
+            self.found = {name: None for name in defined_functions(source) if name == wanted or name[:5] != "test_"}
+            self.public = [name for name in self.found if not name.startswith("_")]
+
+    def origin(self, name: str) -> str:
+        if (node := self.found[name]) is None:
+            return self._path
+        return f"{self._path}, {self._notebook.place_of(node.lineno) if self._notebook else f'line {node.lineno}'}"
+
+    def task(self, name: str, problems: list[str]) -> Task:
+        node, own = self.found[name], self._project.module
+        prompt, preamble = prompt_of(self._reference.split("\n"), node) if node else ("", "")
+        tests, importers, taken = list[FoundTest](), list[Module](), dict[str, str]()
+        for module, file in self._test_files(name):
+            if found := [one for one in file.tests_of(name, taken) if not one.needs_pytest]:
+                tests += found
+                importers.append(_importer(module, found))
+        if doctests := list(self._doctests(name)):
+            tests += doctests
+            importers.append(_importer(own, doctests))
+        return Task(
+            id=f"{self._label}/{name}",
+            dataset=dataset_of(f"{self._label}/{name}", self._label),
+            entry_point=name,
+            prompt=prompt,
+            preamble=preamble,
+            reference=self._reference,
+            module_path=own.place,
+            files=carried_files(self._project, importers, problems),
+            origin=self.origin(name),
+        ).with_found_tests(tests)
+
+    @cached_property
+    def _project(self) -> Project:
+        return Project(located(Path(os.path.abspath(self._path)).with_suffix(".py"), self._reference))
+
+    @cached_property
+    def _own_tests(self) -> TestFile:
+        own = self._project.module
+        return TestFile(self._project, os.path.basename(self._path), [(own, node) for node in self._test_code])
+
+    @cached_property
+    def _project_tests(self) -> dict[Module, TestFile | None]:
+        """Each file is parsed only once a task's name is seen in it."""
+        return dict.fromkeys(filter(None, map(read_module, [] if self._notebook else test_files(self._project))))
+
+    def _test_files(self, name: str) -> Iterator[tuple[Module, TestFile]]:
+        yield self._project.module, self._own_tests
+        project, files = self._project, self._project_tests
+        for module in (module for module in files if name.rpartition(".")[2] in module.source):
+            label = module.path.relative_to(project.top).as_posix()
+            file = files[module] = files[module] or TestFile(project, label, with_conftests(project, module))
+            yield module, file
+
+    def _doctests(self, name: str) -> Iterator[FoundTest]:
+        """Those of the module, the definition and its methods that call it. Examples that are not Python are none."""
+        own, node = self._project.module, self.found[name]
+        owner = self.found.get(name.partition(".")[0])
+        members = [one for one in node.body if isinstance(one, Definition)] if isinstance(node, ast.ClassDef) else []
+        for holder in dict.fromkeys((own.tree, owner, node, *members) if node else ()):
+            docstring = ast.get_docstring(holder) if holder else None
+            if docstring and re.search(rf"(?s)>>>.*\b{re.escape(name)}[(.]", docstring):
+                try:
+                    code = doctest_code(docstring, name.partition(".")[0], own.name.rpartition(".")[2])
+                except ValueError:
+                    continue
+                yield from [FoundTest(f"the doctest of {getattr(holder, 'name', own.name)}", (), code)] if code else []
+
+
+def _importer(module: Module, tests: list[FoundTest]) -> Module:
+    """Only the chosen tests of a file, so that a task carries nothing for the others."""
+    return Module(module.root, module.path, "\n".join(code for test in tests for code in (*test.support, test.code)))
