@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import Failure, Grade, Verdict
@@ -34,13 +34,16 @@ __all__ = [
 ]
 
 
-def load_tasks(*sources: str | os.PathLike[str], only: str | Sequence[str] = ()) -> list[Task]:
+def load_tasks(
+    *sources: str | os.PathLike[str], only: str | Sequence[str] = (), map: Mapping[str, str] | None = None
+) -> list[Task]:
     """The tasks of any sources that the commands take, with FuzzEval's own decisions applied. No task code is run.
 
-    `only` holds ids or globs, like --task. A row that cannot be read is left out, with a warning.
+    `only` holds ids or globs, like --task. `map` names fields, like --map: `{"reference": "solution.code"}`.
+    A row that cannot be read is left out, with a warning.
     """
     names = [os.fspath(source) for source in sources]
-    loaded = reading.load_tasks(names, patterns=_several(only))
+    loaded = reading.load_tasks(names, patterns=_several(only), fields=map)
     _warn_of(loaded.problems)
     named = shipped.source_names(names, loaded.tasks)
     return [task.decided(merged([shipped.entry_for(task.key, named[task.key])])) for task in loaded.tasks]

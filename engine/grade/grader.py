@@ -15,6 +15,7 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Executor, Uncallable, Unloadable
 from fuzzeval.engine.targets.failures import failed_on, failure_of, verdict_of
+from fuzzeval.engine.tasks.several_answers import allows_several_answers
 
 
 def grade(target: Target, source: str) -> Grade:
@@ -22,9 +23,23 @@ def grade(target: Target, source: str) -> Grade:
     found = _take_tests(target, source)
     if found.base_passed and not (target.has_base_tests or target.core):
         raise RemoteFault("the task has no test, so any program would pass. Give it examples, or a reference to fuzz")
+    if found.verdict is Verdict.WRONG and not found.base_passed and target.task.is_tested_by_examples:
+        _require_one_answer(target)
     if weakness := why_tests_cannot_fail(target, source if found.base_passed else ""):
         raise RemoteFault(f"{weakness}, so they show nothing. Add a test that checks a result")
     return found
+
+
+def _require_one_answer(target: Target) -> None:
+    """An example shows one right answer, and a program that gives another is wrong only if there is no other."""
+    phrase = allows_several_answers(target.task.prompt)
+    if phrase and "order" not in phrase:  # Examples that may be in any order are compared so.
+        why = f'the statement allows several answers ("{phrase}")'
+    elif target.task.reference and target.reference_fault(may_build=False):
+        why = "so does the reference"
+    else:
+        return
+    raise RemoteFault(f"it differs from an example in the statement, but {why}. Give the task tests of its own")
 
 
 def why_tests_cannot_fail(target: Target, passing: str, *, may_repeat: bool = False) -> str:

@@ -69,6 +69,7 @@ class ReferenceRequest(TypedDict):
     preamble: str
     base_tests: str
     base_inputs: tuple[str, ...]
+    examples: str  # test code that only adds seeds
     seeds: list[Texts]  # of the task's suite, which show its domain
     contract: str
     constraint: str

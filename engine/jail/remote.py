@@ -47,6 +47,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
         "prompt": task.prompt,
         "preamble": task.preamble,
         "base_tests": task.base_tests,
+        "examples": "" if task.is_tested_by_examples else task.examples,
         "base_inputs": task.base_inputs,
         "seeds": [],
         "built": None,

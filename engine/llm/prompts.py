@@ -10,7 +10,7 @@ from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.fences import blocks_in
 from fuzzeval.engine.samples.replies import answer_in
 from fuzzeval.engine.source.languages import TITLES
-from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.source.python import defined_functions, parse
 
 _ASSERTS_SHOWN = 3
 # The wording that MBPP was published with (Austin et al., 2021). Scores compare only under the same words.
@@ -37,11 +37,14 @@ class Prompt:
 
 def chat_prompt(task: Task) -> Prompt:
     title = TITLES[task.language or "python"]
-    form = f"Reply with the whole {title} program in one code block." if task.runs_as_process else _FORM
+    is_a_function = not task.runs_as_process and not _shows_code(task) and not _opens_two_functions(task)
+    form = _FORM if is_a_function else f"Reply with the whole {title} program in one code block."
     return Prompt(f"{_statement(task)}\n\n{form}")
 
 
 def completion_prompt(task: Task) -> Prompt:
+    if _shows_code(task) or _opens_class(task) or _opens_two_functions(task):
+        return Prompt(f"{_statement(task)}\n\nThe whole program:\n\n```python\n", ("\n```",))
     if task.runs_as_process:
         return Prompt(task.preamble or f"{_statement(task)}\n\n```{task.language or 'python'}\n", ("\n```",))
     if _opens_function(task):
@@ -82,6 +85,12 @@ def read_probability(reply: str) -> float | None:
 
 
 def _statement(task: Task) -> str:
+    if _shows_code(task):
+        return task.prompt.strip()
+    if _opens_class(task):
+        return f"Complete the Python class `{task.entry_point}`.\n\n{_fenced(task.prompt)}"
+    if _opens_two_functions(task):
+        return f"Complete these Python functions. `{task.entry_point}` is to call the first.\n\n{_fenced(task.prompt)}"
     if task.runs_as_process and task.preamble:
         code = _fenced(task.prompt, task.language)
         return f"Complete the {TITLES[task.language]} function `{task.entry_point}`.\n\n{code}"
@@ -100,6 +109,23 @@ def _statement(task: Task) -> str:
 
 def _opens_function(task: Task) -> bool:
     return bool(re.search(rf"(?m)^(?:async +)?def +{re.escape(task.entry_point)}\b", task.prompt))
+
+
+def _shows_code(task: Task) -> bool:
+    """Whether it is a statement in words that ends with the signatures to fill in."""
+    return bool(
+        re.search(rf"(?s)```python\n(?:(?!```).)*\b(?:def|class) {re.escape(task.entry_point)}\b.*```\n\Z", task.prompt)
+    )
+
+
+def _opens_class(task: Task) -> bool:
+    return task.language == "python" and bool(re.search(rf"(?m)^class {re.escape(task.entry_point)}\b", task.prompt))
+
+
+def _opens_two_functions(task: Task) -> bool:
+    """As in HumanEval Pro, where a completion continues a function that comes before the entry point."""
+    first = defined_functions(task.preamble) if task.prompt.startswith(task.preamble) else []
+    return bool(first) and task.entry_point not in first and _opens_function(task)
 
 
 def _is_docstring(task: Task) -> bool:

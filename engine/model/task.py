@@ -141,6 +141,11 @@ class Task:
         return self.style in (Style.MAIN, Style.UNIT)
 
     @property
+    def is_tested_by_examples(self) -> bool:
+        """Its base tests were read from its statement, since the source brings none."""
+        return bool(self.examples) and self.base_tests == self.examples
+
+    @property
     def run_limit_s(self) -> float:
         """The CPU time for one run of a program that runs as a process."""
         return self.harness.seconds if self.harness else 0.0

@@ -19,6 +19,7 @@ from fuzzeval.engine.samples.indents import at_the_margin, realigned
 from fuzzeval.engine.samples.needs import NeededStatements
 from fuzzeval.engine.samples.replies import REASONING_NOTE, answer_in
 from fuzzeval.engine.samples.statements import Statement, names_bound, split
+from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import parse
 
 _FIRST_CODE = re.compile(r"^([ \t]*)[^\s#].*", re.MULTILINE)
@@ -28,6 +29,8 @@ _LOOKS_LIKE_CODE = re.compile(
 )
 _OPENS_AS_CODE = re.compile(r"""\s*(?:(?:def|class|import|from|async|if|try|assert)\b|[@'"]|[\w.\[\], ]+[=(])""")
 _SENTENCE = re.compile(r"\s*[A-Z][a-z']*[,!]? (?!in |if |or |and |is )[A-Za-z(]")
+_FIRST_METHOD = re.compile(r"(?m)^([ \t]*)(?:@.*\n\1)*def \w+\(\s*self\b")
+_AFTER_METHODS = re.compile(r"(?m)^(?!def \w+\(\s*self\b|[\s@)#])|\Z")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _MOST_CHARS = 200_000  # About 50,000 tokens. Some steps are quadratic at worst, so longer answers are left as they are.
 
@@ -44,8 +47,9 @@ class Extracted:
 class _Prompt:
     """What is worked out once for all of a task's samples."""
 
-    entry_point: str
+    entry_point: str  # or the class that it is a method of
     opening: str  # the code that a function body continues; empty if the task has none
+    first_opening: str  # the same, where the body is of a function that comes before the entry point
     offers: tuple[Statement, ...]  # its imports, helpers and constants
     tested: frozenset[str]  # other functions and classes that the base tests expect of a program
 
@@ -75,26 +79,51 @@ def _prompt(entry_point: str, preamble: str, reference: str, base_tests: str, is
     tested = frozenset(name for name in defined if re.search(rf"(?<!def )\b{name}\(", base_tests))
     if is_unit:  # pytest's tests may use anything that the program defines.
         tested = frozenset(re.findall(r"(?<!def )\b\w+", base_tests)) - {entry_point}
-    return _Prompt(entry_point, preamble if opens else "", offers, tested)
+    last = statements[-1] if statements and not opens else None
+    opens_another = last is not None and last.is_definition and (last.is_stub or not last.nodes)
+    return _Prompt(entry_point, preamble if opens else "", preamble if opens_another else "", offers, tested)
+
+
+@lru_cache(maxsize=2048)
+def _header(name: str, before: str = "^") -> re.Pattern[str]:
+    """The first line of a function or a class. `before` is a pattern for what precedes it."""
+    return re.compile(rf"(?m){before}(?:def {re.escape(name)}\(|class {re.escape(name)} ?[(:])")
+
+
+@lru_cache(maxsize=2048)
+def _top_level_name(entry_point: str, preamble: str, reference: str) -> str:
+    """The entry point, or the class that it is a method of."""
+    is_a_method = entry_point in solution_methods(preamble) or entry_point in solution_methods(reference)
+    return "Solution" if is_a_method else entry_point.partition(".")[0]
+
+
+def _with_its_class(method: str, text: str) -> tuple[str, str]:
+    """The name to look for, and the text. A reply may give methods without their class, or a plain function."""
+    if _header("Solution", "").search(text) or not _header(method, "").search(text):
+        return "Solution", text
+    if not (first := _FIRST_METHOD.search(text)) or not re.search(rf"def {re.escape(method)}\(\s*self\b", text):
+        return method, text
+    start = first.start()
+    end = start if first[1] else next(_AFTER_METHODS.finditer(text, start)).start()
+    return "Solution", f"{text[:start]}class Solution:\n{textwrap.indent(text[start:end], '    ')}{text[end:]}"
 
 
 def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Extracted:
     """`language` is what the sample's row says, for a task that takes any."""
     if task.module_path and task.reference:
         return _for_own_module(task, text, is_completion)
-    is_unit = bool((task.language, task.style) == ("python", Style.UNIT) and task.preamble)
-    if task.runs_as_process and not (
-        is_unit and re.search(rf"(?m)^def {re.escape(task.entry_point)}\(", task.preamble)
-    ):
+    is_unit = (task.language, task.style) == ("python", Style.UNIT)
+    name = _top_level_name(task.entry_point, task.preamble, task.reference)
+    if task.runs_as_process and not (is_unit and _header(name).search(task.preamble or task.prompt)):
         text, notes = unix_lines(text).removeprefix("\ufeff"), ["too long to search"]
         if len(text) <= _MOST_CHARS:
             text, notes = answer_in(text)
             text, more = programs.find(task, text, is_completion, language)
             notes += more
         return _program(text, *notes)
-    return _python_program(
-        _prompt(task.entry_point, task.preamble, task.reference, task.base_tests, is_unit), text, is_completion
-    )
+    if name == "Solution" != task.entry_point and len(text) <= _MOST_CHARS:
+        name, text = _with_its_class(task.entry_point, unix_lines(text))
+    return _python_program(_prompt(name, task.preamble, task.reference, task.base_tests, is_unit), text, is_completion)
 
 
 def _for_own_module(task: Task, text: str, is_completion: bool) -> Extracted:
@@ -103,7 +132,7 @@ def _for_own_module(task: Task, text: str, is_completion: bool) -> Extracted:
     name = task.entry_point.partition(".")[0]
     name = "Solution" if name not in names and "Solution" in names else name
     opening = _prompt(name, task.preamble, "", "", False).opening
-    found = _python_program(_Prompt(name, opening, (), names), text, is_completion)
+    found = _python_program(_Prompt(name, opening, "", (), names), text, is_completion)
     whole = splicing.in_module(task, found.source, name)
     return found if whole.strip() == found.source.strip() else _program(whole, found.note, splicing.NOTE)
 
@@ -117,9 +146,11 @@ def _python_program(prompt: _Prompt, text: str, is_completion: bool) -> Extracte
         return _program(prompt.opening + text if is_completion else text, *notes, "too long to search")
     if not text.strip():
         return _program("", *notes, "there is no code")
+    if is_completion and prompt.first_opening and _starts_as_code(text) and text.lstrip("\n")[:1].isspace():
+        text = prompt.first_opening + text
     blocks = blocks_in(text)
     # A first line at the margin may be prose, which a whole function in a fence then follows.
-    in_first, *in_later = (f"def {prompt.entry_point}(" in block.text for block in blocks)
+    in_first, *in_later = (_header(prompt.entry_point, "").search(block.text) is not None for block in blocks)
     if (is_completion or not any(in_later)) and (moved := _with_first_line_moved(prompt, blocks[0].text)):
         found = _continued(prompt, moved, blocks[0].text, is_completion)
         return _program(found.source, *notes, "its first line was indented", found.note)
@@ -154,7 +185,7 @@ def _opens_as_code(text: str) -> bool:
 
 def _with_first_line_moved(prompt: _Prompt, body: str) -> str | None:
     """The prompt and the body, if they make a whole function only once the body's first line is realigned."""
-    if not prompt.opening or re.search(rf"(?m)^[ \t]?def {re.escape(prompt.entry_point)}\(", body):
+    if not prompt.opening or _header(prompt.entry_point, r"^[ \t]?").search(body):
         return None
     if not (moved := realigned(prompt.opening, body)):
         return None
@@ -170,7 +201,7 @@ def _continues(prompt: _Prompt, text: str, is_completion: bool) -> bool:
     if not prompt.opening or not first:
         return False
     indent = first[1]
-    if re.search(rf"(?m)^{indent}def {re.escape(prompt.entry_point)}\(", text):
+    if _header(prompt.entry_point, f"^{indent}").search(text):
         # An indented copy of the whole function, unless it is an inner one that the body goes on to call.
         return bool(indent and re.search(rf"(?m)^{indent}return\b", text))
     if is_completion and not prompt.opening.endswith("\n") and parse(prompt.opening + text.partition("\n")[0]):
@@ -222,7 +253,7 @@ def _as_module(prompt: _Prompt, text: str, first_counts: bool, how: str = "") ->
 
 def _read(prompt: _Prompt, block: ReplyBlock, first_counts: bool) -> _Reading:
     text = at_the_margin(block.text)
-    header = re.search(rf"(?m)^([ \t]*)def {re.escape(prompt.entry_point)}\(", text)
+    header = _header(prompt.entry_point, r"^([ \t]*)").search(text)
     margin = header or _FIRST_CODE.search(text)
     if margin and margin[1] and not re.search(r"(?m)^(?:class|def|if|try)\b.*:", text[: margin.start()]):
         text = re.sub(rf"(?m)^{margin[1]}", "", text)

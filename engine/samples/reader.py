@@ -12,6 +12,7 @@ from typing import Any
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records, read_text
+from fuzzeval.engine.files.field_paths import value_at
 from fuzzeval.engine.files.fields import plain_key, rows_within
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.names import bare_name
@@ -26,14 +27,15 @@ _BODY_FIELDS = ("canonical_solution", "buggy_solution")  # These continue their 
 # In order of preference. As in EvalPlus, `solution` comes before `completion`.
 _PROGRAM_FIELDS = (
     *("solution", "solutions", *_COMPLETION_FIELDS, "generation", "generations", "generated_code", "raw_generation"),
-    *("response", "responses", "model_output", "output", "outputs", "prediction", "predictions", "samples"),
+    *("response", "responses", "model_output", "output", "outputs", "prediction", "predictions", "predict"),
+    "samples",
     *("program", "programs", "code_list", "output_list", "source_code", "code", "answer"),
 )
 _MODEL_FIELDS = ("model", "model_name")
 _TASK_FIELDS = ("canonical_solution", "test_list", "base_input", "test", "tests")
 _SHAPE = 'Write each sample as {"task_id": …, "solution": …} or {"task_id": …, "completion": …}'
 _NUMBERED = re.compile(r"(.*?)[\s/_:#-]*([0-9]{1,9})")
-NAMED_DATASETS = ("humaneval", "mbpp", "demo")
+NAMED_DATASETS = ("humaneval", "mbpp", "demo", "bigcodebench", "classeval")
 HUMANEVAL_NUMBERS = range(164)
 # bigcode-evaluation-harness writes no ids. Each order that it uses is known by the functions of its first tasks.
 _HARNESS_ORDERS = (
@@ -165,6 +167,9 @@ def _is_an_id(key: str) -> bool:
 
 
 def _from_row(row: Record, model: str, field: str) -> Iterator[Sample]:
+    if field and row.get(plain_key(field)) is None:
+        with suppress(LookupError):  # It may lie inside another field.
+            row = Record({**row.value, field: value_at(row.value, field)}, row.place)
     spelt = {plain_key(key): key for key in row.value}
     present = [name for name in ([plain_key(field)] if field else _PROGRAM_FIELDS) if name in spelt]
     if not field and any(name in spelt for name in _TASK_FIELDS) and ("test_list" in spelt or not present):

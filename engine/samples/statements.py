@@ -49,8 +49,10 @@ class Statement:
 
     @property
     def is_stub(self) -> bool:
-        """A function with nothing but a docstring or a placeholder in it."""
-        return isinstance(self.node, ast.FunctionDef) and all(map(_is_placeholder, self.node.body))
+        """A function with nothing but a docstring or a placeholder in it, or a class whose methods are all such."""
+        nodes = self.node.body if isinstance(self.node, ast.ClassDef) else [self.node]
+        functions = [node for node in nodes if isinstance(node, ast.FunctionDef) and node.name != "__init__"]
+        return bool(functions) and all(_is_placeholder(one) for function in functions for one in function.body)
 
     @cached_property
     def binds(self) -> frozenset[str]:

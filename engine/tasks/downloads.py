@@ -10,20 +10,21 @@ from pathlib import Path
 from typing import IO
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.files import BadRecord, read_records, write_atomically
+from fuzzeval.engine.files import BadRecord, Record, read_records, write_atomically
 
 OnDownload = Callable[[str, int, int | None], None]  # the source's name, bytes done, bytes in all
 
 TIMEOUT_S = 30  # the longest wait for more data, not for the whole download
-MAX_BYTES = 64 << 20  # The largest benchmark is under 1 MiB.
+MAX_BYTES = 64 << 20  # The largest benchmark is a few MiB.
 
 
 @dataclass(frozen=True, slots=True)
 class Benchmark:
-    """A named benchmark's address and checksum."""
+    """A named benchmark's address, and how to know its file."""
 
     url: str
-    digest: str  # as `rows_digest` gives it
+    digest: str = ""  # as `rows_digest` gives it
+    rows: int = 0  # Without a digest, a download must hold this many rows, each with a `task_id` and a `test`.
 
     @property
     def file_name(self) -> str:
@@ -52,6 +53,16 @@ BENCHMARKS = {
         "https://github.com/evalplus/mbppplus_release/releases/download/v0.2.0/MbppPlus.jsonl.gz",
         "2eab55984d654d6da20469a32abb95a892c9f4e059709ded465b994aaee53062",
     ),
+    "leetcode": Benchmark(
+        "https://github.com/newfacade/LeetCodeDataset/raw/9477c14d76dcbdef67d70f0e258ad2c2d4178fec"
+        "/data/LeetCodeDataset-v0.3.1-test.jsonl.gz",
+        rows=228,
+    ),
+    "bigcodebench": Benchmark(
+        "https://github.com/bigcode-project/bigcodebench-annotation/releases/download/v0.1.1/BigCodeBench.jsonl.gz",
+        rows=1140,
+    ),
+    "classeval": Benchmark("https://github.com/FudanSELab/ClassEval/raw/master/data/ClassEval_data.json", rows=100),
 }
 
 
@@ -65,6 +76,13 @@ def rows_digest(path: Path) -> str:
             raise InputError(record.message)
         digest.update(json.dumps(record.value, sort_keys=True).encode() + b"\n")
     return digest.hexdigest()
+
+
+def _is_file_of(benchmark: Benchmark, path: Path) -> bool:
+    if benchmark.digest:
+        return rows_digest(path) == benchmark.digest
+    are_tasks = [isinstance(row, Record) and row.get("task_id") and row.get("test") for row in read_records(path)]
+    return len(are_tasks) == benchmark.rows and all(are_tasks)
 
 
 def locate(name: str, on_download: OnDownload | None = None) -> Path:
@@ -100,7 +118,7 @@ def _download(name: str, target: Path, on_download: OnDownload | None) -> None:
                 f"{name} could not be downloaded ({reason}). {by_hand} The source `demo` needs no network."
             ) from error
         try:
-            matches = rows_digest(Path(received.name)) == benchmark.digest
+            matches = _is_file_of(benchmark, Path(received.name))
         except (InputError, ValueError, TypeError):
             matches = False
         if not matches:

@@ -14,25 +14,26 @@ from fuzzeval.engine.tasks import rows
 from fuzzeval.engine.tasks.formats.entries import TaskEntry
 from fuzzeval.engine.tasks.formats.modules import entries as modules
 from fuzzeval.engine.tasks.formats.modules.carried import is_test_file
+from fuzzeval.engine.tasks.mapping import FieldMap
 
 _TOOL_FOLDERS = ("__pycache__", "node_modules", "site-packages")
 _TOOL_MODULES = ("setup.py", "noxfile.py", "__main__.py")
 
 
-def read_entries(folder: str) -> Iterator[TaskEntry | BadRecord]:
+def read_entries(folder: str, fields: FieldMap) -> Iterator[TaskEntry | BadRecord]:
     """A file that cannot be used is one problem, and the others still load."""
     unreadable: list[OSError] = []
     for parent, subfolders, names in os.walk(folder, onerror=unreadable.append):
         if is_saved_dataset(Path(parent)):
             subfolders.clear()
-            yield from rows.read_file(parent, parent)
+            yield from rows.read_file(parent, parent, fields)
             continue
         subfolders[:] = sorted(name for name in subfolders if not _belongs_to_a_tool(parent, name))
         for name in sorted(names):
             path = os.path.join(parent, name)
             if not name.startswith(".") and os.path.isfile(path):
                 try:
-                    yield from _read_file(path, folder)
+                    yield from _read_file(path, folder, fields)
                 except InputError as error:
                     yield BadRecord(path, str(error).removeprefix(path).lstrip(",: ").removesuffix("."))
     for failure in unreadable:
@@ -43,7 +44,7 @@ def _belongs_to_a_tool(parent: str, name: str) -> bool:
     return name.startswith(".") or name in _TOOL_FOLDERS or os.path.exists(os.path.join(parent, name, "pyvenv.cfg"))
 
 
-def _read_file(path: str, folder: str) -> list[TaskEntry | BadRecord]:
+def _read_file(path: str, folder: str, fields: FieldMap) -> list[TaskEntry | BadRecord]:
     *within, name = Path(os.path.relpath(path, folder).lower()).parts
     if name.endswith(modules.SUFFIXES):
         if name in _TOOL_MODULES or is_test_file(name) or not {"tests", "test"}.isdisjoint(within):
@@ -54,7 +55,7 @@ def _read_file(path: str, folder: str) -> list[TaskEntry | BadRecord]:
         return []
     entries: list[TaskEntry | BadRecord] = []
     try:
-        for entry in rows.read_file(path, path):
+        for entry in rows.read_file(path, path, fields):
             entries.append(entry)
             if len(entries) == limits.MAX_BAD_ROWS and not _has_a_task(entries):
                 break

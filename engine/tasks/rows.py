@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import itertools
 import os
 import re
 from collections.abc import Iterable, Iterator
 
 from fuzzeval.engine.files import BadRecord, Record, read_records
+from fuzzeval.engine.files.fields import plain_key
 from fuzzeval.engine.files.names import StrPath
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.languages import TITLES, language_named
@@ -22,6 +24,7 @@ from fuzzeval.engine.tasks.formats.entries import (
     text_field,
 )
 from fuzzeval.engine.tasks.formats.registry import FORMATS
+from fuzzeval.engine.tasks.mapping import FieldMap, fields_in, mapped, suggestion
 
 _ID_FIELDS = ("task_id", "taskid", "question_id", "problem_id", "src_uid", "id", "name")
 _TEXT_FIELDS = (
@@ -35,20 +38,23 @@ _TEXT_FIELDS = (
 _MAX_ID_CHARS = 300
 
 
-def read_file(path: StrPath, name: str) -> Iterator[TaskEntry | BadRecord]:
+def read_file(path: StrPath, name: str, fields: FieldMap | None = None) -> Iterator[TaskEntry | BadRecord]:
     """A data file, or a folder that holds one table."""
-    return read_entries(read_records(path, name=name, text_fields=_TEXT_FIELDS), name)
+    texts = [plain_key(field) for role, field in (fields or {}).items() if role in ("prompt", "reference", "tests")]
+    return read_entries(read_records(path, name=name, text_fields=(*_TEXT_FIELDS, *texts)), name, fields)
 
 
-def read_entries(records: Iterable[Record | BadRecord], file_name: str) -> Iterator[TaskEntry | BadRecord]:
-    stem = _dataset_name(file_name)
+def read_entries(
+    records: Iterable[Record | BadRecord], file_name: str, fields: FieldMap | None = None
+) -> Iterator[TaskEntry | BadRecord]:
+    stem, numbers = _dataset_name(file_name), itertools.count(1)
     for record in records:
         if isinstance(record, BadRecord):
             yield record
             continue
-        for row in _unwrapped(record):
+        for row in _unwrapped(record, fields or {}):
             try:
-                yield _entry(row, stem)
+                yield _entry(_mapped(row, fields, f"{stem}/{next(numbers)}") if fields else row, stem)
             except BadRow as error:
                 yield BadRecord(row.place, str(error))
 
@@ -59,9 +65,19 @@ def _dataset_name(file_name: str) -> str:
     return re.sub(r"-[0-9]+-of-[0-9]+\b.*", "", stem) or "tasks"
 
 
-def _unwrapped(record: Record) -> list[Record]:
+def _mapped(row: Record, fields: FieldMap, numbered_id: str) -> Record:
+    """A suite that is given beside the tasks is left as it is."""
+    if not isinstance(row.value, dict) or row.get("arcs_total", "n_execs") is not None:
+        return row
+    row = mapped(row, fields)
+    return row if row.get(*_ID_FIELDS) is not None else Record({**row.value, "task_id": numbered_id}, row.place)
+
+
+def _unwrapped(record: Record, fields: FieldMap) -> list[Record]:
     """The rows of `{"tasks": [row, …]}` or `{id: row, …}`; any other record is a row itself."""
     value = record.value
+    if any(record.get(plain_key(re.split(r"[.\[]", path)[0])) is not None for path in fields.values()):
+        return [record]
     if isinstance(value, dict) and value and record.get(*_ID_FIELDS[:-1]) is None:
         if all(isinstance(row, dict) for row in value.values()):
             rows = [(key, Record(row, f"{record.place}, key {key[:60]!r}")) for key, row in value.items()]
@@ -104,19 +120,18 @@ def _format_of(row: Record) -> TaskFormat:
     for format in FORMATS:
         if format.owns(row):
             return format
-    if is_sample(row):
-        raise BadRow("this is a sample (a model's program), not a task. Give the benchmark's own file or name")
-    found = ", ".join(repr(str(key)[:30]) for key in list(row.value)[:8]) or "none"
-    raise BadRow(
-        f"the row's fields ({found}) are not a task's. Give `prompt`, `canonical_solution`, `entry_point` and `test` "
-        "as HumanEval does, or `code` and `test_list` as MBPP does"
-    )
+    if is_sample(row) and not isinstance(row.get("solution"), dict):
+        raise BadRow(
+            "this is a sample (a model's program), not a task. Give the benchmark's own file or name. "
+            f"If it is a task, name its fields, as in {suggestion(row)}"
+        )
+    raise BadRow(f"the row's fields ({fields_in(row)}) are not a task's. Name them, as in {suggestion(row)}")
 
 
 def _task_id(row: Record, format: TaskFormat) -> str:
     task_id = row.identifier(*_ID_FIELDS)
     if task_id is None:
-        raise BadRow("it has no usable `task_id`. Give it a name or a whole number")
+        raise BadRow("it has no usable `task_id`. Give it a name or a whole number, or name one with --map id=FIELD")
     if len(task_id) > _MAX_ID_CHARS or not task_id.isprintable():
         raise BadRow(f"its `task_id` must be up to {_MAX_ID_CHARS} printable characters. Rename {task_id[:40]!r}")
     if task_id.isdecimal():

@@ -17,6 +17,7 @@ from fuzzeval.engine.tasks.downloads import BENCHMARKS, OnDownload, locate
 from fuzzeval.engine.tasks.formats import mbpp
 from fuzzeval.engine.tasks.formats.entries import BadRow, TaskEntry
 from fuzzeval.engine.tasks.formats.modules import entries as modules
+from fuzzeval.engine.tasks.mapping import FieldMap, checked
 from fuzzeval.engine.tasks.spool import Fetched, Spool
 
 NAMES = ("demo", *BENCHMARKS)
@@ -37,15 +38,17 @@ def load_tasks(
     patterns: Sequence[str] = (),
     on_download: OnDownload | None = None,
     on_disk: bool = False,
+    fields: FieldMap | None = None,
 ) -> Loaded:
     """Read the sources' tasks, or those whose ids match a pattern. No task code is run.
 
     They come as a tuple, or with `on_disk` as a list that holds none of them in memory.
+    `fields` says where the rows of files keep what a task needs.
     Raises InputError if a source cannot be used at all, or if no task is left.
     """
-    collection = _Collection(patterns, on_disk)
+    collection, fields = _Collection(patterns, on_disk), checked(fields or {})
     for source in dict.fromkeys(sources):
-        collection.add_source(source, _read_source(source, on_download))
+        collection.add_source(source, _read_source(source, on_download, fields))
     loaded = collection.finish()
     if not loaded.tasks:
         raise InputError(
@@ -59,10 +62,10 @@ def _summary(headline: str, problems: Sequence[str]) -> str:
     return "\n".join([headline, *problems[:_PROBLEMS_IN_AN_ERROR], *([f"… and {more:,} more."] if more > 0 else [])])
 
 
-def _read_source(source: str, on_download: OnDownload | None) -> Iterable[TaskEntry | BadRecord]:
+def _read_source(source: str, on_download: OnDownload | None, fields: FieldMap) -> Iterable[TaskEntry | BadRecord]:
     base, colon, suffix = source.rpartition(":")
     if not colon or os.path.exists(os.path.expanduser(source)):
-        return _read_whole(source, on_download)
+        return _read_whole(source, on_download, fields)
     if base.lower().endswith(modules.SUFFIXES):
         return _read_module(os.path.expanduser(base), suffix.strip())
     if "://" in source:
@@ -71,7 +74,7 @@ def _read_source(source: str, on_download: OnDownload | None) -> Iterable[TaskEn
     split = suffix.strip().lower()
     if split not in mbpp.SPLITS:
         raise InputError(f"{source}: there is no split {suffix!r}. MBPP's splits are {', '.join(mbpp.SPLITS)}.")
-    return _in_split(_read_whole(base, on_download), base, split)
+    return _in_split(_read_whole(base, on_download, fields), base, split)
 
 
 def _require(source: str) -> None:
@@ -89,7 +92,7 @@ def _require(source: str) -> None:
     raise InputError(f"{source!r} is not a file, a folder or one of the names {', '.join(NAMES)}.{hint}")
 
 
-def _read_whole(source: str, on_download: OnDownload | None) -> Iterable[TaskEntry | BadRecord]:
+def _read_whole(source: str, on_download: OnDownload | None, fields: FieldMap) -> Iterable[TaskEntry | BadRecord]:
     _require(source)
     name, path = source.strip().lower(), os.path.expanduser(source)
     if name == "demo":
@@ -98,10 +101,10 @@ def _read_whole(source: str, on_download: OnDownload | None) -> Iterable[TaskEnt
         file = locate(name, on_download)
         return rows.read_file(file, file.name)
     if os.path.isdir(path):
-        return folders.read_entries(path)
+        return folders.read_entries(path, fields)
     if path.lower().endswith(modules.SUFFIXES):
         return _read_module(path, "")
-    return rows.read_file(path, path)
+    return rows.read_file(path, path, fields)
 
 
 def _read_module(path: str, wanted: str) -> list[TaskEntry]:

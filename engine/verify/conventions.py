@@ -10,23 +10,24 @@ from typing import Any
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts, Returned, read_outcome
 from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.executor import Uncallable
 from fuzzeval.engine.targets.python.parts import returns_nothing
-from fuzzeval.engine.tasks.formats.contests import LEETCODE_IMPORTS
+from fuzzeval.engine.tasks.leetcode.prelude import prelude_with
 
 works_in_place = re.compile(r"(?i)\bin[- ]?place\b").search
 _takes_nodes = re.compile(r"\b(?:TreeNode|ListNode)\b|\.(?:next|left|right)\b(?!\()").search
 
 
-def with_surroundings(source: str, language: str) -> str:
-    if language == "python" and re.search(r"(?m)^class Solution\b", source) and "__future__" not in source:
-        return LEETCODE_IMPORTS + source
-    if language == "cpp" and re.search(r"\bclass Solution\b", source) and "#include" not in source:
-        return f"#include <bits/stdc++.h>\nusing namespace std;\n{source}"
-    if language == "rust" and "impl Solution" in source and not re.search(r"\bstruct Solution\b", source):
-        return f"{source}\npub struct Solution;\n"
-    return source
+def with_surroundings(task: Task, source: str) -> tuple[Task, str]:
+    if task.language == "python" and re.search(r"(?m)^class Solution\b", source):
+        return replace(task, prelude=prelude_with()), source
+    if task.language == "cpp" and re.search(r"\bclass Solution\b", source) and "#include" not in source:
+        return task, f"#include <bits/stdc++.h>\nusing namespace std;\n{source}"
+    if task.language == "rust" and "impl Solution" in source and not re.search(r"\bstruct Solution\b", source):
+        return task, f"{source}\npub struct Solution;\n"
+    return task, source
 
 
 def as_a_function(task: Task, source: str) -> tuple[Task, Parts]:
@@ -36,7 +37,7 @@ def as_a_function(task: Task, source: str) -> tuple[Task, Parts]:
     """
     tree, task = parse(source), replace(task, harness=None, base_tests="" if task.runs_as_process else task.base_tests)
     owners = [node for node in tree.body if getattr(node, "name", "") == task.entry_point] if tree else []
-    node = owners[-1] if owners else None
+    node = solution_methods(source).get(task.entry_point) or (owners[-1] if owners else None)
     if isinstance(node, ast.ClassDef) and node.name == "Solution" and (node := _method_of(node, task.prompt)):
         task = replace(task, entry_point=node.name, base_tests="")
     if not isinstance(node, ast.FunctionDef):

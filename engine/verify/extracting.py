@@ -95,6 +95,8 @@ def entry_point_of(code: str, language: str, stated: str, *mentions: str) -> str
 def read(example: Example, language: str) -> tuple[Task, str]:
     """The task, and the program, which is empty if there is none. A task for standard input has no entry point."""
     response = _without_counterexamples(example.response)
+    if example.task and language == "python":
+        return replace(example.task, reference=""), extract(example.task, response, "```" not in response).source
     code, continued = code_in(response)[0], _left_open(example.opening, language)
     opening = example.opening if continued else ""
     own = entry_point_of(code, language, example.entry_point, example.instruction, example.tests)
@@ -130,7 +132,7 @@ def read(example: Example, language: str) -> tuple[Task, str]:
         task = Task("example", "verify", entry_point, example.instruction, opening, "", tests, harness=harness)
     # With the whole code for a reference, extraction keeps the other functions that the tests call.
     source = extract(replace(task, reference=code), response, is_a_body and "```" not in response, language).source
-    return task, source and with_surroundings(source, language)
+    return with_surroundings(task, source)
 
 
 def _test_code(tests: str) -> str:
@@ -177,6 +179,8 @@ def reference_task(example: Example, task: Task) -> Task | None:
     """The same task with the row's reference, whose function may have another name."""
     if not example.reference.strip():
         return None
+    if example.task and task.language == "python":
+        return example.task
     code, language = code_in(example.reference)[0], task.language
     is_a_body = bool(task.preamble) and task.entry_point not in functions_in(code, language)
     if task.entry_point and not is_a_body:
@@ -185,4 +189,5 @@ def reference_task(example: Example, task: Task) -> Task | None:
     if task.runs_as_process and language == "go":
         task = task.with_harness(mend_imports=True)
     source = extract(task, example.reference, is_a_body, language).source
-    return replace(task, reference=with_surroundings(source, language))
+    task, source = with_surroundings(task, source)
+    return replace(task, reference=source)

@@ -8,6 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.model.grade import Checks
+from fuzzeval.engine.model.task import Task
 
 
 class Stage(StrEnum):
@@ -67,6 +68,7 @@ class Example:
     history: str = ""  # what the user said earlier in a chat. A later turn may overrule it, so only a teacher sees it
     calls: tuple[tuple[str, str], ...] = ()  # a function's arguments and results as JSON, where the tests may be that
     are_tests_partial: bool = False  # some were lost when the row was saved
+    task: Task | None = None  # for a benchmark's row, which says itself how its programs are run
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,12 +59,13 @@ def match_samples(
     sources: Sequence[str] = (),
     patterns: Sequence[str] = (),
     on_download: OnDownload | None = None,
+    fields: Mapping[str, str] | None = None,
 ) -> tuple[SampleMatch, Sequence[Task]]:
     """Also returns the sources' tasks that have samples. The ids choose a source if nothing else knows any of them."""
     stored = {task_key(task_id): task_id for task_id in store.task_ids()} if store else {}
     if not sources and not files.match(stored):
         sources = sources_for(files.counts, files.samples, on_download)
-    loaded = load_tasks(sources, on_download=on_download, on_disk=True) if sources else Loaded((), ())
+    loaded = load_tasks(sources, on_download=on_download, on_disk=True, fields=fields) if sources else Loaded((), ())
     offered = {task.key: task.id for task in loaded.tasks}
     # The sources come first, so that a bare number is not made ambiguous by the session's other tasks.
     keys = files.match(stored) | files.match(offered)

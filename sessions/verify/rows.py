@@ -5,15 +5,19 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, TypeGuard
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records
+from fuzzeval.engine.files.field_paths import value_at
 from fuzzeval.engine.files.fields import field_of, is_plural, plain_key, rows_within
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.source.languages import language_named
+from fuzzeval.engine.tasks.mapping import fields_in
+from fuzzeval.engine.verify.benchmarks import benchmark_task
 from fuzzeval.engine.verify.model import Example
 from fuzzeval.sessions.verify.saved_tests import Tests, tests_in
 
@@ -28,8 +32,11 @@ FIELDS = {
     "tests": ("tests", "test", "test_code", "test_list", "unit_tests", "input_output"),
     "reference": ("reference", "reference_solution", "canonical_solution", "ground_truth"),
     "entry_point": ("entry_point", "function_name", "fn_name"),
+    "inputs": ("inputs",),
+    "outputs": ("outputs",),
+    "id": ("id", "task_id", "uid", "uuid", "problem_id", "question_id", "name"),
 }
-_NAMES = ("id", "task_id", "uid", "uuid", "problem_id", "question_id", "name")
+_NOT_TEXT = ("tests", "inputs", "outputs", "id")
 _ROLES = {"user": ("user", "human", "prompter"), "assistant": ("assistant", "gpt", "model", "bot")}
 _OTHER_ROLES = ("system", "developer", "tool", "function", "observation")
 _ROWS_TRIED, _PROBLEMS_KEPT = 100, 1000
@@ -63,7 +70,7 @@ class Dataset:
                     self.problems.append(record.message)
                 continue
             self.total += 1
-            unseen = {role: field for role, field in unseen.items() if record.get(plain_key(field)) is None}
+            unseen = {role: field for role, field in unseen.items() if self._get(record, role) is None}
             if self.total <= _ROWS_TRIED:
                 first.append(record)
             if self.total == _ROWS_TRIED and not unseen:
@@ -74,14 +81,14 @@ class Dataset:
         first = [self._row(number, record) for number, record in enumerate(records, 1)]
         if not first:
             raise InputError("\n".join(self.problems[:5]) or f"{self.name} holds no rows. Check the path.")
-        known = ", ".join(map(str, first[0].value)) if isinstance(first[0].value, dict) else "no fields"
+        known = fields_in(records[0])
         for role, field in unseen.items():
             raise InputError(
-                f"No row of {self.name} has the field {field!r}, which --field {role}= names. "
+                f"No row of {self.name} has the field {field!r}, which --map {role}= names. "
                 f"The first has {known[:300]}."
             )
         if not any(row.example for row in first):
-            raise InputError(f"{first[0].fault} It has {known[:300]}. Name the field, as in --field response=NAME.")
+            raise InputError(f"{first[0].fault} It has {known[:300]}. Name the field, as in --map response=FIELD.")
 
     def _modified(self) -> tuple[int, int]:
         with suppress(OSError):
@@ -96,7 +103,10 @@ class Dataset:
 
     def _records(self) -> Iterator[Record | BadRecord]:
         """One for each example."""
-        text_fields = {"input", *(name for role, names in self._names.items() if role != "tests" for name in names)}
+        text_fields = {
+            "input",
+            *(name for role, names in self._names.items() if role not in _NOT_TEXT for name in names),
+        }
         text_fields |= set(filter(is_plural, self._names["tests"]))  # Any other may hold an object.
         for record in read_records(self.path, name=self.name, text_fields=text_fields):
             if isinstance(record, BadRecord):
@@ -111,6 +121,9 @@ class Dataset:
         """A row that lists several is a row for each, so that none is kept on the strength of another."""
         name = next((name for name in self._names["response"] if record.get(name) is not None), "")
         listed = given = record.get(name)
+        if not name and _is_texts(inner := self._get(record, "response")) and len(inner) > 1:
+            name, listed = self._names["response"][0], inner  # Each row gains a field named by the path.
+            given, record = listed, Record({**record.value, self._given["response"]: listed}, record.place)
         if name == "solutions":  # APPS writes the list as JSON inside a string.
             listed = _decoded(given)
         if not _is_texts(listed) or len(listed) < 2 or self._chat(record):
@@ -124,13 +137,16 @@ class Dataset:
         ]
 
     def _row(self, number: int, record: Record) -> Row:
-        name = (record.identifier(*_NAMES) or "")[:200]
+        name = (Record({"id": self._get(record, "id")}, "").identifier("id") or "")[:200]
         try:
             return Row(number, name, record.value, self._example(record))
         except ValueError as error:
             return Row(number, name, record.value, None, f"{record.place}: {error}.")
 
     def _get(self, record: Record, role: str) -> Any:
+        if role in self._given:
+            with suppress(LookupError):
+                return value_at(record.value, self._given[role])
         return record.get(*self._names[role])
 
     def _text(self, record: Record, role: str) -> str:
@@ -147,8 +163,23 @@ class Dataset:
         chat = self._get(record, "messages") if "response" not in self._given else None
         return _decoded(chat) or _as_chat(self._get(record, "instruction"), self._get(record, "response"))
 
+    def _from_benchmark(self, record: Record) -> Example | None:
+        """A row with no reply of a model's has its own solution verified."""
+        named = self._given.keys() & {"tests", "reference", "entry_point"}
+        task = benchmark_task(record, {role: self._get(record, role) for role in named})
+        if task is None or self._chat(record):
+            return None
+        response = self._text(record, "response")
+        if not response.strip() and {*map(plain_key, record.value)} & {*self._names["response"]}:
+            return None
+        if task.reference.rstrip().endswith(response.strip()):  # A solution cannot vouch for itself.
+            response, task = task.reference, replace(task, reference="")
+        return Example(task.prompt, response, "python", task.base_tests, reference=task.reference, task=task)
+
     def _example(self, record: Record) -> Example:
         history = ""
+        if example := self._from_benchmark(record):
+            return example
         if chat := self._chat(record):
             history, instruction, response = _exchange(chat)
         elif self._get(record, "response") is None:
@@ -157,8 +188,9 @@ class Dataset:
             instruction, response = self._text(record, "instruction"), self._text(record, "response")
             instruction += f"\n\n{more}" if isinstance(more := record.get("input"), str) and more.strip() else ""
         tests = tests_in(self._get(record, "tests"))
-        if tests == Tests() and record.get("inputs") is not None and record.get("outputs") is not None:
-            tests = tests_in({name: record.get(name) for name in ("inputs", "outputs", "fn_name")})
+        listed = {role: self._get(record, role) for role in ("inputs", "outputs")}
+        if (tests == Tests() or "inputs" in self._given) and None not in listed.values():
+            tests = tests_in(listed | {"fn_name": record.get("fn_name")})
         code = tests.code.strip() and tests.code
         with suppress(ValueError):
             setup = tests_in(record.get("test_setup", "test_setup_code", "test_imports")).code

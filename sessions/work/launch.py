@@ -49,6 +49,7 @@ class Request:
     checks: Mapping[str, str] = dataclasses.field(default_factory=dict)  # likewise the fields of Checks
     field: str = ""  # the one that holds each sample's program, where the usual names do not
     cluster: Cluster | None = None
+    field_map: Mapping[str, str] | None = None  # where the sources' rows keep what a task needs
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +69,13 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
     if request.sources:
         with ThreadPoolExecutor(1) as aside:  # The self-test mostly waits for its jail.
             tested = aside.submit(_isolation_if_new, request)
-            loaded = load_tasks(request.sources, patterns=request.patterns, on_download=on_download, on_disk=True)
+            loaded = load_tasks(
+                request.sources,
+                patterns=request.patterns,
+                on_download=on_download,
+                on_disk=True,
+                fields=request.field_map,
+            )
     elif request.session is None:
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
     with _locked(request, request.sources, tested.result() if tested else None, on_download) as (store, lock, queue):
@@ -107,7 +114,9 @@ def launch_grading(
             before = None
             with suppress(EmptySession):
                 before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
-            match, tasks = match_samples(files, before, request.sources, request.patterns, on_download)
+            match, tasks = match_samples(
+                files, before, request.sources, request.patterns, on_download, request.field_map
+            )
         new_for = [] if before else list(map(str, paths))
         with _locked(request, new_for, _isolation_if_new(request), on_download) as (store, lock, queue):
             ids = add_samples(

@@ -14,6 +14,7 @@ from fuzzeval.sessions.work.launch import Launched
 from fuzzeval.sessions.work.tasks import TaskWork
 from fuzzeval.sessions.workers.cluster import Cluster
 from fuzzeval.sessions.workers.isolation import choose_isolation
+from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.output import command_line, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
 from fuzzeval.tui.text.plain import plural
@@ -55,7 +56,7 @@ def resumable(launched: Launched, flags: Mapping[str, Any], *first_words: str) -
         yield
     except BaseException as error:
         words = [*first_words, "--session", str(launched.store.folder)]
-        words += [f"--task={pattern}" for pattern in flags["patterns"]]
+        words += [f"--task={pattern}" for pattern in flags["patterns"]] + options.map_words(flags)
         repeated = ("jobs", "isolation", "out", "scheduler", *Cluster._fields[1:])
         words += [f"--{name.replace('_', '-')}={flags[name]}" for name in repeated if flags.get(name) is not None]
         error.add_note(f"Finished work is saved. Resume with: {command_line(*words)}")

@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from fuzzeval.sessions.work.launch import Request
 
 SOURCES_HELP = (
-    "A SOURCE is a file, a folder, module.py:function, or a name: demo, humaneval, mbpp, mbpp-full, humaneval+, mbpp+."
+    "A SOURCE is a file, a folder, module.py:function, or a name: demo, humaneval, mbpp, mbpp-full, humaneval+, mbpp+, "
+    "leetcode, bigcodebench, classeval."
 )
 AUDITS, LINTS = ("auto", "valgrind", "asan", "none"), ("auto", "report", "gate", "none")
 _DEFAULTS = Settings()
@@ -61,6 +62,13 @@ def paths(_: click.Context, __: click.Parameter, values: Sequence[str]) -> tuple
     return tuple(dict.fromkeys(Path(os.path.expanduser("/dev/stdin" if value == "-" else value)) for value in values))
 
 
+def role_fields(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    given = {role.strip().lower(): path for role, _, path in (value.partition("=") for value in values)}
+    if not all(role and path.strip() for role, path in given.items()):
+        raise click.BadParameter("give ROLE=FIELD, as in reference=solution.code.")
+    return given
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
 session_option = click.option(
@@ -71,6 +79,15 @@ tasks_option = click.option(
 )
 task_option = click.option(
     "--task", "patterns", metavar="ID", multiple=True, help="Only this task. Repeats, and takes globs: 'MBPP/1*'."
+)
+
+map_option = click.option(
+    "--map",
+    "field_map",
+    metavar="ROLE=FIELD",
+    multiple=True,
+    callback=role_fields,
+    help="Name a field of the tasks' rows, as in reference=solution.code. Repeats.",
 )
 
 _GRADING = (
@@ -116,6 +133,7 @@ suites_out_option = click.option("--out", metavar="FILE", help="Write this comma
 _SESSION = (
     session_option,
     task_option,
+    map_option,
     number("--target", within=(1, 10**9), help=f"Tests per task.  [default: {_DEFAULTS.target}]"),
     number("--max-execs", within=(1, 10**12), help=f"Executions per task.  [default: {_DEFAULTS.max_execs}]"),
     number(
@@ -182,8 +200,20 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
     rules = (flags["decisions"], flags["shipped"], flags["second_references"])
     checks = {name: flags[name] for name in ("audit", "lint") if flags.get(name)}
     return Request(
-        *where, given, flags["isolation"], fuzz, *rules, checks, flags.get("field") or "", cluster_from(flags)
+        *where,
+        given,
+        flags["isolation"],
+        fuzz,
+        *rules,
+        checks,
+        flags.get("field") or "",
+        cluster_from(flags),
+        flags["field_map"],
     )
+
+
+def map_words(flags: Mapping[str, Any]) -> list[str]:
+    return [f"--map={role}={path}" for role, path in flags["field_map"].items()]
 
 
 def check_out(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
@@ -60,6 +61,12 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
     record_base_tests(probes, TestCode(task["base_tests"], entry_point, task["source"]), seeds)
     for text in task["base_inputs"]:
         seeds.add(*Input.read(text).split())
+    if task["examples"]:
+        with suppress(Unusable):  # Where the reference contradicts the statement, either answer may be right.
+            stated = Seeds(signature)
+            record_base_tests(probes, TestCode(task["examples"], entry_point, task["source"]), stated)
+            for given in stated.inputs():
+                seeds.add(*given.split())
     if seeds.not_plain and not seeds:
         raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
     examples = Seeds(signature) if seeds else seeds

@@ -6,6 +6,7 @@ It holds the reference and the base tests.
 from __future__ import annotations
 
 import sys
+from contextlib import suppress
 from functools import cached_property
 from time import process_time
 from typing import Any
@@ -46,7 +47,9 @@ class ReferenceService(ReferenceCalls):
         """Without a reference, the tests still need the prompt's imports and helpers."""
         try:
             return load(build(self._task["preamble"], "the prompt"))
-        except Exception:
+        except Exception:  # Starter code stops where its body is due. The prelude's names are still needed.
+            with suppress(Exception):
+                return load(build("", "the prompt"))
             return {}
 
     @cached_property

@@ -65,7 +65,7 @@ def text_field(row: Record, *names: str) -> str:
         value = "\n".join(value)
     if not isinstance(value, str):
         name = next(name for name in names if row.get(name) is not None)
-        raise BadRow(f"`{name}` is {kind_of(value)}. Make it text")
+        raise BadRow(f"`{name}` is {kind_of(value)}. Make it text, or name a field inside it with --map")
     if not value.isascii() and re.search("[\ud800-\udfff]", value):
         name = next(name for name in names if row.get(name) is not None)
         raise BadRow(f"`{name}` holds half of a surrogate pair, which Python source cannot. Remove or escape it")

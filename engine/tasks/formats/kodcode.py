@@ -7,19 +7,14 @@ import re
 
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.files.fields import field_of
-from fuzzeval.engine.model.task import Harness, Style, Task
-from fuzzeval.engine.source.outlines import outline, tested_entry_point
-from fuzzeval.engine.tasks.formats import coded, contests
+from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.tasks.formats import contests, plain
 from fuzzeval.engine.tasks.formats.entries import (
     BadRow,
     RowInfo,
     TaskFormat,
-    seconds_of,
-    stated_entry_point,
     text_field,
-    with_code,
 )
-from fuzzeval.engine.tasks.formats.humaneval import runnable_tests
 
 
 def owns(row: Record) -> bool:
@@ -31,22 +26,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
     given = row.get("test", "test_code")
     if isinstance(given, dict) or re.match(r"""\s*\{\s*['"]std(?:in|out)""", str(given)):
         return _stdin_task(row, info, given)
-    reference, tests = text_field(row, "solution"), text_field(row, "test", "test_code")
-    entry_point = stated_entry_point(row) or tested_entry_point(reference, tests)
-    if not entry_point:
-        raise BadRow("its tests call nothing that `solution` defines. Correct the name, or add `entry_point`")
-    is_unit = coded.has_unit_tests(tests, "python")
-    return Task(
-        id=info.task_id,
-        dataset=info.dataset,
-        entry_point=entry_point,
-        # A question seldom names what the tests call.
-        prompt=with_code(text_field(row, "question"), outline(reference, {entry_point, *re.findall(r"\w+", tests)})),
-        reference=reference,
-        base_tests=tests if is_unit else runnable_tests(tests, entry_point),
-        harness=Harness("python", Style.UNIT, seconds=seconds_of(row)) if is_unit else None,
-        origin=row.place,
-    )
+    return plain.read_task(Record({**row.value, "reference": text_field(row, "solution")}, row.place), info)
 
 
 def _stdin_task(row: Record, info: RowInfo, given: object) -> Task:

@@ -14,7 +14,7 @@ from fuzzeval.engine.tasks.leetcode.examples import example_tests
 from fuzzeval.engine.tasks.leetcode.prelude import prelude_with
 from fuzzeval.engine.tasks.leetcode.statements import without_html
 
-_REFERENCE_FIELDS = ("completion", "canonical_solution", "reference", "solution")
+_REFERENCE_FIELDS = ("reference", "completion", "canonical_solution", "solution")
 _ENTRY_POINT = re.compile(r"(?:Solution(?:\(\))?\.)?([^\W\d]\w*)")
 
 
@@ -31,7 +31,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
     reference = text_field(row, *_REFERENCE_FIELDS)
     starter = text_field(row, "starter_code") or text_field(meta, "lang_code")
     entry_point = _entry_point(row, starter, reference)
-    if not parse(own := text_field(row, "prompt")):
+    if not parse(own := text_field(row, "prelude", "prompt")):
         raise BadRow("its `prompt` is not Python. Make it the imports and classes that come before a program")
     examples = example_tests(statement, entry_point, starter, reference)
     tests = runnable_tests(text_field(row, "test"), entry_point).replace(

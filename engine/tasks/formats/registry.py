@@ -15,6 +15,7 @@ _MODULES = (
     "contests",
     "mbpp",
     "evalplus",
+    "plain",
     "humaneval",
     "suites",
 )

@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.source.literals import LiteralReader
 from fuzzeval.engine.source.outlines import Function, definitions_in, methods_of, solution_methods
+from fuzzeval.engine.source.python import called_name
 from fuzzeval.engine.tasks.examples import examples_in
 from fuzzeval.engine.tasks.leetcode.statements import with_plain_examples
 from fuzzeval.engine.tasks.several_answers import allows_several_answers
@@ -35,15 +36,16 @@ class _Signature(NamedTuple):
 
 def example_tests(statement: str, entry_point: str, *codes: str) -> str:
     """Empty if there are no examples. The first of the `codes` that defines the entry point gives its signature."""
-    text = with_plain_examples(statement)
-    for code in codes:
-        if (found := solution_methods(code).get(entry_point) or definitions_in(code).get(entry_point)) is None:
-            continue
+    text, tests = with_plain_examples(statement), ""
+    for code in codes if "Output: " in text else ():
+        found = solution_methods(code).get(entry_point) or definitions_in(code).get(entry_point)
         if isinstance(found, ast.ClassDef):
-            return "\n".join(_class_tests(text, found))
-        if tests := "".join(_function_tests(text, entry_point, _signature(found))):
-            return f"def check(candidate):\n{textwrap.indent(tests, '    ')}\n\ncheck({entry_point})\n"
-    return ""
+            tests = "\n".join(_class_tests(text, found))
+        elif found and (body := "".join(_function_tests(text, entry_point, _signature(found)))):
+            tests = f"def check(candidate):\n{textwrap.indent(body, '    ')}\n\ncheck({entry_point})\n"
+        if tests:
+            break
+    return f"import math\n\n{tests}" if "math.isclose" in tests else tests
 
 
 def _signature(function: Function) -> _Signature:
@@ -55,7 +57,17 @@ def _signature(function: Function) -> _Signature:
         if one.arg != "self"
     }
     returns = ast.unparse(function.returns) if function.returns else documented.get("", "")
+    if not returns and _only_changes_arguments(function):
+        returns = "None"
     return _Signature(parameters, "None" if re.match(r"None\b(?! *\|)|void", returns) else returns)
+
+
+def _only_changes_arguments(function: Function) -> bool:
+    """Whether it has a body that gives no result and prints none."""
+    nodes = list(ast.walk(function))
+    gives = any(isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and node.value for node in nodes)
+    calls = [called_name(node) for node in nodes if isinstance(node, ast.Call)]
+    return not gives and "print" not in calls and bool(calls or any(isinstance(node, ast.Assign) for node in nodes))
 
 
 def _node_class(hint: str) -> str:

@@ -62,7 +62,7 @@ def test_rows_wrapped_in_an_object(write, row):
         ("mbpp-plus", r"Did you mean mbpp\+"),
         ("emty.jsonl", r"Did you mean empty\.jsonl"),
         ("empty.jsonl", "is empty"),
-        ("other.jsonl", r"line 1: the row's fields \('a'\)"),
+        ("other.jsonl", r"line 1: the row's fields \(a\).*--map reference="),
         ("demo:dev", "splits are prompt, test"),
         ("demo:test", "no task in MBPP's test split"),
     ],

@@ -60,6 +60,7 @@ def _named(_: click.Context, __: click.Parameter, value: str) -> str:
 @click.option("--out", metavar="FILE", required=True, callback=_named, help="The JSON Lines file to make or resume.")
 @options.number("-n", "per_task", within=(1, 10**4), default=1, help="Samples per task.")
 @options.task_option
+@options.map_option
 @click.option(
     "--api",
     type=click.Choice(["chat", "completions"]),
@@ -147,7 +148,9 @@ def _tasks(flags: Mapping[str, Any]) -> tuple[Sequence[Task], list[str]]:
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
     with ProgressDisplay() as display:
-        loaded = load_tasks(flags["sources"], patterns=flags["patterns"], on_download=display.downloading)
+        loaded = load_tasks(
+            flags["sources"], patterns=flags["patterns"], on_download=display.downloading, fields=flags["field_map"]
+        )
     tasks = [task for task in loaded.tasks if task.prompt.strip()]
     unprompted = [
         f"{task.origin} ({task.id}): there is no prompt to show a model. Add `prompt`, or give the benchmark itself."
@@ -161,6 +164,7 @@ def _tasks(flags: Mapping[str, Any]) -> tuple[Sequence[Task], list[str]]:
 
 def _this_command(flags: Mapping[str, Any]) -> str:
     words = as_arguments(*flags["sources"]) + [f"--task={pattern}" for pattern in flags["patterns"]]
+    words += options.map_words(flags)
     for option in command.params:
         value = flags.get(option.name or "")
         if value is False:

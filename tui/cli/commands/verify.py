@@ -26,15 +26,27 @@ if TYPE_CHECKING:
     from fuzzeval.sessions.verify.rows import Dataset
     from fuzzeval.sessions.verify.teacher import Teacher
 
-_ROLES = ("instruction", "response", "messages", "language", "tests", "reference", "entry_point")
+_ROLES = (
+    "instruction",
+    "response",
+    "messages",
+    "language",
+    "tests",
+    "inputs",
+    "outputs",
+    "reference",
+    "entry_point",
+    "id",
+)
 _OUTPUTS = {"out": ExampleVerdict.KEPT, "rejected": ExampleVerdict.REJECTED, "unverified": ExampleVerdict.UNVERIFIED}
 _DEFAULTS = Policy()
 
 
-def _fields(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:
-    given = {role.strip().lower(): name for role, _, name in (value.partition("=") for value in values)}
-    if not all(role in _ROLES and name.strip() for role, name in given.items()):
-        raise click.BadParameter(f"give ROLE=NAME, as in response=answer. A ROLE is one of {', '.join(_ROLES)}.")
+def _fields(context: click.Context, parameter: click.Parameter, values: Sequence[str]) -> dict[str, str]:
+    given = options.role_fields(context, parameter, values)
+    given = {"instruction" if role == "prompt" else role: path for role, path in given.items()}  # as `run` calls it
+    if not given.keys() <= set(_ROLES):
+        raise click.BadParameter(f"give ROLE=FIELD, as in response=answer. A ROLE is one of {', '.join(_ROLES)}.")
     return given
 
 
@@ -64,7 +76,15 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
     "--reject-doubts", is_flag=True, help="Also reject on what is not proved, such as a crash on a guessed input."
 )
 @click.option("--tests-out", metavar="FILE", help="Each row's generated tests, with their origins.")
-@click.option("--field", "fields", metavar="ROLE=NAME", multiple=True, callback=_fields, help="Name a field. Repeats.")
+@click.option(
+    "--map",
+    "--field",
+    "fields",
+    metavar="ROLE=FIELD",
+    multiple=True,
+    callback=_fields,
+    help="Name a field, as in response=reply.text. Repeats.",
+)
 @click.option("--kinds", metavar="LIST", callback=_kinds, help=f"Only some of {','.join(Origin)}.")
 @options.number("--target", within=(1, 10**6), default=_DEFAULTS.target, help="Fuzzed tests.")
 @options.number("--seed", within=(0, 2**31 - 1), default=0, help="It decides the inputs.")
