@@ -78,3 +78,17 @@ def rows_within(record: Record) -> list[Record]:
     if not isinstance(rows, list) or not all(isinstance(row, dict) for row in rows):
         return []
     return [Record(row, f"{record.place}, item {number}") for number, row in enumerate(rows, 1)]
+
+
+def logged_document(record: Record) -> Record | None:
+    """The benchmark's own row, from a line that lm-evaluation-harness logged. None for any other record."""
+    document = record.get("doc")
+    is_logged = isinstance(document, dict) and record.get("filtered_resps", "resps") is not None
+    return Record(document, record.place) if is_logged else None
+
+
+def logged_responses(record: Record) -> list[Any]:
+    """Those that such a line scored. They are listed by request, and then perhaps by repeat."""
+    requests = record.get("filtered_resps", "resps")
+    requests = requests if isinstance(requests, list) else [requests]
+    return [one for request in requests for one in (request if isinstance(request, list) else [request])]

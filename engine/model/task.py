@@ -53,7 +53,7 @@ class Style(StrEnum):
     MAIN = "main"  # the tests are a main function that is built with the program
     UNIT = "unit"  # they are for the language's test framework
     STDIN = "stdin"  # each gives a standard input and the output
-    CALLS = "calls"  # each gives a function's arguments and its result, as JSON
+    CALLS = "calls"  # each gives a compiled function's arguments and its result, as JSON
 
 
 @dataclass(frozen=True, slots=True)
@@ -70,6 +70,7 @@ class Harness:
     any_status: bool = False  # the exit status of a stdin program does not matter
     mend_imports: bool = False  # Go's imports are rebuilt from their use
     states_tolerance: bool = False  # the task asks for its tolerance, even if that is the usual one
+    allows_return: bool = False  # a Python program may `return` at its top level, as if it were a function
 
     @property
     def allowance(self) -> Tolerance:
@@ -144,6 +145,10 @@ class Task:
     def is_tested_by_examples(self) -> bool:
         """Its base tests were read from its statement, since the source brings none."""
         return bool(self.examples) and self.base_tests == self.examples
+
+    @property
+    def allows_return(self) -> bool:
+        return self.harness is not None and self.harness.allows_return
 
     @property
     def run_limit_s(self) -> float:

@@ -14,6 +14,7 @@ from fuzzeval.engine.samples.scripts import script_in
 from fuzzeval.engine.source import braces
 from fuzzeval.engine.source.languages import language_named, language_of, with_language
 from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.tasks.contests.wrapping import runnable_alone
 
 _looks_like_code = re.compile(r"(?m)[{};=]|\w\(|^[ \t]*return\b").search
 _FIRST_LINE = re.compile(
@@ -56,6 +57,9 @@ def find(task: Task, text: str, is_completion: bool, stated: str) -> tuple[str, 
     if language == "python":
         opening = task.preamble if continues and not _defines(text, language, entry_point) else ""
         source = _python(opening, text)
+        if task.allows_return and (wrapped := runnable_alone(source)) != source:
+            source = wrapped
+            notes.append("put inside a function, as the judge does")
     else:
         frame = Surroundings(language, task.preamble, entry_point, (task.base_tests or " ") if has_tests else "")
         source, done = assemble(frame, text, [one.text for one in fenced if one is not block])

@@ -13,12 +13,13 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records, read_text
 from fuzzeval.engine.files.field_paths import value_at
-from fuzzeval.engine.files.fields import plain_key, rows_within
+from fuzzeval.engine.files.fields import logged_document, logged_responses, plain_key, rows_within
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.names import bare_name
 from fuzzeval.engine.files.shards import in_numeric_order, shards_in
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.engine.source.languages import SUFFIXES
+from fuzzeval.engine.tasks.contests.layouts import has_layout, id_by_layout
 from fuzzeval.engine.tasks.formats.mbpp import SPLITS
 
 _ID_FIELDS = ("task_id", "taskid", "problem_id", "question_id", "src_uid", "task", "id", "name")
@@ -109,8 +110,17 @@ def _from_file(path: Path, field: str) -> Iterator[Sample]:
         rows = _numbered_by_order(head, records, path)
     else:
         rows = chain.from_iterable(map(_unnested, chain(head, records)))
-    for row in rows:
-        yield from _from_row(row, model, field)
+    for position, row in enumerate(rows):
+        yield from _from_row(_with_usual_fields(row, position), model, field)
+
+
+def _with_usual_fields(row: Record, position: int) -> Record:
+    """Some tools keep the task's id, or the programs, inside other fields."""
+    if (document := logged_document(row)) is not None:
+        found = {"task_id": document.get(*_ID_FIELDS), "solution": logged_responses(row)}
+        return Record(found | row.value, row.place)
+    task_id = id_by_layout(row, position) if has_layout(row) else row.identifier("hash_id")
+    return Record({"task_id": task_id} | row.value, row.place) if task_id and row.get(*_ID_FIELDS[:-1]) is None else row
 
 
 def _sound(record: Record | BadRecord) -> Record:

@@ -56,7 +56,7 @@ LANGUAGES = {
     "go": Syntax(
         "Go",
         ".go",
-        spelling=r"go(?:lang)?\b",
+        spelling=r"go(?:lang|_test)?\b",
         sign=r"^package \w+|^func (?:\(\w+ \*?\w+\) )?\w+ ?[(\[]",
         unit_test=r"^func Test\w*\(",
         string=f"`[^`]*`|{_C_STRING}",

@@ -85,3 +85,11 @@ def syntax_fault(constraint: str) -> str:
     except (SyntaxError, ValueError) as error:
         return f"not a Python expression: {getattr(error, 'msg', error)}"
     return ""
+
+
+def with_prelude(prelude: str, source: str) -> str:
+    """The two as one file, for a tool that runs no prelude. An import from `__future__` has to stay first."""
+    if not prelude:
+        return source
+    futures = re.compile(r"(?m)^from __future__ import [\w, ]+$")
+    return "\n".join([*futures.findall(source), prelude, futures.sub("", source)])

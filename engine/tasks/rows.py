@@ -8,10 +8,11 @@ import re
 from collections.abc import Iterable, Iterator
 
 from fuzzeval.engine.files import BadRecord, Record, read_records
-from fuzzeval.engine.files.fields import plain_key
+from fuzzeval.engine.files.fields import logged_document, plain_key
 from fuzzeval.engine.files.names import StrPath
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.languages import TITLES, language_named
+from fuzzeval.engine.tasks.contests import layouts
 from fuzzeval.engine.tasks.formats import coded, mbpp
 from fuzzeval.engine.tasks.formats.entries import (
     BadRow,
@@ -47,14 +48,16 @@ def read_file(path: StrPath, name: str, fields: FieldMap | None = None) -> Itera
 def read_entries(
     records: Iterable[Record | BadRecord], file_name: str, fields: FieldMap | None = None
 ) -> Iterator[TaskEntry | BadRecord]:
-    stem, numbers = _dataset_name(file_name), itertools.count(1)
+    stem, positions = _dataset_name(file_name), itertools.count()
     for record in records:
         if isinstance(record, BadRecord):
+            next(positions)
             yield record
             continue
         for row in _unwrapped(record, fields or {}):
             try:
-                yield _entry(_mapped(row, fields, f"{stem}/{next(numbers)}") if fields else row, stem)
+                position = next(positions)
+                yield _entry(_mapped(row, fields, f"{stem}/{position + 1}") if fields else row, stem, position)
             except BadRow as error:
                 yield BadRecord(row.place, str(error))
 
@@ -78,6 +81,10 @@ def _unwrapped(record: Record, fields: FieldMap) -> list[Record]:
     value = record.value
     if any(record.get(plain_key(re.split(r"[.\[]", path)[0])) is not None for path in fields.values()):
         return [record]
+    if (document := logged_document(record)) is not None:
+        return [document]
+    if layouts.has_layout(record):
+        return [record]
     if isinstance(value, dict) and value and record.get(*_ID_FIELDS[:-1]) is None:
         if all(isinstance(row, dict) for row in value.values()):
             rows = [(key, Record(row, f"{record.place}, key {key[:60]!r}")) for key, row in value.items()]
@@ -90,11 +97,11 @@ def _unwrapped(record: Record, fields: FieldMap) -> list[Record]:
     return [record]
 
 
-def _entry(row: Record, stem: str) -> TaskEntry:
+def _entry(row: Record, stem: str, position: int) -> TaskEntry:
     if not isinstance(row.value, dict):
         raise BadRow(f"the row is {kind_of(row.value)}. Make it an object with `task_id`, `prompt` and so on")
     format = _format_of(row)
-    task_id = _task_id(row, format)
+    task_id = _task_id(row, format, position)
 
     def build(problems: list[str]) -> Task:
         info = RowInfo(task_id, dataset_of(task_id, stem), _language(row, task_id), problems)
@@ -128,8 +135,8 @@ def _format_of(row: Record) -> TaskFormat:
     raise BadRow(f"the row's fields ({fields_in(row)}) are not a task's. Name them, as in {suggestion(row)}")
 
 
-def _task_id(row: Record, format: TaskFormat) -> str:
-    task_id = row.identifier(*_ID_FIELDS)
+def _task_id(row: Record, format: TaskFormat, position: int) -> str:
+    task_id = format.id_of(row, position) or row.identifier(*_ID_FIELDS)
     if task_id is None:
         raise BadRow("it has no usable `task_id`. Give it a name or a whole number, or name one with --map id=FIELD")
     if len(task_id) > _MAX_ID_CHARS or not task_id.isprintable():

@@ -85,8 +85,13 @@ class Submission:
     @classmethod
     def of(cls, servers: Servers, task: Task, source: str, watch: Watch | None = None) -> Submission:
         """A Python function, which has no harness, can still be compiled and linted."""
-        harness = task.harness or Harness("python", Style.CALLS)
+        harness = task.harness or Harness("python", Style.MAIN)
         return cls(servers, task, harness, language_for(task, source), source, watch=watch)
+
+    @property
+    def prelude(self) -> str:
+        """A task that takes programs in any language has its prelude in Python."""
+        return self.task.prelude if (self.task.language or "python") == self.language.name else ""
 
     @property
     def style(self) -> Style:

@@ -12,8 +12,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
-from fuzzeval.engine.guest.python.scripts import RESULT_MARK
 from fuzzeval.engine.source.braces import without_text
+from fuzzeval.engine.toolchains.outputs import RESULT_MARK
 
 _FLOATS = ("float", "double")
 _WHOLE = ("int", "long", "long long", "short", "unsigned", "unsigned int", "unsigned long", "size_t", "uint32_t")

@@ -51,7 +51,7 @@ class Cpp(Gnu):
             headers += [name for name in included(submission.tests) if name.startswith("gtest/")]
         text = "".join(f"#include <{name}>\n" for name in sorted(set(filter(_is_heavy, headers))))
         flags = self.flags(submission, mode)
-        if not text or submission.task.prelude or not cache.seen_before((text, flags)):
+        if not text or submission.prelude or not cache.seen_before((text, flags)):
             return []
         with suppress(RemoteFault):  # A header that does not exist is for the build itself to report.
             words = []

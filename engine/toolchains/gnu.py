@@ -100,7 +100,7 @@ class Gnu(Language):
     def files(self, submission: Submission) -> dict[str, str]:
         """The parts stay files of their own, so that messages give their lines and nothing runs on into the next."""
         suffix = SUFFIXES[self.name]
-        parts = [submission.task.prelude, f'#include "{self.solution}"']
+        parts = [submission.prelude, f'#include "{self.solution}"']
         tests = submission.driver or self.tests(submission)
         if submission.style is not Style.STDIN:
             before, after = tampering.gnu_guards(

@@ -5,9 +5,10 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from fuzzeval.engine.guest.python.scripts import RESULT_MARK
 from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS, floats_in, same, scaled
 from fuzzeval.engine.model.task import Harness, Style
+
+RESULT_MARK = "\x1e"  # What follows the last one in the output is a call's result.
 
 
 def output_of(harness: Harness, stdout: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Python programs that run as a whole: on standard input, under pytest, or as a method that is called on JSON.
+"""Python programs that run as a whole: on standard input, or under pytest.
 
 Functions that FuzzEval can call itself are graded in `engine.grade`, where each call is watched. They come here only
 to be linted.
@@ -12,10 +12,8 @@ import re
 import shutil
 import sys
 from collections.abc import Iterator
-from importlib import resources
 from importlib.util import find_spec
 
-from fuzzeval.engine.guest import invokers
 from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.guest.base_tests.script import private_names, runnable
 from fuzzeval.engine.guest.protocols import Entry
@@ -24,6 +22,7 @@ from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.grade import ERROR, LINT, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Style
+from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.toolchains.base import Built, Fault, Language, MissingTool, Mode, Part, Submission, Toolchain
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 from fuzzeval.sandbox import runtime
@@ -104,8 +103,7 @@ class Python(Language):
             task = submission.task
             private = private_names(task.base_tests, task.reference, task.prompt)
             return Command(["pytest", "test_solution.py", task.entry_point, *private])
-        entry_point = submission.task.entry_point if submission.style is Style.CALLS else ""
-        return Command(["python", self.program_file, submission.task.prelude, entry_point])
+        return Command(["python", self.program_file, submission.prelude])
 
     def fault(self, submission: Submission, ran: Ran) -> Fault | None:
         text = ran.stdout.partition("short test summary")[0] if submission.style is Style.UNIT else ran.stderr
@@ -125,7 +123,7 @@ class Python(Language):
         return float(found[0]) if found else None
 
     def by_hand(self, submission: Submission) -> tuple[dict[str, str], str]:
-        files = {self.program_file: submission.task.prelude + submission.source}
+        files = {self.program_file: with_prelude(submission.prelude, submission.source)}
         if submission.style is Style.UNIT:
             tests = runnable(
                 submission.task.base_tests,
@@ -135,12 +133,6 @@ class Python(Language):
                 under_pytest=True,
             )
             files["test_solution.py"] = "from solution import *\n" + re.sub(r"(?m)^from __future__ .*", "", tests)
-        if submission.style is Style.CALLS:
-            for path in resources.files(invokers).iterdir():
-                if path.name.endswith(".py"):
-                    files[f"invokers/{path.name}"] = path.read_text("utf-8")
-            call = f"invokers.bind(globals(), {submission.task.entry_point!r})(*json.load(sys.stdin))"
-            files[self.program_file] += f"\nimport invokers, json, sys\nprint({call})\n"
         return files, "python3 -m pytest -q" if submission.style is Style.UNIT else f"python3 {self.program_file}"
 
 

@@ -7,7 +7,9 @@ import re
 from dataclasses import replace
 from typing import Any
 
+from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.guest.values.literals import decode
+from fuzzeval.engine.guest.values.oracles import ITERATOR, is_iterator
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts, Returned, read_outcome
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.outlines import solution_methods
@@ -22,7 +24,7 @@ _takes_nodes = re.compile(r"\b(?:TreeNode|ListNode)\b|\.(?:next|left|right)\b(?!
 
 def with_surroundings(task: Task, source: str) -> tuple[Task, str]:
     if task.language == "python" and re.search(r"(?m)^class Solution\b", source):
-        return replace(task, prelude=prelude_with()), source
+        return replace(task, prelude=task.prelude or prelude_with()), source
     if task.language == "cpp" and re.search(r"\bclass Solution\b", source) and "#include" not in source:
         return task, f"#include <bits/stdc++.h>\nusing namespace std;\n{source}"
     if task.language == "rust" and "impl Solution" in source and not re.search(r"\bstruct Solution\b", source):
@@ -40,7 +42,7 @@ def as_a_function(task: Task, source: str) -> tuple[Task, Parts]:
     node = solution_methods(source).get(task.entry_point) or (owners[-1] if owners else None)
     if isinstance(node, ast.ClassDef) and node.name == "Solution" and (node := _method_of(node, task.prompt)):
         task = replace(task, entry_point=node.name, base_tests="")
-    if not isinstance(node, ast.FunctionDef):
+    if not isinstance(node, Function):
         raise Uncallable("it has no top-level function to call")
     if _takes_nodes(source):
         raise Uncallable("it takes a tree or a linked list, which is not plain data")
@@ -60,13 +62,13 @@ def result_of(text: str) -> Any:
         return next(iter(decode(outcome.arguments_after).values()))
     if outcome.value == "None" and outcome.printed:
         return decode(outcome.printed).rstrip()
-    return decode(outcome.value)
+    return value[ITERATOR] if is_iterator(value := decode(outcome.value)) else value
 
 
-def _method_of(owner: ast.ClassDef, prompt: str) -> ast.FunctionDef | None:
+def _method_of(owner: ast.ClassDef, prompt: str) -> Function | None:
     """The one that the task names, else the first that no other calls."""
-    methods = [node for node in owner.body if isinstance(node, ast.FunctionDef) and not node.name.startswith("_")]
-    methods = [node for node in methods if not node.decorator_list]
+    methods = [node for node in owner.body if isinstance(node, Function) and not node.name.startswith("_")]
+    methods = [node for node in methods if "property" not in map(ast.unparse, node.decorator_list)]
     called = {
         one.attr
         for node in methods

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
+from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.samples.fences import blocks_in
@@ -15,8 +16,9 @@ from fuzzeval.engine.samples.replies import answer_in
 from fuzzeval.engine.source import braces
 from fuzzeval.engine.source.languages import language_named, language_of
 from fuzzeval.engine.source.python import defined_functions, parse
+from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
 from fuzzeval.engine.tasks.formats.coded import has_unit_tests
-from fuzzeval.engine.tasks.formats.contests import call_cases
+from fuzzeval.engine.tasks.formats.contests import stated_tolerance, stdin_harness
 from fuzzeval.engine.verify.checks import runnable
 from fuzzeval.engine.verify.conventions import with_surroundings
 from fuzzeval.engine.verify.model import Example
@@ -114,10 +116,12 @@ def read(example: Example, language: str) -> tuple[Task, str]:
         not (example.tests or example.calls) and not is_named and has_main and (not own or _reads_stdin(code))
     )
     if not reads_stdin and language == "python" and (called := _called(example, code, entry_point)):
-        harness: Harness | None = Harness(language, Style.CALLS, called[1])
-        task = Task("example", "verify", called[0], example.instruction, opening, harness=harness)
+        task = Task("example", "verify", called[0], example.instruction, opening, base_tests=called[1])
     elif reads_stdin:
-        task = Task("example", "verify", "", example.instruction, harness=Harness(language, Style.STDIN, example.cases))
+        harness: Harness | None = stdin_harness(
+            language, example.cases, example.judge, stated_tolerance(example.instruction)
+        )
+        task = Task("example", "verify", "", example.instruction, harness=harness)
     else:
         methods = re.findall(r"(?m)^ +def ([a-z]\w*)\(self", code) if entry_point == "Solution" else []
         named = [method for method in methods if example.entry_point.endswith(method)] or methods
@@ -130,6 +134,8 @@ def read(example: Example, language: str) -> tuple[Task, str]:
             None if language == "python" and style is Style.MAIN else Harness(language, style, mend_imports=is_snippet)
         )
         task = Task("example", "verify", entry_point, example.instruction, opening, "", tests, harness=harness)
+    if language == "python" and example.judge.prelude:
+        task = replace(task, prelude=example.judge.prelude)
     # With the whole code for a reference, extraction keeps the other functions that the tests call.
     source = extract(replace(task, reference=code), response, is_a_body and "```" not in response, language).source
     return with_surroundings(task, source)
@@ -140,10 +146,10 @@ def _test_code(tests: str) -> str:
     return code_in(tests)[0] if "```" in tests and ">>>" not in tests and not parse(tests) else tests
 
 
-def _called(example: Example, code: str, entry_point: str) -> tuple[str, tuple[tuple[str, ...], ...]] | None:
-    """The function that the row's listed calls are for, and those as cases. None if they do not fit it."""
+def _called(example: Example, code: str, entry_point: str) -> tuple[str, str] | None:
+    """The function that the row's listed calls are for, and those as tests. None if they do not fit it."""
     tree = parse(code) if example.calls else None
-    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)} if tree else {}
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, Function)} if tree else {}
     if (function := functions.get(example.entry_point) or functions.get(entry_point)) is None:
         return None
     most = len([one for one in (*function.args.posonlyargs, *function.args.args) if one.arg != "self"])
@@ -153,7 +159,11 @@ def _called(example: Example, code: str, entry_point: str) -> tuple[str, tuple[t
         return None
     if not example.entry_point and least <= 1 and any(len(given) > 1 for given, _ in pairs):
         return None  # Each list may be its arguments, or its one argument.
-    return function.name, tuple(call_cases(pairs, ""))
+    tolerance = stated_tolerance(example.instruction) or 0.0
+    try:
+        return function.name, tests_of(function.name, accepted_calls(pairs, example.judge), tolerance)
+    except ValueError:
+        return None
 
 
 def _without_counterexamples(response: str) -> str:

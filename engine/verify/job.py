@@ -40,7 +40,7 @@ from fuzzeval.engine.verify.model import (
 from fuzzeval.engine.verify.planning import Plan
 
 # Raised whenever a change here could give another outcome, so that saved ones are redone.
-VERIFIER_VERSION = 3
+VERIFIER_VERSION = 4
 _lacks_something = re.compile(r"ModuleNotFoundError|newer Go has it").search
 _SOURCES = {
     Strength.REFERENCE: "agrees with its reference",

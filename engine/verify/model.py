@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.tasks.contests.judges import PLAIN, Judge
 
 
 class Stage(StrEnum):
@@ -69,6 +70,7 @@ class Example:
     calls: tuple[tuple[str, str], ...] = ()  # a function's arguments and results as JSON, where the tests may be that
     are_tests_partial: bool = False  # some were lost when the row was saved
     task: Task | None = None  # for a benchmark's row, which says itself how its programs are run
+    judge: Judge = PLAIN  # whose rules its listed tests follow
 
 
 @dataclass(frozen=True, slots=True)

@@ -21,7 +21,7 @@ from fuzzeval.engine.model.suite import (
     Suite,
     Trail,
 )
-from fuzzeval.engine.model.task import Task, Test, Tier
+from fuzzeval.engine.model.task import Style, Task, Test, Tier
 
 T = TypeVar("T")
 
@@ -92,7 +92,12 @@ def load_task(text: str) -> Task:
     fields = json.loads(text)
     if prelude := (fields.get("harness") or {}).get("prelude"):  # where session formats 1 and 2 keep it
         fields["prelude"] = prelude
-    return _typed(Task, fields)
+    task = _typed(Task, fields)
+    if task.style is Style.CALLS:
+        from fuzzeval.engine.tasks.contests.calls import as_function_task  # The app comes up without it.
+
+        return as_function_task(task)
+    return task
 
 
 def dump_tests(tests: Iterable[Test]) -> str:

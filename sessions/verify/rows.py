@@ -12,29 +12,35 @@ from typing import Any, NamedTuple, TypeGuard
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records
 from fuzzeval.engine.files.field_paths import value_at
-from fuzzeval.engine.files.fields import field_of, is_plural, plain_key, rows_within
+from fuzzeval.engine.files.fields import field_of, is_plural, logged_document, logged_responses, plain_key, rows_within
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.source.languages import language_named
+from fuzzeval.engine.tasks.contests import layouts
+from fuzzeval.engine.tasks.contests.judges import APPS, PLAIN, Judge
+from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.mapping import fields_in
 from fuzzeval.engine.verify.benchmarks import benchmark_task
 from fuzzeval.engine.verify.model import Example
-from fuzzeval.sessions.verify.saved_tests import Tests, tests_in
+from fuzzeval.sessions.verify.saved_tests import Tests, from_pairs, tests_in
 
 FIELDS = {
-    "instruction": ("instruction", "question", "problem", "query", "prompt", "description", "text"),
+    "instruction": (
+        *("instruction", "question", "problem", "query", "prompt", "description", "text"),
+        *("question_content", "problem_statement"),
+    ),
     "response": (
         *("response", "output", "completion", "answer", "generation", "solution", "code"),
-        *("responses", "completions", "generations", "solutions"),
+        *("responses", "completions", "generations", "solutions", "code_list"),
     ),
     "messages": ("messages", "conversations", "conversation"),
     "language": ("language", "lang", "programming_language"),
     "tests": ("tests", "test", "test_code", "test_list", "unit_tests", "input_output"),
-    "reference": ("reference", "reference_solution", "canonical_solution", "ground_truth"),
+    "reference": ("reference", "reference_solution", "canonical_solution", "ground_truth", "gold_standard_solution"),
     "entry_point": ("entry_point", "function_name", "fn_name"),
     "inputs": ("inputs",),
     "outputs": ("outputs",),
-    "id": ("id", "task_id", "uid", "uuid", "problem_id", "question_id", "name"),
+    "id": ("id", "task_id", "uid", "uuid", "problem_id", "question_id", "hash_id", "name"),
 }
 _NOT_TEXT = ("tests", "inputs", "outputs", "id")
 _ROLES = {"user": ("user", "human", "prompter"), "assistant": ("assistant", "gpt", "model", "bot")}
@@ -111,6 +117,11 @@ class Dataset:
         for record in read_records(self.path, name=self.name, text_fields=text_fields):
             if isinstance(record, BadRecord):
                 yield record
+            elif logged_document(record) is not None and "response" not in self._given:
+                responses = logged_responses(record)
+                for at, one in enumerate(responses, 1) if responses[1:] else ():
+                    yield Record(record.value | {"filtered_resps": [one]}, f"{record.place}, program {at}")
+                yield from () if responses[1:] else [record]
             elif self._get(record, "response") is None and self._get(record, "messages") is None:
                 for row in rows_within(record) or _keyed_rows(record) or [record]:
                     yield from self._each_response(row)
@@ -124,6 +135,14 @@ class Dataset:
         if not name and _is_texts(inner := self._get(record, "response")) and len(inner) > 1:
             name, listed = self._names["response"][0], inner  # Each row gains a field named by the path.
             given, record = listed, Record({**record.value, self._given["response"]: listed}, record.place)
+        if name == "solutions" and (solutions := layouts.codecontests_solutions(record)):
+            return [
+                Record(
+                    record.value | {record.spelling(name): _one_solution(given, at)},
+                    f"{record.place}, program {at + 1}",
+                )
+                for at in range(len(solutions))
+            ]
         if name == "solutions":  # APPS writes the list as JSON inside a string.
             listed = _decoded(given)
         if not _is_texts(listed) or len(listed) < 2 or self._chat(record):
@@ -137,11 +156,12 @@ class Dataset:
         ]
 
     def _row(self, number: int, record: Record) -> Row:
+        saved, record = record.value, _with_logged_fields(record)
         name = (Record({"id": self._get(record, "id")}, "").identifier("id") or "")[:200]
         try:
-            return Row(number, name, record.value, self._example(record))
+            return Row(number, name, saved, self._example(record))
         except ValueError as error:
-            return Row(number, name, record.value, None, f"{record.place}: {error}.")
+            return Row(number, name, saved, None, f"{record.place}: {error}.")
 
     def _get(self, record: Record, role: str) -> Any:
         if role in self._given:
@@ -153,6 +173,10 @@ class Dataset:
         value = self._get(record, role)
         if role == "response" and value is record.get("solutions") and _is_texts(listed := _decoded(value)):
             value = listed
+        elif role == "response" and value is record.get("solutions") and isinstance(value, dict):
+            value = [program for _, program in layouts.codecontests_solutions(record)]
+        elif role == "instruction" and not isinstance(value, str):
+            value = layouts.asked_in_chat(record) or value
         if _is_texts(value):
             value = "\n".join(value) if role == "instruction" else next(iter(value), "")
         if value is not None and not isinstance(value, str):
@@ -187,10 +211,7 @@ class Dataset:
         else:
             instruction, response = self._text(record, "instruction"), self._text(record, "response")
             instruction += f"\n\n{more}" if isinstance(more := record.get("input"), str) and more.strip() else ""
-        tests = tests_in(self._get(record, "tests"))
-        listed = {role: self._get(record, role) for role in ("inputs", "outputs")}
-        if (tests == Tests() or "inputs" in self._given) and None not in listed.values():
-            tests = tests_in(listed | {"fn_name": record.get("fn_name")})
+        tests, judge = self._tests(record)
         code = tests.code.strip() and tests.code
         with suppress(ValueError):
             setup = tests_in(record.get("test_setup", "test_setup_code", "test_imports")).code
@@ -200,7 +221,7 @@ class Dataset:
         return Example(
             instruction,
             response,
-            self._text(record, "language") or language_named(dataset) or "",
+            self._text(record, "language") or self._listed_language(record) or language_named(dataset) or "",
             code,
             tests.cases,
             self._text(record, "reference"),
@@ -209,7 +230,42 @@ class Dataset:
             history,
             tests.calls,
             tests.is_partial,
+            judge,
         )
+
+    def _tests(self, record: Record) -> tuple[Tests, Judge]:
+        """Raises ValueError."""
+        usual = self._get(record, "tests")
+        is_apps = usual is not None and usual is record.get("input_output")
+        is_listed = usual is None or is_apps or layouts.has_typed_tests(record)
+        if is_listed and not self._given.keys() & {"tests", "inputs"} and layouts.has_layout(record):
+            # APPS's field may have been saved in a way that only `tests_in` can read.
+            with suppress(BadRow if is_apps else layouts.NoTests):
+                listed = layouts.listed_tests(record)
+                return from_pairs(listed.pairs, listed.function), listed.judge
+        tests = tests_in(usual)
+        lists = {role: self._get(record, role) for role in ("inputs", "outputs")}
+        if (tests == Tests() or "inputs" in self._given) and None not in lists.values():
+            tests = tests_in(lists | {"fn_name": record.get("fn_name")})
+        return tests, APPS if tests.function or is_apps else PLAIN
+
+    def _listed_language(self, record: Record) -> str:
+        """CodeContests names the language beside each solution."""
+        is_listed = self._get(record, "response") is record.get("solutions")
+        return next((name for name, _ in layouts.codecontests_solutions(record)), "") if is_listed else ""
+
+
+def _with_logged_fields(record: Record) -> Record:
+    """A line of lm-evaluation-harness's log, with its task's fields and its response at the top."""
+    if (document := logged_document(record)) is None:
+        return record
+    task = {key: value for key, value in document.value.items() if key not in FIELDS["response"]}
+    found = {"reference": document.get("code"), **task, "response": logged_responses(record)}  # MBPP's is its `code`.
+    return Record(found | record.value, record.place)
+
+
+def _one_solution(solutions: dict[str, Any], at: int) -> dict[str, Any]:
+    return {key: items[at : at + 1] if isinstance(items, list) else items for key, items in solutions.items()}
 
 
 def _keyed_rows(record: Record) -> list[Record]:

@@ -11,7 +11,7 @@ from fuzzeval.engine.files.cells import printed_value
 from fuzzeval.engine.files.fields import field_of, plain_key
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
-from fuzzeval.engine.tasks.formats.contests import as_stream
+from fuzzeval.engine.tasks.contests.layouts import as_stream
 
 _MOST_ENCODINGS = 6
 _fenced = re.compile(r"(?s)```[^\n`]*\n((?:(?!```).)*)```").fullmatch
@@ -41,7 +41,7 @@ def tests_in(value: Any) -> Tests:
     if isinstance(inputs, list) and isinstance(outputs, list):
         if len(inputs) != len(outputs):
             raise ValueError(f"its tests have {len(inputs)} inputs and {len(outputs)} outputs. Give one for each")
-        return _from_pairs(list(zip(inputs, outputs, strict=True)), str(field_of(value, "fn_name") or ""))
+        return from_pairs(list(zip(inputs, outputs, strict=True)), str(field_of(value, "fn_name") or ""))
     if isinstance(value, dict) and (not value or inputs is not None):
         return Tests()
     items = [_decoded(item) for item in value] if isinstance(value, list) else [value]
@@ -54,7 +54,7 @@ def tests_in(value: Any) -> Tests:
     pairs = [(field_of(one, "input"), field_of(one, *_OUTPUT_FIELDS)) for one in present if _is_a_pair(one)]
     if not pairs:
         raise ValueError(_NOT_CODE)
-    return _from_pairs(pairs, "")._replace(is_partial=... in items or len(pairs) < len(present))
+    return from_pairs(pairs, "")._replace(is_partial=... in items or len(pairs) < len(present))
 
 
 def _is_a_pair(item: Any) -> bool:
@@ -62,7 +62,7 @@ def _is_a_pair(item: Any) -> bool:
     return field_of(item, "input") is not None and any(plain_key(str(key)) in _OUTPUT_FIELDS for key in item)
 
 
-def _from_pairs(pairs: list[tuple[Any, Any]], function: str) -> Tests:
+def from_pairs(pairs: list[tuple[Any, Any]], function: str) -> Tests:
     present = [pair for pair in pairs if ... not in pair]
     is_text = not function and all(output is not None for _, output in present)
     cases = tuple((as_stream(given), as_stream(output)) for given, output in present) if is_text else ()

@@ -5,14 +5,13 @@ from __future__ import annotations
 import ast
 import math
 import operator
-import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import FunctionType, ModuleType
+from types import FunctionType
 from typing import Any
 
-from ..loading import REFERENCE_FILE, build, load_reference
+from ..loading import REFERENCE_FILE, build, load_reference, new_module
 from . import guards, rounding
 from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter, guarded_formula
 
@@ -230,8 +229,7 @@ class ScriptProbes(Probes):
         self.space = {}
 
     def run(self, limit: int) -> None:
-        module = sys.modules["__main__"] = ModuleType("__main__")
-        self.space = vars(module)
+        self.space = new_module("__main__")
         self.space |= {HITS: self.hits, "__file__": "solution.py", **self._helpers()}
         self.start(limit)
         exec(self._code, self.space)

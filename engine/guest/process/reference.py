@@ -12,7 +12,7 @@ from ..coverage.probes import ScriptProbes
 from ..coverage.shared_counters import OUT_OF_STEPS, SharedCounters
 from ..inputs.domain import Context, Domain
 from ..inputs.shape import size_of
-from ..loading import Unusable, parse
+from ..loading import Unusable, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..python.reference import Overran, Oversized, Rejected
 from ..python.rules import Rules
@@ -53,6 +53,7 @@ class DrivenReference(Rules):
         self._limit, self._script = 0, None
         sites, self.lines = executable["sites"], executable["lines"]
         if executable["language"] == "python":
+            use_prelude(task["prelude"])
             self._script = ScriptProbes(parse(task["source"], "the reference"))
             sites = tuple(enumerate(self._script.lines))
             self.lines = sorted({self._script.lines[site] for site in self._script.blocks})

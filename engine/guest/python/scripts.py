@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import atexit
 import importlib
-import json
 import sys
 import threading
 import traceback
@@ -12,17 +11,14 @@ import types
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
 
-from ..invokers import bind
 from .stack import deepen_python_stacks
 
 # What programs import most is loaded once, in the warm server.
-_COMMON = "bisect collections copy datetime fractions functools heapq itertools math operator random re string typing"
+_COMMON = """bisect collections copy datetime fractions functools heapq itertools json math operator random re
+statistics string typing"""
 for _name in _COMMON.split():
     importlib.import_module(_name)
-
-RESULT_MARK = "\x1e"  # What follows the last one in the output is a call's result.
 
 
 def check_script(source: str) -> tuple[int, str] | None:
@@ -35,19 +31,16 @@ def check_script(source: str) -> tuple[int, str] | None:
 
 
 def run_script(arguments: list[str]) -> int:
-    """Given a prelude and a function's name, it calls that on the JSON of the standard input."""
-    path, prelude, entry_point = arguments
+    """Given the program's path and its prelude."""
+    path, prelude = arguments
 
     def main() -> None:
-        name = "solution" if entry_point else "__main__"
-        module = sys.modules[name] = types.ModuleType(name)
+        module = sys.modules["__main__"] = types.ModuleType("__main__")
         module.__file__ = path
         with open(path, encoding="utf-8") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
         exec(prelude, vars(module))
         exec(code, vars(module))
-        if entry_point:
-            _call(vars(module), entry_point)
 
     return run_main(main)
 
@@ -82,11 +75,3 @@ def _from_the_program(trace: types.TracebackType | None) -> types.TracebackType 
     while trace and trace.tb_frame.f_globals is globals():
         trace = trace.tb_next
     return trace
-
-
-def _call(names: dict[str, Any], entry_point: str) -> None:
-    function = bind(names, entry_point)
-    if function is None:
-        raise NameError(f"the program defines no function named {entry_point}")
-    result = json.dumps(function(*json.load(sys.stdin)), default=list)
-    print(f"{RESULT_MARK}{result}", file=sys.__stdout__, flush=True)

@@ -64,6 +64,10 @@ class _Program:
     def __init__(self, link: Link, given: ProgramRequest) -> None:
         self._link, self._given = link, given
         use_prelude(given["prelude"], given["package"])
+        if "setrecursionlimit" in given["prelude"]:
+            from ..python.stack import deepen_python_stacks  # It imports ctypes, which most tasks do without.
+
+            deepen_python_stacks()
         self._meter = StepCounter(given["total_steps"], self._run_out) if given["total_steps"] else None
         self._space: dict[str, Any] = {}
         factors = [factor for factor in given["pinned"] if factor != "state"]
@@ -98,7 +102,7 @@ class _Program:
             self._function = bind(self._space, entry_point)
         except BaseException as error:
             raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
-        if self._function is None:
+        if self._function is None or (self._given["prelude"] and entry_point not in source):  # It may import the name.
             raise _Fault("no_code", f"the program defines no function named {entry_point}")
         self._function = completing(self._function)
 

@@ -57,6 +57,8 @@ def scaled(tolerance: Tolerance, outputs: Iterable[float]) -> Tolerance:
 
 def with_lists(value: Any) -> Any:
     """For languages in which one program's pair is another's list of two."""
+    if type(value) is dict:
+        return {key: with_lists(item) for key, item in value.items()}
     return list(map(with_lists, value)) if type(value) in (list, tuple) else value
 
 

@@ -14,7 +14,7 @@ from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from .literals import NotPlain, decode, encode
-from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items
+from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items, with_lists
 from .results import items_read
 
 RAISED = "!"  # then the exception's name and message
@@ -39,6 +39,7 @@ class Parts(NamedTuple):
     any_value: bool = False  # the returned value does not count, and is recorded as None
     printed_words: bool = False  # printed text is compared word by word, and not line by line
     only_items: bool = False  # a list, a tuple and an iterator of the same items are the same value
+    tuples_as_lists: bool = False  # at any depth, as where results are listed as JSON
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Parts:
@@ -150,6 +151,8 @@ def _effects_agree(oracle: str, expected: Returned, actual: Returned, tolerance:
 
 
 def _values_agree(oracle: str, expected: Any, actual: Any, tolerance: Tolerance, parts: Parts) -> bool:
+    if parts.tuples_as_lists:
+        expected, actual = with_lists(expected), with_lists(actual)
     if parts.dict_order and type(expected) is dict is type(actual):
         return agrees("exact", list(expected.items()), list(actual.items()), tolerance)
     if parts.only_items:

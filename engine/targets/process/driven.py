@@ -33,8 +33,8 @@ class Driven:
         self.request: ReferenceRequest = {
             **reference_request(task, self.comparison),
             "source": source,
-            "prelude": "",
             "package": ("", ()),
+            "prelude": program.prelude if self.language == "python" else "",
             "seeds": list(seeds),
             "built": built.plain(self.constants, strings),
         }

@@ -41,7 +41,7 @@ _SHOWN_CHARS = 100_000
 class ProcessTarget(Target):
     """Runs a program once on tests that are code, or once for each listed input.
 
-    As it stands it serves Python under pytest and methods of `Solution`, which are not fuzzed. Its subclasses are.
+    As it stands it serves Python under pytest, which is not fuzzed. Its subclasses are.
     """
 
     shrink_rounds: ClassVar[int] = 0
@@ -106,12 +106,7 @@ class ProcessTarget(Target):
             return (values[0],)
         if not self._harness.has_cases:
             raise InputError(f"The tests of {self.task.id} are code, so it takes no other input.")
-        if self._harness.signature:
-            raise InputError("The size of this function's result is known only for the task's own inputs. Choose one.")
-        try:
-            return (json.dumps(values),)
-        except TypeError as error:
-            raise InputError(f"This task takes its arguments as JSON: {error}.") from error
+        raise InputError("The size of this function's result is known only for the task's own inputs. Choose one.")
 
     def outputs_match(self, expected: Any, actual: Any) -> bool:
         """By the rule that the source states for its own cases."""

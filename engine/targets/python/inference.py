@@ -12,6 +12,7 @@ from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.python.changes import name_called
 from fuzzeval.engine.targets.python.parts import ORDER_BLIND, infer_parts
+from fuzzeval.engine.tasks.contests import calls
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _DEFAULT_TOLERANCE, _LARGEST_NEAR_ZERO = 1e-6, 1e-3
@@ -24,7 +25,10 @@ def infer_oracle(task: Task) -> Comparison:
     if found.any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
         comparison = replace(comparison, oracle=OracleKind.UNORDERED)
         reasons.append("its items may be in any order")
-    return replace(comparison, parts=found.parts, reason="; ".join(filter(None, reasons)))
+    parts = found.parts._replace(tuples_as_lists=task.base_tests.startswith(calls.HEADING))
+    if parts.tuples_as_lists:
+        reasons.append("a tuple counts as a list, since the source lists its results as JSON")
+    return replace(comparison, parts=parts, reason="; ".join(filter(None, reasons)))
 
 
 def _of_values(task: Task, base_tests: ast.Module) -> Comparison:

@@ -1,84 +1,34 @@
-"""Rows whose tests are inputs and outputs: APPS, xCodeEval, and your own with `inputs` and `outputs`."""
+"""Rows whose tests are inputs and outputs: those of `contests/layouts.py`, xCodeEval's, and your own."""
 
 from __future__ import annotations
 
-import json
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Any
+from dataclasses import replace
 
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.files.fields import field_of
-from fuzzeval.engine.files.json_values import json_in
+from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
 from fuzzeval.engine.model.task import USUAL_TOLERANCE, Harness, Style, Task
+from fuzzeval.engine.source.languages import TITLES, language_named, with_language
+from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.tasks.contests import layouts
+from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
+from fuzzeval.engine.tasks.contests.judges import PLAIN, Judge
+from fuzzeval.engine.tasks.contests.layouts import Listed, as_stream, inputs_and_outputs, unpacked
+from fuzzeval.engine.tasks.contests.wrapping import runnable_alone
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, seconds_of, text_field
 
-# What LeetCode, and so APPS, puts before every solution.
-LEETCODE_IMPORTS = (
-    "import bisect, collections, copy, functools, heapq, itertools, math, operator, random, re, string, sys\n"
-    "from bisect import *\nfrom collections import *\nfrom functools import *\nfrom heapq import *\n"
-    "from itertools import *\nfrom typing import *\nfrom math import ceil, floor, gcd, inf, log, log2, sqrt\n"
-    "from collections import Counter, OrderedDict\n"
-)
+_fenced = re.compile(r"(?s)\s*```[^\n`]*\n(.*?)```\s*").fullmatch
 _allows_an_error = re.compile(r"(?i)\b(?:absolute|relative) (?:or \w+ )?(?:error|difference|precision)").search
 _wants_exact_decimals = re.compile(
     r"(?i)\b(?:exactly|rounded (?:off )?to) \w+ (?:decimal (?:place|digit)s?|(?:digit|place)s? after)"
 ).search
 
 
-def unpacked(row: Record, *names: str) -> Any:
-    """A field that may be JSON inside a string, itself perhaps inside a list."""
-    value = row.get(*names)
-    if isinstance(value, list) and len(value) == 1 and isinstance(value[0], str) and value[0].startswith("{"):
-        value = value[0]
-    try:
-        return json_in(value or "null") if isinstance(value, str) else value
-    except ValueError as error:
-        raise BadRow(f"`{names[0]}` is not JSON ({error}). Save the row again") from error
-
-
-def inputs_and_outputs(given: Any) -> list[tuple[Any, Any]]:
-    inputs, outputs = field_of(given, "inputs"), field_of(given, "outputs")
-    if not isinstance(inputs, list) or not isinstance(outputs, list) or not inputs:
-        raise BadRow("it has no tests. Give `inputs` and `outputs` as two lists")
-    if len(inputs) != len(outputs):
-        raise BadRow(f"it has {len(inputs):,} inputs and {len(outputs):,} outputs. Give one output for each input")
-    return list(zip(inputs, outputs, strict=True))
-
-
-def as_stream(value: Any) -> str:
-    """A test's text, which may be given as a list of lines."""
-    text = "\n".join(map(str, value)) if isinstance(value, list) else str(value)
-    text = text.replace("\r\n", "\n")
-    return text if text.endswith("\n") or not text else f"{text}\n"
-
-
-def call_cases(pairs: Sequence[tuple[list[Any], Any]], declared: str) -> list[tuple[str, ...]]:
-    """APPS wraps some results in a list, so the item of a list of one is accepted too, unless a list is the result.
-
-    `declared` is code that may annotate what the function returns.
-    """
-    annotation = found[1] if (found := re.search(r"\) *->([^:\n]*)", declared)) else ""
-    declared_depth = len(re.findall(r"(?i)\blist\b", annotation))
-    gives_lists = any(isinstance(result, list) and len(result) != 1 for _, result in pairs)
-    least_depth = max(declared_depth, int(gives_lists))
-
-    def accepted(result: Any) -> list[Any]:
-        is_wrapped = isinstance(result, list) and len(result) == 1 and _depth(result[0]) >= least_depth
-        return [result, result[0]] if is_wrapped else [result]
-
-    return [tuple(map(json.dumps, [arguments, *accepted(result)])) for arguments, result in pairs]
-
-
-def _depth(value: Any) -> float:
-    """How many lists deep its items lie. An empty list may stand for any depth."""
-    return 1 + max(map(_depth, value), default=math.inf) if isinstance(value, list) else 0
-
-
-def _stated_tolerance(prompt: str) -> float | None:
+def stated_tolerance(prompt: str) -> float | None:
     """Zero if the statement wants its decimals exact, and None if it says nothing."""
     if found := _allows_an_error(prompt):
         digits = re.search(r"(?:10 ?\^? ?[{(]? ?|1e)[-\u2212] ?(\d{1,2})", prompt[found.start() : found.end() + 120])
@@ -87,59 +37,81 @@ def _stated_tolerance(prompt: str) -> float | None:
 
 
 def owns(row: Record) -> bool:
-    return row.get("input_output", "sample_inputs", "inputs") is not None
+    return layouts.has_layout(row) or row.get("sample_inputs", "inputs") is not None
 
 
 def read_task(row: Record, info: RowInfo) -> Task:
-    given = unpacked(row, "input_output") or {
-        "inputs": unpacked(row, "inputs", "sample_inputs"),
-        "outputs": unpacked(row, "outputs", "sample_outputs"),
-    }
-    pairs, entry_point = inputs_and_outputs(given), field_of(given, "fn_name") or ""
-    comparison, tolerance = text_field(row, "comparison").strip().lower() or "tokens", row.get("tolerance")
+    listed = layouts.listed_tests(row) if layouts.has_layout(row) else _plain_tests(row)
+    prompt, judge = layouts.statement_of(row), listed.judge
+    tolerance = _tolerance(row, prompt)
+    task = Task(info.task_id, info.dataset, listed.function, prompt, prelude=judge.prelude, origin=row.place)
+    if listed.function:
+        calls = accepted_calls(listed.pairs, judge, text_field(row, "starter_code"))
+        try:
+            tests = tests_of(listed.function, calls, tolerance or 0.0)  # A returned float is never exact.
+        except ValueError as error:
+            raise BadRow(f"its tests hold {error}, which cannot be written as a literal. Leave them out") from error
+        return replace(task, reference=_reference(row, "python"), base_tests=tests, tolerance=tolerance or 0.0)
+    language = info.language or (language_named(listed.language) if listed.language else "")
+    if language is None:
+        raise BadRow(f"its language is {listed.language[:40]!r}. FuzzEval runs {', '.join(TITLES.values())}")
+    cases = [*((as_stream(given), as_stream(output)) for given, output in listed.pairs), *_hidden_tests(row)]
+    harness = stdin_harness(language, cases, judge, tolerance)
+    comparison = text_field(row, "comparison").strip().lower() or harness.comparison
     if comparison not in TEXT_COMPARISONS:
         raise BadRow(f"its `comparison` is {comparison[:40]!r}. Choose from {', '.join(TEXT_COMPARISONS)}")
+    reference = _reference(row, language)
+    return replace(
+        task,
+        reference=runnable_alone(reference) if judge.allows_return else reference,
+        prelude=judge.prelude if language in ("", "python") else "",
+        harness=replace(harness, comparison=comparison, seconds=seconds_of(row)),
+    )
+
+
+def stdin_harness(language: str, cases: Iterable[tuple[str, ...]], judge: Judge, tolerance: float | None) -> Harness:
+    """`tolerance` is the one that the task states."""
+    return Harness(
+        language,
+        Style.STDIN,
+        tuple(dict.fromkeys(cases)),
+        # A judge that compares numbers exactly would fail right answers to a statement that allows an error.
+        "tokens" if tolerance else judge.comparison,
+        USUAL_TOLERANCE if tolerance is None else tolerance,
+        states_tolerance=tolerance == USUAL_TOLERANCE,
+        allows_return=judge.allows_return,
+    )
+
+
+def _plain_tests(row: Record) -> Listed:
+    given = {"inputs": unpacked(row, "inputs", "sample_inputs"), "outputs": unpacked(row, "outputs", "sample_outputs")}
+    # A row that names no language is in Python if it has `solutions`, as in APPS, and otherwise in any.
+    return Listed(inputs_and_outputs(given), PLAIN, language="" if row.get("solutions") is None else "python")
+
+
+def _tolerance(row: Record, prompt: str) -> float | None:
+    tolerance = row.get("tolerance")
     if isinstance(tolerance, str):  # as a spreadsheet may write it, such as 0.0010
         with suppress(ValueError):
             tolerance = float(tolerance)
     if tolerance is not None and (type(tolerance) not in (int, float) or not 0 <= tolerance < 1e9):
         raise BadRow("its `tolerance` is not a number from 0. Make it one, such as 1e-6")
-    if entry_point:
-        is_name = isinstance(entry_point, str) and entry_point.isidentifier()
-        if not is_name or not all(isinstance(arguments, list) for arguments, _ in pairs):
-            raise BadRow("with `fn_name`, that must be a name and each input a list of arguments. Correct them")
-        cases = call_cases(pairs, text_field(row, "starter_code"))
-    else:
-        cases = [*((as_stream(a), as_stream(b)) for a, b in pairs), *_hidden_tests(row)]
-    solutions = unpacked(row, "solutions") or [text_field(row, "solution", "canonical_solution", "reference")]
-    if not isinstance(solutions, list) or not isinstance(solutions[0], str):
+    return stated_tolerance(prompt) if tolerance is None else float(tolerance)
+
+
+def _reference(row: Record, language: str) -> str:
+    """The first solution that can be run here. Datasets list Python 2 and Java among the others."""
+    if isinstance(row.get("solutions"), dict):
+        listed = layouts.codecontests_solutions(row)
+        python = (text for name, text in listed if name == "Python" and language in ("", "python") and parse(text))
+        cpp = (with_language(f"{text}\n", "cpp") for name, text in listed if name == "C++" and language in ("", "cpp"))
+        return unix_lines(next(python, "") or next(cpp, ""))
+    fields = ("solution", "canonical_solution", "reference", "gold_standard_solution")
+    solutions = unpacked(row, "solutions") or [text_field(row, *fields)]
+    if not isinstance(solutions, list) or not all(isinstance(one, str) for one in solutions):
         raise BadRow("`solutions` is not a list of programs. Make it one")
-    # A row that names no language is in Python if it is from APPS, and in any language if it is from xCodeEval.
-    language = info.language or ("" if row.get("solutions") is None else "python")
-    parts = ("question", "prompt", "description", "input_spec", "output_spec", "notes", "starter_code")
-    prompt = "\n\n".join(text for name in parts if (text := text_field(row, name).strip("\n")))
-    if tolerance is None:
-        tolerance = _stated_tolerance(prompt)
-        tolerance = None if entry_point and not tolerance else tolerance  # A returned float is never exact.
-    harness = Harness(
-        "python" if entry_point else language,
-        Style.CALLS if entry_point else Style.STDIN,
-        tuple(dict.fromkeys(cases)),
-        comparison,
-        USUAL_TOLERANCE if tolerance is None else float(tolerance),
-        seconds_of(row),
-        states_tolerance=tolerance == USUAL_TOLERANCE,
-    )
-    return Task(
-        info.task_id,
-        info.dataset,
-        entry_point,
-        prompt,
-        reference=solutions[0],
-        prelude=LEETCODE_IMPORTS if entry_point else "",
-        harness=harness,
-        origin=row.place,
-    )
+    solutions = [found[1] if (found := _fenced(one)) else one for one in solutions]
+    return str(next(filter(parse, solutions), solutions[0]) if language == "python" and solutions[1:] else solutions[0])
 
 
 def _hidden_tests(row: Record) -> list[tuple[str, ...]]:
@@ -153,4 +125,4 @@ def _hidden_tests(row: Record) -> list[tuple[str, ...]]:
     return cases
 
 
-FORMAT = TaskFormat(owns, read_task)
+FORMAT = TaskFormat(owns, read_task, id_of=layouts.id_by_layout)

@@ -44,6 +44,7 @@ class TaskFormat(NamedTuple):
     python_only: bool = False  # If so, a row that names another language is read by `coded.py`.
     is_suite: bool = False  # The row holds finished tests, which join the task of the same id.
     dataset: str = ""  # The dataset of a row whose id is a bare number.
+    id_of: Callable[[Record, int], str | None] = lambda row, position: None  # It comes before the usual fields.
 
 
 def is_sample(row: Record) -> bool:
@@ -95,5 +96,8 @@ def with_code(statement: str, code: str) -> str:
 
 def seconds_of(row: Record) -> float:
     """The CPU time for one run: generously more than a contest's own limit, which is set for its faster machines."""
-    stated = re.match(r"\s*(\d{1,3}(?:\.\d+)?)", str(row.get("time_limit") or ""))
+    limit = row.get("time_limit")
+    if isinstance(limit, dict) and all(type(part) is int for part in limit.values()):  # as CodeContests writes it
+        limit = limit.get("seconds", 0) + limit.get("nanos", 0) / 1e9
+    stated = re.match(r"\s*(\d{1,3}(?:\.\d+)?)", str(limit or ""))
     return min(_MOST_SECONDS, max(1.0, _TIMES_STATED * float(stated[1]))) if stated else _MOST_SECONDS

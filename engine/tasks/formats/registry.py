@@ -13,6 +13,7 @@ _MODULES = (
     "kodcode",
     "cforge",
     "contests",
+    "multipl_e",
     "mbpp",
     "evalplus",
     "plain",

@@ -16,6 +16,7 @@ from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
 from fuzzeval.engine.guest.values.outcomes import Parts, text_of
 from fuzzeval.engine.model.task import Harness, ImportedSuite, Task, Test, Tier
 from fuzzeval.engine.source.languages import TITLES
+from fuzzeval.engine.tasks.contests.calls import as_function_task
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, kind_of, stated_entry_point, text_field
 
 _ORACLES = ("exact", "approx", "unordered", "truthy", "custom")
@@ -28,6 +29,7 @@ _STATUS_WORDS = {
     "budget": "budget|time|partial|incomplete|short|limit|max",
     "ok": "^ok$|done|success|complete|full|finish|pass",
 }
+_ONLY_IF_SET = ("states_tolerance", "allows_return")
 # `repr` writes these floats as bare names. Strings are matched first, so that their content is left alone.
 _BARE_FLOAT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(inf|nan)\b""")
 
@@ -48,7 +50,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         raise BadRow(f"`oracle` is {oracle[:40]!r}. Use one of {', '.join(_ORACLES)}")
     tests, counts = _tests(row, info.problems), (_count(row.get("arcs")), _count(row.get("n_execs")))
     checker = text_field(row, "checker")
-    return Task(
+    read = Task(
         info.task_id,
         text_field(row, "dataset").strip().lower() or info.dataset,
         entry_point,
@@ -63,6 +65,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         harness=harness,
         origin=row.place,
     )
+    return as_function_task(read)
 
 
 def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
@@ -80,7 +83,7 @@ def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
         fields["reference"] = task.reference
     if task.harness:
         fields["harness"] = {
-            key: held for key, held in dataclasses.asdict(task.harness).items() if held or key != "states_tolerance"
+            key: held for key, held in dataclasses.asdict(task.harness).items() if held or key not in _ONLY_IF_SET
         }
     return fields
 

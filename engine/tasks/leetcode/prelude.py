@@ -2,8 +2,12 @@
 
 import re
 
-from fuzzeval.engine.tasks.formats.contests import LEETCODE_IMPORTS
-
+LEETCODE_IMPORTS = (
+    "import bisect, collections, copy, functools, heapq, itertools, math, operator, random, re, string, sys\n"
+    "from bisect import *\nfrom collections import *\nfrom functools import *\nfrom heapq import *\n"
+    "from itertools import *\nfrom typing import *\nfrom math import ceil, floor, gcd, inf, log, log2, sqrt\n"
+    "from collections import Counter, OrderedDict\n"
+)
 _MORE_IMPORTS = "from math import *\nfrom operator import *\nfrom string import *"
 # The helpers have the names that LeetCodeDataset's tests call.
 _NODES = """

@@ -1,0 +1,49 @@
+"""What each benchmark's own judge does for a Python program, beyond running it."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+_STAR_IMPORTS = (
+    "string re datetime collections heapq bisect copy math random statistics itertools functools operator io sys json"
+)
+# The judges put the built-in names back with a star import of `builtins`. Deleting the others has the same effect.
+_PRELOADED = "".join(f"from {name} import *\n" for name in (*_STAR_IMPORTS.split(), "typing")) + (
+    f"import {', '.join(_STAR_IMPORTS.split())}\ndel abs, compile, exit, open, pow\n"
+)
+# NumPy takes longer to import than most programs take to run, and it may not be installed.
+_ONLY_IN_APPS = """\
+import fractions, time
+class _NumPy:
+    def __getattr__(self, name):
+        import numpy
+        return getattr(numpy, name)
+np = _NumPy()
+"""
+
+
+class Judge(NamedTuple):
+    """The rules that one judge's source code sets."""
+
+    prelude: str = ""
+    allows_return: bool = False  # it runs a whole program as the body of a function
+    has_int_keys: bool = False  # it turns the keys of a JSON object back into numbers
+    wraps_results: bool = True  # a result may be listed inside a list of one
+    comparison: str = "tokens"
+
+
+PLAIN = Judge()
+# Rows in APPS's shape are graded by the judges of APPS, TACO and verl, so a program has whatever any of them gives.
+# verl's is the highest recursion limit. APPS is older than Python's limit on an int's digits.
+APPS = Judge(
+    f"{_PRELOADED}{_ONLY_IN_APPS}sys.setrecursionlimit(600_000)\nsys.set_int_max_str_digits(0)\n",
+    allows_return=True,
+    has_int_keys=True,
+)
+LIVECODEBENCH = Judge(
+    f"{_PRELOADED}sys.setrecursionlimit(50_000)\nsys.set_int_max_str_digits(50_000)\n",
+    allows_return=True,
+    wraps_results=False,
+    comparison="decimals",
+)
+CODECONTESTS = Judge('__import__("sys").set_int_max_str_digits(0)\n')  # Its Python was older than that limit too.
