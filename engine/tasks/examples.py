@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -22,6 +22,11 @@ _VERB = (
     r"|evaluates? to|results? in|(?:be|is)(?: equal to)?)\b:?"
 )
 _CALL = re.compile(r"\b([A-Za-z_]\w*) ?\(")
+WRAPPERS: dict[str, Callable[[Any], Any]] = {"list": list, "tuple": tuple, "set": set, "dict": dict, "sorted": sorted}
+# What may stand between a doctest's prompt and the call: a wrapper, a way to await it, and an instance for a method.
+_LEAD = re.compile(
+    rf"(?<![\w.])(?:({'|'.join(WRAPPERS)})\()?(asyncio\.run\()?(?:await )?(?:Solution\(\)\.|(?:s|sol|solution)\.)?\Z"
+)
 _LINK = re.compile(
     rf"[`;]?[ \t]{{0,40}}(?:(?:#|//) ?)?(?:(?:{_ARROW}|={{1,3}})(?: ?{_VERB})?|(?:, )?{_VERB})[ \t]{{0,40}}`?", re.I
 )
@@ -69,14 +74,19 @@ class WrittenExample(NamedTuple):
     arguments: tuple[Any, ...]
     expected: Any
     quote: str
+    wrapper: str = ""  # one of WRAPPERS, where the text shows that function of the result
 
 
 _Given = list[tuple[str, Any]]  # arguments as written, each with its keyword or with ""
 
 
-def examples_in(text: str, name: str, parameters: Sequence[str]) -> list[WrittenExample]:
-    """The examples that the text gives for a function, with their arguments in the order of `parameters`."""
-    return _Prose(text.replace("\r\n", "\n").replace("\xa0", " "), parameters).examples(name)
+def examples_in(text: str, name: str, parameters: Sequence[str], *, wrapped: bool = False) -> list[WrittenExample]:
+    """The examples that the text gives for a function, with their arguments in the order of `parameters`.
+
+    Those that have a wrapper, as `list(evens(5))` has, are left out unless `wrapped` is set.
+    """
+    found = _Prose(text.replace("\r\n", "\n").replace("\xa0", " "), parameters).examples(name)
+    return [written for written in found if wrapped or not written.wrapper]
 
 
 def _folded(name: str) -> str:
@@ -97,7 +107,7 @@ class _Prose:
     def examples(self, name: str) -> list[WrittenExample]:
         by_name: dict[str, dict[int, WrittenExample]] = {}
         for call in _CALL.finditer(self.text):
-            if written := self._call(call):
+            if call[1] not in WRAPPERS.keys() - {name} and (written := self._call(call)):
                 by_name.setdefault(_folded(call[1]), {})[call.start()] = written
         found = by_name.get(_folded(name), {}) | dict(self._labelled()) or self._under_another_name(by_name)
         # Above its examples, a text may use the name for the terms of the sequence that the function lists.
@@ -119,17 +129,24 @@ class _Prose:
         before = (
             ("\n" if call.start() < _NEARBY else "") + self.text[max(0, call.start() - _NEARBY) : call.start()]
         ).rstrip("`")
+        lead = _LEAD.search(before)
+        wrapper, awaits = lead.groups("") if lead else ("", "")
+        start = call.start() - (len(lead[0]) if lead else 0)
+        before = before[: lead.start()].rstrip("`") if lead else before
         if _OPERAND.search(before) and not _BULLET.search(before):
             return None
         given, at = self._given(call.end(), _NEXT_ARGUMENT)
         closing = _CLOSING.match(self.text, at)
+        for _ in filter(None, (awaits, wrapper)):
+            closing = closing and _CLOSING.match(self.text, closing.end())
         if not closing:
             return None
         link = _LINK.match(self.text, closing.end())
         is_doctest = bool(_DOCTEST.search(before))
         if is_doctest and (not link or link[0].lstrip(" \t;").startswith(("#", "//"))):
             link = _NEXT_LINE.match(self.text, closing.end()) or link
-        return self._written(call.start(), given, link.end(), is_doctest=is_doctest) if link else None
+        written = self._written(start, given, link.end(), is_doctest=is_doctest) if link else None
+        return written and written._replace(wrapper=wrapper)
 
     def _labelled(self) -> Iterator[tuple[int, WrittenExample]]:
         for opening in _OPENING.finditer(self.text):

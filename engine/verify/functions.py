@@ -34,7 +34,6 @@ from fuzzeval.engine.targets.executor import Budget, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import shown, stopped_with
 from fuzzeval.engine.targets.process.clues import factor_lines
 from fuzzeval.engine.targets.recheck import agree
-from fuzzeval.engine.tasks.examples import as_written
 from fuzzeval.engine.verify.conventions import result_of
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 from fuzzeval.engine.verify.planning import Plan, Planned
@@ -207,7 +206,7 @@ class FunctionTests:
         if _any_order(self._task.prompt) and agrees(OracleKind.UNORDERED, test.expected, actual):
             return True
         has_no_error = self._task.language == "go" and type(actual) is tuple and actual[1:] == (None,)
-        return as_written(test.expected, actual) or (has_no_error and as_written(test.expected, actual[0]))
+        return test.is_as_written(actual) or (has_no_error and test.is_as_written(actual[0]))
 
     def _agrees_with_reference(self, test: Planned, answer: str) -> bool:
         assert self._plan.suite is not None

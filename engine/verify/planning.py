@@ -22,7 +22,7 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.targets.process import seeds as driven_seeds
 from fuzzeval.engine.targets.process.clues import constants_in
-from fuzzeval.engine.tasks.examples import as_written, examples_in
+from fuzzeval.engine.tasks.examples import WRAPPERS, as_written, examples_in
 from fuzzeval.engine.verify.conventions import result_of
 from fuzzeval.engine.verify.model import Origin, Strength, VerifyState
 
@@ -43,6 +43,13 @@ class Planned:
     is_valid: bool = False  # the task itself shows or states that it is allowed
     is_guess: bool = False  # the task may never have meant it, though its reference takes it
     quote: str = ""
+    wrapper: str = ""  # `expected` is this function of the result, as in `sorted(f(3))`
+
+    def is_as_written(self, result: Any) -> bool:
+        try:
+            return as_written(self.expected, WRAPPERS[self.wrapper](result) if self.wrapper else result)
+        except (TypeError, ValueError):
+            return False
 
 
 class Plan:
@@ -64,9 +71,10 @@ class Plan:
     def _examples(self) -> dict[str, Planned]:
         task, function, found = self._task, self.function, {}
         for names in dict.fromkeys((function.interface.names, function.names)):
-            for arguments, expected, quote in examples_in(f"{task.prompt}\n{task.preamble}", task.entry_point, names):
-                for text in function.fitting([arguments]):
-                    found[text] = Planned(text, Origin.EXAMPLE, Strength.EXAMPLE, expected, is_valid=True, quote=quote)
+            for one in examples_in(f"{task.prompt}\n{task.preamble}", task.entry_point, names, wrapped=True):
+                for text in function.fitting([one.arguments]):
+                    planned = Planned(text, Origin.EXAMPLE, Strength.EXAMPLE, one.expected, is_valid=True)
+                    found[text] = replace(planned, quote=one.quote, wrapper=one.wrapper)
         return found
 
     def _taught(self, proposed: teacher.TeacherReply) -> dict[str, Planned]:
@@ -81,7 +89,7 @@ class Plan:
                 values = [one for one in typed if not known or (known.has_types(one) and known.tolerates(one))][0]  # noqa: RUF015
                 text, expected = function.fit(values), teacher.meant(output)
                 for other in filter(None, (self.written.get(text), found.get(text))):
-                    is_trusted &= as_written(other.expected, expected)
+                    is_trusted &= other.is_as_written(expected)
                 found[text] = Planned(text, Origin.TEACHER, Strength.TEACHER, expected, is_valid=True)
         if proposed.pairs or proposed.fault:
             self._state.notes["teacher"] = {"pairs": len(proposed.pairs), "usable": (len(found) if is_trusted else 0)}
@@ -159,7 +167,7 @@ class Plan:
         return ""
 
     def _check_against(self, one: Planned, output: Any) -> None:
-        if one.expected_from is Strength.SELF or as_written(one.expected, output):
+        if one.expected_from is Strength.SELF or one.is_as_written(output):
             return
         if one.origin is Origin.TEACHER:
             self._state.notes["teacher"]["wrong"] = self._state.notes["teacher"].get("wrong", 0) + 1

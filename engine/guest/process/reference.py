@@ -53,7 +53,7 @@ class DrivenReference(Rules):
         self._limit, self._script = 0, None
         sites, self.lines = executable["sites"], executable["lines"]
         if executable["language"] == "python":
-            use_prelude(task["prelude"])
+            use_prelude(task["prelude"], task["package"])
             self._script = ScriptProbes(parse(task["source"], "the reference"))
             sites = tuple(enumerate(self._script.lines))
             self.lines = sorted({self._script.lines[site] for site in self._script.blocks})

@@ -117,7 +117,7 @@ def _function_tests(text: str, name: str, signature: _Signature) -> Iterator[str
     has_leading_items = _LEADING_ITEMS.search(text)
     text = _LEADING_ITEMS.sub(r"Output: (\1, '\2', [\3])", text)
     any_order = "order" in allows_several_answers(text) or bool(has_leading_items and _any_order(text))
-    for arguments, expected, _ in examples_in(text, name, list(signature.parameters)):
+    for arguments, expected, *_ in examples_in(text, name, list(signature.parameters)):
         with suppress(ValueError):
             given = dict(zip(signature.parameters, map(_value, arguments, signature.parameters.values()), strict=True))
             if has_leading_items and isinstance(expected, tuple):
