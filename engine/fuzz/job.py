@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from fuzzeval.engine.guest.base_tests.names import surroundings_used
+from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -99,8 +99,8 @@ def is_outdated(task: Task, suite: Suite) -> bool:
     """Whether a saved suite lacks parts of an outcome or a tolerance that its task needs, or should have no tests."""
     if task.imported:
         return False
-    if not task.runs_as_process:
-        is_unsafe = suite.tests and surroundings_used(task.reference, task.entry_point)
+    if task.is_called_in_python:
+        is_unsafe = suite.tests and why_only_base_tests(task.reference, task.entry_point, task.base_tests)
         if is_unsafe or infer_oracle(task).parts != suite.parts:
             return True
     return with_scaled_tolerance(suite.comparison, task, suite.tests) != suite.comparison

@@ -16,10 +16,10 @@ from typing import Any, NamedTuple
 
 from .invokers import bind
 from .packages import Package, run_program, use_package
+from .values.calls import REFERENCE_FILE as REFERENCE_FILE
 from .values.outcomes import describe
 from .values.results import completing
 
-REFERENCE_FILE = "<reference>"
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _preludes: list[str] = []
 

@@ -68,6 +68,7 @@ class ReferenceRequest(TypedDict):
     prompt: str
     preamble: str
     base_tests: str
+    under_pytest: bool  # the base tests need it
     base_inputs: tuple[str, ...]
     examples: str  # test code that only adds seeds
     seeds: list[Texts]  # of the task's suite, which show its domain

@@ -48,6 +48,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
         "preamble": task.preamble,
         "base_tests": task.base_tests,
         "examples": "" if task.is_tested_by_examples else task.examples,
+        "under_pytest": task.is_called_in_python and task.runs_as_process,
         "base_inputs": task.base_inputs,
         "seeds": [],
         "built": None,

@@ -132,6 +132,11 @@ class Task:
         return self.harness is not None
 
     @property
+    def is_called_in_python(self) -> bool:
+        """Generated tests call its entry point inside a jailed interpreter, however its base tests are run."""
+        return self.style is Style.FUNCTION or (self.style is Style.UNIT and self.language == "python")
+
+    @property
     def listed_cases(self) -> tuple[tuple[str, ...], ...]:
         """The base tests of a program that runs as a process, where they are inputs and outputs and not code."""
         return self.harness.cases if self.harness else ()

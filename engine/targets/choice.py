@@ -23,6 +23,10 @@ def target_for(servers: Servers, task: Task, suite: Suite | None = None, checks:
         from fuzzeval.engine.targets.stdin.target import StdinTarget
 
         return StdinTarget(servers, task, suite, checks)
+    if task.is_called_in_python:
+        from fuzzeval.engine.targets.python.unit import UnitTestTarget
+
+        return UnitTestTarget(servers, task, suite, checks)
     if task.language == "python":
         from fuzzeval.engine.targets.process.target import ProcessTarget
 

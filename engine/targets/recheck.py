@@ -167,6 +167,8 @@ class Recheck:
         """An order that only comes from iterating a set is no requirement, even where the base tests assert it."""
         if self.comparison.oracle is not OracleKind.EXACT or self._decision.oracle or self.comparison.parts.dict_order:
             return
+        if self.comparison.parts.steps:  # The results of steps are never in a free order.
+            return
         moved = [
             at
             for at, (ascending, descending) in enumerate(zip(*reordered, strict=True))

@@ -52,9 +52,9 @@ def diagnose_timeout(
     with closing(debugger(servers, task, suite, watch)) as remote:
         try:
             survey = remote.ask(
-                DebuggerCalls.survey, _DRIVEN_LIMIT_S if task.runs_as_process else _LINE_LIMIT_S, texts, limit
+                DebuggerCalls.survey, _LINE_LIMIT_S if task.is_called_in_python else _DRIVEN_LIMIT_S, texts, limit
             )
-            found = (_diagnosed_driven if task.runs_as_process else _diagnosed)(finding, limit, survey)
+            found = (_diagnosed if task.is_called_in_python else _diagnosed_driven)(finding, limit, survey)
         except RemoteFault as fault:
             if fault.cause is None:
                 raise

@@ -58,7 +58,7 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     folder, exported, names = claim_folder(out, "native", _INDEX), Exported([out]), FileNames()
     functions, projects, crates = list[str](), set[str](), set[str]()
     for task_id in task_ids:
-        if pytest_folder.can_hold((detail := store.detail(task_id)).task):
+        if (detail := store.detail(task_id)).task.is_called_in_python:
             functions.append(task_id)
         elif not detail.suite.tests:
             exported.leave_out_task(detail.task.id, "without tests")

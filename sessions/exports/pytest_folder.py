@@ -11,7 +11,7 @@ from fuzzeval.engine import guest
 from fuzzeval.engine.guest.base_tests.script import private_names
 from fuzzeval.engine.jail.remote import reference_request
 from fuzzeval.engine.model.suite import Suite
-from fuzzeval.engine.model.task import Style, Task
+from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.checks import idle_programs, surely_checks
 from fuzzeval.engine.targets.python.inference import infer_oracle
 from fuzzeval.sessions.exports import pytest_files
@@ -29,10 +29,6 @@ _FIXED_FILES = {
 _SUPPORT = "fuzzeval_support"  # the copy of the package that loads, calls and compares programs for `grade`
 
 
-def can_hold(task: Task) -> bool:
-    return task.style is Style.FUNCTION or (task.style is Style.UNIT and task.language == "python")
-
-
 def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     folder = claim_folder(out, "pytest", _INDEX)
     for name, source in _FIXED_FILES.items():
@@ -46,7 +42,7 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     exported, names, index = Exported([out]), FileNames(), []
     for detail in map(store.detail, task_ids):
         has_tests = detail.suite.tests or (detail.suite.status.finished and detail.task.base_tests.strip())
-        if not can_hold(detail.task):
+        if not detail.task.is_called_in_python:
             exported.leave_out_task(detail.task.id, "that are compiled or run as a whole program (see --format native)")
             continue
         if detail.task.decision.skip or not has_tests:
@@ -66,18 +62,9 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
 
 def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
     """What the reference's service is started with, but for the reference itself, and what else `grade` looks at."""
-    idle = list(idle_programs(task.reference or task.preamble, "python", task.entry_point))
+    is_checked = task.runs_as_process and surely_checks(task.base_tests, "python", task.entry_point)
+    idle = [] if is_checked else list(idle_programs(task.reference or task.preamble, "python", task.entry_point))
     private = private_names(task.base_tests, task.reference, task.prompt)
-    if task.runs_as_process:
-        return {
-            "private": private,
-            "entry_point": task.entry_point,
-            "prelude": task.prelude,
-            "package": task.package,
-            "base_tests": task.base_tests,
-            "pytest_s": task.run_limit_s,
-            "idle_programs": [] if surely_checks(task.base_tests, "python", task.entry_point) else idle,
-        }
     return {
         **reference_request(task, suite.comparison if suite.tests else infer_oracle(task)),
         "source": "",
@@ -85,4 +72,5 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
         "extra_inputs": task.extra_inputs,
         "pinned": task.decision.pinned_factors,
         "idle_programs": idle,
+        "pytest_s": task.run_limit_s,
     }

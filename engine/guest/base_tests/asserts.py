@@ -101,6 +101,7 @@ class BaseTests:
         read, bound = names_for_program(source, names, self._entry_point, prompt)
         # Tests that never call the entry point by its name reach the program by its other names.
         needs_objects = needs_objects or bool(read and not calls and not fault)
+        needs_objects = needs_objects or isinstance(self._space.get(self._entry_point), type)
         return Recorded(
             calls=calls,
             fault=fault,

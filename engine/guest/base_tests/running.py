@@ -21,6 +21,11 @@ from .names import Globals, shares_state
 from .script import PROGRAM_MODULES, is_plain_script, runnable
 
 TESTS_FILE = "<base tests>"
+_PYTEST_FILE = "test_reference.py"
+_TAKE_NAMES = """\
+import solution as _solution
+globals().update(pair for pair in vars(_solution).items() if not pair[0].startswith(("__", "test", "Test")))
+"""
 Space = dict[str, Any]  # a module's names
 Call = Callable[[tuple[Any, ...], dict[str, Any]], Any]  # takes the place of the entry point
 
@@ -107,7 +112,7 @@ class TestCode:
 
     def run_on_reference(self, space: Space, load: Callable[[], Space], call: Call) -> tuple[Failed | None, bool]:
         """Also says whether they had to run in the reference's own names. `load` loads it afresh."""
-        if not self.shares_state:
+        if not (self.shares_state or self._under_pytest or isinstance(space.get(self.entry_point), type)):
             failed = self.run_apart(space, call)
             if not failed:
                 return None, False
@@ -144,7 +149,13 @@ class TestCode:
 
     def _run_within(self, space: Space) -> Failed | None:
         sys.modules.update(dict.fromkeys(PROGRAM_MODULES, sys.modules[space["__name__"]]))
-        return self._run(space)
+        if not self._under_pytest:
+            return self._run(space)
+        from .under_pytest import FirstFailure, run_pytest, write_tests  # pytest is slow to import.
+
+        write_tests(_PYTEST_FILE, self.tree, _TAKE_NAMES)
+        run_pytest(_PYTEST_FILE, first := FirstFailure(), "--assert=plain", "--tb=no")
+        return first.found and Failed(*first.found)
 
     def _run(self, space: Space) -> Failed | None:
         code = self._code

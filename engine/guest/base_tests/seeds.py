@@ -2,23 +2,22 @@
 
 from __future__ import annotations
 
-import ast
-import re
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
 
-from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
+from ..coverage.probes import Probes
 from ..inputs.hints.examples import hinted_calls
 from ..inputs.hints.resolve import Hints
 from ..inputs.seeding.written import docstring_calls
+from ..inputs.sequences.methods import class_interface
+from ..inputs.sequences.seeds import seeds_of
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import NotPlain
-from ..values.outcomes import describe
 from ..values.signature import Input, Signature
-from .names import surroundings_used
-from .running import Space, TestCode
+from .class_recording import ClassRecording
+from .outside import why_only_base_tests
+from .recording import Recording
 
 
 class Seeds:
@@ -53,20 +52,16 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
     entry_point, function = task["entry_point"], probes.function
     signature = Signature(function)
     seeds = Seeds(signature)
-    if used := surroundings_used(task["source"], entry_point):
-        # Its outputs would hang on this jail's files and settings, which right programs may treat otherwise.
-        raise NoSeeds(f"the reference uses `{used}`, so more than its arguments counts; it keeps its base tests")
-    if re.search(r"\.a?(?:send|throw)\(", task["base_tests"]) and re.search(r"\byield\b", task["source"]):
-        raise NoSeeds("the base tests send values into the generator, and no generated test can; it keeps those tests")
-    record_base_tests(probes, TestCode(task["base_tests"], entry_point, task["source"]), seeds)
+    if reason := why_only_base_tests(task["source"], entry_point, task["base_tests"]):
+        raise NoSeeds(f"{reason}; it keeps its base tests")
+    if class_interface(task, probes.space):
+        return _class_seeds(task, probes), []
+    (recording := Recording(task, probes)).run_all()
+    seeds.not_plain = recording.not_plain
+    for args, kwargs in recording.calls:
+        seeds.add(args, kwargs)
     for text in task["base_inputs"]:
         seeds.add(*Input.read(text).split())
-    if task["examples"]:
-        with suppress(Unusable):  # Where the reference contradicts the statement, either answer may be right.
-            stated = Seeds(signature)
-            record_base_tests(probes, TestCode(task["examples"], entry_point, task["source"]), stated)
-            for given in stated.inputs():
-                seeds.add(*given.split())
     if seeds.not_plain and not seeds:
         raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
     examples = Seeds(signature) if seeds else seeds
@@ -99,40 +94,13 @@ def written_seeds(task: ReferenceRequest, function: Callable[..., Any]) -> list[
     return seeds.inputs()
 
 
-class _Abandonable(ast.NodeTransformer):
-    """Lets the tests go on to their next statement after a call that was cut off."""
-
-    def visit_Assert(self, node: ast.Assert | ast.Expr) -> ast.AST:
-        handler = ast.ExceptHandler(ast.Call(ast.Name("_fz_cut_off", ast.Load()), [], []), None, [ast.Pass()])
-        return ast.copy_location(ast.Try([node], [handler], [], []), node)
-
-    visit_Expr = visit_Assert
-
-
-def record_base_tests(probes: Probes, tests: TestCode, seeds: Seeds) -> None:
-    """Each call has a limit on steps, so that a slow test does not hold up the search."""
-    was_cut_off = False
-
-    def load() -> Space:
-        probes.load()
-        return with_cut_off()
-
-    def with_cut_off() -> Space:
-        # After a call that was left half done, what the tests find is not the reference's fault.
-        probes.space["_fz_cut_off"] = lambda: BaseException if was_cut_off else OutOfSteps
-        return probes.space
-
-    def recorder(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-        nonlocal was_cut_off
-        seeds.add(args, kwargs)
-        probes.start(SEED_STEPS)
-        try:
-            return probes.function.__wrapped__(*args, **kwargs)  # type: ignore[attr-defined]
-        finally:
-            was_cut_off = was_cut_off or sum(probes.hits) > SEED_STEPS
-            probes.start(UNHURRIED_STEPS)  # for the reference's helpers, which the tests may call too
-
-    ast.fix_missing_locations(_Abandonable().visit(tests.tree))
-    failed, _ = tests.run_on_reference(with_cut_off(), load, recorder)
-    if failed and not was_cut_off and not isinstance(failed.error, OutOfSteps):
-        raise Unusable(f"the reference fails its own tests, at `{failed.statement}` ({describe(failed.error)})")
+def _class_seeds(task: ReferenceRequest, probes: Probes) -> list[Input]:
+    (recording := ClassRecording(task, probes)).run_all()
+    probes.load()
+    interface = class_interface(task, probes.space)
+    assert interface is not None
+    if seeds := seeds_of(recording.calls, interface):
+        return list({seed.texts(): seed for seed in seeds}.values())
+    if recording.not_plain:
+        raise NoSeeds(f"the base tests pass {recording.not_plain}, which cannot be written as a literal")
+    raise NoSeeds(f"no test or example makes a {interface.name} and calls it; add one, or type hints for its methods")

@@ -45,4 +45,6 @@ def over_parameters(source: str, entry_point: str, contract: str, constraint: st
         function.body[:0] = ast.parse("import math").body
     if defined := definition_of(parse(source, "the reference"), entry_point):
         function.args = defined.args
+    else:  # A class's one argument is the list of steps.
+        function.args.args = [ast.arg("calls", lineno=1, col_offset=0)]
     return Predicate(source, function)

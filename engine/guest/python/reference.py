@@ -14,6 +14,8 @@ from ..coverage.rounding import decides
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
 from ..inputs.reach import reachable_part
+from ..inputs.sequences.methods import class_interface
+from ..inputs.sequences.shape import CallSequences
 from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
@@ -69,7 +71,12 @@ class InstrumentedReference(Rules):
         return self.probes
 
     def domains(self, inputs: list[Input]) -> dict[tuple[int, tuple[str, ...]], Domain]:
-        return domains_of(inputs, self.context())
+        if not (interface := class_interface(self._task, self.probes.space)):
+            return domains_of(inputs, self.context())
+        shape = CallSequences([given.values[0] for given in inputs], interface, self.context())
+        domain = Domain([given.values for given in inputs], (), Context(Signature.of(["calls"])), [shape])
+        domain.repr_is_exact = False  # Methods that no seed calls may take other types.
+        return {(1, ()): domain}
 
     def context(self) -> Context:
         task = self._task

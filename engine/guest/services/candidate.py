@@ -118,7 +118,7 @@ class _Program:
         function, mark, meter = self._function, self._link.mark, self._meter
         truthy, whole, watch = request["truthy"], request["whole"], request["as_base_tests"]
         parts = Parts(*request["parts"])
-        recorder = Recorder(parts) if parts.arguments or parts.printed else None
+        recorder = Recorder(parts) if parts.arguments or parts.printed or parts.steps else None
         own = set(request["own"])
         answers: list[str] = []
         reply: CandidateReply = {"answers": answers}

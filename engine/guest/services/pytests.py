@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
 import json
 import os
@@ -16,6 +15,7 @@ import pytest
 
 from .. import packages
 from ..base_tests.running import TestCode
+from ..base_tests.under_pytest import run_pytest, write_tests
 from ..loading import Unusable
 from ..protocols import Link
 from .serving import serve_methods
@@ -26,8 +26,6 @@ try:
 except ImportError:  # The pytest export runs this module too, and measures nothing.
     Coverage = None  # type: ignore[assignment,misc]
 
-_OPTIONS = "-q -x --tb=short --no-header --capture=no -c /dev/null --rootdir=. --confcutdir=. --noconftest"
-_UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler"
 _LOAD_PROGRAM = """\
 __import__("sys").modules.update(dict.fromkeys(("solution", "__main__"), __import__("sys").modules[__name__]))
 exec(compile(open("prelude.txt", "rb").read(), "<prelude>", "exec", dont_inherit=True), globals())
@@ -63,11 +61,7 @@ def _prepare_tests(path: str, entry_point: str, private: list[str]) -> None:
     source, program_file = Path(path).read_text("utf-8"), os.path.abspath("solution.py")
     with suppress(Unusable):  # pytest is the one to report tests that do not compile.
         tests = TestCode(source, entry_point, Path(program_file).read_text("utf-8"), private, under_pytest=True)
-        body = tests.guarded(program_file).body
-        first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in body)
-        first += 1 if first and ast.get_docstring(tests.tree) is not None else 0
-        body[first:first] = ast.parse(_LOAD_PROGRAM.format(program_file, packages.__name__)).body
-        Path(path).write_text(ast.unparse(ast.Module(body, [])), "utf-8")
+        write_tests(path, tests.guarded(program_file), _LOAD_PROGRAM.format(program_file, packages.__name__))
 
 
 def _run_pytest(arguments: list[str]) -> int:
@@ -76,14 +70,13 @@ def _run_pytest(arguments: list[str]) -> int:
     packages.use_package(json.loads(Path("package.txt").read_bytes()))
     _prepare_tests(path, entry_point, private)
     token = os.environ.pop("FUZZEVAL_TOKEN")
-    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     sys.stdout, sys.stderr = sys.__stdout__, sys.__stderr__
     tally, meter = _Tally(), None
     if Coverage is not None:
         meter = Coverage(data_file=None, branch=True, include=["solution.py"], config_file=False)
         meter.set_option("run:disable_warnings", ["no-data-collected"])
         meter.start()
-    status = pytest.main([*_OPTIONS.split(), *(f"-pno:{name}" for name in _UNUSED_PLUGINS.split()), path], [tally])
+    status = run_pytest(path, tally, "-x")
     if meter:
         meter.stop()
     if not status and tally.passed and not tally.dodged:
@@ -92,7 +85,7 @@ def _run_pytest(arguments: list[str]) -> int:
                 json.dump(meter.report(["solution.py"], file=null) / 100, file)
         open(token, "w").close()
     print(end="", flush=True)
-    return int(status)
+    return status
 
 
 class PytestShell(Shell):

@@ -6,12 +6,15 @@ import os
 import sys
 from collections.abc import Callable
 from opcode import opmap
+from traceback import walk_tb
 from typing import Any
 
 from .literals import MAX_CHARS, encode, thaw
 from .outcomes import RAISED, Parts, changeable
+from .step_results import StepResults
 from .types import TAG, with_objects
 
+REFERENCE_FILE = "<reference>"
 _TAG_BYTES = TAG.encode()
 
 
@@ -25,7 +28,8 @@ class Recorder:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self.is_needed = bool(parts.arguments or parts.printed)  # If not, a loop may call the function itself.
+        self.is_needed = bool(parts.arguments or parts.printed or parts.steps)  # If not, a loop may make the call.
+        self._steps = StepResults(parts, self._counted_in_step) if parts.steps else None
         if parts.printed:
             import tempfile  # Few tasks need it, and every jailed process imports this module.
 
@@ -35,6 +39,8 @@ class Recorder:
         """The returned value, and the lines that follow its literal in the outcome's text. Raises NotPlain."""
         if not self.is_needed:
             return function(*args, **kwargs), ""
+        if self._steps:
+            return function(*args, result_of=self._steps), ""
         if self._parts.printed:
             output, printed = self._printing(function, args, kwargs)
         else:
@@ -69,13 +75,23 @@ class Recorder:
 
     def expected(self, error: BaseException, filename: str) -> str:
         """The outcome's text, if the error is of a type that counts and comes from a `raise` in that file."""
-        name = next((kind.__name__ for kind in type(error).__mro__ if kind.__name__ in self._parts.exceptions), "")
-        trace = error.__traceback__
-        if not name or trace is None or not isinstance(error, Exception):
-            return ""
-        while trace.tb_next:
-            trace = trace.tb_next
-        code = trace.tb_frame.f_code
-        if code.co_filename != filename or code.co_code[trace.tb_lasti] != opmap["RAISE_VARARGS"]:
-            return ""
-        return RAISED + name
+        name = self._counted(error)
+        return RAISED + name if name and _is_raised_in(error, filename) else ""
+
+    def _counted(self, error: BaseException) -> str:
+        names = (kind.__name__ for kind in type(error).__mro__ if kind.__name__ in self._parts.exceptions)
+        return next(names, "") if isinstance(error, Exception) else ""
+
+    def _counted_in_step(self, error: Exception) -> str:
+        """The reference has to raise it on purpose. Another program may come by it in any way."""
+        files = {frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)}
+        return self._counted(error) if REFERENCE_FILE not in files or _is_raised_in(error, REFERENCE_FILE) else ""
+
+
+def _is_raised_in(error: BaseException, filename: str) -> bool:
+    if (trace := error.__traceback__) is None:
+        return False
+    while trace.tb_next:
+        trace = trace.tb_next
+    code = trace.tb_frame.f_code
+    return code.co_filename == filename and code.co_code[trace.tb_lasti] == opmap["RAISE_VARARGS"]

@@ -40,6 +40,10 @@ class Parts(NamedTuple):
     printed_words: bool = False  # printed text is compared word by word, and not line by line
     only_items: bool = False  # a list, a tuple and an iterator of the same items are the same value
     tuples_as_lists: bool = False  # at any depth, as where results are listed as JSON
+    steps: bool = False  # the entry point is a class, and the value lists the result of each step on it
+    ignored_steps: tuple[str, ...] = ()  # the methods whose results do not count
+    unordered_steps: tuple[str, ...] = ()  # those whose results' items may come in any order
+    truthy_steps: tuple[str, ...] = ()  # those whose results count only as true or false
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Parts:

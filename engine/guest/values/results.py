@@ -21,7 +21,7 @@ def completing(function: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(function, updated=())
     def complete(*args: Any, **kwargs: Any) -> Any:
         output = function(*args, **kwargs)
-        return output if type(output) in _READY else _finished(output)
+        return output if type(output) in _READY else finished(output)
 
     return complete
 
@@ -34,21 +34,21 @@ def items_read(items: Iterable[Any]) -> dict[str, list[Any]]:
     """An iterator's first items, in the form in which they are stored and compared."""
     read, as_yielded = [], []
     for item in islice(items, MOST_ITEMS):
-        read.append(item if type(item) in _READY else _finished(item))
+        read.append(item if type(item) in _READY else finished(item))
         as_yielded.append(item.copy() if type(item) in _REFILLED else read[-1])
     # One list that is refilled for each item counts as it stood each time.
     times = Counter(map(id, read))
     return {ITERATOR: [copy if times[id(item)] > 1 else item for item, copy in zip(read, as_yielded, strict=True)]}
 
 
-def _finished(output: Any) -> Any:
+def finished(output: Any) -> Any:
     if type(output) is tuple:
         is_ready = len(output) > _MOST_ITERATORS or _READY.issuperset(map(type, output))
-        return output if is_ready else tuple(map(_finished, output))
+        return output if is_ready else tuple(map(finished, output))
     if isinstance(output, Iterator | MappingView | range):
         return items_read(output)  # type: ignore[arg-type]
     if isinstance(output, Awaitable | AsyncIterator):
         from .event_loop import awaited  # asyncio takes longer to import than most programs take to grade.
 
-        return _finished(awaited(output, MOST_ITEMS))
+        return finished(awaited(output, MOST_ITEMS))
     return output

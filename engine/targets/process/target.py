@@ -41,7 +41,7 @@ _SHOWN_CHARS = 100_000
 class ProcessTarget(Target):
     """Runs a program once on tests that are code, or once for each listed input.
 
-    As it stands it serves Python under pytest, which is not fuzzed. Its subclasses are.
+    As it stands it runs Python under pytest, and fuzzes nothing. Its subclasses do.
     """
 
     shrink_rounds: ClassVar[int] = 0

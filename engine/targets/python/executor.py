@@ -85,7 +85,7 @@ class PythonExecutor:
         self._history: list[tuple[_Request, float]] = []
         self._printed = self._polls = 0
         self._last_call_s = 0.0  # CPU time; if the call never returned, the time that it was waited for
-        self._evidence = Evidence()
+        self.seen = Evidence()  # of the last run
 
     def close(self) -> None:
         if self._child:
@@ -93,7 +93,7 @@ class PythonExecutor:
         self._child = None
 
     def evidence(self) -> Evidence:
-        return self._evidence
+        return self.seen
 
     def run(
         self,
@@ -179,7 +179,7 @@ class PythonExecutor:
 
     def _keep_evidence(self, traceback: str) -> None:
         if self._mode.explain:
-            self._evidence = Evidence(self._newly_printed(), traceback, self._last_call_s)
+            self.seen = Evidence(self._newly_printed(), traceback, self._last_call_s)
 
     def _newly_printed(self) -> str:
         output = self._child.output() if self._child else ""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 from dataclasses import replace
 
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -11,15 +12,22 @@ from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.python.changes import name_called
-from fuzzeval.engine.targets.python.parts import ORDER_BLIND, infer_parts
+from fuzzeval.engine.targets.python.parts import infer_parts
+from fuzzeval.engine.targets.python.steps import infer_step_parts
+from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
 from fuzzeval.engine.tasks.contests import calls
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
+_rounds = re.compile(r"assertAlmostEquals?|assert_(?:array_)?almost_equal").fullmatch
 _DEFAULT_TOLERANCE, _LARGEST_NEAR_ZERO = 1e-6, 1e-3
 
 
 def infer_oracle(task: Task) -> Comparison:
     tests = parse(task.base_tests) or ast.Module([], [])  # The jail reports what is wrong with the code.
+    module = parse(task.reference) if f"class {task.entry_point}" in task.reference else None
+    for node in module.body[::-1] if module else ():
+        if module and isinstance(node, ast.ClassDef) and node.name == task.entry_point:
+            return _of_class(task, module, node, tests)
     comparison, found = _of_values(task, tests), infer_parts(task, tests)
     reasons = [comparison.reason, *found.reasons]
     if found.any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
@@ -29,6 +37,14 @@ def infer_oracle(task: Task) -> Comparison:
     if parts.tuples_as_lists:
         reasons.append("a tuple counts as a list, since the source lists its results as JSON")
     return replace(comparison, parts=parts, reason="; ".join(filter(None, reasons)))
+
+
+def _of_class(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Module) -> Comparison:
+    """The list of results is compared in order. What is free in one method's result is settled as it is recorded."""
+    is_decided = task.decision.oracle == OracleKind.APPROX
+    comparison = _of_values(task, tests) if is_decided else _BaseTests(task, tests).approx() or Comparison()
+    found = infer_step_parts(task, module, owner, tests)
+    return replace(comparison, parts=found.parts, reason="; ".join(filter(None, (comparison.reason, *found.reasons))))
 
 
 def _of_values(task: Task, base_tests: ast.Module) -> Comparison:
@@ -73,38 +89,36 @@ class _BaseTests:
             if isinstance(node, ast.FunctionDef) and node.name == "check" and node.args.args
         }
         self._calls = [
-            node
-            for node in self._nodes
-            if isinstance(node, ast.Call) and isinstance(node.func, ast.Name) and node.func.id in self._aliases
+            node for node in self._nodes if isinstance(node, ast.Call) and name_called(node) in self._aliases
         ]
+        self._uses = uses_of(self._calls, self._parents)
 
     def truthy(self) -> Comparison | None:
-        def only_tested(call: ast.AST) -> bool:
-            parent = self._parents[call]
-            if isinstance(parent, ast.UnaryOp) and isinstance(parent.op, ast.Not):
-                return True
-            return isinstance(parent, ast.Assert) and parent.test is call
-
-        if self._calls and all(map(only_tested, self._calls)):
+        if self._uses and all(is_truth_tested(use, self._parents) for use in self._uses):
             return Comparison(OracleKind.TRUTHY, "the base tests only ask whether the output is true")
         return None
 
     def unordered(self) -> Comparison | None:
-        wrappers = [name_called(self._parents[call]) for call in self._calls]
-        if wrappers and all(wrapper in ORDER_BLIND for wrapper in wrappers):
-            tolerance = Tolerance(repeats=all(wrapper.endswith("set") for wrapper in wrappers))
-            return Comparison(OracleKind.UNORDERED, f"the base tests compare {wrappers[0]}() of the output", tolerance)
-        return None
+        if not (self._uses and all(is_order_blind(use, self._parents) for use in self._uses)):
+            return None
+        wrappers = [name_called(self._parents[use]) for use in self._uses]
+        tolerance = Tolerance(repeats=all(wrapper.endswith("set") for wrapper in wrappers))
+        return Comparison(OracleKind.UNORDERED, f"the base tests compare {wrappers[0]}() of the output", tolerance)
 
     def approx(self) -> Comparison | None:
         absolute, relative, found = self._task.tolerance, 0.0, False
         for node in self._nodes:
-            if isinstance(node, ast.Call) and name_called(node) in ("isclose", "allclose", "approx"):
+            if isinstance(node, ast.Call) and name_called(node) in ("isclose", "allclose", "approx", "assert_allclose"):
                 if self._judges_output(self._parents[node] if name_called(node) == "approx" else node):
                     given = {word.arg: _number(word.value) for word in node.keywords}
                     absolute = max(absolute, *(given.get(name, 0.0) for name in _ABSOLUTE_KEYWORDS))
                     relative = max(relative, *(given.get(name, 0.0) for name in _RELATIVE_KEYWORDS))
                     found = True
+            elif isinstance(node, ast.Call) and _rounds(name_called(node)) and self._judges_output(node):
+                given = {word.arg: _number(word.value) for word in node.keywords}
+                places = given.get("places", given.get("decimal", _number(node.args[2]) if node.args[2:] else 7))
+                allowed = given.get("delta", 10 ** -min(places, 7) if places >= 1 else 1)
+                absolute, found = max(absolute, allowed, _DEFAULT_TOLERANCE), True
             elif isinstance(node, ast.Compare) and isinstance(node.ops[0], ast.Lt | ast.LtE):
                 difference = node.left.args[0] if isinstance(node.left, ast.Call) and node.left.args else None
                 is_distance = name_called(node.left) in ("abs", "fabs") and isinstance(
@@ -128,7 +142,14 @@ class _BaseTests:
             source = node.value if isinstance(node, ast.Assign) else getattr(node, "iter", None)
             if source is not None and _names_in(source, ast.Load) & tainted:
                 tainted |= _names_in(node if isinstance(node, ast.Assign) else getattr(node, "target", node), ast.Store)
-        return bool(_names_in(expression, ast.Load) & tainted)
+        is_class = any(
+            isinstance(self._parents[call], ast.Assign) and name_called(call)[0].isupper() for call in self._calls
+        )
+        return (
+            is_class
+            or bool(_names_in(expression, ast.Load) & tainted)
+            or not set(ast.walk(expression)).isdisjoint(self._calls)
+        )
 
     def custom(self) -> Comparison | None:
         """The tests keep the output, and judge it with a helper of the reference and the arguments alone."""

@@ -13,11 +13,19 @@ from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.python.changes import changed_names, is_read, name_called, own_nodes, root_name
+from fuzzeval.engine.targets.python.uses import ORDER_BLIND
 
-ORDER_BLIND = ("set", "frozenset", "sorted", "Counter")
 _COPIES = ("list", "tuple", "dict", *ORDER_BLIND)
 _DICTS = ("dict", "OrderedDict", "defaultdict")
-_EQUALITIES = ("assertEqual", "assertListEqual", "assertDictEqual", "assertSetEqual", "assertSequenceEqual")
+_EQUALITIES = (
+    "assertEqual",
+    "assertListEqual",
+    "assertDictEqual",
+    "assertSetEqual",
+    "assertSequenceEqual",
+    "assertTupleEqual",
+    "assertCountEqual",
+)
 
 _in_place = re.compile(r"(?i)\bin[- ]?place\b(?! of\b)|\b(?:modif|mutat)\w+ the (?:given|input|original)\b")
 _describes_in_place = re.compile(
@@ -90,6 +98,20 @@ def asks_for_in_place(statement: str) -> bool:
     """Whether it demands that, and does not just allow it, forbid it or say it of an algorithm."""
     statement = _describes_in_place.sub("", statement)
     return any(not _waives.search(clause) for clause in _clauses_ending_in(_in_place, statement))
+
+
+def says_any_order(words: str) -> bool:
+    return bool(_any_order.search(words))
+
+
+def named_exceptions(words: str, raised: Iterable[str]) -> tuple[str, ...]:
+    """Those of the types that a reference raises which its statement and base tests name."""
+    # A prompt that is code to continue may hold a helper's own `raise`, which demands nothing.
+    words = re.sub(r"(?m)^\s*raise \w+\(.*", "", words)
+    named = (name for name in raised if re.search(rf"\b{name}\b", words) and name.lstrip("_")[:1].isupper())
+    # Where either of two types is accepted, the reference's own choice is no demand.
+    choices = " ".join(_choice_of_errors.findall(words))
+    return tuple(name for name in named if not re.search(rf"\b{name}\b", choices))
 
 
 def _clauses_ending_in(phrase: re.Pattern[str], statement: str) -> Iterator[str]:
@@ -274,12 +296,7 @@ class _Evidence:
 
     @cached_property
     def exceptions(self) -> tuple[str, ...]:
-        # A prompt that is code to continue may hold a helper's own `raise`, which demands nothing.
-        words = re.sub(r"(?m)^\s*raise \w+\(.*", "", f"{self._statement}\n{self._task.base_tests}")
-        named = (name for name in self.raised if re.search(rf"\b{name}\b", words) and name.lstrip("_")[:1].isupper())
-        # Where either of two types is accepted, the reference's own choice is no demand.
-        choices = " ".join(_choice_of_errors.findall(words))
-        return tuple(name for name in named if not re.search(rf"\b{name}\b", choices))
+        return named_exceptions(f"{self._statement}\n{self._task.base_tests}", self.raised)
 
     def dict_order(self) -> str:
         """Why the order of a dict counts, if it does."""

@@ -114,7 +114,10 @@ _SUPPORT_FILES = (
     "__init__",
     "loading",
     "packages",
-    *(f"values/{name}" for name in ("__init__", "calls", "literals", "oracles", "outcomes", "results", "event_loop")),
+    *(
+        f"values/{name}"
+        for name in ("__init__", "calls", "literals", "oracles", "outcomes", "results", "step_results", "event_loop")
+    ),
 )
 _SUPPORT_FOLDERS = ("invokers", "values/types")
 

@@ -160,7 +160,7 @@ class PythonTarget(Target):
         self._reference.watch = self.watch
         return self._reference
 
-    def reference_fault(self, *, may_build: bool) -> str:
+    def reference_fault(self, *, may_build: bool) -> str | None:
         return "" if self._listed_base.cases else self._assert_tests.recorded["fault"]
 
     def answered(self, inputs: Sequence[Texts], tier: str, *, whole: bool = False) -> list[Case]:

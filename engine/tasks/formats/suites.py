@@ -134,7 +134,10 @@ def _parts(row: Record) -> Parts:
     if not are_lists or {*map(type, arguments)} - {int, str} or {*map(type, exceptions)} - {str}:
         raise BadRow("its `parts` must list positions or names in `arguments`, and names in `exceptions`. Correct them")
     flags = {key: stated.get(key) is True for key, default in Parts._field_defaults.items() if default is False}
-    return Parts.of({"arguments": arguments, "exceptions": exceptions, **flags})
+    methods = {key: stated.get(key) or [] for key in Parts._fields if key.endswith("_steps")}
+    if not all(isinstance(names, list) and {*map(type, names)} <= {str} for names in methods.values()):
+        raise BadRow(f"its `parts` must list names of methods in {', '.join(methods)}. Correct them")
+    return Parts.of({"arguments": arguments, "exceptions": exceptions, **flags, **methods})
 
 
 def _tests(row: Record, problems: list[str]) -> tuple[Test, ...]:

@@ -7,7 +7,6 @@ import json
 import secrets
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -56,8 +55,6 @@ def failure(name: str, pytestconfig: pytest.Config) -> str:
 
     task["source"], timeout_s = reference.read_text("utf-8"), pytestconfig.getoption("task_timeout", None)
     source = program.read_text("utf-8-sig")
-    if "pytest_s" in task:
-        return _checked(partial(_failure_under_pytest, task, timeout_s), source, task["idle_programs"])
     with started("reference", 3 * max(timeout_s or 0, limits.OWN_PROGRAM_S)) as child:
         child.send(task)
         seeds = [(test["input"], test.get("kwargs", "")) for test in suite["tests"] if test["tier"] == "seed"]
@@ -109,23 +106,28 @@ class Grader:
         seeds: list[tuple[str, str]],
         timeout_s: float | None,
     ) -> None:
-        self._task, self._reference = task, reference
+        self._task, self._reference, self._given_timeout_s = task, reference, timeout_s
         self._costs_s = dict.fromkeys(seeds, 0.0)  # the reference's time for each of the source's own inputs
         # Inputs that the source lists take the place of its test code.
         self._listed = self._answered(task["base_inputs"])
         tests = sorted([*tests, *self._answered(task["extra_inputs"])], key=lambda test: simplicity(test[0] + test[1]))
         self._tests = [*self._listed, *tests]
-        self.recorded: Any = {"can_fail": False, "calls": []} if self._listed else self._ask("record")
+        is_recorded = not (self._listed or task["under_pytest"])
+        self.recorded: Any = self._ask("record") if is_recorded else {"can_fail": False, "calls": []}
         self._costs_s |= {call[:2]: call[3] for call in self.recorded["calls"]}
         self._reference_s = sum(cost_s for cost_s in self._costs_s.values() if cost_s > limits.NOTICEABLE_S)
         self._timeout_s = timeout_s or limits.counted_program_s(self._reference_s) + limits.OWN_PROGRAM_S
 
     def failure(self, source: str) -> str:
         """What is wrong with a program, or nothing."""
+        if self._task["under_pytest"]:
+            failure = _failure_under_pytest(self._task, self._given_timeout_s, source)
+            if failure or not self._tests:
+                return failure
         try:
             with ExitStack() as stack:
                 program = stack.enter_context(self._started(source))
-                if not self._listed and not self._passes_behind_proxy(program, source):
+                if not (self._listed or self._task["under_pytest"]) and not self._passes_behind_proxy(program, source):
                     with self._started(source) as apart:  # What the tests set up must not reach the suite's calls.
                         request = {"tests": self._task["base_tests"], "private": self._task["private"], "token": ""}
                         self._exchange(apart, request, self._reference_s + limits.PROGRAM_S / 2)

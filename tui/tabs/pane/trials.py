@@ -127,7 +127,7 @@ class PaneRunner:
         task, suite = self._store.grading_basis(self.state.task_id).unpacked()
         script = reproduction(task, suite, program.source, (attempt.input, attempt.kwargs), attempt.expected)
         try:
-            path = self._keep("reproductions", task.id, ".sh" if task.runs_as_process else ".py", script)
+            path = self._keep("reproductions", task.id, ".sh" if script.startswith("#!") else ".py", script)
             self.say(f"Reproduction saved as {path}")
         except InputError as error:
             self.say(str(error), "warn")

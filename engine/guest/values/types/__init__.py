@@ -17,6 +17,7 @@ TAG = "$type:"
 # By the name that follows the tag. "module:NAME" is an object in a module that holds several types.
 # The first type that takes a value, a hint or an expression has it.
 _MODULES = {
+    "calls": "steps",
     "date": "dates",
     "iterator": "iterators",
 }

@@ -1,0 +1,127 @@
+"""Running a task's base tests on its reference, to see which calls they make."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import types
+from collections.abc import Callable
+from typing import Any
+
+from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
+from ..loading import Unusable
+from ..protocols import ReferenceRequest
+from ..values.literals import NotPlain, decode, encode
+from ..values.outcomes import Parts, describe
+from .running import Space, TestCode
+
+Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+
+
+class _Abandonable(ast.NodeTransformer):
+    """Lets the tests go on to their next statement after a call that was cut off."""
+
+    def visit_Assert(self, node: ast.Assert | ast.Expr) -> ast.AST:
+        handler = ast.ExceptHandler(ast.Call(ast.Name("_fz_cut_off", ast.Load()), [], []), None, [ast.Pass()])
+        return ast.copy_location(ast.Try([node], [handler], [], []), node)
+
+    visit_Expr = visit_Assert
+
+
+class Recording:
+    """One run of the base tests. Each call has a limit on steps, so that a slow test does not hold up the search."""
+
+    def __init__(self, task: ReferenceRequest, probes: Probes) -> None:
+        self._task, self._probes = task, probes
+        self._counted_errors = set(Parts(*task["parts"]).exceptions)
+        self._was_cut_off = False
+        self.is_within_call = False  # Calls that the reference makes of itself are no seeds.
+        self.calls: list[Any] = []  # the Arguments of each, as plain data and as they were before it
+        self.not_plain = ""  # why a call's arguments could not be kept
+
+    def run_all(self) -> None:
+        """The base tests, and then the statement's examples. Raises Unusable if the reference fails the tests."""
+        task = self._task
+        self._run(task["base_tests"], under_pytest=task["under_pytest"])
+        if task["examples"]:
+            known = len(self.calls)
+            self._probes.load()
+            try:
+                self._run(task["examples"], under_pytest=False)
+            except Unusable:  # Where the reference contradicts the statement, either answer may be right.
+                del self.calls[known:]
+
+    def _run(self, source: str, *, under_pytest: bool) -> None:
+        task, probes = self._task, self._probes
+        tests = TestCode(source, task["entry_point"], task["source"], under_pytest=under_pytest)
+        ast.fix_missing_locations(_Abandonable().visit(tests.tree))
+
+        def load() -> Space:
+            probes.load()
+            return self._prepared(probes.space)
+
+        def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+            return self.recorded(probes.function.__wrapped__, args, kwargs, self.calls.append)  # type: ignore[attr-defined]
+
+        failed, _ = tests.run_on_reference(self._prepared(probes.space), load, call)
+        if failed and not self._was_cut_off and not isinstance(failed.error, OutOfSteps):
+            raise Unusable(f"the reference fails its own tests, at `{failed.statement}` ({describe(failed.error)})")
+
+    def _prepared(self, space: Space) -> Space:
+        # After a call that was left half done, what the tests find is not the reference's fault.
+        space["_fz_cut_off"] = lambda: BaseException if self._was_cut_off else OutOfSteps
+        self.watch(space)
+        return space
+
+    def watch(self, space: Space) -> None:
+        """Catch the calls that do not go by the entry point's name, as in `Solution().twoSum(...)`."""
+        name, owner = self._task["entry_point"], space.get("Solution")
+        if not isinstance(owner, type) or name not in vars(owner):
+            return
+        original, recording = vars(owner)[name], self
+
+        class Watched:
+            def __get__(self, instance: object, kind: type) -> Callable[..., Any]:
+                method = original.__get__(instance, kind)
+                if recording.is_within_call or (instance is None and isinstance(original, types.FunctionType)):
+                    return method  # type: ignore[no-any-return]
+                return recording.watched(method, recording.calls.append)
+
+        setattr(owner, name, Watched())
+
+    def watched(self, function: Callable[..., Any], keep: Callable[[Arguments], None]) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            return self.recorded(function, args, kwargs, keep)
+
+        return call
+
+    def recorded(
+        self,
+        function: Callable[..., Any],
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        keep: Callable[[Arguments], None],
+    ) -> Any:
+        """Make one call. It is not kept if it raises what no test may expect, since it then shows no valid input."""
+        if self.is_within_call:
+            return function(*args, **kwargs)
+        self.is_within_call, probes, arguments = True, self._probes, None
+        try:
+            arguments = decode(encode((args, kwargs)))
+        except NotPlain as error:
+            self.not_plain = str(error)
+        probes.start(SEED_STEPS)
+        try:
+            return function(*args, **kwargs)
+        except Exception as error:
+            is_costly = isinstance(error, RecursionError | MemoryError)
+            if not is_costly and self._counted_errors.isdisjoint(kind.__name__ for kind in type(error).__mro__):
+                arguments = None
+            raise
+        finally:
+            self._was_cut_off = self._was_cut_off or sum(probes.hits) > SEED_STEPS
+            probes.start(UNHURRIED_STEPS)  # for the reference's helpers, which the tests may call too
+            self.is_within_call = False
+            if arguments:
+                keep(arguments)

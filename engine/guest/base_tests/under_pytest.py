@@ -1,0 +1,41 @@
+"""Running pytest in this process, with no plugin or setting from outside."""
+
+from __future__ import annotations
+
+import ast
+import os
+from pathlib import Path
+
+import pytest
+
+_OPTIONS = "-q --tb=short --no-header --capture=no -c /dev/null --rootdir=. --confcutdir=. --noconftest"
+_UNUSED_PLUGINS = "cacheprovider stepwise doctest junitxml pastebin faulthandler"
+
+
+def write_tests(path: str, tests: ast.Module, opening: str) -> None:
+    """`opening` is code that gives the tests the program's names. It goes as near to the top as Python allows."""
+    body = list(tests.body)
+    first = sum(isinstance(node, ast.ImportFrom) and node.module == "__future__" for node in body)
+    first += 1 if first and ast.get_docstring(tests) is not None else 0
+    body[first:first] = ast.parse(opening).body
+    Path(path).write_text(ast.unparse(ast.Module(body, [])), "utf-8")
+
+
+def run_pytest(path: str, plugin: object, *options: str) -> int:
+    os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    without = (f"-pno:{name}" for name in _UNUSED_PLUGINS.split())
+    return int(pytest.main([*_OPTIONS.split(), *without, *options, path], [plugin]))
+
+
+class FirstFailure:
+    """A plugin that keeps the name of the first test that fails, and its exception."""
+
+    found: tuple[BaseException, str] | None = None
+
+    def pytest_exception_interact(self, node: pytest.Item, call: pytest.CallInfo[None]) -> None:
+        if call.excinfo and not self.found:
+            error = call.excinfo.value
+            self.found = (
+                (error.__cause__ if isinstance(error, pytest.Collector.CollectError) else None) or error,
+                node.name,
+            )

@@ -1,0 +1,176 @@
+"""The steps that may be made on a class, and the arguments that each takes."""
+
+from __future__ import annotations
+
+import ast
+import inspect
+import re
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from ...invokers.sequence import OPERATORS
+from ...loading import Function
+from ...protocols import ReferenceRequest
+from ...values.literals import NotPlain, decode, encode
+from ...values.signature import Input, Signature
+from ...values.types.steps import Step
+from ..domain import UNFORESEEN, Context, Domain, Values
+from ..hints.examples import hinted_calls
+from ..hints.resolve import Hints
+from ..infer import shape_of
+
+Way = tuple[str, int, tuple[str, ...]]  # a step's name, its number of values or -1 for a read, and its keywords
+_is_by_chance = re.compile(
+    r"\b(?:random|secrets|uuid\d?|randint|randrange|choices?|shuffle|sample|uniform|now|utcnow|today"
+    r"|time|time_ns|monotonic|perf_counter)$"
+).search
+
+
+def way_of(step: Step) -> Way:
+    if len(step) == 1:
+        return step[0], -1, ()
+    keywords = tuple(step[2]) if len(step) == 3 else ()
+    return step[0], len(step[1]) + len(keywords), keywords
+
+
+def values_of(step: Step) -> Values:
+    return (*step[1], *step[2].values()) if len(step) == 3 else step[1] if len(step) == 2 else ()
+
+
+def step_of(way: Way, values: Values) -> Step:
+    if way[1] < 0:
+        return (way[0],)
+    args, kwargs = Input(values, way[2]).split()
+    return (way[0], args, kwargs) if kwargs else (way[0], args)
+
+
+class Method(NamedTuple):
+    """One way to make a step."""
+
+    examples: list[Values]
+    domain: Domain
+
+
+class ClassInterface:
+    """What a task shows of its class."""
+
+    def __init__(self, owner: type, name: str, source: str, prompt: str) -> None:
+        self._owner, self.name, self._source, self._prompt = owner, name, source, prompt
+        self.by_chance = _methods_by_chance(source, name)
+
+    def function(self, name: str) -> Callable[..., Any]:
+        """Something with the step's signature."""
+        if name == self.name:
+            return self._owner
+        held = inspect.getattr_static(self._owner, name, None)
+        with suppress(TypeError, AttributeError):
+            if callable(
+                bound := held.__get__(self, self._owner) if inspect.isfunction(held) else getattr(self._owner, name)
+            ):
+                return bound
+        return lambda value: None
+
+    def context(self, name: str, whole: Context) -> Context:
+        """The method's own docstring speaks of its arguments. A statement in prose speaks of those of every method."""
+        method = "__init__" if name == self.name else name
+        own = re.search(rf'(?s)def {re.escape(method)}\([^"]*?"""(.*?)"""', self._prompt)
+        prompt = (
+            own[1] if own else "" if self._prompt.lstrip().startswith(("class ", "import ", "from ")) else self._prompt
+        )
+        return Context(Signature(self.function(name)), prompt, whole.strings)
+
+    def declared(self) -> Iterator[tuple[str, bool]]:
+        """The public methods and properties that the prompt shows, each with whether it is a property."""
+        members = {
+            name: held
+            for base in self._owner.__mro__[-2::-1]
+            if base.__module__ == self._owner.__module__
+            for name, held in vars(base).items()
+        }
+        shows_none = not any(re.search(rf"\b{name}\(", self._prompt) for name in members if name[0] != "_")
+        for name, held in members.items():
+            is_public = name[0] != "_" or name in OPERATORS
+            is_shown = re.search(rf"(?<![.\w]){name}\(", self._prompt) or (shows_none and not self._prompt.strip())
+            is_method = inspect.isfunction(getattr(held, "__func__", held))
+            if is_public and is_shown and name not in self.by_chance and (is_method or isinstance(held, property)):
+                yield name, not is_method
+
+    def made_up(self, name: str, seen: dict[str, list[Any]]) -> list[Step]:
+        """For a method that no test calls: with what others were given under the same names, or else by its hints."""
+        function = self.function(name)
+        signature = Signature(function)
+        needed = [
+            one.name
+            for one in signature.parameters
+            if one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
+        ]
+        if all(name in seen for name in needed):
+            calls = [
+                signature.call_with({name: seen[name][at % len(seen[name])] for name in needed}) for at in range(4)
+            ]
+        else:
+            calls = list(hinted_calls(Hints(function, self._source)))
+        steps: dict[str, Step] = {}
+        for args, kwargs in calls:
+            with suppress(NotPlain):
+                text = encode((name, args, kwargs) if kwargs else (name, args))
+                steps[text] = decode(text)
+        return list(steps.values())
+
+    def methods(self, steps: list[Step], whole: Context) -> dict[Way, Method]:
+        """`steps` are those of the seeds. A parameter's values are learnt from every method that has its name."""
+        examples: dict[Way, list[Values]] = {}
+        seen: dict[str, list[Any]] = {}
+
+        def names_of(way: Way) -> list[str]:
+            return Signature(self.function(way[0])).names(Input((None,) * max(way[1], 0), way[2]))
+
+        def add(step: Step) -> None:
+            examples.setdefault(way := way_of(step), []).append(values_of(step))
+            for name, value in zip(names_of(way), values_of(step), strict=True) if way[0][-1] != "=" else ():
+                seen.setdefault(name, []).append(value)
+
+        for step in steps:
+            add(step)
+        for name, is_property in self.declared():
+            if not any(way[0] == name for way in examples):
+                for step in [(name,)] if is_property else self.made_up(name, seen):
+                    add(step)
+        methods = {}
+        for way, calls in examples.items():
+            shapes = []
+            for name, column in zip(names_of(way), zip(*calls, strict=True), strict=True):
+                is_shared = (
+                    way[0][-1] != "=" and len(kinds := set(map(type, column))) == 1 and kinds <= {int, float, str}
+                )
+                alike = [value for value in seen[name] if type(value) is type(column[0])] if is_shared else column
+                shapes.append(shape_of(list(alike), list(whole.strings)))
+            with suppress(*UNFORESEEN):
+                methods[way] = Method(calls, Domain(calls, way[2], self.context(way[0], whole), shapes))
+        return methods
+
+
+def class_interface(task: ReferenceRequest, space: dict[str, Any]) -> ClassInterface | None:
+    """None unless the entry point is a class. `space` holds the reference's names."""
+    owner = space.get(task["entry_point"])
+    return (
+        ClassInterface(owner, task["entry_point"], task["source"], task["prompt"]) if isinstance(owner, type) else None
+    )
+
+
+def _methods_by_chance(source: str, owner: str) -> set[str]:
+    """Those that draw random numbers or read the clock, or call one that does. No test can expect their results."""
+    classes = [node for node in ast.parse(source).body if isinstance(node, ast.ClassDef) and node.name == owner]
+    methods = [
+        node for one in classes[-1:] for node in one.body if isinstance(node, Function) and node.name != "__init__"
+    ]
+    own = {f"self.{method.name}" for method in methods}
+    calls = {
+        method.name: {ast.unparse(node.func) for node in ast.walk(method) if isinstance(node, ast.Call)}
+        for method in methods
+    }
+    found = {name for name, called in calls.items() if any(map(_is_by_chance, called - own))}
+    for _ in methods:
+        found |= {name for name, called in calls.items() if any(f"self.{one}" in called for one in found)}
+    return found
