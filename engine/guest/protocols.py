@@ -88,7 +88,7 @@ class ReferenceRequest(TypedDict):
 class SearchRequest(ReferenceRequest):
     """Starts the fuzz loop."""
 
-    examples: tuple[str, ...]  # of a built program's prompt
+    example_inputs: tuple[str, ...]  # of a built program's prompt
     wanted: tuple[str, ...]  # inputs to try first
     dropped_tests: tuple[Texts, ...]
     step_limit: int

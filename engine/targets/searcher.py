@@ -62,7 +62,7 @@ class Searcher:
         self._killed: dict[int, tuple[str, str]] = {}
         self._request: SearchRequest = {
             **reference,
-            "examples": tuple(examples),
+            "example_inputs": tuple(examples),
             "wanted": tuple(wanted),
             "step_limit": task.decision.step_limit,
             "dropped_tests": task.decision.dropped_tests,

@@ -34,7 +34,7 @@ def search(link: Link) -> None:
         return
     searching = Search(task, executor, link.mark)
     try:
-        searching.add_seeds(seeds, [Input.read(text) for text in task["examples"]])
+        searching.add_seeds(seeds, [Input.read(text) for text in task["example_inputs"]])
     except Unusable as error:
         fuzz.refuse(link, NoSeeds(str(error)))
         return
