@@ -11,6 +11,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.files.field_paths import decoded, paths_in, value_at
 from fuzzeval.engine.files.fields import field_of, plain_key
+from fuzzeval.engine.tasks.contests.layouts import has_layout
 from fuzzeval.engine.tasks.formats.entries import BadRow
 
 FieldMap = Mapping[str, str]  # the path of a field, by its role
@@ -84,7 +85,8 @@ def with_roles(row: Record, found: dict[str, Any]) -> Record:
     if "tests" in found or "inputs" in found:
         value = {name: item for name, item in value.items() if name not in ("tests", "input_output")}
     if cases := _listed_cases(found, row):
-        value["input_output"] = cases
+        # APPS's field brings the rules of its judge, which a user's own programs should not be able to count on.
+        value |= {"input_output": cases} if cases["fn_name"] or has_layout(row) else cases
         found = {role: item for role, item in found.items() if role not in ("tests", "inputs", "outputs")}
     for role, item in found.items():
         name, *replaced = ROLES[role]

@@ -15,6 +15,7 @@ from fuzzeval.engine.samples.fences import blocks_in
 from fuzzeval.engine.samples.replies import answer_in
 from fuzzeval.engine.source import braces
 from fuzzeval.engine.source.languages import language_named, language_of
+from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import defined_functions, parse
 from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
 from fuzzeval.engine.tasks.formats.coded import has_unit_tests
@@ -123,9 +124,11 @@ def read(example: Example, language: str) -> tuple[Task, str]:
         )
         task = Task("example", "verify", "", example.instruction, harness=harness)
     else:
-        methods = re.findall(r"(?m)^ +def ([a-z]\w*)\(self", code) if entry_point == "Solution" else []
+        methods = list(solution_methods(code)) if entry_point == "Solution" and language == "python" else []
         named = [method for method in methods if example.entry_point.endswith(method)] or methods
         callee = f"Solution().{named[0]}" if named else entry_point
+        if bare := [method for method in named if re.search(rf"(?<![\w.])(?<!def ){method}\(", example.tests)]:
+            entry_point = callee = bare[0]  # The tests call the method as a function.
         tests = runnable(_test_code(example.tests), language, callee)
         style = Style.UNIT if has_unit_tests(tests, language) else Style.MAIN
         # A snippet has no package clause, and leaves its imports to whoever uses it.
@@ -194,7 +197,8 @@ def reference_task(example: Example, task: Task) -> Task | None:
     code, language = code_in(example.reference)[0], task.language
     is_a_body = bool(task.preamble) and task.entry_point not in functions_in(code, language)
     if task.entry_point and not is_a_body:
-        name = entry_point_of(code, language, task.entry_point, example.instruction)
+        has_method = language == "python" and task.entry_point in solution_methods(code)
+        name = task.entry_point if has_method else entry_point_of(code, language, task.entry_point, example.instruction)
         task = replace(task, entry_point=name, base_tests=(task.base_tests if name == task.entry_point else ""))
     if task.runs_as_process and language == "go":
         task = task.with_harness(mend_imports=True)
