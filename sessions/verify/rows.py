@@ -230,7 +230,7 @@ class Dataset:
             history,
             tests.calls,
             tests.is_partial,
-            judge,
+            judge=judge,
         )
 
     def _tests(self, record: Record) -> tuple[Tests, Judge]:
