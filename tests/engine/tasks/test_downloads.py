@@ -79,3 +79,12 @@ def test_the_public_benchmarks_match_their_digests_and_load_whole(name, count):
     loaded = load_tasks([str(path)])
     assert (len(loaded.tasks), loaded.problems) == (count, ())
     assert all(task.entry_point in task.reference and task.entry_point in task.base_tests for task in loaded.tasks)
+
+
+@pytest.mark.parametrize("name", ["leetcode", "bigcodebench", "classeval"])
+def test_a_benchmark_with_no_digest_must_have_all_its_rows(server, monkeypatch, row, name):
+    monkeypatch.setitem(BENCHMARKS, name, Benchmark(server.url, rows=(count := BENCHMARKS[name].rows)))
+    with pytest.raises(InputError, match="expected tasks"):
+        load_tasks([name])
+    server.body = json.dumps([row(f"Mine/{number}") for number in range(count)]).encode()
+    assert len(load_tasks([name]).tasks) == count
