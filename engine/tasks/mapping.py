@@ -42,7 +42,7 @@ _SIGNS = {
     "inputs": (r"(?:test|case|example|io).*(?:in|input|stdin|arg)s?$", r"(?:^|\.)(?:inputs|stdin)$"),
     "outputs": (r"(?:test|case|example|io).*(?:out|output|expected|result)s?$", r"(?:^|\.)(?:outputs|stdout)$"),
     "tests": (r"test|check|assert",),
-    "reference": (r"solution|reference|canonical|answer|gold", r"code|program|source_?code|impl"),
+    "reference": (r"solution|reference|canonical|answer|gold|reply|response", r"code|program|source_?code|impl"),
     "prompt": (r"prompt|question|statement|descr|instruction|problem", r"content|text|spec"),
 }
 _PATHS_SHOWN = 20
@@ -70,6 +70,8 @@ def mapped(row: Record, fields: FieldMap) -> Record:
             found[role] = value_at(row.value, path)
         except LookupError:
             raise BadRow(f"it has no field {path!r}, which --map {role}= names. It has {fields_in(row)}") from None
+        if role in ("prompt", "reference", "prelude") and isinstance(found[role], dict):
+            raise BadRow(f"{path!r} is an object. Give --map {role}= the text inside it. The row has {fields_in(row)}")
     return with_roles(row, found)
 
 
@@ -119,8 +121,8 @@ def fields_in(row: Record) -> str:
     return ", ".join(paths[:_PATHS_SHOWN]) + (", …" if len(paths) > _PATHS_SHOWN else "") or "no fields"
 
 
-def suggestion(row: Record) -> str:
-    """The flags that would most likely read this row."""
+def suggestion(row: Record, program: str = "reference") -> str:
+    """The flags that would most likely read this row. `program` is the role of its code."""
     paths = {path: value for path, value in paths_in(row.value) if value not in (None, "", [])}
     guessed = {}
     for role, signs in _SIGNS.items():
@@ -128,9 +130,10 @@ def suggestion(row: Record) -> str:
         if path := next((path for path in fitting if _can_hold(role, path, paths[path])), None):
             del paths[path]
             guessed[role] = re.sub(r"\.0(?=\.[^.]*$)", ".*", path) if role in ("inputs", "outputs") else path
-    if not guessed.keys() & {"reference", "tests", "inputs"}:
-        guessed |= {"reference": "FIELD", "tests": "FIELD"}
-    return " ".join(f"--map {shlex.quote(f'{role}={guessed[role]}')}" for role in ROLES if role in guessed)
+    if "reference" not in guessed and (program != "reference" or not guessed.keys() & {"tests", "inputs"}):
+        guessed["reference"] = "FIELD"
+    flags = (f"{program if role == 'reference' else role}={guessed[role]}" for role in ROLES if role in guessed)
+    return " ".join(f"--map {shlex.quote(flag)}" for flag in flags)
 
 
 def _can_hold(role: str, path: str, value: Any) -> bool:

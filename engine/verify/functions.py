@@ -51,6 +51,7 @@ _any_order = re.compile(r"(?i)any order|order (?:does not|doesn't) matter").sear
 _may_differ = re.compile(
     r"(?i)also (?:a valid|valid|accepted|correct)|return any (?:one|of|valid)|any valid answer"
 ).search
+_lists_constraints = re.compile(r"(?m)^\W*Constraints\W*$").search
 _draws = re.compile(
     r"\b(?:import|from) (?:random|secrets|uuid|time|datetime)\b|\brand(?:om)?(?:_device|\(|::|\.)"
 ).search
@@ -93,6 +94,8 @@ class FunctionTests:
         self._is_tested = Strength.GIVEN in state.support
         # More than one output is right, so another than the expected proves nothing.
         self._is_open = bool(_may_differ(self._task.prompt))
+        # A generated input may break the listed constraints, and a right program may then differ from the reference.
+        self._has_unread_rules = self._is_tested and bool(_lists_constraints(self._task.prompt))
         # It went over the limit on steps for an input that the row shows, so doing so for others proves nothing.
         self._is_slow = False
         self._outputs: dict[str, str] = {}
@@ -192,6 +195,7 @@ class FunctionTests:
                 self._teacher_misses.append(rejection)
             elif test.expected_from is Strength.REFERENCE:  # A right program may be slow on a large input.
                 is_excused = test.is_guess or (is_cost and not test.is_core) or (is_text and self._is_open)
+                is_excused |= self._has_unread_rules and test.input not in self._plan.shown
                 state.object(rejection, proved=not is_excused)
             else:
                 is_excused = self._is_tested or (is_text and self._is_open) or (is_cost and not patient)

@@ -19,7 +19,7 @@ from fuzzeval.engine.source.languages import language_named
 from fuzzeval.engine.tasks.contests import layouts
 from fuzzeval.engine.tasks.contests.judges import APPS, PLAIN, Judge
 from fuzzeval.engine.tasks.formats.entries import BadRow
-from fuzzeval.engine.tasks.mapping import fields_in
+from fuzzeval.engine.tasks.mapping import fields_in, suggestion
 from fuzzeval.engine.verify.benchmarks import benchmark_task
 from fuzzeval.engine.verify.model import Example
 from fuzzeval.sessions.verify.saved_tests import Tests, from_pairs, tests_in
@@ -90,11 +90,11 @@ class Dataset:
         known = fields_in(records[0])
         for role, field in unseen.items():
             raise InputError(
-                f"No row of {self.name} has the field {field!r}, which --map {role}= names. "
-                f"The first has {known[:300]}."
+                f"No row of {self.name} has the field {field!r}, which --map {role}= names. The first has {known}."
             )
         if not any(row.example for row in first):
-            raise InputError(f"{first[0].fault} It has {known[:300]}. Name the field, as in --map response=FIELD.")
+            flags = suggestion(records[0], "response")
+            raise InputError(f"{first[0].fault} It has {known}. Name its fields, as in {flags}.")
 
     def _modified(self) -> tuple[int, int]:
         with suppress(OSError):

@@ -6,9 +6,10 @@ import re
 from dataclasses import replace
 
 from fuzzeval.engine.files import Record
+from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.outlines import definitions_in, outline, solution_methods, tested_entry_point
-from fuzzeval.engine.source.python import defined_functions, tested_function
+from fuzzeval.engine.source.python import tested_function
 from fuzzeval.engine.tasks.formats import coded, humaneval
 from fuzzeval.engine.tasks.formats.entries import (
     BadRow,
@@ -32,19 +33,22 @@ def owns(row: Record) -> bool:
 def read_task(row: Record, info: RowInfo) -> Task:
     statement, reference = text_field(row, "prompt", "question", "description"), text_field(row, "reference")
     tests, prelude = text_field(row, "test", "test_code"), text_field(row, "prelude")
-    code = f"{statement}\n{reference}" if (is_code := bool(definitions_in(statement))) else reference
-    entry_point = stated_entry_point(row) or _entry_point(code, tests)
-    if is_code and entry_point in defined_functions(statement):
+    opened = definitions_in(statement)  # The statement may be code, for a program to complete.
+    entry_point = stated_entry_point(row) or _entry_point(reference if definitions_in(reference) else statement, tests)
+    if entry_point in opened and entry_point not in definitions_in(reference):
         fields = {**row.value, "prompt": statement, "canonical_solution": reference, "entry_point": entry_point}
         return replace(humaneval.read_task(Record(fields, row.place), info), prelude=prelude)
+    if opened and Globals.of(reference).free & Globals.of(statement).bound:
+        reference = join_code(statement, reference)
     is_unit = coded.has_unit_tests(tests, "python")
-    examples = example_tests(statement := without_html(statement), entry_point, reference)
+    examples = example_tests(statement := statement if opened else without_html(statement), entry_point, reference)
+    signatures = outline(reference, {entry_point, *re.findall(r"\w+", tests)})  # A statement seldom names them.
     return Task(
         id=info.task_id,
         dataset=info.dataset,
         entry_point=entry_point,
-        # A statement seldom names what the tests call.
-        prompt=with_code(statement, outline(reference, {entry_point, *re.findall(r"\w+", tests)})),
+        prompt=statement if opened else with_code(statement, signatures),
+        preamble=join_code(statement) if opened else "",
         reference=reference,
         base_tests=join_code(tests if is_unit else humaneval.runnable_tests(tests, entry_point)) or examples,
         examples=examples,

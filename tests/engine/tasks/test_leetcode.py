@@ -44,7 +44,7 @@ def read(write):
         '**Input:** xs = \\[1,null\\], s =  "a<b"\n**Output:** true',
         '- **Input**: `xs = [1,null]`, `s = "a<b"`\n- **Output**: `true`',
         '```\r\nInput:\r\nxs = [1,\r\n  null]\r\ns = "a<b"\r\nOutput:\r\ntrue\r\n```',
-        "<pre><strong>Input:</strong>&nbsp;s = &quot;a&lt;b&quot;, xs = [1,null]\n<strong>Output:</strong> true\n</pre>",
+        "<pre><strong>Input:</strong>&nbsp;s = &quot;a&lt;b&quot;, xs = [1,null]\n<strong>Output:</strong> true</pre>",
         '<p><b>Input:</b> <span class="io">xs = [1,null], s = "a&lt;b"</span></p><p><b>Output:</b> <i>true</i></p>',
     ],
 )

@@ -20,19 +20,21 @@ def saved(name, *rows):
     return name
 
 
+def suggested(refused):
+    assert refused.status == 2 and "problem.statement, solution.code" in refused.err
+    return shlex.split(refused.err.strip().rpartition("as in ")[2].removesuffix("."))
+
+
 def test_the_map_that_an_error_suggests_reads_the_file_for_grading(cli):
     samples = saved("samples.jsonl", {"task_id": "double", "choices": [{"text": "def double(n):\n    return n * n"}]})
     command = ["grade", samples, "--tasks", saved("rows.jsonl", ROW), "--field", "choices.0.text", "--target", 5]
-    refused = cli(*command)
-    assert refused.status == 2 and "problem.statement" in refused.err
-    suggested = shlex.split(refused.err.strip().rpartition("as in ")[2].removesuffix("."))
-    scores = json.loads(cli(*command, *suggested, "--jobs", 1, "--json").out)["pass_at_k"]
+    scores = json.loads(cli(*command, *suggested(cli(*command)), "--jobs", 1, "--json").out)["pass_at_k"]
     assert (scores["base"]["1"], scores["fuzzed"]["1"]) == (1, 0)
 
 
 def test_verify_takes_fields_inside_others(cli):
-    flags = ["--map=response=solution.code", f"--map=tests={MAP['tests']}", "--kinds=given", "--jobs=1"]
-    cli("verify", saved("rows.jsonl", ROW), *flags, "--out", "kept.jsonl")
+    flags = suggested(cli("verify", saved("rows.jsonl", ROW)))
+    cli("verify", "rows.jsonl", *flags, "--kinds=given", "--jobs=1", "--out", "kept.jsonl")
     assert ROW.items() <= json.loads(Path("kept.jsonl").read_text()).items()
 
 
