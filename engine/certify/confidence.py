@@ -7,11 +7,14 @@ import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from decimal import Decimal
+from fractions import Fraction
 from hashlib import blake2b
 from itertools import accumulate
 from typing import Any
 
 from fuzzeval.engine.certify.model import DrawBlock
+from fuzzeval.engine.guest.values.oracles import Compared
 from fuzzeval.engine.samples.fences import blocks_in
 from fuzzeval.engine.samples.replies import answer_in
 
@@ -119,6 +122,10 @@ def fingerprint(value: Any, *, unordered: bool = False) -> str:
 
 
 def _canonical(value: Any) -> str:
+    if isinstance(value, Decimal | Fraction) and -1e300 < value < 1e300:
+        value = int(value) if value == int(value) else float(value)
+    if isinstance(value, Compared):
+        return f"{type(value).__name__}{_canonical(value.contents())}"
     if isinstance(value, float) and math.isfinite(value):
         value = value if value.is_integer() else float(f"{round(value, _DIGITS):.{_DIGITS}e}")
         return hex(int(value)) if value.is_integer() else repr(value)

@@ -28,10 +28,10 @@ class Oracle:
         self.comparison = comparison
 
     def value_of(self, outcome: Outcome) -> Any:
-        """The plain data that is compared. Raises ValueError if the outcome holds none."""
+        """The data that is compared. Raises ValueError if the outcome holds none."""
         if not isinstance(outcome, Returned):
             raise ValueError("nothing was returned")
-        return plain_value(outcome)
+        return plain_value(outcome, self.comparison.parts)
 
     def agree(self, one: Outcome, other: Outcome) -> bool:
         """Whether two outcomes are the same answer. Neither need be the reference's."""

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import ast
 import re
+from contextlib import suppress
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.guest.values.literals import decode
-from fuzzeval.engine.guest.values.oracles import ITERATOR, is_iterator
+from fuzzeval.engine.guest.values.oracles import ITERATOR, Items, is_iterator
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts, Returned, read_outcome
+from fuzzeval.engine.guest.values.types import comparable
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import parse
@@ -63,6 +67,21 @@ def result_of(text: str) -> Any:
     if outcome.value == "None" and outcome.printed:
         return decode(outcome.printed).rstrip()
     return value[ITERATOR] if is_iterator(value := decode(outcome.value)) else value
+
+
+def as_in_prose(result: Any) -> Any:
+    """With lists for deques and arrays, and ints or floats for Decimals and Fractions, as an example shows them."""
+
+    def shown(value: Any) -> Any:
+        if isinstance(value, Decimal | Fraction):
+            with suppress(OverflowError):
+                return int(value) if float(value).is_integer() else float(value)
+        value = value.items if isinstance(value, Items) else value
+        if type(value) in (list, tuple, set, frozenset, dict):
+            return type(value)(map(shown, value.items() if type(value) is dict else value))
+        return value
+
+    return shown(comparable(result, NO_PARTS))
 
 
 def _method_of(owner: ast.ClassDef, prompt: str) -> Function | None:

@@ -34,7 +34,7 @@ from fuzzeval.engine.targets.executor import Budget, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import shown, stopped_with
 from fuzzeval.engine.targets.process.clues import factor_lines
 from fuzzeval.engine.targets.recheck import agree
-from fuzzeval.engine.verify.conventions import result_of
+from fuzzeval.engine.verify.conventions import as_in_prose, result_of
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 from fuzzeval.engine.verify.planning import Plan, Planned
 
@@ -207,7 +207,7 @@ class FunctionTests:
         if test.expected_from is Strength.REFERENCE:
             return self._agrees_with_reference(test, answer)
         actual = result_of(answer)
-        if _any_order(self._task.prompt) and agrees(OracleKind.UNORDERED, test.expected, actual):
+        if _any_order(self._task.prompt) and agrees(OracleKind.UNORDERED, test.expected, as_in_prose(actual)):
             return True
         has_no_error = self._task.language == "go" and type(actual) is tuple and actual[1:] == (None,)
         return test.is_as_written(actual) or (has_no_error and test.is_as_written(actual[0]))

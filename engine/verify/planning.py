@@ -23,7 +23,7 @@ from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.targets.process import seeds as driven_seeds
 from fuzzeval.engine.targets.process.clues import constants_in
 from fuzzeval.engine.tasks.examples import WRAPPERS, as_written, examples_in
-from fuzzeval.engine.verify.conventions import result_of
+from fuzzeval.engine.verify.conventions import as_in_prose, result_of
 from fuzzeval.engine.verify.model import Origin, Strength, VerifyState
 
 _may_refuse = re.compile(r"(?i)\b(?:raise|throw|panic)|error|exception|invalid").search
@@ -47,6 +47,7 @@ class Planned:
 
     def is_as_written(self, result: Any) -> bool:
         try:
+            result = as_in_prose(result)
             return as_written(self.expected, WRAPPERS[self.wrapper](result) if self.wrapper else result)
         except (TypeError, ValueError):
             return False

@@ -108,7 +108,7 @@ class _Writer:
         if depth > MAX_DEPTH:
             raise NotPlain("a value that contains itself or is nested too deeply")
         kind = type(value)
-        if self._as_input and kind not in _PLAIN and (plain := tagged(value)):
+        if self._as_input and kind not in _PLAIN and (plain := tagged(value, as_input=True)):
             return self._tagged(plain, depth)
         text = _scalar(value, kind)
         self.room -= 1 if text is None else len(text)
@@ -145,6 +145,8 @@ class _Writer:
             return f"frozenset({_braces([self._key(item, depth) for item in frozenset.__iter__(value)])})"
         numpy = sys.modules.get("numpy")
         if numpy and issubclass(kind, numpy.generic):
+            if issubclass(kind, numpy.datetime64 | numpy.timedelta64):  # At the unit of ns, the item would be an int.
+                value = value.astype(value.dtype.name.replace("[ns]", "[us]"))
             return self.write(numpy.generic.item(value), depth)
         if plain := tagged(value):
             return self._tagged(plain, depth)

@@ -10,6 +10,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
 from itertools import zip_longest
+from numbers import Rational
 from typing import Any, NamedTuple
 
 # Two right programs may round differently, so floats never have to match to the last bit.
@@ -22,6 +23,8 @@ ITERATOR, MOST_ITEMS = "$type:iterator", 200
 
 _is_number = re.compile(r"[-+]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
 _NUMBERS = (bool, int, float, complex)
+_EXACT_NUMBERS = (Decimal, Rational, float)
+_ROUNDED_DIGITS, _DECIMAL_ROUNDING = range(25, 29), Decimal("1e-22")  # `decimal` keeps 28 digits by default.
 _SETS = (set, frozenset)
 _COLLECTIONS = (list, tuple, *_SETS)
 
@@ -36,6 +39,30 @@ class Tolerance(NamedTuple):
 
 
 NO_TOLERANCE = Tolerance()
+
+
+class Compared:
+    """Stands for a value whose type has its own rule for comparing. It is made from plain data."""
+
+    def agrees(self, expected: Any, actual: Any, tolerance: Tolerance) -> bool:
+        """One of the two is this object."""
+        raise NotImplementedError
+
+    def contents(self) -> list[Any]:
+        return [held for name, held in vars(self).items() if not name.startswith("_")]
+
+    def __repr__(self) -> str:
+        return repr(self.contents())
+
+
+class Items(Compared):
+    """A sequence that is not a list or a tuple, and agrees only with another of its class."""
+
+    def __init__(self, items: list[Any]) -> None:
+        self.items = items
+
+    def agrees(self, expected: Any, actual: Any, tolerance: Tolerance) -> bool:
+        return type(expected) is type(actual) and same(expected.items, actual.items, tolerance)
 
 
 def floats_in(value: Any) -> Iterator[float]:
@@ -69,6 +96,8 @@ def is_iterator(value: Any) -> bool:
 def as_items(expected: Any, actual: Any) -> tuple[Any, Any]:
     """Both as lists, for where it does not matter which kind of sequence or iterator holds the items."""
     pair = [value[ITERATOR] if is_iterator(value) else value for value in (expected, actual)]
+    if not all(isinstance(value, Items) for value in pair):
+        pair = [value.items if isinstance(value, Items) else value for value in pair]
     if not all(isinstance(value, list | tuple) for value in pair):
         return pair[0], pair[1]
     end = MOST_ITEMS if is_iterator(expected) or is_iterator(actual) else None
@@ -85,7 +114,7 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
     if any(is_iterator(value) and len(value[ITERATOR]) == MOST_ITEMS for value in (expected, actual)):
         # In another order other items come first, so only the number that were read can be compared.
         return all(isinstance(one, _COLLECTIONS) and len(one) >= MOST_ITEMS for one in as_items(expected, actual))
-    expected, actual = as_items(expected, actual)
+    expected, actual = (one.items if isinstance(one, Items) else one for one in as_items(expected, actual))
     if isinstance(expected, str) and isinstance(actual, str):
         expected, actual = list(expected), list(actual)
     if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
@@ -119,7 +148,26 @@ def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> boo
         return all(same(expected[key], actual[key], tolerance) for key in expected)
     if any(isinstance(expected, kind) and isinstance(actual, kind) for kind in (list, tuple)):
         return len(expected) == len(actual) and all(map(same, expected, actual, [tolerance] * len(actual)))
-    return False
+    if isinstance(expected, _EXACT_NUMBERS) and isinstance(actual, _EXACT_NUMBERS):
+        return _close_exact(expected, actual, tolerance)
+    judge = expected if isinstance(expected, Compared) else actual
+    return isinstance(judge, Compared) and judge.agrees(expected, actual, tolerance)
+
+
+def _close_exact(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
+    """For two unequal numbers, of which one is a Decimal or a Fraction. Beside a float, it counts as a float."""
+    is_stated = (tolerance.absolute or tolerance.relative) and not tolerance.inferred
+    try:
+        if is_stated or float in (type(expected), type(actual)):
+            return _close(float(expected), float(actual), tolerance)
+        # A quotient is rounded to the context's precision, so its last digits hang on the order of operations.
+        digits = [len(one.as_tuple().digits) for one in (expected, actual) if isinstance(one, Decimal)]
+        if max(digits, default=0) not in _ROUNDED_DIGITS:
+            return False
+        one, other = (n if isinstance(n, Decimal) else Decimal(n.numerator) / n.denominator for n in (expected, actual))
+        return bool(abs(one - other) <= _DECIMAL_ROUNDING * max(abs(one), 1))
+    except (ArithmeticError, ValueError):
+        return False
 
 
 def _close(expected: complex, actual: complex, tolerance: Tolerance) -> bool:

@@ -7,7 +7,7 @@ Where a task's `Parts` ask for them, a second line holds the arguments afterward
 from __future__ import annotations
 
 import marshal
-import sys
+import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from hashlib import blake2b
@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 from .literals import NotPlain, decode, encode
 from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items, with_lists
 from .results import items_read
+from .types import TAG, comparable
 
 RAISED = "!"  # then the exception's name and message
 LARGE = "#"  # then a digest of a value too long to be worth sending
@@ -24,8 +25,8 @@ TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is 
 OVERRAN = f"{RAISED}out of steps"
 SKIPPED = f"{RAISED}no time left"  # The call was not made, since too many before it ran out of steps.
 LARGE_BYTES = 1 << 16
-_EXACT_NUMBERS, _DEEPEST_NUMBER = {("fractions", "Fraction"), ("decimal", "Decimal")}, 8
 _SMALL = (bool, float, type(None))
+_UNCHANGEABLE = (*_SMALL, int, str, bytes, range, re.Pattern)
 
 
 class Parts(NamedTuple):
@@ -35,10 +36,10 @@ class Parts(NamedTuple):
     leading_items: bool = False  # the returned number says how many items of such a list count
     printed: bool = False
     exceptions: tuple[str, ...] = ()  # the names of the types that a test may expect to be raised
-    dict_order: bool = False
+    dict_order: bool = False  # also the order of a frame's columns, and of its rows if they have labels
     any_value: bool = False  # the returned value does not count, and is recorded as None
     printed_words: bool = False  # printed text is compared word by word, and not line by line
-    only_items: bool = False  # a list, a tuple and an iterator of the same items are the same value
+    only_items: bool = False  # a list, a tuple, an iterator and an array of the same items are the same value
     tuples_as_lists: bool = False  # at any depth, as where results are listed as JSON
     steps: bool = False  # the entry point is a class, and the value lists the result of each step on it
     ignored_steps: tuple[str, ...] = ()  # the methods whose results do not count
@@ -125,7 +126,7 @@ def outcomes_agree(
         return False
     try:
         if expected.value != actual.value:
-            one, other = plain_value(expected), plain_value(actual)
+            one, other = plain_value(expected, parts), plain_value(actual, parts)
             if not _values_agree(oracle, one, other, tolerance, parts):
                 return False
         return _effects_agree(oracle, expected, actual, tolerance, parts)
@@ -133,11 +134,16 @@ def outcomes_agree(
         return False
 
 
-def plain_value(outcome: Returned) -> Any:
-    """The plain data that is compared. Raises ValueError if there is none, or only its digest."""
+def plain_value(outcome: Returned, parts: Parts = NO_PARTS) -> Any:
+    """The data that is compared. Raises ValueError if there is none, or only its digest."""
     if outcome.value.startswith((LARGE, TRUE_OBJECT, FALSE_OBJECT)):
         raise ValueError("it is not plain data")
-    return decode(outcome.value)
+    return compared_value(outcome.value, parts)
+
+
+def compared_value(literal: str, parts: Parts = NO_PARTS) -> Any:
+    """The literal's data, with each tagged value in the form in which it is compared."""
+    return comparable(decode(literal), parts) if TAG in literal else decode(literal)
 
 
 def _effects_agree(oracle: str, expected: Returned, actual: Returned, tolerance: Tolerance, parts: Parts) -> bool:
@@ -147,7 +153,7 @@ def _effects_agree(oracle: str, expected: Returned, actual: Returned, tolerance:
             return False
     if expected.arguments_after == actual.arguments_after:
         return True
-    wanted, given = (decode(outcome.arguments_after or "{}") for outcome in (expected, actual))
+    wanted, given = (compared_value(outcome.arguments_after or "{}", parts) for outcome in (expected, actual))
     oracle = "exact" if oracle == "truthy" else oracle
     return type(wanted) is dict is type(given) and all(
         at in given and _values_agree(oracle, wanted[at], given[at], tolerance, parts) for at in wanted
@@ -188,24 +194,10 @@ def answer(output: Any, *, truthy: bool = False, whole: bool = False) -> str:
         return _not_plain(output, str(error))
 
 
-def _with_plain_numbers(value: Any, depth: int = 0) -> Any:
-    """The value with each Fraction and Decimal as an int or a float, which Python's `==` would treat them as."""
-    kind = type(value)
-    if (kind.__module__, kind.__name__) in _EXACT_NUMBERS and kind is getattr(
-        sys.modules[kind.__module__], kind.__name__
-    ):
-        return int(value) if value == int(value) else float(value)
-    if kind in (list, tuple, set, frozenset, dict) and depth < _DEEPEST_NUMBER:
-        return kind(_with_plain_numbers(item, depth + 1) for item in (value.items() if kind is dict else value))
-    return value
-
-
 def _not_plain(output: Any, why: str) -> str:
     with suppress(ValueError, OverflowError):
         if isinstance(output, Iterable) and not isinstance(output, list | tuple | set | frozenset | dict | str | bytes):
             return encode(items_read(output))
-        if "Fraction" in why or "Decimal" in why:
-            return encode(_with_plain_numbers(output))
     try:
         mark = TRUE_OBJECT if output else FALSE_OBJECT
     except Exception:
@@ -233,7 +225,7 @@ def raised(error: BaseException, counted: tuple[str, ...] = ()) -> str:
 def changeable(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[int | str, Any]:
     """The arguments that a call can change, by position or by keyword."""
     given: list[tuple[int | str, Any]] = [*enumerate(args), *kwargs.items()]
-    return {place: value for place, value in given if type(value) not in (*_SMALL, int, str, bytes)}
+    return {place: value for place, value in given if type(value) not in _UNCHANGEABLE and not callable(value)}
 
 
 def with_arguments(text: str, before: bytes, after: Any) -> str:

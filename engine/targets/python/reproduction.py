@@ -114,6 +114,7 @@ _SUPPORT_FILES = (
     "__init__",
     "loading",
     "packages",
+    "values/shape",
     *(
         f"values/{name}"
         for name in ("__init__", "calls", "literals", "oracles", "outcomes", "results", "step_results", "event_loop")

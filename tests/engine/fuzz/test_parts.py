@@ -173,5 +173,5 @@ def test_a_registered_type_is_seeded_mutated_compared_and_shrunk(graded):
     assert len(graded.target.tests) == 60
     assert right.strict_passed
     assert (wrong.base_passed, wrong.passed) == (True, False)
-    assert wrong.failure.input == "({'$type:date': (1, 1, 28)},)"
-    assert wrong.failure.expected == "{'$type:date': (1, 1, 29)}"
+    assert wrong.failure.input == "({'$type:date': (2013, 1, 29)},)"
+    assert wrong.failure.expected == "{'$type:date': (2013, 1, 30)}"

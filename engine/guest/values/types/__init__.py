@@ -11,6 +11,7 @@ from importlib import import_module
 from typing import Any
 
 from .base import Example, ValueType
+from .library import MALFORMED, Strictness
 
 TAG = "$type:"
 
@@ -18,7 +19,28 @@ TAG = "$type:"
 # The first type that takes a value, a hint or an expression has it.
 _MODULES = {
     "calls": "steps",
-    "date": "dates",
+    "timestamp": "frames:TIMESTAMP",
+    "date": "dates:DATE",
+    "datetime": "dates:DATETIME",
+    "time": "dates:TIME",
+    "timedelta": "dates:TIMEDELTA",
+    "timezone": "dates:ZONE",
+    "decimal": "exact_numbers:DECIMAL",
+    "fraction": "exact_numbers:FRACTION",
+    "path": "paths",
+    "deque": "containers:DEQUE",
+    "counter": "containers:COUNTER",
+    "ordered_dict": "containers:ORDERED_DICT",
+    "defaultdict": "containers:DEFAULT_DICT",
+    "bytearray": "containers:BYTEARRAY",
+    "range": "containers:RANGE",
+    "pattern": "patterns",
+    "function": "functions",
+    "array": "arrays:ARRAY",
+    "numpy_number": "arrays:SCALAR",
+    "frame": "frames:FRAME",
+    "series": "frames:SERIES",
+    "index": "frames:INDEX",
     "iterator": "iterators",
 }
 
@@ -32,10 +54,11 @@ def _load(place: str) -> Any:
 VALUE_TYPES: dict[str, ValueType] = {TAG + name: _load(place) for name, place in _MODULES.items()}  # by tag
 
 
-def tagged(value: object) -> dict[str, Any] | None:
+def tagged(value: object, *, as_input: bool = False) -> dict[str, Any] | None:
     """The value as plain data. None unless it is of a registered type."""
     for tag, value_type in VALUE_TYPES.items():
-        if (data := value_type.to_plain(value)) is not None:
+        is_wanted = as_input or not getattr(value_type, "only_in_inputs", False)
+        if is_wanted and (data := value_type.to_plain(value)) is not None:
             return {tag: data}
     return None
 
@@ -88,3 +111,18 @@ def with_objects(value: Any, module: dict[str, Any]) -> Any:
     if kind is dict:
         return {with_objects(key, module): with_objects(item, module) for key, item in value.items()}
     return kind([with_objects(item, module) for item in value])
+
+
+def comparable(value: Any, strictness: Strictness) -> Any:
+    """A copy of plain data for `oracles.same`, with each tagged value in the form in which its type is compared."""
+    kind = type(value)
+    if kind not in (list, tuple, dict, set, frozenset):
+        return value
+    try:
+        if compared := getattr(VALUE_TYPES.get(tag_of(value)), "compared", None):
+            return compared(comparable(data_of(value), strictness), strictness)
+        if kind is dict:
+            return {comparable(key, strictness): comparable(item, strictness) for key, item in value.items()}
+        return kind([comparable(item, strictness) for item in value])
+    except MALFORMED:
+        return value  # A program can return any data under a tag.

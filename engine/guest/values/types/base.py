@@ -22,8 +22,9 @@ class NotPlain(ValueError):
 class ValueType(Protocol):
     """How one type takes part in tests. A module with these functions is one.
 
-    It may have two more. `smaller(data, smaller)` yields simpler data, where the usual way would break it.
-    `length(data)` counts the items of a collection.
+    It may have more. `smaller(data, smaller)` yields simpler data, where the usual way would break it.
+    `length(data)` counts the items of a collection. `compared(data, strictness)` gives what is compared in the data's
+    place, where different data can be the same answer. If `only_in_inputs` is true, no output is written as this type.
     """
 
     def to_plain(self, value: object) -> Any:
