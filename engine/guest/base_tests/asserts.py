@@ -24,6 +24,7 @@ from ..values.outcomes import (
 from ..values.results import is_unfinished
 from ..values.signature import Input, Signature
 from ..values.types import with_objects
+from ..values.types.iterators import AS_RESULT
 from .names import Globals
 from .running import Space, TestCode
 from .script import names_for_program
@@ -181,7 +182,7 @@ class BaseTests:
                 after = with_objects(decode(changed), names)
                 for place, argument in changeable(*self._given(args, kwargs).split()).items():
                     _write_back(argument, after.get(place))
-            return with_objects(_revived(text), names)
+            return with_objects(_revived(text), {**names, AS_RESULT: True} if ITERATOR in text else names)
 
         fault = str(self._tests.run_apart(names, proxy) or "")
         return {"fault": fault, "last_call": last, "needs_objects": needs_objects}

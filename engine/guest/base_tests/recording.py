@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import functools
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from inspect import isroutine
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
-from ..values.literals import NotPlain, decode, encode
+from ..values.literals import NotPlain, decode, encode, is_plain
 from ..values.outcomes import Parts, describe
 from .running import Space, TestCode
 
@@ -38,6 +39,7 @@ class Recording:
         self.is_within_call = False  # Calls that the reference makes of itself are no seeds.
         self.calls: list[Any] = []  # the Arguments of each, as plain data and as they were before it
         self.not_plain = ""  # why a call's arguments could not be kept
+        self.has_strangers = False  # whether such an argument was neither a function nor an iterator
 
     def run_all(self) -> None:
         """The base tests, and then the statement's examples. Raises Unusable if the reference fails the tests."""
@@ -111,6 +113,8 @@ class Recording:
             arguments = decode(encode((args, kwargs)))
         except NotPlain as error:
             self.not_plain = str(error)
+            others = (one for one in (*args, *kwargs.values()) if not is_plain(one))
+            self.has_strangers |= not all(isroutine(one) or isinstance(one, type | Iterator) for one in others)
         probes.start(SEED_STEPS)
         try:
             return function(*args, **kwargs)

@@ -1,13 +1,13 @@
-"""Finding a task's first inputs: in its base tests, else in its docstring's examples, else in its type hints."""
+"""Finding a task's first inputs: in its base tests, else in its docstring's examples, else by trying made-up ones."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from typing import Any
 
-from ..coverage.probes import Probes
+from ..coverage.probes import SEED_STEPS, Probes
 from ..inputs.hints.examples import hinted_calls
 from ..inputs.hints.resolve import Hints
+from ..inputs.seeding.guesses import Guessed
 from ..inputs.seeding.written import docstring_calls
 from ..inputs.sequences.methods import class_interface
 from ..inputs.sequences.seeds import seeds_of
@@ -18,6 +18,7 @@ from ..values.signature import Input, Signature
 from .class_recording import ClassRecording
 from .outside import why_only_base_tests
 from .recording import Recording
+from .trying import fault_of, tried_inputs
 
 
 class Seeds:
@@ -62,32 +63,52 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
         seeds.add(args, kwargs)
     for text in task["base_inputs"]:
         seeds.add(*Input.read(text).split())
-    if seeds.not_plain and not seeds:
-        raise NoSeeds(f"the base tests pass {seeds.not_plain}, which cannot be written as a literal")
-    examples = Seeds(signature) if seeds else seeds
-    for args, kwargs in docstring_calls(task["prompt"] or function.__doc__ or "", entry_point):
-        examples.add(args, kwargs)
-    if not seeds:
-        for args, kwargs in hinted_calls(Hints(function, task["source"])):
-            seeds.add(args, kwargs)
-    if not seeds:
-        raise NoSeeds(f"no test or example calls {entry_point}; add an assert, a docstring example or type hints")
     known = seeds.inputs()
-    return known, [example for example in examples.inputs() if example not in known]
+    examples = [example for example in _examples(task, probes, signature) if example not in known]
+    return (
+        (known, examples) if known else _without_tests(task, probes, examples, seeds.not_plain, recording.has_strangers)
+    )
 
 
-def written_seeds(task: ReferenceRequest, function: Callable[..., Any]) -> list[Input]:
-    """Those that can be read without a reference: the prompt's, since tests may be lacking too, or else the tests'.
+def _examples(task: ReferenceRequest, probes: Probes, signature: Signature) -> list[Input]:
+    def names() -> Any:
+        probes.start(SEED_STEPS)
+        return Hints(probes.function, task["source"]).names
 
-    `function` need only have the signature.
-    """
-    signature, entry_point = Signature(function), task["entry_point"]
-    seeds = Seeds(signature)
+    examples = Seeds(signature)
+    for args, kwargs in docstring_calls(task["prompt"] or probes.function.__doc__ or "", task["entry_point"], names):
+        examples.add(args, kwargs)
+    return examples.inputs()
+
+
+def _without_tests(
+    task: ReferenceRequest, probes: Probes, examples: list[Input], not_plain: str, has_strangers: bool
+) -> tuple[list[Input], list[Input]]:
+    """The examples, else inputs that are made up. Where their types are mere guesses, they are no seeds."""
+    if any(not fault_of(probes, example) for example in examples):
+        return examples, []
+    hints = Hints(probes.function, task["source"])
+    is_hinted = all(one.name in hints.of for one in hints.signature.required)
+    # No guess can stand for an object of some other class.
+    tried = tried_inputs(task, probes, hints) if is_hinted or not has_strangers else Guessed([])
+    if tried.inputs:
+        return (tried.inputs, []) if tried.is_sure else ([], tried.inputs)
+    if examples:
+        return examples, []  # The search tells why they give no test.
+    if not_plain:
+        advice = "add a test or an example with plain arguments"
+        raise NoSeeds(f"the base tests pass {not_plain}, which cannot be written as a literal; {advice}")
+    raise NoSeeds(f"{tried.obstacle}; add an assert or a docstring example that calls {task['entry_point']}")
+
+
+def written_seeds(task: ReferenceRequest, hints: Hints) -> list[Input]:
+    """Those that can be read without a reference: the prompt's, since tests may be lacking too, or else the tests'."""
+    seeds, entry_point = Seeds(hints.signature), task["entry_point"]
     for calls in (
         docstring_calls(task["prompt"], entry_point),
         (call for name in (entry_point, "candidate") for call in docstring_calls(task["base_tests"], name)),
         (Input.read(text).split() for text in task["base_inputs"]),
-        filter(any, hinted_calls(Hints(function, task["preamble"]))),
+        filter(any, hinted_calls(hints)),
     ):
         for args, kwargs in () if seeds else calls:
             seeds.add(args, kwargs)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from .choices import OneOf
 from .containers import Collections, Dicts
 from .numbers import Ints, Numbers
 from .shape import Either, Shape, Span
@@ -65,7 +66,8 @@ def _spans(shapes: dict[str, Shape], quantity: ast.expr, op: type) -> Iterator[t
     bounds_every_item = (measure, op) in (("max", ast.Lt), ("max", ast.LtE), ("min", ast.Gt), ("min", ast.GtE))
     if bounds_every_item and isinstance(shape, Collections):
         shape, measure = shape.item, ""
-    for part in shape.by_type.values() if isinstance(shape, Either) else [shape]:
+    parts = [one.shape for one in shape.alternatives] if isinstance(shape, OneOf) else [shape]
+    for part in shape.by_type.values() if isinstance(shape, Either) else parts:
         if measure == "len" and isinstance(part, Strings | Collections | Dicts):
             yield part.length, True
         elif not measure and isinstance(part, Numbers):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import ast
+import copy
 import math
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import zip_longest
@@ -13,9 +15,11 @@ from ..values.literals import encode
 from ..values.signature import Input, Signature
 from .aim import aim
 from .containers import items_of
+from .hints.binding import Binder
+from .hints.resolve import Hints
 from .infer import shape_of
 from .numbers import Ints
-from .relations import relations_of
+from .relations import Relation, SameLength, relations_of
 from .shape import CONTRACT, DECISION, REFERENCE, SEEDS, Fact, SearchRandom, Shape, Span
 from .wording import apply_wording
 
@@ -23,6 +27,8 @@ Values = tuple[Any, ...]
 # Seeds can mix types in ways that the shapes do not foresee. Such an error skips one input, and does not fail the task.
 UNFORESEEN = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
 _SEEDS_FOR_CORNERS = 2
+SIGNATURE = "signature"  # the origin of what a prompt's signature shows
+_is_simple_hint = re.compile(r"(?:<class|typing|[lL]ist|int|float|str|bool|[ '>.\[\]])*").fullmatch
 
 
 class Context(NamedTuple):
@@ -36,6 +42,9 @@ class Context(NamedTuple):
     contract: str = ""
     constraint: str = ""
     domain: str = ""  # a decision's expression for what is core
+    hints: Hints | None = None  # only for a Python function that is loaded in this process
+    source: str = ""
+    entry_point: str = ""
 
 
 _NO_CONTEXT = Context()
@@ -54,12 +63,18 @@ class Domain:
         context: Context = _NO_CONTEXT,
         shapes: list[Shape] | None = None,
     ) -> None:
-        self.keywords, self._seeds, self._context = keywords, seeds, context
+        self.keywords, self.seeds, self._context = keywords, seeds, context
         self.shapes = shapes or [shape_of(list(column), list(context.strings)) for column in zip(*seeds, strict=True)]
         self.relations = relations_of(seeds)
         self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
         signature = context.signature or Signature(lambda *args: None)
         self.names = signature.names(Input(seeds[0], keywords))
+        self.is_sure = True  # whether anything vouches for this way of calling
+        self.is_derived = False  # from other domains, and so without a seed of its own
+        self._left_out: Values = ()  # defaults, and the relations that name one
+        self._unstated: list[Relation] = []
+        if context.hints and not shapes:
+            self._bind(context.hints)
         named = dict(zip(self.names, self.shapes, strict=True))
         if context.contract:
             for test in _asserted(context.contract):
@@ -72,8 +87,44 @@ class Domain:
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 
+    def _bind(self, hints: Hints) -> None:
+        binder = Binder(hints, list(self._context.strings))
+        rest = next((one.name for one in hints.signature.parameters if one.kind is one.VAR_KEYWORD), "")
+        known = {one.name for one in hints.signature.parameters}
+        for at, place in enumerate(self.names):
+            name = place.partition("[")[0]
+            if (name := name if name in known else rest) in hints.of:
+                self.shapes[at] = binder.bound(self.shapes[at], hints.of[name])
+                # A hint may bring in types that no seed has.
+                self.repr_is_exact &= bool(_is_simple_hint(str(hints.of[name])))
+
+    def replace(self, at: int, shape: Shape) -> None:
+        self.shapes[at], self.repr_is_exact = shape, False
+
+    def derive_from(self, seeded: list[Domain], left_out: dict[str, Any], is_sure: bool) -> None:
+        """Take over the relations of the domains that have seeds. They hold for the defaults that are left out too."""
+        self.is_derived, self.is_sure, self.repr_is_exact = True, is_sure, False
+        self.relations = [
+            tie for tie in self.relations if "[" in self.names[tie.second] and isinstance(tie, SameLength)
+        ]
+        self._left_out, names = tuple(left_out.values()), [*self.names, *left_out]
+        for domain in seeded:
+            for tie in domain.relations:
+                ends = domain.names[tie.first], domain.names[tie.second]
+                if all(name in names and left_out.get(name, 0) is not None for name in ends):
+                    moved = copy.copy(tie)
+                    moved.first, moved.second = map(names.index, ends)
+                    (self._unstated if left_out.keys() & ends else self.relations).append(moved)
+
     def facts(self) -> Iterator[Fact]:
         context = self._context
+        if self.is_derived:
+            if self.is_sure:
+                keywords = (f"{name}=…" if name in self.keywords else name for name in self.names)
+                yield "calls", f"also with ({', '.join(keywords)})", SIGNATURE
+            for name, shape in zip(self.names, self.shapes, strict=True):
+                yield from shape.facts(re.sub(r"\[\d+\]", "[i]", name))
+            return
         if context.domain:
             yield "core inputs", context.domain, DECISION
         if context.constraint:
@@ -92,7 +143,9 @@ class Domain:
         for shape, value in zip(self.shapes, values, strict=True):
             if not shape.admits(value):
                 return False
-        return not self.relations or all(relation.holds(values) for relation in self.relations)
+        if self._unstated and not all(tie.holds(values + self._left_out) for tie in self._unstated):
+            return False
+        return self.is_sure and (not self.relations or all(relation.holds(values) for relation in self.relations))
 
     def tolerates(self, values: Values) -> bool:
         return all(shape.tolerates(value) for shape, value in zip(self.shapes, values, strict=True))
@@ -102,7 +155,7 @@ class Domain:
 
     def corners(self, rng: SearchRandom) -> Iterator[Values]:
         """Boundary inputs: each argument of a few seeds in turn, and then all of them at once."""
-        for seed in sorted(self._seeds, key=lambda seed: -min(len(encode(seed)), 40))[:_SEEDS_FOR_CORNERS]:
+        for seed in sorted(self.seeds, key=lambda seed: -min(len(encode(seed)), 40))[:_SEEDS_FOR_CORNERS]:
             options = [list(shape.corners(value)) for shape, value in zip(self.shapes, seed, strict=True)]
             yield from self.each_replaced(seed, options, rng)
             for row in zip_longest(*(option[:6] for option in options), fillvalue=self):
@@ -110,7 +163,7 @@ class Domain:
 
     def giants(self, rng: SearchRandom) -> Iterator[Values]:
         """Very large inputs, which are tested but never mutated further."""
-        seed = max(self._seeds, key=lambda seed: min(len(encode(seed)), 40))
+        seed = max(self.seeds, key=lambda seed: min(len(encode(seed)), 40))
         options = [list(shape.giants(value)) for shape, value in zip(self.shapes, seed, strict=True)]
         yield from self.each_replaced(seed, options, rng)
         if "float" in self._context.contract:  # It may allow floats where the seeds have only ints.
@@ -169,7 +222,10 @@ class Domain:
         return shape.mutate(value, rng)
 
 
-def domains_of(seeds: list[Input], context: Context) -> dict[tuple[int, tuple[str, ...]], Domain]:
+Domains = dict[tuple[int, tuple[str, ...]], Domain]
+
+
+def domains_of(seeds: list[Input], context: Context) -> Domains:
     """A domain for each way in which the seeds call the function: the number of values, and the keywords."""
     ways: dict[tuple[int, tuple[str, ...]], list[Values]] = {}
     for seed in seeds:

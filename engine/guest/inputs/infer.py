@@ -8,6 +8,7 @@ from typing import Any
 
 from ..values.types import data_of, type_of
 from .containers import Collections, Dicts, Records, items_of
+from .keyed import Keyed, are_records
 from .numbers import Booleans, Complexes, Floats, Ints
 from .shape import SEEDS, Either, Kind, Shape, Tagged, kind_of
 from .text import Bytes, Strings
@@ -48,6 +49,8 @@ def _shape_of_one_type(kind: Kind, samples: list[Any], constants: list[list[str]
         return Ints(samples, nested=nested) if kind is int else Strings(samples, constants)
     if kind in _SCALARS:
         return _SCALARS[kind](samples)
+    if kind is dict and are_records(samples):
+        return Keyed(samples, {key: inner(sample[key] for sample in samples) for key in samples[0]}, samples[0])
     if kind is dict:
         return Dicts(samples, inner(chain(*samples)), inner(chain(*map(dict.values, samples))))
     if kind not in (list, tuple, set, frozenset):

@@ -11,10 +11,11 @@ import string
 from collections.abc import Iterator
 
 from .aim import aim
+from .choices import OneOf
 from .clues import CHARACTERS, ZEROS
 from .containers import Collections, Dicts, Records, is_ascending, is_distinct
 from .grammar import FixedPattern, Words
-from .infer import shape_of
+from .keyed import Keyed
 from .numbers import Ints, Numbers
 from .shape import HINTS, PROMPT, REFERENCE, SEEDS, Either, Shape, Span
 from .text import Strings
@@ -37,6 +38,12 @@ def _leaves(shape: Shape, *, nested: bool = False) -> Iterator[tuple[Shape, bool
     if isinstance(shape, Either):
         for part in shape.by_type.values():
             yield from _leaves(part, nested=nested)
+    elif isinstance(shape, OneOf):
+        for alternative in shape.alternatives:
+            yield from _leaves(alternative.shape, nested=nested)
+    elif isinstance(shape, Keyed):
+        for part in shape.fields.values():
+            yield from _leaves(part, nested=True)
     elif isinstance(shape, Collections | Records | Dicts):
         parts = shape.fields if isinstance(shape, Records) else [shape.held if isinstance(shape, Dicts) else shape.item]
         for part in parts:
@@ -72,12 +79,11 @@ def apply_wording(
             ):
                 part.doubtful.clear()
                 part.unseen = dict.fromkeys(part.unseen, HINTS if "any" in hint else PROMPT)
-        if isinstance(shape, Collections):
-            _order(shape, prompt)
-        if isinstance(shape, Collections | Strings | Dicts):
-            _emptiness(shape, prompt, is_first=shape is next(iter(shapes.values())))
-        if isinstance(shape, Either) and ("optional" in hint or "none" in hint):
-            shape.add(shape_of([None], []), HINTS, sure=True)
+        for whole in [one.shape for one in shape.alternatives] if isinstance(shape, OneOf) else [shape]:
+            if isinstance(whole, Collections):
+                _order(whole, prompt)
+            if isinstance(whole, Collections | Strings | Dicts):
+                _emptiness(whole, prompt, is_first=shape is next(iter(shapes.values())))
     _stated_ranges(shapes, prompt)
 
 
@@ -147,6 +153,7 @@ def _emptiness(shape: Collections | Strings | Dicts, prompt: _Prompt, *, is_firs
         shape.length.state(PROMPT, 0, firm=False)
     elif (
         is_first
+        and shape.length.floor <= 0
         and isinstance(shape, Strings)
         and shape.length.high > 1
         and not (shape.keywords or isinstance(shape.grammar, FixedPattern))

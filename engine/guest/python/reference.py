@@ -13,15 +13,17 @@ from ..coverage.probes import Probes
 from ..coverage.rounding import decides
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
+from ..inputs.hints.resolve import Hints
 from ..inputs.reach import reachable_part
 from ..inputs.sequences.methods import class_interface
 from ..inputs.sequences.shape import CallSequences
+from ..inputs.ways import with_other_ways
 from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
 from ..values.outcomes import Parts, describe
-from ..values.signature import Input, Signature
+from ..values.signature import Input
 from .ambient import Ambient
 from .predicates import Predicate
 from .rules import Rules
@@ -72,7 +74,8 @@ class InstrumentedReference(Rules):
 
     def domains(self, inputs: list[Input]) -> dict[tuple[int, tuple[str, ...]], Domain]:
         if not (interface := class_interface(self._task, self.probes.space)):
-            return domains_of(inputs, self.context())
+            context = self.context()
+            return with_other_ways(domains_of(inputs, context), context)
         shape = CallSequences([given.values[0] for given in inputs], interface, self.context())
         domain = Domain([given.values for given in inputs], (), Context(Signature.of(["calls"])), [shape])
         domain.repr_is_exact = False  # Methods that no seed calls may take other types.
@@ -81,8 +84,9 @@ class InstrumentedReference(Rules):
     def context(self) -> Context:
         task = self._task
         prompt = task["prompt"] or self.probes.function.__doc__ or ""
-        signature = Signature(self.probes.function)
-        return Context(signature, prompt, *self._clues, task["contract"], task["constraint"], task["domain"])
+        hints = Hints(self.probes.function, task["source"])
+        decided = task["contract"], task["constraint"], task["domain"]
+        return Context(hints.signature, prompt, *self._clues, *decided, hints, task["source"], task["entry_point"])
 
     def accepts(self, output: Any, given: Input) -> bool:
         return self._checker is None or self._checker(freeze((output, *given.values)), given.keywords)

@@ -42,7 +42,7 @@ _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before t
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
 _HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
-_MOST_CORNERS = 160
+_MOST_CORNERS, _FIRST_OF_A_WAY = 160, 8
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
 
@@ -87,6 +87,7 @@ class Search:
         self._shown_raises = {0}  # the lines of the `raise` statements that seeds reach
         self._max_input_chars = 0
         self._number = 0  # of the latest try
+        self._seed_tier = "seed"
         self._stall = 0
         self._misses = [0, 0]  # in a row, of tries within the core and of wide ones
         self._core_is_spent = False
@@ -102,9 +103,16 @@ class Search:
         self.news: SearchNews = {"corpus": [], "findings": [], "points": [], "domain": []}
 
     def add_seeds(self, seeds: list[Input], examples: list[Input]) -> None:
-        """Run the seeds, scale the limits from what they cost, and queue the corners of the domain."""
+        """Run the seeds, scale the limits from what they cost, and queue the corners of the domain.
+
+        Without seeds the examples take their place, and every input is an edge test.
+        """
         examples = [example for example in examples if self._finishes(example)]
         domains = self._executor.domains([*seeds, *examples])
+        if not seeds:
+            seeds, examples, self._seed_tier = examples, [], "edge"
+            for domain in domains.values():
+                domain.is_sure = False
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
         self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
@@ -136,6 +144,18 @@ class Search:
                 self._queue += ((values, parent, InputOrigin.WANTED) for values in fitting if domain.has_types(values))
                 self._queue += ((values, parent, InputOrigin.CORNER) for values in corners)
                 self._queue += ((values, parent, InputOrigin.GIANT) for values in domain.giants(self._rng))
+        self._queue_other_ways(
+            [domain for domain in domains.values() if all(find.domain is not domain for find in finds)]
+        )
+
+    def _queue_other_ways(self, domains: list[Domain]) -> None:
+        """Start each way of calling that no seed has. Together they get as many corners as one that has seeds."""
+        for domain in domains if self.pool.finds else ():
+            parent = self.pool.finds[0]._replace(domain=domain)
+            corners = islice(domain.corners(self._rng), min(_MOST_CORNERS, self._target // 3) // len(domains))
+            with suppress(*UNFORESEEN):
+                first = chain(domain.seeds[:_FIRST_OF_A_WAY], corners)
+                self._queue += ((values, parent, InputOrigin.CORNER) for values in first)
 
     def _finishes(self, example: Input) -> bool:
         if self.was_fatal():
@@ -235,7 +255,7 @@ class Search:
                 raise Overran(*self._killed[self._number])
             if parent and executor.is_restricted and not executor.allowed(frozen, keywords):
                 return False
-            tier = executor.tier(domain, values, frozen) if parent else "seed"
+            tier = executor.tier(domain, values, frozen) if parent else self._seed_tier
             if not tier:
                 return False
             self.execs += 1

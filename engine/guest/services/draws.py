@@ -10,7 +10,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..base_tests.seeds import find_seeds, written_seeds
-from ..inputs.domain import UNFORESEEN, Context, Domain, Values, domains_of
+from ..inputs.domain import UNFORESEEN, Context, Domain, Domains, Values, domains_of
+from ..inputs.hints.resolve import Hints
 from ..inputs.shape import SearchRandom
 from ..invokers import bind
 from ..loading import Unusable, allow_memory, build, load, use_prelude
@@ -20,11 +21,10 @@ from ..python.ambient import Ambient
 from ..python.reference import GENERATED_DEPTH, SEED_DEPTH, InstrumentedReference, Overran, Rejected
 from ..python.rules import Rules
 from ..values.literals import NotPlain, freeze
-from ..values.signature import Input, Signature
+from ..values.signature import Input
 from .serving import serve_methods
 
 Drawn = tuple[str, str, str]  # an input's texts, and the reference's output
-Domains = dict[tuple[int, tuple[str, ...]], Domain]
 _MOST_MUTATIONS = 4
 _TRIES_PER_DRAW = 200
 _MEMORY_MIB = 128
@@ -98,6 +98,8 @@ class _Tests(_Generator):
 def _for_python(link: Link, task: DrawRequest) -> _Generator:
     reference = InstrumentedReference(task, Ambient(task["source"]))
     seeds, examples = find_seeds(task, reference.probes)
+    if not seeds:
+        raise Unusable("nothing shows the types of its arguments; add an example or type hints")
     reference.probes.load()
     sys.setrecursionlimit(GENERATED_DEPTH)
     allow_memory(_MEMORY_MIB)
@@ -111,10 +113,11 @@ def _for_python_inputs(task: DrawRequest) -> _Generator:
     with suppress(Exception):
         function = bind(load(build(task["preamble"], "the prompt")), task["entry_point"])
     function = function or (lambda *args, **kwargs: None)
-    seeds = written_seeds(task, function)
+    hints = Hints(function, task["preamble"])
+    seeds = written_seeds(task, hints)
     if not seeds:
         raise Unusable("neither its prompt nor its tests show an input; add an example or type hints")
-    return _Generator(seeds, [], domains_of(seeds, Context(Signature(function), task["prompt"])), [])
+    return _Generator(seeds, [], domains_of(seeds, Context(hints.signature, task["prompt"], hints=hints)), [])
 
 
 def _for_process(link: Link, task: DrawRequest) -> _Generator:

@@ -34,7 +34,7 @@ def serve(link: Link) -> None:
     try:
         executor = InstrumentedReference(task, ambient)
         seeds, examples = find_seeds(task, executor.probes)
-        executor.check_decisions(seeds[0])
+        executor.check_decisions((seeds or examples)[0])
         ambient.reset()
         executor.probes.load()
     except Unusable as error:

@@ -58,6 +58,14 @@ def encode(value: Any, limit: int = MAX_CHARS, *, as_input: bool = False) -> str
     return text
 
 
+def is_plain(value: Any) -> bool:
+    """Whether the value can be written as a literal."""
+    try:
+        return bool(encode(value))
+    except NotPlain:
+        return False
+
+
 def _trusted_repr(value: Any, limit: int) -> str | None:
     """The value's `repr`, where that is sure to be our text. A false alarm merely takes the slow path."""
     try:

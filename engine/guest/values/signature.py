@@ -6,16 +6,17 @@ import inspect
 import keyword
 import re
 from collections.abc import Callable, Iterable, Mapping
-from types import FunctionType
+from contextlib import suppress
+from types import FunctionType, MethodType
 from typing import Any, NamedTuple
 
-from .literals import decode, encode
+from .literals import decode, encode, is_plain
 
 _MOST_DECORATORS = 10
 
 
 class Input(NamedTuple):
-    """Positional arguments, followed by the values of the keyword-only ones that `keywords` names."""
+    """Positional arguments, followed by the values of those that `keywords` names."""
 
     values: tuple[Any, ...]
     keywords: tuple[str, ...] = ()
@@ -47,34 +48,33 @@ def call(function: Callable[..., Any], values: tuple[Any, ...], keywords: tuple[
 def declared(function: Any) -> Any:
     """The function as it is written under its decorators, whether or not they use `functools.wraps`."""
     for _ in range(_MOST_DECORATORS):
-        function = inspect.unwrap(function)
-        if not (inner := _decorated_by(function)):
+        if isinstance(function, MethodType):
+            return MethodType(declared(function.__func__), function.__self__)
+        if hasattr(function, "__signature__") or isinstance(function, type):
+            break
+        if not (inner := getattr(function, "__wrapped__", None) or _decorated_by(function)):
             break
         function = inner
     return function
 
 
 def _decorated_by(wrapper: Any) -> Any:
-    """The one function that a closure or a callable object holds, if it passes its own arguments on to it."""
-    if isinstance(wrapper, FunctionType) and wrapper.__closure__:
-        held, own = [*inspect.getclosurevars(wrapper).nonlocals.values()], wrapper.__code__
-    elif isinstance(type(wrapper).__call__, FunctionType):
-        held, own = [*getattr(wrapper, "__dict__", {}).values()], type(wrapper).__call__.__code__
-    else:
+    """The one function that a closure or a callable object holds, if it seems to pass its own arguments on to it."""
+    is_object = not isinstance(wrapper, FunctionType)
+    own = type(wrapper).__call__ if is_object else wrapper
+    if not isinstance(own, FunctionType):
         return None
-    found = [
-        one for one in held if one is not wrapper and (isinstance(one, FunctionType) or hasattr(one, "__wrapped__"))
-    ]
-    if len(found) != 1:
+    held = list(getattr(wrapper, "__dict__", {}).values()) if is_object else []
+    for cell in () if is_object else own.__closure__ or ():
+        with suppress(ValueError):  # The variable has no value yet.
+            held.append(cell.cell_contents)
+    found = [one for one in held if isinstance(one, FunctionType) or hasattr(one, "__wrapped__")]
+    if len(found := [one for one in found if one is not wrapper]) != 1:
         return None
-    count = own.co_argcount - (not isinstance(wrapper, FunctionType))
-    is_alike = own.co_flags & inspect.CO_VARARGS or count == len(inspect.signature(declared(found[0])).parameters)
-    return found[0] if is_alike else None
-
-
-def _is_faithful(function: Any) -> bool:
-    """Whether `inspect.signature` finds the parameters as they are written."""
-    return not _decorated_by(inspect.unwrap(function))
+    if own.__code__.co_flags & inspect.CO_VARARGS:
+        return found[0]
+    is_alike = own.__code__.co_argcount - is_object == len(inspect.signature(found[0]).parameters)
+    return found[0] if is_alike and not own.__annotations__ else None
 
 
 class Signature:
@@ -82,9 +82,7 @@ class Signature:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         try:
-            self._signature: inspect.Signature | None = inspect.signature(
-                function if _is_faithful(function) else declared(function)
-            )
+            self._signature: inspect.Signature | None = inspect.signature(declared(function))
         except (TypeError, ValueError):
             self._signature = None
         self.parameters = list(self._signature.parameters.values()) if self._signature else []
@@ -115,6 +113,8 @@ class Signature:
         by_position = [p for p in self.parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
         last = max((at for at, p in enumerate(by_position) if p.name in bound.arguments), default=0)
         for parameter in by_position[:last]:
+            if parameter.name not in bound.arguments and not is_plain(parameter.default):
+                break  # Such a default cannot be passed, so the arguments after it keep their keywords.
             bound.arguments.setdefault(parameter.name, parameter.default)
         return Input.of(bound.args, bound.kwargs)
 

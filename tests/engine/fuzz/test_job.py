@@ -59,7 +59,7 @@ def test_seeds_fall_back_on_docstring_examples_and_then_on_type_hints(fuzz):
         ("def g(): pass", "", Status.ERROR, "no function named f"),
         ("def f(n): return n", "assert f(1) == 1\nassert f(1) == 2", Status.ERROR, "`assert f(1) == 2`"),
         ("def f(n): return n", "import os; os._exit(0)", Status.ERROR, "did not get through its own tests"),
-        ("def f(n): return n", "", Status.NO_SEEDS, "add an assert"),
+        ("def f(n): return n.owner", "", Status.NO_SEEDS, "add an assert"),
         ("def f(n): return 1", "f(object())", Status.NO_SEEDS, "pass a object"),
         ("def f(n): return object()", "f(1)", Status.NO_SEEDS, "cannot be written as a literal"),
         ("", "", Status.NO_SEEDS, "no reference"),

@@ -18,7 +18,7 @@ from ..keyed import Keyed
 from ..numbers import Numbers
 from ..shape import HINTS, Either, Shape
 from ..text import Strings
-from .examples import is_fixed_tuple, is_kind_of, plain_examples
+from .examples import is_fixed_tuple, is_kind_of, mild_examples, plain_examples
 from .limits import Limits, limits_of
 from .resolve import Hints, is_typed_dict
 
@@ -34,10 +34,13 @@ class Binder:
 
     def __init__(self, hints: Hints, strings: list[list[str]] | None = None) -> None:
         self._hints, self._strings = hints, strings or []
-        self.added: list[Any] = []  # the values from which it has made shapes that no seed shows
+        self._tags: dict[str, set[str]] = {}
 
-    def bound(self, shape: Shape, hint: Any, depth: int = 0) -> Shape:
-        """The shape, or one that takes its place. A hint that every seed breaks is taken to be wrong."""
+    def bound(self, shape: Shape, hint: Any, depth: int = 0, *, widen: bool = True) -> Shape:
+        """The shape, or one that takes its place. A hint that every seed breaks is taken to be wrong.
+
+        With `widen`, it gains the members of a union that no sample has.
+        """
         members = self._hints.annotated(hint)
         if any(member is Any for member, _ in members):
             return shape
@@ -53,7 +56,8 @@ class Binder:
             return self._narrowed(shape, members[0][0], limits_of(members[0][1]), depth)
         alternatives = []
         for (member, notes), group in zip(members, groups, strict=True):
-            if samples := group or self._made_up(typing.Annotated[member, *notes] if notes else member, depth):
+            whole = typing.Annotated[member, *notes] if notes else member
+            if samples := group or (self._made_up(whole, depth) if widen else []):
                 part = self._narrowed(self._inferred(samples, depth), member, limits_of(notes), depth)
                 alternatives.append(Alternative(partial(self._is, member=member), part, "" if group else HINTS))
         if strays:  # Base tests pass them, most often to see an error.
@@ -69,6 +73,10 @@ class Binder:
         """Whether plain data has the hinted type. What cannot be checked passes."""
         return any(self._is(value, member) for member in self._hints.members(hint))
 
+    def is_listed(self, hint: Any) -> bool:
+        """Whether it has a `Literal`."""
+        return any(get_origin(member) is typing.Literal for member in self._hints.members(hint))
+
     def _is(self, value: Any, member: Any) -> bool:
         kind, origin, arguments = type(value), get_origin(member) or member, get_args(member)
         if origin is typing.Literal:
@@ -76,18 +84,19 @@ class Binder:
         if tag := tag_of(value):
             if origin in _PLAIN or is_typed_dict(member):
                 return False
-            tags = set(map(tag_of, plain_examples(self._hints, member)))
-            return tag in tags or not any(tags)
+            return tag in self._tags_of(member) or not any(self._tags_of(member))
         if is_typed_dict(member):
             fields = self._hints.fields(member)
             has_keys = kind is dict and self._hints.required_keys(member) <= value.keys() <= fields.keys()
             return has_keys and all(self.fits(held, fields[key]) for key, held in value.items())
+        if origin is Any:
+            return True
         if not is_kind_of(kind, origin):
             if origin in _PLAIN:
                 return kind in _ALSO.get(origin, ())
             # A value of a subclass is stored as its plain type. Of any other class, nothing is known.
-            is_class = isinstance(origin, type) and origin is not Any
-            return not is_class or issubclass(origin, kind) or not plain_examples(self._hints, member)
+            is_class = isinstance(origin, type)
+            return not is_class or issubclass(origin, kind) or not self._tags_of(member)
         if is_fixed_tuple(member):
             return len(value) == len(arguments) and all(map(self.fits, value, arguments))
         if kind not in _CONTAINERS or not arguments:
@@ -95,10 +104,14 @@ class Binder:
         held = value.values() if kind is dict and is_kind_of(origin, abc.Mapping) else ()
         return all(self.fits(one, arguments[0]) for one in value) and all(self.fits(one, arguments[-1]) for one in held)
 
+    def _tags_of(self, member: Any) -> set[str]:
+        """Of its examples, with an empty one for those that have none."""
+        if (key := repr(member)) not in self._tags:
+            self._tags[key] = set(map(tag_of, plain_examples(self._hints, member)))
+        return self._tags[key]
+
     def _made_up(self, hint: Any, depth: int) -> list[Any]:
-        values = plain_examples(self._hints, hint) if depth < _DEEPEST else []
-        self.added += values
-        return values
+        return mild_examples(self._hints, hint) if depth < _DEEPEST else []
 
     def _inferred(self, samples: list[Any], depth: int) -> Shape:
         return shape_of(samples, self._strings, nested=depth > 0)
@@ -108,6 +121,8 @@ class Binder:
         samples, arguments, below = shape.samples, get_args(member), depth + 1
         if get_origin(member) is typing.Literal:
             return Choices(_listed(member), HINTS)
+        if any(map(tag_of, samples)):
+            return shape
         if isinstance(shape, Either):
             shape.by_type = {
                 kind: self._narrowed(part, member, limits, depth)

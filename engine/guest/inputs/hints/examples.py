@@ -10,9 +10,10 @@ from contextlib import suppress
 from typing import Any, get_args, get_origin
 
 from ...values.literals import NotPlain, decode, encode
-from ...values.types import VALUE_TYPES
+from ...values.types import examples_for
+from ...values.types.base import Example
 from .limits import limits_of
-from .resolve import Hints, is_typed_dict
+from .resolve import Hints, Unknown, is_typed_dict
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 VARIANTS = 6
@@ -51,11 +52,17 @@ def example(hints: Hints, hint: Any, variant: int, depth: int = 0) -> Any:
 
 def plain_examples(hints: Hints, hint: Any) -> list[Any]:
     """Distinct values of the hinted type, as plain data. Empty if none can be made."""
-    texts = {}
+    texts: dict[str, None] = {}
     for variant in range(VARIANTS):
         with suppress(NoExample, NotPlain):
             texts[encode(example(hints, hint, variant))] = None
     return list(map(decode, texts))
+
+
+def mild_examples(hints: Hints, hint: Any) -> list[Any]:
+    """Without zero, negative numbers and empty texts, which a hint allows more often than its author means it to."""
+    found = plain_examples(hints, hint)
+    return [one for one in found if (one > 0 if type(one) in (int, float) else one != "")] or found
 
 
 def hinted_calls(hints: Hints) -> Iterator[Call]:
@@ -91,8 +98,8 @@ def _example(hints: Hints, hint: Any, variant: int, depth: int) -> Any:
         required, fields = hints.required_keys(hint), enumerate(hints.fields(hint).items())
         kept = [(at, key, one) for at, (key, one) in fields if key in required or not (is_small or variant % 2)]
         return {key: inner(one, variant + at) for at, key, one in kept}
-    if values := _registered(hint, inner):
-        return values[variant % len(values)]
+    if objects := _registered(hint, inner):
+        return objects[variant % len(objects)]
     if is_fixed_tuple(hint):
         return tuple(inner(argument, variant + at) for at, argument in enumerate(arguments))
     kind = next((kind for kind in (list, tuple, set, frozenset, dict) if is_kind_of(kind, origin)), None)
@@ -106,14 +113,11 @@ def _example(hints: Hints, hint: Any, variant: int, depth: int) -> Any:
         raise NoExample(hint) from error
 
 
-def _registered(hint: Any, inner: Any) -> tuple[Any, ...]:
-    for value_type in VALUE_TYPES.values():
-        try:
-            if hasattr(value_type, "examples") and (found := value_type.examples(hint, inner)):
-                return tuple(found)
-        except Exception as error:  # It may have run a constructor of the program's.
-            raise NoExample(hint) from error
-    return ()
+def _registered(hint: Any, inner: Example) -> list[Any] | None:
+    try:
+        return None if isinstance(hint, Unknown) else examples_for(hint, inner)
+    except Exception as error:  # It may have run a constructor of the program's.
+        raise NoExample(hint) from error
 
 
 def is_fixed_tuple(hint: Any) -> bool:

@@ -43,5 +43,5 @@ class Limits(NamedTuple):
 
 def limits_of(notes: tuple[Any, ...]) -> Limits:
     inner = (one for note in notes if type(getattr(note, "metadata", None)) is list for one in note.metadata)
-    found = ((name, getattr(note, name, None)) for note in (*notes, *inner) for name in Limits._fields)
+    found: Any = ((name, getattr(note, name, None)) for note in (*notes, *inner) for name in Limits._fields)
     return Limits(**{name: bound for name, bound in found if type(bound) in (int, float)})

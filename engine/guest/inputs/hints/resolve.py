@@ -7,9 +7,11 @@ from __future__ import annotations
 
 import ast
 import builtins
+import re
 import sys
 import types
 import typing
+from collections import ChainMap
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
@@ -34,7 +36,7 @@ class Unknown(type):
 
 
 class _Names(dict[str, Any]):
-    """A module's names, with those that it imports or defines only for type checkers."""
+    """A module's names, with those that it imports or defines only for type checkers or inside a function."""
 
     def __init__(self, module: dict[str, Any], source: str) -> None:
         self._module, self._source = module, source
@@ -46,18 +48,21 @@ class _Names(dict[str, Any]):
             return getattr(builtins, name)
         for statement in self._for_checkers.pop(name, ()):
             with suppress(Exception):
-                exec(compile(ast.Module([statement], []), "<hints>", "exec"), dict(self._module), self)
+                if name not in self:
+                    exec(compile(ast.Module([statement], []), "<hints>", "exec"), dict(self._module), self)
         return self.setdefault(name, getattr(typing, name, None) or Unknown(name, (), {}))
 
     @cached_property
     def _for_checkers(self) -> dict[str, list[ast.stmt]]:
-        """The statements under `if TYPE_CHECKING`, by the name that each binds."""
+        """The statements under `if TYPE_CHECKING` and the imports in functions, by the name that each binds."""
         found: dict[str, list[ast.stmt]] = {}
-        for block in ast.walk(ast.parse(self._source if "TYPE_CHECKING" in self._source else "")):
-            if isinstance(block, ast.If) and ast.unparse(block.test).endswith("TYPE_CHECKING"):
-                for statement in block.body:
-                    for name in filter(None, map(_bound_name, ast.walk(statement))):
-                        found.setdefault(name, []).append(statement)
+        for node in ast.walk(ast.parse(self._source if re.search(r"TYPE_CHECKING|[ \t]import ", self._source) else "")):
+            statements: list[ast.stmt] = [node] if isinstance(node, ast.Import | ast.ImportFrom) else []
+            if isinstance(node, ast.If) and ast.unparse(node.test).endswith("TYPE_CHECKING"):
+                statements = node.body
+            for statement in statements:
+                for name in filter(None, map(_bound_name, ast.walk(statement))):
+                    found.setdefault(name, []).append(statement)
         return found
 
 
@@ -126,9 +131,7 @@ class Hints:
         """The hint of each field of a class, with a generic class's arguments filled in."""
         owner = get_origin(hint) or hint
         given = dict(zip(getattr(owner, "__parameters__", ()), get_args(hint), strict=False))
-        found = {
-            name: one for base in owner.__mro__[::-1] for name, one in getattr(base, "__annotations__", {}).items()
-        }
+        found = ChainMap(*(getattr(base, "__annotations__", {}) for base in owner.__mro__))
         return {name: _filled(self._evaluated(one), given) for name, one in found.items()}
 
     def required_keys(self, hint: Any) -> set[str]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, get_args, get_origin
 
 from ..shape import Shape
 from .base import Example, Infer, Read, Write, call_parts, call_text
+
+AS_RESULT = "<as a result>"  # Among a module's names, it asks for a result and not for an argument.
 
 
 class _Items:
@@ -31,15 +33,19 @@ def to_plain(value: object) -> None:
 
 
 def from_plain(data: Any, module: dict[str, Any]) -> object:
-    return _Items(data)
+    return _Items(data) if AS_RESULT in module else iter(data)
 
 
 def shape(samples: list[Any], infer: Infer) -> Shape:
     return infer(samples)
 
 
-def examples(hint: Any, example: Example) -> None:
-    """A list serves wherever an iterable is asked for."""
+def examples(hint: Any, example: Example) -> list[Any] | None:
+    """In their stored form, since `to_plain` reads no iterator. A list serves where any iterable is asked for."""
+    if (get_origin(hint) or hint) is not Iterator:
+        return None
+    item = (*get_args(hint), Any)[0]
+    return [{"$type:iterator": [example(item, length + at) for at in range(length)]} for length in (3, 0, 5, 1)]
 
 
 def write(data: Any, write: Write) -> str:
