@@ -51,7 +51,7 @@ def jailed_driver(peer: Peer, driver: str, work: Path) -> list[str | Path]:
     python = python_with(peer)
     command: list[str | Path] = [bwrap, "--unshare-all", "--die-with-parent", "--new-session", "--cap-drop", "ALL"]
     command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
-    for path in (*runtime.readable_paths(), str(_VENV), str(DRIVERS)):
+    for path in (*runtime.environment().readable_paths(), str(_VENV), str(DRIVERS)):
         command += ["--ro-bind", path, path]
     # The interpreter is named directly, since the environment's own link may pass through folders that are not bound.
     packages = next(python.parents[1].glob("lib/python*/site-packages"))
@@ -59,7 +59,7 @@ def jailed_driver(peer: Peer, driver: str, work: Path) -> list[str | Path]:
     environment["LD_LIBRARY_PATH"] = os.path.realpath(os.path.join(sys.base_prefix, "lib"))
     command += ["--bind", work, work, "--chdir", work, "--remount-ro", "/proc", "--remount-ro", "/", "--clearenv"]
     command += [word for pair in environment.items() for word in ("--setenv", *pair)]
-    return [*command, "--", runtime.executable(), "-S", "-P", DRIVERS / driver]
+    return [*command, "--", runtime.environment().executable, "-S", "-P", DRIVERS / driver]
 
 
 def _set_up(peer: Peer, *command: str | Path) -> None:

@@ -11,12 +11,14 @@ import shutil
 import sys
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 
-def install_command(*requirements: str) -> str:
-    """A shell command that installs packages for the Python that is running."""
-    python, wanted = shlex.quote(sys.executable), shlex.join(requirements)
-    if find_spec("pip"):
+def install_command(*requirements: str, python: str = "") -> str:
+    """A shell command that installs packages for an interpreter, by default the one that is running."""
+    has_pip = Path(python).with_name("pip").exists() if python else find_spec("pip")
+    python, wanted = shlex.quote(python or sys.executable), shlex.join(requirements)
+    if has_pip:
         return f"{python} -m pip install {wanted}"
     if shutil.which("uv"):  # The environments that uv makes have no pip.
         return f"uv pip install --python {python} {wanted}"

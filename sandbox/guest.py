@@ -13,3 +13,4 @@ class Guest:
     hash_seed: int = 0
     libraries: tuple[Path, ...] = ()  # further packages to load from bytecode, where site-packages lacks them
     readable: tuple[str, ...] = ()  # further folders and files, such as a toolchain
+    python: str = ""  # the interpreter of the environment to run in; by default the host's own

@@ -2,12 +2,17 @@
 
 import marshal
 import os
-import sys
+import shutil
+import subprocess
+from dataclasses import dataclass
 from functools import cache, lru_cache
-from importlib.machinery import SourceFileLoader
+from importlib.machinery import PathFinder
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
+from typing import Any
 
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.inside import survey
 
 # Not all of /usr: container images keep the user's project in /usr/src.
 _SYSTEM = (
@@ -15,34 +20,98 @@ _SYSTEM = (
     *("/usr/libexec", "/usr/share", "/usr/local/bin", "/usr/local/lib", "/usr/local/lib64", "/nix/store"),
     *("/etc/ld.so.cache", "/etc/alternatives"),
 )
+_OLDEST, _ANSWER_S = (3, 11), 120
+_PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
+_REMEDY = "Give --python a virtual or conda environment, or its `python`, of CPython 3.11 or later."
 
 
-def executable() -> str:
-    """The interpreter itself rather than a virtual environment's link to it."""
-    return os.path.realpath(getattr(sys, "_base_executable", sys.executable))
+@dataclass(frozen=True)
+class Environment:
+    """An interpreter with its libraries."""
+
+    implementation: str
+    version: tuple[int, ...]
+    magic: bytes  # of its bytecode
+    executable: str  # the interpreter itself rather than a virtual environment's link to it
+    shared_libraries: str
+    standard_library: tuple[str, ...]
+    site_packages: tuple[str, ...]
+
+    @property
+    def title(self) -> str:
+        return f"Python {'.'.join(map(str, self.version))}"
+
+    def file_of(self, module: str) -> str:
+        """Where a top-level module is installed, or nothing. None of its code is run."""
+        spec = PathFinder.find_spec(module, list(self.site_packages))
+        return (spec and spec.origin) or ""
+
+    def lent(self) -> dict[str, str]:
+        """The files of the modules that it gets from FuzzEval's own environment, by name.
+
+        The guest needs a recent coverage.py, so that is always lent. pytest is lent only where there is none.
+        """
+        if self == environment():
+            return {}
+        names = ("coverage", *(() if self.file_of("pytest") else _PYTEST_AND_ITS_NEEDS))
+        wanted = (name for name in names if name in ("coverage", "pluggy") or not self.file_of(name))
+        return {name: os.path.realpath(file) for name in wanted if (file := environment().file_of(name))}
+
+    def readable_paths(self) -> tuple[str, ...]:
+        """Programs and libraries, with none beneath another."""
+        lent = (file.removesuffix("/__init__.py") for file in self.lent().values())
+        python = (self.executable, self.shared_libraries, *self.standard_library, *self.site_packages, *lent)
+        paths = list(filter(os.path.exists, (*_SYSTEM, *python)))
+        return tuple(dict.fromkeys(path for path in paths if not any(path.startswith(top + "/") for top in paths)))
+
+    def compile_package(self, folder: Path, name: str) -> dict[str, tuple[str, bytes]]:
+        """Path and bytecode by module name. A jail is read-only, so it could not cache what it compiled itself."""
+        files = [file for file in folder.rglob("*.py") if file.exists()]
+        codes = _bytecode(self, tuple(map(str, files)), tuple(file.stat().st_mtime_ns for file in files))
+        names = (".".join((name, *file.relative_to(folder).with_suffix("").parts)) for file in files)
+        modules = zip(names, files, codes, strict=True)
+        return {module.removesuffix(".__init__"): (str(file), code) for module, file, code in modules if code}
 
 
-def standard_library() -> list[str]:
-    version = f"python{sys.version_info.major}.{sys.version_info.minor}"
-    extensions = os.path.join(sys.base_exec_prefix, sys.platlibdir, version, "lib-dynload")
-    return _existing([os.path.dirname(os.__file__), extensions])
+@lru_cache(maxsize=16)
+def _bytecode(python: Environment, files: tuple[str, ...], stamps: tuple[int, ...]) -> list[bytes]:
+    if python.magic == MAGIC_NUMBER or not files:
+        return [survey.bytecode(file) for file in files]
+    return list(_survey(python.executable, "-I", "-S", survey.__file__, *files))
 
 
-def site_packages() -> list[str]:
-    return _existing([entry for entry in sys.path if os.path.basename(entry) in ("site-packages", "dist-packages")])
+def interpreter_at(given: str) -> str:
+    """The absolute path of an interpreter that is named by its environment's folder, its path or its command.
+
+    Links are not followed, since a virtual environment's `python` is one.
+    """
+    path = os.path.expanduser(given)
+    if os.path.isdir(path):
+        inside = (os.path.join(path, name) for name in ("bin/python", "bin/python3", "python"))
+        path = next(filter(os.path.isfile, inside), os.path.join(path, "bin/python"))
+    return os.path.abspath(shutil.which(path) or path)
 
 
 @cache
-def readable_paths() -> tuple[str, ...]:
-    """Programs and libraries, with none beneath another."""
-    shared_libraries = os.path.join(sys.base_prefix, "lib")
-    python = _existing([executable(), shared_libraries, *standard_library(), *site_packages()])
-    paths = [*filter(os.path.exists, _SYSTEM), *python]
-    return tuple(dict.fromkeys(path for path in paths if not any(path.startswith(top + "/") for top in paths)))
+def environment(interpreter: str = "") -> Environment:
+    """That of an interpreter, or by default FuzzEval's own. Raises SandboxError if jails cannot use it."""
+    facts: Any = _survey(interpreter, "-E", survey.__file__) if interpreter else survey.facts()
+    found = Environment(**facts)
+    if interpreter and (found.implementation != "cpython" or found.version < _OLDEST):
+        name = "" if found.implementation == "cpython" else f" ({found.implementation})"
+        raise SandboxError(f"{interpreter} is {found.title}{name}. {_REMEDY}")
+    return found
 
 
-def _existing(paths: list[str]) -> list[str]:
-    return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
+def _survey(interpreter: str, *arguments: str) -> Any:
+    try:
+        command, null = [interpreter, *arguments], subprocess.DEVNULL
+        done = subprocess.run(command, stdin=null, capture_output=True, cwd="/", timeout=_ANSWER_S, check=False)
+        return marshal.loads(bytes.fromhex(done.stdout.split()[-1].decode()))
+    except OSError as error:
+        raise SandboxError(f"{interpreter} cannot be run: {error.strerror}. {_REMEDY}") from error
+    except (subprocess.TimeoutExpired, ValueError, EOFError, TypeError, IndexError) as error:
+        raise SandboxError(f"{interpreter} does not answer as a Python 3 does. {_REMEDY}") from error
 
 
 def package_folder(folder: Path) -> Path:
@@ -51,21 +120,3 @@ def package_folder(folder: Path) -> Path:
     if not init.is_file():
         raise SandboxError(f"{folder} is not a Python package: it has no __init__.py. Reinstall fuzzeval.")
     return init.resolve().parent
-
-
-def compile_package(folder: Path, name: str) -> dict[str, tuple[str, bytes]]:
-    """Path and bytecode by module name. A jail is read-only, so it could not cache what it compiled itself."""
-    modules = {}
-    for file in folder.rglob("*.py"):
-        module = ".".join((name, *file.relative_to(folder).with_suffix("").parts)).removesuffix(".__init__")
-        try:
-            stat = file.stat()
-            modules[module] = (str(file), _bytecode(str(file), stat.st_mtime_ns, stat.st_size))
-        except (OSError, SyntaxError):
-            continue  # if anything imports it, the ordinary import reports the error
-    return modules
-
-
-@lru_cache(maxsize=512)
-def _bytecode(path: str, mtime_ns: int, size: int) -> bytes:
-    return marshal.dumps(SourceFileLoader("shipped", path).get_code("shipped"))

@@ -58,7 +58,7 @@ def select_jail(name: str | None) -> Jail:
     raise SandboxError("\n".join(["No sandbox passed its self-test.", *problems, *last_resort]))
 
 
-def diagnose() -> list[JailReport]:
+def diagnose(python: str = "") -> list[JailReport]:
     """A report on every back end. "none" is usable although its isolation checks fail.
 
     Asking an engine can wake a virtual machine, so the container is tried only if runs need it or an engine is named.
@@ -70,13 +70,13 @@ def diagnose() -> list[JailReport]:
             advice = f"Not tried, since {working} works. To try it, set {ENGINE_VARIABLE} to docker or podman."
             reports.append(JailReport(jail.name, False, (), f"{advice} {jail.remedy}"))
         else:
-            reports.append(self_test(jail))
+            reports.append(self_test(jail, python))
     return reports
 
 
-def self_test(jail: Jail) -> JailReport:
+def self_test(jail: Jail, python: str = "") -> JailReport:
     try:
-        succeeded = _attempt_escapes(jail)
+        succeeded = _attempt_escapes(jail, python)
     except (SandboxError, ChildStopped, OSError) as error:
         checks = [Check("runs Python", False, str(error).partition(" Check that the machine")[0])]
     else:
@@ -88,11 +88,11 @@ def self_test(jail: Jail) -> JailReport:
     return JailReport(jail.name, usable, tuple(checks), "" if usable else jail.remedy)
 
 
-def _attempt_escapes(jail: Jail) -> dict[str, bool]:
+def _attempt_escapes(jail: Jail, python: str) -> dict[str, bool]:
     with (
         tempfile.TemporaryDirectory(prefix="fuzzeval-selftest-") as folder,
         socket.create_server(("127.0.0.1", 0)) as listener,
-        ForkServer(jail, Guest(Path(__file__).parent / "probe"), _LIMITS) as server,
+        ForkServer(jail, Guest(Path(__file__).parent / "probe", python=python), _LIMITS) as server,
         server.spawn("attempts:run") as child,
     ):
         # Open to every user, so that it is the jail that refuses and not the file's mode.

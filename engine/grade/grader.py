@@ -84,8 +84,8 @@ def _take_tests(target: Target, source: str) -> Grade:
 
 def grade_with_libraries(target: Target, source: str) -> Grade:
     """As `grade`, but a library that this machine lacks raises RemoteFault, and fails no program."""
-    libraries.require_for_task(target.reference_fault(may_build=False) or "")
-    return libraries.require_for_program(target.task, source, grade(target, source))
+    libraries.require_for_task(target.reference_fault(may_build=False) or "", target.servers.python)
+    return libraries.require_for_program(target.task, source, grade(target, source), target.servers.python)
 
 
 def _first_failure(target: Target, executor: Executor, batches: list[Batch]) -> Grade | None:

@@ -14,6 +14,7 @@ from fuzzeval.engine.installing import install_command
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.task import Task
+from fuzzeval.sandbox import runtime
 
 # A dotted name means that its first part is installed, and has no such submodule.
 _not_found = re.compile(r"ModuleNotFoundError: No module named '(\w+)'").search
@@ -34,27 +35,27 @@ def module_not_found(message: str) -> str:
     return found[1] if found else ""
 
 
-def require_for_task(fault: str) -> None:
+def require_for_task(fault: str, python: str) -> None:
     """Raises RemoteFault if `fault`, which is why a reference fails its own tests, is a missing module."""
     if module := module_not_found(fault):
-        raise RemoteFault(f"the task needs the module {module}, {_remedy(module)}")
+        raise RemoteFault(f"the task needs the module {module}, {remedy(module, python)}")
 
 
-def require_for_program(task: Task, source: str, grade: Grade) -> Grade:
+def require_for_program(task: Task, source: str, grade: Grade, python: str) -> Grade:
     """Returns the grade, or raises RemoteFault if the program may have failed because a real library is missing."""
     if grade.strict_passed or grade.verdict in (Verdict.NO_CODE, Verdict.COMPILE_ERROR, Verdict.LINT):
         return grade
     module = module_not_found(f"{grade.detail}\n{grade.failure.actual if grade.failure else ''}")
     # The error may have ended a thread, or been caught, and then only the import shows it.
     imported = _imports_in(source) if grade.language in ("", "python") else []
-    module = module or next((name for name in imported if name in _packages() and not _is_importable_here(name)), "")
+    module = module or next((name for name in imported if name in _packages() and not _is_importable(name, python)), "")
     if not module:
         return grade
-    own_code = "\n".join((task.preamble, task.reference, task.base_tests, task.prelude))
+    own_code = "\n".join((task.preamble, task.reference, task.base_tests, task.prelude, *(text for _, text in task.files)))
     if module in _imports_in(own_code):
-        raise RemoteFault(f"the task needs the module {module}, {_remedy(module)}")
-    if module in _packages() or _is_standard(module) or _is_importable_here(module):
-        raise RemoteFault(f"it needs the module {module}, {_remedy(module)}")
+        raise RemoteFault(f"the task needs the module {module}, {remedy(module, python)}")
+    if module in _packages() or _is_standard(module) or _is_importable(module, python):
+        raise RemoteFault(f"it needs the module {module}, {remedy(module, python)}")
     return grade
 
 
@@ -64,10 +65,10 @@ def module_needed(error: str) -> str:
     return found[1] if found else ""
 
 
-def command_to_install(modules: Iterable[str]) -> str:
+def command_to_install(modules: Iterable[str], python: str) -> str:
     """One command for those of the modules that are known libraries. Empty if none is."""
     packages = dict.fromkeys(_packages()[module] for module in modules if module in _packages())
-    return install_command(*packages) if packages else ""
+    return install_command(*packages, python=python) if packages else ""
 
 
 def _imports_in(source: str) -> list[str]:
@@ -81,8 +82,10 @@ def _is_standard(module: str) -> bool:
 
 
 @cache
-def _is_importable_here(module: str) -> bool:
+def _is_importable(module: str, python: str) -> bool:
     """Finding a top-level module runs none of its code. A plain folder of that name is no library."""
+    if python:
+        return bool(runtime.environment(python).file_of(module))
     try:
         spec = find_spec(module)
     except (ImportError, ValueError):
@@ -90,11 +93,13 @@ def _is_importable_here(module: str) -> bool:
     return spec is not None and spec.origin is not None
 
 
-def _remedy(module: str) -> str:
+def remedy(module: str, python: str) -> str:
+    """What to do about a missing module. `python` is the interpreter of `--python`, if there is one."""
     if _is_standard(module):
         return "which this Python was built without. Run FuzzEval with a Python that has it"
-    if _is_importable_here(module):
+    if _is_importable(module, python):
         return "which the sandbox cannot see. Install it in site-packages, not as editable, or in the container's image"
-    if command := command_to_install([module]):
-        return f"which is not installed: {command}"
-    return "which is not installed. Install it for the Python that runs FuzzEval"
+    missing = "which is not installed. Give --python an environment that has it, or install it"
+    if command := command_to_install([module], python):
+        return f"{missing}: {command}"
+    return f"{missing} for {python or 'the Python that runs FuzzEval'}"

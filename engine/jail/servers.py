@@ -29,8 +29,9 @@ _BARE = JailSettings()
 class Servers:
     """The warm jailed interpreters of one worker, started when first needed."""
 
-    def __init__(self, isolation: str) -> None:
-        self.isolation, self._jail = isolation, jail_named(isolation)
+    def __init__(self, isolation: str, python: str = "") -> None:
+        """`python` is the interpreter of the environment that programs run in, if that is not FuzzEval's own."""
+        self.isolation, self.python, self._jail = isolation, python, jail_named(isolation)
         self._warm: dict[tuple[str, int, JailSettings], ForkServer] = {}
 
     def spawn(self, entry: Entry, *, hash_seed: int = 0, jail_settings: JailSettings = _BARE) -> Child:
@@ -42,9 +43,10 @@ class Servers:
     def fresh(self, entry: Entry, hash_seed: int, jail_settings: JailSettings = _BARE) -> ForkServer:
         """A new interpreter, with an address layout of its own. The caller closes it."""
         preload = (f".{entry.partition(':')[0]}",)
-        return ForkServer(
-            self._jail, Guest(_GUEST_FOLDER, preload, hash_seed, readable=jail_settings.readable), jail_settings.limits
-        )
+        # Compilers, linters and Hypothesis run no Python of a task's, and need FuzzEval's own libraries.
+        python = "" if jail_settings != _BARE or entry is Entry.STRATEGIES else self.python
+        guest = Guest(_GUEST_FOLDER, preload, hash_seed, readable=jail_settings.readable, python=python)
+        return ForkServer(self._jail, guest, jail_settings.limits)
 
     def close(self) -> None:
         while self._warm:

@@ -184,6 +184,9 @@ class Task:
             harness=Harness("python", Style.UNIT) if any(test.needs_pytest for test in tests) else None,
         )
 
+    def without_found_tests(self, labels: Sequence[str]) -> Task:
+        return self.with_found_tests([test for test in self.found_tests if test.label not in labels]) if labels else self
+
     def decided(self, decision: Decision) -> Task:
         """The task as the engine is to see it. Call it on the task as its source gave it."""
         return replace(self, decision=decision, reference=decision.reference or self.reference)

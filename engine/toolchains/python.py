@@ -63,7 +63,8 @@ class Python(Language):
     def build_folder(self, submission: Submission) -> BuildFolder:
         if submission.style is not Style.UNIT:
             return BuildFolder(submission.servers, JailSettings(), submission.watch)
-        self._require("pytest")
+        if not runtime.environment(submission.servers.python).file_of("pytest"):
+            self._require("pytest")
         return BuildFolder(submission.servers, JailSettings(), submission.watch, Entry.PYTEST_SHELL)
 
     def build(self, submission: Submission, mode: Mode) -> Built:
@@ -77,7 +78,7 @@ class Python(Language):
     def lint(self, submission: Submission) -> Iterator[Diagnostic]:
         self._require("mypy", "ruff")
         ruff = os.path.realpath(_ruff() or "")
-        commands = {"ruff": [ruff, *_RUFF.split()], "mypy": [runtime.executable(), *_MYPY.split()]}
+        commands = {"ruff": [ruff, *_RUFF.split()], "mypy": [runtime.environment().executable, *_MYPY.split()]}
         with BuildFolder(submission.servers, JailSettings((ruff,)), submission.watch) as build_folder:
             build_folder.put({self.program_file: submission.source})
             for tool, words in commands.items():

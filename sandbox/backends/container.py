@@ -47,7 +47,8 @@ class Container:
         words = [engine, "run", "--rm", "--interactive", f"--name={name}", "--pull=never", "--log-driver=none"]
         words += ["--network=none", "--ipc=none", "--read-only", f"--user={_NOBODY}"]
         words += ["--cap-drop=ALL", "--security-opt=no-new-privileges"]
-        words += [f"--tmpfs={_SCRATCH}:rw,exec,nosuid,nodev,mode=1777,size={limits.scratch_mib}m"]
+        for folder in (_SCRATCH, "/tmp"):
+            words.append(f"--tmpfs={folder}:rw,exec,nosuid,nodev,mode=1777,size={limits.scratch_mib}m")
         words += [f"--memory={memory}", f"--memory-swap={memory}", "--cpus=1"]
         words += [f"--pids-limit={limits.processes + _SPARE_PROCESSES}", f"--env=TMPDIR={_SCRATCH}"]
         if "podman" in os.path.basename(engine):  # It would add writable folders, and the host's proxy settings.

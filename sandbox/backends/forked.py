@@ -28,7 +28,7 @@ class Parent(Protocol):
 
     pid: int
     control: socket.socket
-    scratch_fd: int
+    scratch_fds: list[int]
     busy: bool
     reaped_cpu_s: float
 
@@ -152,7 +152,8 @@ class ForkedProcess:
         usage, pids = self._measure()
         threads = [thread for pid in pids for thread in leftovers.threads_of(pid)]
         starved = self._read_schedule(threads)
-        size, files = (0, 0) if self._ended else _folder_size(self._interpreter.scratch_fd, self._limits.scratch_files)
+        folders = () if self._ended else self._interpreter.scratch_fds
+        size, files = map(sum, zip((0, 0), *(_folder_size(fd, self._limits.scratch_files) for fd in folders), strict=True))
         # Read the mark counter last, so that a mark made during this reading is not charged for earlier work.
         marks = self._header()[0]
         return Reading(time.monotonic(), marks, usage, len(threads), self._queued_s, starved, size / (1 << 20), files)
@@ -210,7 +211,10 @@ def _folder_size(fd: int, most_files: int, depth: int = 0) -> tuple[int, int]:
         for entry in entries:
             files += 1
             with contextlib.suppress(OSError):
-                size += entry.stat(follow_symlinks=False).st_blocks * 512
+                status = entry.stat(follow_symlinks=False)
+                if not depth and entry.is_dir(follow_symlinks=False) and status.st_dev != os.fstat(fd).st_dev:
+                    continue  # Libraries are mounted here.
+                size += status.st_blocks * 512
                 if entry.is_dir(follow_symlinks=False):
                     inner = os.open(entry.name, os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW, dir_fd=fd)
                     inner_size, inner_files = _folder_size(inner, most_files - files, depth + 1)

@@ -28,6 +28,8 @@ class JailPlan:
     uid: int | None
     process_rlimit: int
     launcher: tuple[str, ...] = ()
+    # Set where /tmp is the jail's own: the names in it that lead to libraries, and so outlive each child.
+    tmp_mounts: tuple[str, ...] | None = None
     capabilities: int = 0  # those that a child of root keeps
     server_filter: bytes = b""
     child_filter: bytes = b""
@@ -79,10 +81,13 @@ class Bubblewrap:
             command.append("--unshare-user")
         else:
             command += [word for name in self._ROOT_CAPABILITIES for word in ("--cap-add", f"CAP_{name}")]
-        command += self._mounts(readable)
-        if _can_size_tmpfs(bwrap):
-            command += ["--size", str(limits.scratch_mib << 20)]
-        command += ["--tmpfs", self._SCRATCH, "--remount-ro", "/proc", "--remount-ro", "/", "--"]
+        size = ["--size", str(limits.scratch_mib << 20)] if _can_size_tmpfs(bwrap) else []
+        # An environment may lie under /tmp. The folders above it get a read-only mount, so that nothing is left there.
+        tmp_mounts = tuple(sorted({path.split("/")[2] for path in readable if path.startswith("/tmp/")}))
+        above = [f"/tmp/{name}" for name in tmp_mounts if f"/tmp/{name}" not in readable]
+        command += [*size, "--tmpfs", "/tmp", *(word for path in above for word in ("--tmpfs", path))]
+        command += [*self._mounts(readable), *(word for path in above for word in ("--remount-ro", path))]
+        command += [*size, "--tmpfs", self._SCRATCH, "--remount-ro", "/proc", "--remount-ro", "/", "--"]
         if uid is not None:
             process_rlimit = limits.processes
         elif _kernel_version() >= (5, 14):  # counted per user namespace, the server included
@@ -96,6 +101,7 @@ class Bubblewrap:
             uid=uid,
             process_rlimit=process_rlimit,
             launcher=tuple(command),
+            tmp_mounts=None if "/tmp" in readable else tmp_mounts,
             capabilities=users.CAP_DAC_READ_SEARCH if private else 0,
             server_filter=bubblewrap_filter(limits.native),
         )
@@ -108,7 +114,8 @@ class Bubblewrap:
             words += ["--dir", parent]
         for path in readable:
             target = os.path.realpath(path)
-            words += ["--symlink", target, path] if target != path and target in readable else ["--ro-bind", path, path]
+            is_link = target != path and target in readable and not path.startswith("/tmp/")
+            words += ["--symlink", target, path] if is_link else ["--ro-bind", path, path]
         for device in _DEVICES:
             words += ["--dev-bind", device, device]
         words += ["--symlink", self._SCRATCH, "/dev/shm", "--symlink", "/proc/self/fd", "/dev/fd"]

@@ -38,12 +38,13 @@ class LocalInterpreter:
         self._jail, self._limits = jail, limits
         self._closed = False
         folder = runtime.package_folder(guest.folder)
-        readable = runtime.readable_paths()
+        python = runtime.environment(guest.python)
+        readable = python.readable_paths()
         for wanted in (folder, *map(Path, guest.readable)):
             if not any(wanted.is_relative_to(path) for path in readable):
                 readable += (str(wanted),)
         self._plan = plan = jail.plan(readable, limits)
-        config = _config(plan, guest, folder, limits)
+        config = _config(plan, python, guest, folder, limits)
         with contextlib.ExitStack() as on_failure:
             self._log = on_failure.enter_context(open(kernel.memory_file(), "w+b", buffering=0))
             self.control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
@@ -55,27 +56,27 @@ class LocalInterpreter:
                 stdin.write(marshal.dumps(config | {"control": theirs.fileno()}))
                 stdin.seek(0)
                 self._process = subprocess.Popen(
-                    [*plan.launcher, runtime.executable(), "-S", "-P", "-B", "-c", _BOOT],
+                    [*plan.launcher, python.executable, "-S", "-P", "-B", "-c", _BOOT],
                     stdin=stdin,
                     stdout=self._log,
                     stderr=self._log,
                     pass_fds=[theirs.fileno()],
-                    env=_environment(plan.scratch, guest.hash_seed),
+                    env=_environment(python, plan.scratch, guest.hash_seed),
                     cwd="/",
                     start_new_session=True,  # no terminal, and Ctrl+C does not cut its clean-up short
                 )
             on_failure.pop_all()
         self._replies = select.poll()
         self._replies.register(self.control, select.POLLIN)
-        self.scratch_fd = -1
+        self.scratch_fds: list[int] = []  # of the scratch folder, and of /tmp if that is the jail's own
         try:
-            ancillary = self._receive(socket.CMSG_SPACE(12) + socket.CMSG_SPACE(4))[1]
+            ancillary = self._receive(socket.CMSG_SPACE(12) + socket.CMSG_SPACE(8))[1]
         except BaseException:
             self.close()
             raise
-        first_int = {kind: struct.unpack_from("i", data)[0] for _, kind, data in ancillary}
-        self.pid: int = first_int[socket.SCM_CREDENTIALS]
-        self.scratch_fd = first_int[socket.SCM_RIGHTS]
+        numbers = {kind: list(memoryview(data).cast("i")) for _, kind, data in ancillary}
+        self.pid: int = numbers[socket.SCM_CREDENTIALS][0]
+        self.scratch_fds = numbers[socket.SCM_RIGHTS]
 
     def spawn(self, entry: str) -> ForkedProcess:
         if self._plan.make_scratch:
@@ -84,7 +85,7 @@ class LocalInterpreter:
 
     def _require_free_space(self) -> None:
         """A scratch folder on a full disk would fail a build or a write, and the program would get the blame."""
-        disk = os.fstatvfs(self.scratch_fd)
+        disk = os.fstatvfs(self.scratch_fds[0])
         if disk.f_blocks and disk.f_bavail * disk.f_frsize < (
             _FREE_BYTES_TO_BUILD if self._limits.native else _FREE_BYTES_TO_RUN
         ):
@@ -148,9 +149,8 @@ class LocalInterpreter:
             with contextlib.suppress(OSError):  # already gone, unless the server was killed
                 leftovers.empty_folder(self._plan.scratch)
                 os.rmdir(self._plan.scratch)
-        if self.scratch_fd >= 0:
-            os.close(self.scratch_fd)
-            self.scratch_fd = -1
+        while self.scratch_fds:
+            os.close(self.scratch_fds.pop())
         self.control.close()
         self._log.close()
 
@@ -170,17 +170,18 @@ class LocalInterpreter:
                     os.kill(pid, signal.SIGKILL)
 
 
-def _config(plan: JailPlan, guest: Guest, folder: Path, limits: Limits) -> dict[str, Any]:
-    inside = runtime.compile_package(runtime.package_folder(Path(wire.__file__).parent), _INSIDE)
+def _config(plan: JailPlan, python: runtime.Environment, guest: Guest, folder: Path, limits: Limits) -> dict[str, Any]:
+    inside = python.compile_package(runtime.package_folder(Path(wire.__file__).parent), _INSIDE)
     for library in guest.libraries:
-        inside |= runtime.compile_package(library, library.name)
+        inside |= python.compile_package(library, library.name)
     return {
         **vars(plan),
         "boot": inside.pop(f"{_INSIDE}.boot")[1],
         "main": f"{_INSIDE}.serve",
-        "modules": inside | runtime.compile_package(folder, guest.folder.name),
-        "path": runtime.standard_library() + runtime.site_packages(),
-        "site_packages": runtime.site_packages(),
+        "modules": inside | python.compile_package(folder, guest.folder.name),
+        "path": python.standard_library + python.site_packages,
+        "site_packages": python.site_packages,
+        "lent": python.lent(),
         "guest": guest.folder.name,
         "preload": tuple(guest.preload),
         "output_bytes": limits.output_kib << 10,
@@ -193,7 +194,7 @@ def _config(plan: JailPlan, guest: Guest, folder: Path, limits: Limits) -> dict[
     }
 
 
-def _environment(scratch: str, hash_seed: int) -> dict[str, str]:
+def _environment(python: runtime.Environment, scratch: str, hash_seed: int) -> dict[str, str]:
     environment = {
         "PATH": "/usr/local/bin:/usr/bin:/bin",
         "HOME": scratch,
@@ -208,5 +209,5 @@ def _environment(scratch: str, hash_seed: int) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
     }
     if "LD_LIBRARY_PATH" in os.environ:  # relocated builds of Python find libpython through it
-        environment["LD_LIBRARY_PATH"] = os.path.realpath(os.path.join(sys.base_prefix, "lib"))
+        environment["LD_LIBRARY_PATH"] = python.shared_libraries
     return environment

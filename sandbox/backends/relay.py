@@ -29,6 +29,7 @@ class Relay:
 
     def __init__(self, sources: str) -> None:
         self._sources = sources
+        self._has_own_tmp = not os.listdir("/tmp")
         self.interpreter: LocalInterpreter | None = None
 
     def start(self, package: str, preload: tuple[str, ...], hash_seed: int, limits: dict[str, Any]) -> None:
@@ -46,11 +47,12 @@ class Relay:
         self._process = self.interpreter.spawn(entry)
 
     def reusable(self) -> bool:
-        """Whether the server lives, and no child has left a file beside the scratch folder for the next to find."""
+        """Whether the server lives, and no child has left a file outside the scratch folder for the next to find."""
         return (
             self.interpreter is not None
             and self.interpreter.usable()
             and len(os.listdir(os.path.dirname(self._sources))) == 1
+            and not (self._has_own_tmp and os.listdir("/tmp"))
         )
 
     def method(self, name: str) -> Callable[..., object]:

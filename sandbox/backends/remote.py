@@ -19,7 +19,7 @@ from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from fuzzeval.sandbox import runtime
-from fuzzeval.sandbox.backends.container import Container
+from fuzzeval.sandbox.backends.container import IMAGE_VARIABLE, Container
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.guest import Guest
 from fuzzeval.sandbox.limits import Limits
@@ -50,6 +50,11 @@ class RemoteInterpreter:
     """A warm interpreter in a container of its own. It runs one child at a time."""
 
     def __init__(self, jail: Container, guest: Guest, limits: Limits) -> None:
+        if guest.python:
+            raise SandboxError(
+                f"A container cannot use --python, since it sees no files of this machine. Set {IMAGE_VARIABLE} "
+                "to an image that has the libraries."
+            )
         self.busy = self._closed = False
         self._why_closed = "The sandbox was closed while a child was running in it."
         self._engine, self._name = jail.engine(), f"fuzzeval-{os.urandom(8).hex()}"

@@ -42,7 +42,23 @@ class ShippedFinder:
         return spec
 
 
+class LentFinder:
+    """An import hook for top-level modules that lie outside the folders which Python searches."""
+
+    def __init__(self, files: dict[str, str]) -> None:
+        self._files = files
+
+    def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if name not in self._files:
+            return None
+        from importlib.util import spec_from_file_location
+
+        return spec_from_file_location(name, self._files[name])
+
+
 def boot(config: dict[str, Any]) -> None:
     sys.path[:] = config["path"]
     sys.meta_path.insert(0, ShippedFinder(config.pop("modules")))
+    if config["lent"]:
+        sys.meta_path.insert(0, LentFinder(config["lent"]))
     __import__(config["main"], fromlist=["main"]).main(config)

@@ -63,14 +63,14 @@ def kill_descendants() -> None:
         return
 
 
-def empty_folder(path: str) -> None:
-    """Remove everything in a folder that nobody is writing to, whatever its modes and depth."""
+def empty_folder(path: str, mounts: tuple[str, ...] = ()) -> None:
+    """Remove everything in a folder that nobody is writing to, whatever its modes and depth, but for `mounts`."""
     os.chmod(path, 0o700)
-    if not os.listdir(path):
+    if len(os.listdir(path)) == len(mounts):
         return
     # One descriptor and no recursion: a child can nest folders deeper than any path or stack.
     fd = os.open(path, _FOLDER)
-    pending = [_unlink_files(fd)]
+    pending = [_unlink_files(fd, mounts)]
     try:
         while pending[-1] or len(pending) > 1:
             descending = bool(pending[-1])
@@ -88,10 +88,10 @@ def empty_folder(path: str) -> None:
         os.close(fd)
 
 
-def _unlink_files(fd: int) -> list[str]:
+def _unlink_files(fd: int, mounts: tuple[str, ...] = ()) -> list[str]:
     """Unlink all but the subfolders, and return their names."""
     folders = []
-    for entry in list(os.scandir(fd)):
+    for entry in [entry for entry in os.scandir(fd) if entry.name not in mounts]:
         if entry.is_dir(follow_symlinks=False):
             folders.append(entry.name)
         else:

@@ -71,7 +71,7 @@ class Server:
 
     def __init__(self, config: dict[str, Any]) -> None:
         self._guest: str = config["guest"]
-        self._scratch: str = config["scratch"]
+        self._folders = _writable_folders(config)
         self._output_bytes: int = config["output_bytes"]
         self._control = socket.socket(fileno=os.dup(config["control"]))
         os.close(config["control"])  # it has the host's number, which may be above those that a child closes
@@ -92,10 +92,11 @@ class Server:
         self._requests.register(self._control, select.POLLIN)
 
     def run(self) -> None:
-        scratch = os.open(self._scratch, os.O_RDONLY)
-        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, scratch.to_bytes(4, sys.byteorder))
+        folders = [os.open(folder, os.O_RDONLY) for folder in self._folders]
+        rights = (socket.SOL_SOCKET, socket.SCM_RIGHTS, b"".join(fd.to_bytes(4, sys.byteorder) for fd in folders))
         self._control.sendmsg([marshal.dumps((wire.READY,))], [rights])
-        os.close(scratch)
+        for fd in folders:
+            os.close(fd)
         gc.freeze()  # or a child's first collection would copy every page of the heap
         gc.enable()
         while True:
@@ -121,7 +122,8 @@ class Server:
             output.drain()
         output.close()
         os.close(memory)
-        empty_folder(self._scratch)
+        for folder, mounts in self._folders.items():
+            empty_folder(folder, mounts)
         fault = os.read(self._faults, 65536)[-2000:].decode(errors="replace") if self._faults in unread else ""
         used = resource.getrusage(resource.RUSAGE_CHILDREN)
         self._reply(wire.ENDED, output.size, os.waitstatus_to_exitcode(status), used.ru_utime + used.ru_stime, fault)
@@ -185,6 +187,11 @@ class Server:
                 os._exit(status)
 
 
+def _writable_folders(config: dict[str, Any]) -> dict[str, tuple[str, ...]]:
+    """Each with the names in it that are not a child's."""
+    return {config["scratch"]: ()} | ({} if config["tmp_mounts"] is None else {"/tmp": config["tmp_mounts"]})
+
+
 def _close_all_but(*kept: int) -> None:
     start = 3
     for fd in sorted(kept):
@@ -212,8 +219,8 @@ def main(config: dict[str, Any]) -> None:
     if config["make_scratch"]:
         os.mkdir(scratch, 0o700)  # here rather than in the host, which might die before there is anyone to remove it
     try:
-        if config["uid"] is not None:
-            os.chown(scratch, config["uid"], config["uid"])
+        for folder in _writable_folders(config) if config["uid"] is not None else ():
+            os.chown(folder, config["uid"], config["uid"])
         os.chdir(scratch)
         for name in (config["guest"], *config["preload"]):
             _load(config["guest"] + name if name.startswith(".") else name)

@@ -6,6 +6,7 @@ from fuzzeval.engine.grade.workbench import Workbench
 from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import Task
+from fuzzeval.sessions.store import pythons
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.sessions.workers.sandbox import Sandbox
@@ -26,6 +27,9 @@ class Benches(Sandbox):
             return *stored.unpacked(), stored.checks
 
         return self.bench(self._store.row(task_id).id, self._store.grading_basis_version(task_id), grading_basis)
+
+    def _choose_python(self) -> str:
+        return pythons.checked(pythons.python_for(self._store))
 
     def _choose_isolation(self) -> str:
         return choose_isolation(self._asked, self._store.overview().isolation)

@@ -187,6 +187,7 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
     budgets = [f"--seed={settings.seed}", f"--target={settings.target}", f"--max-execs={settings.max_execs}"]
     budgets += [f"--time-budget={settings.time_budget_s:g}", f"--depth={settings.depth}"]
     budgets += [f"--second-reference={name}" for name in named(provenance.SECOND_REFERENCE)]
+    budgets += [f"--python={name}" for name in named(provenance.PYTHON)]
     if not store.uses_shipped_decisions():
         budgets.append("--no-shipped-decisions")
     own = any(note["origin"] != "shipped" for values in summary.decisions.values() for note in values["notes"])

@@ -18,6 +18,7 @@ from fuzzeval.sessions.samples.intake import NOT_STORED
 from fuzzeval.sessions.samples.matching import AddedSamples
 from fuzzeval.sessions.samples.safety import AuditTally, Safety
 from fuzzeval.sessions.samples.scoring import Scores, ScoreTally
+from fuzzeval.sessions.store import pythons
 from fuzzeval.sessions.store.grades import Grades, SampleRow
 from fuzzeval.sessions.store.session import Store
 
@@ -70,6 +71,7 @@ class Report:
     unfuzzed: int  # tasks graded under --no-fuzz
     session: str
     isolation: str
+    python: str  # the session's `--python`, if it has one
     seed: int
     models_by_dataset: dict[str, dict[str, Scores]] = field(default_factory=dict)
 
@@ -141,6 +143,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         unfuzzed=len(store.unfuzzed(match.task_ids)),
         session=str(store.folder),
         isolation=overview.isolation,
+        python=pythons.recorded(store),
         decisions=applied(store, match.task_ids),
         decisions_error=overview.decisions_error,
         seed=overview.settings.seed,

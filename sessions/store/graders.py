@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import platform
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.engine.source.languages import TITLES
-from fuzzeval.sessions.store import grade_digests
+from fuzzeval.sandbox import runtime
+from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.store import grade_digests, pythons
 from fuzzeval.sessions.store.reader import StoreReader
 
 VersionOf = Callable[[str], str | None]  # from a compiled language to its toolchain's version, if that is known yet
@@ -23,10 +26,13 @@ def local_toolchain(name: str) -> str:
         return "missing"
 
 
-def versions(languages: Iterable[str], version_of: VersionOf) -> list[str]:
+def versions(languages: Iterable[str], version_of: VersionOf, python: str) -> list[str]:
     """Of all that runs programs in these languages. Python is always among them, since it runs the tests."""
     compilers = [f"{name}: {version_of(name) or 'unknown'}" for name in languages if name != "python"]
-    return [f"{platform.python_implementation()} {platform.python_version()}", *compilers]
+    other = [python] if python else []
+    with suppress(SandboxError):  # It may be only on a cluster's nodes.
+        other += [runtime.environment(python).title] if python else []
+    return [f"{platform.python_implementation()} {platform.python_version()}", *other, *compilers]
 
 
 def use_current(store: StoreReader, task_ids: Iterable[str], version_of: VersionOf = local_toolchain) -> None:
@@ -42,6 +48,6 @@ def use_current(store: StoreReader, task_ids: Iterable[str], version_of: Version
         for task_id in task_ids:
             position, language = store.db.query(sql, task_key(task_id))[0]
             if language not in by_language:  # A task that names no language takes programs in any.
-                tools = versions([language] if language else TITLES, version_of)
+                tools = versions([language] if language else TITLES, version_of, pythons.python_for(store))
                 by_language[language] = "; ".join([f"grader {GRADER_VERSION}", *tools])
             grade_digests.use_grader(store.db, position, by_language[language])

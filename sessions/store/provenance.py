@@ -13,6 +13,7 @@ from fuzzeval.engine.files import protected
 from fuzzeval.sessions.store.reader import StoreReader
 
 SOFTWARE, SOURCE, SECOND_REFERENCE, SAMPLES = "software", "source", "second reference", "samples"
+PYTHON = "python"
 _FILE = "file"  # Unlike the other kinds, which are named as they were typed, this has an absolute path.
 _MADE_FROM = "{}, which the session was made from"
 
@@ -49,7 +50,7 @@ def protect_inputs(store: StoreReader) -> None:
     protected.protect_files(files, _MADE_FROM)
     has_moved = not files or not all(map(os.path.exists, files))
     for kind, name, digest in rows:
-        if kind == _FILE or "\0" in name:
+        if kind in (_FILE, PYTHON) or "\0" in name:
             continue
         if digest:
             protected.protect_content(name, digest, _MADE_FROM.format(name))

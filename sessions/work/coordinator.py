@@ -11,6 +11,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
+from fuzzeval.sessions.store.pythons import checked, python_for
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.assignment import Assignment
 from fuzzeval.sessions.workers.cluster import Cluster
@@ -29,13 +30,14 @@ class Workers:
     jobs: int | None = None
     cluster: Cluster | None = None
 
-    def open_pool(self, log_path: Path, *, builds: bool = True) -> Pool:
+    def open_pool(self, store: Store, *, builds: bool = True) -> Pool:
         """If the work `builds` programs, a cluster's nodes must all have the same compilers."""
+        python, log_path = python_for(store), store.log_path if store.writable else Path(os.devnull)
         if self.cluster is None:
-            return Pool(self.jobs or usable_cores(), self.isolation, log_path)
+            return Pool(self.jobs or usable_cores(), self.isolation, log_path, checked(python))
         from fuzzeval.sessions.workers.cluster.pool import ClusterPool  # It needs the `cluster` extra.
 
-        return ClusterPool(self.cluster, self.jobs, self.isolation, log_path, builds)
+        return ClusterPool(self.cluster, self.jobs, self.isolation, log_path, builds, python)
 
 
 class Work(ABC):
@@ -119,5 +121,5 @@ class _Batch(Work):
 
 def run_batch(store: Store, workers: Workers, assignments: Iterable[Assignment], on_beat: Callable[[], None]) -> None:
     """`on_beat` is called four times a second and at the end, and may raise to stop the jobs."""
-    coordinate(workers.open_pool(store.log_path if store.writable else Path(os.devnull)), _Batch(assignments), on_beat)
+    coordinate(workers.open_pool(store), _Batch(assignments), on_beat)
     on_beat()

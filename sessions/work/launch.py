@@ -19,7 +19,7 @@ from fuzzeval.engine.tasks.spool import Fetched
 from fuzzeval.sessions.decisions.applying import apply, read_own
 from fuzzeval.sessions.decisions.shipped import source_names
 from fuzzeval.sessions.findings.disputes import add_second_references
-from fuzzeval.sessions.store import catalog, graders, provenance
+from fuzzeval.sessions.store import catalog, graders, provenance, pythons
 from fuzzeval.sessions.store.database import FILE_NAME, EmptySession
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.session import Store
@@ -183,6 +183,7 @@ def _locked(
                 team_file.merge_into(store)
             read_own(store)  # A mistake must stop the command before it has changed anything.
             protected.check_planned()  # The decisions may name further files.
+            pythons.remember(store)
             yield store, lock, queue
 
 

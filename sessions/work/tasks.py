@@ -46,7 +46,7 @@ class TaskWork(Work):
         self._fuzzing, self._grading = fuzzing.Fuzzing(store, make_job), grading.Grading(store, make_grade_job)
         self._unsearched: list[str] = []
         builds = bool(cluster and store.process_task_ids())
-        self._pool = Workers(store.chosen_isolation, jobs, cluster).open_pool(store.log_path, builds=builds)
+        self._pool = Workers(store.chosen_isolation, jobs, cluster).open_pool(store, builds=builds)
         self._controls = self._work_queue.controls()
         self._decisions = Follower(store)
         self._meter = RateMeter(_RATE_BEATS)

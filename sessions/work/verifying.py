@@ -17,7 +17,7 @@ from fuzzeval.engine.llm.errors import RequestFailed
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.job import VERIFIER_VERSION, VerifyJob
 from fuzzeval.engine.verify.model import ExampleVerdict, Origin, Outcome, Policy, Stage
-from fuzzeval.sessions.store import catalog, codec, graders, provenance
+from fuzzeval.sessions.store import catalog, codec, graders, provenance, pythons
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.queries.examples import ExampleStore, SavedOutcome
 from fuzzeval.sessions.store.session import Store
@@ -49,6 +49,7 @@ def open_for_examples(
         protected.check_planned()
         with store.transaction():
             provenance.record_files_read(store)
+            pythons.remember(store)
             WorkQueue(store).set_isolation(
                 tested or choose_isolation(isolation, overview.isolation, on_cluster=bool(cluster))
             )
@@ -70,7 +71,7 @@ class Verification(Work):
         *,
         keep_unverified: bool = False,
     ) -> None:
-        self._store, self._example_store, self._pool = store, ExampleStore(store), workers.open_pool(store.log_path)
+        self._store, self._example_store, self._pool = store, ExampleStore(store), workers.open_pool(store)
         self._rows, self._total = iter(dataset), dataset.total
         self.policy, self._keep_unverified = policy, keep_unverified
         self._teacher = teacher if Origin.TEACHER in policy.kinds else None
@@ -125,7 +126,7 @@ class Verification(Work):
         """A cluster's compilers are not known until a worker has greeted."""
         version_of = self._pool.toolchain_version
         if not self._software and all(version_of(name) for name in TITLES.keys() - {"python"}):
-            self._software = {name: codec.dump(graders.versions([name], version_of)).encode() for name in TITLES}
+            self._software = {name: codec.dump(graders.versions([name], version_of, pythons.python_for(self._store))).encode() for name in TITLES}
         return bool(self._software)
 
     def _saved_as(self, digest: bytes, language: str) -> bytes:

@@ -71,8 +71,8 @@ class _Worker:
 class Pool:
     """Runs assignments on worker processes, which start when there is work. One whose worker dies gets a second try."""
 
-    def __init__(self, size: int, isolation: str, log_path: Path) -> None:
-        self._size, self.isolation, self._log_path = size, isolation, log_path
+    def __init__(self, size: int, isolation: str, log_path: Path, python: str = "") -> None:
+        self._size, self.isolation, self._log_path, self._python = size, isolation, log_path, python
         self._workers: list[_Worker] = []
         self._unplaced: deque[Assignment] = deque()  # those that no worker holds
         self._selector = selectors.DefaultSelector()
@@ -179,7 +179,7 @@ class Pool:
     def _start_worker(self) -> None:
         self.isolation = self.isolation or choose_isolation(None)  # A run that began with no work chose no jail.
         try:
-            self._add_worker(WorkerProcess(self.isolation, self._log_path))
+            self._add_worker(WorkerProcess(self.isolation, self._python, self._log_path))
         except OSError as error:
             raise SandboxError(f"A worker could not be started: {error}. Try a lower --jobs.") from error
 

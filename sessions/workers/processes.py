@@ -21,12 +21,12 @@ class WorkerProcess:
 
     node = ""
 
-    def __init__(self, isolation: str, log_path: Path) -> None:
+    def __init__(self, isolation: str, python: str, log_path: Path) -> None:
         self.connection, theirs = socket.socketpair()
         with theirs, open_log(log_path) as log:
             self._process = subprocess.Popen(
                 # -P keeps the user's folder, which may hold a `random.py`, off the import path.
-                [sys.executable, "-P", "-m", "fuzzeval.sessions.workers.worker", str(theirs.fileno()), isolation],
+                [sys.executable, "-P", "-m", "fuzzeval.sessions.workers.worker", str(theirs.fileno()), isolation, python],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

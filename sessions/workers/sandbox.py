@@ -16,6 +16,7 @@ from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox.server import MAX_CHILDREN
+from fuzzeval.sessions.store import pythons
 
 if TYPE_CHECKING:  # Fuzzing starts without the grader.
     from fuzzeval.engine.grade.workbench import Workbench
@@ -30,9 +31,11 @@ class Sandbox:
     """Jails that start at first use and stay warm until `close`. It works on one core, one call at a time.
 
     `isolation` names a jail. By default it is FUZZEVAL_ISOLATION, or else the first to pass its self-test.
+    `python` is the environment that programs run in. By default it is FUZZEVAL_PYTHON, or else FuzzEval's own.
     """
 
-    def __init__(self, isolation: str | None = None) -> None:
+    def __init__(self, isolation: str | None = None, python: str | os.PathLike[str] | None = None) -> None:
+        self._python = pythons.checked(os.fspath(python or pythons.asked()))
         self._asked = isolation or os.environ.get("FUZZEVAL_ISOLATION")
         self._servers: Servers | None = None
         self._benches: dict[str, tuple[object, Workbench]] = {}  # the last used comes last
@@ -110,7 +113,7 @@ class Sandbox:
         """Raises SandboxError if no jail works."""
         if self._servers is None:
             self.isolation = self._choose_isolation()
-            self._servers = Servers(self.isolation)
+            self._servers = Servers(self.isolation, self._choose_python())
             weakref.finalize(self, _close_in, self._process, self._servers)  # A notebook's cell is run again.
         return self._servers
 
@@ -136,6 +139,9 @@ class Sandbox:
         from fuzzeval.sessions.workers.isolation import choose_isolation
 
         return choose_isolation(self._asked)
+
+    def _choose_python(self) -> str:
+        return self._python
 
     def _end_jails(self) -> None:
         while self._benches:

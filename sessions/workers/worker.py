@@ -80,9 +80,10 @@ class JobQueue:
         os._exit(1)
 
 
-def serve(wire: Wire, isolation: str) -> None:
+def serve(wire: Wire, isolation: str, python: str) -> None:
     jobs = JobQueue(wire)
-    with closing(Servers(isolation)) as servers:  # The jail has passed the self-test of whoever started the worker.
+    # The jail has passed the self-test of whoever started the worker.
+    with closing(Servers(isolation, python)) as servers:
         wire.send(Verb.READY)
         while numbered := jobs.next_job():
             number, job = numbered
@@ -93,12 +94,12 @@ def serve(wire: Wire, isolation: str) -> None:
             wire.send(Verb.ENDED, number)
 
 
-def main(descriptor: str, isolation: str) -> None:
+def main(descriptor: str, isolation: str, python: str) -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.set_inheritable(int(descriptor), False)
     wire = Wire(socket.socket(fileno=int(descriptor)))
     try:
-        serve(wire, isolation)
+        serve(wire, isolation, python)
     except Exception as error:
         # The pool has gone if this cannot be sent, and then its going is what raised the error.
         with suppress(ConnectionError):

@@ -48,7 +48,7 @@ def path(tmp_path, monkeypatch):
 
 @pytest.fixture
 def calls(path):
-    install(path, "docker", CLIENT.format(python=runtime.executable()))
+    install(path, "docker", CLIENT.format(python=runtime.environment().executable))
     (path / "calls").touch()
     return lambda: [json.loads(line) for line in (path / "calls").read_text().splitlines()]
 

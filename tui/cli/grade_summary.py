@@ -44,9 +44,9 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     yield f"Samples    {report.scores.samples:,} for {plural(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
     if report.scores.ungraded:
         yield f"No verdict {plural(report.scores.ungraded, 'sample')}, left out of every score"
-    if command := command_to_install(report.missing_modules):
+    if command := command_to_install(report.missing_modules, report.python):
         yield f"Install    {command}"
-        yield f"{UNDER_A_LABEL}and give this command again"
+        yield f"{UNDER_A_LABEL}and give this command again, or give --python an environment that has them"
     if report.safety:
         yield from _safety(report.safety)
     if report.lints:

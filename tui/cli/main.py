@@ -16,7 +16,7 @@ from fuzzeval.engine.files import protected
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.host_limits import shortfall
 from fuzzeval.sessions.workers.cluster import ClusterError
-from fuzzeval.tui.cli import streams
+from fuzzeval.tui.cli import options, streams
 from fuzzeval.tui.cli.commands import COMMANDS, COMPLETING, command_named
 from fuzzeval.tui.cli.exits import Exit
 from fuzzeval.tui.cli.output import tell
@@ -92,6 +92,7 @@ def _dispatch(arguments: list[str]) -> int:
     with command.make_context(f"fuzzeval-tui {name}".strip(), arguments, help_option_names=["-h", "--help"]) as context:
         if ("isolation" in context.params or name in ("doctor", "report")) and (low := shortfall()):
             tell(f"Warning: {low}")
+        options.use_python(context.params)
         return command.invoke(context) or Exit.OK
 
 

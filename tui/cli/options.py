@@ -118,7 +118,14 @@ _CLUSTER = (
     click.option("--tls-cert", **_PEM, help="Your certificate for it."),
     click.option("--tls-key", **_PEM, help="That certificate's key."),
 )
-isolation_option = click.option(
+# No command takes this as a parameter: `use_python` puts it in the environment before the command runs.
+python_option = click.option(
+    "--python",
+    metavar="PATH",
+    envvar="FUZZEVAL_PYTHON",
+    help="Run programs in this venv or conda environment.  [default: the session's, at first FuzzEval's own]",
+)
+_isolation_option = click.option(
     "--isolation",
     type=click.Choice(NAMES),
     envvar="FUZZEVAL_ISOLATION",
@@ -150,7 +157,8 @@ _SESSION = (
     ),
     number("--seed", within=ANY_SEED, help=f"The same seed gives the same tests.  [default: {_DEFAULTS.seed}]"),
     jobs_option,
-    isolation_option,
+    _isolation_option,
+    python_option,
     click.option(
         "--decisions", metavar="FILE", callback=one_path, help="Merge this file of decisions into the session's."
     ),
@@ -175,7 +183,7 @@ def _together(options: Sequence[Callable[[Any], Any]]) -> Callable[[Any], Any]:
 
 
 session_options, grading_options, endpoint_options = map(_together, (_SESSION, _GRADING, _ENDPOINT))
-cluster_options = _together(_CLUSTER)
+cluster_options, jail_options = _together(_CLUSTER), _together((_isolation_option, python_option))
 
 
 def cluster_from(flags: Mapping[str, Any]) -> Cluster | None:
@@ -234,6 +242,17 @@ def check_out(
 def keep_stdout_for_one(out: str | None, as_json: bool, flag: str = "--out") -> None:
     if as_json and is_stdout(out):
         raise click.UsageError(f"--json and {flag} both write to standard output. Give {flag} a file.")
+
+
+def use_python(flags: dict[str, Any]) -> None:
+    """Take `--python` out of a command's flags. A cluster's nodes check it themselves."""
+    if (given := flags.pop("python", None)) is not None:
+        from fuzzeval.sandbox.runtime import interpreter_at
+        from fuzzeval.sessions.store import pythons
+
+        if not given:
+            raise click.UsageError("--python is empty. Name an environment's folder or its `python`.")
+        os.environ[pythons.VARIABLE] = interpreter_at(given) if flags.get("scheduler") else pythons.checked(given)
 
 
 def export_settings(jobs: int | None, isolation: str | None) -> None:

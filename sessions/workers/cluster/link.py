@@ -55,10 +55,10 @@ class RemoteWorker:
 class SchedulerLink:
     """A connection to a Dask scheduler, which starts a worker on each thread of each node."""
 
-    def __init__(self, cluster: Cluster, isolation: str | None, most_slots: int | None, *, builds: bool) -> None:
+    def __init__(self, cluster: Cluster, isolation: str | None, most_slots: int | None, *, builds: bool, python: str = "") -> None:
         """`builds` says that toolchains matter. Raises InputError or ClusterError if there is no scheduler."""
         self._address, self._security = checked(cluster)
-        self._isolation, self._most_slots, self._builds = isolation, most_slots, builds
+        self._isolation, self._most_slots, self._builds, self._python = isolation, most_slots, builds, python
         self.arrivals: SimpleQueue[RemoteWorker] = SimpleQueue()
         self.refused: dict[str, str] = {}  # why, by the name of each node that joined late and was not taken
         self.error = ""  # why the run cannot go on
@@ -152,7 +152,7 @@ class SchedulerLink:
         up, down = [await _dask.Queue(f"{name}-{way}", client=client) for way in ("up", "down")]
         # By its name, so that the scheduler need not have FuzzEval, and a node that lacks it says so.
         function = client.submit(pkgutil.resolve_name, f"{node.__name__}:relay", **here)
-        relay = client.submit(operator.call, function, name, self._isolation, key=name, **here)
+        relay = client.submit(operator.call, function, name, self._isolation, self._python, key=name, **here)
         greeted, failed = asyncio.ensure_future(up.get()), asyncio.ensure_future(relay.exception())
         try:
             await asyncio.wait([greeted, failed], return_when=asyncio.FIRST_COMPLETED)

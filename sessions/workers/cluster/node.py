@@ -20,6 +20,7 @@ from typing import Any
 
 from fuzzeval import engine, sandbox, sessions
 from fuzzeval.engine.source.languages import TITLES
+from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.graders import local_toolchain
 from fuzzeval.sessions.store.provenance import installed_version
@@ -53,17 +54,18 @@ def _toolchains() -> dict[str, str]:
     return {toolchain_title(name): local_toolchain(name) for name in sorted(TITLES.keys() - {"python"})}
 
 
-def _greeting(isolation: str | None) -> dict[str, Any]:
+def _greeting(isolation: str | None, python: str) -> dict[str, Any]:
     with _one_at_a_time:
         said: dict[str, Any] = {"versions": software(), "toolchains": _toolchains(), "isolation": "", "fault": ""}
         try:
             said["isolation"] = choose_isolation(isolation)
+            runtime.environment(python)
         except SandboxError as error:
             said["fault"] = str(error)
     return said
 
 
-def relay(name: str, isolation: str | None) -> None:
+def relay(name: str, isolation: str | None, python: str) -> None:
     """Returns when the coordinator has let go of it, or the node is closing, or the process dies."""
     import distributed
 
@@ -73,17 +75,17 @@ def relay(name: str, isolation: str | None) -> None:
     with ExitStack() as stack:  # The scheduler drops a queue once both ends have closed it.
         up, down = (stack.enter_context(closing(dask.Queue(f"{name}-{way}", client=client))) for way in ("up", "down"))
         # The scheduler cancels a task whose client has gone, and leaves it to the task to notice.
-        _relay(up, down, isolation, str(node.name), lambda: task.state == "executing" and node.status.name in _AT_WORK)
+        _relay(up, down, isolation, python, str(node.name), lambda: task.state == "executing" and node.status.name in _AT_WORK)
 
 
-def _relay(up: Any, down: Any, isolation: str | None, node_name: str, is_wanted: Callable[[], bool]) -> None:
-    up.put(("hello", said := _greeting(isolation)))
+def _relay(up: Any, down: Any, isolation: str | None, python: str, node_name: str, is_wanted: Callable[[], bool]) -> None:
+    up.put(("hello", said := _greeting(isolation, python)))
     if said["fault"]:
         return
     log_path = general_log_path()
     with suppress(OSError):
         log_path.parent.mkdir(parents=True, exist_ok=True)
-    process = WorkerProcess(said["isolation"], log_path if os.access(log_path.parent, os.W_OK) else Path(os.devnull))
+    process = WorkerProcess(said["isolation"], python, log_path if os.access(log_path.parent, os.W_OK) else Path(os.devnull))
     ended, died = threading.Event(), False
 
     def pass_down() -> None:

@@ -67,7 +67,7 @@ _rate = partial(options.number, within=(0, 1), metavar="RATE")
     help="For the drawn tests, the samples picked and the splits.",
 )
 @options.jobs_option
-@options.isolation_option
+@options.jail_options
 @click.option("--out", metavar="FILE", help="Save the selector there.  [default: selector.json in the session]")
 @click.option("--labels", metavar="FILE", help="Write each sample's label and score there: .jsonl, .csv, …")
 @options.json_flag

@@ -6,7 +6,7 @@ import dataclasses
 import platform
 import sqlite3
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -22,7 +22,8 @@ if TYPE_CHECKING:
 _EXTRAS = {"parquet": ["pyarrow"], "certify": ["scipy", "matplotlib"], "openai": ["openai"]}
 
 
-@click.command(epilog=epilog("doctor"))
+@click.command(epilog=epilog("doctor", "doctor --python .venv"))
+@options.python_option
 @options.json_flag
 def command(as_json: bool) -> Exit:
     """Run each jail's self-test, list the toolchains, and say what to install. Exits 1 if no run can work."""
@@ -31,11 +32,13 @@ def command(as_json: bool) -> Exit:
     from fuzzeval.engine.installing import extra_command
     from fuzzeval.engine.toolchains.survey import survey
     from fuzzeval.sandbox.selftest import diagnose
+    from fuzzeval.sessions.store import pythons
     from fuzzeval.sessions.store.catalog import data_folder
     from fuzzeval.sessions.store.database import sqlite_fault
     from fuzzeval.sessions.workers.pool import usable_cores
 
-    reports = diagnose()
+    reports = diagnose(python := pythons.asked())
+    programs = _environment(python) if python else None
     chosen = next((report.name for report in reports if report.usable and report.name != "none"), None)
     machine = {
         "version": installed_version(),
@@ -51,15 +54,31 @@ def command(as_json: bool) -> Exit:
         jails = [dataclasses.asdict(report) for report in reports]
         listed = [dataclasses.asdict(toolchain) for toolchain in toolchains]
         found_here = {"extras": extras, "isolation": chosen, "jails": jails, "toolchains": listed}
+        found_here |= {"programs": programs} if programs else {}
         show_json(machine | {"sqlite_error": fault or None} | found_here)
     else:
         lines = [f"{name.replace('_', ' '):<13}{value}" for name, value in machine.items()]
         for extra, found in extras.items():
             lines.append(f"{extra:<13}" + ("installed" if found else f"not installed: {extra_command(extra)}"))
+        if programs:
+            lines += ["", f"✓ Programs run in {python}: {programs['version']}"]
+            lines += [f"    {kind}: {', '.join(programs[kind]) or 'none'}" for kind in ("libraries", "lent")]
         show("\n".join([*lines, "", *_toolchains(toolchains), "", *_describe(reports, chosen)]))
         if fault:
             show(f"✗ {fault}")
     return Exit.OK if chosen and not fault else Exit.CHECK_FAILED
+
+
+def _environment(python: str) -> dict[str, Any]:
+    """`lent` are the modules that programs get from FuzzEval's own environment."""
+    from importlib import metadata
+
+    from fuzzeval.sandbox.runtime import environment
+
+    found = environment(python)
+    libraries = {f"{one.name} {one.version}" for one in metadata.distributions(path=list(found.site_packages))}
+    lent = [name for name in ("coverage", "pytest") if name in found.lent()]
+    return {"python": python, "version": found.title, "libraries": sorted(libraries, key=str.lower), "lent": lent}
 
 
 def _toolchains(toolchains: Sequence[Survey]) -> Iterator[str]:

@@ -15,7 +15,7 @@ from fuzzeval.tui.cli.screen import require_terminal, run_app
 @click.command(epilog=epilog("open he-mbpp"))
 @options.session_argument
 @options.jobs_option
-@options.isolation_option
+@options.jail_options
 def command(session: Path, jobs: int | None = None, isolation: str | None = None) -> Exit:
     """Browse a session, or attach to one that is being run. A run that you attach to goes on when you quit."""
     from fuzzeval.sessions.store.catalog import remember

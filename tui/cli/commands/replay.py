@@ -43,7 +43,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 @click.option("--reproduction", metavar="PATH", help="Write a script that reruns the failing input, or else the first.")
 @click.option("--show-program", is_flag=True, help="Print the program as it was extracted.")
 @click.option("--watch", is_flag=True, help="Run again each time that --file is saved, until Ctrl+C.")
-@options.isolation_option
+@options.jail_options
 @options.json_flag
 @click.argument("dash", metavar="[-]", required=False, callback=_only_a_dash)
 def command(session: Path, dash: str | None, **flags: Any) -> Exit:

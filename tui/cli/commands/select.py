@@ -36,7 +36,7 @@ if TYPE_CHECKING:
 @options.tasks_option
 @options.session_option
 @options.jobs_option
-@options.isolation_option
+@options.jail_options
 @click.option(
     "--out", metavar="FILE", help="Write each sample's row there with `score` and `accepted`: .jsonl, .csv, …"
 )

@@ -19,7 +19,7 @@ from fuzzeval.tui.cli.exits import Exit, epilog
 )
 @click.option("--check", is_flag=True, help="Exit 1 while a finding is open. Alone, it diagnoses nothing and is quick.")
 @options.jobs_option
-@options.isolation_option
+@options.jail_options
 @options.json_flag
 def command(session: Path, **flags: Any) -> Exit:
     """List timeouts, flaky references and disputes, each with its evidence and what to do about it."""

@@ -107,7 +107,7 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
 @options.endpoint_options
 @options.session_option
 @options.jobs_option
-@options.isolation_option
+@options.jail_options
 @options.cluster_options
 @click.option("--watch", is_flag=True, help="Show the funnel in the app while it runs.")
 @options.json_flag

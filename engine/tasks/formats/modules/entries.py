@@ -78,7 +78,7 @@ class _OwnModule:
         prompt, preamble = prompt_of(self._reference.split("\n"), node) if node else ("", "")
         tests, importers, taken = list[FoundTest](), list[Module](), dict[str, str]()
         for module, file in self._test_files(name):
-            if found := [one for one in file.tests_of(name, taken) if not one.needs_pytest]:
+            if found := list(file.tests_of(name, taken)):
                 tests += found
                 importers.append(_importer(module, found))
         if doctests := list(self._doctests(name)):
