@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
@@ -14,16 +14,23 @@ _LONGEST_SAVE_MS = 50  # A folder that is never quiet, such as a session's, must
 _LOOK_MS = 200
 
 
-def changes(path: Path, stop: threading.Event) -> Iterator[None]:
-    """Yield after each save made since this call, until `stop` is set. Nothing is yielded while the file is missing."""
-    return _changes(Path(path).absolute(), stop, stamp(path))
+def changes(path: Path, stop: threading.Event, imported: Callable[[], Iterable[Path]] = tuple) -> Iterator[None]:
+    """Yield after each save made since this call, until `stop` is set. Nothing is yielded while the file is missing.
 
+    `imported` gives further files whose saves count, and is asked again after each save.
+    """
+    path = Path(path).absolute()
 
-def _changes(path: Path, stop: threading.Event, seen: tuple[int, ...] | None) -> Iterator[None]:
-    for _ in possible_changes(path, stop):
-        if (now := stamp(path)) not in (seen, None):
-            seen = now
-            yield
+    def stamps() -> dict[Path, tuple[int, ...] | None]:
+        return {file: stamp(file) for file in (path, *imported())}
+
+    def saves(seen: dict[Path, tuple[int, ...] | None]) -> Iterator[None]:
+        for _ in possible_changes(path, stop):
+            if stamp(path) and any(stamp(file) not in (before, None) for file, before in seen.items()):
+                seen = stamps()
+                yield
+
+    return saves(stamps())
 
 
 def possible_changes(path: Path, stop: threading.Event) -> Iterator[object]:

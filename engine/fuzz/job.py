@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
+from fuzzeval.engine import libraries
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -51,9 +52,21 @@ class FuzzJob:
     def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
         with target_for(servers, self.task) as target:
             for event in self._events(target):
-                yield (
-                    self._with_pinned(event, target) if isinstance(event, Suite) and self.task.decision.pins else event
-                )
+                if isinstance(event, Suite):
+                    event = self._explained(self._with_pinned(event, target) if self.task.decision.pins else event, target)
+                yield event
+
+    def _explained(self, suite: Suite, target: Target) -> Suite:
+        """With what to do about a missing library, or with the project's tests that were left out."""
+        left_out = [test.label for test in self.task.found_tests if test not in target.task.found_tests]
+        suite = replace(suite, tally=replace(suite.tally, left_out=left_out))
+        if module := libraries.module_not_found(suite.reason):
+            return replace(suite, reason=f"{suite.reason}, {libraries.remedy(module, target.servers.python)}")
+        if not left_out or suite.status is Status.ERROR:
+            return suite
+        more = f" and {len(left_out) - 1} more" if left_out[1:] else ""
+        note = f"left out {left_out[0]}{more}, which the reference does not pass in the sandbox"
+        return replace(suite, reason="; ".join(filter(None, (suite.reason, note))))
 
     def _events(self, target: Target) -> Iterator[Progress | Suite]:
         if self.task.decision.skip:
@@ -72,7 +85,7 @@ class FuzzJob:
         except Unfuzzable as fault:
             yield Suite(fault.status, fault.reason)
             return
-        with closing(_Fuzzing(self.task, parts, self.settings)) as fuzzing:
+        with closing(_Fuzzing(target.task, parts, self.settings)) as fuzzing:
             try:
                 yield from fuzzing.run()
             except Unfuzzable as fault:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from contextlib import closing, suppress
 from dataclasses import replace
 
-from fuzzeval.engine.grade import libraries
+from fuzzeval.engine import libraries
 from fuzzeval.engine.guest.values.outcomes import Outcome
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import Failure, Grade, Verdict

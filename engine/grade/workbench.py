@@ -41,31 +41,31 @@ class Workbench:
     """
 
     def __init__(self, target: Target) -> None:
-        self._target = target
+        self.target = target
         self._tests = {(test.input, test.kwargs): test for test in target.tests}
         self._cases: dict[Texts, tuple[Case, str]] = {}
 
     def close(self) -> None:
-        self._target.close()
+        self.target.close()
 
     def base_inputs(self) -> list[Texts]:
         """The inputs of the benchmark's own tests."""
-        return self._target.base_inputs()
+        return self.target.base_inputs()
 
     def _case(self, texts: Texts) -> tuple[Case, str]:
         """With a note on its expected output."""
         if texts in self._tests:
-            return self._target.case_of(self._tests[texts])._replace(tier=Tier.CORE.value), ""
+            return self.target.case_of(self._tests[texts])._replace(tier=Tier.CORE.value), ""
         if texts not in self._cases:
             try:
-                self._cases[texts] = self._target.expect(texts)
+                self._cases[texts] = self.target.expect(texts)
             except RemoteFault as fault:
                 self._cases[texts] = Case.of(texts, "", Tier.CORE.value), str(fault)
         return self._cases[texts]
 
     def run(self, source: str, inputs: Sequence[Texts], watch: Watch | None = None) -> Iterator[Attempt]:
         """Each input in a fresh process, so that each has its own printed output and none can spoil the next."""
-        target = self._target
+        target = self.target
         target.watch = watch
         for texts in inputs:
             with closing(target.start(source, RunMode(explain=True))) as executor:
@@ -82,7 +82,7 @@ class Workbench:
             )
 
     def _whole_tests(self, executor: Executor, texts: Texts) -> Attempt:
-        found = self._target.take_base_tests(executor)
+        found = self.target.take_base_tests(executor)
         return Attempt(*texts, found.verdict, "", found.detail or "passes the tests")
 
     def _call(self, executor: Executor, texts: Texts) -> Attempt:
@@ -104,21 +104,21 @@ class Workbench:
             return None
         with suppress(RemoteFault):
             return (
-                verdict_of(outcome) if self._target.oracle.first_refused([(case, outcome)], executor) else Verdict.PASS
+                verdict_of(outcome) if self.target.oracle.first_refused([(case, outcome)], executor) else Verdict.PASS
             )
         return None
 
     def grade(self, source: str, watch: Watch | None = None) -> Grade:
         """The whole suite, exactly as `grade` does it."""
-        self._target.watch = watch
+        self.target.watch = watch
         try:
-            return grade_with_libraries(self._target, source)
+            return grade_with_libraries(self.target, source)
         except RemoteFault as fault:
-            raise InputError(f"{self._target.task.id} cannot be graded: {fault}.") from fault
+            raise InputError(f"{self.target.task.id} cannot be graded: {fault}.") from fault
 
     def shrink(self, source: str, texts: Texts, watch: Watch | None = None) -> Failure | None:
         """The simplest input found that fails as this one does; None if this one does not fail."""
-        target = self._target
+        target = self.target
         target.watch = watch
         if target.is_whole_tests(texts) or (case := self._case(texts)[0]).expected is None:
             return None

@@ -180,7 +180,7 @@ class Tally:
     wasted_steps: int = 0  # of those, on the timeouts
     step_limit: int = 0  # for one input
     secs: float = 0.0
-    left_out: tuple[str, ...] = ()  # the labels of the project's tests that the reference does not pass in a jail
+    left_out: list[str] = field(default_factory=list)  # the project's tests that the reference fails in a jail
 
 
 @dataclass(frozen=True, slots=True)

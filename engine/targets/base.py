@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol, Self
 
@@ -65,7 +66,13 @@ class Target(ABC):
         self.servers, self.task, self.suite, self.checks = servers, task, suite, checks
         self.tests = suite.tests if suite else ()
         self.weakness: dict[str, str] = {}  # why the tests cannot fail, or nothing, by what was tried on them
+        self.edited_files: tuple[tuple[str, str], ...] = ()  # take the place of the task's own, for programs alone
         self.watch: Watch | None = None  # for every process that is started from now on
+
+    @property
+    def task_for_programs(self) -> Task:
+        files = dict(self.task.files) | dict(self.edited_files)
+        return replace(self.task, files=tuple(files.items())) if self.edited_files else self.task
 
     def __enter__(self) -> Self:
         return self

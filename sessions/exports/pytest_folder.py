@@ -41,8 +41,9 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
         write_text(folder / _SUPPORT / path.relative_to(package), path.read_text("utf-8"))
     exported, names, index = Exported([out]), FileNames(), []
     for detail in map(store.detail, task_ids):
-        has_tests = detail.suite.tests or (detail.suite.status.finished and detail.task.base_tests.strip())
-        if not detail.task.is_called_in_python:
+        task = detail.task.without_found_tests(detail.suite.tally.left_out)
+        has_tests = detail.suite.tests or (detail.suite.status.finished and task.base_tests.strip())
+        if not task.is_called_in_python:
             exported.leave_out_task(detail.task.id, "that are compiled or run as a whole program (see --format native)")
             continue
         if detail.task.decision.skip or not has_tests:
@@ -50,7 +51,7 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
             continue
         index.append(name := names.for_task(detail.task.id))
         write_text(folder / "suites" / f"{name}.json", line_of(store, detail.row) + "\n")
-        write_text(folder / "tasks" / f"{name}.json", json.dumps(_task_fields(detail.task, detail.suite)) + "\n")
+        write_text(folder / "tasks" / f"{name}.json", json.dumps(_task_fields(task, detail.suite)) + "\n")
         write_text(folder / "references" / f"{name}.py", detail.task.reference)
         exported.tasks += 1
         exported.tests += len(detail.suite.tests)

@@ -50,7 +50,8 @@ def line_of(store: Store, row: TaskRow) -> str:
     fields |= {name: value for name, value in more.items() if value}
     if any(how.parts) or how.tolerance.inferred:
         fields["oracle_reason"] = how.reason
-    fields["task"] = task_fields(store.given_task(row.id), with_reference=bool(how.checker))
+    task = store.given_task(row.id).without_found_tests(row.tally.left_out)
+    fields["task"] = task_fields(task, with_reference=bool(how.checker))
     if row.decided:
         fields["decisions"] = described(store, row.id)
     return f'{json.dumps(fields)[:-1]}, "tests": {tests_json}}}'

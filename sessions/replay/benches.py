@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
+from pathlib import Path
+
 from fuzzeval.engine.grade.workbench import Workbench
 from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.tasks.formats.modules.carried import files_beside
 from fuzzeval.sessions.store import pythons
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.isolation import choose_isolation
@@ -19,14 +22,19 @@ class Benches(Sandbox):
         super().__init__(isolation)
         self._store = store
 
-    def for_task(self, task_id: str) -> Workbench:
-        """It holds the tests that the task's samples are graded on. Ask again for each use, as those can change."""
+    def for_task(self, task_id: str, file: Path | None = None) -> Workbench:
+        """It holds the tests that the task's samples are graded on. Ask again for each use, as those can change.
+
+        If the program's `file` is the task's own module, programs get the files that it imports as they are now.
+        """
 
         def grading_basis() -> tuple[Task, Suite | None, Checks]:
             stored = self._store.grading_basis(task_id)
             return *stored.unpacked(), stored.checks
 
-        return self.bench(self._store.row(task_id).id, self._store.grading_basis_version(task_id), grading_basis)
+        bench = self.bench(self._store.row(task_id).id, self._store.grading_basis_version(task_id), grading_basis)
+        bench.target.edited_files = files_beside(file, bench.target.task).files if file else ()
+        return bench
 
     def _choose_python(self) -> str:
         return pythons.checked(pythons.python_for(self._store))

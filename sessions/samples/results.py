@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from fuzzeval.engine.files import write_rows
-from fuzzeval.engine.grade.libraries import module_needed, module_not_found
+from fuzzeval.engine.libraries import module_needed, module_not_found
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.samples.reader import Sample
 from fuzzeval.sessions.decisions.applying import applied

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 
-from fuzzeval.engine.grade.libraries import module_not_found
+from fuzzeval.engine.libraries import module_not_found
 from fuzzeval.engine.jail.servers import Job
 from fuzzeval.engine.model.suite import Progress, Settings
 from fuzzeval.engine.model.task import Task

@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from fuzzeval.engine.grade.libraries import command_to_install
+from fuzzeval.engine.libraries import command_to_install
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.samples.results import Report, Ungraded
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, Safety

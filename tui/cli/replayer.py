@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import json
+import os
 import sys
 import threading
 import time
@@ -21,6 +22,7 @@ from fuzzeval.engine.model.grade import Grade
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted, extract
 from fuzzeval.engine.targets.choice import reproduction
+from fuzzeval.engine.tasks.formats.modules.carried import files_beside
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions import decisions
 from fuzzeval.sessions.decisions.applying import read_own
@@ -71,7 +73,8 @@ def run(session: Path, asked: ReplayOptions) -> Exit:
         if asked.pin:
             store.require_writable()
         replayer = _Replayer(store, benches, asked)
-        saves = changes(Path(asked.file or ""), threading.Event()) if asked.watch else iter(())
+        file, task = Path(asked.file or ""), store.task(asked.task_id)
+        saves = changes(file, threading.Event(), lambda: files_beside(file, task).on_disk) if asked.watch else iter(())
         passed = replayer.once()
         if asked.watch:
             tell(f"Watching {one_line(asked.file or '')}. Ctrl+C stops.")
@@ -96,7 +99,8 @@ class _Replayer:
 
     def once(self) -> bool:
         asked, (name, program) = self._asked, self._candidate()
-        bench, grade = self._benches.for_task(self._task.id), self._sample and self._sample.row.grade
+        file = Path(asked.file) if asked.file and os.path.isfile(asked.file) else None
+        bench, grade = self._benches.for_task(self._task.id, file), self._sample and self._sample.row.grade
         # A failure may have no input, or lie in a base assert or in earlier calls. Only the whole grading shows those.
         suite = asked.suite or bool(not self._given and grade and not grade.passed)
         if self._given or suite:

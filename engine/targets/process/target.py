@@ -57,7 +57,7 @@ class ProcessTarget(Target):
             self._driven.close()
 
     def submission(self, source: str) -> Submission:
-        return Submission.of(self.servers, self.task, source, self.watch)
+        return Submission.of(self.servers, self.task_for_programs, source, self.watch)
 
     def start(self, source: str, mode: RunMode = _USUAL_MODE) -> Executor:
         return ProcessExecutor(self, source, mode)

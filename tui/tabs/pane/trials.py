@@ -24,6 +24,7 @@ from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
 from fuzzeval.engine.targets.choice import reproduction
 from fuzzeval.sandbox.monitor import Usage
+from fuzzeval.engine.tasks.formats.modules.carried import files_beside
 from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.watching import changes
@@ -80,8 +81,10 @@ class PaneRunner:
     def choose(self, candidate: Candidate, notice: Notice | None = None) -> None:
         self._stop_watching.set()
         self._stop_watching = stop = threading.Event()
-        if candidate.path:
-            saves = changes(candidate.path, stop)  # here, so that no save falls before the watch
+        if path := candidate.path:
+            task = self._store.task(self.state.task_id)
+            # Made here, so that no save falls before the watch.
+            saves = changes(path, stop, lambda: files_beside(path, task).on_disk)
             watcher = threading.Thread(target=self._watch, args=(saves, stop), name="saves", daemon=True)
             self._threads = [*(thread for thread in self._threads if thread.is_alive()), watcher]
             watcher.start()
@@ -182,7 +185,7 @@ class PaneRunner:
 
     def _work(self, job: _Job, request: int, state: PaneState, context: JobContext) -> None:
         source = self._load(request, state)
-        bench = context.benches.for_task(state.task_id)
+        bench = context.benches.for_task(state.task_id, state.candidate.path)
         self._set(request, isolation=context.benches.isolation)
         job(request, bench, source)
         self._set(request, doing="", running=None, usage=None)

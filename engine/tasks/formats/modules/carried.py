@@ -9,7 +9,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
+from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_module
 
@@ -19,12 +21,27 @@ _reads_files = re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|
 _may_name_a_file = re.compile(r"\w[\w./ -]{0,200}|\*?\.\w{1,8}").fullmatch
 
 
-def carried_files(project: Project, tests: Sequence[Module], problems: list[str]) -> tuple[tuple[str, str], ...]:
-    """What the module and its tests can import or read, by path. Its own file is left out. Raises BadRow."""
+class Carried(NamedTuple):
+    """Files that go with a program."""
+
+    files: tuple[tuple[str, str], ...] = ()  # each one's path in the task, and its text
+    on_disk: tuple[Path, ...] = ()
+
+
+def files_beside(path: Path, task: Task) -> Carried:
+    """If the file is the task's module as the user has since edited it, what it imports now. Otherwise nothing."""
+    module = read_module(Path(os.path.abspath(path))) if task.module_path else None
+    with suppress(BadRow):
+        return carried_files(Project(module), (), []) if module and module.place == task.module_path else Carried()
+    return Carried()
+
+
+def carried_files(project: Project, tests: Sequence[Module], problems: list[str]) -> Carried:
+    """What the module and its tests can import or read. Its own file is left out. Raises BadRow."""
     own = project.module
     modules = _reached(project, [own, *tests], with_packages=True)
     if modules is None and project.is_installed:
-        return ()  # The jail imports the installed package.
+        return Carried()  # The jail imports the installed package.
     modules = modules or _reached(project, [own, *tests], with_packages=False)
     if modules is None:
         raise BadRow(
@@ -38,7 +55,8 @@ def carried_files(project: Project, tests: Sequence[Module], problems: list[str]
         if (root / folder / "__init__.py").is_file() and f"{folder}/__init__.py" != own.place:
             files.setdefault(f"{folder}/__init__.py", "")
     data = {pair for one in modules if one not in tests for pair in _data_of(one)}
-    return tuple(sorted((files | _within_limit(data, problems)).items()))
+    on_disk = (*(one.path for one in modules), *sorted(file for file, _ in data))
+    return Carried(tuple(sorted((files | _within_limit(data, problems)).items())), on_disk)
 
 
 def _reached(project: Project, start: Sequence[Module], *, with_packages: bool) -> list[Module] | None:

@@ -92,7 +92,7 @@ class _OwnModule:
             preamble=preamble,
             reference=self._reference,
             module_path=own.place,
-            files=carried_files(self._project, importers, problems),
+            files=carried_files(self._project, importers, problems).files,
             origin=self.origin(name),
         ).with_found_tests(tests)
 
