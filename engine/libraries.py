@@ -51,7 +51,9 @@ def require_for_program(task: Task, source: str, grade: Grade, python: str) -> G
     module = module or next((name for name in imported if name in _packages() and not _is_importable(name, python)), "")
     if not module:
         return grade
-    own_code = "\n".join((task.preamble, task.reference, task.base_tests, task.prelude, *(text for _, text in task.files)))
+    own_code = "\n".join(
+        (task.preamble, task.reference, task.base_tests, task.prelude, *(text for _, text in task.files))
+    )
     if module in _imports_in(own_code):
         raise RemoteFault(f"the task needs the module {module}, {remedy(module, python)}")
     if module in _packages() or _is_standard(module) or _is_importable(module, python):

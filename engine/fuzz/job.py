@@ -53,7 +53,9 @@ class FuzzJob:
         with target_for(servers, self.task) as target:
             for event in self._events(target):
                 if isinstance(event, Suite):
-                    event = self._explained(self._with_pinned(event, target) if self.task.decision.pins else event, target)
+                    event = self._explained(
+                        self._with_pinned(event, target) if self.task.decision.pins else event, target
+                    )
                 yield event
 
     def _explained(self, suite: Suite, target: Target) -> Suite:

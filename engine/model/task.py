@@ -185,7 +185,9 @@ class Task:
         )
 
     def without_found_tests(self, labels: Sequence[str]) -> Task:
-        return self.with_found_tests([test for test in self.found_tests if test.label not in labels]) if labels else self
+        return (
+            self.with_found_tests([test for test in self.found_tests if test.label not in labels]) if labels else self
+        )
 
     def decided(self, decision: Decision) -> Task:
         """The task as the engine is to see it. Call it on the task as its source gave it."""

@@ -53,7 +53,9 @@ def _failing_tests(servers: Servers, task: Task) -> list[str]:
 
     def passes(tests: Sequence[FoundTest]) -> bool:
         with suppress(RemoteFault, MissingTool), _target(servers, task.with_found_tests(tests)) as target:
-            return not target.reference_fault(may_build=False) and target.grade_on_base_tests(task.reference).base_passed
+            return (
+                not target.reference_fault(may_build=False) and target.grade_on_base_tests(task.reference).base_passed
+            )
         return False
 
     def with_passing(kept: tuple[FoundTest, ...], tests: tuple[FoundTest, ...]) -> tuple[FoundTest, ...]:

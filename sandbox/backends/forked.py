@@ -153,7 +153,9 @@ class ForkedProcess:
         threads = [thread for pid in pids for thread in leftovers.threads_of(pid)]
         starved = self._read_schedule(threads)
         folders = () if self._ended else self._interpreter.scratch_fds
-        size, files = map(sum, zip((0, 0), *(_folder_size(fd, self._limits.scratch_files) for fd in folders), strict=True))
+        size, files = map(
+            sum, zip((0, 0), *(_folder_size(fd, self._limits.scratch_files) for fd in folders), strict=True)
+        )
         # Read the mark counter last, so that a mark made during this reading is not charged for earlier work.
         marks = self._header()[0]
         return Reading(time.monotonic(), marks, usage, len(threads), self._queued_s, starved, size / (1 << 20), files)

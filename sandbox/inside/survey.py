@@ -15,7 +15,9 @@ def _existing(*paths: str) -> "tuple[str, ...]":
 
 
 def facts() -> "dict[str, object]":
-    library = os.path.join(sys.base_exec_prefix, getattr(sys, "platlibdir", "lib"), "python%d.%d" % sys.version_info[:2])  # noqa: UP031
+    library = os.path.join(
+        sys.base_exec_prefix, getattr(sys, "platlibdir", "lib"), "python%d.%d" % sys.version_info[:2]
+    )
     installed = [entry for entry in sys.path if os.path.basename(entry) in ("site-packages", "dist-packages")]
     return {
         "implementation": sys.implementation.name,

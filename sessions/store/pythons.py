@@ -61,7 +61,9 @@ def remember(store: Store) -> None:
         with store.transaction():
             store.db.execute("DELETE FROM provenance WHERE kind = ?", provenance.PYTHON)
             store.db.execute("INSERT INTO provenance VALUES (?, ?, '')", provenance.PYTHON, python)
-            for (task_id,) in store.db.query("SELECT id FROM tasks WHERE finished AND status != ?", Status.SKIPPED.value):
+            for (task_id,) in store.db.query(
+                "SELECT id FROM tasks WHERE finished AND status != ?", Status.SKIPPED.value
+            ):
                 store.redo(task_id)
 
 

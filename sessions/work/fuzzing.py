@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator
 
-from fuzzeval.engine.libraries import module_not_found
 from fuzzeval.engine.jail.servers import Job
+from fuzzeval.engine.libraries import module_not_found
 from fuzzeval.engine.model.suite import Progress, Settings
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sessions.store.session import Store

@@ -126,7 +126,10 @@ class Verification(Work):
         """A cluster's compilers are not known until a worker has greeted."""
         version_of = self._pool.toolchain_version
         if not self._software and all(version_of(name) for name in TITLES.keys() - {"python"}):
-            self._software = {name: codec.dump(graders.versions([name], version_of, pythons.python_for(self._store))).encode() for name in TITLES}
+            self._software = {
+                name: codec.dump(graders.versions([name], version_of, pythons.python_for(self._store))).encode()
+                for name in TITLES
+            }
         return bool(self._software)
 
     def _saved_as(self, digest: bytes, language: str) -> bytes:

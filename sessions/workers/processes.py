@@ -26,7 +26,15 @@ class WorkerProcess:
         with theirs, open_log(log_path) as log:
             self._process = subprocess.Popen(
                 # -P keeps the user's folder, which may hold a `random.py`, off the import path.
-                [sys.executable, "-P", "-m", "fuzzeval.sessions.workers.worker", str(theirs.fileno()), isolation, python],
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "fuzzeval.sessions.workers.worker",
+                    str(theirs.fileno()),
+                    isolation,
+                    python,
+                ],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

@@ -210,3 +210,18 @@ def test_numpy_works(servers, run):
 def test_an_unknown_name_lists_the_known():
     with pytest.raises(SandboxError, match="bubblewrap, landlock, container, none"):
         jail_named(sys.platform)
+
+
+def test_tmp_is_private_and_each_child_finds_it_as_new(servers, run, home):
+    server, name = servers("bubblewrap"), f"{home}-own"
+    source = """
+        import os
+        result = [os.path.exists(name), os.path.exists(home), sorted(os.listdir("/tmp"))]
+        os.makedirs(f"{name}/below")
+        for top in result[2]:  # Libraries that are installed under /tmp.
+            assert not os.access(f"/tmp/{top}", os.W_OK)
+    """
+    first, second = (run(server, source, name=name, home=home) for _ in range(2))
+    assert first == second
+    assert first["result"][:2] == [False, False]
+    assert not os.path.exists(name)

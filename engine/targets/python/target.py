@@ -48,7 +48,9 @@ class PythonTarget(Target):
 
     def start(self, source: str, mode: RunMode = _USUAL_MODE) -> PythonExecutor:
         reference_s = 0.0 if mode.counted or mode.explain else self._reference_s
-        return PythonExecutor(self.servers, self.task_for_programs, source, self.comparison, mode, reference_s, self.watch)
+        return PythonExecutor(
+            self.servers, self.task_for_programs, source, self.comparison, mode, reference_s, self.watch
+        )
 
     def take_base_tests(self, executor: Executor) -> Grade:
         assert isinstance(executor, PythonExecutor)

@@ -55,7 +55,9 @@ class RemoteWorker:
 class SchedulerLink:
     """A connection to a Dask scheduler, which starts a worker on each thread of each node."""
 
-    def __init__(self, cluster: Cluster, isolation: str | None, most_slots: int | None, *, builds: bool, python: str = "") -> None:
+    def __init__(
+        self, cluster: Cluster, isolation: str | None, most_slots: int | None, *, builds: bool, python: str = ""
+    ) -> None:
         """`builds` says that toolchains matter. Raises InputError or ClusterError if there is no scheduler."""
         self._address, self._security = checked(cluster)
         self._isolation, self._most_slots, self._builds, self._python = isolation, most_slots, builds, python

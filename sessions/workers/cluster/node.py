@@ -75,17 +75,28 @@ def relay(name: str, isolation: str | None, python: str) -> None:
     with ExitStack() as stack:  # The scheduler drops a queue once both ends have closed it.
         up, down = (stack.enter_context(closing(dask.Queue(f"{name}-{way}", client=client))) for way in ("up", "down"))
         # The scheduler cancels a task whose client has gone, and leaves it to the task to notice.
-        _relay(up, down, isolation, python, str(node.name), lambda: task.state == "executing" and node.status.name in _AT_WORK)
+        _relay(
+            up,
+            down,
+            isolation,
+            python,
+            str(node.name),
+            lambda: task.state == "executing" and node.status.name in _AT_WORK,
+        )
 
 
-def _relay(up: Any, down: Any, isolation: str | None, python: str, node_name: str, is_wanted: Callable[[], bool]) -> None:
+def _relay(
+    up: Any, down: Any, isolation: str | None, python: str, node_name: str, is_wanted: Callable[[], bool]
+) -> None:
     up.put(("hello", said := _greeting(isolation, python)))
     if said["fault"]:
         return
     log_path = general_log_path()
     with suppress(OSError):
         log_path.parent.mkdir(parents=True, exist_ok=True)
-    process = WorkerProcess(said["isolation"], python, log_path if os.access(log_path.parent, os.W_OK) else Path(os.devnull))
+    process = WorkerProcess(
+        said["isolation"], python, log_path if os.access(log_path.parent, os.W_OK) else Path(os.devnull)
+    )
     ended, died = threading.Event(), False
 
     def pass_down() -> None:

@@ -21,7 +21,9 @@ _SUSPECT_OUTAGES = 3  # Nodes come and go for their own reasons, but seldom this
 class ClusterPool(Pool):
     """A pool with one worker for each thread of a Dask cluster."""
 
-    def __init__(self, cluster: Cluster, most_slots: int | None, isolation: str, log_path: Path, builds: bool, python: str) -> None:
+    def __init__(
+        self, cluster: Cluster, most_slots: int | None, isolation: str, log_path: Path, builds: bool, python: str
+    ) -> None:
         """With no `isolation`, each node takes the first of its jails that passes the self-test."""
         super().__init__(0, isolation, log_path)
         self._link = SchedulerLink(cluster, isolation or None, most_slots, builds=builds, python=python)

@@ -23,8 +23,8 @@ from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
 from fuzzeval.engine.targets.choice import reproduction
-from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.engine.tasks.formats.modules.carried import files_beside
+from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.watching import changes
