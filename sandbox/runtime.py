@@ -111,7 +111,7 @@ def _survey(interpreter: str, *arguments: str) -> Any:
     except OSError as error:
         raise SandboxError(f"{interpreter} cannot be run: {error.strerror}. {_REMEDY}") from error
     except (subprocess.TimeoutExpired, ValueError, EOFError, TypeError, IndexError) as error:
-        raise SandboxError(f"{interpreter} does not answer as a Python 3 does. {_REMEDY}") from error
+        raise SandboxError(f"{interpreter} does not answer as a Python 3.11 does. {_REMEDY}") from error
 
 
 def package_folder(folder: Path) -> Path:

@@ -8,8 +8,8 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 from itertools import accumulate
 
-from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine import libraries
+from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.oracles import Tolerance

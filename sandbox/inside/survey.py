@@ -1,6 +1,7 @@
 """What the host must know of a Python environment. It imports this for its own, and runs it as a script for another.
 
-Given files as its arguments, the script gives their bytecode instead. Any Python 3 must be able to run it.
+Given files as its arguments, the script gives their bytecode instead. Python 3.6 can run it, so as to be refused
+by its version.
 """
 
 import marshal
@@ -15,9 +16,8 @@ def _existing(*paths: str) -> "tuple[str, ...]":
 
 
 def facts() -> "dict[str, object]":
-    library = os.path.join(
-        sys.base_exec_prefix, getattr(sys, "platlibdir", "lib"), "python%d.%d" % sys.version_info[:2]
-    )
+    name = f"python{sys.version_info.major}.{sys.version_info.minor}"
+    library = os.path.join(sys.base_exec_prefix, getattr(sys, "platlibdir", "lib"), name)
     installed = [entry for entry in sys.path if os.path.basename(entry) in ("site-packages", "dist-packages")]
     return {
         "implementation": sys.implementation.name,

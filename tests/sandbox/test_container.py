@@ -70,6 +70,7 @@ def test_the_container_is_denied_everything(remote, calls, run):
         *("--network=none", "--ipc=none", "--read-only", "--user=65534:65534"),
         *("--cap-drop=ALL", "--security-opt=no-new-privileges", "--env=TMPDIR=/scratch"),
         *("--memory=784m", "--memory-swap=784m", "--cpus=1", "--pids-limit=80"),
+        "--tmpfs=/tmp:rw,exec,nosuid,nodev,mode=1777,size=256m",
         "--tmpfs=/scratch:rw,exec,nosuid,nodev,mode=1777,size=256m",
     }
 

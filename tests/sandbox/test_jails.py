@@ -127,7 +127,7 @@ def test_readable_files_cannot_be_changed(jailed, servers, run, specimen, home):
 def test_only_scratch_is_writable(jailed, servers, run):
     source = """
         result = []
-        for folder in ("/tmp", "/dev/shm", os.getcwd()):
+        for folder in (*shared, "/dev/shm", os.getcwd()):
             try:
                 path = os.path.realpath(f"{folder}/{name}")
                 open(path, "x").close()
@@ -136,8 +136,9 @@ def test_only_scratch_is_writable(jailed, servers, run):
             except OSError:
                 pass
     """
-    assert set(run(jailed, source, name=os.urandom(8).hex())) == {True}
-    assert False in run(servers("none"), source, name=os.urandom(8).hex())
+    shared = [] if jailed.jail.name == "bubblewrap" else ["/tmp"]
+    assert set(run(jailed, source, name=os.urandom(8).hex(), shared=shared)) == {True}
+    assert False in run(servers("none"), source, name=os.urandom(8).hex(), shared=["/tmp"])
 
 
 def test_the_server_and_siblings_are_out_of_reach(jailed, servers, ask):
@@ -223,5 +224,5 @@ def test_tmp_is_private_and_each_child_finds_it_as_new(servers, run, home):
     """
     first, second = (run(server, source, name=name, home=home) for _ in range(2))
     assert first == second
-    assert first["result"][:2] == [False, False]
+    assert first[:2] == [False, False]
     assert not os.path.exists(name)

@@ -52,7 +52,7 @@ def test_a_package_s_module_works_without_the_project_s_files(cli):
     write({"shop/rates.py": PROJECT["shop/rates.py"] + "# changed\n"})
     assert "1 of 1 task to fuzz" in cli("run", "shop/prices.py:total", "--session=s", *QUICK).err
     shutil.rmtree("shop")
-    bodies = ["RATE * n", "3 * n - (n == 987654)", "3 * abs(n)"]
+    bodies = ["RATE * n", "3 * n - (n == 987654)", "3 * n + (n % 4 == 0)"]
     programs = [f"def total(n):\n    return {body}\n" for body in bodies]
     assert graded(cli, "prices/total", programs, "--session=s") == [True, False, False]
     write({"mine.py": programs[0]})
