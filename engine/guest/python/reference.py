@@ -23,7 +23,7 @@ from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
 from ..values.outcomes import Parts, describe
-from ..values.signature import Input
+from ..values.signature import Input, Signature
 from .ambient import Ambient
 from .predicates import Predicate
 from .rules import Rules
