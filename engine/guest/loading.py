@@ -98,9 +98,10 @@ def definition_of(tree: ast.Module, entry_point: str) -> Function | None:
     for node in tree.body:
         if isinstance(node, Function) and node.name == entry_point:
             found = node
-    for owner in (node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == "Solution"):
+    owner_name, _, name = (entry_point if "." in entry_point else f"Solution.{entry_point}").rpartition(".")
+    for owner in (node for node in tree.body if isinstance(node, ast.ClassDef) and node.name == owner_name):
         for node in owner.body:
-            if isinstance(node, Function) and node.name == entry_point:
+            if isinstance(node, Function) and node.name == name:
                 found = copy.deepcopy(node)
                 if "staticmethod" not in map(ast.unparse, node.decorator_list):
                     del (found.args.posonlyargs or found.args.args)[:1]

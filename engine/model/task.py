@@ -120,6 +120,11 @@ class Task:
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
 
     @property
+    def called_name(self) -> str:
+        """The entry point without its class, if it is a static or class method."""
+        return self.entry_point.rpartition(".")[2]
+
+    @property
     def key(self) -> str:
         return task_key(self.id)
 

@@ -69,7 +69,7 @@ def _mbpp_set(
     for sample in samples():
         number = numbers.get(sample.task_id, -1)
         offered = {name: tasks[number] for name, tasks in sets.items() if number in tasks}
-        fitting = [name for name, task in offered.items() if _defines(sample.text, task.entry_point)]
+        fitting = [name for name, task in offered.items() if _defines(sample.text, task.called_name)]
         defines_any = defines_any or bool(fitting)
         if len(offered) == 2 and len(fitting) == 1:
             votes.update(fitting)

@@ -29,8 +29,8 @@ _LOOKS_LIKE_CODE = re.compile(
 )
 _OPENS_AS_CODE = re.compile(r"""\s*(?:(?:def|class|import|from|async|if|try|assert)\b|[@'"]|[\w.\[\], ]+[=(])""")
 _SENTENCE = re.compile(r"\s*[A-Z][a-z']*[,!]? (?!in |if |or |and |is )[A-Za-z(]")
-_FIRST_METHOD = re.compile(r"(?m)^([ \t]*)(?:@.*\n\1)*def \w+\(\s*self\b")
-_AFTER_METHODS = re.compile(r"(?m)^(?!def \w+\(\s*self\b|[\s@)#])|\Z")
+_FIRST_METHOD = re.compile(r"(?m)^([ \t]*)(?:@.*\n\1)*(?:def \w+\(\s*(?:self|cls)\b|@staticmethod)")
+_AFTER_METHODS = re.compile(r"(?m)^(?<!@staticmethod\n)(?!def \w+\(\s*(?:self|cls)\b|[\s@)#])|\Z")
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
 _MOST_CHARS = 200_000  # About 50,000 tokens. Some steps are quadratic at worst, so longer answers are left as they are.
 
@@ -97,15 +97,17 @@ def _top_level_name(entry_point: str, preamble: str, reference: str) -> str:
     return "Solution" if is_a_method else entry_point.partition(".")[0]
 
 
-def _with_its_class(method: str, text: str) -> tuple[str, str]:
+def _with_its_class(owner: str, method: str, text: str) -> tuple[str, str]:
     """The name to look for, and the text. A reply may give methods without their class, or a plain function."""
-    if _header("Solution", "").search(text) or not _header(method, "").search(text):
-        return "Solution", text
-    if not (first := _FIRST_METHOD.search(text)) or not re.search(rf"def {re.escape(method)}\(\s*self\b", text):
+    if _header(owner, "").search(text) or not _header(method, "").search(text):
+        return owner, text
+    name = re.escape(method)
+    is_a_method = re.search(rf"def {name}\(\s*(?:self|cls)\b|@staticmethod\s+def {name}\(", text)
+    if not (first := _FIRST_METHOD.search(text)) or not is_a_method:
         return method, text
     start = first.start()
     end = start if first[1] else next(_AFTER_METHODS.finditer(text, start)).start()
-    return "Solution", f"{text[:start]}class Solution:\n{textwrap.indent(text[start:end], '    ')}{text[end:]}"
+    return owner, f"{text[:start]}class {owner}:\n{textwrap.indent(text[start:end], '    ')}{text[end:]}"
 
 
 def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Extracted:
@@ -121,8 +123,8 @@ def extract(task: Task, text: str, is_completion: bool, language: str = "") -> E
             text, more = programs.find(task, text, is_completion, language)
             notes += more
         return _program(text, *notes)
-    if name == "Solution" != task.entry_point and len(text) <= _MOST_CHARS:
-        name, text = _with_its_class(task.entry_point, unix_lines(text))
+    if name != task.entry_point and len(text) <= _MOST_CHARS:
+        name, text = _with_its_class(name, task.called_name, unix_lines(text))
     return _python_program(_prompt(name, task.preamble, task.reference, task.base_tests, is_unit), text, is_completion)
 
 
@@ -131,6 +133,8 @@ def _for_own_module(task: Task, text: str, is_completion: bool) -> Extracted:
     names = frozenset(Globals.of(task.reference).bound)
     name = task.entry_point.partition(".")[0]
     name = "Solution" if name not in names and "Solution" in names else name
+    if "." in task.entry_point and len(text) <= _MOST_CHARS:
+        name, text = _with_its_class(name, task.called_name, unix_lines(text))
     opening = _prompt(name, task.preamble, "", "", False).opening
     found = _python_program(_Prompt(name, opening, "", (), names), text, is_completion)
     whole = splicing.in_module(task, found.source, name)

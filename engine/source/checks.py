@@ -97,6 +97,7 @@ def idle_programs(
 def _python_with(body: str, source: str, entry_point: str) -> str:
     """Where the entry point is a class, or is not known, every function gets the body."""
     tree = parse(source) or parse(f"{source.rstrip()}\n    pass") or ast.Module([], [])
+    entry_point = entry_point.rpartition(".")[2]
     if entry_point and not re.search(rf"(?m)^(?:class |[ \t]+def ){re.escape(entry_point)}\b", source):
         kind = "async def" if f"async def {entry_point}(" in source else "def"
         return f"{ast.unparse(tree)}\n\n\n{kind} {entry_point}(*args, **kwargs):\n    {body}\n"

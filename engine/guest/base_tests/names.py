@@ -130,7 +130,7 @@ def surroundings_used(source: str, entry_point: str) -> str:
         elif isinstance(node, ast.ImportFrom):
             origins |= {one.asname or one.name: f"{node.module}.{one.name}" for one in node.names}
     definitions = {name: node for node in tree.body for name in bound_by(node)}
-    reached = [entry_point] if entry_point in definitions else []
+    reached = [name for name in entry_point.split(".")[:1] if name in definitions]
     for name in reached:
         nodes = list(ast.walk(definitions[name]))
         local = {one.arg for one in nodes if isinstance(one, ast.arg)}

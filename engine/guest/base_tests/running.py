@@ -6,10 +6,12 @@ import ast
 import builtins
 import functools
 import importlib
+import inspect
 import random
 import sys
 import traceback
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -48,13 +50,32 @@ class _StandIn:
         self._space, self._entry_point, self._call = space, entry_point, call
         self._function = bind(space, entry_point) or call
         functools.update_wrapper(self, self._function, updated=())
+        class_name, _, self._name = entry_point.rpartition(".")
+        self._owner = space.get(class_name)  # of a static or class method
+        self._original = inspect.getattr_static(self._owner, self._name, None) if self._owner else self._function
+
+    def _put(self, value: Any) -> None:
+        if self._owner:
+            setattr(self._owner, self._name, value)
+        else:
+            self._space[self._entry_point] = value
+
+    @contextmanager
+    def in_place(self) -> Iterator[None]:
+        self._put(self)
+        try:
+            yield
+        finally:
+            if self._owner:  # The class outlives this run of the tests.
+                self._put(self._original)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        bound, self._space[self._entry_point] = self._space.get(self._entry_point), self._function
+        bound = self if self._owner else self._space.get(self._entry_point)
+        self._put(self._original)
         try:
             return self._call(args, kwargs)
         finally:
-            self._space[self._entry_point] = bound
+            self._put(bound)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._function, name)
@@ -107,8 +128,8 @@ class TestCode:
     def run_apart(self, space: Space, call: Call) -> Failed | None:
         """In a copy of a module's names, with `call` for the entry point. Nothing that they bind reaches the module."""
         names = dict(space)
-        names[self.entry_point] = _StandIn(names, self.entry_point, call)
-        return self._run(names)
+        with _StandIn(names, self.entry_point, call).in_place():
+            return self._run(names)
 
     def run_on_reference(self, space: Space, load: Callable[[], Space], call: Call) -> tuple[Failed | None, bool]:
         """Also says whether they had to run in the reference's own names. `load` loads it afresh."""
@@ -120,9 +141,9 @@ class TestCode:
             if not any(not hasattr(builtins, name) for name in touched & (self.program.defined | self.program.free)):
                 return failed, False
             space = load()
-        if not isinstance(space.get(self.entry_point), type):
-            space[self.entry_point] = _StandIn(space, self.entry_point, call)
-        return self._run_within(space), True
+        is_class = isinstance(space.get(self.entry_point), type)
+        with nullcontext() if is_class else _StandIn(space, self.entry_point, call).in_place():
+            return self._run_within(space), True
 
     def run_in_program(self, space: Space, program_file: str) -> Failed | None:
         """In the program's own names, with every result checked on its way to the tests."""

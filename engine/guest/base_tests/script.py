@@ -80,12 +80,12 @@ def _without_import_of(node: ast.stmt, entry_point: str) -> list[ast.stmt]:
     if not isinstance(node, ast.ImportFrom):
         return [node]
     names, module = [one.name for one in node.names], (node.module or "").partition(".")[0]
-    if module not in PROGRAM_MODULES and entry_point not in names:
+    if module not in PROGRAM_MODULES and entry_point.partition(".")[0] not in names:
         return [node]
     if module in PROGRAM_MODULES or node.level or (module not in sys.stdlib_module_names and not find_spec(module)):
         bound = [one for one in node.names if one.asname or (hasattr(builtins, one.name) and one.name != entry_point)]
         return ast.parse("\n".join(f"{one.asname or one.name} = {one.name}" for one in bound)).body
-    others = [one for one in node.names if (one.asname or one.name) != entry_point]
+    others = [one for one in node.names if (one.asname or one.name) != entry_point.partition(".")[0]]
     return [ast.ImportFrom(node.module, others, 0)] if others else []
 
 
@@ -212,4 +212,4 @@ def names_for_program(source: str, tests: Globals, entry_point: str, prompt: str
     if not re.search(r"(?m)^\w+ *[:=]", prompt):  # A helper of the prompt's that keeps no state is the tests' own.
         read -= set(re.findall(r"(?m)^def (\w+)", prompt))
     bound = {name for name in tests.bound if not is_test_name(name) and name not in sys.stdlib_module_names}
-    return sorted(read - {entry_point}), sorted(bound - {entry_point})
+    return sorted(read - {entry_point.partition(".")[0]}), sorted(bound - {entry_point})

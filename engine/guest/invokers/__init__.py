@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, Protocol
 
-from . import function, method, sequence
+from . import function, method, sequence, static
 
 
 class Invoker(Protocol):
@@ -16,7 +16,7 @@ class Invoker(Protocol):
 
 
 # The first that fits is used. A method comes first, since `from itertools import *` may bring a function of its name.
-INVOKERS: tuple[Invoker, ...] = (method, sequence, function)
+INVOKERS: tuple[Invoker, ...] = (method, static, sequence, function)
 
 
 def bind(module: dict[str, Any], entry_point: str) -> Callable[..., Any] | None:

@@ -11,6 +11,10 @@ def bind(module: dict[str, Any], entry_point: str) -> Callable[..., Any] | None:
     owner = module.get("Solution")
     if not isinstance(owner, type) or not any(entry_point in vars(base) for base in owner.__mro__):
         return None
+    return on_new_instances(owner, entry_point)
+
+
+def on_new_instances(owner: type, entry_point: str) -> Callable[..., Any] | None:
     try:
         method = getattr(owner(), entry_point)
     except TypeError:  # Its constructor takes arguments, so it is some other class of that name.

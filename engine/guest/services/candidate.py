@@ -102,7 +102,8 @@ class _Program:
             self._function = bind(self._space, entry_point)
         except BaseException as error:
             raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
-        if self._function is None or (self._given["prelude"] and entry_point not in source):  # It may import the name.
+        name = entry_point.rpartition(".")[2]
+        if self._function is None or (self._given["prelude"] and name not in source):  # It may import the name.
             raise _Fault("no_code", f"the program defines no function named {entry_point}")
         self._function = completing(self._function)
 

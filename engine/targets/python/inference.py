@@ -83,7 +83,7 @@ class _BaseTests:
         self._nodes = list(ast.walk(tree))
         self._parents = {child: node for node in self._nodes for child in ast.iter_child_nodes(node)}
         # HumanEval's tests get the function as the parameter of `check`.
-        self._aliases = {task.entry_point} | {
+        self._aliases = {task.called_name} | {
             node.args.args[0].arg
             for node in tree.body
             if isinstance(node, ast.FunctionDef) and node.name == "check" and node.args.args
@@ -137,7 +137,7 @@ class _BaseTests:
 
     def _judges_output(self, expression: ast.AST) -> bool:
         """Whether it holds a call of the entry point, or a name that was given the result of one."""
-        tainted = set(self._aliases)
+        tainted = {*self._aliases, self._task.entry_point.partition(".")[0]}
         for node in self._nodes:
             source = node.value if isinstance(node, ast.Assign) else getattr(node, "iter", None)
             if source is not None and _names_in(source, ast.Load) & tainted:

@@ -145,7 +145,7 @@ class _Evidence:
         self._parents = {child: node for node in self._tests for child in ast.iter_child_nodes(node)}
         # HumanEval's tests get the function as the parameter of `check`.
         checks = (node for node in self._tests if isinstance(node, Function) and node.name == "check")
-        aliases = {task.entry_point, *(one.arg for node in checks for one in node.args.args[:1])}
+        aliases = {task.called_name, *(one.arg for node in checks for one in node.args.args[:1])}
         self._calls = [node for node in self._tests if isinstance(node, ast.Call) and name_called(node) in aliases]
         self._results = self._reads_of(self._calls)
         self._later_uses = list(self._uses_after_calls())

@@ -75,8 +75,8 @@ def text_field(row: Record, *names: str) -> str:
 
 def stated_entry_point(row: Record) -> str:
     name = text_field(row, "entry_point", "entrypoint").strip()
-    if name and (not name.isidentifier() or keyword.iskeyword(name)):
-        raise BadRow(f"`entry_point` is {name[:60]!r}. Make it the name of a top-level function")
+    if name and not all(part.isidentifier() and not keyword.iskeyword(part) for part in name.split(".", 1)):
+        raise BadRow(f"`entry_point` is {name[:60]!r}. Make it the name of a top-level function, or Class.method")
     return name
 
 
