@@ -23,7 +23,7 @@ from ..values.outcomes import (
 )
 from ..values.results import is_unfinished
 from ..values.signature import Input, Signature
-from ..values.types import with_objects
+from ..values.types import is_inexact, with_objects
 from ..values.types.iterators import AS_RESULT
 from .names import Globals
 from .running import Space, TestCode
@@ -148,6 +148,7 @@ class BaseTests:
 
         failed, shares_names = self._tests.run_on_reference(space, load, recorder)
         needs_objects = needs_objects or self._tests.shares_state or (shares_names and not failed)
+        needs_objects = needs_objects or any(is_inexact(text) for call in calls for text in call[:3])
         if not failed and not needs_objects:
             # If even the reference's own answers do not pass, the tests look at more than plain data can carry.
             answers = [((text, kwargs), said) for text, kwargs, said, _ in calls]

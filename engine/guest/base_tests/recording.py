@@ -6,17 +6,22 @@ import ast
 import functools
 import types
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from inspect import isroutine
+from itertools import islice
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import NotPlain, decode, encode, is_plain
+from ..values.oracles import ITERATOR
 from ..values.outcomes import Parts, describe
+from ..values.types.functions import look_in
 from .running import Space, TestCode
 
 Arguments = tuple[tuple[Any, ...], dict[str, Any]]
+_MOST_ITEMS = 30  # that are kept of an iterator, which may be endless
 
 
 class _Abandonable(ast.NodeTransformer):
@@ -29,6 +34,15 @@ class _Abandonable(ast.NodeTransformer):
     visit_Expr = visit_Assert
 
 
+def _is_iterator(value: object) -> bool:
+    """Files and programs' own iterators have other methods too, which a stand-in would lack."""
+    return isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
+
+
+def _stored(value: Any) -> Any:
+    return {ITERATOR: []} if _is_iterator(value) else value
+
+
 class Recording:
     """One run of the base tests. Each call has a limit on steps, so that a slow test does not hold up the search."""
 
@@ -36,10 +50,26 @@ class Recording:
         self._task, self._probes = task, probes
         self._counted_errors = set(Parts(*task["parts"]).exceptions)
         self._was_cut_off = False
+        self._iterators: list[Iterator[Any]] = []  # that the tests have passed
         self.is_within_call = False  # Calls that the reference makes of itself are no seeds.
         self.calls: list[Any] = []  # the Arguments of each, as plain data and as they were before it
         self.not_plain = ""  # why a call's arguments could not be kept
         self.has_strangers = False  # whether such an argument was neither a function nor an iterator
+
+    def _noting(self, value: Any, stored: Any) -> Any:
+        """An iterator adds each item to its stored form when that is asked for, so recording it uses none up."""
+
+        def items() -> Iterator[Any]:
+            for item in value:
+                with suppress(NotPlain):
+                    if len(stored[ITERATOR]) < _MOST_ITEMS:
+                        stored[ITERATOR].append(decode(encode(item, as_input=True)))
+                yield item
+
+        if not _is_iterator(value):
+            return value
+        self._iterators.append(items())
+        return self._iterators[-1]
 
     def run_all(self) -> None:
         """The base tests, and then the statement's examples. Raises Unusable if the reference fails the tests."""
@@ -65,7 +95,12 @@ class Recording:
         def call(args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
             return self.recorded(probes.function.__wrapped__, args, kwargs, self.calls.append)  # type: ignore[attr-defined]
 
+        look_in(source)
         failed, _ = tests.run_on_reference(self._prepared(probes.space), load, call)
+        while self._iterators:  # The items that no one asked for belong to the seed too.
+            probes.start(SEED_STEPS)
+            with suppress(Exception, OutOfSteps):
+                list(islice(self._iterators.pop(), _MOST_ITEMS))
         if failed and not self._was_cut_off and not isinstance(failed.error, OutOfSteps):
             raise Unusable(f"the reference fails its own tests, at `{failed.statement}` ({describe(failed.error)})")
 
@@ -110,7 +145,10 @@ class Recording:
             return function(*args, **kwargs)
         self.is_within_call, probes, arguments = True, self._probes, None
         try:
-            arguments = decode(encode((args, kwargs)))
+            stored = tuple(map(_stored, args)), {name: _stored(value) for name, value in kwargs.items()}
+            arguments = decode(encode(stored, as_input=True))
+            args = tuple(map(self._noting, args, arguments[0]))
+            kwargs = {name: self._noting(value, arguments[1][name]) for name, value in kwargs.items()}
         except NotPlain as error:
             self.not_plain = str(error)
             others = (one for one in (*args, *kwargs.values()) if not is_plain(one))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from ..values.types import order_of
 from .shape import SEEDS, Fact, SearchRandom, Shape, Span
 
 _LONGEST_MADE = 1000
@@ -19,7 +20,7 @@ def items_of(value: Any) -> list[Any]:
 
 def is_ascending(value: Any) -> bool:
     try:
-        return list(value) == sorted(value)
+        return list(value) == sorted(value, key=order_of)
     except TypeError:
         return False
 
@@ -71,7 +72,7 @@ class Collections(Shape):
             items[:] = items[min(at, other) : max(at, other) + rng.below(2)]
         elif choice < 0.92:
             with suppress(TypeError):
-                items.sort(reverse=choice < 0.9)
+                items.sort(key=order_of, reverse=choice < 0.9)
         elif choice < 0.935:
             items[at:] = items[: at + rng.below(2)][::-1]
         elif choice < 0.96:
@@ -100,7 +101,7 @@ class Collections(Shape):
             items = list({repr(item): item for item in items}.values())
         if self.ascending:
             with suppress(TypeError):
-                items.sort()
+                items.sort(key=order_of)
         return items if self.kind is list else self.kind(items)
 
     def admits(self, value: Any) -> bool:

@@ -44,7 +44,7 @@ class Options:
         binder, hint = Binder(hints), hints.of.get(name, Any)
         listed = [one for one in self._usage.keywords(name) if binder.fits(one, hint)]
         with suppress(NotPlain):
-            listed.insert(0, decode(encode(default)))
+            listed.insert(0, decode(encode(default, as_input=True)))
         hinted = [] if Any in hints.members(hint) else mild_examples(hints, hint)
         if not hinted and (default is None or not listed):
             # Nothing vouches for any other value, so the likeliest ones make edge tests.

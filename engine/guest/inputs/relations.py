@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from itertools import combinations
 from typing import Any
 
+from ..values.types import TAG, data_of, length_of, order_of, retagged, tag_of
 from .containers import Collections
 from .shape import SearchRandom, Shape
 
 _SIZED = (list, tuple, str)
+_MOMENTS, _TABLES = ("date", "datetime", "time", "timestamp"), ("array", "series", "frame")
 _EVIDENCE = 2
 
 
@@ -85,10 +88,48 @@ class NoGreater(Relation):
         values[self.first], values[self.second] = values[self.second], values[self.first]
 
 
+class NoLater(NoGreater):
+    """One date or time is no later than the other."""
+
+    def holds(self, values: Any) -> bool:
+        try:
+            return bool(order_of(values[self.first]) <= order_of(values[self.second]))
+        except TypeError:  # One has a zone, and the other has none.
+            return False
+
+
+class SameRows(Relation):
+    """Two arrays, series or frames are of one length."""
+
+    text = "len({0}) == len({1})"
+
+    def holds(self, values: Any) -> bool:
+        return length_of(values[self.first]) == length_of(values[self.second])
+
+    def repair(self, values: list[Any], shapes: list[Shape], rng: SearchRandom) -> None:
+        at, other = rng.pick(((self.first, self.second), (self.second, self.first)))
+        if resized := getattr(getattr(shapes[at], "data", None), "resized", None):
+            values[at] = retagged(values[at], resized(data_of(values[at]), length_of(values[other]), rng))
+
+
+def _between_tagged(seeds: list[tuple[Any, ...]]) -> list[Relation]:
+    """One seed is enough, since such arguments are seldom in order or of one length by chance."""
+    found: list[Relation] = []
+    for tags, relation in ((_MOMENTS, NoLater), (_TABLES, SameRows)):
+        places = [
+            at for at in range(len(seeds[0])) if all(tag_of(seed[at]).removeprefix(TAG) in tags for seed in seeds)
+        ]
+        for first, second in combinations(places, 2):
+            options = (relation(first, second), relation(second, first))
+            found += [option for option in options if all(map(option.holds, seeds))][:1]
+    return found
+
+
 def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
     """In the order in which to repair them: lengths first, then the numbers that depend on them."""
+    found = _between_tagged(seeds)
     if len(seeds) < _EVIDENCE:
-        return []
+        return found
     places = range(len(seeds[0]))
     sized = [at for at in places if all(type(seed[at]) in _SIZED for seed in seeds)]
     ints = [at for at in places if all(type(seed[at]) is int for seed in seeds)]
@@ -96,7 +137,6 @@ def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
     def first_that_holds(options: list[Relation]) -> list[Relation]:
         return [option for option in options if all(map(option.holds, seeds))][:1]
 
-    found: list[Relation] = []
     gaps = (0, 1, -1) if len(seeds) > _EVIDENCE and all(type(seeds[0][at]) is list for at in sized) else (0,)
     for at in sized:
         if any(len(seed[at]) > 1 for seed in seeds):

@@ -61,7 +61,7 @@ def encode(value: Any, limit: int = MAX_CHARS, *, as_input: bool = False) -> str
 def is_plain(value: Any) -> bool:
     """Whether the value can be written as a literal."""
     try:
-        return bool(encode(value))
+        return bool(encode(value, as_input=True))
     except NotPlain:
         return False
 

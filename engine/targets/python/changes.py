@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from fuzzeval.engine.guest.loading import Function
 
 _CHANGING_METHODS = re.compile(
-    r"append(left)?|extend(left)?|insert|remove|pop(left|item)?|clear|sort|reverse|add|discard|setdefault|\w*update"
+    r"append(left)?|extend(left)?|insert|remove|pop(left|item)?|clear|sort|reverse|add|discard|setdefault|rotate|fill|\w*update"
 )
 _CHANGING_FUNCTIONS = ("shuffle", "heapify", "heappush", "heappop", "heapreplace", "insort", "insort_left")
 
@@ -30,7 +30,9 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 def root_name(node: ast.AST) -> str:
     """The variable that an expression such as `grid[0][1]` or `table.items()` is a part of."""
     while True:
-        if isinstance(node, ast.Subscript) and not (isinstance(node.slice, ast.Slice) and is_read(node)):
+        if (isinstance(node, ast.Subscript) and not (isinstance(node.slice, ast.Slice) and is_read(node))) or (
+            isinstance(node, ast.Attribute) and node.attr in ("loc", "iloc", "at", "iat")
+        ):
             node = node.value
         elif isinstance(node, ast.Call) and name_called(node) in ("values", "items", "get", "setdefault"):
             node = getattr(node.func, "value", node.func)
@@ -57,6 +59,8 @@ def changed_names(function: Function, others: dict[str, Function]) -> set[str]:
             source, targets = (node.value, node.targets) if isinstance(node, ast.Assign) else (node.iter, [node.target])
             names = (one for target in targets for one in ast.walk(target) if isinstance(one, ast.Name))
             parts_of += [(name.id, root_name(source)) for name in names if not is_read(name)]
+        elif isinstance(node, ast.Call) and "inplace=True" in map(ast.unparse, node.keywords):
+            changed.add(root_name(getattr(node.func, "value", node.func)))
         elif isinstance(node, ast.Call):
             name = name_called(node)
             if callee := others.get(name):

@@ -17,7 +17,11 @@ from fuzzeval.engine.targets.python.uses import ORDER_BLIND
 
 _COPIES = ("list", "tuple", "dict", *ORDER_BLIND)
 _DICTS = ("dict", "OrderedDict", "defaultdict")
+_ARRAY_EQUALITIES = ("array_equal", "allclose", "assert_allclose", "assert_array_equal", "assert_array_almost_equal")
+_FRAME_EQUALITIES = ("equals", "assert_frame_equal", "assert_series_equal")
 _EQUALITIES = (
+    *_ARRAY_EQUALITIES,
+    *_FRAME_EQUALITIES,
     "assertEqual",
     "assertListEqual",
     "assertDictEqual",
@@ -44,6 +48,8 @@ _orders_a_dict = re.compile(
     r"|\bkeys\b[^.\n]{0,30}\b(?:sorted|ordered|in (?:\w+ ){0,2}order)\b|\b(?:insertion|key) order\b"
     r"|\border of (?:\w+ )?keys\b|\b(?:ordered|sorted) dict"
 )
+_needs_an_array = re.compile(r"\bndarray\b|\.(?:tolist|shape|dtype|ndim|size)\b|strict=True").search
+_speaks_of_sorting = re.compile(r"(?i)\b(?:sort(?:s|ed|ing)?|(?:a|de)scending|reorder\w*)\b").search
 
 
 class Inferred(NamedTuple):
@@ -73,12 +79,15 @@ def infer_parts(task: Task, tests: ast.Module) -> Inferred:
     why_printed, exceptions, why_order = evidence.printed(), evidence.exceptions, evidence.dict_order()
     leading = bool(names) and evidence.counts_leading_items()
     which = f"the first items of {', '.join(names)}" if leading else ", ".join(names)
-    only_items = evidence.reads_only_items()
+    only_items, as_lists = evidence.reads_only_items(), evidence.takes_lists_for_arrays()
+    why_labels = "" if why_order else evidence.label_order()
     reasons = (
         names and f"{which} must be left as the reference leaves it, since {why_arguments}",
         why_printed and f"printed text counts, since {why_printed}",
         exceptions and f"raising {' or '.join(exceptions)} counts, since the reference does and the task names it",
         why_order and f"a dict's order counts, since {why_order}",
+        why_labels and f"the order of columns and of labelled rows counts, since {why_labels}",
+        as_lists and "a list passes for an array, since the base tests never ask for an array's own members",
         only_items and "only the items count, since the base tests make a list or a tuple of each output",
     )
     parts = Parts(
@@ -86,10 +95,10 @@ def infer_parts(task: Task, tests: ast.Module) -> Inferred:
         leading_items=leading,
         printed=bool(why_printed),
         exceptions=exceptions,
-        dict_order=bool(why_order),
+        dict_order=bool(why_order or why_labels),
         any_value=bool(names or why_printed) and evidence.ignores_value(),
         printed_words=bool(why_printed) and evidence.splits_printed_text(),
-        only_items=only_items,
+        only_items=only_items or as_lists,
     )
     return Inferred(parts, tuple(str(reason) for reason in reasons if reason), bool(names) and evidence.any_order())
 
@@ -286,6 +295,20 @@ class _Evidence:
         parents = [self._parents[node] for node in self._results if not isinstance(self._parents[node], ast.Assign)]
         are_lists = all(name_called(parent) in ("list", "tuple") for parent in parents)
         return bool(parents) and are_lists and not self._gives_a_dict()
+
+    def takes_lists_for_arrays(self) -> bool:
+        tests = self._task.base_tests
+        return any(f"{name}(" in tests for name in _ARRAY_EQUALITIES) and not _needs_an_array(tests)
+
+    def label_order(self) -> str:
+        """Why the order of a frame's columns and labels counts, if it does. It would count for a dict too."""
+        reference, tests = self._task.reference, self._task.base_tests
+        if "pandas" not in reference or self._gives_a_dict() or re.search(r"dict\(|Counter\(", reference):
+            return ""
+        compares_frames = any(f"{name}(" in tests for name in _FRAME_EQUALITIES)
+        if compares_frames and not re.search(r"check_like=True|\.sort_(?:index|values)\(", tests):
+            return "the base tests compare whole frames"
+        return "the statement speaks of sorting" if _speaks_of_sorting(self._statement) else ""
 
     def _outermost_call(self, node: ast.expr) -> ast.expr:
         """From `out.getvalue()` to the whole of `out.getvalue().strip()`."""

@@ -182,10 +182,20 @@ def test_a_time_that_the_clocks_skip_is_not_core():
     assert not domain.admits(plain((datetime(2021, 3, 14, 2, 30, tzinfo=NEW_YORK),)))
 
 
+def test_dates_stay_in_the_order_that_the_seeds_show():
+    assert all(start <= end for start, end in core_objects((date(2021, 5, 17), date(2021, 6, 1)), count=200))
+
+
 def test_a_matrix_keeps_what_holds_of_every_seed():
     matrices = [matrix for (matrix,) in core_objects((np.array([[2, 1], [1, 3]]),), count=200)]
     assert len({matrix.shape for matrix in matrices}) > 1
     assert all((matrix == matrix.T).all() and abs(np.linalg.det(matrix)) > 0.5 for matrix in matrices)
+
+
+def test_arrays_of_one_length_stay_so():
+    pairs = core_objects((np.array([1, 2, 3]), np.array([4, 5, 6])), (np.array([1, 2]), np.array([0, 5])), count=200)
+    assert len({len(one) for one, _ in pairs}) > 3
+    assert all(len(one) == len(other) for one, other in pairs)
 
 
 def test_a_frame_keeps_its_columns_and_its_distinct_ids():

@@ -55,7 +55,7 @@ def plain_examples(hints: Hints, hint: Any) -> list[Any]:
     texts: dict[str, None] = {}
     for variant in range(VARIANTS):
         with suppress(NoExample, NotPlain):
-            texts[encode(example(hints, hint, variant))] = None
+            texts[encode(example(hints, hint, variant), as_input=True)] = None
     return list(map(decode, texts))
 
 

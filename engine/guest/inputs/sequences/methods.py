@@ -114,7 +114,7 @@ class ClassInterface:
         steps: dict[str, Step] = {}
         for args, kwargs in calls:
             with suppress(NotPlain):
-                text = encode((name, args, kwargs) if kwargs else (name, args))
+                text = encode((name, args, kwargs) if kwargs else (name, args), as_input=True)
                 steps[text] = decode(text)
         return list(steps.values())
 

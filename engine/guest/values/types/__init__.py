@@ -8,12 +8,14 @@ It becomes an object only in the process that makes the call.
 from __future__ import annotations
 
 from importlib import import_module
+from types import SimpleNamespace
 from typing import Any
 
 from .base import Example, ValueType
 from .library import MALFORMED, Strictness
 
 TAG = "$type:"
+_STRICT = SimpleNamespace(only_items=False, dict_order=True)
 
 # By the name that follows the tag. "module:NAME" is an object in a module that holds several types.
 # The first type that takes a value, a hint or an expression has it.
@@ -99,6 +101,18 @@ def length_of(value: Any) -> int | None:
     """The number of items in a tagged value. None unless it is a collection."""
     length = getattr(VALUE_TYPES.get(tag_of(value)), "length", None)
     return length(data_of(value)) if length else None
+
+
+def is_inexact(text: str) -> bool:
+    """Whether the text holds a value whose object has more to it than its data, which base tests may look at."""
+    return TAG in text and any(
+        f"'{tag}'" in text for tag, one in VALUE_TYPES.items() if getattr(one, "is_inexact", False)
+    )
+
+
+def order_of(value: Any) -> Any:
+    """What a value is sorted by, since a tagged one has no order of its own."""
+    return comparable(value, _STRICT) if type(value) is dict else value
 
 
 def with_objects(value: Any, module: dict[str, Any]) -> Any:

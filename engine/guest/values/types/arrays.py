@@ -57,6 +57,8 @@ class ComparedArray(Items):
 
 
 class _Array:
+    is_inexact = True  # The data lacks its subclass, and the memory that it shares.
+
     def to_plain(self, value: Any) -> Any:
         if not is_a(value, "numpy", "ndarray"):
             return None

@@ -25,6 +25,7 @@ class ValueType(Protocol):
     It may have more. `smaller(data, smaller)` yields simpler data, where the usual way would break it.
     `length(data)` counts the items of a collection. `compared(data, strictness)` gives what is compared in the data's
     place, where different data can be the same answer. If `only_in_inputs` is true, no output is written as this type.
+    If `is_inexact` is true, base tests that pass or get such a value run in the program's process.
     """
 
     def to_plain(self, value: object) -> Any:

@@ -35,6 +35,7 @@ class _Copied:
 
     def __init__(self, kind: Any, plain: type) -> None:
         self._kind, self._plain = kind, plain
+        self.is_inexact = kind is bytearray  # After a call it is written as bytes.
 
     def to_plain(self, value: Any) -> Any:
         if type(value) is not self._kind:

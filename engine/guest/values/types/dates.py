@@ -111,6 +111,7 @@ class _Moment:
     def __init__(self, kind: Any, *examples: Any) -> None:
         self._kind, self._examples = kind, list(examples)
         self.has_day, self.has_clock = kind is not time, kind is not date
+        self.is_inexact = self.has_clock  # Its zone may be of another library.
 
     def to_plain(self, value: object) -> Any:
         kind = self._kind

@@ -64,6 +64,8 @@ def _column(dtype: Any, cells: Any) -> Any:
 
 
 class _Table:
+    is_inexact = True  # The data lacks the frequency of its index, and which missing value a cell holds.
+
     def __init__(self, name: str) -> None:
         self._name = name
 
@@ -307,6 +309,8 @@ class _Tables(Described):
 
 class _Timestamp:
     """Written and compared as the datetime that it is, to the microsecond."""
+
+    is_inexact = True
 
     def to_plain(self, value: Any) -> Any:
         if issubclass(type(value), datetime) and type(value).__name__ == "NaTType":
