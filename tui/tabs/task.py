@@ -10,6 +10,7 @@ from textual import on
 from textual.app import ComposeResult
 from textual.timer import Timer
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.suite import OracleKind, Status, Suite
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.engine.targets.failures import shown_text
@@ -161,8 +162,8 @@ class TaskTab(DecidingTab):
         if detail is not self.detail or self.at != self._listed_at:
             self._list(detail)
         trail = detail.suite.trail
-        if self._sought:
-            found = (number for number, entry in enumerate(trail.corpus, 1) if entry.input == self._sought)
+        if sought := readable(self._sought):
+            found = (number for number, entry in enumerate(trail.corpus, 1) if readable(entry.input) == sought)
             self.corpus.select(next(found, 0), unfilter=True)
             self._sought = ""
         self.summary.show(lambda width: summary_lines(detail, snapshot.notes, self.view, width))

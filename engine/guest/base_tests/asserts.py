@@ -23,11 +23,14 @@ from ..values.outcomes import (
 )
 from ..values.results import is_unfinished
 from ..values.signature import Input, Signature
-from ..values.types import is_inexact, with_objects
+from ..values.types import TAG, is_inexact, tag_of, with_objects
+from ..values.types.classes import state_of
 from ..values.types.iterators import AS_RESULT
 from .names import Globals
 from .running import Space, TestCode
 from .script import names_for_program
+
+_WITH_ATTRIBUTES = (f"{TAG}linked", f"{TAG}tree", f"{TAG}object")
 
 
 class _Thing:
@@ -62,10 +65,24 @@ def _was_cut(value: Any) -> bool:
     return type(value) in (list, tuple) and any(map(_was_cut, value))
 
 
-def _write_back(argument: Any, changed: Any) -> None:
+def _write_back(argument: Any, plain: Any, names: Space) -> None:
+    """Make the tests' own argument as the program left its copy."""
+    changed = with_objects(plain, names)
     if type(argument) is type(changed) and type(argument) in (list, dict, set):
         argument.clear()
         (argument.extend if type(argument) is list else argument.update)(changed)
+    elif isinstance(argument, dict) and type(changed) is dict:  # A subclass comes back as its plain type.
+        argument.clear()
+        for key, held in changed.items():
+            argument[key] = held
+    elif type(argument) is deque and type(changed) is deque:
+        argument.clear()
+        argument.extend(changed)
+    elif tag_of(plain) in _WITH_ATTRIBUTES:
+        before = state_of(argument)
+        for name, held in state_of(changed).items():
+            if type(held) not in (int, str, tuple) or before.get(name) != held:  # An equal one may be an IntEnum.
+                object.__setattr__(argument, name, held)
 
 
 class BaseTests:
@@ -130,7 +147,7 @@ class BaseTests:
             try:
                 texts = self._given(args, kwargs).texts()
                 arguments = self._given(args, kwargs).split()
-                before = freeze(arguments)
+                before = freeze(Input.read(*texts).split() if TAG in "".join(texts) else arguments)
             except (NotPlain, ValueError):
                 needs_objects = True
                 return function(*args, **kwargs)
@@ -152,8 +169,23 @@ class BaseTests:
         if not failed and not needs_objects:
             # If even the reference's own answers do not pass, the tests look at more than plain data can carry.
             answers = [((text, kwargs), said) for text, kwargs, said, _ in calls]
-            needs_objects = bool(self.judge(answers, lambda _: None)["fault"])
+            needs_objects = bool(self.judge(answers, lambda _: None)["fault"]) or not self._are_rebuilt(answers, mark)
         return calls, f"the reference fails its own tests, at {failed}" if failed else "", needs_objects
+
+    def _are_rebuilt(self, answers: list[tuple[Texts, str]], mark: Callable[[bytes], None]) -> bool:
+        """Whether objects that are made from their data get the same answers as the tests' own objects did."""
+        function: Any = bind(self._space, self._entry_point)
+        for texts, said in answers:
+            if TAG in "".join(texts):
+                mark(b"")
+                try:
+                    args, kwargs = with_objects(Input.read(*texts).split(), self._space)
+                    text = answer(function(*args, **kwargs), whole=True)
+                except Exception as error:
+                    text = raised(error)
+                if text != said.partition("\n")[0]:
+                    return False
+        return True
 
     def judge(self, known: list[tuple[Texts, str]], ask: Callable[[Texts], str | None]) -> Judged:
         """Run the tests with the entry point a proxy. Calls that are not known already are put to the candidate."""
@@ -179,11 +211,15 @@ class BaseTests:
                 needs_objects = True
                 raise _Unanswerable
             last[:] = (*texts, text)
-            if changed:
-                after = with_objects(decode(changed), names)
-                for place, argument in changeable(*self._given(args, kwargs).split()).items():
-                    _write_back(argument, after.get(place))
-            return with_objects(_revived(text), {**names, AS_RESULT: True} if ITERATOR in text else names)
+            output = _revived(text)
+            try:
+                after = decode(changed) if changed else {}
+                for place, argument in changeable(*self._given(args, kwargs).split()).items() if after else ():
+                    _write_back(argument, after.get(place), names)
+                return with_objects(output, {**names, AS_RESULT: True} if ITERATOR in text else names)
+            except Exception:  # The program's objects do not fit the reference's classes.
+                needs_objects = True
+                raise _Unanswerable from None
 
         fault = str(self._tests.run_apart(names, proxy) or "")
         return {"fault": fault, "last_call": last, "needs_objects": needs_objects}

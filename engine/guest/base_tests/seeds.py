@@ -15,6 +15,7 @@ from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import NotPlain
 from ..values.signature import Input, Signature
+from ..values.types.base import SHARED
 from .class_recording import ClassRecording
 from .outside import why_only_base_tests
 from .recording import Recording
@@ -87,6 +88,8 @@ def _without_tests(
     """The examples, else inputs that are made up. Where their types are mere guesses, they are no seeds."""
     if any(not fault_of(probes, example) for example in examples):
         return examples, []
+    if SHARED in not_plain:  # Inputs that are made up would lack the links that the function relies on.
+        raise NoSeeds(f"the base tests pass {not_plain}, which no generated test can; it keeps those tests")
     hints = Hints(probes.function, task["source"])
     is_hinted = all(one.name in hints.of for one in hints.signature.required)
     # No guess can stand for an object of some other class.

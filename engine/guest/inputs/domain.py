@@ -13,14 +13,16 @@ from typing import Any, NamedTuple
 
 from ..values.literals import encode
 from ..values.signature import Input, Signature
+from ..values.types import items_in, tag_of
 from .aim import aim
 from .containers import items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
 from .infer import shape_of
+from .node_rules import node_rules
 from .numbers import Ints
 from .relations import Relation, SameLength, relations_of
-from .shape import CONTRACT, DECISION, REFERENCE, SEEDS, Fact, SearchRandom, Shape, Span
+from .shape import CONTRACT, DECISION, REFERENCE, Fact, SearchRandom, Shape, Span
 from .wording import apply_wording
 
 Values = tuple[Any, ...]
@@ -84,6 +86,7 @@ class Domain:
                 if isinstance(shape, Ints) and shape.span.low == 1:
                     shape.span.state(REFERENCE, 0, firm=False)
             apply_wording(named, signature.hints(), context.prompt, context.blind_spots)
+            self.relations += node_rules(self.names, self.shapes, seeds, context.prompt)
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 
@@ -133,7 +136,7 @@ class Domain:
         for name, shape in zip(self.names, self.shapes, strict=True):
             yield from shape.facts(name)
         for tie in self.relations:
-            yield self.names[tie.first], tie.text.format(self.names[tie.first], self.names[tie.second]), SEEDS
+            yield self.names[tie.first], tie.text.format(self.names[tie.first], self.names[tie.second]), tie.origin
 
     def has_types(self, values: Values) -> bool:
         """Whether each value has a type that its place can hold, as the other methods require."""
@@ -148,6 +151,8 @@ class Domain:
         return self.is_sure and (not self.relations or all(relation.holds(values) for relation in self.relations))
 
     def tolerates(self, values: Values) -> bool:
+        if any(relation.is_firm and not relation.holds(values) for relation in self.relations):
+            return False
         return all(shape.tolerates(value) for shape, value in zip(self.shapes, values, strict=True))
 
     def ordinary(self, values: Values) -> bool:
@@ -215,6 +220,10 @@ class Domain:
         if kind is str and type(other) is str and rng.roll() < 0.6:
             start = rng.below(len(other))
             other = other[start : start + 1 + rng.below(len(value) + 1)]
+        elif tag_of(other):
+            if tag_of(value) == tag_of(other) and shape.has_type(other):
+                return other
+            other = rng.pick(items_in(other) or [None])
         elif kind is not type(other) and type(other) in (list, tuple, set, frozenset, dict) and other:
             other = rng.pick(items_of(other))
         if _same_layout(value, other) and (rng.wide or shape.admits(other)):

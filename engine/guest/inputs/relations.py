@@ -7,7 +7,7 @@ from typing import Any
 
 from ..values.types import TAG, data_of, length_of, order_of, retagged, tag_of
 from .containers import Collections
-from .shape import SearchRandom, Shape
+from .shape import SEEDS, SearchRandom, Shape, size_of
 
 _SIZED = (list, tuple, str)
 _MOMENTS, _TABLES = ("date", "datetime", "time", "timestamp"), ("array", "series", "frame")
@@ -18,6 +18,7 @@ class Relation:
     """A rule between two arguments, which can be checked and repaired."""
 
     text = ""  # with a slot for each argument's name
+    origin, is_firm = SEEDS, False  # An input that breaks a firm rule is no test at all.
 
     def __init__(self, first: int, second: int) -> None:
         self.first, self.second = first, second
@@ -35,10 +36,10 @@ class IsLength(Relation):
     text = "{0} == len({1})"
 
     def holds(self, values: Any) -> bool:
-        return bool(values[self.first] == len(values[self.second]))
+        return bool(values[self.first] == size_of(values[self.second]))
 
     def repair(self, values: list[Any], shapes: list[Shape], rng: SearchRandom) -> None:
-        values[self.first] = len(values[self.second])
+        values[self.first] = size_of(values[self.second])
 
 
 class WithinLength(Relation):
@@ -50,10 +51,10 @@ class WithinLength(Relation):
         self.text = "0 <= {0} <= len({1})" if inclusive else "0 <= {0} < len({1})"
 
     def holds(self, values: Any) -> bool:
-        return bool(0 <= values[self.first] < len(values[self.second]) + self._offset)
+        return bool(0 <= values[self.first] < size_of(values[self.second]) + self._offset)
 
     def repair(self, values: list[Any], shapes: list[Shape], rng: SearchRandom) -> None:
-        values[self.first] = rng.below(len(values[self.second])) + self._offset
+        values[self.first] = rng.below(int(size_of(values[self.second]))) + self._offset
 
 
 class SameLength(Relation):
@@ -132,6 +133,7 @@ def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
         return found
     places = range(len(seeds[0]))
     sized = [at for at in places if all(type(seed[at]) in _SIZED for seed in seeds)]
+    counted = sized + [at for at in places if all(length_of(seed[at]) is not None for seed in seeds)]
     ints = [at for at in places if all(type(seed[at]) is int for seed in seeds)]
 
     def first_that_holds(options: list[Relation]) -> list[Relation]:
@@ -142,8 +144,8 @@ def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
         if any(len(seed[at]) > 1 for seed in seeds):
             found += first_that_holds([SameLength(other, at, more) for more in gaps for other in sized if other < at])
     for at in ints:
-        options: list[Relation] = [IsLength(at, other) for other in sized]
-        options += [WithinLength(at, other, inclusive=inclusive) for inclusive in (False, True) for other in sized]
+        options: list[Relation] = [IsLength(at, other) for other in counted]
+        options += [WithinLength(at, other, inclusive=inclusive) for inclusive in (False, True) for other in counted]
         found += first_that_holds(options)
     free = [at for at in ints if not any(isinstance(tie, IsLength) and tie.first == at for tie in found)]
     if len(free) == 2 and len(seeds) > _EVIDENCE:

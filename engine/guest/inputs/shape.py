@@ -104,7 +104,7 @@ class Tagged(Shape):
         return self.has_type(value) and self.data.admits(data_of(value))
 
     def tolerates(self, value: Any) -> bool:
-        return not self.has_type(value) or self.data.tolerates(data_of(value))
+        return tag_of(value) != self.tag or (self.has_type(value) and self.data.tolerates(data_of(value)))
 
     def ordinary(self, value: Any) -> bool:
         return not self.has_type(value) or self.data.ordinary(data_of(value))

@@ -17,10 +17,11 @@ from collections.abc import Iterable
 from itertools import accumulate
 from typing import Any
 
-from .types import tagged
+from .types import tagged, tagged_argument
 from .types.base import NotPlain as NotPlain
 
 MAX_DEPTH = 90  # Python's parser refuses literals nested much deeper than 100.
+_SHALLOW = 4  # A part this near the top may be checked for depth by itself.
 MAX_CHARS = 1 << 24
 _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert to and from decimal text.
 
@@ -110,13 +111,14 @@ class _Writer:
     def __init__(self, limit: int, as_input: bool = False) -> None:
         self.limit = self.room = limit
         self._as_input = as_input
+        self._seen: set[int] = set()
         self._key_of = ""  # the type of the set item or the key that is being written
 
     def write(self, value: Any, depth: int) -> str:
         if depth > MAX_DEPTH:
             raise NotPlain("a value that contains itself or is nested too deeply")
         kind = type(value)
-        if self._as_input and kind not in _PLAIN and (plain := tagged(value, as_input=True)):
+        if self._as_input and kind not in _PLAIN and (plain := tagged_argument(value, self._seen)):
             return self._tagged(plain, depth)
         text = _scalar(value, kind)
         self.room -= 1 if text is None else len(text)
@@ -134,7 +136,12 @@ class _Writer:
         return text
 
     def _tagged(self, plain: dict[str, Any], depth: int) -> str:
-        return self.write(next(iter(plain.items())) if self._key_of else plain, depth)
+        if self._key_of:
+            return self.write(next(iter(plain.items())), depth)
+        if depth > _SHALLOW or (text := _trusted_repr(plain, self.limit)) is None:
+            return self.write(plain, depth)
+        self.room -= len(text)
+        return text
 
     def _container(self, value: Any, kind: type, depth: int) -> str:
         if self._key_of and issubclass(kind, list | dict | set):
@@ -156,7 +163,7 @@ class _Writer:
             if issubclass(kind, numpy.datetime64 | numpy.timedelta64):  # At the unit of ns, the item would be an int.
                 value = value.astype(value.dtype.name.replace("[ns]", "[us]"))
             return self.write(numpy.generic.item(value), depth)
-        if plain := tagged(value):
+        if not self._as_input and (plain := tagged(value)):
             return self._tagged(plain, depth)
         raise NotPlain(f"a {kind.__name__} object")
 

@@ -21,6 +21,8 @@ _SMALLEST_DIFFERENCE_SEEN = 1e-3  # as a share of a usual output, where outputs 
 # What an iterator gave is a dict with this one key. One that has this many items may have had more.
 ITERATOR, MOST_ITEMS = "$type:iterator", 200
 
+_OBJECT = "$type:object"  # the one key of a dict that holds a class's name and an instance's fields
+
 _is_number = re.compile(r"[-+]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
 _NUMBERS = (bool, int, float, complex)
 _EXACT_NUMBERS = (Decimal, Rational, float)
@@ -141,6 +143,8 @@ def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> boo
         return _same_items(expected, actual, tolerance)
     if is_iterator(expected):  # A program may as well give a list.
         return same(*as_items(expected, actual), tolerance)
+    if _is_object(expected) and _is_object(actual):
+        return _same_object(expected[_OBJECT], actual[_OBJECT], tolerance)
     if isinstance(expected, dict) and isinstance(actual, dict):
         if expected.keys() != actual.keys():  # They may still differ only as floats may.
             floats = not all(isinstance(key, (int, str)) for key in expected)
@@ -168,6 +172,20 @@ def _close_exact(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
         return bool(abs(one - other) <= _DECIMAL_ROUNDING * max(abs(one), 1))
     except (ArithmeticError, ValueError):
         return False
+
+
+def _is_object(value: Any) -> bool:
+    return type(value) is dict and len(value) == 1 and _OBJECT in value
+
+
+def _same_object(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
+    """A program's class may have more attributes than the reference's, or the same number under other names."""
+    try:
+        (name, wanted), (other, given) = ((one[0], dict(one[1])) for one in (expected, actual))
+    except (TypeError, ValueError, LookupError):
+        return False
+    held = [given[key] for key in wanted] if wanted.keys() <= given.keys() else list(given.values())
+    return bool(name == other) and same(list(wanted.values()), held, tolerance)
 
 
 def _close(expected: complex, actual: complex, tolerance: Tolerance) -> bool:

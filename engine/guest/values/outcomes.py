@@ -230,7 +230,10 @@ def changeable(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[int | str,
 
 def with_arguments(text: str, before: bytes, after: Any) -> str:
     """Add the arguments on a second line if the call changed them, since base tests may look at them again."""
+    with suppress(ValueError):  # marshal refuses objects, which are then taken to have changed.
+        if marshal.dumps(after, 2) == before:
+            return text
     try:
-        return text if marshal.dumps(after, 2) == before else f"{text}\n{encode(changeable(*after))}"
+        return f"{text}\n{encode(changeable(*after))}"
     except ValueError:
         return text

@@ -12,9 +12,11 @@ _MISWRITTEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticErr
 
 
 def readable(literal: str) -> str:
-    """The literal with each tagged value in its readable form. Any other text is given back as it is."""
+    """The literal, or each line of an outcome, with its tagged values in their readable form. Other text is kept."""
     if TAG not in literal:
         return literal
+    if "\n" in literal:
+        return "\n".join(map(readable, literal.split("\n")))
     try:
         return written(decode(literal))
     except ValueError:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import ast
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from fuzzeval.engine.guest.loading import Function
 
@@ -28,11 +28,10 @@ def own_nodes(node: ast.AST) -> Iterator[ast.AST]:
 
 
 def root_name(node: ast.AST) -> str:
-    """The variable that an expression such as `grid[0][1]` or `table.items()` is a part of."""
+    """The variable that an expression such as `grid[0][1]`, `node.left` or `table.items()` is a part of."""
     while True:
-        if (isinstance(node, ast.Subscript) and not (isinstance(node.slice, ast.Slice) and is_read(node))) or (
-            isinstance(node, ast.Attribute) and node.attr in ("loc", "iloc", "at", "iat")
-        ):
+        is_copy = isinstance(getattr(node, "slice", None), ast.Slice) and is_read(node)
+        if isinstance(node, ast.Subscript | ast.Attribute) and not is_copy:
             node = node.value
         elif isinstance(node, ast.Call) and name_called(node) in ("values", "items", "get", "setdefault"):
             node = getattr(node.func, "value", node.func)
@@ -46,12 +45,17 @@ def is_read(node: ast.AST) -> bool:
     return isinstance(getattr(node, "ctx", None), ast.Load)
 
 
+def follows_links(nodes: Iterable[ast.AST]) -> bool:
+    """Whether the code goes through a linked list or a tree."""
+    return any(isinstance(node, ast.Attribute) and node.attr in ("next", "left", "right") for node in nodes)
+
+
 def changed_names(function: Function, others: dict[str, Function]) -> set[str]:
     """The variables whose objects a function may change, itself or through the `others` that it calls."""
     changed: set[str] = set()
     parts_of: list[tuple[str, str]] = []  # a variable, and the one that it was given a part of
     for node in ast.walk(function):
-        if isinstance(node, ast.Subscript) and not is_read(node):
+        if isinstance(node, ast.Subscript | ast.Attribute) and not is_read(node):
             changed.add(root_name(node))
         elif isinstance(node, ast.AugAssign) and isinstance(node.value, ast.List | ast.ListComp | ast.Set | ast.Dict):
             changed.add(root_name(node.target))

@@ -12,7 +12,14 @@ from fuzzeval.engine.guest.loading import Function, definition_of
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
-from fuzzeval.engine.targets.python.changes import changed_names, is_read, name_called, own_nodes, root_name
+from fuzzeval.engine.targets.python.changes import (
+    changed_names,
+    follows_links,
+    is_read,
+    name_called,
+    own_nodes,
+    root_name,
+)
 from fuzzeval.engine.targets.python.uses import ORDER_BLIND
 
 _COPIES = ("list", "tuple", "dict", *ORDER_BLIND)
@@ -31,6 +38,8 @@ _EQUALITIES = (
     "assertCountEqual",
 )
 
+_compares_nodes = re.compile(r"(?i)_?(?:is_?|are_?)?same_?(?:list|tree)s?|(?:list|tree)s?_?(?:are_?)?equal").fullmatch
+_lists_nodes = re.compile(r"(?i)\w*to_?(?:list|array|values)|level_?order").fullmatch
 _in_place = re.compile(r"(?i)\bin[- ]?place\b(?! of\b)|\b(?:modif|mutat)\w+ the (?:given|input|original)\b")
 _describes_in_place = re.compile(
     r"(?i)\b(?:is|are|as) (?:[\w-]+,? ){0,5}in[- ]?place,? (?:[\w-]+,? ){0,3}(?:algorithm|sort|technique)s?\b"
@@ -150,6 +159,7 @@ class _Evidence:
         self.raised = tuple(sorted({name_called(one) or getattr(one, "id", "") for one in raised} - {""}))
         self._prints = any(name_called(node) in ("print", "pprint") or _is_stdout(node) for node in nodes)
         self._returns_nothing = returns_nothing(function)
+        self._follows_links = follows_links(nodes)
         self._tests = list(ast.walk(tests))
         self._parents = {child: node for node in self._tests for child in ast.iter_child_nodes(node)}
         # HumanEval's tests get the function as the parameter of `check`.
@@ -194,13 +204,18 @@ class _Evidence:
     def _is_compared(self, node: ast.AST) -> bool:
         """Whether it, or a copy or part of it, is held equal to something that is not the call's own result."""
         parent = self._parents.get(node)
-        if isinstance(parent, ast.Compare) or name_called(parent) in _EQUALITIES:
+        if (
+            isinstance(parent, ast.Compare)
+            or name_called(parent) in _EQUALITIES
+            or _compares_nodes(name_called(parent))
+        ):
             assert parent is not None
             is_equality = not isinstance(parent, ast.Compare) or isinstance(parent.ops[0], ast.Eq)
             others = (other for other in ast.iter_child_nodes(parent) if other is not node)
             return is_equality and not any(self._holds_a_result(other) for other in others)
         is_part = isinstance(parent, ast.Subscript | ast.Attribute) and parent.value is node
         is_copy = name_called(parent) in _COPIES or getattr(parent, "func", None) is node
+        is_copy = is_copy or bool(_lists_nodes(name_called(parent)))
         return parent is not None and (is_part or is_copy) and self._is_compared(parent)
 
     def _names_given(self, sources: Iterable[ast.AST]) -> set[str]:
@@ -230,7 +245,8 @@ class _Evidence:
             return [], ""
         if self._returns_nothing and (changed or is_in_place or not (self._prints or self.raised)):
             return changed or self.parameters, "the reference returns nothing"
-        if is_in_place and changed:
+        # Where a new head or root is returned, what becomes of the old one depends on the method.
+        if is_in_place and changed and not self._follows_links:
             return changed, "the statement says in place"
         return [], ""
 

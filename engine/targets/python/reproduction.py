@@ -38,6 +38,7 @@ def check(passed):
     from guest.values.literals import decode, freeze
     from guest.values.oracles import Tolerance
     from guest.values.outcomes import Parts, Returned, answer, is_plain, outcomes_agree, raised, read_outcome
+    from guest.values.readable import readable, written
     from guest.values.results import completing
 
     use_prelude(PRELUDE, PACKAGE)
@@ -66,11 +67,11 @@ def check(passed):
         print(f"fails the base test {failed}" if failed else "passes the base tests", flush=True)
         passed.value = not failed
         return
-    print("input   ", repr(ARGS)[:2000], KWARGS or "")
+    print("input   ", written(ARGS)[:2000], written(KWARGS) if KWARGS else "")
     wanted = outcome_of("reference", REFERENCE) if REFERENCE and not EXPECTED else EXPECTED
-    print("expected", wanted[:2000] or "any output", flush=True)
+    print("expected", readable(wanted)[:2000] or "any output", flush=True)
     given = outcome_of("program", PROGRAM)
-    print("actual  ", given[:2000], flush=True)
+    print("actual  ", readable(given)[:2000], flush=True)
     expected, actual = read_outcome(wanted), read_outcome(given)
     if not wanted:
         passed.value = is_plain(actual)
@@ -114,6 +115,7 @@ _SUPPORT_FILES = (
     "__init__",
     "loading",
     "packages",
+    "values/readable",
     "values/shape",
     *(
         f"values/{name}"
@@ -127,8 +129,11 @@ def _support_files(*, for_base_tests: bool) -> dict[str, str]:
     """The part of the `guest` package that calls a function and compares outcomes, by path, for running elsewhere."""
     root, paths = resources.files(guest), [f"{name}.py" for name in _SUPPORT_FILES]
     paths += ["protocols.py"] if for_base_tests else []
-    for folder in (*_SUPPORT_FOLDERS, "base_tests") if for_base_tests else _SUPPORT_FOLDERS:
-        paths += [f"{folder}/{file.name}" for file in root.joinpath(folder).iterdir() if file.name.endswith(".py")]
+    folders = [*_SUPPORT_FOLDERS, *["base_tests"] * for_base_tests]
+    for folder in folders:
+        files = list(root.joinpath(folder).iterdir())
+        paths += [f"{folder}/{file.name}" for file in files if file.name.endswith(".py")]
+        folders += [f"{folder}/{file.name}" for file in files if file.joinpath("__init__.py").is_file()]
     return {f"guest/{path}": root.joinpath(path).read_text("utf-8") for path in sorted(paths)}
 
 

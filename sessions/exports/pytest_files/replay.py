@@ -18,6 +18,7 @@ from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import decode, freeze
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Parts, Returned, is_plain, outcomes_agree, read_outcome, text_of
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.sessions.exports.pytest_files.processes import Broken, Child, Ended, started
 
 HERE = Path(__file__).parent
@@ -137,7 +138,8 @@ class Grader:
             return f"The program {fails}."
         pairs = zip(self._tests, outcomes, strict=True)
         wrong = [
-            f"{self._task['entry_point']}{test[0]}{test[1]}: expected {test[2]}, got {actual}"
+            f"{self._task['entry_point']}{readable(test[0])}{readable(test[1])}: "
+            f"expected {readable(test[2])}, got {readable(actual)}"
             for test, actual in pairs
             if not self._accepts(test, actual)
         ]

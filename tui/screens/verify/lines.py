@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Mapping
 from typing import Any
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
@@ -112,7 +113,7 @@ def evidence_lines(fate: str, outcome: Mapping[str, Any], width: int) -> list[Li
     lines = labelled(" verdict", [[(verdict, f"{tone} bold"), (stage + caught, "muted")]], INDENT)
     lines += field("why", outcome["reason"])
     if given := evidence.pop("input", ""):
-        lines += labelled(" input", value_rows([(given, "bold")], available), INDENT)
+        lines += labelled(" input", value_rows([(readable(given), "bold")], available), INDENT)
     expected, actual = evidence.pop("expected", ""), evidence.pop("actual", "")
     lines += comparison(expected, actual, Verdict.WRONG, width) if actual else field("expected", expected)
     lines += field("from", " · ".join(filter(None, (evidence.pop("expected_from", ""), evidence.pop("quote", "")))))

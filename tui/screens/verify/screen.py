@@ -9,6 +9,7 @@ from typing import Any, ClassVar, NamedTuple
 from textual import on
 from textual.app import ComposeResult
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.sessions.store.queries.examples import ExampleRow, ExampleStore, VerifyProgress
 from fuzzeval.sessions.store.session import Store
@@ -140,7 +141,7 @@ class VerifyScreen(Page):
     def _chosen(self) -> None:
         if (row := self.examples.selected) and row.number == self._described:
             evidence = self.outcome["evidence"]
-            values = {name: evidence.get(name, "") for name in ("input", "expected", "actual")}
+            values = {name: readable(evidence.get(name, "")) for name in ("input", "expected", "actual")}
             notes = {"verdict": row.group.fate, "why": self.outcome["reason"]}
             self.app.push_screen(
                 ValueDialog(f"row {row.number:,}", {**values, "program": self.outcome["program"]}, notes)

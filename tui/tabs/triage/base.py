@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar, Generic, NamedTuple
 from textual import on
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Finding, FindingKind
 from fuzzeval.sessions.store.views import TaskDetail
@@ -159,7 +160,7 @@ class TriageTab(ListingTab["FindingGroup"], Generic[F]):
         """Go to the very input that the user came from, if it is listed."""
         for group in own:
             for place, finding in enumerate(group.findings):
-                if finding.input == sought.input:
+                if readable(finding.input) == readable(sought.input):
                     self.groups.select(_key(group), unfilter=True)
                     self._placed_in, self.place = _key(group), place
                     return

@@ -115,7 +115,9 @@ def _example(hints: Hints, hint: Any, variant: int, depth: int) -> Any:
 
 def _registered(hint: Any, inner: Example) -> list[Any] | None:
     try:
-        return None if isinstance(hint, Unknown) else examples_for(hint, inner)
+        # LeetCode's starter code shows its classes only in a comment.
+        is_unknown = isinstance(hint, Unknown) and hint.__name__ not in ("ListNode", "TreeNode")
+        return None if is_unknown else examples_for(hint, inner)
     except Exception as error:  # It may have run a constructor of the program's.
         raise NoExample(hint) from error
 

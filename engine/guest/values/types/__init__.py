@@ -44,6 +44,10 @@ _MODULES = {
     "series": "frames:SERIES",
     "index": "frames:INDEX",
     "iterator": "iterators",
+    "linked": "nodes:LINKED",
+    "tree": "nodes:TREE",
+    "enum": "objects.enums",
+    "object": "objects",  # It takes any simple class, so it comes last.
 }
 
 
@@ -56,11 +60,19 @@ def _load(place: str) -> Any:
 VALUE_TYPES: dict[str, ValueType] = {TAG + name: _load(place) for name, place in _MODULES.items()}  # by tag
 
 
-def tagged(value: object, *, as_input: bool = False) -> dict[str, Any] | None:
+def tagged(value: object) -> dict[str, Any] | None:
     """The value as plain data. None unless it is of a registered type."""
     for tag, value_type in VALUE_TYPES.items():
-        is_wanted = as_input or not getattr(value_type, "only_in_inputs", False)
-        if is_wanted and (data := value_type.to_plain(value)) is not None:
+        if not getattr(value_type, "only_in_inputs", False) and (data := value_type.to_plain(value)) is not None:
+            return {tag: data}
+    return None
+
+
+def tagged_argument(value: object, seen: set[int]) -> dict[str, Any] | None:
+    """As `tagged`, for a value that will be made again from its data. `seen` is shared by all of one input."""
+    for tag, value_type in VALUE_TYPES.items():
+        own = getattr(value_type, "to_argument", None)
+        if (data := own(value, seen) if own else value_type.to_plain(value)) is not None:
             return {tag: data}
     return None
 
@@ -113,6 +125,12 @@ def is_inexact(text: str) -> bool:
 def order_of(value: Any) -> Any:
     """What a value is sorted by, since a tagged one has no order of its own."""
     return comparable(value, _STRICT) if type(value) is dict else value
+
+
+def items_in(value: Any) -> list[Any]:
+    """The items of a tagged collection. Empty for any other value."""
+    items = getattr(VALUE_TYPES.get(tag_of(value)), "items", None)
+    return items(data_of(value)) if items else []
 
 
 def with_objects(value: Any, module: dict[str, Any]) -> Any:

@@ -14,6 +14,8 @@ Write = Callable[[Any], str]  # writes any plain data as a person would
 Read = Callable[[ast.expr], Any]  # the inverse of Write; raises ValueError
 Smaller = Callable[[Any], Iterator[Any]]  # the usual way to shrink any plain data
 
+SHARED = "is in two places"  # in the message about an object whose identity a copy would lose
+
 
 class NotPlain(ValueError):
     """The value has no literal. The message says which part of it is to blame."""
@@ -22,10 +24,14 @@ class NotPlain(ValueError):
 class ValueType(Protocol):
     """How one type takes part in tests. A module with these functions is one.
 
-    It may have more. `smaller(data, smaller)` yields simpler data, where the usual way would break it.
-    `length(data)` counts the items of a collection. `compared(data, strictness)` gives what is compared in the data's
-    place, where different data can be the same answer. If `only_in_inputs` is true, no output is written as this type.
-    If `is_inexact` is true, base tests that pass or get such a value run in the program's process.
+    It may have more:
+    - `smaller(data, smaller)` yields simpler data, where the usual way would break it.
+    - `length(data)` and `items(data)` are for a collection.
+    - `compared(data, strictness)` gives what is compared in the data's place, where different data is the same answer.
+    - `to_argument(value, seen)` takes the place of `to_plain` for an input, which `from_plain` must give back whole.
+      `seen` holds the ids of the objects that the input already has.
+    - If `only_in_inputs` is true, no output is written as this type.
+    - If `is_inexact` is true, base tests that pass or get such a value run in the program's process.
     """
 
     def to_plain(self, value: object) -> Any:
