@@ -9,8 +9,9 @@ from dataclasses import replace
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.grader import grade_with_libraries, shrink
 from fuzzeval.engine.guest.protocols import Texts
-from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Stopped
+from fuzzeval.engine.guest.values.readable import read_value
 from fuzzeval.engine.jail.remote import RemoteFault, Watch
 from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Verdict
 from fuzzeval.engine.model.task import Tier
@@ -25,8 +26,8 @@ _SHOWN_CHARS = 100_000
 def parse_input(text: str, kwargs: str = "") -> Texts:
     """An input as a person typed it, in its canonical form. A lone argument needs no tuple around it."""
     try:
-        args = decode(text) if text.strip() else ()
-        keywords = decode(kwargs) if kwargs.strip() else {}
+        args = read_value(text) if text.strip() else ()
+        keywords = read_value(kwargs) if kwargs.strip() else {}
         if not isinstance(keywords, dict) or not all(isinstance(name, str) for name in keywords):
             raise ValueError("the keyword arguments are not a dict with string keys")
         return encode(args if isinstance(args, tuple) else (args,)), encode(keywords) if keywords else ""

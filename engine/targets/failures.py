@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.oracles import ITERATOR
 from fuzzeval.engine.guest.values.outcomes import (
     FALSE_OBJECT,
@@ -15,6 +15,8 @@ from fuzzeval.engine.guest.values.outcomes import (
     Stopped,
     read_outcome,
 )
+from fuzzeval.engine.guest.values.readable import readable, written
+from fuzzeval.engine.guest.values.types import TAG
 from fuzzeval.engine.model.grade import Failure, Grade, Verdict
 from fuzzeval.engine.targets.cases import Case
 
@@ -62,13 +64,14 @@ def shown(outcome: Outcome | None, limit: int = _SHOWN_CHARS) -> str:
 
 def shown_text(text: str) -> str:
     """As `shown`, for a test's `output`, at its whole length."""
-    return shown(read_outcome(text), len(text) + _SHOWN_CHARS) if "\n" in text or text.startswith(RAISED) else text
+    is_literal = "\n" not in text and TAG not in text and not text.startswith(RAISED)
+    return text if is_literal else shown(read_outcome(text), 2 * len(text) + _SHOWN_CHARS)
 
 
 def _arguments_in_words(literal: str) -> str:
     try:
         after = decode(literal).items()
-        return " and ".join(f"argument {at + 1 if type(at) is int else at} as {encode(value)}" for at, value in after)
+        return " and ".join(f"argument {at + 1 if type(at) is int else at} as {written(value)}" for at, value in after)
     except (ValueError, AttributeError):
         return f"its arguments as {literal}"
 
@@ -76,10 +79,10 @@ def _arguments_in_words(literal: str) -> str:
 def _value_in_words(value: str) -> str:
     mark, rest = value[:1], value[1:]
     if value.startswith(_ITERATOR_START):
-        return f"an iterator of {value.removeprefix(_ITERATOR_START)[:-1]}"
+        return f"an iterator of {readable(value.removeprefix(_ITERATOR_START)[:-1])}"
     if mark == LARGE:
         return f"a very large value (digest {rest[:8]})"
-    return rest if mark in (TRUE_OBJECT, FALSE_OBJECT) else value
+    return rest if mark in (TRUE_OBJECT, FALSE_OBJECT) else readable(value)
 
 
 def failure_of(case: Case, outcome: Outcome, limit: int = _SHOWN_CHARS) -> Failure:

@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.guest.values.literals import encode
+from fuzzeval.engine.guest.values.readable import read_value, readable
 from fuzzeval.engine.model.decision import PARTS, UNDECIDED, Decision
 from fuzzeval.engine.source.python import syntax_fault
 
@@ -99,7 +102,16 @@ def _pin(written: object) -> Pin:
 
 
 def _written_pins(pins: tuple[Pin, ...]) -> list[Any]:
-    return [{"input": arguments, "kwargs": kwargs} if kwargs else arguments for arguments, kwargs in pins]
+    texts = (map(_editable, pin) for pin in pins)
+    return [{"input": arguments, "kwargs": kwargs} if kwargs else arguments for arguments, kwargs in texts]
+
+
+def _editable(literal: str) -> str:
+    """Its readable form, unless that would be read back as another text."""
+    with suppress(ValueError):
+        if (text := readable(literal)) != literal and encode(read_value(text)) == literal:
+            return text
+    return literal
 
 
 # One for each field of Decision.

@@ -95,6 +95,8 @@ def _row(detail: TaskDetail, exported: Exported) -> dict[str, Any] | None:
             exported.leave_out_test("whose output holds NaN, on which EvalPlus would fail the reference itself")
         elif TAG in test.input:
             exported.leave_out_test("whose input is an object, such as a date")
+        elif any(f"'{TAG}{name}'" in test.output for name in ("linked", "tree", "object", "enum")):
+            exported.leave_out_test("whose output is of the program's own class, which EvalPlus cannot compare")
         elif (args := evalplus_inputs.as_json(task_id, test.input)) is None:
             exported.leave_out_test(_NOT_JSON)
         else:

@@ -9,6 +9,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from fuzzeval.engine.grade.scores import Estimate, compare
+from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, ReportTable, shortened
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, AuditTally, Safety
 from fuzzeval.sessions.samples.scoring import Scores, ScoreTally, standards_of, with_interval
@@ -181,7 +182,7 @@ def _counterexample(store: Store, grades: Grades, task_id: str) -> Iterator[Part
     )
     assert row.grade is not None
     if failure := row.grade.failure:
-        given = f"{failure.input} {failure.kwargs}".rstrip()
+        given = readable_input(failure.input, failure.kwargs)
         yield Code(f"input     {given[:_MOST_CHARS]}\nexpected  {failure.expected}\nactual    {failure.actual}")
     yield Paragraph(f"Sample {row.number} of {row.model} {row.grade.detail}:", aside=True)
     yield Code(grades.detail(row.id).program[:_MOST_CHARS])

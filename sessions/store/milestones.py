@@ -6,6 +6,7 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Iterator
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.suite import Status, Suite, Trail, arc_text
 from fuzzeval.sessions.store.views import Event, EventKind
 
@@ -40,4 +41,5 @@ def growth_of(trail: Trail) -> list[int]:
 
 
 def _clipped(text: str) -> str:
+    text = readable(text)
     return text if len(text) <= _INPUT_CHARS else f"{text[: _INPUT_CHARS - 1]}…"

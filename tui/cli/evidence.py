@@ -7,6 +7,7 @@ from textwrap import indent
 
 from rich.cells import cell_len
 
+from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.model.grade import Attempt, Diagnostic, Grade, Verdict
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted
@@ -49,7 +50,7 @@ def _grade(label: str, grade: Grade) -> str:
 
 def _attempt(attempt: Attempt) -> Iterator[str]:
     mark = {None: "? returned", Verdict.PASS: "✓ pass"}.get(attempt.verdict, f"✗ {attempt.verdict}")
-    call = clipped(f"{attempt.input} {attempt.kwargs}".rstrip(), _INPUT_CHARS)
+    call = clipped(readable_input(attempt.input, attempt.kwargs), _INPUT_CHARS)
     yield f"{mark}  {call}  ({attempt.cpu_s * 1000:,.2f} ms)"
     expected, actual, marks = clipped(attempt.expected, _INPUT_CHARS), clipped(attempt.actual, _INPUT_CHARS), ""
     if attempt.verdict is Verdict.WRONG:

@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.libraries import command_to_install
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.sessions.samples.results import Report, Ungraded
@@ -100,7 +101,7 @@ def _examples(report: Report) -> Iterator[str]:
     for row in report.examples:
         yield f"  {one_line(row.task_id)}, sample {row.number} of {one_line(row.model)}"
         if row.grade and (failure := row.grade.failure):
-            yield f"    input     {clipped(f'{failure.input} {failure.kwargs}'.rstrip(), _VALUE_CHARS)}"
+            yield f"    input     {clipped(readable_input(failure.input, failure.kwargs), _VALUE_CHARS)}"
             yield f"    expected  {clipped(failure.expected, _VALUE_CHARS)}"
             yield f"    actual    {clipped(failure.actual, _VALUE_CHARS)}"
         elif row.grade:

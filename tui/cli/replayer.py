@@ -18,6 +18,7 @@ from fuzzeval.engine.files import protected, read_text, write_text_file
 from fuzzeval.engine.files.text import text_from
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.grade import Grade
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted, extract
@@ -175,7 +176,7 @@ class _Replayer:
         for attempt in chosen:
             if not attempt.expected:
                 raise InputError(
-                    f"{attempt.input[:200]} cannot be pinned, as it has no expected output: {attempt.note}"
+                    f"{readable(attempt.input)[:200]} cannot be pinned, as it has no expected output: {attempt.note}"
                 )
         return [(attempt.input, attempt.kwargs) for attempt in chosen]
 

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fuzzeval.engine.disputes.model import DisputeOrigin
+from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, Proposal
@@ -98,7 +99,7 @@ def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
     for at, line in enumerate(lines[:_PROMPT_LINES] + (["…"] if len(lines) > _PROMPT_LINES else [])):
         yield f"  {'' if at else 'prompt':<9} {clipped(line, _SENTENCE_CHARS)}"
     for one in dispute.examples[:_EXAMPLES]:
-        yield f"  input     {clipped(f'{one.input} {one.kwargs}'.rstrip(), _VALUE_CHARS)}  ({one.tier})"
+        yield f"  input     {clipped(readable_input(one.input, one.kwargs), _VALUE_CHARS)}  ({one.tier})"
         yield f"  expected  {clipped(one.expected, _VALUE_CHARS)}"
         yield (
             f"  other     {clipped(one.other, _VALUE_CHARS)}"
@@ -118,7 +119,7 @@ def _heading(advice: Advice) -> str:
 
 def _details(advice: Advice) -> Iterator[tuple[str, str]]:
     smallest = advice.flaky or advice.group.findings[0]
-    yield "input", clipped(f"{smallest.input} {smallest.kwargs}".rstrip(), _VALUE_CHARS)
+    yield "input", clipped(readable_input(smallest.input, smallest.kwargs), _VALUE_CHARS)
     if timeout := advice.timeout:
         yield "diagnosis", timeout.cause
         yield from (("", sentence) for sentence in timeout.evidence)
@@ -127,7 +128,7 @@ def _details(advice: Advice) -> Iterator[tuple[str, str]]:
         elif advice.group.open and not advice.error:
             yield "proposal", 'none: no simple bound helps. Write a constraint, or drop = ["timeout"]'
     if found := advice.flaky:
-        yield from (("output", clipped(output, _VALUE_CHARS)) for output in found.outputs)
+        yield from (("output", clipped(readable(output), _VALUE_CHARS)) for output in found.outputs)
         varied = [FACTOR_NAMES.get(factor, factor) for factor, changed in found.proof.items() if changed]
         unproved = "it did not vary again" if found.proof else NO_PROOF
         yield "proof", f"it changes with {', '.join(varied)} alone" if varied else unproved

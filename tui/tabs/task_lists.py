@@ -35,7 +35,7 @@ def corpus_table() -> Table[CorpusRow]:
     return Table(
         columns,
         key=lambda row: row[0],
-        text=lambda row: f"{row[1].input} {row[1].kwargs} {row[1].output} {row[1].reason} {arcs_text(row[1].arcs)}",
+        text=lambda row: f"{input_of(row[1])} {shown_text(row[1].output)} {row[1].reason} {arcs_text(row[1].arcs)}",
         id="corpus",
         help="The inputs kept for mutation because they reached something new, in the order found. The reference "
         "marks with + what the selected one was first to reach. From names the entry that it was mutated from. "
@@ -55,7 +55,7 @@ def suite_table() -> Table[TestRow]:
     return Table(
         columns,
         key=lambda row: row[0],
-        text=lambda row: f"{row[1].tier} {row[1].input} {row[1].kwargs} {row[1].output}",
+        text=lambda row: f"{row[1].tier} {input_of(row[1])} {shown_text(row[1].output)}",
         id="tests",
         help="The task's suite. A seed test comes from the benchmark, a core test is confidently valid, and an edge "
         "test is large or of unproven validity. Enter shows a test whole.",

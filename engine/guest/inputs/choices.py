@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
+from ..values.readable import written
 from .shape import Fact, SearchRandom, Shape
 
 _SWITCH_SHARE = 0.15  # of mutations, which make a value of any alternative
@@ -35,7 +36,7 @@ class Choices(Shape):
         return self._beyond is not None or self.admits(value)
 
     def facts(self, place: str) -> Iterator[Fact]:
-        yield place, f"one of {', '.join(map(repr, self.samples))}", self._origin
+        yield place, f"one of {', '.join(map(written, self.samples))}", self._origin
 
 
 class Alternative(NamedTuple):

@@ -114,7 +114,9 @@ class _Statement:
         # What the function is asked to check or to make is no promise about its input.
         promises = re.sub(r"\b(?:determine|whether|check|return|convert)\w*\b[^.]*", "", story.partition("example")[0])
         self._forms(promises)
-        for line in filter(None, (" ".join(line.strip(" \t-*•").split()) for line in limits.split("\n"))):
+        for line in filter(
+            None, (" ".join(line.split()).removeprefix("- ").lstrip("*• ") for line in limits.split("\n"))
+        ):
             if not self._understands(line.rstrip(".")) and _is_about_nodes(line):
                 self._doubt(f"not understood, so only the examples are core: {line}")
         for at in self._places[1:]:
@@ -191,7 +193,10 @@ class _Statement:
         low = -math.inf if ends[0] is None or "!=" in operators else ends[0] + (operators[0] == "<")
         high = math.inf if ends[1] is None or "!=" in operators else ends[1] - (operators[-1] == "<")
         flat = [one for term in terms for one in term]
-        if ("x" in flat and not self._values(low, high)) or ("len" in "".join(flat) and not self._count(low, high)):
+        if "x" in flat and not self._values(low, high):
+            return False
+        is_count = [term[0].startswith("len") for term in terms]
+        if any(is_count) and not self._count(low if is_count[1] else -math.inf, high if is_count[-2] else math.inf):
             return False
         if len(terms) == 3 and terms[1] == ["x"] and None not in ends:
             return True

@@ -98,7 +98,10 @@ class Tagged(Shape):
         return (retagged(value, data) for data in self.data.giants(data_of(value)))
 
     def has_type(self, value: Any) -> bool:
-        return tag_of(value) == self.tag and self.data.has_type(data_of(value))
+        try:
+            return tag_of(value) == self.tag and self.data.has_type(data_of(value))
+        except (TypeError, ValueError):
+            return False  # A person can type any data under a tag.
 
     def admits(self, value: Any) -> bool:
         return self.has_type(value) and self.data.admits(data_of(value))

@@ -9,6 +9,7 @@ from .literals import decode, encode
 from .types import TAG, VALUE_TYPES, data_of, tag_of, type_of
 
 _MISWRITTEN = (ValueError, TypeError, LookupError, AttributeError, ArithmeticError)
+_NOT_A_VALUE = "not a value"
 
 
 def readable(literal: str) -> str:
@@ -21,6 +22,11 @@ def readable(literal: str) -> str:
         return written(decode(literal))
     except ValueError:
         return literal
+
+
+def readable_input(arguments: str, kwargs: str) -> str:
+    """For a line of a report: an input's tuple, and its dict of keyword-only arguments if it has any."""
+    return f"{readable(arguments)} {readable(kwargs)}".rstrip()
 
 
 def written(value: Any) -> str:
@@ -72,7 +78,9 @@ def value_of(node: ast.expr) -> Any:
             try:
                 data = value_type.read(node, value_of)
             except _MISWRITTEN as error:
-                raise ValueError(f"cannot read {ast.unparse(node):.40}: {error}") from error
+                if str(error).startswith(_NOT_A_VALUE):  # It names a part of this expression.
+                    raise
+                raise ValueError(f"{_NOT_A_VALUE} at {ast.unparse(node):.40}: {error}") from error
             if data is not None:
                 return {tag: data}
     return decode(ast.unparse(node))
@@ -82,5 +90,5 @@ def _as_key(value: Any) -> Any:
     if tag := tag_of(value):
         return tag, _as_key(data_of(value))
     if type(value) in (list, dict, set):
-        raise ValueError(f"a {type(value).__name__} cannot be in a set or a key")
+        raise ValueError(f"{_NOT_A_VALUE}: a {type(value).__name__} cannot be in a set or a key")
     return tuple(map(_as_key, value)) if type(value) is tuple else value

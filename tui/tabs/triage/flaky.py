@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.triage.model import FlakyDiagnosis, Remedy
 from fuzzeval.sessions.store.views import TaskDetail
@@ -94,7 +95,9 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
         waiting = "▶ Varying one factor at a time…" if selected else "It is examined when the task's fuzzing ends."
         affected = f"in {group.count:,} of the inputs rechecked ({group.share:.0%})" if group else ""
         self.cause.show(lambda width: cause_lines(finding, affected, case, waiting, width) if finding else [])
-        self.outputs.show(lambda width: output_lines((found or finding).outputs, width) if finding else [])
+        self.outputs.show(
+            lambda width: output_lines(tuple(map(readable, (found or finding).outputs)), width) if finding else []
+        )
         self.tally.show(lambda width: tally_lines(case, FIRST_RUNS, width) if found else [])
         if detail:
             line = found.line if found else 0
@@ -127,7 +130,7 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
     def action_whole(self) -> None:
         if selected := self.selected_input:
             shown = self.case.found or selected.finding
-            outputs = {f"output {number}": output for number, output in enumerate(shown.outputs, 1)}
+            outputs = {f"output {number}": readable(output) for number, output in enumerate(shown.outputs, 1)}
             values = {"input": input_of(shown), **outputs}
             self.app.push_screen(ValueDialog(selected.group.task_id, values, {"cause": selected.finding.detail}))
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from textual.app import ComposeResult
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.triage.model import Rerun, TimeoutDiagnosis
@@ -193,7 +194,7 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
             values = {"input": input_of(selected.finding)}
             for label, point in zip(("finishes", "does not"), (found and found.boundary) or (), strict=False):
                 values[label] = input_of(point)
-            values["output"] = self.case.rerun.output if self.case.rerun else ""
+            values["output"] = readable(self.case.rerun.output) if self.case.rerun else ""
             notes = {"seen": selected.finding.detail, "why": "\n".join(found.evidence) if found else ""}
             self.app.push_screen(ValueDialog(selected.group.task_id, values, notes))
 
