@@ -42,7 +42,7 @@ _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before t
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
 _HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
-_MOST_CORNERS, _FIRST_OF_A_WAY = 160, 8
+_MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
 
@@ -136,7 +136,9 @@ class Search:
         self.spent = self.wasted = 0
         self._max_input_chars = max([1000, *(2 * len(find.text + find.kwargs) for find in finds)])
         self._executor.max_output_chars = max([20_000, *(2 * len(find.output) for find in finds)])
-        for domain, parent in {find.domain: find for find in finds[::-1]}.items():
+        parents = {find.domain: find for find in finds[::-1]}
+        self._queue_other_ways([domain for domain in domains.values() if domain not in parents])
+        for domain, parent in parents.items():
             given = (example.values for example in examples if domains[len(example.values), example.keywords] is domain)
             corners = chain(given, islice(domain.corners(self._rng), min(_MOST_CORNERS, self._target // 3)))
             with suppress(*UNFORESEEN):
@@ -144,17 +146,14 @@ class Search:
                 self._queue += ((values, parent, InputOrigin.WANTED) for values in fitting if domain.has_types(values))
                 self._queue += ((values, parent, InputOrigin.CORNER) for values in corners)
                 self._queue += ((values, parent, InputOrigin.GIANT) for values in domain.giants(self._rng))
-        self._queue_other_ways(
-            [domain for domain in domains.values() if all(find.domain is not domain for find in finds)]
-        )
 
     def _queue_other_ways(self, domains: list[Domain]) -> None:
-        """Start each way of calling that no seed has. Together they get as many corners as one that has seeds."""
+        """Start each way of calling that no seed has. They share one allowance of corners."""
         for domain in domains if self.pool.finds else ():
             parent = self.pool.finds[0]._replace(domain=domain)
-            corners = islice(domain.corners(self._rng), min(_MOST_CORNERS, self._target // 3) // len(domains))
+            count = max(1, min(_MOST_CORNERS, self._target // 4) // len(domains))
             with suppress(*UNFORESEEN):
-                first = chain(domain.seeds[:_FIRST_OF_A_WAY], corners)
+                first = islice(chain(domain.seeds, domain.corners(self._rng)), count)
                 self._queue += ((values, parent, InputOrigin.CORNER) for values in first)
 
     def _finishes(self, example: Input) -> bool:

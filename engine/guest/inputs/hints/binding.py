@@ -23,7 +23,7 @@ from ..shape import HINTS, Either, Shape, Tagged
 from ..text import Strings
 from .examples import is_fixed_tuple, is_kind_of, mild_examples, plain_examples
 from .limits import Limits, limits_of
-from .resolve import Hints, is_typed_dict
+from .resolve import Hints, Unknown, is_typed_dict
 
 _DEEPEST = 4  # to which values that no seed shows are added, since a type may hold itself
 _CONTAINERS = (list, tuple, set, frozenset, dict)
@@ -51,8 +51,8 @@ class Binder:
         strays: list[Any] = []
         for sample in shape.samples:
             fitting = [at for at, (member, _) in enumerate(members) if self._is(sample, member)]
-            exact = [at for at in fitting if members[at][0] is type(sample)]
-            (groups[(exact or fitting)[0]] if fitting else strays).append(sample)
+            fitting.sort(key=lambda at: (isinstance(members[at][0], Unknown), members[at][0] is not type(sample)))
+            (groups[fitting[0]] if fitting else strays).append(sample)
         if not any(groups):
             return shape
         if len(members) == 1 and not strays:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import heapq
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from inspect import Parameter
 from itertools import islice
 from typing import Any, NamedTuple
@@ -63,19 +63,25 @@ def guessed_calls(hints: Hints, tree: ast.Module, function: Function, prose: str
     def is_only_choice(chosen: list[_Guess], at: int) -> bool:
         rivals = [values_of(name, hints) for name in _RIVALS]
         rivals = [values for values in rivals if type(values[0]) is not type(chosen[at].values[0])]
-        return not any(taken([*chosen[:at], _Guess(0, values), *chosen[at + 1 :]]) for values in rivals)
+        counts = (len(taken([*chosen[:at], _Guess(0, values), *chosen[at + 1 :]])) for values in rivals)
+        return 2 * max(counts) <= len(best[0])
 
     best: tuple[list[Input], list[_Guess]] = [], []
     for chosen in islice(_likeliest_first(options), _MOST_COMBINATIONS):
-        best = max(best, (taken(chosen), chosen), key=lambda found: len(found[0]))
-        if len(best[0]) >= VARIANTS // 3:
+        # A guess that works at all is only given up for one that is as likely and works more often.
+        if len(best[0]) >= (VARIANTS if _weight(chosen) == _weight(best[1]) else VARIANTS // 3):
             break
+        best = max(best, (taken(chosen), chosen), key=lambda found: len(found[0]))
     if not best[0]:
         first = call([found[0] for found in options], 0)
         names = " and ".join(f"`{one.name}`" for one in parameters)
         tried = f"no value that was tried for {names} gives a test: on {first.texts()[0]}"
         return Guessed([], obstacle=f"{tried} {fault(first)}" if names else fault(first))
     return Guessed(best[0], all(one.weight or is_only_choice(best[1], at) for at, one in enumerate(best[1])))
+
+
+def _weight(guesses: Iterable[_Guess]) -> int:
+    return sum(one.weight for one in guesses)
 
 
 def _guesses(parameter: Parameter, hints: Hints, prose: str, usage: Usage) -> list[_Guess]:
@@ -109,5 +115,5 @@ def _likeliest_first(options: list[list[_Guess]]) -> Iterator[list[_Guess]]:
         for at, place in enumerate(places):
             if place + 1 < len(options[at]) and (new := (*places[:at], place + 1, *places[at + 1 :])) not in seen:
                 seen.add(new)
-                weight = sum(found[place].weight for found, place in zip(options, new, strict=True))
+                weight = _weight(found[place] for found, place in zip(options, new, strict=True))
                 heapq.heappush(waiting, (-weight, sum(new), new))
