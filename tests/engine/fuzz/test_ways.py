@@ -56,7 +56,7 @@ def test_variadic_arguments_vary_in_number_and_keep_their_relations(calls):
         ("def f(a, b):", "return a.split()[:b]", (str, int)),
         ("def f(words):", "return words[::-1]", (list,)),
         ('def f(a):\n    """:param str a: what to double"""', "return a + a", (str,)),
-        ("def f(a, b):", "return {'sum': sum, 'most': max}[b](a)", (list, str)),
+        ("def f(a, b):", "return {'sum': sum, 'half': lambda v: sum(v) / 2}[b](a)", (list, str)),
         ("def f(a: str):", "return [int(part) for part in __import__('json').loads(a)]", (str,)),
     ],
 )
