@@ -21,20 +21,6 @@ _SHARING_MEMBERS = re.compile(
     r"mock|seed|[gs]et_?state|std(?:in|out|err)|argv|modules|[gs]etcontext|localcontext|warns|assert(?:Warns|Logs)\w*"
     r"|assertIs(?:Not)?|save\w*|load(?:txt)?|shares_memory"
 ).fullmatch
-_SURROUNDINGS = re.compile(
-    r"(?:\w+\.)*(?:open|input|stdin|argv|environb?|getenv|putenv|getcwd|chdir|listdir|scandir|walk|makedirs|mkdir|rmdir"
-    r"|remove|rename|replace|unlink|l?stat|chmod|system|popen|l?exists|isfile|isdir|getsize|get[acm]time|expand\w+"
-    r"|abspath|realpath|read_\w+|loadtxt|savetxt)"
-).fullmatch
-# Methods that reach the disk, whatever they are called on: always, if pathlib is imported, and if given a path.
-_DISK_METHODS = r"(?:read|write)_(?:text|bytes)|iterdir|rglob|is_(?:file|dir|symlink)|samefile"
-_PATH_METHODS = re.compile(
-    r"cwd|home|exists|l?stat|open|glob|walk|resolve|absolute|expanduser|readlink|mkdir|rmdir|touch|unlink|rename|l?chmod"
-    r"|owner|\w+link_to|is_(?:mount|fifo|socket|junction|\w+_device)|(?:copy|move)_into|move"
-).fullmatch
-_WRITING_METHODS = re.compile(r"to_(?:csv|json|excel|pickle|parquet|sql)|tofile").fullmatch
-_SURROUNDING_OWNERS = ("builtins", "os", "sys", "io", "codecs", "gzip", "pathlib", "numpy", "pandas")
-_SURROUNDING_MODULES = ("shutil", "tempfile", "glob", "fileinput", "subprocess", "zipfile", "tarfile", "shelve")
 DOCTEST_SUPPORT = "_Example"  # the class with which a doctest's code captures what is printed
 
 
@@ -123,49 +109,6 @@ def deserves_second_run(source: str, recorded: Recorded) -> bool:
     """
     names = [name for name in recorded["names_bound"] if name in source]
     return bool(recorded["fault"] or (names and Globals.of(source).read.intersection(names)))
-
-
-def surroundings_used(source: str, entry_point: str) -> str:
-    """The name by which a function, or one that it calls, reaches files, the environment or input. Empty if none."""
-    signs = ("open", "input", _DISK_METHODS, *_SURROUNDING_OWNERS, *_SURROUNDING_MODULES)
-    if not re.search(rf"\b(?:{'|'.join(signs)})\b", source):
-        return ""
-    tree, origins = ast.parse(source), {"open": "builtins.open", "input": "builtins.input"}
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
-            origins |= {one.asname or one.name: one.name for one in node.names}
-            origins |= {top: top for one in node.names if not one.asname for top in one.name.split(".")[:1]}
-        elif isinstance(node, ast.ImportFrom):
-            origins |= {one.asname or one.name: f"{node.module}.{one.name}" for one in node.names}
-    definitions = {name: node for node in tree.body for name in bound_by(node)}
-    classes = [one for one in tree.body if isinstance(one, ast.ClassDef)]
-    own_methods = {name for one in classes for member in one.body for name in bound_by(member)}
-    reached = [name for name in entry_point.split(".")[:1] if name in definitions]
-    for name in reached:
-        nodes = list(ast.walk(definitions[name]))
-        local = {one.arg for one in nodes if isinstance(one, ast.arg)}
-        local |= {one.id for one in nodes if isinstance(one, ast.Name) and isinstance(one.ctx, ast.Store)}
-        for call in (one for one in nodes if isinstance(one, ast.Call)):
-            if getattr(call.func, "attr", "") not in own_methods and _reaches_disk(call, "pathlib" in source):
-                return ast.unparse(call.func)[-60:]
-        for node in (one for one in nodes if isinstance(one, ast.Name | ast.Attribute)):
-            first, dot, rest = (text := ast.unparse(node)).partition(".")
-            if first in definitions:
-                reached += [] if first in reached else [first]
-            elif first in origins and first not in local:
-                module = (path := origins[first] + dot + rest).partition(".")[0]
-                if module in _SURROUNDING_MODULES or (module in _SURROUNDING_OWNERS and _SURROUNDINGS(path)):
-                    return text
-    return ""
-
-
-def _reaches_disk(call: ast.Call, has_paths: bool) -> bool:
-    method = getattr(call.func, "attr", "")
-    is_given_a_path = call.args or any("path" in str(word.arg) for word in call.keywords)
-    moves_a_path = method == "replace" and len(call.args) == 1 and not call.keywords
-    if has_paths and (moves_a_path or _PATH_METHODS(method)):
-        return True
-    return bool(re.fullmatch(_DISK_METHODS, method) or (is_given_a_path and _WRITING_METHODS(method)))
 
 
 def bound_by(statement: ast.stmt) -> list[str]:

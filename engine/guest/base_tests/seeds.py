@@ -17,6 +17,7 @@ from ..values.literals import NotPlain
 from ..values.signature import Input, Signature
 from ..values.types.base import SHARED
 from .class_recording import ClassRecording
+from .other_seed import leaves_draws_free
 from .outside import why_only_base_tests
 from .recording import Recording
 from .trying import fault_of, tried_inputs
@@ -51,11 +52,12 @@ class NoSeeds(Unusable):
 
 def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], list[Input]]:
     """The seeds, and the examples in the prompt that are not seeds themselves."""
-    entry_point, function = task["entry_point"], probes.function
-    signature = Signature(function)
+    entry_point, signature = task["entry_point"], Signature(probes.function)
     seeds = Seeds(signature)
     if reason := why_only_base_tests(task["source"], entry_point, task["base_tests"]):
         raise NoSeeds(f"{reason}; it keeps its base tests")
+    if leaves_draws_free(task, probes):
+        raise NoSeeds("the tests let a program draw other random numbers than the reference; it keeps its base tests")
     if class_interface(task, probes.space):
         return _class_seeds(task, probes), []
     (recording := Recording(task, probes)).run_all()

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import os
+import sys
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,7 @@ def write_tests(path: str, tests: ast.Module, opening: str) -> None:
 
 def run_pytest(path: str, plugin: object, *options: str) -> int:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    sys.modules.pop(path.removesuffix(".py"), None)  # from an earlier run
     without = (f"-pno:{name}" for name in _UNUSED_PLUGINS.split())
     return int(pytest.main([*_OPTIONS.split(), *without, *options, path], [plugin]))
 

@@ -6,7 +6,7 @@ import ast
 import copy
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -47,6 +47,7 @@ class Context(NamedTuple):
     hints: Hints | None = None  # only for a Python function that is loaded in this process
     source: str = ""
     entry_point: str = ""
+    alike: Mapping[str, list[Any]] = {}  # more values for a parameter of that name, from a class's other methods
 
 
 _NO_CONTEXT = Context()
@@ -66,11 +67,14 @@ class Domain:
         shapes: list[Shape] | None = None,
     ) -> None:
         self.keywords, self.seeds, self._context = keywords, seeds, context
-        self.shapes = shapes or [shape_of(list(column), list(context.strings)) for column in zip(*seeds, strict=True)]
         self.relations = relations_of(seeds)
         self.repr_is_exact = not keywords and all(map(_repr_is_exact, seeds))
         signature = context.signature or Signature(lambda *args: None)
         self.names = signature.names(Input(seeds[0], keywords))
+        self.shapes = shapes or [
+            shape_of([*column, *context.alike.get(name, ())], list(context.strings))
+            for name, column in zip(self.names, zip(*seeds, strict=True), strict=True)
+        ]
         self.is_sure = True  # whether anything vouches for this way of calling
         self.is_derived = False  # from other domains, and so without a seed of its own
         self._left_out: Values = ()  # defaults, and the relations that name one

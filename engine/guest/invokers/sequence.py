@@ -55,7 +55,12 @@ class Sequences:
                 target = result
             return None if name == self._name else result
 
-        return [result_of(step[0], owner, partial(make, *step)) for step in calls]
+        results = []
+        for step in calls:
+            results.append(result_of(step[0], owner, partial(make, *step)))
+            if step[0] == self._name and target is owner:
+                break  # The constructor has raised.
+        return results
 
 
 def bind(module: dict[str, Any], entry_point: str) -> Callable[..., Any] | None:

@@ -76,7 +76,9 @@ class InstrumentedReference(Rules):
         if not (interface := class_interface(self._task, self.probes.space)):
             context = self.context()
             return with_other_ways(domains_of(inputs, context), context)
-        shape = CallSequences([given.values[0] for given in inputs], interface, self.context())
+        shape = CallSequences(
+            [given.values[0] for given in inputs], interface, self.context(), Parts(*self._task["parts"]).ignored_steps
+        )
         domain = Domain([given.values for given in inputs], (), Context(Signature.of(["calls"])), [shape])
         domain.repr_is_exact = False  # Methods that no seed calls may take other types.
         return {(1, ()): domain}

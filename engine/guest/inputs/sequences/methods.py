@@ -7,7 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from ...invokers.sequence import OPERATORS
 from ...loading import Function
@@ -15,12 +15,13 @@ from ...protocols import ReferenceRequest
 from ...values.literals import NotPlain, decode, encode
 from ...values.signature import Input, Signature
 from ...values.types.steps import Step
-from ..domain import UNFORESEEN, Context, Domain, Values
+from ..domain import Context, Domain, Values, domains_of
 from ..hints.examples import hinted_calls
 from ..hints.resolve import Hints
-from ..infer import shape_of
+from ..ways import with_other_ways
 
 Way = tuple[str, int, tuple[str, ...]]  # a step's name, its number of values or -1 for a read, and its keywords
+_SHARED = (int, float, str)
 _is_by_chance = re.compile(
     r"\b(?:random|secrets|uuid\d?|randint|randrange|choices?|shuffle|sample|uniform|now|utcnow|today"
     r"|time|time_ns|monotonic|perf_counter)$"
@@ -38,18 +39,15 @@ def values_of(step: Step) -> Values:
     return (*step[1], *step[2].values()) if len(step) == 3 else step[1] if len(step) == 2 else ()
 
 
+def sets_attribute(step: Step) -> bool:
+    return bool(step[0][-1] == "=")
+
+
 def step_of(way: Way, values: Values) -> Step:
     if way[1] < 0:
         return (way[0],)
     args, kwargs = Input(values, way[2]).split()
     return (way[0], args, kwargs) if kwargs else (way[0], args)
-
-
-class Method(NamedTuple):
-    """One way to make a step."""
-
-    examples: list[Values]
-    domain: Domain
 
 
 class ClassInterface:
@@ -71,14 +69,23 @@ class ClassInterface:
                 return bound
         return lambda value: None
 
-    def context(self, name: str, whole: Context) -> Context:
-        """The method's own docstring speaks of its arguments. A statement in prose speaks of those of every method."""
-        method = "__init__" if name == self.name else name
-        own = re.search(rf'(?s)def {re.escape(method)}\([^"]*?"""(.*?)"""', self._prompt)
-        prompt = (
-            own[1] if own else "" if self._prompt.lstrip().startswith(("class ", "import ", "from ")) else self._prompt
+    def _context(self, name: str, strings: tuple[list[str], ...], alike: dict[str, list[Any]]) -> Context:
+        """Where the prompt is code, only the method's own docstring speaks of its arguments."""
+        method, prompt = "__init__" if name == self.name else name, self._prompt
+        if own := re.search(rf'(?s)def {re.escape(method)}\((?:(?!\bdef ).)*?""".*?"""', prompt):
+            prompt = own[0]
+        elif prompt.lstrip().startswith(("class ", "import ", "from ", "@")):
+            prompt = "".join(re.findall(rf"(?s)def {re.escape(method)}\(.*?:\n", prompt)[:1])
+        hints = Hints(self.function(name), self._source)
+        return Context(
+            hints.signature,
+            prompt,
+            strings,
+            hints=hints,
+            source=self._source,
+            entry_point=f"{self.name}.{method}",
+            alike=alike,
         )
-        return Context(Signature(self.function(name)), prompt, whole.strings)
 
     def declared(self) -> Iterator[tuple[str, bool]]:
         """The public methods and properties that the prompt shows, each with whether it is a property."""
@@ -88,10 +95,9 @@ class ClassInterface:
             if base.__module__ == self._owner.__module__
             for name, held in vars(base).items()
         }
-        shows_none = not any(re.search(rf"\b{name}\(", self._prompt) for name in members if name[0] != "_")
         for name, held in members.items():
             is_public = name[0] != "_" or name in OPERATORS
-            is_shown = re.search(rf"(?<![.\w]){name}\(", self._prompt) or (shows_none and not self._prompt.strip())
+            is_shown = re.search(rf"(?<![.\w]){name}\(", self._prompt) or not self._prompt.strip()
             is_method = inspect.isfunction(getattr(held, "__func__", held))
             if is_public and is_shown and name not in self.by_chance and (is_method or isinstance(held, property)):
                 yield name, not is_method
@@ -100,11 +106,7 @@ class ClassInterface:
         """For a method that no test calls: with what others were given under the same names, or else by its hints."""
         function = self.function(name)
         signature = Signature(function)
-        needed = [
-            one.name
-            for one in signature.parameters
-            if one.default is one.empty and one.kind not in (one.VAR_POSITIONAL, one.VAR_KEYWORD)
-        ]
+        needed = [one.name for one in signature.required]
         if all(name in seen for name in needed):
             calls = [
                 signature.call_with({name: seen[name][at % len(seen[name])] for name in needed}) for at in range(4)
@@ -118,36 +120,41 @@ class ClassInterface:
                 steps[text] = decode(text)
         return list(steps.values())
 
-    def methods(self, steps: list[Step], whole: Context) -> dict[Way, Method]:
+    def methods(self, steps: list[Step], strings: tuple[list[str], ...]) -> dict[Way, Domain]:
         """`steps` are those of the seeds. A parameter's values are learnt from every method that has its name."""
-        examples: dict[Way, list[Values]] = {}
+        calls: dict[str, list[Input]] = {}
         seen: dict[str, list[Any]] = {}
+        methods: dict[Way, Domain] = {}
 
-        def names_of(way: Way) -> list[str]:
-            return Signature(self.function(way[0])).names(Input((None,) * max(way[1], 0), way[2]))
+        def named(name: str, given: Input) -> Iterator[tuple[str, Any]]:
+            return zip(Signature(self.function(name)).names(given), given.values, strict=True)
 
         def add(step: Step) -> None:
-            examples.setdefault(way := way_of(step), []).append(values_of(step))
-            for name, value in zip(names_of(way), values_of(step), strict=True) if way[0][-1] != "=" else ():
-                seen.setdefault(name, []).append(value)
+            given = Input(values_of(step), way_of(step)[2])
+            if len(step) == 1:
+                methods[way_of(step)] = Domain([()])
+                return
+            calls.setdefault(step[0], []).append(given)
+            for parameter, value in () if sets_attribute(step) else named(step[0], given):
+                seen.setdefault(parameter, []).append(value)
 
         for step in steps:
             add(step)
         for name, is_property in self.declared():
-            if not any(way[0] == name for way in examples):
-                for step in [(name,)] if is_property else self.made_up(name, seen):
-                    add(step)
-        methods = {}
-        for way, calls in examples.items():
-            shapes = []
-            for name, column in zip(names_of(way), zip(*calls, strict=True), strict=True):
-                is_shared = (
-                    way[0][-1] != "=" and len(kinds := set(map(type, column))) == 1 and kinds <= {int, float, str}
-                )
-                alike = [value for value in seen[name] if type(value) is type(column[0])] if is_shared else column
-                shapes.append(shape_of(list(alike), list(whole.strings)))
-            with suppress(*UNFORESEEN):
-                methods[way] = Method(calls, Domain(calls, way[2], self.context(way[0], whole), shapes))
+            for step in () if name in calls else [(name,)] if is_property else self.made_up(name, seen):
+                add(step)
+        for name, inputs in calls.items():
+            kinds = {
+                parameter: type(value)
+                for parameter, value in named(name, inputs[0])
+                if parameter in seen and name[-1] != "="
+            }
+            alike = {
+                key: [one for one in seen[key] if type(one) is kind] for key, kind in kinds.items() if kind in _SHARED
+            }
+            context = self._context(name, strings, alike)
+            domains = with_other_ways(domains_of(inputs, context), context)
+            methods |= {(name, *way): domain for way, domain in domains.items() if domain.is_sure}
         return methods
 
 

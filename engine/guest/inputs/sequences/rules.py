@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from ...values.types.steps import Step
+from ..domain import Domain
 from ..shape import SearchRandom
-from .methods import Method, Way, values_of, way_of
+from .methods import Way, values_of, way_of
 
 _EVIDENCE = 3
 _is_a_time = re.compile(r"(?i)t|\w*time(?:stamp)?").fullmatch
@@ -111,12 +112,12 @@ def given_before(steps: list[Step], end: int, kind: type) -> list[Any]:
     return [value for value in values if type(value) is kind]
 
 
-def rules_of(seeds: list[list[Step]], methods: dict[Way, Method], constructor: str, prompt: str) -> Iterator[Rule]:
+def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: str, prompt: str) -> Iterator[Rule]:
     """A few examples fit many rules by chance, so most need the parameter's name or the statement on their side."""
     parameters: dict[str, dict[Way, int]] = {}
     for way, method in methods.items():
-        for at, name in enumerate(method.domain.names if way[0] != constructor and way[0][-1] != "=" else ()):
-            if {type(values[at]) for values in method.examples} in ({int}, {str}, {float}):
+        for at, name in enumerate(method.names if way[0] != constructor and way[0][-1] != "=" else ()):
+            if {type(values[at]) for values in method.seeds} in ({int}, {str}, {float}):
                 parameters.setdefault(name, {})[way] = at
     built = {way_of(seed[0]) for seed in seeds if seed[0][0] == constructor}
     made_with = methods[built.pop()] if len(built) == 1 and all(seed[0][0] == constructor for seed in seeds) else None
@@ -126,7 +127,7 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Method], constructor: s
         return [rule for rule in shown if all(map(rule.holds, seeds))][:1]
 
     for name, places in parameters.items():
-        kinds = {type(methods[way].examples[0][at]) for way, at in places.items()}
+        kinds = {type(methods[way].seeds[0][at]) for way, at in places.items()}
         sentences = " ".join(re.findall(rf"[^.\n]*\b{re.escape(name)}\b[^.\n]*", prompt))
         if str not in kinds and (_is_a_time(name) or _says_rising(sentences)):
             yield from first_that_holds([Rises(name, places, 1), Rises(name, places, 0)], 2)
@@ -141,9 +142,9 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Method], constructor: s
                 )
 
 
-def _bounds(name: str, places: dict[Way, int], constructor: Method, prompt: str) -> Iterator[Rule]:
-    for at, other in enumerate(constructor.domain.names):
-        kinds = {type(values[at]) for values in constructor.examples}
+def _bounds(name: str, places: dict[Way, int], constructor: Domain, prompt: str) -> Iterator[Rule]:
+    for at, other in enumerate(constructor.names):
+        kinds = {type(values[at]) for values in constructor.seeds}
         is_stated = re.search(rf"\b{re.escape(name)}\b[^\n]*<=? *(?:len\()?{re.escape(other)}\b", prompt)
         if kinds in ({int}, {list}, {str}) and (is_stated or _is_a_place(name)):
             bound = at, other if kinds == {int} else f"len({other})"

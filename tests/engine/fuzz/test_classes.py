@@ -1,0 +1,178 @@
+"""Tasks whose entry point is a class, and tasks whose base tests are pytest or unittest."""
+
+import random
+
+import pytest
+
+from fuzzeval.engine.grade.grader import grade
+from fuzzeval.engine.guest.inputs.shrink import smaller_inputs
+from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.readable import read_value, readable
+from fuzzeval.engine.guest.values.types.steps import CALLS
+from fuzzeval.engine.model.task import Harness, Style, Tier
+from fuzzeval.engine.targets.choice import target_for
+
+UNIT = Harness("python", Style.UNIT)
+ACCOUNT = """
+class f:
+    def __init__(self, balance=0):
+        self.balance = balance
+    def deposit(self, amount):
+        self.balance += amount
+    def withdraw(self, amount):
+        if amount > self.balance:
+            raise ValueError
+        self.balance -= amount
+        return self.balance
+"""
+ACCOUNT_TESTS = """
+import unittest
+class Tests(unittest.TestCase):
+    def test_deposit(self):
+        account = f(5)
+        account.deposit(3)
+        self.assertEqual(account.balance, 8)
+    def test_withdraw(self):
+        account = f()
+        account.balance = 4
+        self.assertEqual(account.withdraw(1), 3)
+        with self.assertRaises(ValueError):
+            account.withdraw(9)
+"""
+
+
+def steps_of(suite, tier=Tier.CORE):
+    return [decode(test.input)[0][CALLS] for test in suite.tests if test.tier is tier]
+
+
+@pytest.fixture(scope="module")
+def account(servers, make_task, fuzz):
+    suite = fuzz(ACCOUNT, ACCOUNT_TESTS, harness=UNIT, target=80)
+    assert len(suite.tests) == 80
+    with target_for(servers, make_task(ACCOUNT, ACCOUNT_TESTS, harness=UNIT), suite) as target:
+        yield target
+
+
+def test_what_the_tests_do_with_each_instance_is_a_seed(account):
+    assert [(readable(test.input), test.output) for test in account.tests if test.tier is Tier.SEED] == [
+        ("(calls(f(5), deposit(3), balance),)", "[None, None, 8]"),
+        ("(calls(f(), balance := 4, withdraw(1), withdraw(9)),)", "[None, None, 3, ('raises', 'ValueError')]"),
+    ]
+
+
+def test_the_result_of_a_method_that_returns_nothing_is_free(account):
+    assert grade(account, ACCOUNT.replace("+= amount", "+= amount\n        return self")).strict_passed
+
+
+def test_a_failing_sequence_is_shrunk(account):
+    found = grade(account, ACCOUNT.replace("amount > self", "amount >= self"))
+    assert (found.base_passed, found.passed) == (True, False)
+    assert len(decode(found.failure.input)[0][CALLS]) <= 3
+
+
+def test_the_state_after_an_exception_counts(account):
+    assert not grade(account, ACCOUNT.replace("raise ValueError", "self.balance = 0; raise ValueError")).passed
+
+
+def test_attributes_are_set_only_as_the_tests_set_them(account):
+    setting = [steps for steps in steps_of(account.suite) if any(step[0] == "balance=" for step in steps)]
+    assert setting
+    assert all(steps[:2] == [("f", ()), ("balance=", (4,))] for steps in setting)
+
+
+def test_times_rise_and_indexes_stay_within_the_constructors_list(fuzz):
+    reference = """
+class f:
+    def __init__(self, items): self.items = dict(enumerate(items))
+    def visit(self, index, time): return self.items.get(index), time
+"""
+    suite = fuzz(reference, "one = f([4, 5, 6])\nassert one.visit(2, 1)\nassert one.visit(0, 7)")
+    sequences = steps_of(suite)
+    assert len(sequences) > 50
+    for (_, (items,)), *visits in sequences:
+        times = [time for _, (_, time) in visits]
+        assert times == sorted(set(times))
+        assert all(index < len(items) for _, (index, _) in visits)
+
+
+def test_a_class_without_tests_is_called_by_its_hints_but_never_by_chance(servers, make_task, fuzz):
+    reference = """
+import random
+class f:
+    def __init__(self) -> None: self._items = []
+    def add(self, item: int) -> None: self._items.append(item)
+    def pick(self) -> int: return random.choice(self._items)
+    def __len__(self) -> int: return len(self._items)
+    @property
+    def items(self) -> list[int]: return self._items
+    def _helper(self): return 1
+"""
+    suite = fuzz(reference, target=60)
+    assert {step[0] for steps in steps_of(suite) for step in steps} == {"f", "add", "__len__", "items"}
+    with target_for(servers, make_task(reference), suite) as target:
+        assert grade(target, reference.replace("return self._items", "return list(self._items)")).strict_passed
+        assert not grade(target, reference.replace("len(self._items)", "len(set(self._items))")).passed
+
+
+def test_only_the_result_that_the_tests_sort_may_be_in_any_order(servers, make_task, fuzz):
+    reference = "class f:\n    def __init__(self, a): self.a = a\n    def some(self): return self.a[:]\n"
+    reference += "    def all(self): return list(self.a)\n"
+    tests = "one = f([1, 2, 1])\nassert sorted(one.some()) == [1, 1, 2]\nassert one.all() == [1, 2, 1]"
+    with target_for(servers, make_task(reference, tests), fuzz(reference, tests, target=40)) as target:
+        assert grade(target, reference.replace("a[:]", "a[::-1]")).strict_passed
+        assert not grade(target, reference.replace("list(self.a)", "self.a[::-1]")).passed
+
+
+def test_sequences_read_back_from_their_text_and_shrink_to_sequences():
+    rng = random.Random(0)
+    options = [("size",), ("size=", (3,)), ("get", ("a'",)), ("put", (7, [1, 2]), {"by": None}), ("clear", ())]
+    for _ in range(50):
+        given = ({CALLS: [("Cache", (2,)), *rng.choices(options, k=rng.randrange(6))]},)
+        assert read_value(readable(encode(given))) == given
+        for (smaller,) in smaller_inputs(given):
+            assert smaller[CALLS][0][0] == "Cache"
+            assert {step[0] for step in smaller[CALLS][1:]} <= {step[0] for step in options}
+
+
+def test_seeds_come_from_fixtures_and_parameters_but_not_from_invalid_calls(servers, make_task, fuzz):
+    reference = "class Solution:\n    def f(self, n): return sorted({n % 3, n % 5})"
+    tests = """
+import pytest
+@pytest.fixture
+def solver(): return Solution()
+@pytest.mark.parametrize("n, rests", [(4, [1, 4]), (15, [0])])
+def test_rests(solver, n, rests):
+    found = solver.f(n)
+    assert sorted(found) == rests
+def test_text(solver):
+    with pytest.raises(TypeError): solver.f("a")
+"""
+    suite = fuzz(reference, tests, harness=UNIT, target=30)
+    assert [test.input for test in suite.tests if test.tier is Tier.SEED] == ["(4,)", "(15,)"]
+    with target_for(servers, make_task(reference, tests, harness=UNIT), suite) as target:
+        assert grade(target, reference.replace("})", "})[::-1]")).strict_passed
+        assert not grade(
+            target, reference.replace("n % 3, ", "n % 3, min(n, 15) % 5} | {").replace("{n % 5}", "set()")
+        ).passed
+
+
+DRAWS = "import random\ndef f(n):\n    random.seed(n)\n    return random.randrange(10**6)"
+
+
+@pytest.mark.parametrize(
+    ("reference", "check", "reason"),
+    [
+        ("import math\ndef f(n): return math.sqrt(n)", "with patch('math.sqrt'): assert f(1)", "mock `math.sqrt`"),
+        ("import sqlite3\ndef f(n): return bool(sqlite3.connect(n))", "assert f('a')", "`sqlite3.connect`"),
+        (DRAWS, "assert f(1) == f(1)", "other random numbers"),
+    ],
+)
+def test_a_task_that_hangs_on_more_than_its_arguments_says_so(fuzz, reference, check, reason):
+    suite = fuzz(reference, f"from unittest.mock import patch\ndef test_it():\n    {check}\n", harness=UNIT)
+    assert not suite.tests
+    assert reason in suite.reason
+
+
+def test_seeded_random_numbers_count_where_the_tests_fix_them(fuzz):
+    expected = random.Random(1).randrange(10**6)
+    assert len(fuzz(DRAWS, f"assert f(1) == {expected}", target=10).tests) == 10
