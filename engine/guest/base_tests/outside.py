@@ -19,7 +19,19 @@ _PATH_METHODS = re.compile(
     r"|owner|\w+link_to|is_(?:mount|fifo|socket|junction|\w+_device)|(?:copy|move)_into|move"
 ).fullmatch
 _WRITING_METHODS = re.compile(r"to_(?:csv|json|excel|pickle|parquet|sql)|tofile").fullmatch
-_SURROUNDING_OWNERS = ("builtins", "os", "sys", "io", "codecs", "gzip", "pathlib", "numpy", "pandas", "sqlite3", "urllib")
+_SURROUNDING_OWNERS = (
+    "builtins",
+    "os",
+    "sys",
+    "io",
+    "codecs",
+    "gzip",
+    "pathlib",
+    "numpy",
+    "pandas",
+    "sqlite3",
+    "urllib",
+)
 _DISK_MODULES = ("shutil", "tempfile", "glob", "fileinput", "subprocess", "zipfile", "tarfile", "shelve", "dbm")
 _SURROUNDING_MODULES = (*_DISK_MODULES, "socket", "ftplib", "smtplib", "requests", "psutil", "platform", "getpass")
 _is_printing = re.compile(r"(?:sys\.std(?:out|err)|builtins\.print)(?:\.write)?").fullmatch

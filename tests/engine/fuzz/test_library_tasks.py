@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from fuzzeval.engine.grade.grader import grade
-from fuzzeval.engine.guest.base_tests.names import surroundings_used
+from fuzzeval.engine.guest.base_tests.outside import surroundings_used
 from fuzzeval.engine.guest.values.outcomes import Parts
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.python.inference import infer_oracle
