@@ -79,7 +79,7 @@ class Domain:
         self.is_derived = False  # from other domains, and so without a seed of its own
         self._left_out: Values = ()  # defaults, and the relations that name one
         self._unstated: list[Relation] = []
-        if context.hints and not shapes:
+        if context.hints:
             self._bind(context.hints)
         named = dict(zip(self.names, self.shapes, strict=True))
         if context.contract:
@@ -104,6 +104,7 @@ class Domain:
                 self.shapes[at] = binder.bound(self.shapes[at], hints.of[name])
                 # A hint may bring in types that no seed has.
                 self.repr_is_exact &= bool(_is_simple_hint(str(hints.of[name])))
+            self.repr_is_exact &= not binder.bind_objects(self.shapes[at])
 
     def replace(self, at: int, shape: Shape) -> None:
         self.shapes[at], self.repr_is_exact = shape, False

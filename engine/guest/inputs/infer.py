@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
 from ..values.types import data_of, type_of
+from .choices import OneOf
 from .containers import Collections, Dicts, Records, items_of
 from .keyed import Keyed, are_records
 from .numbers import Booleans, Complexes, Floats, Ints
@@ -37,6 +38,24 @@ def shape_of(samples: list[Any], constants: list[list[str]], *, nested: bool = F
         for others in ([True, False], [None], [0.5, 2.0, 99.5], ["a", "7"], [1, 3]):
             either.add(shape_of(list(others), [], nested=True), SEEDS, sure=False)
     return either
+
+
+def leaves(shape: Shape, *, nested: bool = False) -> Iterator[tuple[Shape, bool]]:
+    """The shape and all those within it, each with whether it is inside a container."""
+    yield shape, nested
+    if isinstance(shape, Either):
+        for part in shape.by_type.values():
+            yield from leaves(part, nested=nested)
+    elif isinstance(shape, OneOf):
+        for alternative in shape.alternatives:
+            yield from leaves(alternative.shape, nested=nested)
+    elif isinstance(shape, Keyed):
+        for part in shape.fields.values():
+            yield from leaves(part, nested=True)
+    elif isinstance(shape, Collections | Records | Dicts):
+        parts = shape.fields if isinstance(shape, Records) else [shape.held if isinstance(shape, Dicts) else shape.item]
+        for part in parts:
+            yield from leaves(part, nested=True)
 
 
 def _shape_of_one_type(kind: Kind, samples: list[Any], constants: list[list[str]], nested: bool) -> Shape:

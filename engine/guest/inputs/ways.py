@@ -119,7 +119,7 @@ class _Ways:
         shapes = [self._shapes[name] for name in names]
         shapes[len(way.positional) : len(way.positional)] = [self._item] * way.variadic if self._item else []
         left_out = {name: one.default for name, one in self._named.items() if name not in names}
-        domain = Domain(rows, tuple(way.keywords), self._context, shapes)
+        domain = Domain(rows, tuple(way.keywords), self._context._replace(hints=None), shapes)  # bound already
         domain.derive_from(self._seeded, {name: one for name, one in left_out.items() if is_plain(one)}, way.is_sure)
         return domain
 

@@ -8,14 +8,13 @@ from __future__ import annotations
 import math
 import re
 import string
-from collections.abc import Iterator
 
 from .aim import aim
 from .choices import OneOf
 from .clues import CHARACTERS, ZEROS
-from .containers import Collections, Dicts, Records, is_ascending, is_distinct
+from .containers import Collections, Dicts, is_ascending, is_distinct
 from .grammar import FixedPattern, Words
-from .keyed import Keyed
+from .infer import leaves
 from .numbers import Ints, Numbers
 from .shape import HINTS, PROMPT, REFERENCE, SEEDS, Either, Shape, Span
 from .text import Strings
@@ -33,23 +32,6 @@ _questions = re.compile(r"((?:whether|(?:check|true|determine|test|tell)\w* (?:i
 _examples = re.compile(r"^[ \t]*(>>>|assert\b|def |import |from \w+ import).*$", re.MULTILINE)
 
 
-def _leaves(shape: Shape, *, nested: bool = False) -> Iterator[tuple[Shape, bool]]:
-    yield shape, nested
-    if isinstance(shape, Either):
-        for part in shape.by_type.values():
-            yield from _leaves(part, nested=nested)
-    elif isinstance(shape, OneOf):
-        for alternative in shape.alternatives:
-            yield from _leaves(alternative.shape, nested=nested)
-    elif isinstance(shape, Keyed):
-        for part in shape.fields.values():
-            yield from _leaves(part, nested=True)
-    elif isinstance(shape, Collections | Records | Dicts):
-        parts = shape.fields if isinstance(shape, Records) else [shape.held if isinstance(shape, Dicts) else shape.item]
-        for part in parts:
-            yield from _leaves(part, nested=True)
-
-
 class _Prompt:
     def __init__(self, prompt: str) -> None:
         self.raw = prompt
@@ -65,7 +47,7 @@ def apply_wording(
     prompt = _Prompt(prompt_text)
     for name, shape in shapes.items():
         hint = hints.get(name, "").lower()
-        for part, nested in _leaves(shape):
+        for part, nested in leaves(shape):
             if isinstance(part, Numbers):
                 _signs(part, nested, hint, prompt)
                 if nested and ZEROS in blind_spots:

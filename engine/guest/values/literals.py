@@ -60,7 +60,7 @@ def encode(value: Any, limit: int = MAX_CHARS, *, as_input: bool = False) -> str
 
 
 def is_plain(value: Any) -> bool:
-    """Whether the value can be written as a literal."""
+    """Whether the value can be written as part of an input."""
     try:
         return bool(encode(value, as_input=True))
     except NotPlain:

@@ -17,6 +17,7 @@ from fuzzeval.engine.guest.values.types import with_objects
 
 MODULE = """
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from types import SimpleNamespace
 from typing import *
 if TYPE_CHECKING:
@@ -34,6 +35,10 @@ class Row(TypedDict):
 class Box(TypedDict, Generic[T], total=False):
     item: Required[T]
     size: int
+@dataclass
+class Move:
+    way: "Way"
+    then: Optional["Move"] = None
 """
 WAYS = ("up", "down")
 
@@ -79,6 +84,7 @@ def is_tree(x):
         ("Annotated[int, SimpleNamespace(gt=0, le=9)]", lambda x: 0 < x <= 9),
         ("Annotated[str, SimpleNamespace(min_length=2, max_length=4)]", lambda x: 2 <= len(x) <= 4),
         ("Tree", is_tree),
+        ("list[Move]", lambda x: all(one.way in WAYS and (one.then or one).way in WAYS for one in x)),
         ("Missing | Way", lambda x: x in WAYS),
         ("dt.date | dt.timedelta", lambda x: isinstance(x, date | timedelta)),
         ("Iterator[int]", lambda x: iter(x) is x),

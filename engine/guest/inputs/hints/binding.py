@@ -16,7 +16,7 @@ from ...values.types.objects import class_named
 from ...values.types.objects.shapes import Objects
 from ..choices import Alternative, Choices, OneOf
 from ..containers import Collections, Dicts, Records
-from ..infer import shape_of
+from ..infer import leaves, shape_of
 from ..keyed import Keyed
 from ..numbers import Numbers
 from ..shape import HINTS, Either, Shape, Tagged
@@ -71,6 +71,16 @@ class Binder:
         """The shape of the samples, or without any, of the hint's own examples. None if there are neither."""
         samples = samples or self._made_up(hint, depth)
         return self.bound(self._inferred(samples, depth), hint, depth) if samples else None
+
+    def bind_objects(self, shape: Shape, depth: int = 1) -> bool:
+        """Fit the fields of the objects in a shape to their classes' own hints. Returns whether it has any."""
+        found = [part.data for part, _ in leaves(shape) if isinstance(part, Tagged) and isinstance(part.data, Objects)]
+        for name, known in (pair for objects in found if objects.is_outermost for pair in objects.classes.items()):
+            hinted = annotations_of(kind) if (kind := class_named(name, {})) else {}
+            for key in (key for key in known.shapes if key in hinted):
+                known.shapes[key] = self.bound(known.shapes[key], hinted[key], depth)
+                self.bind_objects(known.shapes[key], depth + 1)
+        return bool(found)
 
     def fits(self, value: Any, hint: Any) -> bool:
         """Whether plain data has the hinted type. What cannot be checked passes."""
@@ -187,5 +197,5 @@ def _listed(literal: Any) -> list[Any]:
     values = []
     for one in get_args(literal):
         with suppress(NotPlain):
-            values.append(one if type(one) in _PLAIN else decode(encode(one)))
+            values.append(one if type(one) in _PLAIN else decode(encode(one, as_input=True)))
     return values
