@@ -11,13 +11,13 @@ from typing import Any
 
 from ..coverage.probes import Probes
 from ..coverage.rounding import decides
+from ..inputs.calling.ways import with_other_ways
 from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
 from ..inputs.domain import Context, Domain, domains_of
 from ..inputs.hints.resolve import Hints
 from ..inputs.reach import reachable_part
 from ..inputs.sequences.methods import class_interface
 from ..inputs.sequences.shape import CallSequences
-from ..inputs.ways import with_other_ways
 from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of

@@ -15,10 +15,10 @@ from ...protocols import ReferenceRequest
 from ...values.literals import NotPlain, decode, encode
 from ...values.signature import Input, Signature
 from ...values.types.steps import Step
+from ..calling.ways import with_other_ways
 from ..domain import Context, Domain, Values, domains_of
 from ..hints.examples import hinted_calls
 from ..hints.resolve import Hints
-from ..ways import with_other_ways
 
 Way = tuple[str, int, tuple[str, ...]]  # a step's name, its number of values or -1 for a read, and its keywords
 _SHARED = (int, float, str)

@@ -7,12 +7,12 @@ from inspect import Parameter
 from itertools import cycle, islice
 from typing import Any, NamedTuple
 
-from ..values.literals import is_plain
-from .domain import Context, Domain, Domains
-from .hints.binding import Binder
-from .infer import shape_of
+from ...values.literals import is_plain
+from ..domain import Context, Domain, Domains
+from ..hints.binding import Binder
+from ..infer import shape_of
+from ..shape import Shape, kind_of
 from .options import Options
-from .shape import Shape, kind_of
 
 _MOST_WAYS = 24
 _MOST_EXAMPLES = 4  # of each way

@@ -1,0 +1,1 @@
+"""Ways to call a function that its signature allows and no seed shows."""
