@@ -45,7 +45,7 @@ def chat_prompt(task: Task) -> Prompt:
 def completion_prompt(task: Task) -> Prompt:
     if _shows_code(task) or _opens_class(task) or _opens_two_functions(task):
         return Prompt(f"{_statement(task)}\n\nThe whole program:\n\n```python\n", ("\n```",))
-    if task.runs_as_process:
+    if task.runs_as_process and not (task.preamble and _opens_function(task)):
         return Prompt(task.preamble or f"{_statement(task)}\n\n```{task.language or 'python'}\n", ("\n```",))
     if _opens_function(task):
         # A newline and the indent after it are often one token, so a bare newline would read as the function's end.

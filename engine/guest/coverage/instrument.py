@@ -140,9 +140,11 @@ class Instrumenter(ast.NodeTransformer):
         return _at(ast.Assign([node.target], value), node)
 
     def visit_Call(self, node: ast.Call) -> ast.AST:
-        self.generic_visit(node)
         method = node.func.attr if isinstance(node.func, ast.Attribute) else ""
         name = node.func.id if isinstance(node.func, ast.Name) else method
+        if name.startswith("bisect"):
+            self._iterated.update(node.args[:1])  # A binary search of `range(10**18)` reads few of its items.
+        self.generic_visit(node)
         if method in _SCANNING_METHODS and isinstance(node.func, ast.Attribute):
             node.func.value = _call("scanned", self._site(node), node, node.func.value)
         if name in METERED_CALLS and node not in self._iterated:

@@ -139,3 +139,9 @@ def test_an_older_release_keeps_its_statement_under_meta(read):
     meta = {"question_title": "Halve n.\nInput: n = 4\nOutput: 2", "lang_code": method("n: int) -> int", "")}
     task = read(None, method("n)", "return n // 2"), meta=meta)
     assert task.prompt.startswith("Halve n.") and "def f(self, n: int)" in task.prompt and task.is_tested_by_examples
+
+
+def test_a_binary_search_of_a_huge_range_is_cheap(servers, read):
+    body = "return bisect_left(range(10**16), n, key=lambda root: root * root)"
+    *_, suite = FuzzJob(read("Input: n = 9\nOutput: 3", method("n: int) -> int", body)), Settings(5)).run(servers)
+    assert len(suite.tests) == 5
