@@ -19,7 +19,7 @@ from .containers import items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
 from .infer import shape_of
-from .node_rules import node_rules
+from .nodes.statement import node_rules
 from .numbers import Ints
 from .relations import Relation, SameLength, relations_of
 from .shape import CONTRACT, DECISION, REFERENCE, Fact, SearchRandom, Shape, Span

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from ...loading import Function
+from ...values.readable import readable
 from ...values.signature import Input
 from ..hints.binding import Binder
 from ..hints.examples import VARIANTS, mild_examples, plain_examples
@@ -75,7 +76,7 @@ def guessed_calls(hints: Hints, tree: ast.Module, function: Function, prose: str
     if not best[0]:
         first = call([found[0] for found in options], 0)
         names = " and ".join(f"`{one.name}`" for one in parameters)
-        tried = f"no value that was tried for {names} gives a test: on {first.texts()[0]}"
+        tried = f"no value that was tried for {names} gives a test: on {readable(first.texts()[0])}"
         return Guessed([], obstacle=f"{tried} {fault(first)}" if names else fault(first))
     return Guessed(best[0], all(one.weight or is_only_choice(best[1], at) for at, one in enumerate(best[1])))
 

@@ -8,14 +8,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from ..values.types import items_in
-from ..values.types.nodes.layout import heights
-from ..values.types.nodes.shapes import BALANCED, COMPLETE, DISTINCT, FULL, PERFECT, SORTED, LinkedLists, Nodes, Trees
-from .choices import OneOf
-from .containers import Collections
-from .numbers import Numbers
-from .relations import Relation
-from .shape import PROMPT, Either, SearchRandom, Shape, Tagged, kind_of
+from ...values.types import items_in
+from ...values.types.nodes.layout import heights
+from ...values.types.nodes.shapes import BALANCED, COMPLETE, DISTINCT, FULL, PERFECT, SORTED, LinkedLists, Nodes, Trees
+from ..choices import OneOf
+from ..containers import Collections
+from ..numbers import Numbers
+from ..relations import Relation
+from ..shape import PROMPT, Either, SearchRandom, Shape, Tagged, kind_of, size_of
+from .traversals import traversal_rules
 
 _FORMS = {
     Trees: {
@@ -33,9 +34,10 @@ _DISTINCT = r"\bunique\b|\bdistinct\b|(?:no|without) duplicate"
 _NUMBER = r"-?\d+(?: ?\* ?\d+)?(?:\^\d+)?(?: - 1\b)?"
 _RANGE = rf"(?:range(?: of)? \[|between )({_NUMBER})(?:, ?| and )({_NUMBER})"
 _VALUE = r"node\.val(?:ue)?"
-_TERM = rf"(?:{_NUMBER}|[a-z_][\w.]*(?:, ?[a-z_][\w.]*)*)"
+_TERM = rf"(?:{_NUMBER}|[a-z_][\w.]*(?:\[i\]|(?:, ?[a-z_][\w.]*)*))"
 _chain = re.compile(rf"(?<![-+*/] )(?<![\w.*^-]){_TERM}(?: ?(?:<=?|!=) ?{_TERM})+(?=\.?$)").search
 _is_about_nodes = re.compile(r"node|\btrees?\b|\blists?\b|\broot|\bhead\b|\bbst\b").search
+_allows_other_answers = re.compile(r"(?i)return any (?:of|such|one)\b|another (?:valid|accepted) answer").search
 _NODE_OF_ANOTHER = re.compile(r"p|q|u|v|node\d?|target|leaf")
 _TRIES = 8
 
@@ -46,7 +48,7 @@ class Stated(Relation):
     def __init__(self, words: str, test: str, place: int, *, is_firm: bool = True) -> None:
         super().__init__(place, place)
         self.text, self.origin, self.is_firm = words.replace("{", "{{").replace("}", "}}"), PROMPT, is_firm
-        self._holds = eval(f"lambda v: {test}", {"items": items_in, "depth": _depth})
+        self._holds = eval(f"lambda v: {test}", {"items": items_in, "depth": _depth, "size": size_of})
         self._places = sorted({int(at) for at in re.findall(r"\bv\[(\d+)\]", test)})
 
     def holds(self, values: Any) -> bool:
@@ -93,7 +95,10 @@ def _number(text: str) -> int:
 def node_rules(names: list[str], shapes: list[Shape], seeds: list[tuple[Any, ...]], prompt: str) -> list[Relation]:
     """Aim the shapes at what the prompt says, and give the rules that they cannot keep alone."""
     nodes = [(at, found) for at, shape in enumerate(shapes) for found in _nodes_in(shape)]
-    return _Statement(names, shapes, seeds, nodes).read(prompt) if nodes else []
+    rules = _Statement(names, shapes, seeds, nodes).read(prompt) if nodes else traversal_rules(names, seeds, prompt)
+    if (nodes or "postorder" in names or rules) and _allows_other_answers(prompt):
+        rules.append(Stated("several answers are right, so only the examples are core", "False", 0, is_firm=False))
+    return rules
 
 
 class _Statement:
@@ -180,6 +185,9 @@ class _Statement:
             return str(_number(text))
         if text in self._names:
             return f"v[{self._names.index(text)}]"
+        if (name := re.sub(r"\.length$|\[i\]$", "", text)) in self._names:
+            at = self._names.index(name)
+            return f"item{at}" if text.endswith("]") else f"size(v[{at}])"
         if text in ("n", "sz") and len(self._places) == 1:
             return f"len(items(v[{self._first}]))"
         return "x" if re.fullmatch(_VALUE, text) else ""
@@ -202,6 +210,8 @@ class _Statement:
             return True
         tests = [f"{a} {op} {b}" for op, x, y in zip(operators, terms, terms[1:], strict=False) for a in x for b in y]
         whole = " and ".join(tests)
+        for item in dict.fromkeys(one for one in flat if one.startswith("item")):
+            whole = f"all({whole} for {item} in v[{item.removeprefix('item')}])"
         return self._of_each(chain, f"all({whole} for x in items(@))") if "x" in flat else self._add(chain, whole)
 
     def _values(self, low: float, high: float) -> bool:

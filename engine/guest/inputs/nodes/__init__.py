@@ -1,0 +1,1 @@
+"""The rules of tasks about linked lists and trees."""
