@@ -135,8 +135,6 @@ class Binder:
         if get_origin(member) is typing.Literal:
             return Choices(_listed(member), HINTS)
         if any(map(tag_of, samples)):
-            if isinstance(shape, Tagged) and isinstance(shape.data, Objects) and shape.data.is_outermost:
-                self._bind_fields(shape.data, below)
             return shape
         if isinstance(shape, Either):
             shape.by_type = {
@@ -162,13 +160,6 @@ class Binder:
             if (low, high) != (-math.inf, math.inf):
                 (shape.length if for_length else shape.span).state(HINTS, low, high)  # type: ignore[attr-defined]
         return shape
-
-    def _bind_fields(self, objects: Objects, depth: int) -> None:
-        for name, known in objects.classes.items():
-            kind = class_named(name, {})
-            hints = annotations_of(kind) if kind else {}
-            for key in filter(hints.__contains__, known.shapes):
-                known.shapes[key] = self.bound(known.shapes[key], hints[key], depth)
 
     def _bind_items(self, shape: Shape, member: Any, depth: int) -> None:
         first, last = get_args(member)[0], get_args(member)[-1]

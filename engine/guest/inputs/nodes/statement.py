@@ -222,14 +222,14 @@ class _Statement:
             return False
         for item in items:
             assert isinstance(item, Numbers)
-            item.span.state(PROMPT, low, high)
+            item.span.state(PROMPT, max(low, item.span.floor), min(high, item.span.ceiling))
         return True
 
     def _count(self, low: float, high: float) -> bool:
         if not all(low <= len(items_in(seed[at])) <= high for seed in self._seeds for at in self._places):
             return False
         for nodes in self._nodes:
-            nodes.length.state(PROMPT, max(low, 1), high)
+            nodes.length.state(PROMPT, max(low, 1, nodes.length.floor), min(high, nodes.length.ceiling))
         for at in self._places:
             shape = self._shapes[at]
             if low > 0 and shape.has_type(None):

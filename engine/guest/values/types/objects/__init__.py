@@ -16,6 +16,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from enum import Enum
+from itertools import islice, permutations
 from types import SimpleNamespace
 from typing import Any
 
@@ -29,6 +30,7 @@ _is_library_name = re.compile(r"Counter|Decimal|Fraction|OrderedDict|(Pure)?(Pos
 _HARMLESS_BASES = ("object", "ABC", "Generic", "Protocol", "SimpleNamespace")
 _NAMED = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _VARIANTS = 6
+_MOST_WAYS = 24  # of matching attributes to parameters, that are tried for one object
 _MISSING: Any = object()
 _making: list[type] = []  # the classes whose examples are being made, each for a field of the one before
 
@@ -124,12 +126,16 @@ def to_argument(value: object, seen: set[int]) -> Any:
     seen.add(id(value))
     if not class_named(name, {}) and (methods := methods_of(kind)):
         raise NotPlain(f"a {name} object with a method `{next(iter(methods))}` that only the tests define")
-    fields = _given_to_constructor(kind, state)
-    try:
-        fresh = _attributes(_built(kind, fields))
-    except NotBuilt:
-        raise NotPlain(f"a {name} object that its constructor cannot make from its attributes") from None
-    later = [key for key, held in state.items() if not _is_same(held, fresh.get(key, _MISSING))]
+    options = []
+    for fields in islice(_ways_to_construct(kind, state), _MOST_WAYS):
+        with suppress(NotBuilt):
+            fresh = _attributes(_built(kind, fields))
+            options.append(
+                (fields, [key for key, held in state.items() if not _is_same(held, fresh.get(key, _MISSING))])
+            )
+    if not options:
+        raise NotPlain(f"a {name} object that its constructor cannot make from its attributes")
+    fields, later = min(options, key=lambda option: len(option[1]))
     if hidden := [key for key in later if key.startswith("_") or key in fields]:
         raise NotPlain(f"a {name} object whose `{hidden[0]}` its constructor does not give back")
     managed = {key for method in methods_of(kind).values() for key in method.__code__.co_names if key in later}
@@ -138,17 +144,15 @@ def to_argument(value: object, seen: set[int]) -> Any:
     return name, (*fields.items(), *((key, state[key]) for key in later))
 
 
-def _given_to_constructor(kind: type, state: dict[str, Any]) -> dict[str, Any]:
-    """A parameter's value is in an attribute of its name, or else in the next one that no parameter is named for."""
-    by_name = {key.removeprefix(f"_{kind.__name__}__").lstrip("_"): held for key, held in state.items()} | state
-    names = [one.name for one in _parameters(kind)]
-    others = (held for key, held in state.items() if not any(key == one or key.endswith(f"_{one}") for one in names))
-    fields = {}
-    for one in _parameters(kind):
-        held = by_name[one.name] if one.name in by_name else next(others, _MISSING) if _is_required(one) else _MISSING
-        if held is not _MISSING:
-            fields[one.name] = held
-    return fields
+def _ways_to_construct(kind: type, state: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    """A parameter's value is in an attribute of its name, or else in any that no parameter is named for."""
+    bare = {key: key.removeprefix(f"_{kind.__name__}__").lstrip("_") for key in state}
+    by_name = {bare[key]: held for key, held in state.items()} | state
+    names = [one.name for one in _parameters(kind) if one.name in by_name or _is_required(one)]
+    unnamed = [name for name in names if name not in by_name]
+    for others in permutations((key for key in state if key not in names and bare[key] not in names), len(unnamed)):
+        found = by_name | {name: state[key] for name, key in zip(unnamed, others, strict=True)}
+        yield {name: found[name] for name in names}
 
 
 def _is_required(parameter: inspect.Parameter) -> bool:
