@@ -51,13 +51,17 @@ def tested_entry_point(code: str, tests: str) -> str:
 
 
 def outline(code: str, names: Collection[str]) -> str:
-    """The signatures of the functions and classes with these names, and of any that are methods of `Solution`."""
+    """The signatures of the functions and classes with these names, and of any that are methods of `Solution`.
+
+    If some of a class's methods are named, the others are its own helpers, which no other program need have.
+    """
     parts = []
     for name, node in definitions_in(code).items():
         if isinstance(node, ast.ClassDef):
-            wanted = [one for one in methods_of(node) if name == "Solution" and one.name in names]
-            if name in names or wanted:
-                node.body = [_emptied(one) for one in wanted or methods_of(node)] or node.body
+            wanted = [one for one in methods_of(node) if one.name in names]
+            if name in names or (wanted and name == "Solution"):
+                shown = [one for one in methods_of(node) if one in wanted or not wanted or one.name.startswith("__")]
+                node.body = [_emptied(one) for one in shown] or node.body
                 parts.append(ast.unparse(node).replace(":\n\n", ":\n", 1))
         elif name in names:
             parts.append(ast.unparse(_emptied(node)))

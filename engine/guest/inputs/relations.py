@@ -126,6 +126,18 @@ def _between_tagged(seeds: list[tuple[Any, ...]]) -> list[Relation]:
     return found
 
 
+class Less(NoGreater):
+    """One argument is below the other, as with the two ends of a range that is never empty."""
+
+    text = "{0} < {1}"
+
+    def holds(self, values: Any) -> bool:
+        return bool(values[self.first] < values[self.second])
+
+    def repair(self, values: list[Any], shapes: list[Shape], rng: SearchRandom) -> None:
+        values[self.first], values[self.second] = values[self.second], values[self.first] + 1
+
+
 def relations_of(seeds: list[tuple[Any, ...]]) -> list[Relation]:
     """In the order in which to repair them: lengths first, then the numbers that depend on them."""
     found = _between_tagged(seeds)

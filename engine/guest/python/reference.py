@@ -25,6 +25,7 @@ from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
 from ..values.outcomes import Parts, describe
 from ..values.signature import Input, Signature
 from .ambient import Ambient
+from .deadlocks import refuse_endless_waits
 from .predicates import Predicate
 from .rules import Rules
 
@@ -55,6 +56,8 @@ class InstrumentedReference(Rules):
         use_prelude(task["prelude"], task["package"])
         super().__init__(task)
         self._ambient = ambient
+        if "Queue" in task["source"]:
+            refuse_endless_waits()
         self._truthy: bool = task["truthy"]
         self._recorder = Recorder(Parts(*task["parts"]))
         # All of a benchmark's solution is about its one task, but a user's module has other things in it.

@@ -43,7 +43,9 @@ def read_task(row: Record, info: RowInfo) -> Task:
         id=info.task_id,
         dataset=info.dataset,
         entry_point=entry_point,
-        prompt=with_code(statement, starter.rstrip() or outline(reference, [entry_point])),
+        prompt=with_code(
+            statement, starter.rstrip() or outline(reference, {entry_point, *re.findall(r'(?<=")\w+(?=")', statement)})
+        ),
         preamble=f"{starter.rstrip()}\n" if starter.strip() else "",
         reference=reference if reference.strip() else "",
         base_tests=tests if tests.strip() else examples,

@@ -95,6 +95,12 @@ class f:
         assert all(index < len(items) for _, (index, _) in visits)
 
 
+def test_a_wait_on_an_empty_queue_is_no_test_and_no_timeout(fuzz):
+    reference = "from queue import Queue\nclass f(Queue):\n    def take(self): return self.get()"
+    suite = fuzz(reference, "one = f()\none.put(1)\nassert one.take() == 1", target=20)
+    assert (len(suite.tests), suite.tally.timeouts) == (20, 0)
+
+
 def test_a_class_without_tests_is_called_by_its_hints_but_never_by_chance(servers, make_task, fuzz):
     reference = """
 import random

@@ -7,6 +7,7 @@ import inspect
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from typing import Any
 
 from ...invokers.sequence import OPERATORS
@@ -19,8 +20,11 @@ from ..calling.ways import with_other_ways
 from ..domain import Context, Domain, Values, domains_of
 from ..hints.examples import hinted_calls
 from ..hints.resolve import Hints
+from ..relations import Less, NoGreater, relations_of
+from ..text import Strings
 
 Way = tuple[str, int, tuple[str, ...]]  # a step's name, its number of values or -1 for a read, and its keywords
+_are_ends = re.compile(r"(?i)(?:l|left|lo|low|start\w*|begin|min\w*) (?:r|right|hi|high|end\w*|stop|max\w*)").fullmatch
 _SHARED = (int, float, str)
 _is_by_chance = re.compile(
     r"\b(?:random|secrets|uuid\d?|randint|randrange|choices?|shuffle|sample|uniform|now|utcnow|today"
@@ -153,9 +157,29 @@ class ClassInterface:
                 key: [one for one in seen[key] if type(one) is kind] for key, kind in kinds.items() if kind in _SHARED
             }
             context = self._context(name, strings, alike)
-            domains = with_other_ways(domains_of(inputs, context), context)
+            seeded = domains_of(inputs, context)
+            for domain in seeded.values():
+                _narrow(domain)
+            domains = with_other_ways(seeded, context)
             methods |= {(name, *way): domain for way, domain in domains.items() if domain.is_sure}
         return methods
+
+
+def _narrow(domain: Domain) -> None:
+    """A method often has only one example, so what that shows is taken for a rule."""
+    ordered = [tie for tie in domain.relations if isinstance(tie, NoGreater)]  # Any two numbers are in some order.
+    domain.relations = [tie for tie in relations_of(domain.seeds * 3) if not isinstance(tie, NoGreater)] + ordered
+    for at, (first, second) in enumerate(pairwise(domain.names)):
+        if _are_ends(f"{first} {second}") and all(
+            type(value) is int for seed in domain.seeds for value in seed[at : at + 2]
+        ):
+            options = [Less(at, at + 1)] if "end" in second.lower() else []
+            domain.relations += [tie for tie in (*options, NoGreater(at, at + 1)) if all(map(tie.holds, domain.seeds))][
+                :1
+            ]
+    for shape in domain.shapes:
+        if isinstance(shape, Strings) and all(shape.samples):
+            shape.length.low = max(shape.length.low, 1)
 
 
 def class_interface(task: ReferenceRequest, space: dict[str, Any]) -> ClassInterface | None:
