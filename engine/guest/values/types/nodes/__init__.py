@@ -50,7 +50,7 @@ class _NodeType:
     def __init__(self, names: tuple[str, ...], usual_class: str, links: tuple[str, ...], shape: type[Nodes]) -> None:
         self._names, self._usual_class, self._links, self._shape = names, usual_class, links, shape
         self._stand_in = type(usual_class, (_StandIn,), dict.fromkeys(links))
-        self._is_class = functools.lru_cache(256)(self._has_fields)
+        self._is_class: Callable[[type], bool] = functools.lru_cache(256)(self._has_fields)
         self._maker = functools.lru_cache(16)(self._constructor)
 
     def _has_fields(self, kind: type) -> bool:
@@ -74,7 +74,8 @@ class _NodeType:
     def _walk(self, root: object) -> tuple[list[Any], list[Any]] | None:
         """The data, and the nodes. None if a link leads to something that is no node."""
         kind, field = type(root), self._value_field(root)
-        values, nodes, seen = [], [], set()
+        values: list[Any] = []
+        nodes, seen = [], set()
         level, depth, is_tree = [root], 0, len(self._links) > 1
         while level:
             below = []

@@ -42,7 +42,8 @@ def has_parents(values: list[Any]) -> bool:
 
 def in_order(values: list[Any]) -> list[int]:
     """The positions of the values, from the leftmost node to the rightmost."""
-    order, waiting = [], []
+    order: list[int] = []
+    waiting: list[Nested] = []
     node: Nested | None = nested([None if value is None else at for at, value in enumerate(values)])[0]
     while node or waiting:
         while node:

@@ -26,7 +26,7 @@ from ..classes import annotations_of, find_class, is_class_name, is_own, methods
 from .shapes import shape_of_objects
 
 # Such a call is read as the library's class, so a program's own class of that name is written in another way.
-_is_library_name = re.compile(r"Counter|Decimal|Fraction|OrderedDict|(Pure)?(Posix)?Path|DataFrame|Series").fullmatch
+_is_library_name = re.compile(r"Counter|Decimal|Fraction|OrderedDict|(Pure)?(Posix|Windows)?Path|DataFrame|Series|Index|Timestamp|ZoneInfo").fullmatch
 _HARMLESS_BASES = ("object", "ABC", "Generic", "Protocol", "SimpleNamespace")
 _NAMED = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _VARIANTS = 6
@@ -90,7 +90,7 @@ def _parameters(kind: type) -> list[inspect.Parameter]:
 
 def _attributes(value: Any) -> dict[str, Any]:
     """With the properties that show what the constructor was given."""
-    kind = type(value)
+    kind: Any = type(value)
     if _is_named_tuple(kind):
         return dict(zip(kind._fields, tuple.__iter__(value), strict=False))
     state = state_of(value)
@@ -102,7 +102,7 @@ def _attributes(value: Any) -> dict[str, Any]:
 
 
 def to_plain(value: object) -> Any:
-    kind = type(value)
+    kind: Any = type(value)
     if not _is_simple(kind):
         return None
     declared = getattr(kind, "__dataclass_fields__", None)
@@ -116,7 +116,7 @@ def to_plain(value: object) -> Any:
 
 def to_argument(value: object, seen: set[int]) -> Any:
     """This runs the constructor, to see that the fields give the object back."""
-    kind = type(value)
+    kind: Any = type(value)
     if not _is_simple(kind):
         return None
     name, state = name_of(kind), _attributes(value)
