@@ -26,7 +26,7 @@ def use_package(package: Package) -> None:
     if not path or _Carried.path:
         return
     _Carried.path, _Carried.folder = path, os.getcwd()
-    _Carried.name = path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+    _Carried.name = _name_of(path)
     _Carried.code = "\n".join(text for name, text in files if name.endswith(".py"))
     for name, text in files:
         os.makedirs(os.path.dirname(name) or ".", exist_ok=True)
@@ -37,6 +37,15 @@ def use_package(package: Package) -> None:
     tops = {name.partition("/")[0].removesuffix(".py") for name, _ in files if name.endswith(".py")}
     for name in [name for name in sys.modules if name.partition(".")[0] in tops - {__package__}]:
         del sys.modules[name]
+
+
+def _name_of(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")
+
+
+def alias_of(path: str) -> str:
+    """The code of a module that, when it is imported, gives the module at this path."""
+    return f"import importlib, sys\nsys.modules[__name__] = importlib.import_module({_name_of(path)!r})\n"
 
 
 def carried_code() -> str:

@@ -7,7 +7,7 @@ import builtins
 import re
 import textwrap
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from fuzzeval.engine.files.text import unix_lines
@@ -112,32 +112,26 @@ def _with_its_class(owner: str, method: str, text: str) -> tuple[str, str]:
 
 def extract(task: Task, text: str, is_completion: bool, language: str = "") -> Extracted:
     """`language` is what the sample's row says, for a task that takes any."""
-    if task.module_path and task.reference:
-        return _for_own_module(task, text, is_completion)
     is_unit = (task.language, task.style) == ("python", Style.UNIT)
     name = _top_level_name(task.entry_point, task.preamble, task.reference)
-    if task.runs_as_process and not (is_unit and _header(name).search(task.preamble or task.prompt)):
+    is_own = bool(task.module_path and task.reference)
+    if task.runs_as_process and not is_own and not (is_unit and _header(name).search(task.preamble or task.prompt)):
         text, notes = unix_lines(text).removeprefix("\ufeff"), ["too long to search"]
         if len(text) <= _MOST_CHARS:
             text, notes = answer_in(text)
             text, more = programs.find(task, text, is_completion, language)
             notes += more
         return _program(text, *notes)
+    owner = name
     if name != task.entry_point and len(text) <= _MOST_CHARS:
         name, text = _with_its_class(name, task.called_name, unix_lines(text))
-    return _python_program(_prompt(name, task.preamble, task.reference, task.base_tests, is_unit), text, is_completion)
-
-
-def _for_own_module(task: Task, text: str, is_completion: bool) -> Extracted:
-    """The module offers what the program lacks, so the prompt need not."""
-    names = frozenset(Globals.of(task.reference).bound)
-    name = task.entry_point.partition(".")[0]
-    name = "Solution" if name not in names and "Solution" in names else name
-    if "." in task.entry_point and len(text) <= _MOST_CHARS:
-        name, text = _with_its_class(name, task.called_name, unix_lines(text))
-    opening = _prompt(name, task.preamble, "", "", False).opening
-    found = _python_program(_Prompt(name, opening, "", (), names), text, is_completion)
-    whole = splicing.in_module(task, found.source, name)
+    prompt = _prompt(name, task.preamble, task.reference, task.base_tests, is_unit)
+    if not is_own:
+        return _python_program(prompt, text, is_completion)
+    # The user's module offers what the program lacks, so the prompt need not.
+    prompt = replace(prompt, first_opening="", offers=(), tested=Globals.of(task.reference).bound)
+    found = _python_program(prompt, text, is_completion)
+    whole = splicing.in_module(task, found.source, owner)
     return found if whole.strip() == found.source.strip() else _program(whole, found.note, splicing.NOTE)
 
 

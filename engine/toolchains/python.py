@@ -16,6 +16,7 @@ from importlib.util import find_spec
 
 from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.guest.base_tests.script import private_names, runnable
+from fuzzeval.engine.guest.packages import alias_of
 from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.installing import extra_command
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -134,6 +135,10 @@ class Python(Language):
                 under_pytest=True,
             )
             files["test_solution.py"] = "from solution import *\n" + re.sub(r"(?m)^from __future__ .*", "", tests)
+            if carried := submission.task.files:
+                path = submission.task.module_path
+                texts = {name: text or "\n" for name, text in carried if not re.search("[\0\ud800-\udfff]", text)}
+                files |= {self.program_file: alias_of(path), **texts, path: submission.source}
         return files, "python3 -m pytest -q" if submission.style is Style.UNIT else f"python3 {self.program_file}"
 
 

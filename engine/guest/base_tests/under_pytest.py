@@ -24,6 +24,7 @@ def write_tests(path: str, tests: ast.Module, opening: str) -> None:
 
 def run_pytest(path: str, plugin: object, *options: str) -> int:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
+    os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"  # The tests share their module, and so `__file__`, with the program.
     sys.modules.pop(path.removesuffix(".py"), None)  # from an earlier run
     without = (f"-pno:{name}" for name in _UNUSED_PLUGINS.split())
     return int(pytest.main([*_OPTIONS.split(), *without, *options, path], [plugin]))

@@ -32,6 +32,10 @@ def script(task: Task, source: str, *, case: ListedCase = (), call: tuple[Functi
     ]
     if submission.has_cases:
         lines.append(f"ulimit -s {STACK_BYTES >> 10} || true")
-    lines += [f"mkdir -p {folder}" for name in files if (folder := name.rpartition("/")[0])]
-    lines += [f"printf %s {shlex.quote(text)} > {name}" for name, text in files.items() if text or name == "input"]
+    lines += [f"mkdir -p {shlex.quote(folder)}" for name in files if (folder := name.rpartition("/")[0])]
+    lines += [
+        f"printf %s {shlex.quote(text)} > {shlex.quote(name)}"
+        for name, text in files.items()
+        if text or name == "input"
+    ]
     return "\n".join([*lines, commands, ""])

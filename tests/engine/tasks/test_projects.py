@@ -109,6 +109,22 @@ def test_a_program_is_completed_from_its_module(write, text, is_completion, expe
     assert [space["f"](1), space["g"](1)] == expected
 
 
+def test_a_method_is_completed_from_its_class_but_never_replaced_by_it(write):
+    write("m.py", "class C:\n    N = 5\n    @staticmethod\n    def f(x): return 0")
+    task = only("m.py:C.f")
+    exec(extract(task, "def f(x):\n    return C.N + x", False).source, space := {})
+    assert space["C"].f(1) == 6
+    assert "return 0" not in extract(task, "class C:\n    N = 1", False).source
+
+
+def test_a_second_name_for_the_module_leads_to_the_program(write):
+    write("src/m.py", "def f(x): return 'original'", "def g(): pass")
+    write("tests/test_m.py", "from src.m import f, g", "def test_f():\n    assert f(g())")
+    task = only("src/m.py:f")
+    assert "f(g())" in task.base_tests
+    assert ["original" in text for _, text in task.files] == [False]
+
+
 def test_a_notebook(write):
     cells = [
         "%matplotlib inline\n!pip install seaborn\nimport math\nimport missing_library",
@@ -118,9 +134,10 @@ def test_a_notebook(write):
         "%%time\ndef scale(x):\n    return (math.floor(x) * FACTORS['a']\n        % 100)",
         "x = 2\nassert scale(x) == 6\nx = 3\nassert scale(x) == 9",
         "this is not Python",
+        "DATA = missing_library.load()\ndef rows():\n    return DATA",
     ]
     write("n.ipynb", json.dumps({"cells": [{"cell_type": "code", "source": cell.splitlines(True)} for cell in cells]}))
-    task = only("n.ipynb")
+    task = load_tasks(["n.ipynb"]).tasks[0]
     assert (task.id, task.origin) == ("n/scale", "n.ipynb, cell 5")
     assert not any(word in task.reference for word in ("missing_library", "print"))
     exec(task.reference + task.base_tests, space := {})

@@ -62,6 +62,19 @@ def test_a_package_s_module_works_without_the_project_s_files(cli):
     assert subprocess.run([sys.executable, "-m", "pytest", "exported"], capture_output=True).returncode == 0
 
 
+def test_a_project_s_pytest_tests_give_seeds_and_reach_the_program(cli):
+    tests = "@pytest.mark.parametrize('n', [987654])\ndef test_total(n, rate):\n    assert p.total(n) == rate * n\n"
+    fixture = "import pytest\n@pytest.fixture\ndef rate():\n    return 3\n"
+    write(PROJECT | {"tests/test_prices.py": f"import pytest, shop.prices as p\n{tests}", "conftest.py": fixture})
+    write({"shop/prices.py": PROJECT["shop/prices.py"].replace("-1", "6")})
+    row = json.loads(cli("run", "shop/prices.py:total", "--session=s", "--out=-", *QUICK).out)
+    assert (row["reason"], "(987654,)" in [test["input"] for test in row["tests"]]) == ("", True)
+    write({"mine.py": "def total(n):\n    return 6\n"})
+    assert cli("replay", "s", "--task=prices/total", "--file=mine.py", "--reproduction=again.sh").status == 1
+    path = {"PATH": f"{Path(sys.executable).parent}:/usr/bin:/bin", "TMPDIR": str(Path.cwd())}
+    assert b"1 failed" in subprocess.run(["sh", "again.sh"], capture_output=True, env=path).stdout
+
+
 def test_a_watch_follows_an_imported_file(cli, spawn):
     write({"m.py": "from rates import RATE\ndef f(n: int):\n    return n * RATE\n", "rates.py": "RATE = 3\n"})
     cli("run", "m.py", "--session=s", *QUICK)

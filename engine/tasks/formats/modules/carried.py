@@ -11,6 +11,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
+from fuzzeval.engine.guest.packages import alias_of
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_module
@@ -49,6 +50,8 @@ def carried_files(project: Project, tests: Sequence[Module], problems: list[str]
             "and name the module's file in site-packages"
         )
     files = {one.place: one.source for one in modules if one.place != own.place and one not in tests}
+    # The module may be imported under a second name, which must give the program too.
+    files |= {one.place: alias_of(own.place) for one in modules if one.path == own.path and one.place in files}
     # A folder is a package only with this file, which is empty where the real one was left out.
     folders = {(one.root, folder) for one in modules if one not in tests for folder in Path(one.place).parents[:-1]}
     for root, folder in folders:

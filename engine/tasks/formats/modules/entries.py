@@ -7,7 +7,10 @@ import difflib
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property, partial
+from itertools import islice
 from pathlib import Path
 
 from fuzzeval.engine.errors import InputError
@@ -16,14 +19,15 @@ from fuzzeval.engine.model.task import FoundTest, Task
 from fuzzeval.engine.source.python import defined_functions, parse
 from fuzzeval.engine.tasks.doctests import doctest_code
 from fuzzeval.engine.tasks.formats.entries import TaskEntry, dataset_of
-from fuzzeval.engine.tasks.formats.modules import notebooks
 from fuzzeval.engine.tasks.formats.modules.carried import carried_files
 from fuzzeval.engine.tasks.formats.modules.definitions import Definition, entry_points, prompt_of
 from fuzzeval.engine.tasks.formats.modules.found_tests import TestFile, test_files, with_conftests
+from fuzzeval.engine.tasks.formats.modules.notebooks import Notebook, Part
 from fuzzeval.engine.tasks.formats.modules.own_tests import without_tests
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, located, read_module
 
 SUFFIXES = (".py", ".ipynb")
+_MOST_TEST_FILES, _MOST_TESTS = 8, 100  # A helper that a whole large project uses must not bring all of its tests.
 
 
 def label_of(path: str, folder: str) -> str:
@@ -34,8 +38,9 @@ def label_of(path: str, folder: str) -> str:
 
 def read_entries(path: str, label: str, wanted: str = "") -> list[TaskEntry]:
     """One entry for the definition that is wanted, or for each public one. Their ids are `label/name`."""
+    notebook = Notebook(path) if path.lower().endswith(".ipynb") else None
     try:
-        module = _OwnModule(path, label, wanted)
+        module = _OwnModule(path, label, wanted, notebook and notebook.definitions())
     except RecursionError:
         raise InputError(f"{path}: its code is nested too deeply. Split that expression.") from None
     wanted = wanted.removeprefix("Solution.")
@@ -46,18 +51,24 @@ def read_entries(path: str, label: str, wanted: str = "") -> list[TaskEntry]:
         near = difflib.get_close_matches(wanted, module.found) or list(module.found)[:8]
         hint = f"Did you mean {' or '.join(near)}?" if near else "Define it with `def` or `class`."
         raise InputError(f"{path} has no top-level function or class {wanted!r}. {hint}")
+
+    def build(name: str, problems: list[str]) -> Task:
+        own = _OwnModule(path, label, name, notebook.part_for(name)) if notebook else module
+        return replace(own.task(name, problems), id=module.task_id(name))
+
     names = [wanted] if wanted else module.public
-    return [TaskEntry(f"{label}/{name}", module.origin(name), partial(module.task, name)) for name in names]
+    return [TaskEntry(module.task_id(name), module.origin(name), partial(build, name)) for name in names]
 
 
 class _OwnModule:
     """What all the tasks of one file share."""
 
-    def __init__(self, path: str, label: str, wanted: str) -> None:
+    def __init__(self, path: str, label: str, wanted: str, notebook: Part | None) -> None:
         self._path, self._label = path, label
-        self._notebook = notebooks.read(path) if path.lower().endswith(".ipynb") else None
+        self._notebook = notebook
         source = self._notebook.source if self._notebook else read_text(path)
         self._reference, self._test_code = source, list[ast.stmt]()
+        self._parsed: dict[Module, TestFile] = {}
         self.found: dict[str, Definition | None] = {}
         if tree := parse(source):
             self._reference, self._test_code = without_tests(source, tree, wanted)
@@ -68,24 +79,31 @@ class _OwnModule:
             self.found = {name: None for name in defined_functions(source) if name == wanted or name[:5] != "test_"}
             self.public = [name for name in self.found if not name.startswith("_")]
 
+    def task_id(self, name: str) -> str:
+        """Ids match in any letter case, so the class `Cached` needs another than the function `cached`."""
+        has_twin = name != name.lower() and name.lower() in self.found
+        return f"{self._label}/{name}{'-2' if has_twin else ''}"
+
     def origin(self, name: str) -> str:
         if (node := self.found[name]) is None:
             return self._path
-        return f"{self._path}, {self._notebook.place_of(node.lineno) if self._notebook else f'line {node.lineno}'}"
+        place = f"cell {self._notebook.cells[node.lineno - 1]}" if self._notebook else f"line {node.lineno}"
+        return f"{self._path}, {place}"
 
     def task(self, name: str, problems: list[str]) -> Task:
         node, own = self.found[name], self._project.module
         prompt, preamble = prompt_of(self._reference.split("\n"), node) if node else ("", "")
         tests, importers, taken = list[FoundTest](), list[Module](), dict[str, str]()
-        for module, file in self._test_files(name):
-            if found := list(file.tests_of(name, taken)):
+        tested = name if name.partition(".")[0] in own.names else f"Solution.{name}"
+        for module, file in self._test_files(tested.partition(".")[0]):
+            if found := list(islice(file.tests_of(tested, taken), _MOST_TESTS - len(tests))):
                 tests += found
                 importers.append(_importer(module, found))
         if doctests := list(self._doctests(name)):
             tests += doctests
             importers.append(_importer(own, doctests))
         return Task(
-            id=f"{self._label}/{name}",
+            id=self.task_id(name),
             dataset=dataset_of(f"{self._label}/{name}", self._label),
             entry_point=name,
             prompt=prompt,
@@ -106,17 +124,23 @@ class _OwnModule:
         return TestFile(self._project, os.path.basename(self._path), [(own, node) for node in self._test_code])
 
     @cached_property
-    def _project_tests(self) -> dict[Module, TestFile | None]:
-        """Each file is parsed only once a task's name is seen in it."""
-        return dict.fromkeys(filter(None, map(read_module, [] if self._notebook else test_files(self._project))))
+    def _words_in_tests(self) -> dict[Path, set[str]]:
+        """The module's names that each test file mentions. Files that are named after the module come first."""
+        own, found = self._project.module, {}
+        stem = own.name.rpartition(".")[2].strip("_")
+        for path in sorted([] if self._notebook else test_files(self._project), key=lambda path: stem not in path.name):
+            with suppress(InputError):
+                found[path] = own.names.intersection(re.findall(r"\w+", read_text(str(path))))
+        return found
 
     def _test_files(self, name: str) -> Iterator[tuple[Module, TestFile]]:
         yield self._project.module, self._own_tests
-        project, files = self._project, self._project_tests
-        for module in (module for module in files if name.rpartition(".")[2] in module.source):
-            label = module.path.relative_to(project.top).as_posix()
-            file = files[module] = files[module] or TestFile(project, label, with_conftests(project, module))
-            yield module, file
+        paths = (path for path, words in self._words_in_tests.items() if name in words)
+        for module in filter(None, map(read_module, islice(paths, _MOST_TEST_FILES))):
+            if module not in self._parsed:
+                label = module.path.relative_to(self._project.top).as_posix()
+                self._parsed[module] = TestFile(self._project, label, with_conftests(self._project, module))
+            yield module, self._parsed[module]
 
     def _doctests(self, name: str) -> Iterator[FoundTest]:
         """Those of the module, the definition and its methods that call it. Examples that are not Python are none."""

@@ -7,13 +7,16 @@ import builtins
 import json
 import re
 import textwrap
+import warnings
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import read_text
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.guest.base_tests.names import Globals
+from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.source.python import bound_names, first_line, names_in, parse
 from fuzzeval.engine.tasks.formats.modules.definitions import Definition
 from fuzzeval.engine.tasks.formats.modules.own_tests import is_assertion, is_test
@@ -22,15 +25,12 @@ _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "ipytest")
 _magic = re.compile(r"([ \t]*)(?:(?:[\w, ]+= *)?[%!]|\?|[\w.]+\?+\s*$)").match
 
 
-class Notebook(NamedTuple):
-    """The Python in a notebook."""
+class Part(NamedTuple):
+    """Some of a notebook's code as a module, and the tests for that."""
 
     source: str
     cells: list[int]  # for each line of the source
     test_code: list[ast.stmt]
-
-    def place_of(self, line: int) -> str:
-        return f"cell {self.cells[line - 1]}"
 
 
 class _Statement(NamedTuple):
@@ -42,17 +42,41 @@ class _Statement(NamedTuple):
     uses: set[str]
 
 
-def read(path: str) -> Notebook:
+class Notebook:
     """A name has its last definition, as it does after the notebook has been run from top to bottom."""
-    statements = [one for number, code in _cells(path) for one in _statements(number, code)]
-    last = {one.node.name: at for at, one in enumerate(statements) if isinstance(one.node, Definition)}
-    kept = _with_needs(statements, set(last.values()))
-    lines, cells = list[str](), list[int]()
-    for one in (statements[at] for at in sorted(kept)):
-        is_apart = lines and (isinstance(one.node, Definition) or cells[-1] != one.cell)
-        lines += (new := [*([""] if is_apart else []), *one.text.split("\n")])
-        cells += [one.cell] * len(new)
-    return Notebook("".join(f"{line}\n" for line in lines), cells, list(_tests(statements, last, kept)))
+
+    def __init__(self, path: str) -> None:
+        self._statements = [one for number, code in _cells(path) for one in _statements(number, code)]
+        self._last = {one.node.name: at for at, one in enumerate(self._statements) if isinstance(one.node, Definition)}
+
+    def definitions(self) -> Part:
+        return self._part(set(self._last.values()), [])
+
+    def part_for(self, name: str) -> Part:
+        """Only what one definition needs, so that another's download or missing library does not stop it."""
+        kept = _with_needs(self._statements, {self._last.get(name.partition(".")[0], self._last.get("Solution", 0))})
+        return self._part(kept, list(self._tests(kept)))
+
+    def _part(self, kept: set[int], tests: list[ast.stmt]) -> Part:
+        lines, cells = list[str](), list[int]()
+        for one in (self._statements[at] for at in sorted(kept)):
+            is_apart = lines and (isinstance(one.node, Definition) or cells[-1] != one.cell)
+            lines += (new := [*([""] if is_apart else []), *one.text.split("\n")])
+            cells += [one.cell] * len(new)
+        return Part("".join(f"{line}\n" for line in lines), cells, tests)
+
+    def _tests(self, kept: set[int]) -> Iterator[ast.stmt]:
+        """An assert becomes a function, with the variables that it had. One about an earlier definition is dropped."""
+        statements = self._statements
+        for at, one in enumerate(statements):
+            if is_test(one.node, set()) and at in self._last.values():
+                yield from (statements[place].node for place in sorted(_with_needs(statements, {at}) - kept))
+            elif is_assertion(one.node) and all(self._last.get(name, -1) < at for name in one.uses):
+                needed = [statements[place] for place in sorted(_with_needs(statements[: at + 1], {at}) - kept)]
+                yield from (other.node for other in needed if "*" in other.binds)
+                function = ast.parse(f"def test_cell_{one.cell}_line_{one.node.lineno}(): pass").body[0]
+                vars(function)["body"] = [other.node for other in needed if "*" not in other.binds]
+                yield function
 
 
 def _cells(path: str) -> Iterator[tuple[int, str]]:
@@ -93,11 +117,11 @@ def _statements(cell: int, code: str) -> Iterator[_Statement]:
 
 def _refused_line(code: str) -> int | None:
     try:
-        return None if parse(code) else ast.parse(code) and None
+        with warnings.catch_warnings(action="ignore"), suppress(ValueError, RecursionError, MemoryError):
+            ast.parse(code)
     except SyntaxError as error:
         return min(error.lineno or 1, code.count("\n") + 1) - 1
-    except (ValueError, RecursionError, MemoryError):
-        return None
+    return None
 
 
 def _changed_by(node: ast.stmt) -> set[str]:
@@ -116,18 +140,20 @@ def _with_needs(statements: list[_Statement], wanted: set[int]) -> set[int]:
     for at in waiting:
         one = statements[at]
         # A function's body reads its names when it is called, which is after the last cell.
-        ends = {at, len(statements)} if isinstance(one.node, Definition) else {at}
-        if isinstance(one.node, Definition) and not one.uses & _read_at_once(one.node):
-            ends = {len(statements)}
-        new = {place for name in one.uses for end in ends for place in _giving(statements, name, end)} - kept
+        later = one.uses if isinstance(one.node, Definition) else set()
+        reads = [(name, at) for name in one.uses - _only_in_bodies(one.node)] + [
+            (name, len(statements)) for name in later
+        ]
+        new = {place for name, end in reads for place in _giving(statements, name, end)} - kept
         kept |= new
         waiting += new
     return kept
 
 
-def _read_at_once(node: Definition) -> set[str]:
-    inner = {part for one in ast.walk(node) if isinstance(one, ast.FunctionDef) for part in one.body}
-    return names_in(node) - names_in(*inner) | names_in(*node.decorator_list)
+def _only_in_bodies(node: ast.stmt) -> set[str]:
+    functions = [one for one in ast.walk(node) if isinstance(one, Function) and isinstance(node, Definition)]
+    headers = (part for one in functions for part in (one.args, *one.decorator_list, one.returns) if part)
+    return names_in(*(part for one in functions for part in one.body)) - names_in(*headers, *getattr(node, "bases", ()))
 
 
 def _giving(statements: list[_Statement], name: str, end: int) -> Iterator[int]:
@@ -141,19 +167,3 @@ def _giving(statements: list[_Statement], name: str, end: int) -> Iterator[int]:
         yield from (at for at in places if isinstance(statements[at].node, ast.Import))
     else:
         yield from (at for at in range(places[-1], end) if name in statements[at].changes)
-
-
-def _tests(statements: list[_Statement], last: dict[str, int], kept: set[int]) -> Iterator[ast.stmt]:
-    """Each assert as a function, with the variables that it had. One about an earlier definition is left out."""
-    for at, one in enumerate(statements):
-        if is_assertion(one.node) and all(last.get(name, -1) < at for name in one.uses):
-            needed = [statements[place] for place in sorted(_with_needs(statements[: at + 1], {at}))]
-            own = [other.node for other in needed if not _is_in_module(other, statements, kept)]
-            function = ast.parse(f"def test_cell_{one.cell}_line_{one.node.lineno}(): pass").body[0]
-            vars(function)["body"] = own
-            yield function
-
-
-def _is_in_module(one: _Statement, statements: list[_Statement], kept: set[int]) -> bool:
-    is_shared = isinstance(one.node, Definition) or "*" in one.binds
-    return (is_shared and not is_test(one.node, set())) or any(statements[at] is one for at in kept)

@@ -99,7 +99,7 @@ class Project:
         self.is_installed = root.name in ("site-packages", "dist-packages") or (root / "os.py").is_file()
         outer = () if self.is_installed else (folder for folder in (root, *root.parents) if folder != Path.home())
         marked = (folder for folder in outer if any(os.path.exists(folder / name) for name in _PROJECT_FILES))
-        self.top = next(marked, root.parent if root.name == "src" else root)
+        self.top = next(marked, root.parent if root.name in ("src", "lib") else root)
         self._found: dict[tuple[str, Path], Module | None] = {}
 
     def find(self, name: str, importer: Module) -> Module | None:
