@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from fuzzeval.engine.files import write_rows
@@ -12,6 +13,8 @@ from fuzzeval.engine.guest.values.outcomes import RAISED
 from fuzzeval.engine.guest.values.types import TAG
 from fuzzeval.engine.model.suite import OracleKind
 from fuzzeval.engine.model.task import Task, Tier
+from fuzzeval.engine.source.outlines import solution_methods
+from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.tasks.formats import evalplus_inputs, mbpp
 from fuzzeval.sessions.outputs import Exported, is_stream
 from fuzzeval.sessions.store.session import Store
@@ -123,6 +126,9 @@ def _row(detail: TaskDetail, exported: Exported) -> dict[str, Any] | None:
 
 def _prompt_and_solution(task: Task) -> tuple[str, str]:
     """EvalPlus runs the two joined, so a prompt in words has to become code."""
+    task = replace(task, reference=with_prelude(task.prelude, task.reference))
+    if task.entry_point in solution_methods(task.reference):  # EvalPlus looks only for a function.
+        task = replace(task, reference=f"{task.reference}\n{task.entry_point} = Solution().{task.entry_point}\n")
     if task.prompt and task.reference.startswith(task.prompt):
         return task.prompt, task.reference.removeprefix(task.prompt)
     example = next((line for line in task.base_tests.splitlines() if line.startswith("assert")), "")

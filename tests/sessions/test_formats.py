@@ -121,6 +121,7 @@ def test_a_saved_run_of_verify_is_migrated_whole(saved):
 def test_migrating_and_giving_its_source_again_redoes_nothing(saved, version):
     session = saved(version)
     only_fuzzed = [f"--task={row['task_id']}" for row in rows(FORMATS / f"{version}/suites.jsonl") if row["tests"]]
+    only_fuzzed = [one for one in only_fuzzed if one != "--task=own/echo"]  # It now follows the rules of APPS's judge.
     assert execute(["run", str(INPUTS / "tasks.jsonl"), f"--session={session}", *only_fuzzed]) == 0
     assert_whole(session, version)
     with Store.open(session) as store:

@@ -14,7 +14,7 @@ from typing import Any
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
-from ..values.literals import NotPlain, decode, encode, is_plain
+from ..values.literals import NotPlain, decode, encode, is_plain, is_quoted
 from ..values.oracles import ITERATOR
 from ..values.outcomes import Parts, describe
 from ..values.types.functions import look_in
@@ -82,6 +82,10 @@ class Recording:
                 self._run(task["examples"], under_pytest=False)
             except Unusable:  # Where the reference contradicts the statement, either answer may be right.
                 del self.calls[known:]
+            # Where only the tests' strings have quotation marks, the marks are an error and no part of the domain.
+            has_marks = [any(map(is_quoted, args)) for args, _ in self.calls]
+            if has_marks[known:] and not any(has_marks[known:]) and all(has_marks[:known]):
+                del self.calls[:known]
 
     def _run(self, source: str, *, under_pytest: bool) -> None:
         task, probes = self._task, self._probes

@@ -280,3 +280,8 @@ def freeze(value: Any) -> bytes:
 
 
 thaw = marshal.loads
+
+
+def is_quoted(value: object) -> bool:
+    """Whether it is a string that has double quotation marks around its content."""
+    return type(value) is str and len(value) > 1 and value[0] == value[-1] == '"'

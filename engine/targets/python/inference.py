@@ -15,7 +15,8 @@ from fuzzeval.engine.targets.python.changes import name_called
 from fuzzeval.engine.targets.python.parts import infer_parts
 from fuzzeval.engine.targets.python.steps import infer_step_parts
 from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
-from fuzzeval.engine.tasks.contests import calls
+from fuzzeval.engine.tasks.contests.calls import has_listed_calls
+from fuzzeval.engine.tasks.several_answers import allows_several_answers
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _rounds = re.compile(r"assertAlmostEquals?|assert_(?:array_)?almost_equal").fullmatch
@@ -30,10 +31,11 @@ def infer_oracle(task: Task) -> Comparison:
             return _of_class(task, module, node, tests)
     comparison, found = _of_values(task, tests), infer_parts(task, tests)
     reasons = [comparison.reason, *found.reasons]
-    if found.any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
+    any_order = found.any_order or (has_listed_calls(task) and "order" in allows_several_answers(task.prompt))
+    if any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
         comparison = replace(comparison, oracle=OracleKind.UNORDERED)
         reasons.append("its items may be in any order")
-    parts = found.parts._replace(tuples_as_lists=task.base_tests.startswith(calls.HEADING))
+    parts = found.parts._replace(tuples_as_lists=has_listed_calls(task))
     if parts.tuples_as_lists:
         reasons.append("a tuple counts as a list, since the source lists its results as JSON")
     return replace(comparison, parts=parts, reason="; ".join(filter(None, reasons)))

@@ -13,7 +13,7 @@ from fuzzeval.engine.jail.remote import Remote, RemoteFault, reference_request
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.decision import UNDECIDED
 from fuzzeval.engine.model.grade import Grade, Verdict
-from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings
+from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
@@ -28,7 +28,9 @@ from fuzzeval.engine.targets.python.oracle import PythonOracle
 from fuzzeval.engine.targets.python.tracer import CoverageTracer
 from fuzzeval.engine.targets.python.trials import PythonTrials
 from fuzzeval.engine.targets.recheck import Recheck
-from fuzzeval.engine.targets.searcher import Searcher
+from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
+from fuzzeval.engine.tasks.contests.calls import has_listed_calls
+from fuzzeval.engine.tasks.several_answers import allows_several_answers
 
 _USUAL_MODE = RunMode()
 _MOST_LOST_INPUTS = 3
@@ -194,6 +196,9 @@ class PythonTarget(Target):
 
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         servers, task, comparison = self.servers, self.task, infer_oracle(self.task)
+        phrase = allows_several_answers(task.prompt) if has_listed_calls(task) and not task.decision.oracle else ""
+        if phrase and "order" not in phrase:
+            raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{phrase}"), so it keeps its base tests')
         search = Searcher(servers, task, settings, reference_request(task, comparison), wanted)
         return FuzzingParts(search, CoverageTracer(servers, task), Recheck(self.trials(comparison), task, comparison))
 

@@ -11,14 +11,14 @@ from dataclasses import replace
 from typing import Any
 
 from fuzzeval.engine.files.json_values import json_in
-from fuzzeval.engine.guest.values.literals import encode
+from fuzzeval.engine.guest.values.literals import encode, is_quoted
 from fuzzeval.engine.guest.values.oracles import ABSOLUTE_TOLERANCE, NO_TOLERANCE, floats_in, scaled
 from fuzzeval.engine.model.task import USUAL_TOLERANCE, Style, Task
 from fuzzeval.engine.tasks.contests.judges import Judge
 
 Call = tuple[list[Any], list[Any]]  # the arguments, and every result that is accepted
 
-HEADING = "# The results were listed as JSON, so a tuple counts as a list.\n"
+_HEADING = "# The results were listed as JSON, so a tuple counts as a list.\n"
 _MATCHES = """\
 import math
 
@@ -87,7 +87,7 @@ def tests_of(name: str, calls: Sequence[Call], tolerance: float = 0.0) -> str:
         relative=tolerance or USUAL_TOLERANCE,
         absolute=tolerance or scaled(NO_TOLERANCE, floats).absolute or ABSOLUTE_TOLERANCE,
     )
-    return HEADING + "import json\n" * ("json.loads(" in lines) + helper * ("_matches(" in lines) + lines
+    return _HEADING + "import json\n" * ("json.loads(" in lines) + helper * ("_matches(" in lines) + lines
 
 
 def _assertion(name: str, arguments: list[Any], results: list[Any], *, is_exact: bool) -> str:
@@ -106,6 +106,22 @@ def _written(value: Any) -> str:
             if json.loads(packed := json.dumps(value, separators=(",", ":"))) == value:
                 return f"json.loads({packed!r})"
     return text
+
+
+def unquoted_calls(name: str, calls: Sequence[Call]) -> str:
+    """APPS left the quotation marks in the strings of its LeetCode problems. This makes their calls without them.
+
+    It is empty unless every string has them.
+    """
+    texts = [one for arguments, _ in calls for one in arguments if isinstance(one, str)]
+    if not texts or not all(map(is_quoted, texts)):
+        return ""
+    unquoted = ([one[1:-1] if isinstance(one, str) else one for one in arguments] for arguments, _ in calls)
+    return "".join(f"{name}({', '.join(map(_written, arguments))})\n" for arguments in unquoted)
+
+
+def has_listed_calls(task: Task) -> bool:
+    return task.base_tests.startswith(_HEADING)
 
 
 def as_function_task(task: Task) -> Task:

@@ -15,11 +15,12 @@ from fuzzeval.engine.model.task import USUAL_TOLERANCE, Harness, Style, Task
 from fuzzeval.engine.source.languages import TITLES, language_named, with_language
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.tasks.contests import layouts
-from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
+from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of, unquoted_calls
 from fuzzeval.engine.tasks.contests.judges import PLAIN, Judge
 from fuzzeval.engine.tasks.contests.layouts import Listed, as_stream, inputs_and_outputs, unpacked
 from fuzzeval.engine.tasks.contests.wrapping import runnable_alone
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, seconds_of, text_field
+from fuzzeval.engine.tasks.leetcode.examples import example_tests
 
 _fenced = re.compile(r"(?s)\s*```[^\n`]*\n(.*?)```\s*").fullmatch
 _allows_an_error = re.compile(r"(?i)\b(?:absolute|relative) (?:or \w+ )?(?:error|difference|precision)").search
@@ -46,12 +47,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
     tolerance = _tolerance(row, prompt)
     task = Task(info.task_id, info.dataset, listed.function, prompt, prelude=judge.prelude, origin=row.place)
     if listed.function:
-        calls = accepted_calls(listed.pairs, judge, text_field(row, "starter_code"))
-        try:
-            tests = tests_of(listed.function, calls, tolerance or 0.0)  # A returned float is never exact.
-        except ValueError as error:
-            raise BadRow(f"its tests hold {error}, which cannot be written as a literal. Leave them out") from error
-        return replace(task, reference=_reference(row, "python"), base_tests=tests, tolerance=tolerance or 0.0)
+        return _with_calls(replace(task, tolerance=tolerance or 0.0), row, listed)  # A returned float is never exact.
     language = info.language or (language_named(listed.language) if listed.language else "")
     if language is None:
         raise BadRow(f"its language is {listed.language[:40]!r}. FuzzEval runs {', '.join(TITLES.values())}")
@@ -67,6 +63,18 @@ def read_task(row: Record, info: RowInfo) -> Task:
         prelude=judge.prelude if language in ("", "python") else "",
         harness=replace(harness, comparison=comparison, seconds=seconds_of(row)),
     )
+
+
+def _with_calls(task: Task, row: Record, listed: Listed) -> Task:
+    name, starter, reference = task.entry_point, text_field(row, "starter_code"), _reference(row, "python")
+    calls = accepted_calls(listed.pairs, listed.judge, starter)
+    try:
+        task = replace(task, reference=reference, base_tests=tests_of(name, calls, task.tolerance))
+    except ValueError as error:
+        raise BadRow(f"its tests hold {error}, which cannot be written as a literal. Leave them out") from error
+    if "class Solution" not in reference:
+        return task
+    return replace(task, examples=unquoted_calls(name, calls) or example_tests(task.prompt, name, starter, reference))
 
 
 def stdin_harness(language: str, cases: Iterable[tuple[str, ...]], judge: Judge, tolerance: float | None) -> Harness:

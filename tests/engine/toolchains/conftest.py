@@ -34,6 +34,7 @@ def graded(servers, task_of, need):
         task = task_of(**row)
         source = extract(task, text, False).source
         need(language_for(task, source).name, *parts)
-        return target_for(on, task, None, Checks(audit, lint)).grade_on_base_tests(source)
+        with target_for(on, task, None, Checks(audit, lint)) as target:
+            return target.grade_on_base_tests(source)
 
     return grade

@@ -149,10 +149,10 @@ def test_a_printed_number_gets_the_tolerance_that_the_task_states(task_of, field
         ("float", [33.33333], 100 / 3, True),
     ],
 )
-def test_a_listed_result_is_held_to_its_own_type_and_size(task_of, returns, outputs, actual, is_accepted):
+def test_a_listed_result_is_held_to_its_own_type_and_size(graded, returns, outputs, actual, is_accepted):
     listed = {"fn_name": "f", "inputs": [[at] for at in range(len(outputs))], "outputs": outputs}
-    harness = task_of(input_output=listed, starter_code=f"def f(n) -> {returns}:").harness
-    assert any(matches(harness, one, json.dumps(actual)) for one in harness.cases[0][1:]) is is_accepted
+    row = {"input_output": listed, "starter_code": f"def f(n) -> {returns}:"}
+    assert graded(row, f"def f(n):\n    return {[actual, *outputs[1:]]}[n]").passed is is_accepted
 
 
 @pytest.mark.parametrize(

@@ -286,3 +286,18 @@ def test_a_slow_example_in_the_text_meets_no_step_limit(servers, need, language,
     need(language)
     found = outcome_of(servers, code, Origin.EXAMPLE, instruction="same(8100000) == 8100000", language=language)
     assert (found.fate, found.doubts) == (ExampleVerdict.KEPT, ()), found
+
+
+@pytest.mark.parametrize(
+    ("example", "code"),
+    [
+        (">>> list(f(3))\n[0, 2, 4]", "def f(n):\n    for i in range(n):\n        yield {} * i"),
+        (">>> sorted(f(3))\n[0, 6]", "def f(n):\n    return [{} * n, 0]"),
+        (">>> asyncio.run(f(3))\n6", "async def f(n):\n    return {} * n"),
+        (">>> await f(3)\n6", "async def f(n):\n    return {} * n"),
+        (">>> Solution().f(3)\n6", "class Solution:\n    def f(self, n):\n        return {} * n"),
+    ],
+)
+def test_an_example_may_wrap_or_await_its_call(servers, example, code):
+    fates = [outcome_of(servers, code.format(factor), Origin.EXAMPLE, instruction=example).fate for factor in (2, 3)]
+    assert fates == [ExampleVerdict.KEPT, ExampleVerdict.REJECTED]
