@@ -15,7 +15,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
-from fuzzeval.engine.guest.python.ambient import factors_of
+from fuzzeval.engine.guest.python.ambient import NO_DRAWS, factors_of
 from fuzzeval.engine.guest.python.set_order import makes_sets
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.oracles import NO_TOLERANCE, Tolerance
@@ -72,6 +72,7 @@ class Recheck:
         self.dropped = 0  # for being flaky
         self.unrepeatable = 0  # dropped with no cause to name, mostly for hanging on the order of a set of ints
         self._first = True
+        self._is_left_to_chance = False
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
         """Each test as the unchanged reference gives it, or None if it may not be kept."""
@@ -93,12 +94,18 @@ class Recheck:
             if cause in ambient or cause not in ("random", "clock", *held):
                 self._vary(cause, tests, control, causes)
         self._record(tests, control, causes)
+        self._is_left_to_chance |= any(
+            cause == "random" and control[at] and not all(self._absorbed(control[at] or "", one) for one in outputs)
+            for at, (cause, outputs) in causes.items()
+        )
         if first and reordered:
             self._infer_unordered(tests, control, reordered, causes)
 
+        # Once chance is known to decide some outputs, any call that draws may have repeated itself by luck.
+        undrawn = self._trials.run(tests, Conditions(random=NO_DRAWS)) if self._is_left_to_chance else control
         kept: list[Test | None] = []
         for at, test in enumerate(tests):
-            others = [changed[at], *(outputs[at] for outputs in reordered), *causes.get(at, ("", []))[1]]
+            others = [changed[at], undrawn[at], *(outputs[at] for outputs in reordered), *causes.get(at, ("", []))[1]]
             output = control[at]
             if output is not None and all(self._absorbed(output, other) for other in others):
                 # A chosen order is the same on every machine, where a set's own may hang on an address.

@@ -22,6 +22,10 @@ _may_read_clock = re.compile(r"\b(import|from)\b[^\n]*\b(time|datetime|timeit)\b
 _EPOCH_NS = 1_700_000_000 * 10**9
 # 397 days, 5 hours, 7 minutes and 11.3 seconds: every field of a date differs from one variant to the next.
 _VARIANT_NS = ((397 * 24 + 5) * 3600 + 431) * 10**9 + 301_700_113
+# A result may change only around a date that the input names. These variants are at its first date and at its last.
+_AT_DATE = {2: 0, 3: -1}
+_DATE = r"(?:\$type:(?:date|datetime|timestamp)'[:,] \(|\b(?=\d{4}[-/]))(\d{1,4})(?:, |[-/])(\d\d?)(?:, |[-/])(\d\d?)"
+NO_DRAWS = -1  # the random variant under which a call that draws a random number gives no output
 
 
 def factors_of(source: str) -> list[str]:
@@ -55,6 +59,17 @@ class Ambient:
             self._entropy.seed(self._random_variant + (1 << 32))
             if numpy_random := sys.modules.get("numpy.random"):
                 numpy_random.seed(self._random_variant)
+
+    def go_to_date_in(self, text: str) -> None:
+        """Move the clock to noon on a date in an input's text, if this variant is one that does."""
+        if self._clock_variant in _AT_DATE and "clock" in self.factors and (dates := re.findall(_DATE, text)):
+            year, month, day = map(int, dates[_AT_DATE[self._clock_variant]])
+            self._now_ns = int(time.mktime((year, month, day, 12, 0, 0, 0, 0, -1))) * 10**9
+
+    def random_state(self) -> object:
+        """It changes whenever a random number is drawn."""
+        numpy_random = sys.modules.get("numpy.random")
+        return random.getstate(), self._entropy.getstate(), numpy_random and numpy_random.get_state()[2]
 
     def _pin_entropy(self) -> None:
         seed, entropy = random.Random.seed, self._entropy

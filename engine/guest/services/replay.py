@@ -7,7 +7,7 @@ from functools import partial
 from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence, use_prelude
 from ..protocols import Link, TrialReply, TrialRequest
 from ..python import set_order
-from ..python.ambient import Ambient
+from ..python.ambient import NO_DRAWS, Ambient
 from ..python.tracing import effects
 from ..values.calls import Recorder
 from ..values.literals import decode, encode
@@ -44,11 +44,16 @@ def serve(link: Link) -> None:
                 space, function = load_reference(code, entry_point, names)
             if ambient.factors:
                 ambient.reset()
+                ambient.go_to_date_in(text + kwargs_text)
             args, kwargs = with_objects((decode(text), decode(kwargs_text) if kwargs_text else {}), space)
             if trial["trace"] and at == len(trial["inputs"]) - 1:
                 outputs.append(effects(partial(function, *args, **kwargs)))
                 continue
+            before = trial["random"] == NO_DRAWS and ambient.random_state()
             output, more = recorder.call(function, args, kwargs)
+            if before and before != ambient.random_state():
+                outputs.append(None)
+                continue
             outputs.append(encode(bool(output) if trial["truthy"] else output) + more)
         except BaseException as error:
             outputs.append(recorder.expected(error, REFERENCE_FILE) or None)

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from opcode import opmap
 from traceback import walk_tb
 from typing import Any
 
 from .literals import MAX_CHARS, encode, thaw
 from .outcomes import RAISED, Parts, changeable
+from .results import items_read
 from .step_results import StepResults
 from .types import TAG, with_objects
 
@@ -51,6 +52,7 @@ class Recorder:
 
     def _arguments_after(self, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> str:
         after = {at: value for at, value in changeable(args, kwargs).items() if at in self._parts.arguments}
+        after = {at: items_read(value) if isinstance(value, Iterator) else value for at, value in after.items()}
         if self._parts.leading_items and type(output) is int:
             after = {at: value[:output] if type(value) is list else value for at, value in after.items()}
         return encode(after) if after else ""

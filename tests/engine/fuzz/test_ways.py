@@ -100,3 +100,16 @@ def test_a_static_or_class_method_is_fuzzed_and_graded(servers, make_task, decor
     with target_for(servers, task, suite) as target:
         grades = [grade(target, extract(task, reply, False).source) for reply in replies]
     assert [(one.base_passed, one.passed) for one in grades] == [(True, True)] * 3 + [(True, False), (False, False)]
+
+
+@pytest.mark.parametrize(
+    ("module", "body", "tests", "is_repeatable"),
+    [
+        ("random", "n > 5 and random.random() < (0.5 if n == 9 else 0.001)", "f(1), f(9)", lambda n: n <= 5),
+        ("datetime", "n == datetime.date.today()", "f(1), f(datetime.date(2001, 2, 3))", lambda n: type(n) is int),
+    ],
+)
+def test_an_output_that_seldom_changes_with_chance_or_the_day_is_no_test(fuzz, module, body, tests, is_repeatable):
+    suite = fuzz(f"import {module}\ndef f(n): return {body}", tests, target=20, max_execs=20)
+    assert suite.tests
+    assert all(is_repeatable(*Input.read(test.input).values) for test in suite.tests)

@@ -26,7 +26,9 @@ from ..classes import annotations_of, find_class, is_class_name, is_own, methods
 from .shapes import shape_of_objects
 
 # Such a call is read as the library's class, so a program's own class of that name is written in another way.
-_is_library_name = re.compile(r"Counter|Decimal|Fraction|OrderedDict|(Pure)?(Posix|Windows)?Path|DataFrame|Series|Index|Timestamp|ZoneInfo").fullmatch
+_is_library_name = re.compile(
+    r"Counter|Decimal|Fraction|OrderedDict|(Pure)?(Posix|Windows)?Path|DataFrame|Series|Index|Timestamp|ZoneInfo"
+).fullmatch
 _HARMLESS_BASES = ("object", "ABC", "Generic", "Protocol", "SimpleNamespace")
 _NAMED = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD, inspect.Parameter.KEYWORD_ONLY)
 _VARIANTS = 6
