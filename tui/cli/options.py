@@ -20,8 +20,8 @@ if TYPE_CHECKING:
     from fuzzeval.sessions.work.launch import Request
 
 SOURCES_HELP = (
-    "A SOURCE is a file, a folder, module.py:function, a notebook, or a name: demo, humaneval, mbpp, mbpp-full, humaneval+, mbpp+, "
-    "leetcode, bigcodebench, classeval."
+    "A SOURCE is a file, a folder, module.py:function, a notebook, or a name: demo, humaneval, mbpp, mbpp-full, "
+    "humaneval+, mbpp+, leetcode, bigcodebench, classeval."
 )
 AUDITS, LINTS = ("auto", "valgrind", "asan", "none"), ("auto", "report", "gate", "none")
 _DEFAULTS = Settings()
