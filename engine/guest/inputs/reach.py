@@ -22,7 +22,7 @@ def reachable_part(tree: ast.Module, entry_point: str) -> ast.Module:
         named = _names_in(*getattr(node, "decorator_list", [node])) & own
         tables = variables & {name for other in tree.body if binds[other] & named for name in uses[other]}
         joins[node] = tables | (named if not binds[node] else named & (variables | _owners(node)))
-    reached = {node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)}
+    reached: set[ast.stmt] = {node for node in tree.body if isinstance(node, ast.Import | ast.ImportFrom)}
     while new := [
         node for node in tree.body if node not in reached and needed & binds[node].union(joins.get(node, ()))
     ]:

@@ -40,7 +40,7 @@ def read_entries(path: str, label: str, wanted: str = "") -> list[TaskEntry]:
     """One entry for the definition that is wanted, or for each public one. Their ids are `label/name`."""
     notebook = Notebook(path) if path.lower().endswith(".ipynb") else None
     try:
-        module = _OwnModule(path, label, wanted, notebook and notebook.definitions())
+        module = _OwnModule(path, label, wanted, notebook.definitions() if notebook else None)
     except RecursionError:
         raise InputError(f"{path}: its code is nested too deeply. Split that expression.") from None
     wanted = wanted.removeprefix("Solution.")
