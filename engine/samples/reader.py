@@ -19,7 +19,7 @@ from fuzzeval.engine.files.names import bare_name
 from fuzzeval.engine.files.shards import in_numeric_order, shards_in
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.engine.source.languages import SUFFIXES
-from fuzzeval.engine.tasks.contests.layouts import has_layout, id_by_layout
+from fuzzeval.engine.tasks.formats.contests.layouts import has_layout, id_by_layout
 from fuzzeval.engine.tasks.formats.mbpp import SPLITS
 
 _ID_FIELDS = ("task_id", "taskid", "problem_id", "question_id", "src_uid", "task", "id", "name")

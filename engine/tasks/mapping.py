@@ -11,7 +11,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.files.field_paths import decoded, paths_in, value_at
 from fuzzeval.engine.files.fields import field_of, plain_key
-from fuzzeval.engine.tasks.contests.layouts import has_layout
+from fuzzeval.engine.tasks.formats.contests.layouts import has_layout
 from fuzzeval.engine.tasks.formats.entries import BadRow
 
 FieldMap = Mapping[str, str]  # the path of a field, by its role

@@ -12,8 +12,8 @@ from fuzzeval.engine.files.fields import logged_document, plain_key
 from fuzzeval.engine.files.names import StrPath
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.languages import TITLES, language_named
-from fuzzeval.engine.tasks.contests import layouts
 from fuzzeval.engine.tasks.formats import coded, mbpp
+from fuzzeval.engine.tasks.formats.contests import layouts
 from fuzzeval.engine.tasks.formats.entries import (
     BadRow,
     RowInfo,

@@ -10,8 +10,8 @@ from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.synth.teacher import TeacherReply
 from fuzzeval.engine.targets.choice import target_for
-from fuzzeval.engine.tasks.contests.layouts import as_stream
 from fuzzeval.engine.tasks.examples import stdin_examples
+from fuzzeval.engine.tasks.formats.contests.layouts import as_stream
 from fuzzeval.engine.tasks.several_answers import allows_several_answers
 from fuzzeval.engine.verify.given import require_pass
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState

@@ -16,8 +16,8 @@ from fuzzeval.engine.files.fields import field_of, is_plural, logged_document, l
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.source.languages import language_named
-from fuzzeval.engine.tasks.contests import layouts
 from fuzzeval.engine.tasks.contests.judges import APPS, PLAIN, Judge
+from fuzzeval.engine.tasks.formats.contests import layouts
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.mapping import fields_in, suggestion
 from fuzzeval.engine.verify.benchmarks import benchmark_task

@@ -11,7 +11,7 @@ from fuzzeval.engine.files.cells import printed_value
 from fuzzeval.engine.files.fields import field_of, plain_key
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
-from fuzzeval.engine.tasks.contests.layouts import as_stream
+from fuzzeval.engine.tasks.formats.contests.layouts import as_stream
 
 _MOST_ENCODINGS = 6
 _fenced = re.compile(r"(?s)```[^\n`]*\n((?:(?!```).)*)```").fullmatch

@@ -1,1 +1,1 @@
-"""Contest problems: the layouts of their rows, the rules of their judges, and their listed calls as tests."""
+"""Contest problems: the rules of their judges, and their listed calls as tests."""

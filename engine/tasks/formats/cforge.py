@@ -12,7 +12,7 @@ from fuzzeval.engine.files.fields import field_of, plain_key
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.braces import last_function
-from fuzzeval.engine.tasks.contests.layouts import as_stream, inputs_and_outputs, unpacked
+from fuzzeval.engine.tasks.formats.contests.layouts import as_stream, inputs_and_outputs, unpacked
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, text_field
 from fuzzeval.engine.toolchains import c_calls
 

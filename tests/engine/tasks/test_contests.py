@@ -17,7 +17,7 @@ from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.samples.reader import read_samples
 from fuzzeval.engine.targets.choice import target_for
-from fuzzeval.engine.tasks.contests.packed import unpacked_text
+from fuzzeval.engine.tasks.formats.contests.packed import unpacked_text
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.rows import read_entries
 from fuzzeval.sessions.store import codec

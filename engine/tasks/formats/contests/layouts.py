@@ -13,7 +13,7 @@ from fuzzeval.engine.files.fields import field_of
 from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.tasks.contests import judges
 from fuzzeval.engine.tasks.contests.judges import Judge
-from fuzzeval.engine.tasks.contests.packed import unpacked_text
+from fuzzeval.engine.tasks.formats.contests.packed import unpacked_text
 from fuzzeval.engine.tasks.formats.entries import BadRow, text_field
 
 _STATEMENTS = ("question", "question_content", "problem", "problem_statement", "prompt", "description")

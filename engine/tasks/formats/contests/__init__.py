@@ -1,4 +1,4 @@
-"""Rows whose tests are inputs and outputs: those of `contests/layouts.py`, xCodeEval's, and your own."""
+"""Rows whose tests are inputs and outputs: those of `layouts.py`, xCodeEval's, and your own."""
 
 from __future__ import annotations
 
@@ -14,11 +14,11 @@ from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
 from fuzzeval.engine.model.task import USUAL_TOLERANCE, Harness, Style, Task
 from fuzzeval.engine.source.languages import TITLES, language_named, with_language
 from fuzzeval.engine.source.python import parse
-from fuzzeval.engine.tasks.contests import layouts
 from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of, unquoted_calls
 from fuzzeval.engine.tasks.contests.judges import PLAIN, Judge
-from fuzzeval.engine.tasks.contests.layouts import Listed, as_stream, inputs_and_outputs, unpacked
 from fuzzeval.engine.tasks.contests.wrapping import runnable_alone
+from fuzzeval.engine.tasks.formats.contests import layouts
+from fuzzeval.engine.tasks.formats.contests.layouts import Listed, as_stream, inputs_and_outputs, unpacked
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, seconds_of, text_field
 from fuzzeval.engine.tasks.leetcode.examples import example_tests
 
