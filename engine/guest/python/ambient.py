@@ -12,6 +12,7 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterable
+from importlib.machinery import ExtensionFileLoader
 from typing import Any
 
 from ..packages import carried_code
@@ -111,6 +112,22 @@ class Ambient:
         _patch(datetime, date=_stand_in(real_date, today=lambda: now().date()))
         _patch(datetime, datetime=_stand_in(real_datetime, now=now, today=now, utcnow=now))
 
+        def with_real_types(load: Callable[..., Any]) -> Callable[..., Any]:
+            """A compiled module, as of pandas, relies on the layout of the real types, and crashes on a subclass."""
+
+            def loading(*args: Any) -> Any:
+                before = {"date": datetime.date, "datetime": datetime.datetime}
+                _patch(datetime, date=real_date, datetime=real_datetime)
+                try:
+                    return load(*args)
+                finally:
+                    _patch(datetime, **before)
+
+            return loading
+
+        for name in ("create_module", "exec_module"):
+            _patch(ExtensionFileLoader, **{name: with_real_types(getattr(ExtensionFileLoader, name))})
+
 
 def _patch(owner: object, **replacements: Any) -> None:
     for name, replacement in replacements.items():
@@ -123,7 +140,11 @@ def _defaulting(function: Callable[[Any], Any], default: Callable[[], Any]) -> C
 
 def _stand_in(real: type, **readers: Callable[..., Any]) -> type:
     """A subclass of a type written in C, which cannot be patched. Instances of the real type count as its own."""
-    meta = type("Meta", (type,), {"__instancecheck__": lambda _, value: isinstance(value, real)})
+
+    def has_instance(kind: type, value: object) -> bool:
+        return type.__instancecheck__(real if kind is stand_in else kind, value)
+
+    meta = type("Meta", (type,), {"__instancecheck__": has_instance})
     members = {name: staticmethod(reader) for name, reader in readers.items()}
     stand_in: type = meta(f"datetime.{real.__name__}", (real,), members)
     return stand_in

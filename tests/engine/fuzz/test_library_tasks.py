@@ -45,7 +45,7 @@ TASKS = {
         "def f(a): a *= a <= 3",
     ),
     "a frame": (
-        "def f(df): return df.groupby('shop')['n'].sum()",
+        "import datetime, pandas\ndef f(df): return df.groupby('shop')['n'].sum()",
         "import pandas as pd\nassert f(pd.DataFrame({'shop': ['a', 'b'], 'n': [1, 2]})).to_dict() == {'a': 1, 'b': 2}",
         "def f(df): return df.groupby('shop', sort=False).n.sum().astype('int32').rename(None)",
         "def f(df): return df.groupby('shop').n.max()",
