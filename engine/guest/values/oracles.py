@@ -166,7 +166,7 @@ def _close_exact(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
             return _close(float(expected), float(actual), tolerance)
         # A quotient is rounded to the context's precision, so its last digits hang on the order of operations.
         digits = [len(one.as_tuple().digits) for one in (expected, actual) if isinstance(one, Decimal)]
-        if max(digits, default=0) not in _ROUNDED_DIGITS:
+        if not any(count in _ROUNDED_DIGITS for count in digits):
             return False
         one, other = (n if isinstance(n, Decimal) else Decimal(n.numerator) / n.denominator for n in (expected, actual))
         return bool(abs(one - other) <= _DECIMAL_ROUNDING * max(abs(one), 1))

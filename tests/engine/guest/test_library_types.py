@@ -198,6 +198,13 @@ def test_arrays_of_one_length_stay_so():
     assert all(len(one) == len(other) for one, other in pairs)
 
 
+def test_a_column_of_one_number_is_core_only_if_a_seed_has_one():
+    for make in (np.array, pd.Series):
+        flat = plain((make([2.0, 2.0]),))
+        assert not Domain([plain((make([1.0, 2.0]),))]).admits(flat)
+        assert Domain([plain((make([1.0, 1.0]),))]).admits(flat)
+
+
 def test_a_frame_keeps_its_columns_and_its_distinct_ids():
     frames = [frame for (frame,) in core_objects((SALES,), count=100)]
     assert len(set(map(len, frames))) > 2

@@ -13,6 +13,7 @@ from typing import Any
 
 from ...values.literals import decode
 from ...values.oracles import ITERATOR
+from ...values.types.functions import look_in
 from ..hints.resolve import Unknown
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
@@ -87,7 +88,8 @@ class _Session:
             elif name in _USUAL_ALIASES or any(_is_owner(node, name) for node in ast.walk(tree)):
                 with suppress(ImportError):
                     self._names[name] = import_module(_USUAL_ALIASES.get(name, name))
-        return compile(ast.unparse(tree), "<example>", mode)
+        look_in(source := ast.unparse(tree))
+        return compile(source, "<example>", mode)
 
 
 def _is_owner(node: ast.AST, name: str) -> bool:

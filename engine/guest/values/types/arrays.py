@@ -166,6 +166,11 @@ def _is_symmetric(data: Any) -> bool:
     return _is_square(data) and _rows_of(data) == list(zip(*_rows_of(data), strict=True))
 
 
+def _varies(data: Any) -> bool:
+    held = _rows_of(data)
+    return not any(map(rows.is_flat, (*held, *zip(*held, strict=True))))
+
+
 def _is_invertible(data: Any) -> bool:
     """By elimination. A matrix that is close to singular counts as singular."""
     if not _is_square(data) or data[1][0] > 30 or not all(type(cell) in (int, float) for cell in data[2]):
@@ -192,6 +197,7 @@ class _Arrays(Described):
         matrices = [one for one in samples if len(one[1]) == 2 and one[2]]
         rules = {"square": _is_square, "symmetric": _is_symmetric, "invertible": _is_invertible}
         self._rules = {name: rule for name, rule in rules.items() if matrices and all(map(rule, matrices))}
+        self._must_vary = all(map(_varies, samples))
         self._any_width = "square" in self._rules or len({one[1][1] for one in matrices}) > 1
         dimensions = " or ".join(f"{count}-D" for count in sorted({len(one[1]) for one in samples}))
         super().__init__(samples, ", ".join([f"{dimensions} array of {' or '.join(self._cells)}", *self._rules]))
@@ -235,6 +241,8 @@ class _Arrays(Described):
         dtype, shape, cells = value
         is_matrix = len(shape) == 2
         if is_matrix and not all(rule(value) for rule in self._rules.values()):
+            return False
+        if self._must_vary and not _varies(value):
             return False
         fits = shape[1:] in self._tails or (is_matrix and self._any_width and shape[1] in self._lengths)
         return fits and ARRAY.length(value) in self._lengths and all(map(self._cells[dtype].admits, cells))

@@ -255,6 +255,7 @@ class _Layout:
         times = [at for at, (_, dtype) in fields if at < len(levels) == 1 or str(dtype).startswith("datetime")]
         keys += [(at,) for at in times]
         self._keys = [key for key in keys if all(self._distinct(table, key) == table for table in tables)]
+        self.varying = [at for at, _ in fields if not any(rows.is_flat([row[at] for row in t]) for t in tables)]
         self._sorted_by = [at for at in times if all(self._sorted(table, at) == table for table in tables)][:1]
 
     def _distinct(self, held: rows.Rows, key: tuple[int, ...]) -> rows.Rows:
@@ -304,6 +305,7 @@ class _Tables(Described):
     def is_core(self, value: Any) -> bool:
         layout, held = self._layouts[repr(value[:2])], value[2]
         fits = len(held) in self._lengths and layout.repaired(held) == held
+        fits = fits and not any(rows.is_flat([row[at] for row in held]) for at in layout.varying)
         return fits and all(cells.admits(cell) for row in held for cells, cell in zip(layout.columns, row, strict=True))
 
 
@@ -330,7 +332,9 @@ class _Timestamp:
     def read(self, node: ast.expr, read: Read) -> Any:
         if not (parts := call_parts(node, read, "pd.Timestamp", "pandas.Timestamp", "Timestamp")):
             return None
-        (given,) = [*parts[0], *parts[1]]
+        if len(parts[0]) != 1 or parts[1]:
+            raise ValueError("give it one datetime, or one text in ISO format")
+        given = parts[0][0]
         return DATETIME.to_plain(datetime.fromisoformat(given)) if type(given) is str else given["$type:datetime"]
 
     compared, shape, smaller = DATETIME.compared, DATETIME.shape, DATETIME.smaller

@@ -203,8 +203,8 @@ def _relatives(text: str) -> tuple[str, ...]:
     """The family that a function belongs to or resembles. Empty if that is not clear."""
     if family := next((texts for texts in _FAMILIES.values() if text in texts), None):
         return family
-    if text.startswith("str.is"):
-        return _FAMILIES["text", "test"]
+    if text.startswith("str.is") or text in ("bool", "operator.truth", "operator.not_"):
+        return _FAMILIES["text" if text.startswith("str.") else "number", "test"]
     node = ast.parse(text, mode="eval").body if _is_pure(text) else None
     if not isinstance(node, ast.Lambda) or len(node.args.args) not in (1, 2):
         return ()

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import islice
 from typing import Any
@@ -113,3 +113,9 @@ def corners(rows: Rows, columns: list[Cells]) -> Iterator[Rows]:
 def usual_lengths(lengths: list[int]) -> range:
     """Right programs differ on the spread of one row, and on the mean of none, so those need a sample."""
     return range(min(2, *lengths), max(20, 3 * max(lengths)) + 1)
+
+
+def is_flat(cells: Sequence[Any]) -> bool:
+    """Whether these are several numbers that are all the same. Right programs differ on how to scale such a column."""
+    numbers = [cell for cell in cells if type(cell) in (int, float) and cell == cell]
+    return len(cells) > 1 and len(set(numbers)) == 1
