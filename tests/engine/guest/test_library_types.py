@@ -131,7 +131,7 @@ def test_a_value_is_shown_as_a_person_writes_it(text):
     ],
 )
 def test_a_miswritten_or_impure_value_is_refused(text):
-    with pytest.raises(ValueError, match="cannot read"):
+    with pytest.raises(ValueError, match="not a value at"):
         read_value(text)
 
 

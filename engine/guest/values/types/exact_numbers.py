@@ -37,7 +37,10 @@ class _Decimal:
 
     def read(self, node: ast.expr, read: Read) -> str | None:
         parts = call_parts(node, read, "Decimal", "decimal.Decimal")
-        return str(Decimal(*parts[0], **parts[1])) if parts else None
+        try:
+            return str(Decimal(*parts[0], **parts[1])) if parts else None
+        except ArithmeticError:
+            raise ValueError("write a number, as in Decimal('1.10')") from None
 
     def smaller(self, data: Any, smaller: Smaller) -> Iterator[str]:
         if _is_ordinary(data):

@@ -162,6 +162,8 @@ class _Table:
             columns = [(read(key), *_read_column(cells, read)[1:]) for key, cells in pairs if key]
         else:
             raise ValueError("write its columns as a dict of lists")
+        if len({len(cells) for *_, cells in (*levels, *columns)}) > 1:
+            raise ValueError("its columns and its index must be of one length")
         held = list(zip(*(cells for *_, cells in (*levels, *columns)), strict=True))
         return tuple(one[:2] for one in levels), tuple(one[:2] for one in columns), held
 
