@@ -56,6 +56,8 @@ def from_plain(data: Any, module: dict[str, Any]) -> object:
     name, members = data
     if not (kind := _class_named(name, module)):
         return _stand_in(data)
+    if unknown := [member for member in members if member not in kind.__members__]:
+        raise LookupError(f"{name} has no member {unknown[0]}")
     return functools.reduce(operator.or_, (kind[member] for member in members)) if members else kind(0)
 
 
