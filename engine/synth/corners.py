@@ -9,7 +9,7 @@ from itertools import filterfalse, islice
 from typing import Any
 
 from fuzzeval.engine.guest.inputs.domain import UNFORESEEN, Domain, Values
-from fuzzeval.engine.guest.inputs.shape import PROMPT, SearchRandom
+from fuzzeval.engine.guest.values.shape import PROMPT, SearchRandom
 
 _SEEDS_USED, _MOST_CONSTANTS = 2, 8
 # A square, a sum and a double that no longer fit in 32 bits; then the same for a float's 53 bits, and for 64.

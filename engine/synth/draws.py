@@ -19,11 +19,11 @@ from fuzzeval.engine.errors import needs_extra
 from fuzzeval.engine.guest.inputs.containers import Collections
 from fuzzeval.engine.guest.inputs.domain import UNFORESEEN, Domain, Values
 from fuzzeval.engine.guest.inputs.numbers import Floats, Ints
-from fuzzeval.engine.guest.inputs.shape import SearchRandom, Shape
 from fuzzeval.engine.guest.inputs.text import Strings
 from fuzzeval.engine.guest.protocols import Entry, StrategyCalls
 from fuzzeval.engine.guest.values import kinds
 from fuzzeval.engine.guest.values.kinds import Kind
+from fuzzeval.engine.guest.values.shape import SearchRandom, Shape
 from fuzzeval.engine.guest.values.tokens import from_tokens
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers

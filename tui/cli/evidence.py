@@ -7,7 +7,7 @@ from textwrap import indent
 
 from rich.cells import cell_len
 
-from fuzzeval.engine.guest.values.readable import readable_input
+from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.grade import Attempt, Diagnostic, Grade, Verdict
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted
@@ -27,7 +27,7 @@ def describe(heading: str, program: Extracted | None, result: Replay, graded: Gr
         yield f"\nThe program{f' ({one_line(program.note)})' if program.note else ''}:"
         yield indent(program.source.rstrip(), "    ")
     if result.shrunk:
-        yield f"\nShrunk from {clipped(result.shrunk.shrunk_from, _INPUT_CHARS)}"
+        yield f"\nShrunk from {clipped(readable(result.shrunk.shrunk_from), _INPUT_CHARS)}"
     for attempt in result.attempts:
         yield ""
         yield from _attempt(attempt)

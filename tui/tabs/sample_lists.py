@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES
 from fuzzeval.sessions.store.grades import GradingOverview, RateRow, SampleRow
@@ -118,7 +119,7 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
         lines += comparison(failure.expected, failure.actual, verdict, width)
     lines += prose("why", row.error or (grade.detail if grade else ""), "", width, INDENT)
     if grade and grade.failure and grade.failure.shrunk_from:
-        lines += labelled(" found as", value_rows([(grade.failure.shrunk_from, "muted")], available), INDENT)
+        lines += labelled(" found as", value_rows([(readable(grade.failure.shrunk_from), "muted")], available), INDENT)
     if grade:
         lines += finding_lines(grade.findings[grade.verdict is Verdict.COMPILE_ERROR :], width)
     if grade and grade.audit and not grade.unsafe:

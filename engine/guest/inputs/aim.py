@@ -7,10 +7,11 @@ import math
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
+from ..values.shape import Shape, Span
 from .choices import OneOf
 from .containers import Collections, Dicts
 from .numbers import Ints, Numbers
-from .shape import Either, Shape, Span
+from .shape import Either
 from .text import Strings
 
 _MIRRORED: dict[type, type] = {ast.Lt: ast.Gt, ast.LtE: ast.GtE, ast.Gt: ast.Lt, ast.GtE: ast.LtE, ast.Eq: ast.Eq}

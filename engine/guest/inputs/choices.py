@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 from ..values.readable import written
-from .shape import Fact, SearchRandom, Shape
+from ..values.shape import Fact, SearchRandom, Shape
 
 _SWITCH_SHARE = 0.15  # of mutations, which make a value of any alternative
 

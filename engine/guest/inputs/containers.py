@@ -7,8 +7,8 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from ..values.shape import SEEDS, Fact, SearchRandom, Shape, Span
 from ..values.types import order_of
-from .shape import SEEDS, Fact, SearchRandom, Shape, Span
 
 _LONGEST_MADE = 1000
 

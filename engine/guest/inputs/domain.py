@@ -12,6 +12,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from ..values.literals import encode
+from ..values.shape import CONTRACT, DECISION, REFERENCE, Fact, SearchRandom, Shape, Span
 from ..values.signature import Input, Signature
 from ..values.types import items_in, tag_of
 from .aim import aim
@@ -22,7 +23,6 @@ from .infer import shape_of
 from .nodes.statement import node_rules
 from .numbers import Ints
 from .relations import Relation, SameLength, relations_of
-from .shape import CONTRACT, DECISION, REFERENCE, Fact, SearchRandom, Shape, Span
 from .wording import apply_wording
 
 Values = tuple[Any, ...]

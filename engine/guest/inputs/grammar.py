@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable
 from itertools import accumulate
 
-from .shape import REFERENCE, SEEDS, SearchRandom
+from ..values.shape import REFERENCE, SEEDS, SearchRandom
 
 _EVIDENCE = 2  # distinct seeds that are not empty
 _is_number = re.compile(r"[0-9]{1,30}").fullmatch

@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 from typing import Any
 
+from ..values.shape import SEEDS, Shape
 from ..values.types import data_of, type_of
 from .choices import OneOf
 from .containers import Collections, Dicts, Records, items_of
 from .keyed import Keyed, are_records
 from .numbers import Booleans, Complexes, Floats, Ints
-from .shape import SEEDS, Either, Kind, Shape, Tagged, kind_of
+from .shape import Either, Kind, Tagged, kind_of
 from .text import Bytes, Strings
 
 _SCALARS: dict[type, Callable[[list[Any]], Shape]] = {bool: Booleans, float: Floats, complex: Complexes, bytes: Bytes}

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator
 from itertools import islice
 from typing import Any
 
-from .shape import SEEDS, Fact, SearchRandom, Shape
+from ..values.shape import SEEDS, Fact, SearchRandom, Shape
 
 
 class Keyed(Shape):

@@ -6,7 +6,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from .shape import Fact, SearchRandom, Shape, Span
+from ..values.shape import Fact, SearchRandom, Shape, Span
 
 _EVIDENCE_FOR_BITS = 6  # This many samples of only 0 and 1 make the place a bit.
 _ORDINARY_ARGUMENT, _ORDINARY_ITEM = 24, 100  # A plain recursion still copes with an argument of 24.

@@ -5,9 +5,10 @@ from __future__ import annotations
 from itertools import combinations
 from typing import Any
 
+from ..values.shape import SEEDS, SearchRandom, Shape
 from ..values.types import TAG, data_of, length_of, order_of, retagged, tag_of
 from .containers import Collections
-from .shape import SEEDS, SearchRandom, Shape, size_of
+from .shape import size_of
 
 _SIZED = (list, tuple, str)
 _MOMENTS, _TABLES = ("date", "datetime", "time", "timestamp"), ("array", "series", "frame")

@@ -5,10 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from ..values.shape import CONTRACT, DECISION, HINTS, PROMPT, REFERENCE, SEEDS, Fact, SearchRandom, Shape, Span
+from ..values.shape import SEEDS, Fact, SearchRandom, Shape
 from ..values.types import TAG, data_of, length_of, retagged, tag_of
-
-__all__ = ["CONTRACT", "DECISION", "HINTS", "PROMPT", "REFERENCE", "SEEDS", "Fact", "SearchRandom", "Shape", "Span"]
 
 Kind = type | str  # of a value: its tag if it has one, and else its type
 

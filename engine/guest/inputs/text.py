@@ -5,8 +5,8 @@ from __future__ import annotations
 import string
 from collections.abc import Iterator
 
+from ..values.shape import SEEDS, Fact, SearchRandom, Shape, Span
 from .grammar import grammar_of
-from .shape import SEEDS, Fact, SearchRandom, Shape, Span
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
 _EVIDENCE_FOR_CLASS = 3  # This many members of a class, such as the digits, stand for all of it.

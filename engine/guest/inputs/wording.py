@@ -9,6 +9,7 @@ import math
 import re
 import string
 
+from ..values.shape import HINTS, PROMPT, REFERENCE, SEEDS, Shape, Span
 from .aim import aim
 from .choices import OneOf
 from .clues import CHARACTERS, ZEROS
@@ -16,7 +17,7 @@ from .containers import Collections, Dicts, is_ascending, is_distinct
 from .grammar import FixedPattern, Words
 from .infer import leaves
 from .numbers import Ints, Numbers
-from .shape import HINTS, PROMPT, REFERENCE, SEEDS, Either, Shape, Span
+from .shape import Either
 from .text import Strings
 
 _COMMON_CHARACTERS = string.ascii_letters + string.digits + " .,!?-"

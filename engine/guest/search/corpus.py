@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from ..inputs.domain import Domain, Values
-from ..inputs.shape import SearchRandom
+from ..values.shape import SearchRandom
 
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.

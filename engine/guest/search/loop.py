@@ -17,12 +17,13 @@ from typing import Any
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS
 from ..inputs.domain import UNFORESEEN, Domain, Values
 from ..inputs.operands import solutions
-from ..inputs.shape import SearchRandom, size_of
+from ..inputs.shape import size_of
 from ..protocols import SearchNews, SearchRequest
 from ..python.reference import GENERATED_DEPTH, Overran, Oversized, Rejected
 from ..python.rules import Rules
 from ..values.causes import FAULTS
 from ..values.literals import NotPlain, freeze
+from ..values.shape import SearchRandom
 from ..values.signature import Input
 from .backoff import Backoff
 from .corpus import Corpus, Found

@@ -8,12 +8,12 @@ from functools import cached_property
 from itertools import chain, islice
 
 from ..inputs.domain import UNFORESEEN, Domain, Values
-from ..inputs.shape import SearchRandom
 from ..inputs.shrink import simplicity, smaller_inputs
 from ..protocols import Texts
 from ..python.reference import Overran, Rejected
 from ..python.rules import Rules
 from ..values.literals import encode, freeze
+from ..values.shape import SearchRandom
 from ..values.signature import Input
 
 _STEPS = 100_000

@@ -12,7 +12,6 @@ from typing import Any
 from ..base_tests.seeds import find_seeds, written_seeds
 from ..inputs.domain import UNFORESEEN, Context, Domain, Domains, Values, domains_of
 from ..inputs.hints.resolve import Hints
-from ..inputs.shape import SearchRandom
 from ..invokers import bind
 from ..loading import Unusable, allow_memory, build, load, use_prelude
 from ..process.reference import DrivenReference
@@ -21,6 +20,7 @@ from ..python.ambient import Ambient
 from ..python.reference import GENERATED_DEPTH, SEED_DEPTH, InstrumentedReference, Overran, Rejected
 from ..python.rules import Rules
 from ..values.literals import NotPlain, freeze
+from ..values.shape import SearchRandom
 from ..values.signature import Input
 from .serving import serve_methods
 

@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from fuzzeval.engine.guest.inputs.domain import Domain
-from fuzzeval.engine.guest.inputs.shape import SearchRandom
 from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.shape import SearchRandom
 
 scalars = st.one_of(
     st.none(), st.booleans(), st.integers(), st.floats(allow_nan=False), st.text(max_size=5), st.binary(max_size=5)

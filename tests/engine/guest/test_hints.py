@@ -9,9 +9,9 @@ from fuzzeval.engine.guest.inputs.domain import Context, Domain
 from fuzzeval.engine.guest.inputs.hints.examples import hinted_calls
 from fuzzeval.engine.guest.inputs.hints.resolve import Hints
 from fuzzeval.engine.guest.inputs.seeding.written import docstring_calls
-from fuzzeval.engine.guest.inputs.shape import SearchRandom
 from fuzzeval.engine.guest.loading import build, load
 from fuzzeval.engine.guest.values.literals import decode, encode
+from fuzzeval.engine.guest.values.shape import SearchRandom
 from fuzzeval.engine.guest.values.signature import Signature
 from fuzzeval.engine.guest.values.types import with_objects
 

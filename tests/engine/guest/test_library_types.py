@@ -19,11 +19,11 @@ import pandas as pd
 import pytest
 
 from fuzzeval.engine.guest.inputs.domain import Domain
-from fuzzeval.engine.guest.inputs.shape import SearchRandom
 from fuzzeval.engine.guest.inputs.shrink import smaller_inputs
 from fuzzeval.engine.guest.values.literals import NotPlain, decode, encode
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts, Returned, answer, outcomes_agree
 from fuzzeval.engine.guest.values.readable import read_value, written
+from fuzzeval.engine.guest.values.shape import SearchRandom
 from fuzzeval.engine.guest.values.types import examples_for, functions, with_objects
 
 NEW_YORK = ZoneInfo("America/New_York")

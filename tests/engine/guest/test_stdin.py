@@ -2,8 +2,8 @@ import random
 
 import pytest
 
-from fuzzeval.engine.guest.inputs.shape import SearchRandom
 from fuzzeval.engine.guest.inputs.stdin import NoLayout, stdin_shape
+from fuzzeval.engine.guest.values.shape import SearchRandom
 
 
 def numbers(text):

@@ -4,7 +4,7 @@ import pytest
 
 from fuzzeval.engine.guest.inputs.clues import blind_spots
 from fuzzeval.engine.guest.inputs.domain import Context, Domain
-from fuzzeval.engine.guest.inputs.shape import SearchRandom
+from fuzzeval.engine.guest.values.shape import SearchRandom
 from fuzzeval.engine.guest.values.signature import Signature
 
 

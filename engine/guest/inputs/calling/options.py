@@ -10,6 +10,7 @@ from typing import Any
 
 from ...loading import definition_of
 from ...values.literals import NotPlain, decode, encode
+from ...values.shape import HINTS, REFERENCE, Shape
 from ..choices import Alternative, Choices, OneOf
 from ..domain import SIGNATURE, Context
 from ..hints.binding import Binder
@@ -18,7 +19,7 @@ from ..infer import shape_of
 from ..seeding.families import likeliest_values
 from ..seeding.header import defaults_of, header_of
 from ..seeding.usage import Usage
-from ..shape import HINTS, REFERENCE, Shape, kind_of
+from ..shape import kind_of
 
 _SEPARATORS = ["-", "_", ",", " "]
 _is_punctuation = re.compile(r"[^a-zA-Z0-9%{\\]*").fullmatch

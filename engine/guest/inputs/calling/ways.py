@@ -8,10 +8,11 @@ from itertools import cycle, islice
 from typing import Any, NamedTuple
 
 from ...values.literals import is_plain
+from ...values.shape import Shape
 from ..domain import Context, Domain, Domains
 from ..hints.binding import Binder
 from ..infer import shape_of
-from ..shape import Shape, kind_of
+from ..shape import kind_of
 from .options import Options
 
 _MOST_WAYS = 24

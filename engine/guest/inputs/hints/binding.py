@@ -10,6 +10,7 @@ from functools import partial
 from typing import Any, get_args, get_origin
 
 from ...values.literals import NotPlain, decode, encode
+from ...values.shape import HINTS, Shape
 from ...values.types import tag_of
 from ...values.types.classes import annotations_of
 from ...values.types.objects import class_named
@@ -19,7 +20,7 @@ from ..containers import Collections, Dicts, Records
 from ..infer import leaves, shape_of
 from ..keyed import Keyed
 from ..numbers import Numbers
-from ..shape import HINTS, Either, Shape, Tagged
+from ..shape import Either, Tagged
 from ..text import Strings
 from .examples import is_fixed_tuple, is_kind_of, mild_examples, plain_examples
 from .limits import Limits, limits_of

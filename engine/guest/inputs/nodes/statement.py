@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from ...values.shape import PROMPT, SearchRandom, Shape
 from ...values.types import items_in
 from ...values.types.nodes.layout import heights
 from ...values.types.nodes.shapes import BALANCED, COMPLETE, DISTINCT, FULL, PERFECT, SORTED, LinkedLists, Nodes, Trees
@@ -15,7 +16,7 @@ from ..choices import OneOf
 from ..containers import Collections
 from ..numbers import Numbers
 from ..relations import Relation
-from ..shape import PROMPT, Either, SearchRandom, Shape, Tagged, kind_of, size_of
+from ..shape import Either, Tagged, kind_of, size_of
 from .traversals import traversal_rules
 
 _FORMS = {

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import Any
 
+from ...values.shape import PROMPT, SearchRandom, Shape
 from ..relations import Relation
-from ..shape import PROMPT, SearchRandom, Shape
 
 
 class Traversals(Relation):

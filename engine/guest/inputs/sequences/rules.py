@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from ...values.shape import SearchRandom
 from ...values.types.steps import Step
 from ..domain import Domain
-from ..shape import SearchRandom
 from .methods import Way, values_of, way_of
 
 _EVIDENCE = 3

@@ -7,9 +7,9 @@ from contextlib import suppress
 from itertools import islice
 from typing import Any
 
+from ...values.shape import SEEDS, Fact, SearchRandom, Shape
 from ...values.types.steps import CALLS, Step
 from ..domain import UNFORESEEN, Context, Values
-from ..shape import SEEDS, Fact, SearchRandom, Shape
 from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, way_of
 from .rules import Use, given_before, rules_of
 

@@ -13,7 +13,7 @@ from collections import Counter
 from itertools import combinations, pairwise
 from typing import Any
 
-from ..shape import PROMPT
+from ...values.shape import PROMPT
 from .layout import Cells, Index, Layout, Term, has_cases, is_int, places
 from .rules import (
     FieldRules,

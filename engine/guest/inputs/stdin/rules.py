@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..shape import SEEDS
+from ...values.shape import SEEDS
 from .layout import Cell, Cells, Index, Layout, Place, Term, is_int, lines_of, parse
 from .statement import Formula
 

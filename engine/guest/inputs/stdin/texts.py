@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from ..shape import PROMPT, SEEDS, Fact, SearchRandom, Shape
+from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom, Shape
 from .infer import infer
 from .layout import Cells, Term
 from .learn import learn

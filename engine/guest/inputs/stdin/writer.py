@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from ..shape import SearchRandom
+from ...values.shape import SearchRandom
 from .layout import Cells, Index, Layout, Line, RepeatedLines
 from .rules import Components, FieldRules, Graph, InputModel, PartialInput, is_balanced, measure
 
