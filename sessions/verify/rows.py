@@ -11,9 +11,8 @@ from typing import Any, NamedTuple, TypeGuard
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, Record, read_records
-from fuzzeval.engine.files.field_paths import value_at
+from fuzzeval.engine.files.field_paths import decoded, value_at
 from fuzzeval.engine.files.fields import field_of, is_plural, logged_document, logged_responses, plain_key, rows_within
-from fuzzeval.engine.files.json_values import json_in
 from fuzzeval.engine.files.text import unix_lines
 from fuzzeval.engine.source.languages import language_named
 from fuzzeval.engine.tasks.contests.judges import APPS, PLAIN, Judge
@@ -276,11 +275,8 @@ def _keyed_rows(record: Record) -> list[Record]:
 
 
 def _decoded(value: Any) -> Any:
-    """A field may be JSON inside a string."""
-    if isinstance(value, str) and value.lstrip()[:1] in ("[", "{"):
-        with suppress(ValueError):
-            return json_in(value)
-    return None if isinstance(value, str) else value
+    """None for a string that holds no JSON."""
+    return None if isinstance(value := decoded(value), str) else value
 
 
 def _is_texts(value: Any) -> TypeGuard[list[str]]:

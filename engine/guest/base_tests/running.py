@@ -148,7 +148,8 @@ class TestCode:
     def run_in_program(self, space: Space, program_file: str) -> Failed | None:
         """In the program's own names, with every result checked on its way to the tests."""
         self.guarded(program_file)
-        space.setdefault(self.entry_point, bind(space, self.entry_point))  # It may be a method.
+        if self.entry_point not in self.program.bound:  # It is a method, though a star import may have its name.
+            space[self.entry_point] = bind(space, self.entry_point)
         return self._run_within(space)
 
     def guarded(self, program_file: str) -> ast.Module:

@@ -2,13 +2,9 @@
 
 import re
 
-LEETCODE_IMPORTS = (
-    "import bisect, collections, copy, functools, heapq, itertools, math, operator, random, re, string, sys\n"
-    "from bisect import *\nfrom collections import *\nfrom functools import *\nfrom heapq import *\n"
-    "from itertools import *\nfrom typing import *\nfrom math import ceil, floor, gcd, inf, log, log2, sqrt\n"
-    "from collections import Counter, OrderedDict\n"
-)
-_MORE_IMPORTS = "from math import *\nfrom operator import *\nfrom string import *"
+_MODULES = "bisect collections functools heapq itertools math operator string typing"
+_IMPORTS = "".join(f"from {name} import *\nimport {name}\n" for name in _MODULES.split())
+_IMPORTS += "import copy, random, re, sys"
 # The helpers have the names that LeetCodeDataset's tests call.
 _NODES = """
 class ListNode:
@@ -61,4 +57,4 @@ vars(bisect).update(vars(__import__("bisect")))
 def prelude_with(own: str = "") -> str:
     """`own` is the code that a row puts before its programs. Its definitions replace the usual ones."""
     own = re.sub(r"(?m)^from __future__ import .*", "", own)  # It could only stand first, and binds one text alone.
-    return "\n".join((LEETCODE_IMPORTS, _MORE_IMPORTS, _NODES, own, _RESTORED))
+    return "\n".join((_IMPORTS, _NODES, own, _RESTORED))

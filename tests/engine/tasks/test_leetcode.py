@@ -145,3 +145,10 @@ def test_a_binary_search_of_a_huge_range_is_cheap(servers, read):
     body = "return bisect_left(range(10**16), n, key=lambda root: root * root)"
     *_, suite = FuzzJob(read("Input: n = 9\nOutput: 3", method("n: int) -> int", body)), Settings(5)).run(servers)
     assert len(suite.tests) == 5
+
+
+def test_tests_in_the_programs_process_call_a_method_that_is_named_like_an_import(servers, read):
+    program = method("xs)", "return xs").replace("def f", "def merge")
+    test = "def check(candidate):\n    xs = [1]\n    assert candidate(xs) is xs\n"
+    with target_for(servers, read("", program, test=test, entry_point="Solution().merge")) as target:
+        assert grade(target, program).passed
