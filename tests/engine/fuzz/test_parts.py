@@ -174,4 +174,4 @@ def test_a_registered_type_is_seeded_mutated_compared_and_shrunk(graded):
     assert right.strict_passed
     assert (wrong.base_passed, wrong.passed) == (True, False)
     assert wrong.failure.input == "({'$type:date': (2013, 1, 29)},)"
-    assert wrong.failure.expected == "{'$type:date': (2013, 1, 30)}"
+    assert wrong.failure.expected == "date(2013, 1, 30)"

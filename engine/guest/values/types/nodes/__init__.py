@@ -9,6 +9,7 @@ import ast
 import functools
 import inspect
 import re
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -112,7 +113,7 @@ class _NodeType:
         usual = {*self._links, self._value_field(value)}
         if any(type(node) is not kind or not usual.issuperset(state_of(node)) for node in nodes):
             return None
-        built_with = self._class_in({})
+        built_with = self._class_in(getattr(sys.modules.get(kind.__module__), "__dict__", {}))
         if built_with.__name__ != kind.__name__ if built_with is not self._stand_in else methods_of(kind):
             return None
         identities = set(map(id, nodes))

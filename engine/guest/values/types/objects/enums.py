@@ -15,8 +15,9 @@ from ..base import Example, Infer, NotPlain, Read, Smaller, Write, call_parts, c
 from ..classes import find_class, is_class_name, name_of
 
 
-def _class_named(name: str, module: dict[str, Any]) -> Any:
-    return find_class(name, module, lambda kind: issubclass(kind, Enum))
+def _class_named(name: str, module: dict[str, Any], members: tuple[str, ...] = ()) -> Any:
+    """The `members` tell apart two enums of one name."""
+    return find_class(name, module, lambda kind: issubclass(kind, Enum) and {*members} <= {*kind.__members__})
 
 
 class _StandIn:
@@ -101,7 +102,7 @@ class _Members(Shape):
 
     def __init__(self, samples: list[Any]) -> None:
         super().__init__(samples)
-        self._kinds = {name: _class_named(name, {}) for name, _ in samples}
+        self._kinds = {name: _class_named(name, {}, members) for name, members in samples}
         known = (to_plain(one) for kind in self._kinds.values() for one in kind or ())
         self._members = list(dict.fromkeys((*known, *samples)))
         self._flags = {name for name, kind in self._kinds.items() if kind and issubclass(kind, Flag)}
