@@ -6,7 +6,6 @@ import ast
 import builtins
 import copy
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -63,6 +62,8 @@ class TestFile:
         self._support = [piece for piece in pieces if not piece.test]
         self._stars = [path for one in self._support if "*" in one.binds for _, path in one.module.imports_of(one.node)]
         self._bound = {name for piece in self._support for name in piece.binds}
+        self._wanted_for = [(piece, _wanted_for(piece)) for piece in self._support]
+        self._needs: dict[ast.stmt, list[_Piece]] = {}
         self._spellings: dict[ast.stmt, dict[str, str]] = {}
 
     def tests_of(self, entry_point: str, taken: dict[str, str]) -> Iterator[FoundTest]:
@@ -80,11 +81,13 @@ class TestFile:
             yield FoundTest(f"{self._label}{test.test}", tuple(support), code, needs_pytest)
 
     def _needed_by(self, test: _Piece) -> list[_Piece]:
-        names, chosen = test.uses | _ALWAYS_RUN, set[ast.stmt]()
-        while new := [piece for piece in self._support if piece.node not in chosen and _is_needed(piece, names)]:
-            chosen.update(piece.node for piece in new)
-            names = names.union(*(piece.uses for piece in new))
-        return [piece for piece in self._support if piece.node in chosen]
+        names = test.uses | _ALWAYS_RUN
+        while test.node not in self._needs:
+            chosen = [piece for piece, wanted in self._wanted_for if not wanted.isdisjoint(names)]
+            if (more := names.union(*(piece.uses for piece in chosen))) == names:
+                self._needs[test.node] = chosen
+            names = more
+        return self._needs[test.node]
 
     def _own_names(self, piece: _Piece) -> dict[str, str]:
         """The module's name that each name or dotted name in the statement stands for."""
@@ -147,11 +150,16 @@ class _Plain(ast.NodeTransformer):
         return ast.ImportFrom(self._module.origin_of(node), names, 0) if names else ast.Pass()
 
 
+def one_name_each(node: ast.stmt) -> list[ast.stmt]:
+    """An import of several names as an import of each, so that a missing library stops only what uses it."""
+    if not isinstance(node, ast.Import | ast.ImportFrom):
+        return [node]
+    return [type(node)(**{**vars(node), "names": [alias]}) for alias in node.names]
+
+
 def _pieces(module: Module, node: ast.stmt) -> list[_Piece]:
     if isinstance(node, ast.Import | ast.ImportFrom):
-        singles = [copy.copy(node) for _ in node.names if getattr(node, "module", "") != "__future__"]
-        for single, alias in zip(singles, node.names, strict=False):
-            single.names = [alias]
+        singles = [] if getattr(node, "module", "") == "__future__" else one_name_each(node)
         return [_Piece(single, module, bound_names(single), set()) for single in singles]
     if isinstance(node, Function) and node.name.startswith("test") and not is_fixture(node):
         return [_piece(module, node, f"::{node.name}")]
@@ -175,16 +183,17 @@ def _class_pieces(module: Module, node: ast.ClassDef) -> Iterator[_Piece]:
         yield _piece(module, single, f"::{node.name}::{test.name}")
 
 
-def _is_needed(piece: _Piece, names: set[str]) -> bool:
+def _wanted_for(piece: _Piece) -> set[str]:
+    """The names whose use makes a test need this statement."""
     node = piece.node
-    if is_fixture(node) and "autouse=True" in ast.unparse(node):
-        return True
-    if piece.binds & (names | {"*"}):
-        return True
-    # A statement such as `CASES.append(1)` or `TABLE["a"] = 1` fills a variable that is needed.
+    if "*" in piece.binds or (
+        is_fixture(node) and "autouse=True" in "".join(map(ast.unparse, vars(node)["decorator_list"]))
+    ):
+        return set(_ALWAYS_RUN)
+    # A statement such as `CASES.append(1)` or `TABLE["a"] = 1` fills a variable.
     targets = node.targets if isinstance(node, ast.Assign) else [getattr(getattr(node, "value", None), "func", None)]
-    changed = {getattr(getattr(target, "value", None), "id", "") for target in targets if not piece.binds}
-    return bool(changed & names - {name for name, _ in piece.module.imports})
+    changed = {getattr(getattr(target, "value", None), "id", "") for target in targets}
+    return piece.binds or changed - {name for name, _ in piece.module.imports}
 
 
 def _needs_pytest(test: ast.stmt, nodes: list[ast.stmt]) -> bool:
@@ -222,7 +231,6 @@ def _dotted(node: ast.AST) -> str:
     return node.id if isinstance(node, ast.Name) else ""
 
 
-@lru_cache(maxsize=1024)
 def _attributes(node: ast.stmt) -> set[str]:
     return {inner.attr for inner in ast.walk(node) if isinstance(inner, ast.Attribute)}
 

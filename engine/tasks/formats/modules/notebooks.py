@@ -19,6 +19,7 @@ from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.source.python import bound_names, first_line, names_in, parse
 from fuzzeval.engine.tasks.formats.modules.definitions import Definition
+from fuzzeval.engine.tasks.formats.modules.found_tests import one_name_each
 from fuzzeval.engine.tasks.formats.modules.own_tests import is_assertion, is_test
 
 _PYTHON_CELL_MAGICS = ("time", "timeit", "capture", "prun", "ipytest")
@@ -108,7 +109,7 @@ def _statements(cell: int, code: str) -> Iterator[_Statement]:
             lines[at] = lines.pop(at + 1)
         lines[at] = magic[1] + (timed[1] if timed else "pass")
     tree = parse("\n".join(lines))
-    for node in tree.body if tree else ():
+    for node in (one for whole in (tree.body if tree else ()) for one in one_name_each(whole)):
         own = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
         text = own if isinstance(node, Definition) else ast.unparse(node)
         uses = set(Globals.of(text).read) | (names_in(node) if isinstance(node, ast.AugAssign) else set())
