@@ -59,7 +59,7 @@ def test_headless_commands_never_import_textual(spawn, source):
 
 
 def test_without_a_jail_doctor_gives_remedies_and_a_run_stops(cli, monkeypatch):
-    def refuse(jail):
+    def refuse(jail, python):
         raise SandboxError("not here")
 
     monkeypatch.setattr(selftest, "_attempt_escapes", refuse)

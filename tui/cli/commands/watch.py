@@ -53,7 +53,7 @@ def command(version: bool, **flags: Any) -> Exit:
     require_terminal(command_line(*(grade if flags["samples"] else ["run", *(flags["sources"] or ["demo"])])))
     options.export_settings(flags["jobs"], flags["isolation"])
     asked = any(
-        value not in (None, ()) for name, value in flags.items() if name not in ("jobs", "isolation", "no_fuzz")
+        value not in (None, (), {}) for name, value in flags.items() if name not in ("jobs", "isolation", "no_fuzz")
     )
     if not asked:
         from fuzzeval.sessions.store.catalog import recent_sessions
