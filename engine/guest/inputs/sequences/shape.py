@@ -14,6 +14,7 @@ from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, wa
 from .rules import Use, given_before, rules_of
 
 _ORDINARY_STEPS, _GIANT_STEPS = 30, 150
+_CROWDED_CORNERS = 20
 
 
 class CallSequences(Shape):
@@ -49,7 +50,7 @@ class CallSequences(Shape):
             steps.insert(at + 1, self._new_step(self._later, steps[: at + 1], rng))
         elif choice < 0.66:
             self._extend(steps, 1 + rng.below(4), rng)
-        elif choice < 0.8:
+        elif choice < 0.85:
             return self.make(rng)
         elif 0 < at < len(steps):
             self._rearrange(steps, at, rng)
@@ -82,8 +83,34 @@ class CallSequences(Shape):
     def make(self, rng: SearchRandom) -> Any:
         seed = rng.pick(self._seeds)
         steps = seed[: _set_up(seed)] or [self._changed(seed, 0, rng) if rng.roll() < 0.7 else seed[0]]
+        if self._goes_on(steps) and rng.roll() < 0.6:
+            return self._with_few_values(steps, rng)
         self._extend(steps, 2 + rng.below(16), rng)
         return self._finished(steps, rng)
+
+    def _with_few_values(self, steps: list[Step], rng: SearchRandom) -> Any:
+        """Many changes that meet on a few values, and then a question about each value. Most faults of state need that."""
+        changers = [way for way in self._later if way[0] in self._silent] or self._later
+        ways = [rng.pick(changers if rng.roll() < 0.7 else self._later) for _ in range(4 + rng.below(12))]
+        few: dict[str, list[Any]] = {}  # by parameter
+        most = 2 + rng.below(4)
+
+        def step(way: Way, turn: int | None = None) -> Step:
+            method = self._methods[way]
+            values = list(method.mutate(rng.pick(method.seeds), rng.pick(method.seeds), rng))
+            for at, name in enumerate(method.names):
+                known = few.setdefault(name, [])
+                if turn is None and len(known) < most and values[at] not in known:
+                    known.append(values[at])
+                elif known and (at == 0 or rng.roll() < 0.5):
+                    again = rng.pick(known) if turn is None else known[turn % len(known)]
+                    values[at] = again if method.shapes[at].has_type(again) else values[at]
+            method.repair(values, rng)
+            return step_of(way, tuple(values))
+
+        steps += map(step, ways)
+        steps += [step(rng.pick(self._observers), turn) for turn in range(most if self._observers else 0)]
+        return self._finished(steps[: self._most - 1], rng)
 
     def _changed(self, steps: list[Step], at: int, rng: SearchRandom) -> Step:
         if rng.roll() < 0.15:  # The method may be called in other ways too, as with an option.
@@ -126,8 +153,10 @@ class CallSequences(Shape):
         return steps
 
     def corners(self, value: Any) -> Iterator[Any]:
-        """Each method on a new instance, once and twice, and each step of a seed with unusual arguments."""
+        """Sequences on few values, each method on a new instance once and twice, and steps with unusual arguments."""
         steps, rng = value[CALLS], SearchRandom("corners")
+        for _ in range(_CROWDED_CORNERS if self._goes_on(steps) else 0):
+            yield self._with_few_values(steps[: _set_up(steps) or 1], rng)
         for way in self._later if self._goes_on(steps) else ():
             step = step_of(way, self._methods[way].seeds[0])
             yield from (self._finished(new, rng) for new in ([steps[0], step], [steps[0], step, step]))
