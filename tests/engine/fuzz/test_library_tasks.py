@@ -45,7 +45,7 @@ TASKS = {
         "def f(a): a *= a <= 3",
     ),
     "a frame": (
-        "import datetime, pandas\ndef f(df): return df.groupby('shop')['n'].sum()",
+        "def f(df): return df.groupby('shop')['n'].sum()",
         "import pandas as pd\nassert f(pd.DataFrame({'shop': ['a', 'b'], 'n': [1, 2]})).to_dict() == {'a': 1, 'b': 2}",
         "def f(df): return df.groupby('shop', sort=False).n.sum().astype('int32').rename(None)",
         "def f(df): return df.groupby('shop').n.max()",
@@ -62,6 +62,14 @@ def test_a_right_program_passes_and_one_that_only_fits_the_base_tests_fails(serv
         assert grade(target, right).strict_passed
         found = grade(target, wrong)
     assert (found.base_passed, found.passed) == (True, False)
+
+
+def test_pandas_can_be_imported_and_used_while_the_clock_is_pinned():
+    code = (
+        "from fuzzeval.engine.guest.python.ambient import Ambient\nAmbient.of(['clock'])\n"
+        "import datetime, pandas\nprint(pandas.to_datetime([datetime.datetime.now()])[0].year)"
+    )
+    assert subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stdout == "2023\n"
 
 
 def test_a_reproduction_makes_the_same_objects_without_fuzzeval(make_task, tmp_path):

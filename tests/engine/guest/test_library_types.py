@@ -108,6 +108,7 @@ def test_every_mutant_is_a_value_that_is_written_and_read_back_as_itself(value):
         "defaultdict(int, {'a': 1})",
         "np.array([[1, 2], [3, 4]], dtype='int8')",
         "pd.DataFrame({'a': [1, 2], 'b': ['x', None]}, index=pd.Index([5, 6], name='id'))",
+        "pd.DataFrame(index=range(2))",
         "lambda pair: (-pair[1], pair[0].lower())",
     ],
 )
@@ -250,6 +251,7 @@ THIRD = Decimal(1) / 3
         (SALES[1:], SALES[1:].reset_index(drop=True), IN_ORDER, True),
         (SALES, SALES[::-1], NO_PARTS, False),
         (SALES[:0], pd.DataFrame(), NO_PARTS, True),
+        (SALES[[]], pd.DataFrame(), NO_PARTS, True),
         (COUNTS, COUNTS[["a", "c", "b"]].rename("count"), IN_ORDER, True),
         (COUNTS, COUNTS[::-1], NO_PARTS, True),
         (COUNTS, COUNTS[::-1], IN_ORDER, False),

@@ -23,6 +23,7 @@ from .dates import DATETIME
 from .library import MALFORMED, Described, Strictness, is_a, names
 
 _is_key = re.compile(r"(?i:(?:.*[_ ])?(?:id|key))|.*[a-z](?:Id|ID)").fullmatch  # the name of a column
+_MOST_TYPED_ROWS = 10_000
 _EXAMPLES = (
     {"a": [3, 1, 4, 1], "b": [1.5, 0.0, -2.25, 10.0]},
     {"name": ["ann", "bob", "ann"], "value": [3, 12, 7]},
@@ -137,7 +138,9 @@ class _Table:
         index = f"pd.MultiIndex.from_arrays([{', '.join(each)}])" if len(levels) > 1 else "".join(each)
         if self._name != "DataFrame":
             return column("Series", len(levels), is_named=True, index=index) if columns else index
-        if len({repr(name) for name, _ in columns}) < len(columns) or (held and not fields):
+        if held and not fields:
+            return f"pd.DataFrame(index=range({len(held)}))"
+        if len({repr(name) for name, _ in columns}) < len(columns):
             raise ValueError("a dict cannot show its columns")
         pairs = (
             f"{write(fields[at][0])}: {column('array', at, is_named=False)}" for at in range(len(levels), len(fields))
@@ -152,6 +155,8 @@ class _Table:
             return None
         options = {word.arg: word.value for word in node.keywords}
         index = node if self._name == "Index" else options.pop("index", None)
+        if index and not node.args and (counted := call_parts(index, read, "range")):
+            return (), (), [()] * len(range(*counted[0])[:_MOST_TYPED_ROWS])
         is_several = isinstance(index, ast.Call) and "MultiIndex" in ast.unparse(index.func)
         each = getattr(index, "args", [])[0].elts if is_several else [index] if index else []
         levels = [_read_column(one, read) for one in each]
@@ -224,7 +229,7 @@ class _ComparedTable(Compared):
     def agrees(self, expected: Any, actual: Any, tolerance: Tolerance) -> bool:
         if type(expected) is not type(actual) or expected.kind != actual.kind:
             return False
-        if not (expected.rows or actual.rows or (expected.names and actual.names)):
+        if not (any(expected.rows) or any(actual.rows) or (expected.names and actual.names)):
             return True  # An empty frame need not have its columns.
         if expected.names != actual.names:
             return False
