@@ -89,7 +89,7 @@ class CallSequences(Shape):
         return self._finished(steps, rng)
 
     def _with_few_values(self, steps: list[Step], rng: SearchRandom) -> Any:
-        """Many changes that meet on a few values, and then a question about each value. Most faults of state need that."""
+        """Many changes that meet on a few values, and then a question about each. Most faults of state need that."""
         changers = [way for way in self._later if way[0] in self._silent] or self._later
         ways = [rng.pick(changers if rng.roll() < 0.7 else self._later) for _ in range(4 + rng.below(12))]
         few: dict[str, list[Any]] = {}  # by parameter
