@@ -22,6 +22,8 @@ def grade(target: Target, source: str) -> Grade:
     """Raises RemoteFault if the task is at fault, as it is if its tests cannot fail."""
     found = _take_tests(target, source)
     if found.base_passed and not (target.has_base_tests or target.core):
+        if target.edge:
+            raise RemoteFault("the types of its arguments are only guessed. Give it an example or type hints")
         raise RemoteFault("the task has no test, so any program would pass. Give it examples, or a reference to fuzz")
     if found.verdict is Verdict.WRONG and not found.base_passed and target.task.is_tested_by_examples:
         _require_one_answer(target)

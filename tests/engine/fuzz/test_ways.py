@@ -65,6 +65,11 @@ def test_seeds_are_found_by_trying_what_the_evidence_suggests(calls, header, bod
     assert {tuple(map(type, args)) for args, _ in core} == {kinds}
 
 
+def test_variadic_arguments_are_guessed_too(calls):
+    core, _ = calls("def f(sep, *words):", "return sep.join(words)")
+    assert {tuple(map(type, args)) for args, _ in core} >= {(str, str), (str, str, str, str)}
+
+
 def test_a_type_that_is_a_mere_guess_gives_only_edge_tests(calls):
     core, edge = calls("def f(a):", "return a + a")
     assert (len(core), len(edge)) == (0, 80)

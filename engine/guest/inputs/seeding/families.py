@@ -108,6 +108,7 @@ FAMILIES: dict[str, Family] = {
     "predicate": Family(
         Callable[[int], bool], r"pred|predicate|condition", r"predicate", r"\(1\)|(?:filter\w*|\w+while)\(0"
     ),
+    "supplier": Family(Callable[[], int], r"factory|supplier", r"callable|function", r"\(0\)"),
     "operator": Family(Callable[[int, int], int], r"op|binop|operator", r"callable|function", r"\(2\)|reduce\(0"),
     "date": Family(date, r"date|birthday", r"date", r"\.(?:year|month|day|weekday|isoformat|strftime|toordinal)"),
     "moment": Family(
@@ -141,6 +142,7 @@ FAMILIES: dict[str, Family] = {
     "html": Family(["<p>Hi <b>you</b></p>", '<a href="x">a &amp; b</a>', "plain<br>"], r"html|xml", r"html|xml"),
 }
 GENERAL = ("int", "text", "numbers", "float", "texts", "rows", "dict", "bytes")  # worth trying without any evidence
+ITEM_OF = {"numbers": "int", "texts": "text", "rows": "numbers", "pairs": "pair"}
 _NAMED, _DECLARED, _MENTIONED, _CHECKED, _USED = 3, 6, 2, 4, 2  # the weight of each sort of evidence
 _MOST_USES = 3
 

@@ -16,7 +16,7 @@ from ...values.signature import Input
 from ..hints.binding import Binder
 from ..hints.examples import VARIANTS, mild_examples, plain_examples
 from ..hints.resolve import Hints
-from .families import GENERAL, evidence, values_of
+from .families import GENERAL, ITEM_OF, evidence, values_of
 from .usage import Usage
 
 Fault = Callable[[Input], str]  # why the reference does not take an input, or nothing if it does
@@ -41,9 +41,17 @@ class _Guess(NamedTuple):
 
 
 def guessed_calls(hints: Hints, tree: ast.Module, function: Function, prose: str, fault: Fault) -> Guessed:
-    signature, usage = hints.signature, Usage(tree, function)
-    rest = [one for one in signature.parameters if one.kind is one.VAR_POSITIONAL]
-    parameters = signature.required + (rest if not signature.required else [])
+    """With values for `*args` too, unless only the calls without them are sure."""
+    required, usage = hints.signature.required, Usage(tree, function)
+    rest = [one for one in hints.signature.parameters if one.kind is one.VAR_POSITIONAL]
+    found = _tried(required + rest, hints, usage, prose, fault)
+    if rest and required and not found.is_sure and (without := _tried(required, hints, usage, prose, fault)).inputs:
+        return without if without.is_sure or not found.inputs else found
+    return found
+
+
+def _tried(parameters: list[Parameter], hints: Hints, usage: Usage, prose: str, fault: Fault) -> Guessed:
+    signature = hints.signature
     options = [_guesses(one, hints, prose, usage) for one in parameters]
     if stuck := next((one.name for one, found in zip(parameters, options, strict=True) if not found), ""):
         return Guessed([], obstacle=f"no value can be made for `{stuck}: {signature.hints()[stuck]}`")
@@ -51,7 +59,7 @@ def guessed_calls(hints: Hints, tree: ast.Module, function: Function, prose: str
     def call(chosen: list[_Guess], variant: int) -> Input:
         arguments, more = {}, []
         for at, (one, (_, values)) in enumerate(zip(parameters, chosen, strict=True)):
-            if one in rest:
+            if one.kind is one.VAR_POSITIONAL:
                 more = [values[(variant + n) % len(values)] for n in range(2 + variant % 2)]
             else:
                 arguments[one.name] = values[(variant + at * _OFFSETS[variant % len(_OFFSETS)]) % len(values)]
@@ -88,7 +96,10 @@ def _weight(guesses: Iterable[_Guess]) -> int:
 def _guesses(parameter: Parameter, hints: Hints, prose: str, usage: Usage) -> list[_Guess]:
     """The likeliest first. All keep to the parameter's hint."""
     name, hint = parameter.name, hints.of.get(parameter.name, Any)
-    weights = dict.fromkeys(GENERAL, 0) | evidence(name, prose, usage)
+    shown: dict[str, int] = evidence(name, prose, usage)
+    if parameter.kind is parameter.VAR_POSITIONAL:  # The evidence is about all of its values together.
+        shown = {ITEM_OF[family]: weight for family, weight in shown.items() if family in ITEM_OF}
+    weights = dict.fromkeys(GENERAL, 0) | shown
     found = [_Guess(weight, values_of(family, hints)) for family, weight in weights.items()]
     words = [one for one in usage.keywords(name) if type(one) is str and one]
     found.append(_Guess(_KEYWORDS if len(words) > 1 else 0, words))
