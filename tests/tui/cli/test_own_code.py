@@ -94,6 +94,7 @@ def test_another_environment_is_used_and_remembered(cli, monkeypatch, tmp_path):
     assert "--python" in json.loads(cli("run", "code/m.py", "--session=s", "--out=-", *QUICK).out)["reason"]
     row = json.loads(cli("run", "code/m.py", "--session=s", "--out=-", "--python=env", *QUICK).out)
     assert (len(row["tests"]), row["arcs"]) == (30, 1)
+    assert "coverage" in json.loads(cli("doctor", "--python=env", "--json").out)["programs"]["lent"]
     monkeypatch.setenv("FUZZEVAL_PYTHON", "")
     assert graded(cli, "m/f", ["def f(n):\n    return only_there.N + n\n"], "--session=s") == [True]
     monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "someone else"))

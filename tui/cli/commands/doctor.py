@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import dataclasses
 import platform
+import shlex
 import sqlite3
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -63,6 +65,8 @@ def command(as_json: bool) -> Exit:
         if programs:
             lines += ["", f"✓ Programs run in {python}: {programs['version']}"]
             lines += [f"    {kind}: {', '.join(programs[kind]) or 'none'}" for kind in ("libraries", "lent")]
+            if programs["compile"]:
+                lines.append(f"    Some have no bytecode, so each program compiles them again: {programs['compile']}")
         show("\n".join([*lines, "", *_toolchains(toolchains), "", *_describe(reports, chosen)]))
         if fault:
             show(f"✗ {fault}")
@@ -70,7 +74,10 @@ def command(as_json: bool) -> Exit:
 
 
 def _environment(python: str) -> dict[str, Any]:
-    """`lent` are the modules that programs get from FuzzEval's own environment."""
+    """`lent` are the modules that programs get from FuzzEval's own environment.
+
+    `compile` is a command for libraries that lack bytecode, as those that uv installs do. A jail cannot save any.
+    """
     from importlib import metadata
 
     from fuzzeval.sandbox.runtime import environment
@@ -78,7 +85,11 @@ def _environment(python: str) -> dict[str, Any]:
     found = environment(python)
     libraries = {f"{one.name} {one.version}" for one in metadata.distributions(path=list(found.site_packages))}
     lent = [name for name in ("coverage", "pytest") if name in found.lent()]
-    return {"python": python, "version": found.title, "libraries": sorted(libraries, key=str.lower), "lent": lent}
+    packages = (file.parent for folder in found.site_packages for file in Path(folder).glob("*/__init__.py"))
+    is_compiled = all((package / "__pycache__").is_dir() for package in packages)
+    command = "" if is_compiled else shlex.join([python, "-m", "compileall", "-q", *found.site_packages])
+    names = sorted(libraries, key=str.lower)
+    return {"python": python, "version": found.title, "libraries": names, "lent": lent, "compile": command}
 
 
 def _toolchains(toolchains: Sequence[Survey]) -> Iterator[str]:
