@@ -12,6 +12,7 @@ from ..values.shape import SearchRandom
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
 _CORE_SHARE = 0.75
+_OTHER_WAYS_SHARE = 0.5  # Such a way may reach no new code, and would then hardly ever be picked.
 
 
 class Found(NamedTuple):
@@ -45,6 +46,7 @@ class Corpus:
         self._by_output: dict[Hashable, dict[Hashable, list[int]]] = {}
         self._outputs: list[list[Found]] = []  # the core finds of each kind of output
         self._output_places: dict[Hashable, int] = {}
+        self._other_ways: dict[Domain, list[Found]] = {}  # the core finds of each way of calling that has no seed
 
     def add(self, find: Found, path: Hashable, *, in_corpus: bool, breeds: bool) -> None:
         """`path` stands for the way that the call went through the code."""
@@ -59,10 +61,14 @@ class Corpus:
                 self._output_places[kind] = len(self._outputs)
                 self._outputs.append([])
             self._outputs[self._output_places[kind]].append(find)
+            if find.domain.is_derived:
+                self._other_ways.setdefault(find.domain, []).append(find)
 
     def parent(self, rng: SearchRandom) -> Found:
         """Corpus entries lead to new code. Taking each kind of output equally often breeds more of the rare ones."""
         roll = rng.roll
+        if self._other_ways and roll() < _OTHER_WAYS_SHARE:
+            return rng.pick(rng.pick(list(self._other_ways.values())))
         finds = self.corpus if roll() < 0.4 or not self._outputs else self._outputs[int(roll() * len(self._outputs))]
         return finds[int(roll() * len(finds))]
 

@@ -65,6 +65,11 @@ def test_seeds_are_found_by_trying_what_the_evidence_suggests(calls, header, bod
     assert {tuple(map(type, args)) for args, _ in core} == {kinds}
 
 
+def test_later_variadic_arguments_often_decide_the_result(calls):
+    core, _ = calls("def f(*xs):", "return max(xs)", "f(1, 2), f(5, 3)")
+    assert sum(max(args) > max(args[:2]) for args, _ in core) >= 5
+
+
 def test_variadic_arguments_are_guessed_too(calls):
     core, _ = calls("def f(sep, *words):", "return sep.join(words)")
     assert {tuple(map(type, args)) for args, _ in core} >= {(str, str), (str, str, str, str)}

@@ -114,7 +114,9 @@ class _Ways:
         for turn, seed in enumerate(islice(cycle(model.seeds), _MOST_EXAMPLES)):
             given = dict(zip(model.names, seed, strict=True))
             row = [given[name] if name in given else self._sample(name, turn + at) for at, name in enumerate(names)]
-            extra = self._variadic(model, seed) or (self._item.samples if self._item else ())
+            extra = [*self._variadic(model, seed)]
+            # Values that other seeds have make a more telling call, unless they must fit with this seed's own.
+            extra += self._item.samples[::-1] if self._item and not (extra and model.relations) else []
             row[len(way.positional) : len(way.positional)] = islice(cycle(extra), way.variadic)
             rows.append(tuple(row))
         shapes = [self._shapes[name] for name in names]
