@@ -47,7 +47,9 @@ def require_for_program(task: Task, source: str, grade: Grade, python: str) -> G
         return grade
     module = module_not_found(f"{grade.detail}\n{grade.failure.actual if grade.failure else ''}")
     # The error may have ended a thread, or been caught, and then only the import shows it.
-    imported = _imports_in(source) if grade.language in ("", "python") else []
+    # pytest does not always say which of the tests' own imports failed.
+    by_tests = "".join(re.findall(r"(?m)^(?:from|import) .*\n", task.base_tests))
+    imported = _imports_in(by_tests + source) if grade.language in ("", "python") else []
     module = module or next((name for name in imported if name in _packages() and not _is_importable(name, python)), "")
     if not module:
         return grade

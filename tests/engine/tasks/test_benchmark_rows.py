@@ -3,7 +3,8 @@ import json
 import pytest
 
 from fuzzeval.engine.files import Record
-from fuzzeval.engine.grade.grader import grade
+from fuzzeval.engine.grade.grader import grade, grade_with_libraries
+from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.llm.prompts import chat_prompt, completion_prompt
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.samples.extract import extract
@@ -98,3 +99,9 @@ def test_kodcodes_contest_rows_are_programs_that_read_standard_input(read):
 def test_verify_reads_a_row_as_grading_does(read, name):
     task = benchmark_task(Record(json.loads(json.dumps(ROWS[name])), "here"), {})
     assert (task.prelude, task.base_tests) == (read(name).prelude, read(name).base_tests)
+
+
+def test_a_library_that_only_the_tests_import_fails_no_program(servers, read):
+    task = read("bigcodebench", test="import gensim\n" + ROWS["bigcodebench"]["test"])
+    with target_for(servers, task) as target, pytest.raises(RemoteFault, match="task needs the module gensim"):
+        grade_with_libraries(target, task.reference)
