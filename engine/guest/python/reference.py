@@ -104,7 +104,7 @@ class InstrumentedReference(Rules):
         if self._ambient.factors:
             self._ambient.reset()
         probes.start(limit)
-        self.doubted_line = 0
+        self.has_raised, self.doubted_line = False, 0
         try:
             values, more = arguments_of(frozen, probes.space), ""
             if keywords or self.tracer or self._recorder.is_needed:
@@ -118,6 +118,7 @@ class InstrumentedReference(Rules):
             self._check_steps(limit)
             line = last_line(error, REFERENCE_FILE)
             if expected := self._recorder.expected(error, REFERENCE_FILE):
+                self.has_raised = True
                 self.doubted_line = line if self._raises[type(error).__name__] > 1 else 0
                 self.hangs_on_rounding = bool(probes.close_calls) and decides(probes.close_calls, values, None)
                 return expected

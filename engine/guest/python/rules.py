@@ -32,8 +32,10 @@ class Rules:
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
         self.hangs_on_rounding = False  # the last call's output
+        self.has_raised = False  # whether the last call's output is an exception
         self.doubted_line = 0  # of a `raise` that ended the last call, where the task may mean only another of its type
         self.has_contract = bool(task["contract"])
+        self.has_stated_core = self.has_contract or bool(task["domain"])
         self.is_restricted = self.has_contract or bool(task["constraint"])
         function = task["source"], task["entry_point"]
         self._restriction = (

@@ -86,6 +86,7 @@ class Search:
         )
         self._costly_giants: list[Values] = []
         self._shown_raises = {0}  # the lines of the `raise` statements that seeds reach
+        self._returning: dict[Domain, Domain] = {}  # each without the seeds that raise, where it has some
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._seed_tier = "seed"
@@ -117,13 +118,15 @@ class Search:
         self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
         self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
-        def add_seed(seed: Input) -> None:
-            self._try(
+        def add_seed(seed: Input) -> bool:
+            return self._try(
                 seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, InputOrigin.SEED
             )
 
-        for seed in seeds:
-            add_seed(seed)
+        raising = [seed for seed in seeds if add_seed(seed) and self._executor.has_raised]
+        if raising and not self._executor.has_stated_core:
+            returning = self._executor.domains([one for one in (*seeds, *examples) if one not in raising])
+            self._returning = {domains[way]: returning[way] for way in domains.keys() & returning.keys()}
         finds = self.pool.finds
         if not finds and self.overruns["steps"]:
             # Rather than lose the task, pay for the shortest seed.
@@ -273,7 +276,7 @@ class Search:
             return False
         if not parent:
             self._shown_raises.add(executor.doubted_line)
-        elif executor.doubted_line not in self._shown_raises:
+        elif executor.doubted_line not in self._shown_raises or self._only_resembles_an_error(domain, values):
             tier = "edge"
         if not is_far:
             backoff.finished(values)
@@ -281,6 +284,20 @@ class Search:
         entry = len(self.pool.corpus) if reason or not parent else parent.entry
         find = Found(values, frozen, domain, text, kwargs, output, tier, executor.steps, entry)
         self._keep(find, path, parent, reason if parent else "seed", origin)
+        return True
+
+    def _only_resembles_an_error(self, domain: Domain, values: Values) -> bool:
+        """Whether the reference has returned for a value of a kind that the tests pass only to see it raise.
+
+        Zero is spared, since it is the bound where the tests show that negative numbers raise.
+        """
+        if not (returning := self._returning.get(domain)) or self._executor.has_raised:
+            return False
+        with suppress(*UNFORESEEN):
+            pairs = zip(returning.shapes, values, strict=True)
+            return not all(
+                shape.has_type(value) and (shape.admits(value) or repr(value) == "0") for shape, value in pairs
+            )
         return True
 
     def _is_unfair(self, values: Values) -> bool:

@@ -9,9 +9,11 @@ from collections.abc import Iterator
 from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.guest.values.outcomes import Parts
 from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.targets.python.changes import name_called
+from fuzzeval.engine.targets.python.changes import name_called, own_nodes
 from fuzzeval.engine.targets.python.parts import Inferred, named_exceptions, returns_nothing, says_any_order
 from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
+
+_speaks_of_order = re.compile(r"(?i)order|sort|(?:a|de)scending|first").search
 
 
 def infer_step_parts(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Module) -> Inferred:
@@ -29,6 +31,7 @@ def infer_step_parts(task: Task, module: ast.Module, owner: ast.ClassDef, tests:
         for name, method in methods.items()
         if (uses[name] and all(is_order_blind(use, parents) for use in uses[name]))
         or any(map(says_any_order, _words_about(method, task.prompt)))
+        or (task.prompt and _lists_a_set(method) and not any(map(_speaks_of_order, _words_about(method, task.prompt))))
     ]
     truthy = [name for name in methods if uses[name] and all(is_truth_tested(use, parents) for use in uses[name])]
     parts = Parts(
@@ -46,6 +49,29 @@ def infer_step_parts(task: Task, module: ast.Module, owner: ast.ClassDef, tests:
         exceptions and f"raising {' or '.join(exceptions)} counts, since the reference does and the task names it",
     )
     return Inferred(parts, tuple(str(reason) for reason in reasons if reason))
+
+
+def _lists_a_set(method: Function) -> bool:
+    """Whether it returns a list whose order is only that of a set or a Counter."""
+    nodes = list(own_nodes(method))
+    values = {ast.unparse(node.targets[0]): node.value for node in nodes if isinstance(node, ast.Assign)}
+
+    def resolved(node: ast.expr) -> ast.expr:
+        return values.get(ast.unparse(node), node)
+
+    def is_listed_set(node: ast.expr) -> bool:
+        if isinstance(node, ast.ListComp):
+            source = node.generators[0].iter
+        elif isinstance(node, ast.Call) and name_called(node) == "list" and node.args:
+            source = node.args[0]
+        else:
+            return False
+        if isinstance(source, ast.Call) and name_called(source) in ("items", "keys"):
+            source = getattr(source.func, "value", source)
+        return name_called(resolved(source)) in ("set", "Counter") or isinstance(resolved(source), ast.SetComp)
+
+    results = (resolved(node.value) for node in nodes if isinstance(node, ast.Return) and node.value)
+    return any(map(is_listed_set, results)) and not any(name_called(node) == "sort" for node in nodes)
 
 
 def _words_about(method: Function, prompt: str) -> Iterator[str]:

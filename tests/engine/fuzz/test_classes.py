@@ -182,3 +182,39 @@ def test_a_task_that_hangs_on_more_than_its_arguments_says_so(fuzz, reference, c
 def test_seeded_random_numbers_count_where_the_tests_fix_them(fuzz):
     expected = random.Random(1).randrange(10**6)
     assert len(fuzz(DRAWS, f"assert f(1) == {expected}", target=10).tests) == 10
+
+
+def test_a_method_said_to_come_first_does_and_arguments_said_to_differ_do(fuzz):
+    reference = """
+class f:
+    def __init__(self): self.links = []
+    def load(self, links): self.links = links
+    def link(self, a, b): return len(self.links) + a - b
+"""
+    prompt = "load will be called only once before link. A node cannot link to itself."
+    sequences = steps_of(fuzz(reference, "one = f()\none.load([1, 2])\nassert one.link(2, 1) == 3", prompt=prompt))
+    assert len({str(steps[1:2]) for steps in sequences}) > 10
+    for _, *steps in sequences:
+        assert all((name == "load") == (at == 0) for at, (name, _) in enumerate(steps))
+        assert all(a != b for _, (a, b) in steps[1:])
+
+
+@pytest.mark.parametrize(
+    ("prompt", "is_free"), [("modes(items) lists them.", True), ("modes(items) keeps order.", False)]
+)
+def test_the_order_of_a_counter_is_free_unless_the_prompt_gives_one(servers, make_task, fuzz, prompt, is_free):
+    reference = "from collections import Counter\nclass f:\n    def modes(self, items):\n"
+    reference += "        counts = Counter(items)\n        return [item for item, n in counts.items() if n]\n"
+    tests = "assert f().modes([1, 2, 2]) == [1, 2]"
+    suite = fuzz(reference, tests, prompt=prompt, target=40)
+    with target_for(servers, make_task(reference, tests, prompt=prompt), suite) as target:
+        assert grade(target, reference.replace("counts.items()", "sorted(counts.items())")).passed == is_free
+
+
+def test_a_value_that_is_passed_to_see_it_raise_is_core_only_where_it_raises(fuzz):
+    reference = "def f(n):\n    if n == 'five' or n == -1: raise ValueError\n    return n * 2"
+    tests = "import pytest\ndef test_it():\n    assert f(2) == 4 and f(7) == 14\n"
+    tests += "    with pytest.raises(ValueError): f('five')\n    with pytest.raises(ValueError): f(-1)\n"
+    core = [decode(test.input)[0] for test in fuzz(reference, tests, harness=UNIT).tests if test.tier is Tier.CORE]
+    assert 0 in core
+    assert all(type(n) is int and n >= 0 for n in core)

@@ -17,6 +17,8 @@ _is_a_place = re.compile(
     r"(?i)[ijlr]|\w*(?:index|idx|pos|position)\d?|left|right|lo|hi|low|high|start|end|node|row\d?|col\d?"
 ).fullmatch
 _says_rising = re.compile(r"(?i)increasing|non-?decreasing|chronological|strictly (?:larger|greater)").search
+_says_first = re.compile(r"(?i)\b(?:called|invoked|run)\b.*\b(?:once|before|first)\b").search
+_says_not_itself = re.compile(r"(?i)(?:not|never|n't|\bno)\b.*\b(?:him|her|it|them)sel(?:f|ves)\b").search
 _says_distinct = re.compile(r"(?i)unique|distinct|different").search
 
 
@@ -86,6 +88,17 @@ class IsKnown(Rule):
         return rng.pick(given_before(steps, use.step, type(use.value)) or [None])
 
 
+class Differs(Rule):
+    """The value is not that of the parameter before it."""
+
+    def __init__(self, parameter: str, places: dict[Way, int], other: str) -> None:
+        super().__init__(parameter, places)
+        self.text = f"differs from {other}"
+
+    def holds_at(self, use: Use, steps: list[Step], earlier: list[Use]) -> bool:
+        return bool(use.value != values_of(steps[use.step])[use.at - 1])
+
+
 class IsBelow(Rule):
     """Each value is below one of the constructor's arguments, or below its length. With `extra` 1 it may equal it."""
 
@@ -112,6 +125,18 @@ def given_before(steps: list[Step], end: int, kind: type) -> list[Any]:
     return [value for value in values if type(value) is kind]
 
 
+def _sentences_with(name: str, prompt: str) -> list[str]:
+    return re.findall(rf"[^.\n]*\b{re.escape(name)}\b[^.\n]*", prompt)
+
+
+def opening_method(seeds: list[list[Step]], prompt: str) -> str:
+    """The one that the statement says is called once or first, if each seed has it as its second step and no other."""
+    name = next((seed[1][0] for seed in seeds if seed[1:]), "")
+    holds = all([at for at, step in enumerate(seed) if step[0] == name] == [1] for seed in seeds if seed[1:])
+    clauses = (sentence.partition(name)[2] for sentence in _sentences_with(name, prompt)) if name and holds else ()
+    return name if any(map(_says_first, clauses)) else ""
+
+
 def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: str, prompt: str) -> Iterator[Rule]:
     """A few examples fit many rules by chance, so most need the parameter's name or the statement on their side."""
     parameters: dict[str, dict[Way, int]] = {}
@@ -128,11 +153,17 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: s
 
     for name, places in parameters.items():
         kinds = {type(methods[way].seeds[0][at]) for way, at in places.items()}
-        sentences = " ".join(re.findall(rf"[^.\n]*\b{re.escape(name)}\b[^.\n]*", prompt))
+        sentences = " ".join(_sentences_with(name, prompt))
         if str not in kinds and (_is_a_time(name) or _says_rising(sentences)):
             yield from first_that_holds([Rises(name, places, 1), Rises(name, places, 0)], 2)
         if kinds == {int} and made_with:
             yield from first_that_holds(list(_bounds(name, places, made_with, prompt)), 1)
+        for other in dict.fromkeys(methods[way].names[at - 1] for way, at in places.items() if at):
+            pairs = {way: at for way, at in places.items() if at and methods[way].names[at - 1] == other}
+            if {f"{name} != {other}", f"{other} != {name}"} & set(re.findall(r"\w+ != \w+", prompt)) or any(
+                _says_not_itself(one) for way in pairs for one in _sentences_with(way[0], prompt)
+            ):
+                yield from first_that_holds([Differs(name, pairs, other)], 1)
         for way, at in places.items():
             if _says_distinct(sentences) and (rules := first_that_holds([IsNew(name, {way: at})], 1)):
                 yield from rules

@@ -11,7 +11,7 @@ from ...values.shape import SEEDS, Fact, SearchRandom, Shape
 from ...values.types.steps import CALLS, Step
 from ..domain import UNFORESEEN, Context, Values
 from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, way_of
-from .rules import Use, given_before, rules_of
+from .rules import Use, given_before, opening_method, rules_of
 
 _ORDINARY_STEPS, _GIANT_STEPS = 30, 150
 _CROWDED_CORNERS = 20
@@ -29,9 +29,9 @@ class CallSequences(Shape):
         # A sequence that is one call on the class itself, as of a static method, has no instance to go on with.
         self._builders = {seed[0][0] for seed in self._seeds if seed[0][0] == interface.name or seed[1:]}
         later = {step[0] for seed in self._seeds for step in seed[1:]}
-        self._later = [
-            way for way in self._methods if (way[0] in later or way[0] not in self._first) and not sets_attribute(way)
-        ]
+        self._opening = opening_method(self._seeds, context.prompt)
+        once = self._first - later | {self._opening}
+        self._later = [way for way in self._methods if way[0] not in once and not sets_attribute(way)]
         self._silent = {interface.name, *ignored, *(way[0] for way in self._methods if sets_attribute(way))}
         self._observers = [way for way in self._later if way[0] not in self._silent]
         self._rules = list(rules_of(self._seeds, self._methods, interface.name, context.prompt))
@@ -39,6 +39,9 @@ class CallSequences(Shape):
 
     def _goes_on(self, steps: list[Step]) -> bool:
         return bool(self._later) and steps[0][0] in self._builders
+
+    def _start(self, steps: list[Step]) -> list[Step]:
+        return steps[: 2 if self._opening else 1]
 
     def mutate(self, value: Any, rng: SearchRandom) -> Any:
         steps: list[Step] = list(value[CALLS])
@@ -82,7 +85,9 @@ class CallSequences(Shape):
 
     def make(self, rng: SearchRandom) -> Any:
         seed = rng.pick(self._seeds)
-        steps = seed[: _set_up(seed)] or [self._changed(seed, 0, rng) if rng.roll() < 0.7 else seed[0]]
+        steps = seed[: _set_up(seed)] or [
+            self._changed(seed, at, rng) if rng.roll() < 0.7 else step for at, step in enumerate(self._start(seed))
+        ]
         if self._goes_on(steps) and rng.roll() < 0.6:
             return self._with_few_values(steps, rng)
         self._extend(steps, 2 + rng.below(16), rng)
@@ -156,10 +161,10 @@ class CallSequences(Shape):
         """Sequences on few values, each method on a new instance once and twice, and steps with unusual arguments."""
         steps, rng = value[CALLS], SearchRandom("corners")
         for _ in range(_CROWDED_CORNERS if self._goes_on(steps) else 0):
-            yield self._with_few_values(steps[: _set_up(steps) or 1], rng)
+            yield self._with_few_values(steps[: _set_up(steps)] or self._start(steps), rng)
         for way in self._later if self._goes_on(steps) else ():
             step = step_of(way, self._methods[way].seeds[0])
-            yield from (self._finished(new, rng) for new in ([steps[0], step], [steps[0], step, step]))
+            yield from (self._finished(self._start(steps) + [step] * times, rng) for times in (1, 2))
         for at, step in enumerate(steps[:4]):
             for values in islice(self._methods[way_of(step)].corners(rng), 3):
                 yield self._finished([*steps[:at], step_of(way_of(step), values), *steps[at + 1 :]], rng)
@@ -181,6 +186,8 @@ class CallSequences(Shape):
         # Attributes that are set otherwise than the tests set them may be a state that no program expects.
         if (fixed := _set_up(steps)) and not any(seed[:fixed] == steps[:fixed] for seed in self._seeds):
             return False
+        if self._opening and steps[1:] and [at for at, step in enumerate(steps) if step[0] == self._opening] != [1]:
+            return False
         fits = len(steps) <= self._most and all(map(self._admits_step, steps[fixed:]))
         return fits and all(rule.holds(steps) for rule in self._rules)
 
@@ -198,6 +205,8 @@ class CallSequences(Shape):
 
     def facts(self, place: str) -> Iterator[Fact]:
         yield place, f"up to {self._most} steps", SEEDS
+        if self._opening:
+            yield self._opening, "is called once, before the other methods", SEEDS
         for (name, count, _), method in self._methods.items():
             if name[-1] == "=":
                 yield name[:-1], "is set only as the tests set it", SEEDS
