@@ -41,6 +41,10 @@ class Oversized(Rejected):
     """The output is too long to keep."""
 
 
+class Unwritable(Rejected):
+    """The output is an object that no literal stands for."""
+
+
 class Overran(Exception):
     """Raised when a call of the reference passes a limit."""
 
@@ -138,7 +142,7 @@ class InstrumentedReference(Rules):
         except (TooLarge, MemoryError):
             raise Oversized(f"its output is over {self.max_output_chars:,} characters long") from None
         except NotPlain as error:
-            raise Rejected(f"it returns {error}, which cannot be written as a literal") from None
+            raise Unwritable(f"it returns {error}, which cannot be written as a literal") from None
         if self._checker and not self.accepts(decode(text), Input(thaw(frozen), keywords)):
             raise Rejected("its output fails the base tests' own check")
         return text + more

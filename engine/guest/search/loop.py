@@ -19,7 +19,7 @@ from ..inputs.domain import UNFORESEEN, Domain, Values
 from ..inputs.operands import solutions
 from ..inputs.shape import size_of
 from ..protocols import SearchNews, SearchRequest
-from ..python.reference import GENERATED_DEPTH, Overran, Oversized, Rejected
+from ..python.reference import GENERATED_DEPTH, Overran, Oversized, Rejected, Unwritable
 from ..python.rules import Rules
 from ..values.causes import FAULTS
 from ..values.literals import NotPlain, freeze
@@ -87,6 +87,7 @@ class Search:
         self._costly_giants: list[Values] = []
         self._shown_raises = {0}  # the lines of the `raise` statements that seeds reach
         self._returning: dict[Domain, Domain] = {}  # each without the seeds that raise, where it has some
+        self._unwritable_seeds: list[str] = []  # the fault of each
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._seed_tier = "seed"
@@ -101,6 +102,7 @@ class Search:
         self.spent = self.wasted = 0  # steps, in all and on the inputs that overran
         self.overruns: Counter[str] = Counter()
         self.last_fault = ""
+        self.obstacle = ""  # why a suite would miss what the function is mainly for
         self.ending = ""  # why it last stopped: "target", "exhausted", "execs", "steps" or "killed"
         self.news: SearchNews = {"corpus": [], "findings": [], "points": [], "domain": []}
 
@@ -128,6 +130,8 @@ class Search:
             returning = self._executor.domains([one for one in (*seeds, *examples) if one not in raising])
             self._returning = {domains[way]: returning[way] for way in domains.keys() & returning.keys()}
         finds = self.pool.finds
+        if finds and len(self._unwritable_seeds) > len(finds) - len(raising):
+            self.obstacle = f"only side cases could be tested, since for most seeds {self._unwritable_seeds[0]}"
         if not finds and self.overruns["steps"]:
             # Rather than lose the task, pay for the shortest seed.
             self._tried.clear()
@@ -310,6 +314,8 @@ class Search:
         overran = isinstance(fault, Overran)
         self.spent += fault.steps if isinstance(fault, Overran) else self._executor.steps
         self.last_fault = f"it {fault.detail}" if isinstance(fault, Overran) else str(fault)
+        if isinstance(fault, Unwritable) and origin is InputOrigin.SEED:
+            self._unwritable_seeds.append(str(fault))
         is_far = origin in (InputOrigin.GIANT, InputOrigin.WANTED)
         if (overran or isinstance(fault, Oversized)) and not is_far:
             backoff.overran(values)

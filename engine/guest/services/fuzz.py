@@ -42,6 +42,9 @@ def serve(link: Link) -> None:
         return
     search = Search(task, executor, link.mark)
     search.add_seeds(seeds, examples)
+    if search.obstacle:
+        refuse(link, NoSeeds(f"{search.obstacle}; it keeps its base tests"))
+        return
     allow_memory(_MEMORY_MIB + task["target"] * task["depth"] // 50)
     answer(link, search, SearchStages(task, search, ambient))
 

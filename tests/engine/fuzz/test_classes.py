@@ -218,3 +218,9 @@ def test_a_value_that_is_passed_to_see_it_raise_is_core_only_where_it_raises(fuz
     core = [decode(test.input)[0] for test in fuzz(reference, tests, harness=UNIT).tests if test.tier is Tier.CORE]
     assert 0 in core
     assert all(type(n) is int and n >= 0 for n in core)
+
+
+def test_a_task_whose_main_result_is_no_plain_data_gets_no_suite_of_side_cases(fuzz):
+    suite = fuzz("def f(n): return object() if n > 0 else None", "assert f(1) and f(2) and f(0) is None")
+    assert not suite.tests
+    assert "only side cases" in suite.reason
