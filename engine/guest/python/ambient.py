@@ -82,6 +82,9 @@ class Ambient:
         _patch(random, seed=lambda a=None, version=2: pinned_seed(vars(random)["_inst"], a, version))
         _patch(random, _urandom=entropy.randbytes)
         _patch(os, urandom=entropy.randbytes)
+        if self._random_variant == NO_DRAWS:  # A choice of one thing leaves nothing to chance.
+            below = vars(random.Random)["_randbelow"]
+            _patch(random.Random, _randbelow=lambda generator, end: 0 if end == 1 else below(generator, end))
 
     def _read_ns(self) -> int:
         self._now_ns += 1_000_003 + 170_011 * self._clock_variant  # Time must pass, or a wait would never end.

@@ -5,8 +5,8 @@
 
 from __future__ import annotations
 
-_STEPS_PER_S = 100_000_000  # No CPython runs loop passes faster.
-CALL_S, PROGRAM_S, _TIMES_REFERENCE = 0.08, 1.5, 4  # the allowances
+_STEPS_PER_S = 200_000_000  # No CPython runs loop passes faster. A recent server does 110 million.
+CALL_S, PROGRAM_S, _TIMES_REFERENCE = 0.04, 0.75, 2  # the allowances
 CALL_STEPS = int(CALL_S * _STEPS_PER_S)
 _HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
 # For the source's own tests. One call gets twice the 3 s that human-eval gives a whole program, since counting slows

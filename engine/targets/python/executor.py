@@ -124,7 +124,7 @@ class PythonExecutor:
         self._forget()
         with self._faults_explained(()):
             reply = self._exchange(
-                TestsRequest(tests=tests, private=private, token=token), self._reference_s + limits.PROGRAM_S / 2
+                TestsRequest(tests=tests, private=private, token=token), self._reference_s + limits.PROGRAM_S
             )
             if reply.get("token") != token:
                 raise _Fault(Verdict.CRASH, _TAMPERED)

@@ -131,7 +131,7 @@ class Grader:
                 if not (self._listed or self._task["under_pytest"]) and not self._passes_behind_proxy(program, source):
                     with self._started(source) as apart:  # What the tests set up must not reach the suite's calls.
                         request = {"tests": self._task["base_tests"], "private": self._task["private"], "token": ""}
-                        self._exchange(apart, request, self._reference_s + limits.PROGRAM_S / 2)
+                        self._exchange(apart, request, self._reference_s + limits.PROGRAM_S)
                     program = stack.enter_context(self._started(source))
                 outcomes = self._call(program, self._tests, as_base_tests=False)
         except Fails as fails:

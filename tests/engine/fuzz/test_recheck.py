@@ -29,7 +29,7 @@ def test_flaky_inputs_are_dropped_and_their_cause_is_named(fuzz, cause, prelude,
 @pytest.mark.parametrize(
     "reference",
     [
-        "import random\ndef f(s): return random.Random(s).random()",
+        "import random\ndef f(s): return random.choice([s])",
         "import time\ndef f(s):\n    time.sleep(1)\n    return s",
         "def f(s): return {c: 1 for c in set(s)}",
         "def f(s): return set(s), float('nan')",
@@ -39,6 +39,12 @@ def test_flaky_inputs_are_dropped_and_their_cause_is_named(fuzz, cause, prelude,
 def test_stable_references_raise_no_alarm(fuzz, reference):
     suite = fuzz(reference, "f('abc')", target=40)
     assert (suite.status, suite.tally.flaky, suite.oracle) == (Status.OK, {}, OracleKind.EXACT)
+
+
+def test_a_choice_of_one_thing_is_a_test_where_other_choices_are_flaky(fuzz):
+    suite = fuzz("import random\ndef f(n): return random.choice([n, -n][: 1 + n % 2])", "f(2)", target=30)
+    assert len(suite.tests) == 30
+    assert not any(decode(test.input)[0] % 2 for test in suite.tests)
 
 
 def test_a_reference_that_always_varies_has_no_tests_and_says_so(fuzz):

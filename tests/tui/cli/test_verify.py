@@ -105,7 +105,7 @@ def test_parquet_keeps_its_types_and_fields_can_be_named(cli):
     table = pyarrow.table({"ask": [row["instruction"]], "Reply Text": [row["response"]], "raw": [b"\xff"]})
     pyarrow.parquet.write_table(table, "rows.parquet")
     refused = cli("verify", "rows.parquet")
-    assert refused.status == 2 and "--map response=" in refused.err and "Reply Text" in refused.err
+    assert refused.status == 2 and "--map 'response=Reply Text'" in refused.err
 
     fields = ("--field=instruction=ask", "--field", "response=reply text")
     assert cli("verify", "rows.parquet", *fields, "--out=k.parquet", *QUICK).status == 0
