@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Protocol
 
-from fuzzeval.engine.guest.values.readable import readable
+from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.suite import Arc, Status, arc_text
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.tui.text.styled import Line, Span
@@ -69,7 +69,7 @@ def arcs_text(arcs: Iterable[Arc]) -> str:
 
 def input_text(arguments: str, kwargs: str) -> str:
     """An input as Python: its tuple, followed by the dict of keyword-only arguments if it has any."""
-    return f"{readable(arguments)}, {readable(kwargs)}" if kwargs else readable(arguments)
+    return f"{readable(arguments)}, {readable(kwargs)}" if kwargs else readable_input(arguments, "")
 
 
 class HasInput(Protocol):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import functools
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
 from ..invokers.sequence import OPERATORS
+from ..values.calls import REFERENCE_FILE
 from ..values.literals import NotPlain, decode, encode
 from ..values.signature import Signature
 from ..values.types.steps import Step
@@ -29,6 +31,10 @@ class ClassRecording(Recording):
         self._steps: dict[int, tuple[object, list[Step]]] = {}  # by id; the instance is kept so that no other gets it
         owner = self._owner = space[self._name]
         members = {name: held for base in owner.__mro__[-2::-1] for name, held in vars(base).items()}
+        self._files = {
+            REFERENCE_FILE,
+            *(one.__code__.co_filename for one in members.values() if inspect.isfunction(one)),
+        }
         with suppress(TypeError):  # A class that is written in C cannot be changed.
             for name, held in members.items():
                 if name in OPERATORS and callable(held):
@@ -38,6 +44,13 @@ class ClassRecording(Recording):
             owner.__init__ = self._constructor(owner.__init__)
             owner.__getattribute__ = self._getter(owner.__getattribute__)
             owner.__setattr__ = self._setter(owner.__setattr__)
+
+    def _is_internal(self) -> bool:
+        """Whether the reference, and not a test, called the hook that asks this.
+
+        Its code also runs between steps: in a generator, a coroutine, a private method or the likes of `__exit__`.
+        """
+        return self.is_within_call or sys._getframe(2).f_code.co_filename in self._files
 
     def _step(self, name: str, function: Callable[..., Any], arguments: Arguments) -> Step | None:
         try:
@@ -75,6 +88,8 @@ class ClassRecording(Recording):
 
     def _operator(self, name: str, original: Callable[..., Any]) -> Callable[..., Any]:
         def operate(instance: object, /, *args: Any, **kwargs: Any) -> Any:
+            if self._is_internal():
+                return original.__get__(instance)(*args, **kwargs)
             return self._call(name, original.__get__(instance), (args, kwargs), functools.partial(self._note, instance))
 
         return operate
@@ -97,7 +112,7 @@ class ClassRecording(Recording):
 
     def _getter(self, original: Callable[[object, str], Any]) -> Callable[[object, str], Any]:
         def get(instance: object, name: str) -> Any:
-            if self.is_within_call or name.startswith("_"):
+            if name.startswith("_") or self._is_internal():
                 return original(instance, name)
             kept: list[Arguments] = []
             held = self.recorded(lambda: original(instance, name), (), {}, kept.append)
@@ -114,7 +129,7 @@ class ClassRecording(Recording):
 
     def _setter(self, original: Callable[[object, str, Any], None]) -> Callable[[object, str, Any], None]:
         def put(instance: object, name: str, value: Any) -> None:
-            if self.is_within_call:
+            if self._is_internal():
                 original(instance, name, value)
                 return
             keep = functools.partial(self._note, instance) if not name.startswith("_") else lambda _: None

@@ -36,7 +36,11 @@ class Sequences:
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         """Given anything but steps, it is the class: a program may define a class where a function is asked for."""
-        return (self._run if args and type(args[0]) is Steps else self.owner)(*args, **kwargs)
+        if args and type(args[0]) is Steps:
+            return self._run(*args, **kwargs)
+        if "result_of" in kwargs:
+            raise TypeError(f"the input of a class is a sequence of steps, such as calls({self._name}(), ...)")
+        return self.owner(*args, **kwargs)
 
     def _run(self, calls: Steps, result_of: Callable[[str, type, Callable[[], Any]], Any] = _carry_on) -> list[Any]:
         """`result_of` makes each step, and says what is kept of it."""

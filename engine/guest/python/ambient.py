@@ -96,9 +96,26 @@ class Ambient:
     def _sleep(self, seconds: float) -> None:
         self._now_ns += int(seconds * 1e9)
 
+    def _count_waits(self) -> None:
+        """A real wait that times out moves the clock. Otherwise asyncio or a queue would wait again and again."""
+        import selectors
+        import threading
+
+        def counting(wait: Callable[[Any, float | None], Any]) -> Callable[..., Any]:
+            def waiting(owner: object, timeout: float | None = None) -> Any:
+                if not (found := wait(owner, timeout)) and timeout:
+                    self._sleep(max(timeout, 0))
+                return found
+
+            return waiting
+
+        _patch(selectors.DefaultSelector, select=counting(selectors.DefaultSelector.select))
+        _patch(threading.Condition, wait=counting(threading.Condition.wait))
+
     def _pin_clock(self) -> None:
         import datetime
 
+        self._count_waits()
         read, localtime, strftime, asctime = self._read, time.localtime, time.strftime, time.asctime
         for name in ("time", "monotonic", "perf_counter", "process_time"):
             _patch(time, **{name: read, f"{name}_ns": self._read_ns})

@@ -25,8 +25,13 @@ def readable(literal: str) -> str:
 
 
 def readable_input(arguments: str, kwargs: str) -> str:
-    """For a line of a report: an input's tuple, and its dict of keyword-only arguments if it has any."""
-    return f"{readable(arguments)} {readable(kwargs)}".rstrip()
+    """For a line of a report: an input's tuple, and its dict of keyword-only arguments if it has any.
+
+    Calls on a class are always the only argument, and need no tuple.
+    """
+    text = readable(arguments)
+    text = text[1:-2] if text.startswith("(calls(") and text.endswith("),)") else text
+    return f"{text} {readable(kwargs)}".rstrip()
 
 
 def written(value: Any) -> str:

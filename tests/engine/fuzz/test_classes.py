@@ -6,8 +6,11 @@ import pytest
 
 from fuzzeval.engine.grade.grader import grade
 from fuzzeval.engine.guest.inputs.shrink import smaller_inputs
+from fuzzeval.engine.guest.invokers.sequence import Sequences
+from fuzzeval.engine.guest.values.calls import Recorder
 from fuzzeval.engine.guest.values.literals import decode, encode
-from fuzzeval.engine.guest.values.readable import read_value, readable
+from fuzzeval.engine.guest.values.outcomes import Parts
+from fuzzeval.engine.guest.values.readable import read_value, readable, readable_input
 from fuzzeval.engine.guest.values.types.steps import CALLS
 from fuzzeval.engine.model.task import Harness, Style, Tier
 from fuzzeval.engine.targets.choice import target_for
@@ -54,9 +57,9 @@ def account(servers, make_task, fuzz):
 
 
 def test_what_the_tests_do_with_each_instance_is_a_seed(account):
-    assert [(readable(test.input), test.output) for test in account.tests if test.tier is Tier.SEED] == [
-        ("(calls(f(5), deposit(3), balance),)", "[None, None, 8]"),
-        ("(calls(f(), balance := 4, withdraw(1), withdraw(9)),)", "[None, None, 3, ('raises', 'ValueError')]"),
+    assert [(readable_input(test.input, ""), test.output) for test in account.tests if test.tier is Tier.SEED] == [
+        ("calls(f(5), deposit(3), balance)", "[None, None, 8]"),
+        ("calls(f(), balance := 4, withdraw(1), withdraw(9))", "[None, None, 3, ('raises', 'ValueError')]"),
     ]
 
 
@@ -224,3 +227,40 @@ def test_a_task_whose_main_result_is_no_plain_data_gets_no_suite_of_side_cases(f
     suite = fuzz("def f(n): return object() if n > 0 else None", "assert f(1) and f(2) and f(0) is None")
     assert not suite.tests
     assert "only side cases" in suite.reason
+
+
+def test_what_the_class_does_to_itself_between_steps_is_no_step(fuzz):
+    reference = """
+class f:
+    def __init__(self): self.items = []
+    def __enter__(self): return self
+    def __exit__(self, *error): self.items = self.items[: len(self)]
+    def __len__(self): return len(self.items)
+    def __iter__(self): yield from self.items
+    async def add(self, item): self.items = [*self.items, item]
+"""
+    tests = "import asyncio\nwith f() as one:\n    asyncio.run(one.add(3))\n    assert [x for x in one] == [3]"
+    assert steps_of(fuzz(reference, tests, target=10), Tier.SEED) == [[("f", ()), ("add", (3,)), ("__iter__", ())]]
+
+
+def test_a_date_within_an_object_is_passed_again(fuzz):
+    reference = """
+from dataclasses import dataclass
+from datetime import date
+@dataclass
+class Stay:
+    start: date
+    end: date
+class f:
+    def __init__(self): self._ends = set()
+    def book(self, stay: Stay):
+        self._ends.add(stay.end)
+        return stay.start in self._ends
+"""
+    suite = fuzz(reference, "assert not f().book(Stay(date(2020, 3, 5), date(2024, 8, 9)))", target=60)
+    assert sum("True" in test.output for test in suite.tests if test.tier is Tier.CORE) >= 10
+
+
+def test_an_input_that_is_no_sequence_is_explained():
+    with pytest.raises(TypeError, match=r"such as calls\(Stack\(\), "):
+        Recorder(Parts(steps=True)).call(Sequences(list, "Stack"), (1, 2), {})

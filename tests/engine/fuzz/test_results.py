@@ -39,6 +39,12 @@ CASES = {
         ["async def f(n): return n + n"],
         "async def f(n): return n * n",
     ),
+    "coroutine that sleeps in a module that may read the clock": (
+        RUN + "import datetime\nasync def f(n): return await asyncio.sleep(0.4, n * 2)",
+        RUN + "assert asyncio.run(f(2)) == 4",
+        [RUN + "import time\nasync def f(n): return await asyncio.sleep(0.4, n + n)"],
+        "async def f(n): return n * n",
+    ),
     "generator that refills one list": (
         "def f(n):\n    row = []\n    for i in range(n):\n        row.append(i)\n        yield row",
         "assert [list(row) for row in f(2)] == [[0], [0, 1]]",

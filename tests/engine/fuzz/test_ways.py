@@ -123,3 +123,12 @@ def test_an_output_that_seldom_changes_with_chance_or_the_day_is_no_test(fuzz, m
     suite = fuzz(f"import {module}\ndef f(n): return {body}", tests, target=20, max_execs=20)
     assert suite.tests
     assert all(is_repeatable(*Input.read(test.input).values) for test in suite.tests)
+
+
+@pytest.mark.parametrize(
+    ("body", "given"), [("form % n", "%.1f"), ("form.format(n)", "{:.1f}"), ("format(n, form)", ".1f")]
+)
+def test_only_the_formats_of_the_tests_are_core(calls, body, given):
+    core, _ = calls("def f(n: float, form: str):", f"return {body}", f"assert f(2.5, {given!r}) == '2.5'")
+    assert {args[1] for args, _ in core} == {given}
+    assert len(core) > 20

@@ -10,9 +10,9 @@ from typing import Any
 
 from ...loading import definition_of
 from ...values.literals import NotPlain, decode, encode
-from ...values.shape import HINTS, REFERENCE, Shape
+from ...values.shape import HINTS, REFERENCE, SEEDS, Shape
 from ..choices import Alternative, Choices, OneOf
-from ..domain import SIGNATURE, Context
+from ..domain import SIGNATURE, Context, Domains
 from ..hints.binding import Binder
 from ..hints.examples import mild_examples
 from ..infer import shape_of
@@ -23,6 +23,8 @@ from ..shape import kind_of
 
 _SEPARATORS = ["-", "_", ",", " "]
 _is_punctuation = re.compile(r"[^a-zA-Z0-9%{\\]*").fullmatch
+
+_has_field = re.compile(r"[%{]|^[<>^,.\d]+[a-z]?$").search
 
 
 class Options:
@@ -78,6 +80,28 @@ class Options:
         is_filled = option.default is None or type(option.default) in (list, dict, set)
         is_described = re.search(rf"\b{re.escape(option.name)}\b", self._prose)
         return not is_described and self._usage.is_changed_by_recursion(option.name, is_filled=is_filled)
+
+
+def keep_formats(domains: Domains, context: Context) -> None:
+    """Only the seeds' own formats are core, since programs need not agree on a malformed one such as `%.`."""
+    formats: dict[str, list[Any]] = {}
+    for domain in domains.values():
+        for name, column in zip(domain.names, zip(*domain.seeds, strict=True), strict=True):
+            formats.setdefault(name, []).extend(column)
+    formats = {
+        name: seen for name, seen in formats.items() if any(type(one) is str and _has_field(one) for one in seen)
+    }
+    if (
+        formats
+        and context.hints
+        and (function := definition_of(tree := ast.parse(context.source), context.entry_point))
+    ):
+        usage = Usage(tree, function)
+        for domain in domains.values():
+            for at, name in enumerate(domain.names):
+                if name in formats and usage.is_format(name):
+                    listed = list({repr(one): one for one in formats[name]}.values())
+                    domain.replace(at, Choices(listed, SEEDS, domain.shapes[at]))
 
 
 def _moved(shown: ast.arguments, own: ast.arguments) -> set[str]:

@@ -13,7 +13,7 @@ from ..domain import Context, Domain, Domains
 from ..hints.binding import Binder
 from ..infer import shape_of
 from ..shape import kind_of
-from .options import Options
+from .options import Options, keep_formats
 
 _MOST_WAYS = 24
 _MOST_EXAMPLES = 4  # of each way
@@ -29,6 +29,7 @@ class _Way(NamedTuple):
 
 def with_other_ways(domains: Domains, context: Context) -> Domains:
     """The seeds' domains, and one for each other way that the prompt's signature allows."""
+    keep_formats(domains, context)
     signature = context.signature
     if not (domains and signature and context.hints) or len(signature.required) == len(signature.parameters):
         return domains

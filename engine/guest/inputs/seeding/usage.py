@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from ...loading import Function
 
 _CALLS_FOLLOWED = 3
+_takes_format = re.compile(r"format|.*\bstr[fp]time").fullmatch
 _Use = tuple[ast.AST, ast.AST, ast.AST]  # an expression, the node that holds it, and the function that it is in
 
 
@@ -67,6 +69,17 @@ class Usage:
                     patterns = (one for case in cases for one in ast.walk(case.pattern))
                     found += _literals([one.value for one in patterns if isinstance(one, ast.MatchValue)])
         return list({repr(one): one for one in found}.values())
+
+    def is_format(self, name: str) -> bool:
+        """Whether it is handed to Python as a format, as in `name % x`, `name.format(x)` or `strftime(name)`."""
+        for node, parent, _ in self.uses(name):
+            match parent:
+                case ast.BinOp(form, ast.Mod()) | ast.Attribute(form, "format" | "format_map") if form is node:
+                    return True
+                case ast.Call(callee, [*_, form]) if form is node and _takes_format(ast.unparse(callee)):
+                    if ast.unparse(callee) != "format" or len(parent.args) == 2:
+                        return True
+        return False
 
     def _table(self, node: ast.expr) -> ast.expr:
         return self._tables.get(ast.unparse(node), node)

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any
 
 from ...values.shape import SEEDS, Fact, SearchRandom, Shape
+from ...values.types import tag_of
 from ...values.types.steps import CALLS, Step
 from ..domain import UNFORESEEN, Context, Values
 from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, way_of
@@ -133,9 +134,10 @@ class CallSequences(Shape):
         changed = list(method.mutate(values, rng.pick(method.seeds), rng))
         for at, value in enumerate(changed):
             if rng.roll() < 0.5 and (known := given_before(earlier, len(earlier), type(value))):
-                shape, again = method.shapes[at], rng.pick(known)
+                again = rng.pick(known) if type(value) in (int, float, str) else _with_part_of(known, value, rng)
+                shape = method.shapes[at]
                 with suppress(*UNFORESEEN):
-                    changed[at] = again if type(value) in (int, float, str) and shape.admits(again) else value
+                    changed[at] = again if shape.has_type(again) and shape.admits(again) else value
         method.repair(changed, rng)
         return step_of(way, tuple(changed))
 
@@ -213,6 +215,30 @@ class CallSequences(Shape):
             elif count > 0:
                 yield from ((f"{name}: {at}", fact, origin) for at, fact, origin in method.facts())
         yield from ((rule.parameter, rule.text, SEEDS) for rule in self._rules)
+
+
+def _with_part_of(known: list[Any], value: Any, rng: SearchRandom) -> Any:
+    """The value with one date, object or the like in it replaced by one of that type from `known`."""
+    if not (own := list(_tagged(value))):
+        return value
+    old = rng.pick(own)
+    new = rng.pick([one for one in _tagged(known) if tag_of(one) == tag_of(old)] or [old])
+
+    def rebuilt(part: Any) -> Any:
+        if part is old:
+            return new
+        if type(part) is dict:
+            return {key: rebuilt(item) for key, item in part.items()}
+        return type(part)(map(rebuilt, part)) if type(part) in (list, tuple) else part
+
+    return rebuilt(value)
+
+
+def _tagged(value: Any) -> Iterator[Any]:
+    if tag_of(value):
+        yield value
+    for part in value.values() if type(value) is dict else value if type(value) in (list, tuple) else ():
+        yield from _tagged(part)
 
 
 def _set_up(steps: list[Step]) -> int:
