@@ -44,7 +44,8 @@ def why_only_base_tests(source: str, entry_point: str, tests: str) -> str:
         return f"the reference uses `{used}`, so more than its arguments counts"
     if mocked := _mocked_by(tests):
         return f"its tests mock `{mocked}`, and a generated test would run without that mock"
-    if re.search(r"\.a?(?:send|throw)\(", tests) and re.search(r"\byield\b", source):
+    methods = set(re.findall(r"\.(a?(?:send|throw))\(", tests)) - set(re.findall(r"\bdef (\w+)\(self\b", source))
+    if methods and re.search(r"\byield\b", source):
         return "the base tests send values into the generator, and no generated test can"
     return ""
 

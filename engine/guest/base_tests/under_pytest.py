@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import inspect
 import os
 import sys
 from pathlib import Path
@@ -27,7 +28,20 @@ def run_pytest(path: str, plugin: object, *options: str) -> int:
     os.environ["PY_IGNORE_IMPORTMISMATCH"] = "1"  # The tests share their module, and so `__file__`, with the program.
     sys.modules.pop(path.removesuffix(".py"), None)  # from an earlier run
     without = (f"-pno:{name}" for name in _UNUSED_PLUGINS.split())
-    return int(pytest.main([*_OPTIONS.split(), *without, *options, path], [plugin]))
+    return int(pytest.main([*_OPTIONS.split(), *without, *options, path], [plugin, _Awaiting()]))
+
+
+class _Awaiting:
+    """A plugin that runs `async def` tests, as pytest-asyncio would."""
+
+    def pytest_pyfunc_call(self, pyfuncitem: pytest.Function) -> bool | None:
+        if not inspect.iscoroutinefunction(test := pyfuncitem.obj):
+            return None
+        import asyncio  # It is slow to import, and few tests need it.
+
+        names = inspect.signature(test).parameters.keys() & pyfuncitem.funcargs.keys()
+        asyncio.run(test(**{name: pyfuncitem.funcargs[name] for name in names}))
+        return True
 
 
 class FirstFailure:

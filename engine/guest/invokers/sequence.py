@@ -13,7 +13,7 @@ from ..values.types.steps import Steps
 # These go through the operator, since a program may support it by other methods.
 OPERATORS: dict[str, Callable[..., Any]] = {
     "__len__": len,
-    "__iter__": iter,
+    "__iter__": lambda instance: (item for item in instance),  # `iter` may give the instance, which is never compared
     "__reversed__": reversed,
     "__str__": str,
     "__bool__": bool,

@@ -25,6 +25,7 @@ from ..values.causes import FAULTS
 from ..values.literals import NotPlain, freeze
 from ..values.shape import SearchRandom
 from ..values.signature import Input
+from ..values.types import TAG
 from .backoff import Backoff
 from .corpus import Corpus, Found
 from .feedback import Feedback
@@ -377,6 +378,9 @@ class Search:
         solved: list[Values] = []
         for pair in pairs:
             with suppress(*UNFORESEEN):
-                solved += islice(solutions(find.values, *pair), _SOLUTIONS_PER_ENTRY)
+                found = solutions(find.values, *pair)
+                # A change to a tagged value's own data, such as its list of steps, may leave no value of that type.
+                fitting = filter(find.domain.has_types, found) if TAG in find.text else found
+                solved += islice(fitting, _SOLUTIONS_PER_ENTRY)
         chosen = [self._rng.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
         self._queue += ((values, find, InputOrigin.MUTATION) for values in chosen)

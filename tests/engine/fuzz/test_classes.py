@@ -264,3 +264,35 @@ class f:
 def test_an_input_that_is_no_sequence_is_explained():
     with pytest.raises(TypeError, match=r"such as calls\(Stack\(\), "):
         Recorder(Parts(steps=True)).call(Sequences(list, "Stack"), (1, 2), {})
+
+
+def test_a_class_that_is_its_own_iterator_is_compared_by_its_items(servers, make_task, fuzz):
+    reference = """
+class f:
+    def __init__(self, n): self._n = n
+    def __iter__(self): return self
+    def __next__(self):
+        if self._n <= 0: raise StopIteration
+        self._n -= 1
+        return self._n
+"""
+    tests = "assert list(f(2)) == [1, 0]"
+    other = "class f:\n    def __init__(self, n): self.left = list(range(n))\n    def __iter__(self):\n"
+    other += "        while self.left: yield self.left.pop()"
+    with target_for(servers, make_task(reference, tests), fuzz(reference, tests, target=20)) as target:
+        assert grade(target, other).passed
+        assert not grade(target, reference.replace("return self._n", "return self._n % 2")).passed
+
+
+def test_an_async_test_runs_and_a_method_may_be_called_send(fuzz):
+    reference = "class f:\n    async def send(self, n): return n + 1\n    def ones(self): yield 1"
+    tests = "import pytest\n@pytest.mark.asyncio\n@pytest.mark.parametrize('n', [4])\n"
+    tests += "async def test_send(n): assert await f().send(n) == 5"
+    assert steps_of(fuzz(reference, tests, harness=UNIT, target=10), Tier.SEED) == [[("f", ()), ("send", (4,))]]
+
+
+def test_solving_a_comparison_leaves_the_steps_whole(fuzz):
+    reference = "class f:\n    def get(self, n): return n == 0"
+    assert all(
+        steps and steps[0] == ("f", ()) for steps in steps_of(fuzz(reference, "assert not f().get(2)", target=40))
+    )

@@ -75,6 +75,15 @@ def test_a_project_s_pytest_tests_give_seeds_and_reach_the_program(cli):
     assert b"1 failed" in subprocess.run(["sh", "again.sh"], capture_output=True, env=path).stdout
 
 
+def test_a_test_that_gets_its_instance_from_a_shared_fixture_is_found(cli):
+    fixtures = "import pytest\nfrom m import Box\n@pytest.fixture\ndef full(box): return box\n"
+    fixtures += "@pytest.fixture\ndef box(): return Box()\n"
+    write({"m.py": "class Box:\n    def get(self, n): return n\n", "pytest.ini": "", "conftest.py": fixtures})
+    write({"tests/test_get.py": "def test_get(full): assert full.get(987654) == 987654\n"})
+    row = json.loads(cli("run", "m.py:Box", "--session=s", "--out=-", *QUICK).out)
+    assert any("987654" in test["input"] for test in row["tests"])
+
+
 def test_a_watch_follows_an_imported_file(cli, spawn):
     write({"m.py": "from rates import RATE\ndef f(n: int):\n    return n * RATE\n", "rates.py": "RATE = 3\n"})
     cli("run", "m.py", "--session=s", *QUICK)

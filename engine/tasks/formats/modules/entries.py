@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 from itertools import islice
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from fuzzeval.engine.tasks.doctests import doctest_code
 from fuzzeval.engine.tasks.formats.entries import TaskEntry, dataset_of
 from fuzzeval.engine.tasks.formats.modules.carried import carried_files
 from fuzzeval.engine.tasks.formats.modules.definitions import Definition, entry_points, prompt_of
-from fuzzeval.engine.tasks.formats.modules.found_tests import TestFile, test_files, with_conftests
+from fuzzeval.engine.tasks.formats.modules.found_tests import TestFile, fixture_words, test_files, with_conftests
 from fuzzeval.engine.tasks.formats.modules.notebooks import Notebook, Part
 from fuzzeval.engine.tasks.formats.modules.own_tests import without_tests
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, located, read_module
@@ -125,12 +125,14 @@ class _OwnModule:
 
     @cached_property
     def _words_in_tests(self) -> dict[Path, set[str]]:
-        """The module's names that each test file mentions. Files that are named after the module come first."""
+        """The module's names that each test file or its fixtures mention. Files named after the module come first."""
         own, found = self._project.module, {}
+        fixtures = cache(partial(fixture_words, self._project))
         stem = own.name.rpartition(".")[2].strip("_")
         for path in sorted([] if self._notebook else test_files(self._project), key=lambda path: stem not in path.name):
             with suppress(InputError):
-                found[path] = own.names.intersection(re.findall(r"\w+", read_text(str(path))))
+                words, shared = set(re.findall(r"\w+", read_text(str(path)))), fixtures(path.parent)
+                found[path] = own.names & words.union(*(shared[name] for name in words & shared.keys()))
         return found
 
     def _test_files(self, name: str) -> Iterator[tuple[Module, TestFile]]:

@@ -31,9 +31,22 @@ def test_files(project: Project) -> list[Path]:
 
 def with_conftests(project: Project, file: Module) -> list[tuple[Module, ast.stmt]]:
     """A test file's statements, after those of each `conftest.py` that applies to it."""
-    folders = [folder for folder in reversed(file.path.parents) if folder.is_relative_to(project.top)]
-    modules = (read_module(folder / "conftest.py") for folder in folders if (folder / "conftest.py").is_file())
-    return [(module, node) for module in (*filter(None, modules), file) for node in module.tree.body]
+    return [(module, node) for module in (*_conftests(project, file.path.parent), file) for node in module.tree.body]
+
+
+def _conftests(project: Project, start: Path) -> Iterator[Module]:
+    folders = [folder for folder in (*reversed(start.parents), start) if folder.is_relative_to(project.top)]
+    return filter(None, (read_module(one / "conftest.py") for one in folders if (one / "conftest.py").is_file()))
+
+
+def fixture_words(project: Project, folder: Path) -> dict[str, set[str]]:
+    """The words in each fixture that a folder's tests get from `conftest.py`, and in the others that it asks for."""
+    nodes = (node for module in _conftests(project, folder) for node in module.tree.body if isinstance(node, Function))
+    words = {node.name: names_in(node) | _attributes(node) | _parameters(node) for node in nodes}
+    for through, more in words.items():
+        for own in words.values():
+            own |= more if through in own else set()
+    return words
 
 
 class _Piece(NamedTuple):
