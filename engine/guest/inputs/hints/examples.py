@@ -26,7 +26,8 @@ _SCALARS: dict[Any, tuple[Any, ...]] = {
     bytes: (b"abc", b"", b"\x00\xff"),
     type(None): (None,),
 }
-_SCALARS |= dict.fromkeys((Any, abc.Hashable, numbers.Integral, numbers.Rational, typing.SupportsIndex), _SCALARS[int])
+_TAKE_INTS: tuple[Any, ...] = (Any, abc.Hashable, numbers.Integral, numbers.Rational, typing.SupportsIndex)
+_SCALARS |= dict.fromkeys(_TAKE_INTS, _SCALARS[int])
 _SCALARS |= dict.fromkeys((numbers.Number, numbers.Real, typing.SupportsFloat, typing.SupportsInt), (3, 1.5, 0, -4, 12))
 _LENGTHS = (3, 0, 5, 1)
 # A type may hold itself. Below the first depth a value is as small as it can be, and the second is never reached.
