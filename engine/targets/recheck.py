@@ -112,8 +112,12 @@ class Recheck:
                 chosen = reordered[0][at] if reordered and self._differ(reordered[0][at], reordered[1][at]) else None
                 kept.append(test._replace(output=chosen or output))
             else:
-                self.dropped += at in causes
-                self.unrepeatable += at not in causes
+                draws = at not in causes and output is not None and undrawn[at] is None
+                self.flaky.update(["random"] if draws else [])
+                if draws or at in causes:
+                    self.dropped += 1
+                else:
+                    self.unrepeatable += 1
                 kept.append(None)
         return kept
 
