@@ -79,12 +79,17 @@ class StepCounter:
         self.places: Places = {}
         self.endless_line = 0  # the line of the loop, if the call was stopped because that loop was proved endless
 
+    @property
+    def left(self) -> int:
+        """Of the total."""
+        return self._left + sum(map(length_hint, self._allowances))
+
     def refill(self, space: dict[str, Any], steps: int | None) -> None:
         """Set the steps allowed for the next call.
 
         With None there is no limit, except on a loop that is proved endless.
         """
-        self._left += sum(map(length_hint, self._allowances))
+        self._left = self.left
         self.endless_line = 0
         if steps is None:
             self._allowances = ()

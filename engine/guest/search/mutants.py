@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
 
 from ..coverage import guards
-from ..coverage.probes import UNHURRIED_STEPS, OutOfSteps
+from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..inputs.reach import unreachable_lines
 from ..loading import Function, build, load_reference, parse
@@ -170,7 +170,7 @@ class Mutants:
         idle = unreachable_lines(tree, task["entry_point"])
         self._code = build(with_step_counts(tabler.visit(tree)), "the reference", _FILE)
         self._table, self._meter = tabler.table, StepCounter(1 << 62, _run_away)
-        self._original = self._table[:]
+        self._original, self._load_steps = self._table[:], 0
         changes = [change for change in tabler.changes if change.line not in idle]
         every = max(1.0, len(changes) / MOST_MUTANTS)
         self.changes = [changes[int(at * every)] for at in range(min(len(changes), MOST_MUTANTS))]
@@ -178,11 +178,13 @@ class Mutants:
         self._recorder = Recorder(self._parts)
 
     def become(self, change: Change) -> None:
-        """Load afresh, so that no cache holds the answers of another mutant."""
+        """Load afresh, so that no cache holds the answers of another mutant, unless that builds a large table."""
         self._table[:] = self._original
-        names = {_TABLE: self._table}
-        self._meter.refill(names, UNHURRIED_STEPS)
-        self._space, self._function = load_reference(self._code, self._task["entry_point"], names)
+        if self._load_steps <= SEED_STEPS // 10:
+            names, before = {_TABLE: self._table}, self._meter.left
+            self._meter.refill(names, UNHURRIED_STEPS)
+            self._space, self._function = load_reference(self._code, self._task["entry_point"], names)
+            self._load_steps = before - self._meter.left
         self._table[change.slot] = change.replacement
 
     def differs(self, frozen: bytes, keywords: tuple[str, ...], expected: str, steps: int) -> bool:

@@ -89,6 +89,13 @@ def test_a_generator_that_is_sent_values_keeps_its_base_tests(fuzz):
     assert "send values" in suite.reason
 
 
+def test_a_large_table_is_not_built_again_for_each_mutant(fuzz):
+    reference = "TABLE = [n * n for n in range(10**6)]\ndef f(n): return TABLE[n] + (n > 3) - (n < 9) * 2 + 1 - n"
+    suite = fuzz(reference, "assert f(2) == 1", target=20)
+    assert len(suite.tests) == 20
+    assert suite.tally.killed > 5
+
+
 def test_a_raise_that_no_seed_reaches_gives_only_edge_tests(fuzz):
     reference = "def f(n):\n    if n < 3: raise ValueError\n    if n == 7: raise ValueError\n    return n"
     tests = "assert f(9) == 9\ntry: f(1)\nexcept ValueError: pass\nelse: assert False"
