@@ -64,8 +64,10 @@ class PythonExecutor:
         mode: RunMode,
         reference_s: float = 0.0,
         watch: Watch | None = None,
+        suite_s: float = 0.0,
     ) -> None:
-        """`reference_s` is what the reference takes for all of the calls that may follow."""
+        """`reference_s` is what the reference takes for the source's own calls, and `suite_s` what fuzzing took."""
+        self._suite_s = suite_s
         self.source = source
         self._servers, self._comparison, self._mode = servers, comparison, mode
         self._reference_s, self._watch = reference_s, watch
@@ -219,7 +221,8 @@ class PythonExecutor:
         is_own = "calls" not in message or bool(message["own"])
         if self._counted:
             call_s = limits.counted_call_s(slowest_s, is_own=is_own, has_reference=self._has_reference)
-            total_s = limits.counted_program_s(self._reference_s)
+            # Time inside a library is no steps, so a suite of few steps may still take long.
+            total_s = limits.counted_program_s(self._reference_s) + 2 * self._suite_s
             total_s += limits.OWN_PROGRAM_S if is_own else min(limits.OWN_PROGRAM_S, self._own_spent_s)
         child.send({**message, "steps": steps})
         sent_at = time.monotonic()
@@ -254,7 +257,7 @@ class PythonExecutor:
     def _poll(self) -> bool:
         assert self._child is not None
         self._polls += 1
-        if self._polls > limits.counted_program_s(self._reference_s) * _MOST_POLLS_PER_S:
+        if self._polls > (limits.counted_program_s(self._reference_s) + self._suite_s) * _MOST_POLLS_PER_S:
             raise _Fault(Verdict.TIMEOUT, "kept the grader waiting for too long")
         return self._watch is None or self._watch(self._child.usage())
 

@@ -50,8 +50,9 @@ class PythonTarget(Target):
 
     def start(self, source: str, mode: RunMode = _USUAL_MODE) -> PythonExecutor:
         reference_s = 0.0 if mode.counted or mode.explain else self._reference_s
+        suite_s = self.suite.tally.secs if self.suite else 0.0
         return PythonExecutor(
-            self.servers, self.task_for_programs, source, self.comparison, mode, reference_s, self.watch
+            self.servers, self.task_for_programs, source, self.comparison, mode, reference_s, self.watch, suite_s
         )
 
     def take_base_tests(self, executor: Executor) -> Grade:

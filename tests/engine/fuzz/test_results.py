@@ -96,6 +96,13 @@ def test_a_large_table_is_not_built_again_for_each_mutant(fuzz):
     assert suite.tally.killed > 5
 
 
+def test_the_values_beside_a_plot_count(fuzz):
+    library = "import sys, types\nclass Artist: __slots__ = ()\n"
+    library += "sys.modules['matplotlib.artist'] = types.SimpleNamespace(Artist=Artist)\n"
+    suite = fuzz("def f(n): return n + 1, Artist()", "assert f(1)[0] == 2", prelude=library, target=10)
+    assert (len(suite.tests), suite.tests[0].output) == (10, "(2, '<plot>')")
+
+
 def test_a_raise_that_no_seed_reaches_gives_only_edge_tests(fuzz):
     reference = "def f(n):\n    if n < 3: raise ValueError\n    if n == 7: raise ValueError\n    return n"
     tests = "assert f(9) == 9\ntry: f(1)\nexcept ValueError: pass\nelse: assert False"
