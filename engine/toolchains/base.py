@@ -166,6 +166,10 @@ class Language:
     def command(self, submission: Submission, mode: Mode) -> Command:
         return Command([f"./{PROGRAM}"])
 
+    def repeating_command(self, submission: Submission) -> Command | None:
+        """The command that runs a program on many standard inputs in one process, if the language has one."""
+        return None
+
     def companions(self, submission: Submission) -> dict[str, str]:
         """The files that a run needs beside the program."""
         return {}

@@ -107,6 +107,11 @@ class Python(Language):
             return Command(["pytest", "test_solution.py", task.entry_point, *private])
         return Command(["python", self.program_file, submission.prelude])
 
+    def repeating_command(self, submission: Submission) -> Command | None:
+        if submission.style is not Style.STDIN:
+            return None
+        return Command(["python-repeatedly", self.program_file, submission.prelude])
+
     def fault(self, submission: Submission, ran: Ran) -> Fault | None:
         text = ran.stdout.partition("short test summary")[0] if submission.style is Style.UNIT else ran.stderr
         if not (raised := _raised(text)):

@@ -11,6 +11,7 @@ import types
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from .stack import deepen_python_stacks
 
@@ -33,16 +34,18 @@ def check_script(source: str) -> tuple[int, str] | None:
 def run_script(arguments: list[str]) -> int:
     """Given the program's path and its prelude."""
     path, prelude = arguments
+    return run_main(partial(execute, path, prelude))
 
-    def main() -> None:
-        module = sys.modules["__main__"] = types.ModuleType("__main__")
-        module.__file__ = path
+
+def execute(path: str, prelude: str | types.CodeType, code: types.CodeType | None = None) -> None:
+    """Run a program as a new `__main__`. `code` is the program, if it has been compiled already."""
+    module = sys.modules["__main__"] = types.ModuleType("__main__")
+    module.__file__ = path
+    if code is None:
         with open(path, encoding="utf-8") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
-        exec(prelude, vars(module))
-        exec(code, vars(module))
-
-    return run_main(main)
+    exec(prelude, vars(module))
+    exec(*(code, vars(module)))  # Python never tunes a call of this form, so it always counts as recursion.
 
 
 def run_main(main: Callable[[], None]) -> int:

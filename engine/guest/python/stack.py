@@ -6,6 +6,7 @@ import ctypes
 import resource
 import threading
 from contextlib import suppress
+from functools import cache
 
 STACK_BYTES = 256 << 20
 _RESERVED_BYTES = 1 << 20  # for the arguments and the environment, which lie above the first frame
@@ -18,6 +19,7 @@ def deepen_stack() -> None:
     resource.setrlimit(resource.RLIMIT_STACK, (STACK_BYTES if hard < 0 else min(STACK_BYTES, hard), hard))
 
 
+@cache
 def deepen_python_stacks() -> None:
     """For a program that runs in this interpreter, whose size for new threads was fixed when it started."""
     deepen_stack()

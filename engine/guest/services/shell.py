@@ -14,6 +14,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 from ..protocols import Link, RunReply, RunRequest, ShellCalls
+from ..python.repeated import run_repeatedly
 from ..python.scripts import check_script, run_script
 from ..python.stack import deepen_stack
 from .serving import serve_methods
@@ -89,7 +90,7 @@ class Shell(ShellCalls):
 
     def entries(self) -> dict[str, Callable[[list[str]], int]]:
         """The commands that run in a fork of this warm interpreter."""
-        return {"python": run_script}
+        return {"python": run_script, "python-repeatedly": run_repeatedly}
 
     def _become(self, order: RunRequest, here: str, stdout: int, stderr: int) -> NoReturn:
         status, (name, *arguments) = 127, order["argv"]

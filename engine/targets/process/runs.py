@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Generator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 
@@ -12,6 +12,7 @@ from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.model.grade import Diagnostic, Failure, Verdict
 from fuzzeval.engine.model.task import Harness, Style
 from fuzzeval.engine.targets.failures import stopped_with
+from fuzzeval.engine.targets.process.shared_runs import shared_runs
 from fuzzeval.engine.toolchains.base import Fault, Mode, Submission, fault_of
 from fuzzeval.engine.toolchains.build_folder import OUTPUT_BYTES, Ran
 from fuzzeval.engine.toolchains.outputs import matches, output_of
@@ -63,18 +64,35 @@ def run_cases(
 
 
 def each_run(
-    submission: Submission, program: bytes, mode: Mode, cases: Sequence[ListedCase], time_factor: float = 1.0
+    submission: Submission,
+    program: bytes,
+    mode: Mode,
+    cases: Sequence[ListedCase],
+    time_factor: float = 1.0,
+    passes: Callable[[int, Outcome], bool] | None = None,
 ) -> Generator[RunResult, None, None]:
-    """Yield one result, brought up to date after each run. It ends after a run that passed a limit."""
+    """Yield one result, brought up to date after each run. It ends after a run that passed a limit.
+
+    `passes` says whether an outcome is right for the case at an index. With it, cases are first tried in a process that
+    they share, and only those that do not pass there get a process of their own.
+    """
     language, harness = submission.language, submission.harness
     result, command = RunResult(), language.command(submission, mode)
     total_s = time_factor * max(PROGRAM_S, harness.seconds)
     with language.build_folder(submission) as build_folder:
-        build_folder.put({language.program_file: program, **language.companions(submission)})
-        for case in cases if harness.has_cases else [()]:
+        files: dict[str, str | bytes] = {language.program_file: program, **language.companions(submission)}
+        build_folder.put(files)
+        shared: Iterator[Ran | None] = iter(())
+        if passes and (repeating := language.repeating_command(submission)):
+            inputs = [language.stdin_for(submission, case) for case in cases]
+            shared = shared_runs(build_folder, files, repeating, inputs, time_factor * harness.seconds)
+        for at, case in enumerate(cases if harness.has_cases else [()]):
             limit_s = max(0.1, min(time_factor * harness.seconds, total_s - result.cpu_s))
             stdin = language.stdin_for(submission, case) if case else None
-            result.last = ran = build_folder.program(command, limit_s, stdin, max(map(len, case[1:]), default=0))
+            ran = next(shared, None) if result.cpu_s < total_s else None
+            if not (ran and passes and passes(at, Returned(output_literal(harness, ran.stdout)))):
+                ran = build_folder.program(command, limit_s, stdin, max(map(len, case[1:]), default=0))
+            result.last = ran
             result.cpu_s += ran.cpu_s
             result.fault = fault_of(submission, ran)
             if mode is Mode.CHECKED:

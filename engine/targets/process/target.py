@@ -263,7 +263,12 @@ class ProcessExecutor:
         if not built.program:
             raise Unloadable(Verdict.COMPILE_ERROR, base_tests.why_not_compiled(built), built.diagnostics)
         listed, too_slow_at = list(map(self._target.listed_case, cases)), None
-        with closing(each_run(submission, built.program, self._build_mode, listed)) as results:
+
+        def passes(at: int, outcome: Outcome) -> bool:
+            return outcome == cases[at].expected or self._target.oracle.accepts(cases[at], outcome, self)
+
+        judge = passes if all(case.expected for case in cases) else None
+        with closing(each_run(submission, built.program, self._build_mode, listed, passes=judge)) as results:
             for at, result in enumerate(results):
                 # Optimising takes longer than most programs do, so it is kept for those that run out of time.
                 timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT

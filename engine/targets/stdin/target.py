@@ -18,7 +18,7 @@ from fuzzeval.engine.tasks.several_answers import allows_several_answers
 class StdinTarget(ProcessTarget):
     """Gives a program each input on its standard input, and compares what it prints."""
 
-    shrink_rounds = 3  # Every input that is tried costs a process of the reference and one of the program.
+    shrink_rounds = 3  # Every input that is tried costs a process of the reference, and often one of the program.
 
     def _cases(self, *tiers: Tier) -> list[Case]:
         """The seeds are the base tests themselves, which the program has taken already."""

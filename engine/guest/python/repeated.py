@@ -1,0 +1,146 @@
+"""Running a Python program on many standard inputs in one process, each as if the process were new.
+
+What programs often change, such as the streams and the recursion limit, is put back after each run. Any other change to
+a library ends the process, and a program that could make a change that cannot be seen is not run at all.
+"""
+
+from __future__ import annotations
+
+import ast
+import decimal
+import gc
+import importlib
+import json
+import marshal
+import os
+import random
+import signal
+import sys
+import threading
+import types
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from .scripts import execute, run_main
+from .stack import deepen_python_stacks
+
+_LIBRARIES = """__future__ array atexit bisect builtins cmath collections collections.abc copy dataclasses datetime
+decimal enum fractions functools heapq io itertools json math operator os queue random re statistics string sys
+threading time typing"""
+# These reach other libraries, or read or change something that lasts as long as the process.
+_LASTING = """__import__ __defaults__ __kwdefaults__ __code__ __subclasses__ exec modules addaudithook settrace
+setprofile setswitchinterval process_time process_time_ns thread_time thread_time_ns clock_gettime clock_gettime_ns
+current_thread main_thread DefaultContext BasicContext ExtendedContext"""
+_HARMLESS_IN_OS = {"read", "write", "fstat", "close", "path", "sys", "linesep", "__name__"}
+_STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "argv")
+_BLOCKED_S = 3.0
+
+
+def run_repeatedly(arguments: list[str]) -> int:
+    """Given the program's path, its prelude, a mark and the CPU seconds after which to die.
+
+    Standard input is a JSON list of inputs. A run's output is followed by the mark, and then by the mark again if the
+    run ended well and left nothing behind. After any other run, the process ends.
+    """
+    path, prelude, mark, cpu_s = arguments
+    with open(0, "rb", closefd=False) as given, open(path, encoding="utf-8") as file:
+        inputs, source = json.load(given), file.read()
+    code = compile(source, path, "exec", dont_inherit=True)
+    if (libraries := _libraries_of(source, code)) is None:
+        return 0
+    preloading = compile(prelude, "<string>", "exec", dont_inherit=True)
+    # Each run gets a copy, since Python tunes code that has run, and a tuned call may not count as recursion.
+    process, packed = _Process(libraries, preloading), marshal.dumps(code)
+    signal.setitimer(signal.ITIMER_PROF, float(cpu_s))
+    signal.setitimer(signal.ITIMER_REAL, _BLOCKED_S)
+    for text in inputs:
+        process.connect(text.encode())
+        if run_main(partial(execute, path, preloading, marshal.loads(packed))) or threading.active_count() > 1:
+            break
+        os.write(process.stdout, mark.encode())
+        if not process.restore():
+            break
+        os.write(process.stdout, mark.encode())
+    return 0
+
+
+def _libraries_of(source: str, code: types.CodeType) -> set[str] | None:
+    """The modules that a program imports, or None if it needs a new process for each input."""
+    imported, names = set[str](), set(_names_in(code))
+    for node in ast.walk(ast.parse(source)):
+        if isinstance(node, ast.Import):
+            imported.update(alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            imported.add(node.module or ".")
+    lasting = set(_LASTING.split()) | (set(dir(os)) - _HARMLESS_IN_OS if "os" in names else set())
+    return imported if imported <= set(_LIBRARIES.split()) and not names & lasting else None
+
+
+def _names_in(code: types.CodeType) -> Iterator[str]:
+    yield from code.co_names
+    for constant in code.co_consts:
+        if isinstance(constant, types.CodeType):
+            yield from _names_in(constant)
+
+
+def _state_of(module: types.ModuleType) -> Iterator[Any]:
+    """The containers in which a program could leave something: of the module, and of what it offers."""
+    yield vars(module)
+    for name, value in vars(module).items():
+        if name.startswith("_") and not name.endswith("__"):
+            continue
+        if type(value) in (list, dict, set):
+            yield value
+        elif isinstance(value, type):
+            if not value.__flags__ & 1 << 8:  # Py_TPFLAGS_IMMUTABLETYPE
+                yield vars(value)
+        elif type(attributes := getattr(value, "__dict__", None)) is dict:
+            yield attributes
+
+
+class _Process:
+    """This process as it is before the first run."""
+
+    def __init__(self, libraries: set[str], prelude: types.CodeType) -> None:
+        self.stdout, self._stderr = os.dup(1), os.dup(2)
+        self._limits = sys.getrecursionlimit(), sys.get_int_max_str_digits(), threading.stack_size()
+        self._streams = {name: getattr(sys, name) for name in _STREAMS}
+        self._main = sys.modules["__main__"]
+        deepen_python_stacks()
+        preloaded: dict[str, Any] = {}
+        exec(prelude, preloaded)
+        modules = {importlib.import_module(name) for name in (*libraries, "builtins", "sys")}
+        modules |= {value for value in preloaded.values() if isinstance(value, types.ModuleType)}
+        self._state = [state for module in modules for state in _state_of(module)]
+        self._copies = [state.copy() for state in self._state]
+        self._reset_settings()
+        gc.freeze()  # so that a collection looks only at what a run has made
+
+    def connect(self, stdin: bytes) -> None:
+        """Open the three standard descriptors, which the last run may have closed."""
+        os.dup2(self.stdout, 1)
+        os.dup2(self._stderr, 2)
+        with open("stdin", "wb") as file:
+            file.write(stdin)
+        if (opened := os.open("stdin", os.O_RDONLY)) != 0:
+            os.dup2(opened, 0)
+            os.close(opened)
+
+    def restore(self) -> bool:
+        """False if the run has changed something that is not put back."""
+        vars(sys).update(self._streams)
+        # A file that the run opened may write or close a descriptor when it is freed, so that must happen now.
+        vars(sys.modules["__main__"]).clear()
+        sys.modules["__main__"] = self._main
+        gc.collect()
+        self._reset_settings()
+        return self._state == self._copies and not (sys.__stderr__ and sys.__stderr__.closed)
+
+    def _reset_settings(self) -> None:
+        depth, digits, stack_bytes = self._limits
+        sys.setrecursionlimit(depth)
+        sys.set_int_max_str_digits(digits)
+        threading.stack_size(stack_bytes)
+        decimal.setcontext(decimal.Context())
+        random.seed(os.urandom(8))
