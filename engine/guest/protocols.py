@@ -72,6 +72,7 @@ class ReferenceRequest(TypedDict):
     base_inputs: tuple[str, ...]
     examples: str  # test code that only adds seeds
     seeds: list[Texts]  # of the task's suite, which show its domain
+    sentences: tuple[Any, ...]  # of the constraints that the statement lists, each a `stated.rules.Sentence`
     contract: str
     constraint: str
     domain: str

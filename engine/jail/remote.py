@@ -11,6 +11,7 @@ import msgspec
 from fuzzeval.engine.guest.protocols import Entry, ReferenceRequest
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
 from fuzzeval.engine.jail.servers import JailSettings, Servers
+from fuzzeval.engine.jail.statement_rules import sentences_for
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox.child import Child
@@ -54,6 +55,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
         "built": None,
         "oracle": comparison.oracle.value,
         "tolerance": tuple(comparison.tolerance),
+        "sentences": sentences_for(task),
         "contract": task.contract,
         "constraint": task.decision.constraint,
         "domain": task.decision.domain,

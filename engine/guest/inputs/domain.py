@@ -6,7 +6,7 @@ import ast
 import copy
 import math
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import zip_longest
 from typing import Any, NamedTuple
@@ -20,9 +20,10 @@ from .containers import items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
 from .infer import shape_of
-from .nodes.statement import node_rules
+from .nodes.statement import has_nodes, node_rules
 from .numbers import Ints
 from .relations import Relation, SameLength, relations_of
+from .stated.rules import Sentence, StatedRules
 from .wording import apply_wording
 
 Values = tuple[Any, ...]
@@ -48,6 +49,7 @@ class Context(NamedTuple):
     source: str = ""
     entry_point: str = ""
     alike: Mapping[str, list[Any]] = {}  # more values for a parameter of that name, from a class's other methods
+    sentences: Sequence[Sentence] = ()  # of the statement's constraints, as the host has read them
 
 
 _NO_CONTEXT = Context()
@@ -79,6 +81,7 @@ class Domain:
         self.is_derived = False  # from other domains, and so without a seed of its own
         self._left_out: Values = ()  # defaults, and the relations that name one
         self._unstated: list[Relation] = []
+        self.stated: StatedRules | None = None
         if context.hints:
             self._bind(context.hints)
         named = dict(zip(self.names, self.shapes, strict=True))
@@ -89,8 +92,13 @@ class Domain:
             for shape in map(named.get, context.zero_cases):
                 if isinstance(shape, Ints) and shape.span.low == 1:
                     shape.span.state(REFERENCE, 0, firm=False)
-            apply_wording(named, signature.hints(), context.prompt, context.blind_spots)
-            self.relations += node_rules(self.names, self.shapes, seeds, context.prompt)
+            apply_wording(named, signature.hints(), context.prompt, context.blind_spots, not context.sentences)
+            of_nodes = node_rules(self.names, self.shapes, seeds, context.prompt)
+            self.relations += of_nodes
+            if context.sentences:
+                # Sentences about linked lists and trees have a reader of their own, which says what it doubts.
+                doubts = not (of_nodes or has_nodes(self.shapes))
+                self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts)
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 
@@ -138,6 +146,7 @@ class Domain:
         if context.constraint:
             yield "every input", context.constraint, DECISION
         yield from (("every input", test, CONTRACT) for test in _asserted(context.contract))
+        yield from self.stated.facts if self.stated else ()
         for name, shape in zip(self.names, self.shapes, strict=True):
             yield from shape.facts(name)
         for tie in self.relations:
@@ -153,9 +162,13 @@ class Domain:
                 return False
         if self._unstated and not all(tie.holds(values + self._left_out) for tie in self._unstated):
             return False
+        if self.stated and not (self.stated.are_certain(values) and self.stated.hold(values)):
+            return False
         return self.is_sure and (not self.relations or all(relation.holds(values) for relation in self.relations))
 
     def tolerates(self, values: Values) -> bool:
+        if self.stated and not self.stated.hold(values):
+            return False
         if any(relation.is_firm and not relation.holds(values) for relation in self.relations):
             return False
         return all(shape.tolerates(value) for shape, value in zip(self.shapes, values, strict=True))
@@ -205,12 +218,16 @@ class Domain:
                 break
         if self.relations and not (rng.wide and roll() < 0.5):
             self.repair(values, rng)
+        elif self.stated:
+            self.stated.repair(values, rng)
         return tuple(values)
 
     def repair(self, values: list[Any], rng: SearchRandom) -> None:
         for relation in self.relations:
             if not relation.holds(values):
                 relation.repair(values, self.shapes, rng)
+        if self.stated:
+            self.stated.repair(values, rng)
 
     def _spliced(self, value: Any, donor: Any, at: int, rng: SearchRandom) -> Any:
         if type(value) is type(donor) and type(value) in (list, tuple, str, bytes):

@@ -43,7 +43,11 @@ class _Prompt:
 
 
 def apply_wording(
-    shapes: dict[str, Shape], hints: dict[str, str], prompt_text: str, blind_spots: frozenset[str]
+    shapes: dict[str, Shape],
+    hints: dict[str, str],
+    prompt_text: str,
+    blind_spots: frozenset[str],
+    reads_ranges: bool = True,
 ) -> None:
     prompt = _Prompt(prompt_text)
     for name, shape in shapes.items():
@@ -67,7 +71,8 @@ def apply_wording(
                 _order(whole, prompt)
             if isinstance(whole, Collections | Strings | Dicts):
                 _emptiness(whole, prompt, is_first=shape is next(iter(shapes.values())))
-    _stated_ranges(shapes, prompt)
+    if reads_ranges:
+        _stated_ranges(shapes, prompt)
 
 
 def _signs(shape: Numbers, nested: bool, hint: str, prompt: _Prompt) -> None:

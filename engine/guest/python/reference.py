@@ -95,7 +95,8 @@ class InstrumentedReference(Rules):
         prompt = task["prompt"] or self.probes.function.__doc__ or ""
         hints = Hints(self.probes.function, task["source"])
         decided = task["contract"], task["constraint"], task["domain"]
-        return Context(hints.signature, prompt, *self._clues, *decided, hints, task["source"], task["entry_point"])
+        code = task["source"], task["entry_point"]
+        return Context(hints.signature, prompt, *self._clues, *decided, hints, *code, sentences=task["sentences"])
 
     def accepts(self, output: Any, given: Input) -> bool:
         return self._checker is None or self._checker(freeze((output, *given.values)), given.keywords)

@@ -93,6 +93,10 @@ def _number(text: str) -> int:
     return (-size if text.startswith("-") else size) - ("^" in text and text.endswith("-1"))
 
 
+def has_nodes(shapes: list[Shape]) -> bool:
+    return any(True for shape in shapes for _ in _nodes_in(shape))
+
+
 def node_rules(names: list[str], shapes: list[Shape], seeds: list[tuple[Any, ...]], prompt: str) -> list[Relation]:
     """Aim the shapes at what the prompt says, and give the rules that they cannot keep alone."""
     nodes = [(at, found) for at, shape in enumerate(shapes) for found in _nodes_in(shape)]

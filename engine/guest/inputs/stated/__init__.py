@@ -1,0 +1,1 @@
+"""Keeping inputs to the rules that the host has read from a statement."""

@@ -1,0 +1,76 @@
+"""For each check of a whole value, the nearest value that passes it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from ...values.shape import SearchRandom, Shape
+from ..containers import Collections
+from .checks import joins
+
+
+def _like(value: Any, items: Any) -> Any:
+    return "".join(items) if type(value) is str else type(value)(items)
+
+
+def _distinct(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    return _like(value, {repr(item): item for item in value}.values())
+
+
+def _distinct_edges(shape: Shape, rng: SearchRandom, edges: Any) -> Any:
+    return _like(edges, {frozenset(edge[:2]): edge for edge in edges}.values())
+
+
+def _sorted(shape: Shape, rng: SearchRandom, value: Any, is_falling: bool) -> Any:
+    return _like(value, sorted(value, reverse=is_falling))
+
+
+def _permutation(shape: Shape, rng: SearchRandom, value: Any, first: int) -> Any:
+    ranks = {at: rank for rank, at in enumerate(sorted(range(len(value)), key=value.__getitem__), first)}
+    return _like(value, (ranks[at] for at in range(len(value))))
+
+
+def _rearranged(shape: Shape, rng: SearchRandom, value: Any, other: Any) -> Any:
+    return _like(value, sorted(other, key=lambda _: rng.roll()))
+
+
+def _among(shape: Shape, rng: SearchRandom, value: Any, choices: Any) -> Any:
+    if type(value) in (list, tuple):
+        return _like(value, (_among(shape, rng, item, choices) for item in value))
+    if type(value) is str and type(choices) is str:
+        return "".join(char if char in choices else rng.pick(choices) for char in value)
+    return value if value in choices or type(value) is not type(choices[0]) else rng.pick(choices)
+
+
+def _connected(shape: Shape, rng: SearchRandom, edges: Any, first: int, count: int, *, is_tree: bool = False) -> Any:
+    if not isinstance(shape, Collections) or count > 200:
+        return edges
+    groups: dict[int, int] = {}
+    nodes = range(first, first + count)
+    inside = (edge for edge in edges if edge[0] in nodes and edge[1] in nodes)
+    kept = [edge for edge in inside if joins(groups, edge[0], edge[1]) or not is_tree]
+    for node in nodes[1:]:
+        if joins(groups, other := first + rng.below(node - first), node):
+            model = rng.pick(edges) if edges else shape.item.make(rng)
+            kept.append(_like(model, [other, node, *model[2:]]))
+    return _like(edges, kept)
+
+
+def _tree(shape: Shape, rng: SearchRandom, value: Any, first: int) -> Any:
+    if value and type(value[0]) is int:
+        return [-1, *(above if 0 <= above < node else rng.below(node) for node, above in enumerate(value) if node)]
+    return _connected(shape, rng, value, first, len(value) + 1, is_tree=True)
+
+
+REBUILDERS: dict[str, Callable[..., Any]] = {
+    "is_distinct": _distinct,
+    "has_distinct_edges": _distinct_edges,
+    "is_sorted": _sorted,
+    "is_permutation": _permutation,
+    "is_rearranged": _rearranged,
+    "is_among": _among,
+    "is_made_of": _among,
+    "is_connected": _connected,
+    "is_tree": _tree,
+}
