@@ -32,7 +32,7 @@ from fuzzeval.engine.model.task import ImportedSuite, Task, Test, Tier
 from fuzzeval.engine.targets.base import FuzzingParts, Target
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.oracle import with_scaled_tolerance
-from fuzzeval.engine.targets.python.inference import infer_oracle
+from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.searcher import Unfuzzable
 from fuzzeval.engine.targets.trials import Conditions
 
@@ -111,12 +111,18 @@ class FuzzJob:
 
 
 def is_outdated(task: Task, suite: Suite) -> bool:
-    """Whether a saved suite lacks parts of an outcome or a tolerance that its task needs, or should have no tests."""
+    """Whether a saved suite compares outcomes otherwise than its task needs, or should have no tests."""
     if task.imported:
         return False
     if task.is_called_in_python:
         is_unsafe = suite.tests and why_only_base_tests(task.reference, task.entry_point, task.base_tests)
-        if is_unsafe or infer_oracle(task).parts != suite.parts:
+        now = infer_oracle(task)
+        if is_unsafe or now.parts != suite.parts:
+            return True
+        is_stricter = now.oracle in (OracleKind.UNORDERED, OracleKind.APPROX) and suite.oracle is OracleKind.EXACT
+        if suite.tests and (is_stricter or now.tolerance.freedoms != suite.tolerance.freedoms):
+            return True
+        if suite.tests and not now.tolerance.no_answers and any_answer_phrase(task):
             return True
     return with_scaled_tolerance(suite.comparison, task, suite.tests) != suite.comparison
 

@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine import libraries
+from fuzzeval.engine.grade.other_answers import take_base_tests
 from fuzzeval.engine.guest.values.outcomes import Outcome
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import Failure, Grade, Verdict
@@ -15,17 +16,21 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Executor, Uncallable, Unloadable
 from fuzzeval.engine.targets.failures import failed_on, failure_of, verdict_of
-from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.tasks.equalities import only_lists_answers
 
 
 def grade(target: Target, source: str) -> Grade:
     """Raises RemoteFault if the task is at fault, as it is if its tests cannot fail."""
-    found = _take_tests(target, source)
+    with closing(target.start(source)) as executor:
+        found, doubt = take_base_tests(target, executor)
+        found = _take_further_tests(target, executor, found)
+    if doubt and found.passed:
+        raise RemoteFault(doubt)
     if found.base_passed and not (target.has_base_tests or target.core):
         if target.edge:
             raise RemoteFault("the types of its arguments are only guessed. Give it an example or type hints")
         raise RemoteFault("the task has no test, so any program would pass. Give it examples, or a reference to fuzz")
-    if found.verdict is Verdict.WRONG and not found.base_passed and target.task.is_tested_by_examples:
+    if found.verdict is Verdict.WRONG and not found.base_passed:
         _require_one_answer(target)
     if weakness := why_tests_cannot_fail(target, source if found.base_passed else ""):
         raise RemoteFault(f"{weakness}, so they show nothing. Add a test that checks a result")
@@ -34,10 +39,12 @@ def grade(target: Target, source: str) -> Grade:
 
 def _require_one_answer(target: Target) -> None:
     """An example shows one right answer, and a program that gives another is wrong only if there is no other."""
-    phrase = allows_several_answers(target.task.prompt)
-    if phrase and "order" not in phrase:  # Examples that may be in any order are compared so.
-        why = f'the statement allows several answers ("{phrase}")'
-    elif target.task.reference and target.reference_fault(may_build=False):
+    task = target.task
+    if target.any_answer and target.listed_answers():  # They have been judged one by one.
+        return
+    if target.any_answer and (task.is_tested_by_examples or only_lists_answers(task)):
+        why = f'the statement allows several answers ("{target.any_answer}")'
+    elif task.is_tested_by_examples and task.reference and target.reference_fault(may_build=False):
         why = "so does the reference"
     else:
         return
@@ -69,18 +76,22 @@ def why_tests_cannot_fail(target: Target, passing: str, *, may_repeat: bool = Fa
 
 def _take_tests(target: Target, source: str) -> Grade:
     with closing(target.start(source)) as executor:
-        found = target.take_base_tests(executor)
-        if found.base_passed and not target.has_base_tests:
-            found = _first_failure(target, executor, target.in_place_of_base_tests) or found
-        if not found.base_passed:
-            return found
-        try:
-            if failed := _first_failure(target, executor, target.core):
-                return replace(_with_failure(found, failed), verdict=failed.verdict, passed=False)
-            if found.passed and (failed := _first_failure(target, executor, target.edge)):
-                return _with_failure(found, failed)
-        except Uncallable as why:
-            return replace(found, detail=found.detail or f"took only the base tests, since {why}")
+        return _take_further_tests(target, executor, target.take_base_tests(executor))
+
+
+def _take_further_tests(target: Target, executor: Executor, found: Grade) -> Grade:
+    """`found` is the grade on the base tests."""
+    if found.base_passed and not target.has_base_tests:
+        found = _first_failure(target, executor, target.in_place_of_base_tests) or found
+    if not found.base_passed:
+        return found
+    try:
+        if failed := _first_failure(target, executor, target.core):
+            return replace(_with_failure(found, failed), verdict=failed.verdict, passed=False)
+        if found.passed and (failed := _first_failure(target, executor, target.edge)):
+            return _with_failure(found, failed)
+    except Uncallable as why:
+        return replace(found, detail=found.detail or f"took only the base tests, since {why}")
     return found
 
 

@@ -17,7 +17,7 @@ from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.sandbox.errors import SandboxError
 
 # Raised whenever a change here could give another grade, so that saved grades are redone.
-GRADER_VERSION = 4
+GRADER_VERSION = 5
 
 
 @dataclass(frozen=True, slots=True)

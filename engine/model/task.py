@@ -71,11 +71,12 @@ class Harness:
     mend_imports: bool = False  # Go's imports are rebuilt from their use
     states_tolerance: bool = False  # the task asks for its tolerance, even if that is the usual one
     allows_return: bool = False  # a Python program may `return` at its top level, as if it were a function
+    any_case: bool = False  # the letter case of the output is free
 
     @property
     def allowance(self) -> Tolerance:
         is_stated = self.states_tolerance or self.tolerance not in (USUAL_TOLERANCE, 0.0)
-        return Tolerance(self.tolerance, self.tolerance, inferred=not is_stated)
+        return Tolerance(self.tolerance, self.tolerance, inferred=not is_stated, any_case=self.any_case)
 
     @property
     def has_cases(self) -> bool:

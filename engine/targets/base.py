@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import ClassVar, NamedTuple, Protocol, Self
 
 from fuzzeval.engine.guest.protocols import DebuggerCalls, ReferenceRequest, Shrinking, Texts
+from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, Watch
 from fuzzeval.engine.jail.servers import JailSettings, Servers
 from fuzzeval.engine.model.grade import Checks, Grade
@@ -127,6 +128,27 @@ class Target(ABC):
     def comparison_without_reference(self) -> Comparison:
         """One that nothing learnt from running the reference has had a part in."""
         return self._comparison_without_suite()
+
+    # Tasks that allow several answers, and have no checker
+
+    @cached_property
+    def any_answer(self) -> str:
+        """The statement's phrase that makes this such a task. Empty for any other."""
+        return ""
+
+    def listed_answers(self) -> dict[Case, list[Returned]]:
+        """The base tests, if each only lists answers for an input."""
+        return {}
+
+    def reference_answer(self, case: Case) -> Outcome | None:
+        return next((one.expected for one in self.answered([case.texts], case.tier)), None)
+
+    def is_same_answer(self, one: Outcome, other: Outcome) -> bool:
+        how = self.comparison
+        return self.oracle_for(replace(how, tolerance=how.tolerance._replace(no_answers=""))).agree(one, other)
+
+    def may_both_be_right(self, one: Outcome, other: Outcome) -> bool:
+        return not self.comparison.tolerance.no_answers or self.oracle.agree(one, other)
 
     # Tests
 

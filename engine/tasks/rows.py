@@ -12,6 +12,7 @@ from fuzzeval.engine.files.fields import logged_document, plain_key
 from fuzzeval.engine.files.names import StrPath
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.languages import TITLES, language_named
+from fuzzeval.engine.tasks.equalities import with_stated_freedom
 from fuzzeval.engine.tasks.formats import coded, mbpp
 from fuzzeval.engine.tasks.formats.contests import layouts
 from fuzzeval.engine.tasks.formats.entries import (
@@ -107,7 +108,8 @@ def _entry(row: Record, stem: str, position: int) -> TaskEntry:
         info = RowInfo(task_id, dataset_of(task_id, stem), _language(row, task_id), problems)
         if format.python_only and info.language not in ("", "python"):
             return coded.read_task(row, info)
-        return format.read(row, info)
+        task = format.read(row, info)
+        return task if format.is_suite else with_stated_freedom(task)
 
     return TaskEntry(task_id, row.place, build, format.is_suite)
 

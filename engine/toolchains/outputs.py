@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any
 
-from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS, floats_in, same, scaled
+from fuzzeval.engine.guest.values.oracles import floats_in, same, scaled, texts_agree
 from fuzzeval.engine.model.task import Harness, Style
 
 RESULT_MARK = "\x1e"  # What follows the last one in the output is a call's result.
@@ -37,7 +37,7 @@ def matches(harness: Harness, expected: str, actual: str) -> bool:
         return True
     tolerance = harness.allowance
     if harness.style is Style.STDIN:
-        return TEXT_COMPARISONS[harness.comparison](expected, actual, tolerance)
+        return texts_agree(harness.comparison, expected, actual, tolerance)
     wanted, given = json.loads(expected), json.loads(actual)
     if tolerance.inferred and wanted != given:
         outputs = [json.loads(text) for case in harness.cases for text in case[1:2]]

@@ -18,8 +18,10 @@ from fuzzeval.engine.source.languages import language_named, language_of
 from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import defined_functions, parse
 from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
+from fuzzeval.engine.tasks.equalities import with_stated_freedom
 from fuzzeval.engine.tasks.formats.coded import has_unit_tests
-from fuzzeval.engine.tasks.formats.contests import stated_tolerance, stdin_harness
+from fuzzeval.engine.tasks.formats.contests import stdin_harness
+from fuzzeval.engine.tasks.several_answers import stated_tolerance
 from fuzzeval.engine.verify.checks import runnable
 from fuzzeval.engine.verify.conventions import with_surroundings
 from fuzzeval.engine.verify.model import Example
@@ -120,7 +122,7 @@ def read(example: Example, language: str) -> tuple[Task, str]:
         task = Task("example", "verify", called[0], example.instruction, opening, base_tests=called[1])
     elif reads_stdin:
         harness: Harness | None = stdin_harness(
-            language, example.cases, example.judge, stated_tolerance(example.instruction)
+            language, example.cases, example.judge, stated_tolerance(example.instruction), example.instruction
         )
         task = Task("example", "verify", "", example.instruction, harness=harness)
     else:
@@ -141,7 +143,7 @@ def read(example: Example, language: str) -> tuple[Task, str]:
         task = replace(task, prelude=example.judge.prelude)
     # With the whole code for a reference, extraction keeps the other functions that the tests call.
     source = extract(replace(task, reference=code), response, is_a_body and "```" not in response, language).source
-    return with_surroundings(task, source)
+    return with_surroundings(with_stated_freedom(task), source)
 
 
 def _test_code(tests: str) -> str:

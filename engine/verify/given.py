@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from contextlib import closing
 from dataclasses import asdict
 
 from fuzzeval.engine.grade.grader import why_tests_cannot_fail
+from fuzzeval.engine.grade.other_answers import take_base_tests
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import ERROR, LINT, UNSAFE, Checks, Grade, Verdict
 from fuzzeval.engine.model.task import Task
@@ -22,11 +24,13 @@ def take_given_tests(servers: Servers, task: Task, source: str, state: VerifySta
     checks = len(task.listed_cases) or count_checks(task.base_tests, task.language)
     # A Python function is linted apart, whether or not it has tests.
     with target_for(servers, task, None, state.policy.checks if task.runs_as_process else Checks()) as target:
-        found = _with_repeats(target, source)
+        found, doubt = _with_repeats(target, source)
         if found.verdict is not Verdict.COMPILE_ERROR:
             state.counts[Origin.GIVEN] = checks
         require_pass(found, Origin.GIVEN)
-        if is_partial:
+        if doubt:
+            state.doubts.append(f"given: {doubt}")
+        elif is_partial:
             state.doubts.append("given: some of the row's tests are missing or unreadable, so the rest are not enough")
         elif checks and not why_tests_cannot_fail(target, source, may_repeat=_checks_a_seed(task, source)):
             state.support.add(Strength.GIVEN)
@@ -40,14 +44,16 @@ def _checks_a_seed(task: Task, source: str) -> bool:
     return "seed(" in task.base_tests and "random" in source
 
 
-def _with_repeats(target: Target, source: str) -> Grade:
+def _with_repeats(target: Target, source: str) -> tuple[Grade, str]:
     """A program that walks a hash table may pass by luck, and then one more run would give another verdict."""
     language = target.task.language
     can_vary = language in ("go", "rust") and target.task.base_tests and "hash-order" in factor_lines(source, language)
     for _ in range(1 + _RUNS_FOR_LUCK if can_vary else 1):
-        if not (found := target.grade_on_base_tests(source)).passed:
+        with closing(target.start(source)) as executor:
+            found, doubt = take_base_tests(target, executor)
+        if not found.passed:
             break
-    return found
+    return found, doubt
 
 
 def require_pass(found: Grade, origin: Origin) -> None:

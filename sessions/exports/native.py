@@ -19,6 +19,7 @@ from fuzzeval.engine.source.braces import is_heading, items
 from fuzzeval.engine.source.languages import SUFFIXES
 from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.targets.process.building import function_in
+from fuzzeval.engine.targets.stdin.target import generated_tolerance
 from fuzzeval.engine.toolchains import go_source, rust
 from fuzzeval.engine.toolchains.base import Mode, Submission, language_for
 from fuzzeval.engine.toolchains.gnu import Gnu
@@ -116,7 +117,8 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
         dialect = chosen.dialect(submission) if isinstance(chosen, Gnu | rust.Rust) else []
         build = _BUILDS.get(chosen.name, "").format(" ".join(dialect)).split()
         cases = [(decode(test.input)[0], decode(test.output)) for test in suite.tests]
-        about = {"build": build, "comparison": harness.comparison, "tolerance": harness.allowance, "cases": cases}
+        tolerance = generated_tolerance(task)
+        about = {"build": build, "comparison": harness.comparison, "tolerance": tolerance, "cases": cases}
         source = with_prelude(submission.prelude, task.reference)
         return "stdin", {solution: source, f"{name}/cases.json": json.dumps(about, indent=0)}
     function = function_in(task.reference, chosen.name, task.entry_point)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Self
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite, Trail
 from fuzzeval.engine.model.task import Task, Tier, task_key
 from fuzzeval.sessions.store import codec, grade_digests, milestones, own_files, provenance
@@ -150,11 +151,12 @@ class Store(StoreReader, AbstractContextManager["Store"]):
             self.set_fuzzing(key, True)
 
     def _redo_outdated_suites(self) -> None:
-        """Fuzz again each suite that was saved without a list of the parts that count, if it would pass too much."""
+        """Fuzz again each suite that was saved with fewer of the rules for comparing, if one of them applies."""
         sql = (
-            "SELECT id, position FROM tasks JOIN suites USING (position) WHERE suite != '' AND tolerance NOT LIKE '%}]'"
+            "SELECT id, position FROM tasks JOIN suites USING (position) WHERE suite != '' "
+            "AND (tolerance NOT LIKE '%}]' OR json_array_length(tolerance) <= ?)"
         )
-        for task_id, position in self.db.query(sql):
+        for task_id, position in self.db.query(sql, len(Tolerance._fields)):
             from fuzzeval.engine.fuzz.job import is_outdated  # Most runs have no such suite, and start without it.
 
             detail = self.detail(task_id)

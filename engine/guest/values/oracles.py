@@ -38,6 +38,13 @@ class Tolerance(NamedTuple):
     relative: float = 0.0
     repeats: bool = False  # under `unordered`: how often an item appears does not matter either
     inferred: bool = False  # the task does not state these numbers, so an expected integer gets no tolerance
+    inner_order: bool = False  # under `unordered`: the order inside each item is free too
+    any_case: bool = False  # of letters
+    no_answers: str = ""  # outputs that say "no answer", one on a line. If given, all other outputs count as the same
+
+    @property
+    def freedoms(self) -> tuple[bool, bool, str]:
+        return self.inner_order, self.any_case, self.no_answers
 
 
 NO_TOLERANCE = Tolerance()
@@ -111,6 +118,8 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
         return bool(expected) == bool(actual)
     if same(expected, actual, tolerance):
         return True
+    if tolerance.no_answers:
+        return _kind_of_answer(expected, tolerance) == _kind_of_answer(actual, tolerance)
     if oracle != "unordered":
         return False
     if any(is_iterator(value) and len(value[ITERATOR]) == MOST_ITEMS for value in (expected, actual)):
@@ -121,9 +130,22 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
         expected, actual = list(expected), list(actual)
     if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
         return False
+    if tolerance.inner_order:
+        expected, actual = ([_in_order(item) for item in items] for items in (expected, actual))
     if tolerance.repeats:
         expected, actual = _distinct(expected), _distinct(actual)
     return _same_items(expected, actual, tolerance)
+
+
+def _kind_of_answer(output: Any, tolerance: Tolerance) -> str:
+    """The output itself if it says that there is no answer. A missing result is no answer of any kind."""
+    text = (output or "''") if isinstance(output, str) else repr(with_lists(output))
+    is_absent = output is None or text.lower().replace("[-1]", "-1") in tolerance.no_answers.split("\n")
+    return text.lower() if is_absent else ""
+
+
+def _in_order(item: Any) -> Any:
+    return sorted(item, key=repr) if isinstance(item, _COLLECTIONS) else item
 
 
 def _distinct(items: Any) -> list[Any]:
@@ -139,6 +161,8 @@ def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> boo
         return True
     if isinstance(expected, _NUMBERS) and isinstance(actual, _NUMBERS):
         return _close(expected, actual, tolerance)
+    if tolerance.any_case and isinstance(expected, str) and isinstance(actual, str):
+        return expected.lower() == actual.lower()
     if isinstance(expected, _SETS) and isinstance(actual, _SETS):
         return _same_items(expected, actual, tolerance)
     if is_iterator(expected):  # A program may as well give a list.
@@ -233,6 +257,8 @@ def _tokens(expected: str, actual: str, tolerance: Tolerance) -> bool:
             return wanted.lower() == given.lower() and wanted.lower() in ("yes", "no")
         if "." not in wanted and ("." not in given or tolerance.inferred):
             return False
+        if not (tolerance.relative or tolerance.absolute):
+            return Decimal(wanted) == Decimal(given)
         return cmath.isclose(float(wanted), float(given), rel_tol=tolerance.relative, abs_tol=tolerance.absolute)
 
     return all(a == b or same_token(a, b) for a, b in zip_longest(expected.split(), actual.split(), fillvalue=""))
@@ -254,10 +280,34 @@ def _decimals(expected: str, actual: str, _: Tolerance) -> bool:
     return len(one) == len(other) and all(a == b or numbers(a) == numbers(b) for a, b in zip(one, other, strict=True))
 
 
+def _unordered(expected: str, actual: str, tolerance: Tolerance) -> bool:
+    """Lines may come in any order, and so may the words of a line. With other line breaks, only the words count."""
+    one, other = (
+        sorted(sorted(line.split()) for line in text.split("\n") if line.strip()) for text in (expected, actual)
+    )
+    if len(one) != len(other):
+        one, other = [sorted(expected.split())], [sorted(actual.split())]
+    pairs = zip(one, other, strict=True)
+    return _tokens(expected, actual, tolerance) or all(_tokens(" ".join(a), " ".join(b), tolerance) for a, b in pairs)
+
+
+def texts_agree(comparison: str, expected: str, actual: str, tolerance: Tolerance) -> bool:
+    """For what whole programs print."""
+    if tolerance.any_case:
+        expected, actual = expected.lower(), actual.lower()
+    if TEXT_COMPARISONS[comparison](expected, actual, tolerance):
+        return True
+    if not tolerance.no_answers or (expected.strip() and not actual.strip()):
+        return False
+    one, other = ([line.strip() for line in text.lower().split("\n")] for text in (expected, actual))
+    return all(one.count(absent) == other.count(absent) for absent in tolerance.no_answers.split("\n"))
+
+
 # The ways in which what a whole program prints can be compared.
 TEXT_COMPARISONS: dict[str, Callable[[str, str, Tolerance], bool]] = {
     "tokens": _tokens,
     "lines": _lines,
     "decimals": _decimals,
+    "unordered": _unordered,
     "exact": lambda expected, actual, _: expected == actual,
 }

@@ -16,7 +16,8 @@ from fuzzeval.engine.targets.python.parts import infer_parts
 from fuzzeval.engine.targets.python.steps import infer_step_parts
 from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
 from fuzzeval.engine.tasks.contests.calls import has_listed_calls
-from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.tasks.equalities import freedom_of
+from fuzzeval.engine.tasks.several_answers import allows_any_answer, no_answers
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _rounds = re.compile(r"assertAlmostEquals?|assert_(?:array_)?almost_equal").fullmatch
@@ -30,15 +31,44 @@ def infer_oracle(task: Task) -> Comparison:
         if module and isinstance(node, ast.ClassDef) and node.name == task.entry_point:
             return _of_class(task, module, node, tests)
     comparison, found = _of_values(task, tests), infer_parts(task, tests)
+    if not (task.decision.oracle or comparison.oracle in (OracleKind.CUSTOM, OracleKind.TRUTHY)):
+        comparison = _as_stated(task, comparison)
     reasons = [comparison.reason, *found.reasons]
-    any_order = found.any_order or (has_listed_calls(task) and "order" in allows_several_answers(task.prompt))
-    if any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
+    if found.any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
         comparison = replace(comparison, oracle=OracleKind.UNORDERED)
         reasons.append("its items may be in any order")
     parts = found.parts._replace(tuples_as_lists=has_listed_calls(task))
     if parts.tuples_as_lists:
         reasons.append("a tuple counts as a list, since the source lists its results as JSON")
     return replace(comparison, parts=parts, reason="; ".join(filter(None, reasons)))
+
+
+def any_answer_phrase(task: Task) -> str:
+    """The phrase by which the statement allows several answers, unless a checker or a decision judges them."""
+    phrase = "" if task.decision.oracle else allows_any_answer(task.prompt)
+    return phrase if phrase and infer_oracle(task).oracle not in (OracleKind.CUSTOM, OracleKind.TRUTHY) else ""
+
+
+def _as_stated(task: Task, comparison: Comparison) -> Comparison:
+    """With what the statement leaves free."""
+    any_order, stated = freedom_of(task)
+    oracle, reasons = comparison.oracle, [comparison.reason]
+    absent = no_answers(task.prompt) if allows_any_answer(task.prompt) else ""
+    tolerance = comparison.tolerance._replace(
+        inner_order=stated.inner_order, any_case=stated.any_case, no_answers=absent
+    )
+    if stated.absolute and oracle is OracleKind.EXACT:
+        oracle, tolerance = OracleKind.APPROX, tolerance._replace(absolute=stated.absolute, relative=stated.relative)
+        reasons.append(f"the statement allows a difference of {stated.absolute:g}")
+    if any_order and oracle is not OracleKind.UNORDERED:
+        oracle = OracleKind.UNORDERED
+        reasons.append("its items may be in any order")
+    reasons += [
+        "the order inside each item is free" * stated.inner_order,
+        "letter case is free" * stated.any_case,
+        "it allows several answers, so only whether there is one is compared" * bool(absent),
+    ]
+    return replace(comparison, oracle=oracle, tolerance=tolerance, reason="; ".join(filter(None, reasons)))
 
 
 def _of_class(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Module) -> Comparison:

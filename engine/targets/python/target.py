@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 from fuzzeval.engine.guest.base_tests.names import needs_process_of
 from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts
-from fuzzeval.engine.guest.values.outcomes import RAISED, is_plain, read_outcome
+from fuzzeval.engine.guest.values.literals import encode
+from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain, read_outcome
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, reference_request
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.decision import UNDECIDED
@@ -23,14 +25,13 @@ from fuzzeval.engine.targets.function import DeclaredFunction, python_function
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.python.base_tests import AssertTests
 from fuzzeval.engine.targets.python.executor import PythonExecutor
-from fuzzeval.engine.targets.python.inference import infer_oracle
+from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.python.oracle import PythonOracle
 from fuzzeval.engine.targets.python.tracer import CoverageTracer
 from fuzzeval.engine.targets.python.trials import PythonTrials
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
-from fuzzeval.engine.tasks.contests.calls import has_listed_calls
-from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.tasks.equalities import equalities
 
 _USUAL_MODE = RunMode()
 _MOST_LOST_INPUTS = 3
@@ -98,6 +99,24 @@ class PythonTarget(Target):
 
     def oracle_for(self, comparison: Comparison) -> Oracle:
         return PythonOracle(comparison, self.reference)
+
+    @cached_property
+    def any_answer(self) -> str:
+        return any_answer_phrase(self.task)
+
+    def listed_answers(self) -> dict[Case, list[Returned]]:
+        found, listed = equalities(self.task), {}
+        if len(found) < self.task.base_tests.count("assert "):
+            return {}
+        for _, call, accepted in found:
+            try:
+                args = encode(tuple(map(ast.literal_eval, call.args)))
+                kwargs = {word.arg: ast.literal_eval(word.value) for word in call.keywords}
+            except (ValueError, TypeError):
+                return {}
+            case = Case.of((args, encode(kwargs) if kwargs else ""), encode(accepted[0]), BASE)
+            listed[case] = [Returned(encode(one)) for one in accepted]
+        return listed
 
     @cached_property
     def _assert_tests(self) -> AssertTests:
@@ -197,8 +216,7 @@ class PythonTarget(Target):
 
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         servers, task, comparison = self.servers, self.task, infer_oracle(self.task)
-        phrase = allows_several_answers(task.prompt) if has_listed_calls(task) and not task.decision.oracle else ""
-        if phrase and "order" not in phrase:
+        if (phrase := self.any_answer) and not comparison.tolerance.no_answers:
             raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{phrase}"), so it keeps its base tests')
         search = Searcher(servers, task, settings, reference_request(task, comparison), wanted)
         return FuzzingParts(search, CoverageTracer(servers, task), Recheck(self.trials(comparison), task, comparison))

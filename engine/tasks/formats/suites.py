@@ -29,7 +29,7 @@ _STATUS_WORDS = {
     "budget": "budget|time|partial|incomplete|short|limit|max",
     "ok": "^ok$|done|success|complete|full|finish|pass",
 }
-_ONLY_IF_SET = ("states_tolerance", "allows_return")
+_ONLY_IF_SET = ("states_tolerance", "allows_return", "any_case")
 # `repr` writes these floats as bare names. Strings are matched first, so that their content is left alone.
 _BARE_FLOAT = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|\b(inf|nan)\b""")
 
@@ -124,6 +124,9 @@ def _tolerance(row: Record) -> tuple[Any, ...] | None:
     if not all(type(number) in (int, float) and 0 <= number < 1e300 for number in (absolute, relative)):
         raise BadRow("its `tolerance` must hold numbers from 0 in `absolute` and `relative`. Correct them")
     fields = (float(absolute), float(relative), stated.get("repeats") is True)
+    if any(stated.get(name) for name in ("inner_order", "any_case", "no_answers")):
+        flags = (stated.get(name) is True for name in ("inferred", "inner_order", "any_case"))
+        return (*fields, *flags, text_field(stated, "no_answers"))
     return (*fields, True) if stated.get("inferred") is True else fields  # A default would change the task's digest.
 
 

@@ -18,7 +18,7 @@ from fuzzeval.engine.source.outlines import Function, definitions_in, methods_of
 from fuzzeval.engine.source.python import called_name
 from fuzzeval.engine.tasks.examples import examples_in
 from fuzzeval.engine.tasks.leetcode.statements import with_plain_examples
-from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.tasks.several_answers import allows_any_order
 
 _TOLERANCE = 1e-5  # LeetCode's, which prints five decimals
 _HELPERS = {"ListNode": ("list_node", "is_same_list"), "TreeNode": ("tree_node", "is_same_tree")}
@@ -116,7 +116,7 @@ def _function_tests(text: str, name: str, signature: _Signature) -> Iterator[str
     # The reader of examples takes one value for an output, so the count and the items become one.
     has_leading_items = _LEADING_ITEMS.search(text)
     text = _LEADING_ITEMS.sub(r"Output: (\1, '\2', [\3])", text)
-    any_order = "order" in allows_several_answers(text) or bool(has_leading_items and _any_order(text))
+    any_order = bool(allows_any_order(text) or (has_leading_items and _any_order(text)))
     for arguments, expected, *_ in examples_in(text, name, list(signature.parameters)):
         with suppress(ValueError):
             given = dict(zip(signature.parameters, map(_value, arguments, signature.parameters.values()), strict=True))

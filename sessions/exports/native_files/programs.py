@@ -27,7 +27,8 @@ def test_program(folder: Path) -> None:
     if task["build"]:
         subprocess.run(task["build"], cwd=folder, check=True)
     command = ["./solution"] if task["build"] else [sys.executable, "solution.py"]
-    agree, tolerance = ORACLES["TEXT_COMPARISONS"][task["comparison"]], ORACLES["Tolerance"](*task["tolerance"])
+    agree, tolerance = ORACLES["texts_agree"], ORACLES["Tolerance"](*task["tolerance"])
     for given, expected in task["cases"]:
         done = subprocess.run(command, cwd=folder, input=given, capture_output=True, text=True, timeout=60, check=False)
-        assert agree(expected, done.stdout, tolerance), f"on {given!r}: {done.stdout!r} for {expected!r}"
+        is_right = agree(task["comparison"], expected, done.stdout, tolerance)
+        assert is_right, f"on {given!r}: {done.stdout!r} for {expected!r}"

@@ -1,6 +1,14 @@
+import json
+
 import pytest
 
+from fuzzeval.engine.fuzz.job import FuzzJob, is_outdated
+from fuzzeval.engine.grade.job import GradeJob
+from fuzzeval.engine.model.grade import Checks, Graded
+from fuzzeval.engine.model.suite import Settings
+from fuzzeval.engine.tasks import several_answers as says
 from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.tasks.sources import load_tasks
 
 
 @pytest.mark.parametrize(
@@ -35,3 +43,110 @@ def test_quotes_the_phrase(statement):
 )
 def test_raises_no_false_alarm(statement):
     assert allows_several_answers(statement) == ""
+
+
+@pytest.mark.parametrize(
+    ("statement", "tolerance"),
+    [
+        ("Answers within 10-5 of the true value pass.", 1e-5),
+        ("The absolute or relative error may be $10^{-4}$.", 1e-4),
+        ("Keep the relative error below 10\u2009\u2212\u20093.", 1e-3),
+        ("Your answer may differ from ours by 0.01.", 0.01),
+        ("Give it with an accuracy of 10⁻⁴.", 1e-4),
+        ("Print it with two digits after the point.", 0.0),
+        ("Return the absolute difference of the two.", None),
+    ],
+)
+def test_reads_a_tolerance(statement, tolerance):
+    assert says.stated_tolerance(statement) == tolerance
+
+
+@pytest.mark.parametrize(
+    ("statement", "outputs"),
+    [
+        ("If there is none, print a single number \u22121.", "-1"),
+        ('Print "NO" if it cannot be done.', "no"),
+        ("Return the pair, or an empty list if there is no pair.", "[]"),
+        ("Print no more than -1 plus n lines.", ""),
+    ],
+)
+def test_reads_how_to_say_that_there_is_no_answer(statement, outputs):
+    assert says.no_answers(statement) == outputs
+
+
+@pytest.fixture
+def verdicts(servers, tmp_path):
+    def verdicts(row, *programs, fuzz=True):
+        (path := tmp_path / "tasks.jsonl").write_text(json.dumps({"task_id": "own/1", **row}))
+        (task,) = load_tasks([str(path)]).tasks
+        suite = [*FuzzJob(task, Settings(20)).run(servers)][-1] if fuzz else None
+        assert not (suite and is_outdated(task, suite))
+        events = GradeJob(task, suite, tuple(("", one) for one in programs), Checks("none", "none")).run(servers)
+        return [one.grade and one.grade.passed for one in events if isinstance(one, Graded)]
+
+    return verdicts
+
+
+def function(words, body, *examples):
+    tests = "".join(f"    assert candidate({given}) == {answer}\n" for given, answer in examples)
+    prompt = f'def f(n: int):\n    """{words}"""\n'
+    return {
+        "prompt": prompt,
+        "canonical_solution": f"    return {body}\n",
+        "entry_point": "f",
+        "test": f"def check(candidate):\n{tests}",
+    }
+
+
+def returning(*bodies):
+    return [f"def f(n):\n    return {body}\n" for body in bodies]
+
+
+@pytest.mark.parametrize(("items", "is_free_inside"), [("subsets", True), ("pairs", False)])
+def test_a_function_may_use_any_order(verdicts, items, is_free_inside):
+    row = function(
+        f"Return the {items} in any order.", "[[0, n], [n, 9]]", (1, [[1, 9], [0, 1]]), (2, [[0, 2], [2, 9]])
+    )
+    programs = returning("[[n, 9], [0, n]]", "[[9, n], [n, 0]]", "[[0, n], [0, n]]")
+    assert verdicts(row, *programs) == [True, is_free_inside, False]
+
+
+def test_a_function_gets_its_stated_tolerance(verdicts):
+    row = function("Return a third. Answers within 10-4 pass.", "n / 3", (1, 0.33333), (2, 0.66667))
+    assert verdicts(row, *returning("round(n / 3, 4)", "round(n / 3, 2)")) == [True, False]
+
+
+def test_a_function_with_several_answers_is_held_to_whether_there_is_one(verdicts):
+    words = "Return a smaller even number, or -1 if n is not even. If there are several, return any of them."
+    row = function(words, "-1 if n % 2 else n - 2", (4, 2), (3, -1), (8, 6))
+    own = "-1 if n % 2 else n - 2 if n in (4, 8) else n - 4"
+    programs = returning(own, "-1 if n % 2 else n - 4", "n - 2", "-1 if n == 3 else n - 4")
+    assert verdicts(row, *programs) == [True, None, False, False]
+
+
+def test_a_printed_answer_passes_if_it_is_the_examples_or_the_references(verdicts):
+    def program(answer, absent="n % 2"):
+        return f"n = int(input())\nprint(-1 if {absent} else {answer})\n"
+
+    row = {
+        "prompt": "Print a smaller even number, or -1 if n is not even. If there are several, print any.",
+        "inputs": ["8\n", "3\n", "20\n"],
+        "outputs": ["4\n", "-1\n", "16\n"],
+        "solutions": [program("n - 2")],
+    }
+    programs = program("n - 4"), program("n - 2"), program("n - 6"), program("n - 2", "n == 3"), "pass"
+    assert verdicts(row, *programs) == [True, True, None, False, False]
+
+
+@pytest.mark.parametrize(
+    ("words", "output", "right", "wrong"),
+    [
+        ("Print all the pairs in any order.", "1 2\n3 4", "3 4\n1 2", "1 3\n2 4"),
+        ("You may print each letter in any case.", "Left", "LEFT", "Right"),
+        ("Draw the steps.", " #\n##", " # \n##", "#\n##"),
+        ("Print it with two digits after the point.", "123456789.12", "123456789.12", "123456789.13"),
+    ],
+)
+def test_printed_text_is_as_free_as_the_statement_says(verdicts, words, output, right, wrong):
+    row = {"prompt": words, "inputs": ["1\n"], "outputs": [output], "language": "python"}
+    assert verdicts(row, f"print({right!r})", f"print({wrong!r})", fuzz=False) == [True, False]

@@ -21,20 +21,14 @@ from fuzzeval.engine.tasks.formats.contests import layouts
 from fuzzeval.engine.tasks.formats.contests.layouts import Listed, as_stream, inputs_and_outputs, unpacked
 from fuzzeval.engine.tasks.formats.entries import BadRow, RowInfo, TaskFormat, seconds_of, text_field
 from fuzzeval.engine.tasks.leetcode.examples import example_tests
+from fuzzeval.engine.tasks.several_answers import (
+    allows_any_case,
+    allows_any_order,
+    asks_for_a_drawing,
+    stated_tolerance,
+)
 
 _fenced = re.compile(r"(?s)\s*```[^\n`]*\n(.*?)```\s*").fullmatch
-_allows_an_error = re.compile(r"(?i)\b(?:absolute|relative) (?:or \w+ )?(?:error|difference|precision)").search
-_wants_exact_decimals = re.compile(
-    r"(?i)\b(?:exactly|rounded (?:off )?to) \w+ (?:decimal (?:place|digit)s?|(?:digit|place)s? after)"
-).search
-
-
-def stated_tolerance(prompt: str) -> float | None:
-    """Zero if the statement wants its decimals exact, and None if it says nothing."""
-    if found := _allows_an_error(prompt):
-        digits = re.search(r"(?:10 ?\^? ?[{(]? ?|1e)[-\u2212] ?(\d{1,2})", prompt[found.start() : found.end() + 120])
-        return max(USUAL_TOLERANCE, 10.0 ** -int(digits[1])) if digits else USUAL_TOLERANCE
-    return 0.0 if _wants_exact_decimals(prompt) else None
 
 
 def owns(row: Record) -> bool:
@@ -52,7 +46,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
     if language is None:
         raise BadRow(f"its language is {listed.language[:40]!r}. FuzzEval runs {', '.join(TITLES.values())}")
     cases = [*((as_stream(given), as_stream(output)) for given, output in listed.pairs), *_hidden_tests(row)]
-    harness = stdin_harness(language, cases, judge, tolerance)
+    harness = stdin_harness(language, cases, judge, tolerance, prompt)
     comparison = text_field(row, "comparison").strip().lower() or harness.comparison
     if comparison not in TEXT_COMPARISONS:
         raise BadRow(f"its `comparison` is {comparison[:40]!r}. Choose from {', '.join(TEXT_COMPARISONS)}")
@@ -77,17 +71,26 @@ def _with_calls(task: Task, row: Record, listed: Listed) -> Task:
     return replace(task, examples=unquoted_calls(name, calls) or example_tests(task.prompt, name, starter, reference))
 
 
-def stdin_harness(language: str, cases: Iterable[tuple[str, ...]], judge: Judge, tolerance: float | None) -> Harness:
+def stdin_harness(
+    language: str, cases: Iterable[tuple[str, ...]], judge: Judge, tolerance: float | None, statement: str = ""
+) -> Harness:
     """`tolerance` is the one that the task states."""
+    cases = tuple(dict.fromkeys(cases))
+    # A judge that compares numbers exactly would fail right answers to a statement that allows an error.
+    comparison = "tokens" if tolerance else judge.comparison
+    if allows_any_order(statement):
+        comparison = "unordered"
+    elif not tolerance and asks_for_a_drawing(statement, [output for case in cases for output in case[1:]]):
+        comparison = "lines"
     return Harness(
         language,
         Style.STDIN,
-        tuple(dict.fromkeys(cases)),
-        # A judge that compares numbers exactly would fail right answers to a statement that allows an error.
-        "tokens" if tolerance else judge.comparison,
+        cases,
+        comparison,
         USUAL_TOLERANCE if tolerance is None else tolerance,
         states_tolerance=tolerance == USUAL_TOLERANCE,
         allows_return=judge.allows_return,
+        any_case=allows_any_case(statement),
     )
 
 
