@@ -19,7 +19,8 @@ _PHRASES = re.compile(
             rf"[^.]{{0,80}}?\bany\b(?: {_WHICH})?",
             r"\bif (?:there (?:are|is|exists?) )?(?:several|multiple|many|more than one)\b[^.]{0,100}?"
             rf"\b(?:{_WRITE}|find|choose) any\b(?: of them| one)?",
-            rf"\b{_WRITE} \**any\** (?!order|of the (?:following|above))\w+(?: \w+)?(?<!s) (?:that|which|such that)\b",
+            rf"\b{_WRITE} any (?!order)\w+(?: \w+)?(?<!s)(?: of \w+)? (?:that|which|such that)\b",
+            rf"\b{_WRITE} one of them,? if there are (?:several|multiple|many)\b",
             rf"\bany (?:{_WHICH} )(?:\w+ ){{0,3}}(?:will be|is|are) (?:accepted|acceptable|considered correct)",
             r"\bany (?:suitable|valid|correct) (?:answer|solution|permutation|sequence|arrangement|way)\b(?= ?[.(,])",
         )
@@ -28,11 +29,12 @@ _PHRASES = re.compile(
 )
 _DENIAL = re.compile(r"(?:not|n't|never) $", re.IGNORECASE)
 _ONLY_THE_CASE = re.compile(r" (?:\w+ ){0,2}in (?:any|upper|lower)[ -]?case| (?:case|order)\b", re.IGNORECASE)
+_EMPHASIS = re.compile(r"\*+|</?(?:strong|em|b|i)>")
 _LONGEST_QUOTE = 60
 
 
 _ANY_ORDER = re.compile(
-    rf"(?i)\b(?:{_WRITE}|returned|printed)\b[^.]{{0,120}}?\bin (?:any|(?:an )?arbitrary) order"
+    rf"(?i)\b(?:{_WRITE}|returned|printed)\b(?:(?!ways|by \w+ing)[^.]){{0,120}}?\bin (?:any|(?:an )?arbitrary) order"
     r"|\b(?:answer|output|result)s? (?:can|may) be (?:given )?in any order"
     r"|\border of (?:the )?(?:answer|solution|output|result)s?\b[^.]{0,60}? (?:does not|doesn't|do not) matter"
 )
@@ -87,7 +89,7 @@ def _plain(statement: str) -> str:
 
 
 def _quoted(phrases: re.Pattern[str], statement: str) -> str:
-    text = " ".join(statement.split())
+    text = " ".join(_EMPHASIS.sub("", statement).split())
     for found in phrases.finditer(text):
         if not _DENIAL.search(text[: found.start()][-8:]) and not _ONLY_THE_CASE.match(text, found.end()):
             phrase = found[0]

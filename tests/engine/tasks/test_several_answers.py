@@ -18,6 +18,7 @@ from fuzzeval.engine.tasks.sources import load_tasks
         "If there are multiple answers, you may output any.",
         "If several seatings are equally good, print any seating.",
         "Print the chosen crates in any order.",
+        "Return any shuffle of s that fits.",
         "Any valid colouring will be accepted.",
         "You can\nprint any such pair.",
     ],
@@ -39,6 +40,8 @@ def test_quotes_the_phrase(statement):
         "You may print any letter in any case.",
         "If there are several answers, print the smallest.",
         "Do not print any.",
+        "Print the least sum that you get by joining them in any order.",
+        "Return any words that match.",
     ],
 )
 def test_raises_no_false_alarm(statement):
@@ -105,7 +108,7 @@ def returning(*bodies):
 @pytest.mark.parametrize(("items", "is_free_inside"), [("subsets", True), ("pairs", False)])
 def test_a_function_may_use_any_order(verdicts, items, is_free_inside):
     row = function(
-        f"Return the {items} in any order.", "[[0, n], [n, 9]]", (1, [[1, 9], [0, 1]]), (2, [[0, 2], [2, 9]])
+        f"Return the {items} in **any order**.", "[[0, n], [n, 9]]", (1, [[1, 9], [0, 1]]), (2, [[0, 2], [2, 9]])
     )
     programs = returning("[[n, 9], [0, n]]", "[[9, n], [n, 0]]", "[[0, n], [0, n]]")
     assert verdicts(row, *programs) == [True, is_free_inside, False]
