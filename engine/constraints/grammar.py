@@ -18,7 +18,12 @@ _THINGS = (
 _GRAMMAR = rf"""
 start: _LEAD? claim
 ?claim: chain
-    | terms OP terms _FOR chain                           -> for_indexes
+    | chain _FOR (chain | _VALID)                         -> for_indexes
+    | _FOR chain _THEN chain                              -> indexes_first
+    | _PAIRS _IS _FILL* DISTINCT                          -> distinct_pairs
+    | _THERE_IS LITERAL _IN terms                         -> occurs
+    | _ALL_OF terms _OCCURS _FILL* TIMES                  -> occurs_at_most
+    | _TWO_DIFFER                                         -> two_differ
     | terms _IS predicate                                 -> described
     | (_ALL | _ALL_OF) terms _IS predicate                -> described
     | _ALL_OF terms _APPEARS terms                        -> appears
@@ -38,7 +43,7 @@ predicate: (_FILL | _AND | _COMMA | _IS | property)+
     | _WITHIN? interval                                   -> within
     | BOUND sum                                           -> bound
     | _MULTIPLE sum                                       -> multiple
-    | _ONE CHARACTER                                      -> one
+    | HOW_MANY LITERAL                                    -> counted
 interval: "[" sum _COMMA sum "]" | _FROM sum (_TO | _AND) sum
 
 ?sum: product | sum ADD product                           -> binary
@@ -58,21 +63,30 @@ interval: "[" sum _COMMA sum "]" | _FROM sum (_TO | _AND) sum
 _LEAD.9: /(it('s| is) guaranteed|(the )?(input|test ?cases|test data|tests)s? (is|are) generated (such|so)) that\b/i
     | /you (may|can) assume( that)?\b/i
 _ABOUT_OUTPUT.9: /(the )?(final )?(answer|result|output)s? .*\b(fits?|\d\d-bit)\b.*/i
+_PAIRS.9: /(all|each)( the)? (pairs?|edges?|points?)( of)? [(\[]\w+, ?\w+[)\]]/i
+_THERE_IS.9: /there (is|will be|exists) at least one\b/i
+_TWO_DIFFER.9: /(there are )?at least two (\w+ (have|are) (different|distinct)( \w+)?|(different|distinct) \w+)$/i
+_OCCURS.6: /(appears|occurs)(?= (either|at most|once))/
+TIMES.5: /(at most |once or )twice\b/
+_VALID.5: /valid( ind\w+)? [ijk]\b/
+_THEN: ":"
 _ALL_OF.8: /((all|each|every)( of)? )?(the )?{_THINGS} (of|in)( the)?( array| string| list)?\b/i
 _UNNAMED.7: /(all( the)?|the)( given)? (graph|{_THINGS})(?= (is|are)\b)/i
 _ALL.6: /(all|each|every)( of)?( the)?( given)?( {_THINGS}(?= (?!are|is|and|consist|contain|ha[sv])\w))?\b/i
     | /the( given)?( input)? (array|string|list)\b/i
-NO_REPEATS.8: /(there (are|is) )?no (repeated|duplicated?|multiple|parallel) \w+/i
+NO_REPEATS.8: /(there (are|is|will be) )?no (self[- ]loops (and|or) (no )?)?(repeated|duplicated?|multiple) \w+/i
+    | /there is at most one (edge|road) (between|connecting) (any|each|every) (two|pair of) \w+/i
 _NO_LOOPS.8: /(there (are|is) )?no self[- ](loop|edge)s?( in the graph)?/i
 _ONCE.9: /each \w+ (occurs|appears) (at most|only|exactly) once in\b/i
 _APPEARS.5: /(also )?(appears?|occurs?|exists?) in\b/
-_IN.5: /(in|among)( the)?\b/
-_FOR.5: /for( all| each| every)?\b/
-_IS.3: /(is|are|(will|must) (be|have|contain)|(only )?(consists?|contains?)|has|have|represents?|forms?)\b/
+_IN.5: /(in|among)( the)?\b(?! graph)/
+_FOR.7: /for( all| each| every)?\b/i
+_IS.3: /(is|are|does(?= not exceed)|(will|must) (be|have|contain))\b/
+    | /((only )?(consists?|contains?)|has|have|represents?|forms?)\b/
 _AND.3: /and\b/
 _COMMA: ","
 _FILL.2: /(an?|the|only|of|either|or|all|both|valid|in|English|english|guaranteed to be|made up|composed|inclusive)\b/
-    | /(integer|value|element|number|string|character|array|symbol)s?\b/ | "(inclusive)"
+    | /(integer|value|element|number|string|character|array)s?\b/ | "(inclusive)"
 DISTINCT.4: /(pairwise )?(distinct|unique)\b|no duplicates?\b/
 SORTED.4: /(sorted )?(in )?(an? )?(strictly )?(non-?)?(ascending|increasing|descending|decreasing)( order)?|sorted\b/
 TREE.4: /(undirected )?trees?\b/
@@ -82,6 +96,7 @@ PRIME.4: /primes?\b/
 POWER.4: /powers? of (two|2)\b/
 SIGN.4: /(positive|non-?negative|non-?zero)\b/
 CLASS.4: /(lower|upper)[- ]?case\b|(English |english |Latin )?(letters?|alphabets?)\b|digits?\b|spaces?\b|binary\b/
+    | /symbols\b|printable( ASCII)?\b/
 NO_ZERO.5: /(no|without|(does not|doesn't|do not) (have|contain)( any)?) leading zero(e?s)?( except.* itself)?/
 FILLED.4: /(not |non-?)empty\b/
 SAME_LENGTH.5: /(same|equal) (length|size)s?\b/
@@ -91,9 +106,9 @@ PERMUTATION.5: /permutation\b/
 _WITHIN.5: /(with)?in (the )?(inclusive )?range( of)?\b/
 _FROM.5: /(between|from)\b/
 _TO.5: /to\b/
-BOUND.5: /(at (most|least)|(less|greater) than( or equal to)?|equal to)\b/
+BOUND.5: /(at (most|least)|not exceed|(less|greater) than( or equal to)?|equal to)\b/
 _MULTIPLE.5: /(divisible by|multiple of)\b/
-_ONE.5: /exactly one\b/
+HOW_MANY.6: /(exactly|at least|at most) one\b/
 LITERAL.1: /'[^']*'|"[^"]*"|-?\d+\b/
 CHARACTER: /'[^']*'|"[^"]*"/
 _LENGTH.4: /\.(length|size|len)\b(\(\))?/
@@ -110,6 +125,7 @@ NAME: /[A-Za-z_]\w*/
 UNNAMED = "__"  # stands for the input that a sentence does not name, as in "there are no repeated edges"
 _BOUNDS = {
     "at most": "<=",
+    "not exceed": "<=",
     "at least": ">=",
     "less than": "<",
     "greater than": ">",
@@ -123,6 +139,8 @@ _CLASSES = {
     "digit": string.digits,
     "space": " ",
     "binary": "01",
+    "symbol": string.punctuation,
+    "printable": string.printable[:95],
 }
 _WORDS = {
     "DISTINCT": "is_distinct(@)",
@@ -171,6 +189,8 @@ class _Tests(Transformer[Token, list[str]]):
     def chain(self, *parts: Any) -> list[str]:
         """Each neighbouring pair. In `n <= 9, 1 <= m` the comma ends one chain and begins another."""
         groups, tests = parts[::2], []
+        if set(parts[1::2]) <= {"=", "=="} and all(map(_is_number, groups[-1])):
+            return [f"{term} == {groups[-1][0]}" for group in groups[:-1] for term in group]
         for at, op in enumerate(parts[1::2]):
             left, right = groups[at], groups[at + 1]
             if at and len(left) == 2 and any(map(_is_number, left)):
@@ -180,13 +200,15 @@ class _Tests(Transformer[Token, list[str]]):
             tests += [f"{a} {'==' if op == '=' else op} {b}" for a in left for b in right]
         return tests
 
-    def for_indexes(self, left: list[str], op: str, right: list[str], where: list[str]) -> list[str]:
-        """Of the conditions on the indexes, those between two of them count. The rest say that each is in range."""
-        between = " and ".join(test for test in where if re.fullmatch(r"[ijk] \S+ [ijk]", test))
-        (test, *_) = self.chain(left, op, right)
-        if between == "i < j" and (found := re.fullmatch(r"(\w+)\[i\] (<=?) \1\[j\]", test)):
-            return _order("strictly" * (op == "<")).replace("@", found[1]).split(" and ")
-        return [f"not ({between}) or {test}" if between else test]
+    def for_indexes(self, tests: list[str], where: list[str] | None = None) -> list[str]:
+        """A condition that compares an index with a length says only that it is in range."""
+        between = " and ".join(test for test in where or () if re.fullmatch(r"(?:[ijk]|\d) \S+ (?:[ijk]|\d)", test))
+        if "i < j" in between and (found := re.fullmatch(r"(\w+)\[i\] (<=?) \1\[j\]", tests[0])):
+            return _order("strictly" * (found[2] == "<")).replace("@", found[1]).split(" and ")
+        return [f"not ({between}) or {test}" if between else test for test in tests]
+
+    def indexes_first(self, where: list[str], tests: list[str]) -> list[str]:
+        return self.for_indexes(tests, where)
 
     def described(self, subjects: list[str], properties: list[Any]) -> list[str]:
         tokens = [one for one in properties if isinstance(one, Token)]
@@ -197,7 +219,7 @@ class _Tests(Transformer[Token, list[str]]):
         if re.search("letter|alphabet", classes) and "case" not in classes:
             letters += string.ascii_letters
         if letters:
-            marks = "".join(map(str, literals)) + "".join(re.findall(r"\.count\('(.)'\)", " ".join(tests)))
+            marks = "".join(map(str, literals)) + "".join(re.findall(r"count_in\(., '(.)'\)", " ".join(tests)))
             tests.append(f"is_made_of({_SLOT}, {''.join(sorted(set(letters + marks)))!r})")
         elif literals and all(type(one) is str and len(one) == 1 for one in literals):
             tests.append(f"is_made_of({_SLOT}, {''.join(literals)!r})")
@@ -227,7 +249,19 @@ class _Tests(Transformer[Token, list[str]]):
 
     def no_repeats(self, words: str, subjects: list[str] | None = None) -> list[str]:
         test = "has_distinct_edges" if re.search("edge|road|connection", words) else "is_distinct"
-        return [f"{test}({subject})" for subject in subjects or [UNNAMED]]
+        return [f"{test}({subject})" for subject in subjects or [UNNAMED]] + self.no_loops() * ("loops" in words)
+
+    def distinct_pairs(self, _: str) -> list[str]:
+        return [f"has_distinct_pairs({UNNAMED})"]
+
+    def occurs(self, literal: str, subjects: list[str]) -> list[str]:
+        return self.described(subjects, [self.counted("at least one", literal)])
+
+    def occurs_at_most(self, subjects: list[str], _: str) -> list[str]:
+        return [f"count_in({subject}, {subject}[i]) <= 2" for subject in subjects]
+
+    def two_differ(self) -> list[str]:
+        return [f"len(set({UNNAMED})) >= 2"]
 
     def once(self, subjects: list[str]) -> list[str]:
         return self.no_repeats("", subjects)
@@ -259,8 +293,8 @@ class _Tests(Transformer[Token, list[str]]):
     def multiple(self, of: str) -> str:
         return f"{_SLOT} % ({of}) == 0"
 
-    def one(self, character: str) -> str:
-        return f"{_SLOT}.count({character[1:-1]!r}) == 1"
+    def counted(self, words: str, literal: str) -> str:
+        return f"count_in({_SLOT}, {ast.literal_eval(literal)!r}) {_BOUNDS.get(words.removesuffix(' one'), '==')} 1"
 
     def binary(self, left: str, op: str, right: str) -> str:
         return f"{left} {op} {right}"

@@ -9,6 +9,7 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
+from fuzzeval.engine.constraints.promises import promises_in
 from fuzzeval.engine.constraints.text import plain, sentences_of
 
 _INDEXES = ("i", "j", "k")
@@ -16,6 +17,11 @@ _WORD = r"[A-Za-z_]\w*"
 _names = re.compile(rf"""'[^']*'|"[^"]*"|(?<![\w.]){_WORD}\b(?!\()""")
 _ROW = re.compile(rf"(\w+)\[([ijk])\] ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
 _is_about_all = re.compile(r"(?i)generated|guarantee|\b(?:answer|solution)s?\b").search
+_is_of_each_item = re.compile(
+    r"(?i)(?!.*(?:\[j\]|\[i ?[-+]|unique|distinct|same|differ|other|sorted|previous))(?:each |every )?\w+\[i\] [a-z]"
+).match
+_forbids = re.compile(r"(?i)(?:there (?:are|is) )?no two\b").match
+_fields = re.compile(r"\{\w+\}").findall  # of an item's form, such as "{name},{time}"
 _KIND = r"(?:[\w-]+ ){0,4}?"
 
 
@@ -26,6 +32,9 @@ class Rule(NamedTuple):
     tests: tuple[str, ...]  # Python expressions over the inputs, with the functions of guest/inputs/stated/checks.py
     is_understood: bool  # in full
     named: tuple[str, ...]  # the inputs that it speaks of
+    # Of an input that keeps it, the parts that do too: "items" for any list of its items, "runs" for any slice.
+    parts: str = ""
+    is_guess: bool = False  # It is dropped without remark if an example breaks it.
 
 
 @lru_cache(maxsize=64)
@@ -37,14 +46,23 @@ def rules_in(statement: str, inputs: tuple[str, ...], renamed: tuple[str, ...] =
 
     parsed = [tests_in(sentence) for sentence in sentences]
     terms = _Terms(inputs, plain(statement), [test for tests in parsed for test in tests or ()])
-    rules, names = [], dict(zip(inputs, renamed or inputs, strict=True))
+    rules: list[Rule] = []
+    forms, names = "", dict(zip(inputs, renamed or inputs, strict=True))
     for sentence, tests in zip(sentences, parsed, strict=True):
         named = terms.named(sentence)
-        terms.meanings[UNNAMED] = next(iter(named or terms.tables), inputs[0] if len(inputs) == 1 else "?")
+        likely = [name for name in inputs if "edges" in name.lower() and re.search("edge|graph|loop", sentence)]
+        terms.meanings[UNNAMED] = (*named, *likely, *terms.tables, inputs[0] if len(inputs) == 1 else "?")[0]
         bound = [terms.bound(test) for test in tests or ()]
         kept = tuple(dict.fromkeys(_with_names(test, names) for test in bound if test))
         named = () if tests is None and _is_about_all(sentence) else tuple(names[name] for name in named)
-        rules.append(Rule(sentence, kept, tests is not None and None not in bound, named))
+        parts = "items" if _is_of_each_item(sentence) else "runs" if _forbids(sentence) else ""
+        if rules and not named and any(field in forms for field in _fields(sentence)):
+            named, parts = rules[-1].named, rules[-1].parts
+        forms += sentence
+        rules.append(Rule(sentence, kept, tests is not None and None not in bound, named, parts))
+    for sentence, test, name in promises_in(plain(statement), inputs):
+        if not any(_with_names(test, names) in rule.tests for rule in rules):
+            rules.append(Rule(sentence, (_with_names(test, names),), True, (names[name],), is_guess=True))
     return tuple(rules)
 
 
@@ -113,9 +131,11 @@ class _Terms:
         """The test for every value of its indexes. Empty if it only defines a name, and None if one is unknown."""
         if found := re.fullmatch(r"(\w+\[\w\]) == \[(.*)\]", test):
             test = f"len({found[1]}) == {found[2].count(',') + 1}"
-        test = self._replaced(test)
+        test = re.sub(
+            r"^is_distinct\((\w+)\[i\]\[(\d)\]\)", r"is_distinct([_x[\2] for _x in \1])", self._replaced(test)
+        )
         if self._is_directed:
-            test = test.replace("has_distinct_edges(", "is_distinct(")
+            test = test.replace("has_distinct_edges(", "has_distinct_pairs(")
         with suppress(SyntaxError, ValueError, ArithmeticError, RecursionError):
             tree = _Folded().visit(ast.parse(test, mode="eval").body)
             if isinstance(tree, ast.Compare) and ast.dump(tree.left) == ast.dump(tree.comparators[0]):
@@ -124,7 +144,8 @@ class _Terms:
             for node in sorted(ast.walk(tree), key=lambda node: len(ast.dump(node))):
                 index = getattr(node.slice, "id", "") if isinstance(node, ast.Subscript) else ""
                 if isinstance(node, ast.Subscript) and index in _INDEXES and index not in self._inputs:
-                    loops.setdefault(index, f" for {index} in range(len({ast.unparse(node.value)}))")
+                    skipped, spared = "1, " * (f"[{index} - 1]" in test), " - 1" * (f"[{index} + 1]" in test)
+                    loops.setdefault(index, f" for {index} in range({skipped}len({ast.unparse(node.value)}){spared})")
             free = {name for name in _names.findall(test) if name in _INDEXES} - {*loops, *self._inputs}
             if self._is_known(test) and not free:
                 return f"all({ast.unparse(tree)}{''.join(loops.values())})" if loops else ast.unparse(tree)

@@ -59,6 +59,7 @@ def sentences_of(statement: str) -> list[str]:
     section = _END.split(plain(re.split(r"```\w", statement[heading.end() :])[0]))[0]
     if "^" not in section:
         section = _FLATTENED.sub(r"\1^", section)
+    section = re.sub(r"(?m)^(\W*For [^,\n]*[<>=][^,\n]*),", r"\1:", section).replace(", for ", " for ")
     parts = re.split(r"\n|(?<!i\.e)(?<!e\.g)\. +(?=[A-Z])|; ", section)
     bare = (re.sub(r"^(?:[-+] |[*•] ?|\d+[.)] )", "", " ".join(part.split())).rstrip(".,; ") for part in parts)
     return [sentence[:_LONGEST_SENTENCE] for sentence in bare if re.search(r"\w", sentence)][:_MOST_SENTENCES]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import math
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
@@ -55,7 +56,7 @@ def _aim(shapes: dict[str, Shape], test: ast.expr, apply: Apply, *, each_index: 
 
 
 def _is_over_every_index(loop: ast.comprehension) -> bool:
-    return not loop.ifs and ast.unparse(loop.iter).startswith("range(len(")
+    return not loop.ifs and re.fullmatch(r"range\(len\([^()]*\)\)", ast.unparse(loop.iter)) is not None
 
 
 def shape_at(shapes: dict[str, Shape], place: ast.expr, *, any_item: bool = False) -> Shape | None:

@@ -22,7 +22,7 @@ from .hints.resolve import Hints
 from .infer import shape_of
 from .nodes.statement import has_nodes, node_rules
 from .numbers import Ints
-from .relations import Relation, SameLength, relations_of
+from .relations import NoGreater, Relation, SameLength, WithinLength, relations_of
 from .stated.rules import Sentence, StatedRules
 from .wording import apply_wording
 
@@ -99,6 +99,8 @@ class Domain:
                 # Sentences about linked lists and trees have a reader of their own, which says what it doubts.
                 doubts = not (of_nodes or has_nodes(self.shapes))
                 self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts)
+                if self.stated.is_complete:  # The statement would have said so, if the seeds' order were no accident.
+                    self.relations = [tie for tie in self.relations if type(tie) not in (WithinLength, NoGreater)]
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 

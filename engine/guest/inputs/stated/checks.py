@@ -55,6 +55,14 @@ def has_distinct_edges(edges: Any) -> bool:
     return is_distinct([sorted(edge[:2]) for edge in edges])
 
 
+def has_distinct_pairs(rows: Any) -> bool:
+    return is_distinct([row[:2] for row in rows])
+
+
+def count_in(value: Any, item: Any) -> int:
+    return sum(leaf.count(item) if type(leaf) is str and len(item) == 1 else leaf == item for leaf in leaves_of(value))
+
+
 def joins(groups: dict[int, int], a: int, b: int) -> bool:
     """Put two nodes in one group. False if they already were."""
     while a in groups:
@@ -84,6 +92,6 @@ CHECKS = {
     check.__name__: check
     for check in (
         *(leaves_of, magnitude_of, is_made_of, is_among, is_sorted, is_distinct, is_permutation, is_rearranged),
-        *(is_prime, is_power_of_two, has_distinct_edges, is_connected, is_tree),
+        *(is_prime, is_power_of_two, count_in, has_distinct_edges, has_distinct_pairs, is_connected, is_tree),
     )
 }

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ...values.shape import SearchRandom, Shape
@@ -13,6 +13,7 @@ from ..numbers import Ints
 from .checks import CHECKS
 from .rebuilding import REBUILDERS
 
+FAULTS = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, NameError)
 _LONGEST_MADE = 200
 _MOST_REPAIRS = 64
 
@@ -22,7 +23,7 @@ class Clause:
 
     def __init__(self, test: str, shapes: dict[str, Shape]) -> None:
         self.test, self._shapes, self._names = test, shapes, list(shapes)
-        self.holds = self._compiled(test)
+        self._holds = self._compiled(test)
         self.body = ast.parse(test, mode="eval").body
         self._indexes: list[str] = []
         loops = ""
@@ -34,6 +35,12 @@ class Clause:
             f"[[{', '.join(self._indexes)}] {loops or 'for _ in [0]'} if not ({ast.unparse(self.body)})]"
         )
         self._parts: dict[ast.expr, Callable[..., Any]] = {}
+
+    def passes(self, values: Sequence[Any]) -> bool:
+        try:
+            return bool(self._holds(*values))
+        except FAULTS:
+            return False
 
     def _compiled(self, expression: str, *indexes: str) -> Callable[..., Any]:
         function: Callable[..., Any] = eval(f"lambda {', '.join([*self._names, *indexes])}: {expression}", {**CHECKS})

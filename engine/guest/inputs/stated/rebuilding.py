@@ -66,6 +66,7 @@ def _tree(shape: Shape, rng: SearchRandom, value: Any, first: int) -> Any:
 REBUILDERS: dict[str, Callable[..., Any]] = {
     "is_distinct": _distinct,
     "has_distinct_edges": _distinct_edges,
+    "has_distinct_pairs": _distinct_edges,
     "is_sorted": _sorted,
     "is_permutation": _permutation,
     "is_rearranged": _rearranged,
