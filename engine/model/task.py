@@ -143,6 +143,12 @@ class Task:
         return self.style is Style.FUNCTION or (self.style is Style.UNIT and self.language == "python")
 
     @property
+    def printed_comparison(self) -> tuple[str, Tolerance]:
+        """How the outputs of a program that reads standard input are compared."""
+        assert self.harness is not None
+        return self.harness.comparison, self.harness.allowance
+
+    @property
     def listed_cases(self) -> tuple[tuple[str, ...], ...]:
         """The base tests of a program that runs as a process, where they are inputs and outputs and not code."""
         return self.harness.cases if self.harness else ()

@@ -72,9 +72,8 @@ class Python(Language):
         with self.build_folder(submission) as build_folder:
             if error := build_folder.syntax_error(submission.source):
                 return Built(b"", (Diagnostic(ERROR, *error, "python"),))
-        return Built(
-            submission.source.encode(errors="replace"), tuple(self.lint(submission)) if submission.lint else ()
-        )
+        program = submission.source.encode(errors="replace") or b"\n"  # No bytes would mean that it did not compile.
+        return Built(program, tuple(self.lint(submission)) if submission.lint else ())
 
     def lint(self, submission: Submission) -> Iterator[Diagnostic]:
         self._require("mypy", "ruff")

@@ -113,12 +113,11 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
     solution = f"{name}/solution{SUFFIXES[chosen.name]}"
     submission = Submission.of(Servers("none"), replace(task, base_tests=""), task.reference)  # Nothing is run.
     if task.style is Style.STDIN:
-        harness = submission.harness
         dialect = chosen.dialect(submission) if isinstance(chosen, Gnu | rust.Rust) else []
         build = _BUILDS.get(chosen.name, "").format(" ".join(dialect)).split()
         cases = [(decode(test.input)[0], decode(test.output)) for test in suite.tests]
         tolerance = generated_tolerance(task)
-        about = {"build": build, "comparison": harness.comparison, "tolerance": tolerance, "cases": cases}
+        about = {"build": build, "comparison": task.printed_comparison[0], "tolerance": tolerance, "cases": cases}
         source = with_prelude(submission.prelude, task.reference)
         return "stdin", {solution: source, f"{name}/cases.json": json.dumps(about, indent=0)}
     function = function_in(task.reference, chosen.name, task.entry_point)

@@ -22,9 +22,8 @@ from fuzzeval.engine.tasks.several_answers import allows_any_printed_answer, no_
 
 def generated_tolerance(task: Task) -> Tolerance:
     """Where any answer may be printed, a generated test compares only whether there is one."""
-    assert task.harness is not None
     absent = no_answers(task.prompt) if allows_any_printed_answer(task.prompt) else ""
-    return task.harness.allowance._replace(no_answers=absent)
+    return task.printed_comparison[1]._replace(no_answers=absent)
 
 
 class StdinTarget(ProcessTarget):

@@ -138,3 +138,9 @@ def test_a_task_that_allows_several_answers_is_flagged_instead(servers):
     )
     assert (suite.status, suite.tests) == (Status.SKIPPED, ())
     assert "several answers" in suite.reason
+
+
+def test_an_empty_python_program_is_wrong(servers):
+    task = Task("T/1", "t", "", harness=Harness("python", Style.STDIN, (("1\n", "2\n"),)))
+    with target_for(servers, task) as target:
+        assert target.grade_on_base_tests("").verdict == "wrong"
