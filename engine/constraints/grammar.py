@@ -14,10 +14,12 @@ from lark import Lark, LarkError, Token, Transformer, v_args
 _THINGS = (
     r"(?:integer|value|element|number|string|word|character|letter|pair|point|item|entr[yi]e?|edge|road|row|interval)s?"
 )
+_NONE = r"(there (are|is|will be) |the graph (has|contains) )?no"
 # The lexer tries only the terminals that can come next, so `digits` is a name in one place and a word in another.
 _GRAMMAR = rf"""
 start: _LEAD? claim
 ?claim: chain
+    | chain (_OR chain)+                                  -> either
     | chain _FOR (chain | _VALID)                         -> for_indexes
     | _FOR chain _THEN chain                              -> indexes_first
     | _PAIRS _IS _FILL* DISTINCT                          -> distinct_pairs
@@ -27,7 +29,7 @@ start: _LEAD? claim
     | terms _IS predicate                                 -> described
     | (_ALL | _ALL_OF) terms _IS predicate                -> described
     | _ALL_OF terms _APPEARS terms                        -> appears
-    | terms NO_ZERO                                       -> lacks
+    | terms (NO_ZERO | SPACING)                           -> lacks
     | NO_REPEATS (_IN terms)?                             -> no_repeats
     | _ONCE terms                                         -> once
     | _NO_LOOPS                                           -> no_loops
@@ -36,9 +38,9 @@ start: _LEAD? claim
 chain: terms (OP terms)+
 terms: sum ((_COMMA | _AND | _COMMA _AND) sum)*
 
-predicate: (_FILL | _AND | _COMMA | _IS | property)+
-?property: DISTINCT | SORTED | TREE | CONNECTED | PARITY | PRIME | POWER | SIGN | CLASS | NO_ZERO | FILLED | LITERAL
-    | SAME_LENGTH | SAME_WIDTH | PERMUTATION
+predicate: (_FILL | "(" | ")" | _AND | _OR | _COMMA | _IS | property)+
+?property: SPACING | DISTINCT | SORTED | TREE | CONNECTED | PARITY | PRIME | POWER | SIGN | CLASS | NO_ZERO
+    | FILLED | LITERAL | SPAN | SAME_LENGTH | SAME_WIDTH | PERMUTATION
     | _PERMUTATION_OF (sum | interval)                    -> permutation
     | _WITHIN? interval                                   -> within
     | BOUND sum                                           -> bound
@@ -56,6 +58,8 @@ interval: "[" sum _COMMA sum "]" | _FROM sum (_TO | _AND) sum
     | "|" sum "|"                                         -> size
     | place _LENGTH                                       -> length
     | _LENGTH_OF place                                    -> length
+    | _SUM_OF place _LENGTH                               -> total_length
+    | _SUM_OF _LENGTH_OF place                            -> total_length
     | _SUM_OF place                                       -> total
     | FUNCTION terms ")"                                  -> call
 ?place: NAME | place "[" sum "]"                          -> item
@@ -68,15 +72,16 @@ _THERE_IS.9: /there (is|will be|exists) at least one\b/i
 _TWO_DIFFER.9: /(there are )?at least two (\w+ (have|are) (different|distinct)( \w+)?|(different|distinct) \w+)$/i
 _OCCURS.6: /(appears|occurs)(?= (either|at most|once))/
 TIMES.5: /(at most |once or )twice\b/
-_VALID.5: /valid( ind\w+)? [ijk]\b/
+_VALID.5: /valid( ind\w+)? [ijk]\b|[ijk]$/
 _THEN: ":"
 _ALL_OF.8: /((all|each|every)( of)? )?(the )?{_THINGS} (of|in)( the)?( array| string| list)?\b/i
-_UNNAMED.7: /(all( the)?|the)( given)? (graph|{_THINGS})(?= (is|are)\b)/i
+_UNNAMED.7: /(all( the)?|the)( given)? (graph|{_THINGS})(?= (is|are|forms?)\b)/i
 _ALL.6: /(all|each|every)( of)?( the)?( given)?( {_THINGS}(?= (?!are|is|and|consist|contain|ha[sv])\w))?\b/i
-    | /the( given)?( input)? (array|string|list)\b/i
-NO_REPEATS.8: /(there (are|is|will be) )?no (self[- ]loops (and|or) (no )?)?(repeated|duplicated?|multiple) \w+/i
+    | /the( given)?( input)? (array|string|list)\b|both\b/i
+NO_REPEATS.8: /{_NONE} (self[- ]loops (and|or) (no )?)?(repeated|duplicated?|multiple) \w+( between .*| in the graph)?/i
+    | /no two (edges|roads) are the same/i
     | /there is at most one (edge|road) (between|connecting) (any|each|every) (two|pair of) \w+/i
-_NO_LOOPS.8: /(there (are|is) )?no self[- ](loop|edge)s?( in the graph)?/i
+_NO_LOOPS.8: /{_NONE} self[- ](loop|edge)s?( in the graph)?/i
 _ONCE.9: /each \w+ (occurs|appears) (at most|only|exactly) once in\b/i
 _APPEARS.5: /(also )?(appears?|occurs?|exists?) in\b/
 _IN.5: /(in|among)( the)?\b(?! graph)/
@@ -84,9 +89,11 @@ _FOR.7: /for( all| each| every)?\b/i
 _IS.3: /(is|are|does(?= not exceed)|(will|must) (be|have|contain))\b/
     | /((only )?(consists?|contains?)|has|have|represents?|forms?)\b/
 _AND.3: /and\b/
+_OR.3: /or\b/
 _COMMA: ","
-_FILL.2: /(an?|the|only|of|either|or|all|both|valid|in|English|english|guaranteed to be|made up|composed|inclusive)\b/
-    | /(integer|value|element|number|string|character|array)s?\b/ | "(inclusive)"
+_FILL.2: /(an?|the|only|of|either|one of|all|valid|in|English|english|guaranteed to be|made up|composed|inclusive)\b/
+    | /(integer|value|element|number|string|character|array)s?\b/ | /\(inclusive\)|[{{}}]|both\b/
+    | /(parenthes[ie]s|brackets?|plus|minus|dots?|commas?|stars?|asterisks?|hyphens?|dash(es)?|underscores?)\b/
 DISTINCT.4: /(pairwise )?(distinct|unique)\b|no duplicates?\b/
 SORTED.4: /(sorted )?(in )?(an? )?(strictly )?(non-?)?(ascending|increasing|descending|decreasing)( order)?|sorted\b/
 TREE.4: /(undirected )?trees?\b/
@@ -109,12 +116,16 @@ _TO.5: /to\b/
 BOUND.5: /(at (most|least)|not exceed|(less|greater) than( or equal to)?|equal to)\b/
 _MULTIPLE.5: /(divisible by|multiple of)\b/
 HOW_MANY.6: /(exactly|at least|at most) one\b/
+SPAN.7: /((digits?|letters?) )?(from )?\(?\[?'\w'( to | through |-| - )'\w'[)\]]?/
+    | /(digits? )?\(?\d-9\b\)?|digits? (from|between) \d (to|and) \d\b/
+SPACING.8: /((does not|doesn't) (have|contain)( any)?|no|without) leading (or|and) trailing spaces/
+    | /separated by (a )?single spaces?/
 LITERAL.1: /'[^']*'|"[^"]*"|-?\d+\b/
 CHARACTER: /'[^']*'|"[^"]*"/
 _LENGTH.4: /\.(length|size|len)\b(\(\))?/
-_LENGTH_OF.8: /(the )?(length|size) of( each)?\b/i
+_LENGTH_OF.8: /(the )?(length|size)s? of( each| all)?\b/i
 _SUM_OF.8: /(the )?sum of( all)?\b/i
-FUNCTION.4: /(len|min|max|sum|abs)\(/
+FUNCTION.4: /(len|min|max|sum|abs|floor|ceil)\(/
 OP: /<=|>=|==|!=|<|>|=/
 ADD: /[-+]/
 MULTIPLY: /[*\/%]/
@@ -165,7 +176,14 @@ def _order(words: str) -> str:
     return " and ".join(tests)
 
 
+def _between(words: str) -> str:
+    first, last = re.findall(r"\b\w\b", words)[-2:]
+    return "".join(map(chr, range(ord(first), ord(last) + 1)))
+
+
 def _worded(token: Token) -> str:
+    if token.type == "SPACING":
+        return "@ == @.strip()" if "leading" in token else "@.split(' ') == @.split()"
     if token.type == "SORTED":
         return _order(token)
     if token.type == "PARITY":
@@ -207,6 +225,9 @@ class _Tests(Transformer[Token, list[str]]):
             return _order("strictly" * (found[2] == "<")).replace("@", found[1]).split(" and ")
         return [f"not ({between}) or {test}" if between else test for test in tests]
 
+    def either(self, *chains: list[str]) -> list[str]:
+        return [" or ".join(" and ".join(tests) for tests in chains)]
+
     def indexes_first(self, where: list[str], tests: list[str]) -> list[str]:
         return self.for_indexes(tests, where)
 
@@ -218,10 +239,14 @@ class _Tests(Transformer[Token, list[str]]):
         letters = "".join(members for word, members in _CLASSES.items() if word in classes)
         if re.search("letter|alphabet", classes) and "case" not in classes:
             letters += string.ascii_letters
+        if spans := "".join(_between(token) for token in tokens if token.type == "SPAN"):
+            # In "lowercase letters 'a' to 'e'" the range narrows the class.
+            narrowed = "".join(members for members in _CLASSES.values() if spans[0] in members and len(members) < 27)
+            letters = "".join(letter for letter in letters if letter not in narrowed) + spans
         if letters:
             marks = "".join(map(str, literals)) + "".join(re.findall(r"count_in\(., '(.)'\)", " ".join(tests)))
             tests.append(f"is_made_of({_SLOT}, {''.join(sorted(set(letters + marks)))!r})")
-        elif literals and all(type(one) is str and len(one) == 1 for one in literals):
+        elif literals and all(type(one) is str and (len(one) == 1 or not re.search(r"\w", one)) for one in literals):
             tests.append(f"is_made_of({_SLOT}, {''.join(literals)!r})")
         elif literals:
             tests.append(f"is_among({_SLOT}, {literals!r})")
@@ -232,7 +257,7 @@ class _Tests(Transformer[Token, list[str]]):
                 whole = subjects[0].removesuffix("[i]")
                 pairs = pairwise(subjects if len(subjects) > 1 else [f"{whole}[i]", f"{whole}[0]"])
                 joint += [f"{size.format(a)} == {size.format(b)}" for a, b in pairs]
-            elif token.type not in ("CLASS", "LITERAL"):
+            elif token.type not in ("CLASS", "LITERAL", "SPAN"):
                 tests += _worded(token).replace("@", _SLOT).split(" and ")
         each = [test.replace(_SLOT, subject) for subject in subjects for test in tests]
         # "All `pairs[i]` are unique" is about the whole list.
@@ -303,7 +328,7 @@ class _Tests(Transformer[Token, list[str]]):
         return f"{sign}{term}"
 
     def raised(self, base: str, exponent: str) -> str:
-        return f"{base} ** {exponent}"
+        return f"{base} ** {exponent}" if _is_number(exponent) else f"{base} ** min({exponent}, 64)"
 
     def bracketed(self, term: str) -> str:
         return f"({term})"
@@ -317,6 +342,9 @@ class _Tests(Transformer[Token, list[str]]):
     def length(self, place: str) -> str:
         return f"len({place})"
 
+    def total_length(self, place: str) -> str:
+        return self.total(self.length(place))
+
     def total(self, place: str) -> str:
         return self.call("sum(", [place])
 
@@ -324,7 +352,8 @@ class _Tests(Transformer[Token, list[str]]):
         inner = ", ".join(terms)
         if function == "sum(" and (found := re.fullmatch(r"(len\()?(\w+)\[i\]\)?", inner)):
             inner = f"map(len, {found[2]})" if found[1] else found[2]
-        return f"{function}{inner})"
+        rounded = {"floor(": f"(({inner}) // 1)", "ceil(": f"(-(-({inner}) // 1))"}
+        return rounded.get(function, f"{function}{inner})")
 
     def item(self, place: str, index: str) -> str:
         return f"{place}[{index}]"

@@ -14,7 +14,7 @@ from fuzzeval.engine.constraints.text import plain, sentences_of
 
 _INDEXES = ("i", "j", "k")
 _WORD = r"[A-Za-z_]\w*"
-_names = re.compile(rf"""'[^']*'|"[^"]*"|(?<![\w.]){_WORD}\b(?!\()""")
+_names = re.compile(rf"""'(?:[^'\\]|\\.)*'|"[^"]*"|(?<![\w.]){_WORD}\b(?!\()""")
 _ROW = re.compile(rf"(\w+)\[([ijk])\] ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
 _is_about_all = re.compile(r"(?i)generated|guarantee|\b(?:answer|solution)s?\b").search
 _is_of_each_item = re.compile(

@@ -60,6 +60,8 @@ def sentences_of(statement: str) -> list[str]:
     if "^" not in section:
         section = _FLATTENED.sub(r"\1^", section)
     section = re.sub(r"(?m)^(\W*For [^,\n]*[<>=][^,\n]*),", r"\1:", section).replace(", for ", " for ")
+    section = re.sub(r"\[?\b(\d)(?:, ?\d)*,? ?(?:\.\.\.?|…|\\l?dots),? ?([^\]\n.]+)\]?", r"[\1, \2]", section)
+    section = re.sub(r"\b(\d+(?=[nm]\b)|[nm](?=\([nm] ?[-+]))", r"\1 * ", section)
     parts = re.split(r"\n|(?<!i\.e)(?<!e\.g)\. +(?=[A-Z])|; ", section)
     bare = (re.sub(r"^(?:[-+] |[*•] ?|\d+[.)] )", "", " ".join(part.split())).rstrip(".,; ") for part in parts)
     return [sentence[:_LONGEST_SENTENCE] for sentence in bare if re.search(r"\w", sentence)][:_MOST_SENTENCES]
