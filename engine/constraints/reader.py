@@ -158,10 +158,10 @@ class _Folded(ast.NodeTransformer):
     def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         try:
-            left, right = float(ast.literal_eval(node.left)), float(ast.literal_eval(node.right))
+            left, right = abs(ast.literal_eval(node.left)), abs(ast.literal_eval(node.right))
         except (ValueError, TypeError):
             return node
-        if isinstance(node.op, ast.Pow) and (abs(right) > 100 or abs(left) > 1e6):
+        if isinstance(node.op, ast.Pow) and (right > 100 or left > 1e6):
             raise ValueError("too large a power")
         # Two numbers and one operator are all that is in it.
         return ast.parse(repr(eval(ast.unparse(node), {})), mode="eval").body

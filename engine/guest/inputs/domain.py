@@ -97,7 +97,8 @@ class Domain:
             self.relations += of_nodes
             if context.sentences:
                 # Sentences about linked lists and trees have a reader of their own, which says what it doubts.
-                doubts = not (of_nodes or has_nodes(self.shapes))
+                # A decision on the domain settles every doubt.
+                doubts = not (context.domain or of_nodes or has_nodes(self.shapes))
                 self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts)
                 if self.stated.is_complete:  # The statement would have said so, if the seeds' order were no accident.
                     self.relations = [tie for tie in self.relations if type(tie) not in (WithinLength, NoGreater)]
