@@ -114,8 +114,7 @@ class ClassRecording(Recording):
         def get(instance: object, name: str) -> Any:
             if name.startswith("_") or self._is_internal():
                 return original(instance, name)
-            kept: list[Arguments] = []
-            held = self.recorded(lambda: original(instance, name), (), {}, kept.append)
+            held = self.recorded(lambda: original(instance, name), (), {}, lambda _: None)
             if not inspect.isroutine(held) and not hasattr(held, "__wrapped__"):
                 self._note(instance, (name,))
                 return held

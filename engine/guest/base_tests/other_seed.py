@@ -33,10 +33,9 @@ def leaves_draws_free(task: ReferenceRequest, reference: Probes) -> bool:
         changed = ast.parse(f"{_OTHER_SEED}({ast.unparse(call.args[0] if call.args else call.keywords[0].value)})")
         call.args, call.keywords = [changed.body[0].value], []  # type: ignore[attr-defined]
     probes = Probes(parse(ast.unparse(tree), "the reference"), task["entry_point"])
+    recording = ClassRecording if isinstance(probes.space.get(task["entry_point"]), type) else Recording
     try:
-        (ClassRecording if isinstance(probes.space.get(task["entry_point"]), type) else Recording)(
-            task, probes
-        ).run_all()
+        recording(task, probes).run_all()
     except Unusable:
         return False
     finally:

@@ -122,6 +122,12 @@ def says_any_order(words: str) -> bool:
     return bool(_any_order.search(words))
 
 
+def raised_names(nodes: Iterable[ast.AST]) -> tuple[str, ...]:
+    """The names of the types in the `raise` statements among these nodes."""
+    raised = (node.exc for node in nodes if isinstance(node, ast.Raise) and node.exc)
+    return tuple(sorted({name_called(one) or getattr(one, "id", "") for one in raised} - {""}))
+
+
 def named_exceptions(words: str, raised: Iterable[str]) -> tuple[str, ...]:
     """Those of the types that a reference raises which its statement and base tests name."""
     # A prompt that is code to continue may hold a helper's own `raise`, which demands nothing.
@@ -155,8 +161,7 @@ class _Evidence:
         self.parameters = [*self._positional, *(one.arg for one in function.args.kwonlyargs)]
         self._functions = {node.name: node for node in ast.walk(module) if isinstance(node, Function)}
         nodes = list(self._reachable_nodes())
-        raised = (node.exc for node in nodes if isinstance(node, ast.Raise) and node.exc)
-        self.raised = tuple(sorted({name_called(one) or getattr(one, "id", "") for one in raised} - {""}))
+        self.raised = raised_names(nodes)
         self._prints = any(name_called(node) in ("print", "pprint") or _is_stdout(node) for node in nodes)
         self._returns_nothing = returns_nothing(function)
         self._follows_links = follows_links(nodes)

@@ -10,7 +10,13 @@ from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.guest.values.outcomes import Parts
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.targets.python.changes import name_called, own_nodes
-from fuzzeval.engine.targets.python.parts import Inferred, named_exceptions, returns_nothing, says_any_order
+from fuzzeval.engine.targets.python.parts import (
+    Inferred,
+    named_exceptions,
+    raised_names,
+    returns_nothing,
+    says_any_order,
+)
 from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
 
 _speaks_of_order = re.compile(r"(?i)order|sort|(?:a|de)scending|first").search
@@ -20,11 +26,8 @@ def infer_step_parts(task: Task, module: ast.Module, owner: ast.ClassDef, tests:
     methods = {node.name: node for node in owner.body if isinstance(node, Function) and node.name != "__init__"}
     parents = {child: node for node in ast.walk(tests) for child in ast.iter_child_nodes(node)}
     uses = {name: uses_of([node for node in parents if name_called(node) == name], parents) for name in methods}
-    raised = (node.exc for node in ast.walk(module) if isinstance(node, ast.Raise) and node.exc)
-    exceptions = named_exceptions(
-        f"{task.prompt or ast.unparse(owner)}\n{task.base_tests}",
-        sorted({name_called(one) or getattr(one, "id", "") for one in raised} - {""}),
-    )
+    words = f"{task.prompt or ast.unparse(owner)}\n{task.base_tests}"
+    exceptions = named_exceptions(words, raised_names(ast.walk(module)))
     ignored = [name for name, method in methods.items() if returns_nothing(method) and name[:2] != "__"]
     unordered = [
         name

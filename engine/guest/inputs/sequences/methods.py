@@ -43,8 +43,8 @@ def values_of(step: Step) -> Values:
     return (*step[1], *step[2].values()) if len(step) == 3 else step[1] if len(step) == 2 else ()
 
 
-def sets_attribute(step: Step) -> bool:
-    return bool(step[0][-1] == "=")
+def sets_attribute(step_name: str) -> bool:
+    return step_name.endswith("=")
 
 
 def step_of(way: Way, values: Values) -> Step:
@@ -139,7 +139,7 @@ class ClassInterface:
                 methods[way_of(step)] = Domain([()])
                 return
             calls.setdefault(step[0], []).append(given)
-            for parameter, value in () if sets_attribute(step) else named(step[0], given):
+            for parameter, value in () if sets_attribute(step[0]) else named(step[0], given):
                 seen.setdefault(parameter, []).append(value)
 
         for step in steps:
@@ -151,7 +151,7 @@ class ClassInterface:
             kinds = {
                 parameter: type(value)
                 for parameter, value in named(name, inputs[0])
-                if parameter in seen and name[-1] != "="
+                if parameter in seen and not sets_attribute(name)
             }
             alike = {
                 key: [one for one in seen[key] if type(one) is kind] for key, kind in kinds.items() if kind in _SHARED
@@ -174,9 +174,8 @@ def _narrow(domain: Domain) -> None:
             type(value) is int for seed in domain.seeds for value in seed[at : at + 2]
         ):
             options = [Less(at, at + 1)] if "end" in second.lower() else []
-            domain.relations += [tie for tie in (*options, NoGreater(at, at + 1)) if all(map(tie.holds, domain.seeds))][
-                :1
-            ]
+            holding = [tie for tie in (*options, NoGreater(at, at + 1)) if all(map(tie.holds, domain.seeds))]
+            domain.relations += holding[:1]
     for shape in domain.shapes:
         if isinstance(shape, Strings) and all(shape.samples):
             shape.length.low = max(shape.length.low, 1)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from ...values.shape import SearchRandom
 from ...values.types.steps import Step
 from ..domain import Domain
-from .methods import Way, values_of, way_of
+from .methods import Way, sets_attribute, values_of, way_of
 
 _EVIDENCE = 3
 _is_a_time = re.compile(r"(?i)t|\w*time(?:stamp)?").fullmatch
@@ -141,7 +141,7 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: s
     """A few examples fit many rules by chance, so most need the parameter's name or the statement on their side."""
     parameters: dict[str, dict[Way, int]] = {}
     for way, method in methods.items():
-        for at, name in enumerate(method.names if way[0] != constructor and way[0][-1] != "=" else ()):
+        for at, name in enumerate(method.names if way[0] != constructor and not sets_attribute(way[0]) else ()):
             if {type(values[at]) for values in method.seeds} in ({int}, {str}, {float}):
                 parameters.setdefault(name, {})[way] = at
     built = {way_of(seed[0]) for seed in seeds if seed[0][0] == constructor}

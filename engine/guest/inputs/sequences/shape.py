@@ -32,8 +32,8 @@ class CallSequences(Shape):
         later = {step[0] for seed in self._seeds for step in seed[1:]}
         self._opening = opening_method(self._seeds, context.prompt)
         once = self._first - later | {self._opening}
-        self._later = [way for way in self._methods if way[0] not in once and not sets_attribute(way)]
-        self._silent = {interface.name, *ignored, *(way[0] for way in self._methods if sets_attribute(way))}
+        self._later = [way for way in self._methods if way[0] not in once and not sets_attribute(way[0])]
+        self._silent = {interface.name, *ignored, *(way[0] for way in self._methods if sets_attribute(way[0]))}
         self._observers = [way for way in self._later if way[0] not in self._silent]
         self._rules = list(rules_of(self._seeds, self._methods, interface.name, context.prompt))
         self._most = max(_ORDINARY_STEPS, *(len(seed) + 10 for seed in self._seeds))
@@ -210,7 +210,7 @@ class CallSequences(Shape):
         if self._opening:
             yield self._opening, "is called once, before the other methods", SEEDS
         for (name, count, _), method in self._methods.items():
-            if name[-1] == "=":
+            if sets_attribute(name):
                 yield name[:-1], "is set only as the tests set it", SEEDS
             elif count > 0:
                 yield from ((f"{name}: {at}", fact, origin) for at, fact, origin in method.facts())
@@ -243,4 +243,4 @@ def _tagged(value: Any) -> Iterator[Any]:
 
 def _set_up(steps: list[Step]) -> int:
     """How many steps there are up to the last that sets an attribute."""
-    return max((at for at, step in enumerate(steps, 1) if sets_attribute(step)), default=0)
+    return max((at for at, step in enumerate(steps, 1) if sets_attribute(step[0])), default=0)
