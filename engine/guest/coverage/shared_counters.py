@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import mmap
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 OUT_OF_STEPS = 77  # the exit status
@@ -49,11 +50,24 @@ class SharedCounters:
             assert self.operands is not None
             self.operands.setdefault(site, []).append((left, right))
 
-    def write(self, hits: Sequence[int]) -> None:
-        """Write the counts of a Python program, which runs in a process of its own."""
+    def write(self, hits: Sequence[int], operands: Mapping[int, list[tuple[Any, Any]]]) -> None:
+        """Write the counts of a Python program, which runs in a process of its own, and the ints that it compared."""
         for at, count in enumerate(hits):
             self._counts[2 * at] = min(count, _MOST_LIMIT)
         self._words[_STEPS] = min(sum(hits), _MOST_LIMIT)
+        compared = ((2 * site, *pair) for site, pairs in operands.items() for pair in pairs)
+        logged = [entry for entry in compared if all(type(part) is int and part.bit_length() < 63 for part in entry)]
+        for at, word in enumerate(chain.from_iterable(logged[:_MOST_LOGGED])):
+            self._words[_LOG + at] = word
+        self._words[_LOGGED] = len(logged)
+
+    @property
+    def limit(self) -> int:
+        return self._words[_LIMIT]
+
+    @property
+    def is_logging(self) -> bool:
+        return bool(self._words[_LOGGING])
 
     @property
     def steps(self) -> int:

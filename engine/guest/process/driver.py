@@ -37,10 +37,11 @@ class Died(Exception):
 
 
 class Driver:
-    """`script` stands in for the executable, and runs in the forked process."""
+    """`script` stands in for the executable and runs in the forked process, as `Script.serve` does."""
 
-    def __init__(self, executable: BuiltProgram, script: Callable[[], int] | None = None) -> None:
+    def __init__(self, executable: BuiltProgram, script: Callable[[bytes], int] | None = None) -> None:
         self._argv, self._script = executable["argv"], script
+        self._mark = os.urandom(16)
         self.env = {**os.environ, **{name: value.replace("$HERE", ".") for name, value in executable["env"].items()}}
         self.cpu_s = 1.0  # for one input. The steps are the real limit, and this is for what they cannot see.
         self.on_wait: Callable[[], None] | None = None
@@ -50,14 +51,7 @@ class Driver:
 
     def ask(self, request: str) -> str:
         """A function's answer. Raises Died."""
-        if not self._pid:
-            theirs, self._requests = os.pipe()
-            self._start(theirs)
-        data = f"{request}\n".encode()
-        with suppress(BrokenPipeError):
-            while data:
-                data = data[os.write(self._requests, data) :]
-        if (said := self._listen(to_the_end=False)).endswith(b"\n"):
+        if (said := self._answer_to(f"{request}\n".encode(), b"\n")).endswith(b"\n"):
             return said.decode(errors="replace").rstrip("\n")
         raise self._death(self.stop(kill=False))
 
@@ -65,11 +59,27 @@ class Driver:
         """A whole program's output. Raises Died."""
         with open("stdin", "wb") as file:
             file.write(text.encode(errors="replace"))
-        self._start(os.open("stdin", os.O_RDONLY))
-        said = self._listen(to_the_end=True)
-        if (status := self.stop(kill=False)) and not (any_status and status > 1 and status != OUT_OF_STEPS):
+        if self._script:
+            said = self._answer_to(b"\n", self._mark)
+        else:
+            self._start(os.open("stdin", os.O_RDONLY))
+            said = self._listen(self._mark)
+        if said.endswith(self._mark):
+            said, status = said[: -len(self._mark) - 1], said[-len(self._mark) - 1]
+        else:
+            status = self.stop(kill=False)
+        if status and not (any_status and status > 1 and status != OUT_OF_STEPS):
             raise self._death(status)
         return said.decode(errors="replace")
+
+    def _answer_to(self, request: bytes, ending: bytes) -> bytes:
+        if not self._pid:
+            theirs, self._requests = os.pipe()
+            self._start(theirs)
+        with suppress(BrokenPipeError):
+            while request:
+                request = request[os.write(self._requests, request) :]
+        return self._listen(ending)
 
     def stop(self, *, kill: bool = True) -> int:
         """The exit status, or minus the signal."""
@@ -99,7 +109,7 @@ class Driver:
             os.dup2(os.open("stderr", os.O_WRONLY | os.O_CREAT | os.O_TRUNC | os.O_APPEND, 0o644), 2)
             os.closerange(3, 256)
             if self._script:
-                status = self._script()
+                status = self._script(self._mark)
             else:
                 if not self._requests:
                     deepen_stack()
@@ -107,9 +117,10 @@ class Driver:
         finally:
             os._exit(status)
 
-    def _listen(self, *, to_the_end: bool) -> bytes:
+    def _listen(self, ending: bytes) -> bytes:
+        """What the process prints, up to that ending or its own end."""
         said, started, cpu_before = b"", monotonic(), None
-        while to_the_end or not said.endswith(b"\n"):
+        while not said.endswith(ending):
             if select.select([self._answers], [], [], _LOOK_S)[0]:
                 if not (data := os.read(self._answers, 1 << 18)):
                     break

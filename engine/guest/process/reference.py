@@ -4,25 +4,23 @@ from __future__ import annotations
 
 import math
 import re
-import sys
 import zlib
 from typing import Any
 
-from ..coverage.probes import ScriptProbes
-from ..coverage.shared_counters import OUT_OF_STEPS, SharedCounters
+from ..coverage.shared_counters import SharedCounters
 from ..inputs.domain import Context, Domain
 from ..inputs.shape import size_of
-from ..loading import Unusable, parse, use_prelude
+from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..python.reference import Overran, Oversized, Rejected
 from ..python.rules import Rules
-from ..python.scripts import run_main
 from ..values.interface import RETURNED, Interface
 from ..values.kinds import FLOAT, Misfit
 from ..values.literals import NotPlain, TooLarge, encode, thaw
 from ..values.oracles import Tolerance, same
 from ..values.signature import Input, Signature
 from .driver import Died, Driver
+from .script import Script
 
 _SHORT_RESULT = 8  # a pair, a triple and the like
 _NUDGE = 4e-7  # a few units in the last place of a 32-bit float
@@ -50,15 +48,10 @@ class DrivenReference(Rules):
         super().__init__(self.stub)
         self.constants, self.input_has_layout = executable["constants"], self.interface is None
         self.is_restricted = True  # by its types, if by nothing else
-        self._limit, self._script = 0, None
-        sites, self.lines = executable["sites"], executable["lines"]
-        if executable["language"] == "python":
-            use_prelude(task["prelude"], task["package"])
-            self._script = ScriptProbes(parse(task["source"], "the reference"))
-            sites = tuple(enumerate(self._script.lines))
-            self.lines = sorted({self._script.lines[site] for site in self._script.blocks})
-        self.probes = SharedCounters(sites, self.lines)
-        self.driver = Driver(executable, self._run_script if self._script else None)
+        script = Script(task) if executable["language"] == "python" else None
+        self.lines = script.lines if script else executable["lines"]
+        self.probes = script.counters if script else SharedCounters(executable["sites"], self.lines)
+        self.driver = Driver(executable, script.serve if script else None)
         kinds = (part for kind in self.interface.parameters for part in kind.walk()) if self.interface else ()
         self._takes_floats = any(kind.name == FLOAT for kind in kinds)
         self._tolerance = Tolerance(*task["tolerance"])
@@ -109,7 +102,7 @@ class DrivenReference(Rules):
         return output
 
     def _once(self, values: tuple[Any, ...], limit: int, expected: Any) -> Any:
-        counters, self._limit = self.probes, limit
+        counters = self.probes
         counters.start(limit)
         try:
             if self.interface is None:
@@ -157,14 +150,6 @@ class DrivenReference(Rules):
         first, *others = (self.call(given, limit) for given in (values, _nudged(values, 1), _nudged(values, -1)))
         wide = Tolerance(max(self._tolerance.absolute, 1e-4), max(self._tolerance.relative, 1e-4))
         return not all(same(first, other, wide) for other in others)
-
-    def _run_script(self) -> int:
-        script = self._script
-        assert script is not None
-        sys.setrecursionlimit(1000)
-        status = run_main(lambda: script.run(self._limit))
-        self.probes.write(script.hits)
-        return OUT_OF_STEPS if sum(script.hits) > self._limit else status
 
 
 def _nudged(value: Any, way: int) -> Any:

@@ -1,7 +1,7 @@
-"""Running a Python program on many standard inputs in one process, each as if the process were new.
+"""Running a Python program on many standard inputs, each as if its process were new.
 
 What programs often change, such as the streams and the recursion limit, is put back after each run. Any other change to
-a library ends the process, and a program that could make a change that cannot be seen is not run at all.
+a library ends the process. A program that could make a change that cannot be seen gets a fork for each input.
 """
 
 from __future__ import annotations
@@ -18,7 +18,8 @@ import signal
 import sys
 import threading
 import types
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -32,6 +33,7 @@ threading time typing"""
 _LASTING = """__import__ __defaults__ __kwdefaults__ __code__ __subclasses__ exec modules addaudithook settrace
 setprofile setswitchinterval process_time process_time_ns thread_time thread_time_ns clock_gettime clock_gettime_ns
 current_thread main_thread DefaultContext BasicContext ExtendedContext"""
+_SLOW_TO_IMPORT = ("numpy", "scipy", "sympy", "networkx", "sortedcontainers")
 _HARMLESS_IN_OS = {"read", "write", "fstat", "close", "path", "sys", "linesep", "__name__"}
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "argv")
 _BLOCKED_S = 3.0
@@ -46,17 +48,20 @@ def run_repeatedly(arguments: list[str]) -> int:
     path, prelude, mark, cpu_s = arguments
     with open(0, "rb", closefd=False) as given, open(path, encoding="utf-8") as file:
         inputs, source = json.load(given), file.read()
-    code = compile(source, path, "exec", dont_inherit=True)
-    if (libraries := _libraries_of(source, code)) is None:
-        return 0
-    preloading = compile(prelude, "<string>", "exec", dont_inherit=True)
+    code, preloading = compile(source, path, "exec", dont_inherit=True), compile(prelude, "<string>", "exec")
     # Each run gets a copy, since Python tunes code that has run, and a tuned call may not count as recursion.
-    process, packed = _Process(libraries, preloading), marshal.dumps(code)
-    signal.setitimer(signal.ITIMER_PROF, float(cpu_s))
-    signal.setitimer(signal.ITIMER_REAL, _BLOCKED_S)
+    process, packed = ReusedProcess(source, code, preloading), marshal.dumps(code)
+    until = _cpu_s() + float(cpu_s)
+
+    def main() -> None:
+        signal.setitimer(signal.ITIMER_PROF, left_s)
+        signal.setitimer(signal.ITIMER_REAL, _BLOCKED_S)
+        execute(path, preloading, marshal.loads(packed))
+
     for text in inputs:
-        process.connect(text.encode())
-        if run_main(partial(execute, path, preloading, marshal.loads(packed))) or threading.active_count() > 1:
+        with open("stdin", "wb") as stdin:
+            stdin.write(text.encode())
+        if (left_s := until - _cpu_s()) <= 0 or process.run(partial(run_main, main)):
             break
         os.write(process.stdout, mark.encode())
         if not process.restore():
@@ -65,16 +70,24 @@ def run_repeatedly(arguments: list[str]) -> int:
     return 0
 
 
-def _libraries_of(source: str, code: types.CodeType) -> set[str] | None:
-    """The modules that a program imports, or None if it needs a new process for each input."""
-    imported, names = set[str](), set(_names_in(code))
+def _cpu_s() -> float:
+    return sum(os.times()[:4])
+
+
+def _imports_of(source: str) -> set[str]:
+    imported = set[str]()
     for node in ast.walk(ast.parse(source)):
         if isinstance(node, ast.Import):
             imported.update(alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
             imported.add(node.module or ".")
+    return imported
+
+
+def _may_leave_unseen_state(imported: set[str], code: types.CodeType) -> bool:
+    names = set(_names_in(code))
     lasting = set(_LASTING.split()) | (set(dir(os)) - _HARMLESS_IN_OS if "os" in names else set())
-    return imported if imported <= set(_LIBRARIES.split()) and not names & lasting else None
+    return bool(names & lasting or imported - set(_LIBRARIES.split()))
 
 
 def _names_in(code: types.CodeType) -> Iterator[str]:
@@ -99,10 +112,12 @@ def _state_of(module: types.ModuleType) -> Iterator[Any]:
             yield attributes
 
 
-class _Process:
-    """This process as it is before the first run."""
+class ReusedProcess:
+    """This process, which runs one program again and again on the file `stdin`."""
 
-    def __init__(self, libraries: set[str], prelude: types.CodeType) -> None:
+    def __init__(self, source: str, code: types.CodeType, prelude: str | types.CodeType) -> None:
+        imported = _imports_of(source)
+        self._forks = _may_leave_unseen_state(imported, code)
         self.stdout, self._stderr = os.dup(1), os.dup(2)
         self._limits = sys.getrecursionlimit(), sys.get_int_max_str_digits(), threading.stack_size()
         self._streams = {name: getattr(sys, name) for name in _STREAMS}
@@ -110,25 +125,38 @@ class _Process:
         deepen_python_stacks()
         preloaded: dict[str, Any] = {}
         exec(prelude, preloaded)
-        modules = {importlib.import_module(name) for name in (*libraries, "builtins", "sys")}
-        modules |= {value for value in preloaded.values() if isinstance(value, types.ModuleType)}
-        self._state = [state for module in modules for state in _state_of(module)]
+        modules = {value for value in preloaded.values() if isinstance(value, types.ModuleType)}
+        for name in (*imported, "builtins", "sys"):
+            if name.partition(".")[0] in (*_LIBRARIES.split(), *_SLOW_TO_IMPORT):
+                with suppress(ImportError):
+                    modules.add(importlib.import_module(name))
+        self._state = [] if self._forks else [state for module in modules for state in _state_of(module)]
         self._copies = [state.copy() for state in self._state]
         self._reset_settings()
         gc.freeze()  # so that a collection looks only at what a run has made
 
-    def connect(self, stdin: bytes) -> None:
-        """Open the three standard descriptors, which the last run may have closed."""
+    def run(self, program: Callable[[], int]) -> int:
+        """Its exit status, or minus the signal. The last run may have closed the standard descriptors."""
         os.dup2(self.stdout, 1)
         os.dup2(self._stderr, 2)
-        with open("stdin", "wb") as file:
-            file.write(stdin)
         if (opened := os.open("stdin", os.O_RDONLY)) != 0:
             os.dup2(opened, 0)
             os.close(opened)
+        if not self._forks:
+            return program()
+        if pid := os.fork():
+            return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+        try:
+            os._exit(program())
+        finally:
+            os._exit(1)
 
     def restore(self) -> bool:
         """False if the run has changed something that is not put back."""
+        if self._forks:
+            return True
+        if threading.active_count() > 1:
+            return False
         vars(sys).update(self._streams)
         # A file that the run opened may write or close a descriptor when it is freed, so that must happen now.
         vars(sys.modules["__main__"]).clear()

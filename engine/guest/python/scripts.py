@@ -15,6 +15,7 @@ from functools import partial
 
 from .stack import deepen_python_stacks
 
+USUAL_DEPTH = 1000  # of recursion, as `python` gives it to a program
 # What programs import most is loaded once, in the warm server.
 _COMMON = """bisect collections copy datetime fractions functools heapq itertools json math operator random re
 statistics string typing"""
@@ -44,6 +45,7 @@ def execute(path: str, prelude: str | types.CodeType, code: types.CodeType | Non
     if code is None:
         with open(path, encoding="utf-8") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
+    sys.setrecursionlimit(USUAL_DEPTH + sum(1 for _ in traceback.walk_stack(sys._getframe())))
     exec(prelude, vars(module))
     exec(*(code, vars(module)))  # Python never tunes a call of this form, so it always counts as recursion.
 

@@ -132,6 +132,24 @@ def test_a_stdin_program_gets_well_formed_inputs(servers, need, language):
     assert (graded.grade.base_passed, graded.grade.passed) == (True, False)
 
 
+@pytest.mark.parametrize(
+    "change",
+    [
+        "import math; math.runs = getattr(math, 'runs', -1) + 1; best += math.runs",
+        "import os; best += len(os.getenv('RUNS', '')); os.environ['RUNS'] = 'x'",
+        "import os; print(best, flush=True); os._exit(0)",
+        "import sys; sys.stdin.close(); assert best % 4",
+        "while best % 4 == 0: pass",
+    ],
+)
+def test_one_run_of_a_python_reference_does_not_change_the_next(servers, change):
+    suite = suite_of(servers, stdin_task(f"input()\nbest = max(map(int, input().split()))\n{change}\nprint(best)"), 12)
+
+    assert (suite.status, suite.tally.dropped) == (Status.OK, 0)
+    for test in suite.tests:
+        assert decode(test.output) == f"{max(map(int, decode(test.input)[0].split()[1:]))}\n"
+
+
 def test_a_task_that_allows_several_answers_is_flagged_instead(servers):
     suite = suite_of(
         servers, stdin_task(LARGEST["python"], f"{STATEMENT} If there are several answers, print any of them.")

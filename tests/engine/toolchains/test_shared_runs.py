@@ -47,6 +47,8 @@ def run(servers, task_of, monkeypatch):
         "import atexit\natexit.register(print, input())",
         "import sys\nassert sys.getrecursionlimit() != 4321\nsys.setrecursionlimit(4321)\nprint(input())",
         "from decimal import *\nassert getcontext().prec == 28\ngetcontext().prec = 5\nprint(input())",
+        "import numpy\nassert not hasattr(numpy, 'seen')\nnumpy.seen = input()\nprint(numpy.seen)",
+        "import os\nassert not os.getenv('SEEN')\nos.environ['SEEN'] = input()\nprint(os.getenv('SEEN'))",
         "assert 'seen' not in globals()\nseen = input()\nprint(seen)",
     ],
 )

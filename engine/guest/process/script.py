@@ -1,0 +1,50 @@
+"""A whole Python program as the reference. One process runs it on input after input, and counts its steps."""
+
+from __future__ import annotations
+
+import os
+import sys
+
+from ..coverage.probes import ScriptProbes
+from ..coverage.shared_counters import OUT_OF_STEPS, SharedCounters
+from ..loading import build, parse, use_prelude
+from ..protocols import ReferenceRequest
+from ..python.repeated import ReusedProcess
+from ..python.scripts import USUAL_DEPTH, run_main
+
+
+class Script:
+    """The instrumented program, with the counters that it shares with the search."""
+
+    def __init__(self, task: ReferenceRequest) -> None:
+        use_prelude(task["prelude"], task["package"])
+        self._source, self._prelude = task["source"], task["prelude"]
+        self._probes = ScriptProbes(parse(self._source, "the reference"))
+        self.lines = sorted({self._probes.lines[site] for site in self._probes.blocks})
+        self.counters = SharedCounters(tuple(enumerate(self._probes.lines)), self.lines)
+
+    def serve(self, mark: bytes) -> int:
+        """Run once for each byte on standard input, and follow the output with a byte for the status and the mark.
+
+        It returns a run's status instead if that run has left something behind, so that the process ends.
+        """
+        requests = os.dup(0)
+        process = ReusedProcess(self._source, build(self._source, "the reference"), self._prelude)
+        while os.read(requests, 1):
+            os.truncate("stderr", 0)
+            status = process.run(self._run)
+            self._probes.space = {}
+            if status < 0:
+                os.kill(os.getpid(), -status)
+            if not process.restore():
+                return status
+            os.write(process.stdout, bytes([status]) + mark)
+        return 0
+
+    def _run(self) -> int:
+        probes, limit = self._probes, self.counters.limit
+        probes.operands = {} if self.counters.is_logging else None
+        sys.setrecursionlimit(USUAL_DEPTH)
+        status = run_main(lambda: probes.run(limit))
+        self.counters.write(probes.hits, probes.operands or {})
+        return OUT_OF_STEPS if sum(probes.hits) > limit else status
