@@ -84,8 +84,7 @@ def _imports_of(source: str) -> set[str]:
     return imported
 
 
-def _may_leave_unseen_state(imported: set[str], code: types.CodeType) -> bool:
-    names = set(_names_in(code))
+def _may_leave_unseen_state(imported: set[str], names: set[str]) -> bool:
     lasting = set(_LASTING.split()) | (set(dir(os)) - _HARMLESS_IN_OS if "os" in names else set())
     return bool(names & lasting or imported - set(_LIBRARIES.split()))
 
@@ -97,11 +96,12 @@ def _names_in(code: types.CodeType) -> Iterator[str]:
             yield from _names_in(constant)
 
 
-def _state_of(module: types.ModuleType) -> Iterator[Any]:
-    """The containers in which a program could leave something: of the module, and of what it offers."""
-    yield vars(module)
+def _state_of(module: types.ModuleType, names: set[str]) -> Iterator[Any]:
+    """The containers in which a program that uses these names could leave something: the module, and what it offers."""
+    if module.__name__ in ("builtins", "sys") or module.__name__.rpartition(".")[2] in names:
+        yield vars(module)
     for name, value in vars(module).items():
-        if name.startswith("_") and not name.endswith("__"):
+        if name not in names:
             continue
         if type(value) in (list, dict, set):
             yield value
@@ -116,8 +116,9 @@ class ReusedProcess:
     """This process, which runs one program again and again on the file `stdin`."""
 
     def __init__(self, source: str, code: types.CodeType, prelude: str | types.CodeType) -> None:
-        imported = _imports_of(source)
-        self._forks = _may_leave_unseen_state(imported, code)
+        imported, names = _imports_of(source), set(_names_in(code))
+        self._forks = _may_leave_unseen_state(imported, names)
+        names.update(name.rpartition(".")[2] for name in imported)
         self.stdout, self._stderr = os.dup(1), os.dup(2)
         self._limits = sys.getrecursionlimit(), sys.get_int_max_str_digits(), threading.stack_size()
         self._streams = {name: getattr(sys, name) for name in _STREAMS}
@@ -130,7 +131,7 @@ class ReusedProcess:
             if name.partition(".")[0] in (*_LIBRARIES.split(), *_SLOW_TO_IMPORT):
                 with suppress(ImportError):
                     modules.add(importlib.import_module(name))
-        self._state = [] if self._forks else [state for module in modules for state in _state_of(module)]
+        self._state = [] if self._forks else [state for module in modules for state in _state_of(module, names)]
         self._copies = [state.copy() for state in self._state]
         self._reset_settings()
         gc.freeze()  # so that a collection looks only at what a run has made
