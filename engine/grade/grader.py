@@ -92,6 +92,8 @@ def _take_further_tests(target: Target, executor: Executor, found: Grade) -> Gra
             return _with_failure(found, failed)
     except Uncallable as why:
         return replace(found, detail=found.detail or f"took only the base tests, since {why}")
+    if left_out := executor.evidence().left_out:
+        return replace(found, detail=found.detail or f"is costly on every input, so {left_out:,} tests were left out")
     return found
 
 

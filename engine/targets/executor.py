@@ -39,6 +39,7 @@ class Evidence(NamedTuple):
     cpu_s: float = 0.0
     findings: tuple[Diagnostic, ...] = ()
     note: str = ""
+    left_out: int = 0  # tests that the program did not take, since those before them had cost it too much
 
 
 class Unloadable(Exception):

@@ -24,7 +24,8 @@ from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests, building, seeds
 from fuzzeval.engine.targets.process.building import Executable
 from fuzzeval.engine.targets.process.driven import Driven, comparison_for
-from fuzzeval.engine.targets.process.target import ProcessExecutor, ProcessTarget
+from fuzzeval.engine.targets.process.executor import ProcessExecutor
+from fuzzeval.engine.targets.process.target import ProcessTarget
 from fuzzeval.engine.toolchains.base import Fault, Mode, fault_of
 
 if TYPE_CHECKING:

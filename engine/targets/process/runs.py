@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import math
 from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -18,7 +19,7 @@ from fuzzeval.engine.toolchains.build_folder import OUTPUT_BYTES, Ran
 from fuzzeval.engine.toolchains.outputs import matches, output_of
 
 ListedCase = Sequence[str]  # an input, and then the outputs that are accepted; with none, any is
-PROGRAM_S = 30.0  # of CPU time, for all of a program's runs
+PROGRAM_S = 30.0  # of CPU time, for all of a program's runs on the base tests
 _SHOWN_CHARS = 2000
 
 
@@ -55,8 +56,9 @@ def run_cases(
     submission: Submission, program: bytes, mode: Mode, cases: Sequence[ListedCase], time_factor: float = 1.0
 ) -> RunResult:
     """Stops at the first case that fails. `time_factor` scales the limits on time."""
-    result = RunResult()
-    with closing(each_run(submission, program, mode, cases, time_factor)) as runs:
+    result, run_s = RunResult(), submission.harness.seconds
+    limits = time_factor * run_s, time_factor * max(PROGRAM_S, run_s)
+    with closing(each_run(submission, program, mode, cases, *limits)) as runs:
         for result in runs:
             if result.fault:
                 break
@@ -68,26 +70,26 @@ def each_run(
     program: bytes,
     mode: Mode,
     cases: Sequence[ListedCase],
-    time_factor: float = 1.0,
+    run_s: float,
+    total_s: float = math.inf,
     passes: Callable[[int, Outcome], bool] | None = None,
 ) -> Generator[RunResult, None, None]:
-    """Yield one result, brought up to date after each run. It ends after a run that passed a limit.
+    """Yield one result, brought up to date after each run. It ends after a run that passed a limit on CPU time.
 
     `passes` says whether an outcome is right for the case at an index. With it, cases are first tried in a process that
     they share, and only those that do not pass there get a process of their own.
     """
     language, harness = submission.language, submission.harness
     result, command = RunResult(), language.command(submission, mode)
-    total_s = time_factor * max(PROGRAM_S, harness.seconds)
     with language.build_folder(submission) as build_folder:
         files: dict[str, str | bytes] = {language.program_file: program, **language.companions(submission)}
         build_folder.put(files)
         shared: Iterator[Ran | None] = iter(())
         if passes and (repeating := language.repeating_command(submission)):
             inputs = [language.stdin_for(submission, case) for case in cases]
-            shared = shared_runs(build_folder, files, repeating, inputs, time_factor * harness.seconds)
+            shared = shared_runs(build_folder, files, repeating, inputs, run_s)
         for at, case in enumerate(cases if harness.has_cases else [()]):
-            limit_s = max(0.1, min(time_factor * harness.seconds, total_s - result.cpu_s))
+            limit_s = max(0.1, min(run_s, total_s - result.cpu_s))
             stdin = language.stdin_for(submission, case) if case else None
             ran = next(shared, None) if result.cpu_s < total_s else None
             if not (ran and passes and passes(at, Returned(output_literal(harness, ran.stdout)))):

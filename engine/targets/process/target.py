@@ -14,19 +14,20 @@ from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Checks, Grade, Verdict
+from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
 from fuzzeval.engine.targets.cases import Batch, Case
-from fuzzeval.engine.targets.executor import Budget, Evidence, Executor, Results, RunMode, Uncallable, Unloadable
+from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable, Unloadable
 from fuzzeval.engine.targets.failures import shown
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests, building
 from fuzzeval.engine.targets.process.driven import Driven
+from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
-from fuzzeval.engine.targets.process.runs import ListedCase, RunResult, each_run, input_text, output_literal
+from fuzzeval.engine.targets.process.runs import ListedCase, input_text, output_literal
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.targets.trials import Trials
@@ -35,7 +36,6 @@ from fuzzeval.engine.toolchains.outputs import matches
 
 KEEPS_BASE_TESTS = "it keeps its base tests"
 _USUAL_MODE, _NO_CHECKS = RunMode(), Checks("none", "none")
-_SHOWN_CHARS = 100_000
 
 
 class ProcessTarget(Target):
@@ -209,77 +209,6 @@ class ProcessTarget(Target):
 
     def debugger(self) -> Remote[DebuggerCalls]:
         return self._start_reference().remote
-
-
-class ProcessExecutor:
-    """Builds a program once, and runs it on standard inputs or on arguments that are given as JSON."""
-
-    def __init__(self, target: ProcessTarget, source: str, mode: RunMode) -> None:
-        self.source = source
-        self._target, self._submission, self._mode = target, target.submission(source), mode
-        self._build_mode = Mode.PLAIN
-        self._evidence = Evidence()
-
-    def close(self) -> None:
-        """No process outlives a run."""
-
-    def evidence(self) -> Evidence:
-        return self._evidence
-
-    def examine(self, cases: Sequence[ListedCase]) -> tuple[Grade, RunResult]:
-        """Build, run, audit and lint. Where the tests are code, there are no cases."""
-        grade, result = base_tests.examine(self._submission, self._target.checks, cases)
-        is_stdin = self._submission.style is Style.STDIN
-        printed = result.last.stderr if is_stdin else result.last.stdout + result.last.stderr
-        note = f"no whole audit: {grade.audit_error}" if grade.audit_error and result.last.cpu_s else ""
-        self._evidence = Evidence(printed[:_SHOWN_CHARS], "", result.cpu_s, grade.findings, note)
-        return grade, result
-
-    def run(
-        self,
-        batch: Batch,
-        *,
-        whole: bool = False,
-        carry_on: bool = False,
-        budget: Budget | None = None,
-        comparison: Comparison | None = None,
-    ) -> Results:
-        return self._results(batch, budget)
-
-    def _results(self, batch: Batch, budget: Budget | None) -> Results:
-        """A process always gives whole values, and records only what it returns or prints."""
-        if not self._mode.explain:
-            yield from self._run_plainly(list(batch.cases))
-            return
-        for case in batch.cases:
-            grade, result = self.examine([self._target.listed_case(case)])
-            if result.outcome is None:
-                raise Unloadable(grade.verdict, grade.detail, grade.findings)
-            yield case, result.outcome
-
-    def _run_plainly(self, cases: list[Case]) -> Results:
-        submission, language = self._submission, self._submission.language
-        built = language.build(submission, self._build_mode)
-        if not built.program:
-            raise Unloadable(Verdict.COMPILE_ERROR, base_tests.why_not_compiled(built), built.diagnostics)
-        listed, too_slow_at = list(map(self._target.listed_case, cases)), None
-
-        def passes(at: int, outcome: Outcome) -> bool:
-            return outcome == cases[at].expected or self._target.oracle.accepts(cases[at], outcome, self)
-
-        judge = passes if all(case.expected for case in cases) else None
-        with closing(each_run(submission, built.program, self._build_mode, listed, passes=judge)) as results:
-            for at, result in enumerate(results):
-                # Optimising takes longer than most programs do, so it is kept for those that run out of time.
-                timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT
-                if timed_out and language.optimises and self._build_mode is Mode.PLAIN:
-                    too_slow_at = at
-                    break
-                assert result.outcome is not None
-                yield cases[at], result.outcome
-        if too_slow_at is not None:
-            self._build_mode = Mode.FAST
-            yield from self._run_plainly(cases[too_slow_at:])
 
 
 class _ListedOracle(Oracle):

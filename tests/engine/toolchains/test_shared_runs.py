@@ -4,11 +4,15 @@ from contextlib import closing
 
 import pytest
 
+from fuzzeval.engine.grade.grader import grade
 from fuzzeval.engine.guest.values.outcomes import Returned
+from fuzzeval.engine.model import task
 from fuzzeval.engine.model.grade import Checks, Verdict
+from fuzzeval.engine.model.suite import Status, Suite
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.failures import verdict_of
+from fuzzeval.engine.targets.process import executor
 from fuzzeval.engine.toolchains.build_folder import BuildFolder
 
 ECHOES = [Case.of((repr((f"{n}\n",)), ""), repr(f"{n}\n"), "core") for n in range(12)]
@@ -96,6 +100,16 @@ def test_a_failure_comes_from_a_process_of_its_own(run, fault, verdict):
     assert outcomes[9] != ECHOES[9].expected
     assert verdict_of(outcomes[9]) is verdict
     assert started[1:] == ["9\n"]
+
+
+def test_a_program_that_is_costly_on_every_input_takes_fewer_tests_and_passes(servers, task_of, monkeypatch):
+    monkeypatch.setattr(executor, "_GENERATED_TOTAL_S", 0.0)
+    tests = tuple(task.Test(case.texts[0], case.expected_text, task.Tier.CORE) for case in ECHOES)
+    echo = task_of(inputs=["1\n"], outputs=["1\n"], language="python")
+    with target_for(servers, echo, Suite(Status.OK, tests=tests), Checks("none", "none")) as target:
+        found = grade(target, "sum(range(300_000))\nprint(input())")
+        assert (found.passed, found.detail) == (True, "is costly on every input, so 3 tests were left out")
+        assert not grade(target, "print(input().replace('11', '4'))").passed
 
 
 def test_the_process_is_given_no_expected_output(run):
