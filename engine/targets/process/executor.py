@@ -4,20 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import closing
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from fuzzeval.engine.guest.values.outcomes import Outcome
-from fuzzeval.engine.model.grade import Grade, Verdict
+from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison
-from fuzzeval.engine.model.task import Style
+from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Budget, Evidence, Results, RunMode, Unloadable
+from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests
 from fuzzeval.engine.targets.process.runs import ListedCase, RunResult, each_run
-from fuzzeval.engine.toolchains.base import Mode
-
-if TYPE_CHECKING:
-    from fuzzeval.engine.targets.process.target import ProcessTarget
+from fuzzeval.engine.toolchains.base import Mode, Submission
 
 _SHOWN_CHARS = 100_000
 # A generated test costs the reference some milliseconds. A program may also do fixed work, as its base tests show.
@@ -26,10 +24,22 @@ _GENERATED_RUN_S, _TIMES_A_BASE_TEST = 4.0, 4
 _GENERATED_TOTAL_S, _LAST_TAKEN = 4.0, 8
 
 
+class Listing(Protocol):
+    """What the executor needs of its target."""
+
+    task: Task
+    checks: Checks
+
+    @property
+    def oracle(self) -> Oracle: ...
+    def submission(self, source: str) -> Submission: ...
+    def listed_case(self, case: Case) -> ListedCase: ...
+
+
 class ProcessExecutor:
     """Builds a program once, and runs it on standard inputs or on arguments that are given as JSON."""
 
-    def __init__(self, target: ProcessTarget, source: str, mode: RunMode) -> None:
+    def __init__(self, target: Listing, source: str, mode: RunMode) -> None:
         self.source = source
         self._target, self._submission, self._mode = target, target.submission(source), mode
         self._build_mode = Mode.PLAIN
