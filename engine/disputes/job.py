@@ -6,25 +6,36 @@ from collections.abc import Generator
 from dataclasses import dataclass
 
 from fuzzeval.engine.disputes.consensus import consensus_disputes
-from fuzzeval.engine.disputes.model import FEWEST_VOTERS, DisputesFound, SecondReference, Voter
+from fuzzeval.engine.disputes.model import (
+    FEWEST_VOTERS,
+    DisputedTest,
+    DisputeOrigin,
+    DisputesFound,
+    FoundDispute,
+    SecondReference,
+    Voter,
+)
 from fuzzeval.engine.disputes.second import second_reference_disputes
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.suite import Suite
-from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.model.suite import Status, Suite
+from fuzzeval.engine.model.task import Task, Tier
+from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.contradictions import contradictions
 
 
 @dataclass(frozen=True, slots=True)
 class DisputeJob:
-    """A job that looks for tests on which other programs contradict the reference."""
+    """A job that looks for tests on which the prompt or other programs contradict the reference."""
 
     task: Task
     suite: Suite | None
     second: SecondReference | None
     voters: tuple[Voter, ...]
+    with_prompt: bool = False
 
     def run(self, servers: Servers) -> Generator[DisputesFound, None, None]:
         parts = []
@@ -35,6 +46,8 @@ class DisputeJob:
                 for case in (case for batch in (*target.core, *target.edge) for case in batch.cases):
                     by_input.setdefault(case.texts, case)
                 cases = list(by_input.values())
+                if self.with_prompt:
+                    parts.append(_prompt_disputes(target, self.suite or Suite(Status.ERROR)))
                 if self.second:
                     parts.append(second_reference_disputes(target, cases, self.second))
                 if len(self.voters) >= FEWEST_VOTERS:
@@ -43,3 +56,12 @@ class DisputeJob:
                 parts.append(DisputesFound(note=str(fault)))
         disputes = tuple(dispute for part in parts for dispute in part.disputes)
         yield DisputesFound(disputes, "; ".join(part.note for part in parts if part.note))
+
+
+def _prompt_disputes(target: Target, suite: Suite) -> DisputesFound:
+    tiers = {(test.input, test.kwargs): test.tier.value for test in suite.tests}
+    examples = tuple(
+        DisputedTest(*one.texts, tiers.get(one.texts, Tier.SEED.value), one.of_reference, one.of_prompt)
+        for one in contradictions(target, suite)
+    )
+    return DisputesFound((FoundDispute(DisputeOrigin.PROMPT, examples, ""),) if examples else ())

@@ -14,6 +14,7 @@ class DisputeOrigin(StrEnum):
 
     SECOND_REFERENCE = "second reference"
     SAMPLES = "samples"
+    PROMPT = "prompt"  # one of its examples
 
 
 class SecondReference(NamedTuple):
@@ -50,7 +51,7 @@ class FoundDispute:
 
     origin: DisputeOrigin
     examples: tuple[DisputedTest, ...]  # every disputed test: seed and core ones before edge ones, then simplest first
-    other_source: str  # a whole module that could replace the reference
+    other_source: str  # a whole module that could replace the reference; empty for the prompt
 
 
 @dataclass(frozen=True, slots=True)

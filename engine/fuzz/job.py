@@ -31,6 +31,7 @@ from fuzzeval.engine.model.suite import (
 from fuzzeval.engine.model.task import ImportedSuite, Task, Test, Tier
 from fuzzeval.engine.targets.base import FuzzingParts, Target
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.contradictions import contradictions
 from fuzzeval.engine.targets.oracle import with_scaled_tolerance
 from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.searcher import Unfuzzable
@@ -61,7 +62,8 @@ class FuzzJob:
     def _explained(self, suite: Suite, target: Target) -> Suite:
         """With what to do about a missing library, or with the project's tests that were left out."""
         left_out = [test.label for test in self.task.found_tests if test not in target.task.found_tests]
-        suite = replace(suite, tally=replace(suite.tally, left_out=left_out))
+        contradicted = 0 if self.task.imported else len(contradictions(target, suite))
+        suite = replace(suite, tally=replace(suite.tally, left_out=left_out, contradicted=contradicted))
         if module := libraries.module_not_found(suite.reason):
             return replace(suite, reason=f"{suite.reason}, {libraries.remedy(module, target.servers.python)}")
         if not left_out or suite.status is Status.ERROR:

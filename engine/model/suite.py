@@ -180,6 +180,7 @@ class Tally:
     wasted_steps: int = 0  # of those, on the timeouts
     step_limit: int = 0  # for one input
     secs: float = 0.0
+    contradicted: int = 0  # the examples in the prompt for which the reference gives another answer
     left_out: list[str] = field(default_factory=list)  # the project's tests that the reference fails in a jail
 
 

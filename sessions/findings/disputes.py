@@ -8,6 +8,7 @@ from typing import Literal
 
 from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, SecondReference
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.task import Task, Tier, task_key
 from fuzzeval.sessions.store.queries import disputes as stored
@@ -18,7 +19,7 @@ _EXAMPLES = 20
 
 @dataclass(frozen=True, slots=True)
 class Dispute:
-    """A task's tests whose expected outputs a second reference, or most samples, contradict."""
+    """A task's tests whose expected outputs a second reference, most samples or the prompt contradict."""
 
     task_id: str
     origin: DisputeOrigin
@@ -31,6 +32,16 @@ class Dispute:
 
 
 @dataclass(frozen=True, slots=True)
+class ContradictedExample:
+    """An example in a task's prompt for which the reference gives another answer."""
+
+    task_id: str
+    input: str  # as a person reads it
+    prompt: str
+    reference: str
+
+
+@dataclass(frozen=True, slots=True)
 class OpenDisputes:
     """The open disputes among a command's tasks."""
 
@@ -40,6 +51,7 @@ class OpenDisputes:
     samples: int  # pass the base tests of one of `core_tasks`
     second_references: int  # tasks that have one
     notes: dict[str, str]  # by task, why some tests could not be compared
+    examples: list[ContradictedExample]
 
 
 def disputes(store: Store) -> list[Dispute]:
@@ -95,6 +107,12 @@ def open_disputes(store: Store, task_ids: Iterable[str], base_passes: Mapping[st
         samples=sum(base_passes.get(task_id, 0) for task_id in core),
         second_references=len(chosen & stored.keys_with_second_reference(store)),
         notes={task_id: note for task_id, note in stored.notes(store).items() if task_key(task_id) in chosen},
+        examples=[
+            ContradictedExample(one.task_id, readable_input(test.input, test.kwargs), test.other, test.expected)
+            for one in found
+            if one.origin is DisputeOrigin.PROMPT
+            for test in one.examples
+        ],
     )
 
 

@@ -152,6 +152,8 @@ def _exclusions(store: Store, summary: RunSummary) -> Iterator[Part]:
     rows = [(task_id, f"{timeouts:,}", f"{flaky:,}") for task_id, timeouts, flaky in reports.excluded_inputs(store)]
     yield from _listing("Tasks with excluded inputs", ("task", "too costly", "flaky"), rows)
     yield from _listing("Tasks with an open dispute", ("task",), [(task_id,) for task_id in summary.disputes.tasks])
+    shown = [(one.task_id, one.input, one.prompt, one.reference) for one in summary.disputes.examples]
+    yield from _listing("Examples that the reference contradicts", ("task", "input", "prompt", "reference"), shown)
     rows = [(task_id, f"{model} #{number}", error) for task_id, model, number, error in reports.grading_errors(store)]
     yield from _listing("Samples that could not be graded, and are in no score", ("task", "sample", "error"), rows)
     missing = reports.tasks_without_samples(store)

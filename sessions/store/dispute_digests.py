@@ -20,6 +20,11 @@ def voters_of(db: Database, position: int) -> list[Any]:
     return voters if len(voters) >= FEWEST_VOTERS and 2 * failing > len(voters) else []
 
 
+def is_contradicted(db: Database, position: int) -> bool:
+    """Whether fuzzing the task showed that its reference contradicts an example in its prompt."""
+    return bool(db.value("SELECT json_extract(tally, '$.contradicted') FROM tasks WHERE position = ?", position))
+
+
 def refresh(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task's tests, grades, second reference, disputes or decision."""
     task = db.query(
@@ -30,7 +35,8 @@ def refresh(db: Database, position: int) -> None:
     digest = ""
     if task["grade_digest"] and not task["due"]:
         voters = [voter["digest"].hex() for voter in voters_of(db, position)]
-        digest = codec.digest_of(task["grade_digest"], task["second"], *voters) if task["second"] or voters else ""
+        if task["second"] or voters or is_contradicted(db, position):
+            digest = codec.digest_of(task["grade_digest"], task["second"], *voters)
     searched = bool(digest) and digest == task["searched"]
     fresh = (digest, bool(digest) and not searched, _open_count(db, position) if searched else 0)
     if fresh != (task["dispute_digest"], task["search_due"], task["disputes"]):

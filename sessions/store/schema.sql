@@ -217,7 +217,7 @@ CREATE TABLE dispute_searches (
 -- The disputes that a search found: at most one of each origin for a task.
 CREATE TABLE found_disputes (
     position INTEGER NOT NULL REFERENCES dispute_searches,
-    origin   TEXT    NOT NULL,                       -- `second reference` or `samples`
+    origin   TEXT    NOT NULL,                       -- `second reference`, `samples` or `prompt`
     examples TEXT    NOT NULL,                       -- JSON: every disputed test, with both answers
     source   BLOB    NOT NULL,                       -- a module that gives the other answers
     PRIMARY KEY (position, origin)

@@ -19,11 +19,12 @@ class PackedDisputeJob(NamedTuple):
     grading_basis: GradingBasis
     second: SecondReference | None
     voters: tuple[Voter, ...]
+    with_prompt: bool
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
         from fuzzeval.engine.disputes.job import DisputeJob  # Only a worker needs it.
 
-        yield from DisputeJob(*self.grading_basis.unpacked(), self.second, self.voters).run(servers)
+        yield from DisputeJob(*self.grading_basis.unpacked(), self.second, self.voters, self.with_prompt).run(servers)
 
 
 class DisputeAssignment(Assignment):
@@ -37,7 +38,7 @@ class DisputeAssignment(Assignment):
     def job(self) -> Job:
         with self._store.transaction(write=False):
             return PackedDisputeJob(
-                self._store.grading_basis(self.label), *disputes.other_programs(self._store, self._search)
+                self._store.grading_basis(self.label), *disputes.other_answers(self._store, self._search)
             )
 
     def is_wanted(self) -> bool:

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 UNDER_A_LABEL = 11 * " "  # in a summary, whose labels are words like Tasks and Seed
 _PROBLEMS_SHOWN = 20
 _DECISIONS_SHOWN = 10
-_NOTES_SHOWN = 3
+_NOTES_SHOWN, _EXAMPLES_SHOWN = 3, 10
 _LINES_SHOWN, _LINE_CHARS = 20, 300
 
 
@@ -109,7 +109,13 @@ def dispute_lines(disputes: OpenDisputes, session: str) -> Iterator[str]:
         if disputes.samples:
             tasks = plural(len(disputes.core_tasks), "disputed task")
             yield f"           `passed` of {plural(disputes.samples, 'sample')} hangs on {tasks}"
+        examples = [
+            f"Example    {clipped(one.task_id, 60)}: for {clipped(one.input, 60)} the prompt says "
+            f"{clipped(one.prompt, 60)}, and the reference gives {clipped(one.reference, 60)}"
+            for one in disputes.examples
+        ]
         yield f"           {one_line(command_line('triage', session))}"
+        yield from first_of(examples, _EXAMPLES_SHOWN)
     elif disputes.second_references:
         yield f"Disputes   none open; a second reference is known for {plural(disputes.second_references, 'task')}"
     notes = [f"Unchecked  {clipped(task_id, 60)}: {clipped(note, 200)}" for task_id, note in disputes.notes.items()]

@@ -90,7 +90,7 @@ def describe(outcome: TriageSummary) -> Iterator[str]:
 
 def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
     by_samples = dispute.origin is DisputeOrigin.SAMPLES
-    what = f"{plural(dispute.count, 'test')} disputed by {'the samples' if by_samples else 'the second reference'}"
+    what = f"{plural(dispute.count, 'test')} disputed by the {dispute.origin}"
     state = "open   " if dispute.open else "settled"
     yield f"{state} {one_line(dispute.task_id)}: {what}, {dispute.core_count:,} of them seed or core"
     if not dispute.open:

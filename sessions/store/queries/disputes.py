@@ -31,8 +31,8 @@ def is_current(store: Store, search: DueSearch) -> bool:
     return bool(store.db.query("SELECT 1 FROM tasks WHERE position = ? AND dispute_digest = ?", *search))
 
 
-def other_programs(store: Store, search: DueSearch) -> tuple[SecondReference | None, tuple[Voter, ...]]:
-    """Those whose answers the tests are compared with."""
+def other_answers(store: Store, search: DueSearch) -> tuple[SecondReference | None, tuple[Voter, ...], bool]:
+    """The programs whose answers the tests are compared with, and whether the prompt's examples are too."""
     db, voters = store.db, []
     for program, _, level in dispute_digests.voters_of(db, search.position):
         source = db.value("SELECT source FROM sources WHERE program = ?", program)
@@ -40,7 +40,8 @@ def other_programs(store: Store, search: DueSearch) -> tuple[SecondReference | N
     second = db.query(
         "SELECT reference FROM second_references JOIN tasks USING (key) WHERE position = ?", search.position
     )
-    return SecondReference(*json.loads(second[0][0])) if second else None, tuple(voters)
+    reference = SecondReference(*json.loads(second[0][0])) if second else None
+    return reference, tuple(voters), dispute_digests.is_contradicted(db, search.position)
 
 
 def save(store: Store, search: DueSearch, found: DisputesFound) -> None:

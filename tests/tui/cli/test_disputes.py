@@ -59,3 +59,24 @@ def test_a_second_reference_counts_inside_its_contract_and_is_compared_again_whe
     assert "no_such_module" in cli("run", *SMALL, "--second-reference", second).out
     stray = cli("run", *SMALL, "--second-reference", write_task(second, "    return n\n", "Other/1"))
     assert stray.status == 2 and "same task ids" in stray.err
+
+
+def test_an_example_that_the_reference_contradicts_is_reported_until_it_is_settled(cli):
+    prompt = 'def f(n):\n    """Half of n.\n    >>> f(8)\n    4.0\n    >>> f(7)\n    4\n    """\n'
+    said = cli("run", write_task("t.jsonl", "    return n // 2\n", prompt=prompt), *SMALL).out
+    assert "Own/0: for (7,) the prompt says 4, and the reference gives 3" in said and "(8,)" not in said
+    cli("report", "s", "--out=r.md")
+    assert "Examples that the reference contradicts: 1" in Path("r.md").read_text()
+    dispute, still_open, _ = decide("keep")
+    assert (dispute.origin, still_open) == ("prompt", 0)
+
+
+def test_each_example_of_a_statement_is_held_against_the_reference(cli):
+    examples = "".join(f"Input: head = {given}\nOutput: {rest}\n\n" for given, rest in ([[1, 2], [1]], [[3, 4], [4]]))
+    code = "class Solution:\n    def rest(self, head: ListNode) -> ListNode:\n        return head.next\n"
+    row = {"prompt": f"Drop the first node.\n\nExample 1:\n{examples}", "reference": code, "entry_point": "rest"}
+    rows = [row | {"task_id": "examples"}, row | {"task_id": "tests", "test": "assert rest(list_node([5])) is None"}]
+    Path("t.jsonl").write_text("".join(json.dumps(one) + "\n" for one in rows))
+    found = json.loads(cli("run", "t.jsonl", *SMALL, "--json").out)["disputes"]["examples"]
+    assert [one["task_id"] for one in found] == ["examples", "tests"]
+    assert all("[1, 2]" in one["input"] and "[1]" in one["prompt"] and "[2]" in one["reference"] for one in found)

@@ -19,6 +19,7 @@ _ABOUT = """
 A test is disputed when another program gives another answer for it:
 a second reference, given with --second-reference, or most of the samples
 that pass the base tests, once several are graded (5, then +).
+So is an example in the prompt that the reference contradicts.
 
 A dispute changes no score until you decide it."""
 EMPTY = f"No disputes.\n{_ABOUT}"

@@ -53,9 +53,9 @@ class DisputesTab(ListingTab["Dispute"]):
             dispute_columns(),
             key=lambda row: (row.task_id, row.origin),
             cause=lambda row: row.origin,
-            help="Each task on whose tests a second reference, or most of the samples that pass the base tests, give "
-            "another answer. Read the prompt, then keep the test if the reference is right, drop it if the task leaves "
-            "the answer open, narrow the domain if the input is invalid, or replace a wrong reference.",
+            help="Each task on whose tests the prompt, a second reference, or most of the samples that pass the base "
+            "tests give another answer. Read the prompt, then keep the test if the reference is right, drop it if the "
+            "task leaves the answer open, narrow the domain if the input is invalid, or replace a wrong reference.",
         )
         self.answers = Document(
             id="answers", help="One disputed test, with the reference's answer and the other one. ^ marks what differs."
@@ -115,7 +115,8 @@ class DisputesTab(ListingTab["Dispute"]):
         self.prompt.show_source(prompt, {}, asked, plain=True)
         self.reference.show_source(task.reference, {}, first_step(detail.suite.trail.structure))
         parting = dispute.other_source.count("\n", 0, first_difference((task.reference, dispute.other_source))) + 1
-        self.other.show_source(dispute.other_source or "# The other program was not kept.", {}, parting)
+        absent = "The other answer is the prompt's" if dispute.origin == "prompt" else "The other program was not kept"
+        self.other.show_source(dispute.other_source or f"# {absent}.", {}, parting)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         dispute = self.groups.selected
