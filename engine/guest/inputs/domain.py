@@ -22,7 +22,9 @@ from .hints.resolve import Hints
 from .infer import shape_of
 from .nodes.statement import has_nodes, node_rules
 from .numbers import Ints
-from .relations import NoGreater, Relation, SameLength, WithinLength, relations_of
+from .relations import IsLength, NoGreater, Relation, SameLength, WithinLength, relations_of
+from .stated.doubts import Witness
+from .stated.drawing import drawn
 from .stated.rules import Sentence, StatedRules
 from .wording import apply_wording
 
@@ -31,6 +33,7 @@ Values = tuple[Any, ...]
 UNFORESEEN = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError)
 _SEEDS_FOR_CORNERS = 2
 SIGNATURE = "signature"  # the origin of what a prompt's signature shows
+_may_tie_sizes = re.compile(r"(?i)\b(?:same|equal|of|both|the)[ -](?:length|size)|\bsquare\b|\b(\w) ?[x*] ?\1\b").search
 _is_simple_hint = re.compile(r"(?:<class|typing|[lL]ist|int|float|str|bool|[ '>.\[\]])*").fullmatch
 
 
@@ -99,9 +102,11 @@ class Domain:
                 # Sentences about linked lists and trees have a reader of their own, which says what it doubts.
                 # A decision on the domain settles every doubt.
                 doubts = not (context.domain or of_nodes or has_nodes(self.shapes))
-                self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts)
+                ties_sizes = bool(_may_tie_sizes(context.prompt))
+                self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts, may_be_square=ties_sizes)
                 if self.stated.is_complete:  # The statement would have said so, if the seeds' order were no accident.
-                    self.relations = [tie for tie in self.relations if type(tie) not in (WithinLength, NoGreater)]
+                    accidents = (WithinLength, NoGreater, *(() if ties_sizes else (SameLength, IsLength)))
+                    self.relations = [tie for tie in self.relations if type(tie) not in accidents]
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 
@@ -159,15 +164,16 @@ class Domain:
         """Whether each value has a type that its place can hold, as the other methods require."""
         return all(shape.has_type(value) for shape, value in zip(self.shapes, values, strict=True))
 
-    def admits(self, values: Values) -> bool:
+    def admits(self, values: Values, witness: Witness | None = None) -> bool:
+        """`witness` asks the reference about the promises that no rule states."""
         for shape, value in zip(self.shapes, values, strict=True):
             if not shape.admits(value):
                 return False
         if self._unstated and not all(tie.holds(values + self._left_out) for tie in self._unstated):
             return False
-        if self.stated and not (self.stated.are_certain(values) and self.stated.hold(values)):
+        if not self.is_sure or (self.relations and not all(relation.holds(values) for relation in self.relations)):
             return False
-        return self.is_sure and (not self.relations or all(relation.holds(values) for relation in self.relations))
+        return not self.stated or (self.stated.hold(values) and self.stated.are_certain(values, witness))
 
     def tolerates(self, values: Values) -> bool:
         if self.stated and not self.stated.hold(values):
@@ -223,6 +229,12 @@ class Domain:
             self.repair(values, rng)
         elif self.stated:
             self.stated.repair(values, rng)
+        return tuple(values)
+
+    def draw(self, rng: SearchRandom, *, is_cheap: bool = False) -> Values:
+        """An input that owes nothing to an earlier one. It is likely to be valid only where the limits are stated."""
+        values = drawn(self.shapes, rng, is_cheap=is_cheap)
+        self.repair(values, rng)
         return tuple(values)
 
     def repair(self, values: list[Any], rng: SearchRandom) -> None:

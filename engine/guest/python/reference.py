@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import sys
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -18,19 +18,22 @@ from ..inputs.hints.resolve import Hints
 from ..inputs.reach import reachable_part
 from ..inputs.sequences.methods import class_interface
 from ..inputs.sequences.shape import CallSequences
+from ..inputs.stated.doubts import Witness
 from ..loading import REFERENCE_FILE, last_line, parse, use_prelude
 from ..protocols import ReferenceRequest
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
-from ..values.outcomes import Parts, describe
+from ..values.outcomes import Parts, Returned, describe, read_outcome
 from ..values.signature import Input, Signature
 from .ambient import Ambient
 from .deadlocks import refuse_endless_waits
 from .predicates import Predicate
 from .rules import Rules
+from .witness import ReferenceWitness
 
 # Tests must replay under Python's default limit of 1,000 frames, below a test runner's own.
 GENERATED_DEPTH, SEED_DEPTH = 700, 1100
+_WITNESS_STEPS = 30_000
 
 
 class Rejected(Exception):
@@ -73,6 +76,7 @@ class InstrumentedReference(Rules):
         self.probes = Probes(tree, task["entry_point"])
         self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None
         self._isolate: bool = task["isolate"]
+        self._witnesses: dict[Domain, Witness] = {}
         self.tracer: Callable[[], AbstractContextManager[None]] | None = None  # to wrap each call in
 
     @property
@@ -97,6 +101,20 @@ class InstrumentedReference(Rules):
         decided = task["contract"], task["constraint"], task["domain"]
         code = task["source"], task["entry_point"]
         return Context(hints.signature, prompt, *self._clues, *decided, hints, *code, sentences=task["sentences"])
+
+    def witness_for(self, domain: Domain) -> Witness:
+        def call(values: Sequence[Any]) -> list[Any]:
+            try:
+                outcome = read_outcome(self.run(freeze(tuple(values)), domain.keywords, _WITNESS_STEPS))
+            except (Rejected, Overran):
+                return []
+            finally:
+                self.steps_for_tiers += self.steps
+            return [decode(outcome.value)] if isinstance(outcome, Returned) else []
+
+        if domain not in self._witnesses:
+            self._witnesses[domain] = ReferenceWitness(call, domain)
+        return self._witnesses[domain]
 
     def accepts(self, output: Any, given: Input) -> bool:
         return self._checker is None or self._checker(freeze((output, *given.values)), given.keywords)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Protocol
 
 from ..inputs.domain import Domain, Values
+from ..inputs.stated.doubts import Witness
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import freeze
@@ -31,6 +32,7 @@ class Rules:
         self._task = task
         self.max_output_chars: int = task["max_output_chars"]
         self.steps = 0  # of the last call
+        self.steps_for_tiers = 0  # of all the calls that were made only to choose a tier
         self.hangs_on_rounding = False  # the last call's output
         self.has_raised = False  # whether the last call's output is an exception
         self.doubted_line = 0  # of a `raise` that ended the last call, where the task may mean only another of its type
@@ -55,6 +57,10 @@ class Rules:
         """Call the reference on a fresh copy of the values, and return the output's text."""
         raise NotImplementedError
 
+    def witness_for(self, domain: Domain) -> Witness | None:
+        """None if the reference's behaviour cannot be watched."""
+        return None
+
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         """Whether the input keeps to the source's contract and the user's constraint."""
         return self._restriction is None or self._restriction(frozen, keywords)
@@ -77,6 +83,6 @@ class Rules:
             return "core" if domain.ordinary(values) else "edge"
         if self.has_contract:
             return "core" if not self._core and domain.ordinary(values) else "edge"
-        if not self._core and domain.admits(values):
+        if not self._core and domain.admits(values, self.witness_for(domain) if domain.stated else None):
             return "core"
         return "edge" if domain.tolerates(values) else ""

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import chain, zip_longest
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from ..values.shape import SearchRandom
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
 _CORE_SHARE = 0.75
+_LOPSIDED_SHARE = 0.7
 _OTHER_WAYS_SHARE = 0.5  # Such a way may reach no new code, and would then hardly ever be picked.
 
 
@@ -71,6 +73,11 @@ class Corpus:
             return rng.pick(rng.pick(list(self._other_ways.values())))
         finds = self.corpus if roll() < 0.4 or not self._outputs else self._outputs[int(roll() * len(self._outputs))]
         return finds[int(roll() * len(finds))]
+
+    def is_lopsided(self) -> bool:
+        """Whether most of the core gives one output, such as False or -1."""
+        outputs = Counter(find.output for find in self.finds if find.tier != "edge")
+        return max(outputs.values(), default=0) > _LOPSIDED_SHARE * outputs.total()
 
     def ranking(self) -> list[int]:
         """Every find's position, the most worth keeping first. Any first part of it is varied and mostly core."""

@@ -39,6 +39,10 @@ _LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
 _WIDE_SHARE_PAST_THE_CORE = 0.8
 _MISSES_IN_A_ROW = 60  # before values may double in size, or the core counts as spent
+_MISSES_WITHIN_RULES = 600  # before the core counts as spent, where a statement's rules may be hard to meet
+_EDGE_SHARE_WITHIN_RULES = 0.02
+_DRAWN_SHARE = 0.4  # of the tries within a statement's rules
+_STEPS_PER_DRAW = 1000  # Only small inputs are drawn while the finds cost more than this on average.
 _MOST_HEAT = 12
 _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before the target and past it
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
@@ -95,6 +99,7 @@ class Search:
         self._stall = 0
         self._misses = [0, 0]  # in a row, of tries within the core and of wide ones
         self._core_is_spent = False
+        self._patience = _MISSES_WITHIN_RULES if task["sentences"] else _MISSES_IN_A_ROW
         self._second_guesses = _SECOND_GUESSES
 
         self.pool = Corpus()
@@ -213,16 +218,21 @@ class Search:
             else:
                 parent, donor, origin = pool.parent(rng), rng.pick(pool.corpus), InputOrigin.MUTATION
                 rng.wide = roll() < (_WIDE_SHARE_PAST_THE_CORE if self._core_is_spent else wide_share)
-                donated = donor.values if donor.domain is parent.domain else parent.values
-                try:
-                    values = parent.domain.mutate(parent.values, donated, rng)
-                except UNFORESEEN:
-                    values = parent.values
+                values = self._new_input(parent, donor)
             frozen = freeze(values)
             if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
                 self._stall = self._misses[rng.wide] = 0
             elif origin is InputOrigin.MUTATION:
                 self._missed()
+
+    def _new_input(self, parent: Found, donor: Found) -> Values:
+        domain, rng = parent.domain, self._rng
+        try:
+            if domain.stated and not rng.wide and rng.roll() < _DRAWN_SHARE:
+                return domain.draw(rng, is_cheap=self.spent > _STEPS_PER_DRAW * len(self.pool.finds))
+            return domain.mutate(parent.values, donor.values if donor.domain is domain else parent.values, rng)
+        except UNFORESEEN:
+            return parent.values
 
     def _missed(self) -> None:
         """Values grow only when even wide tries find nothing new, so that edge inputs stay as small as they can."""
@@ -230,7 +240,7 @@ class Search:
         self._stall += 1
         self._misses[wide] += 1
         if self._misses[wide] % _MISSES_IN_A_ROW == 0:
-            self._core_is_spent |= not wide
+            self._core_is_spent |= not wide and self._misses[wide] >= self._patience
             if wide and self._rng.heat < _MOST_HEAT:
                 self._rng.heat += 1
 
@@ -263,7 +273,7 @@ class Search:
                 raise Overran(*self._killed[self._number])
             if parent and executor.is_restricted and not executor.allowed(frozen, keywords):
                 return False
-            tier = executor.tier(domain, values, frozen) if parent else self._seed_tier
+            tier = self._tier(domain, values, frozen, origin) if parent else self._seed_tier
             if not tier:
                 return False
             self.execs += 1
@@ -290,6 +300,15 @@ class Search:
         find = Found(values, frozen, domain, text, kwargs, output, tier, executor.steps, entry)
         self._keep(find, path, parent, reason if parent else "seed", origin)
         return True
+
+    def _tier(self, domain: Domain, values: Values, frozen: bytes, origin: InputOrigin) -> str:
+        """What lies outside a statement's rules is seldom valid, so few such inputs are kept while others turn up."""
+        executor, before = self._executor, self._executor.steps_for_tiers
+        tier = executor.tier(domain, values, frozen)
+        self.spent += executor.steps_for_tiers - before
+        if tier == "edge" and domain.stated and origin is InputOrigin.MUTATION and not self._core_is_spent:
+            return tier if self._rng.roll() < _EDGE_SHARE_WITHIN_RULES else ""
+        return tier
 
     def _only_resembles_an_error(self, domain: Domain, values: Values) -> bool:
         """Whether the reference has returned for a value of a kind that the tests pass only to see it raise.

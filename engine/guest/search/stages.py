@@ -12,6 +12,7 @@ from .loop import Search
 from .mutants import Change, Mutants
 
 _EXPLORED, _HUNTED = 1.4, 0.7  # finds for each test of the target, at depth 1
+_EXPLORED_FOR_RARE_OUTPUTS = 5
 _STEPS_PER_MUTANT = 60_000  # at depth 1; a costly task's mutants see only its most telling inputs
 _TIES_SOUGHT = 24
 _TIER_ORDER = {"seed": 0, "core": 1, "edge": 2}
@@ -31,6 +32,8 @@ class SearchStages:
         """Yields often, so that the caller can cut it into slices."""
         search, target, depth = self._search, self._task["target"], self._task["depth"]
         yield from search.until(int(target * _EXPLORED * depth))
+        if self._task["sentences"] and search.pool.is_lopsided():
+            yield from search.until(int(target * _EXPLORED_FOR_RARE_OUTPUTS * depth))
         if self._ambient:
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.
                 yield from self._kill_mutants(Mutants(self._task, self._ambient))

@@ -1,61 +1,60 @@
-"""The rules of a statement that its examples bear out, and caution where a sentence is not understood."""
+"""The rules of a statement that its examples bear out, and the sentences that are left in doubt."""
 
 from __future__ import annotations
 
-import ast
-import math
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
 from ...values.shape import PROMPT, Fact, SearchRandom, Shape
-from ..aim import aim, shape_at
-from ..infer import leaves
-from ..numbers import Ints
-from ..text import Strings
 from .clause import FAULTS, Clause
+from .doubts import Doubt, Evidence, Witness
+from .limits import fit_shapes
+from .repair import repair
 
 # A sentence, its tests, whether they say all that it does, the parameters that it names, which parts of a
 # valid value are valid too, and whether it is a guess.
 Sentence = tuple[str, Sequence[str], bool, Sequence[str], str, bool]
 _MANY_SEEDS = 10
-_PASSES = 4
-
-
-def _widen(shape: Shape) -> None:
-    """Whole numbers are core up to their stated limits, since a right program must cope with those."""
-    for part, _ in leaves(shape):
-        if isinstance(part, Ints) and -math.inf < part.span.floor <= part.span.ceiling < math.inf:
-            part.span.low, part.span.high = part.span.floor, part.span.ceiling
+_PASSES = 6
 
 
 class StatedRules:
     """What a statement's constraints ask of one way of calling the function."""
 
     def __init__(
-        self, sentences: Sequence[Sentence], shapes: dict[str, Shape], seeds: list[tuple[Any, ...]], *, doubts: bool
+        self,
+        sentences: Sequence[Sentence],
+        shapes: dict[str, Shape],
+        seeds: list[tuple[Any, ...]],
+        *,
+        doubts: bool,
+        may_be_square: bool = True,
     ) -> None:
         self._shapes, self._seeds = shapes, seeds
         self._clauses: list[Clause] = []
+        self._doubts: list[Doubt] = []
         self.facts: list[Fact] = []
-        doubted: dict[str, str] = {}
+        self.doubted: list[str] = []  # the parameters that a sentence in doubt speaks of
         for sentence, tests, is_understood, named, parts, is_guess in sentences:
             kept = [clause for test in tests if (clause := self._borne_out(test, is_guess))]
             self._clauses += kept
             if kept:
                 self.facts.append(("every input", f"{sentence}  →  {' and '.join(one.test for one in kept)}", PROMPT))
-            if doubts and not is_guess and not (is_understood and len(kept) == len(tests)):
-                for name in named or shapes:
-                    doubted[name] = parts if len(named) == 1 and doubted.get(name, parts) == parts else ""
-                why = "an example breaks it" if is_understood else "not understood"
-                place = ", ".join(named) or "every input"
-                self.facts.append((place, f"{why}, so core only as in an example: {sentence}", PROMPT))
-        self._doubted = {at: doubted[name] for at, name in enumerate(shapes) if name in doubted}
-        self.is_complete = doubts and not doubted  # Every sentence is kept.
-        for clause in self._clauses:
-            self._aim(clause)
-        for shape in shapes.values() if doubts else ():
-            _widen(shape)
+            if doubts and (parts == "32 bits" or not (is_guess or (is_understood and len(kept) == len(tests)))):
+                self._doubt(sentence, named, parts, "an example breaks it" if is_understood else "not understood")
+        self.tests = [clause.test for clause in self._clauses]
+        self.is_complete = doubts and not self.doubted  # Every sentence is kept.
+        fit_shapes(shapes, self._clauses, may_be_square=may_be_square)
+
+    def _doubt(self, sentence: str, named: Sequence[str], parts: str, why: str) -> None:
+        places = [at for at, name in enumerate(self._shapes) if name in named or not named]
+        self._doubts.append(doubt := Doubt(sentence, places, parts, self._seeds))
+        if doubt.evidence is Evidence.SMALL_RESULT:
+            self.facts.append(("every input", f"{sentence}  →  {doubt.evidence.value}", PROMPT))
+            return
+        self.doubted += [name for name in named or self._shapes if name not in self.doubted]
+        self.facts.append((", ".join(named) or "every input", f"{why}, so {doubt.evidence.value}: {sentence}", PROMPT))
 
     def _borne_out(self, test: str, is_guess: bool) -> Clause | None:
         """A statement seldom says in the same sentence whether nodes are numbered from 0 or 1, so the seeds do."""
@@ -76,39 +75,23 @@ class StatedRules:
                     return clause
         return None
 
-    def _aim(self, clause: Clause) -> None:
-        aim(self._shapes, clause.test, lambda span, low, high: span.state(PROMPT, low, high))
-        body = clause.body
-        if isinstance(body, ast.Call) and getattr(body.func, "id", "") == "is_made_of":
-            letters, shape = ast.literal_eval(body.args[1]), shape_at(self._shapes, body.args[0])
-            for part, _ in leaves(shape) if shape else ():
-                if isinstance(part, Strings):
-                    part.alphabet = frozenset()
-                    part.allow(letters, PROMPT)
-
     def hold(self, values: Sequence[Any]) -> bool:
         return all(clause.passes(values) for clause in self._clauses)
 
-    def are_certain(self, values: Sequence[Any]) -> bool:
-        """Whether all that the sentences in doubt speak of is as in one example."""
-        doubted = self._doubted.items()
-        return any(all(self._is_near(values[at], seed, at, parts) for at, parts in doubted) for seed in self._seeds)
-
-    def _is_near(self, value: Any, seed: tuple[Any, ...], at: int, parts: str) -> bool:
-        if not parts or type(value) not in (list, str) or type(value) is not type(seed[at]):
-            return bool(value == seed[at])
-        if parts == "items":
-            return all(any(item in other[at] for other in self._seeds) for item in value)
-        return any(value == seed[at][start : start + len(value)] for start in range(len(seed[at])))
+    def are_certain(self, values: Sequence[Any], witness: Witness | None = None) -> bool:
+        """Whether the input is known to keep the sentences in doubt."""
+        return all(doubt.is_settled(values, witness) for doubt in self._doubts)
 
     def repair(self, values: list[Any], rng: SearchRandom) -> None:
-        if not rng.wide and len(self._doubted) < len(values) and not self.are_certain(values):
-            seed = rng.pick(self._seeds)
-            for at in self._doubted:
-                values[at] = seed[at]
+        for doubt in () if rng.wide else self._doubts:
+            with suppress(*FAULTS):
+                doubt.repair(values, rng)
         for _ in range(_PASSES):
-            if self.hold(values):
-                return
+            is_kept = True
             for clause in self._clauses:
-                with suppress(*FAULTS):
-                    clause.repair(values, rng)
+                if not clause.passes(values):
+                    is_kept = False
+                    with suppress(*FAULTS):
+                        repair(clause, self._shapes, values, rng)
+            if is_kept:
+                return

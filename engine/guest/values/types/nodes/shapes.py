@@ -89,6 +89,13 @@ class Nodes(Shape):
                 return data
         return value
 
+    def holding(self, values: list[Any], rng: SearchRandom) -> list[Any]:
+        """One of any form with these values, or with others where the rules need that."""
+        data = self._of_size(len(values), rng)
+        for at, value in zip(self.places(data), values, strict=True):
+            data[at] = value
+        return self._fitted(data, rng)
+
     def _changed(self, data: list[Any], rng: SearchRandom) -> list[Any]:
         choice = rng.roll()
         if choice < 0.1:

@@ -1,0 +1,168 @@
+"""Changing an input that fails a test from a statement, so that it passes."""
+
+from __future__ import annotations
+
+import ast
+from typing import Any
+
+from ...values.shape import SearchRandom, Shape
+from ..aim import MIRRORED
+from ..containers import Collections, Records
+from ..numbers import Ints
+from .clause import Clause
+from .places import called, shapes_at, subject_of
+from .rebuilding import REBUILDERS, with_count, with_sum
+
+_LONGEST_MADE = 200
+_MOST_REPAIRS = 128
+_TRIES = 8
+_UNDO = {ast.Add: int.__sub__, ast.Sub: int.__add__, ast.Mult: int.__floordiv__, ast.Div: int.__mul__}
+
+
+def repair(clause: Clause, shapes: dict[str, Shape], values: list[Any], rng: SearchRandom) -> None:
+    """It may break another rule, so the caller checks them all again."""
+    for indexes in clause.failing_indexes(*values)[:_MOST_REPAIRS]:
+        _Repair(clause, shapes, values, indexes, rng).satisfy(clause.body)
+
+
+class _Repair:
+    """The repair of one clause at one value of its indexes."""
+
+    def __init__(
+        self, clause: Clause, shapes: dict[str, Shape], values: list[Any], indexes: list[int], rng: SearchRandom
+    ) -> None:
+        self._clause, self._shapes, self._values, self._indexes, self._rng = clause, shapes, values, indexes, rng
+
+    def satisfy(self, test: ast.expr) -> None:
+        if self._value(test):
+            return
+        if isinstance(test, ast.BoolOp):
+            options = [part for part in test.values if not isinstance(part, ast.UnaryOp)] or test.values
+            for part in [self._rng.pick(options)] if isinstance(test.op, ast.Or) else test.values:
+                self.satisfy(part)
+        elif not (self._compared(test) if isinstance(test, ast.Compare) else self._rebuilt(test)):
+            self._try_others(test)
+
+    def _value(self, node: ast.expr) -> Any:
+        return self._clause.value_of(node, self._values, self._indexes)
+
+    def _shape(self, place: ast.expr) -> Shape | None:
+        if isinstance(place, ast.Subscript) and isinstance(whole := self._shape(place.value), Records):
+            return whole.fields[int(self._value(place.slice))]
+        return next(iter(shapes_at(self._shapes, place)), None)
+
+    def _put(self, place: ast.expr, new: Any) -> None:
+        """Containers are copied, since inputs share their parts."""
+        if isinstance(place, ast.Name):
+            self._values[list(self._shapes).index(place.id)] = new
+        elif isinstance(place, ast.Subscript):
+            whole = self._value(place.value)
+            items = list(whole)
+            items[self._value(place.slice)] = new
+            self._put(place.value, "".join(items) if type(whole) is str else type(whole)(items))
+
+    def _rebuilt(self, test: ast.expr) -> bool:
+        rebuild = REBUILDERS.get(called(test))
+        if not (isinstance(test, ast.Call) and rebuild and (shape := self._shape(test.args[0]))):
+            return False
+        self._put(test.args[0], rebuild(shape, self._rng, *map(self._value, test.args)))
+        return True
+
+    def _try_others(self, test: ast.expr) -> None:
+        """Where nothing better is known: change one of the parts that it names, until it passes."""
+        inner = {node.value for node in ast.walk(test) if isinstance(node, ast.Subscript)}
+        named = (node for node in ast.walk(test) if isinstance(node, ast.Name | ast.Subscript) and node not in inner)
+        places = [(node, shape) for node in named if (shape := self._shape(node))]
+        for _ in range(_TRIES if places else 0):
+            place, shape = self._rng.pick(places)
+            self._put(place, shape.mutate(self._value(place), self._rng))
+            if self._value(test):
+                return
+
+    def _compared(self, test: ast.Compare) -> bool:
+        left, op, right = test.left, type(test.ops[0]), test.comparators[0]
+        if op is ast.In:
+            if not (self._value(right) and self._shape(left)):
+                return False
+            self._put(left, self._rng.pick(self._value(right)))
+            return True
+        if op not in (*MIRRORED, ast.NotEq):
+            return False
+        if op not in (ast.Eq, ast.NotEq) and self._swapped(left, right):
+            return True
+        ways = [(left, op, right), (right, MIRRORED.get(op, op), left)]
+        ways.sort(key=lambda way: _reach(way[0]) + 1.2 * self._rng.roll())
+        return any(self._moved(side, relation, self._value(other)) for side, relation, other in ways)
+
+    def _swapped(self, left: ast.expr, right: ast.expr) -> bool:
+        """The two ends of a range are put in order, which keeps both within their limits."""
+        are_alike = type(left) is type(right) and all(isinstance(self._shape(side), Ints) for side in (left, right))
+        if not are_alike or (one := self._value(left)) == (other := self._value(right)) or self._rng.roll() < 0.3:
+            return False
+        self._put(left, other)
+        self._put(right, one)
+        return True
+
+    def _moved(self, side: ast.expr, op: type, limit: Any) -> bool:
+        """Give one side of a comparison a value that passes. False if it is not a part of the input."""
+        rng = self._rng
+        if isinstance(side, ast.BinOp):
+            return type(limit) in (int, float) and self._moved_operand(side, op, int(limit))
+        measure = called(side)
+        place = subject_of(side) if measure else side
+        if (shape := self._shape(place)) is None:
+            return False
+        old = self._value(place)
+        if not measure and not isinstance(shape, Ints):
+            new = limit if op is ast.Eq and type(limit) is type(old) else shape.make(rng)
+        elif not measure:
+            new = _passing(op, limit, shape.span.low if isinstance(shape, Ints) else 0, rng)
+        elif measure == "len":
+            if not 0 <= (length := _passing(op, limit, limit - 1, rng)) <= _LONGEST_MADE:
+                return False
+            new = _resized(shape, old, length, rng)
+        elif measure == "sum":
+            new = with_sum(shape, rng, old, _passing(op, limit, limit // 2, rng))
+        elif measure == "count_in" and isinstance(side, ast.Call):
+            new = with_count(shape, rng, old, self._value(side.args[1]), _passing(op, limit, limit - 1, rng))
+        else:
+            return False
+        self._put(place, new)
+        return True
+
+    def _moved_operand(self, side: ast.BinOp, op: type, limit: int) -> bool:
+        moved, kept = side.left, side.right
+        if isinstance(side.op, ast.Add | ast.Mult) and _reach(kept) + self._rng.roll() < _reach(moved) + 0.5:
+            moved, kept = kept, moved
+        step = self._value(kept)
+        if isinstance(side.op, ast.Mod):
+            nearby = (self._value(moved) // step + self._rng.below(2)) * step
+            return self._moved(moved, ast.Eq, nearby + limit + (op is ast.NotEq))
+        undo = _UNDO.get(type(side.op))
+        return undo is not None and type(step) is int and self._moved(moved, op, undo(limit, step))
+
+
+def _reach(side: ast.expr) -> int:
+    """How much else a change to it is likely to upset: an item least, and then a number, and then a length."""
+    if isinstance(side, ast.BinOp):
+        return min(_reach(side.left), _reach(side.right))
+    return {ast.Subscript: 0, ast.Name: 1, ast.Call: 2}.get(type(side), 9)
+
+
+def _resized(shape: Shape, value: Any, length: int, rng: SearchRandom) -> Any:
+    """New items are mostly like the old, so that an input on a few values stays so."""
+    if isinstance(shape, Collections) and (not value or shape.distinct or rng.roll() < 0.3):
+        return shape.resized(value, length, rng)
+    items = [*value[:length], *(rng.pick(value or shape.make(rng)) for _ in range(length - len(value)))]
+    return shape.built(items, rng) if isinstance(shape, Collections) else "".join(items)
+
+
+def _passing(op: type, limit: float, least: float, rng: SearchRandom) -> int:
+    """A whole number, often the last one that passes."""
+    limit, least = int(limit), int(least)
+    if op in (ast.Lt, ast.LtE):
+        most = limit - (op is ast.Lt)
+        return most if rng.roll() < 0.1 else most - rng.below(max(most - least, 0) + 1)
+    if op is ast.NotEq:
+        return least + rng.below(limit - least) if limit > least and rng.roll() < 0.6 else limit + 1
+    return limit if op is ast.Eq else limit + (op is ast.Gt) + rng.below(3)
