@@ -1,167 +1,150 @@
-"""From a statement to rules over its inputs: the statement's own names are replaced, and its indexes are bound."""
+"""From a statement to rules over its inputs, sentence by sentence."""
 
 from __future__ import annotations
 
-import ast
-import keyword
 import re
-from contextlib import suppress
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from fuzzeval.engine.constraints.binding import bound
+from fuzzeval.engine.constraints.clauses import Clauses, Reading
+from fuzzeval.engine.constraints.names import Names
 from fuzzeval.engine.constraints.promises import promises_in
-from fuzzeval.engine.constraints.text import plain, sentences_of
+from fuzzeval.engine.constraints.text import Sections, sections_of, sentences_of
+from fuzzeval.engine.constraints.tokens import UNREAD, tokens_of
 
-_INDEXES = ("i", "j", "k")
-_WORD = r"[A-Za-z_]\w*"
-_names = re.compile(rf"""'(?:[^'\\]|\\.)*'|"[^"]*"|(?<![\w.]){_WORD}\b(?!\()""")
-_ROW = re.compile(rf"(\w+)\[([ijk])\] ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
+_NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|(?<![\w.])[A-Za-z_]\w*\b(?!\()""")
+_ASIDE = re.compile(r"\((?=(?:[^()]|\([^()]*\))*?[<>=∈])((?:[^()]|\((?:[^()]|\([^()]*\))*\))*)\)")
+_GLOSS = re.compile(r"(?:—|(?<=\)) ?[-:] | - (?=the )|,? where |, (?:denoting|representing|describing) ).*")
+_guarantee_in = re.compile(r"(?i)(?<!not )\b(?:gu\w{2,4}nteed|(?:may|can) assume|generated (?:such|so) that)\b").search
 _is_about_all = re.compile(r"(?i)generated|guarantee|\b(?:answer|solution)s?\b").search
+_is_about_answer = re.compile(
+    r"(?i)\b(?:answers?|solutions?|the (?:final )?(?:result|output)s?)\b"
+    r"|\b(?:always|is) possible to\b|\b(?:required|such an?) \w+ exists"
+).search
+_is_about_width = re.compile(r"(?i)(?:\bfits?\b|\b\d\d[- ]bit\b)(?!.* and (?:that|all|is))").search
 _is_of_each_item = re.compile(
     r"(?i)(?!.*(?:\[j\]|\[i ?[-+]|unique|distinct|same|differ|other|sorted|previous))(?:each |every )?\w+\[i\] [a-z]"
 ).match
 _forbids = re.compile(r"(?i)(?:there (?:are|is) )?no two\b").match
 _fields = re.compile(r"\{\w+\}").findall  # of an item's form, such as "{name},{time}"
-_KIND = r"(?:[\w-]+ ){0,4}?"
+# In a description of the layout, these are the signs of a restriction.
+_restricts = re.compile(
+    r"(?i)\b(?:distinct|unique|no two|never|at (?:most|least)|exceed\w*|sorted|(?:in|de)creasing|(?:a|de)scending"
+    r"|permutation|(?:no|not) (?:more|less|greater|longer)|coincide|are different|must|in the format)\b"
+).search
+_permits = re.compile(r"(?i)\b(?:may|might|can(?! ?not)|possibl[ey]|not necessarily|not guaranteed)\b").search
 
 
 class Rule(NamedTuple):
-    """One sentence of the constraints."""
+    """One sentence that restricts the inputs."""
 
     sentence: str
     tests: tuple[str, ...]  # Python expressions over the inputs, with the functions of guest/inputs/stated/checks.py
     is_understood: bool  # in full
-    named: tuple[str, ...]  # the inputs that it speaks of
+    named: tuple[str, ...]  # the inputs that it speaks of, or none if it may be about any
     # Of an input that keeps it, the parts that do too: "items" for any list of its items, "runs" for any slice.
+    # Or what else it is about: "cases" if its bounds hold for the sum over test cases, "answer" for a promise of one,
+    # and "32 bits" for a promise that it fits in as many.
     parts: str = ""
     is_guess: bool = False  # It is dropped without remark if an example breaks it.
 
 
+class _Sentence(NamedTuple):
+    text: str
+    readings: list[Reading]
+    is_prose: bool  # It need not restrict anything.
+
+
 @lru_cache(maxsize=64)
-def rules_in(statement: str, inputs: tuple[str, ...], renamed: tuple[str, ...] = ()) -> tuple[Rule, ...]:
-    """`inputs` has the names that the statement uses, and `renamed` any others that the rules are to use."""
-    if not (sentences := sentences_of(statement)):
-        return ()
-    from fuzzeval.engine.constraints.grammar import UNNAMED, tests_in
+def rules_in(
+    statement: str, inputs: tuple[str, ...], renamed: tuple[str, ...] = (), kinds: tuple[str, ...] = ()
+) -> tuple[Rule, ...]:
+    """`inputs` has the names that the statement uses, and `renamed` any others that the rules are to use.
 
-    parsed = [tests_in(sentence) for sentence in sentences]
-    terms = _Terms(inputs, plain(statement), [test for tests in parsed for test in tests or ()])
+    `kinds` has each input's type as an annotation, such as "list[int]", where it is known.
+    """
+    sections = sections_of(statement)
+    names = Names(inputs, kinds, sections)
+    sentences = list(_read(sections, names))
+    names.learn([test for one in sentences for reading in one.readings for test in reading.tests if not one.is_prose])
     rules: list[Rule] = []
-    forms, names = "", dict(zip(inputs, renamed or inputs, strict=True))
-    for sentence, tests in zip(sentences, parsed, strict=True):
-        named = terms.named(sentence)
-        likely = [name for name in inputs if "edges" in name.lower() and re.search("edge|graph|loop", sentence)]
-        terms.meanings[UNNAMED] = (*named, *likely, *terms.tables, inputs[0] if len(inputs) == 1 else "?")[0]
-        bound = [terms.bound(test) for test in tests or ()]
-        kept = tuple(dict.fromkeys(_with_names(test, names) for test in bound if test))
-        named = () if tests is None and _is_about_all(sentence) else tuple(names[name] for name in named)
-        parts = "items" if _is_of_each_item(sentence) else "runs" if _forbids(sentence) else ""
-        if rules and not named and any(field in forms for field in _fields(sentence)):
-            named, parts = rules[-1].named, rules[-1].parts
-        forms += sentence
-        rules.append(Rule(sentence, kept, tests is not None and None not in bound, named, parts))
-    for sentence, test, name in promises_in(plain(statement), inputs):
-        if not any(_with_names(test, names) in rule.tests for rule in rules):
-            rules.append(Rule(sentence, (_with_names(test, names),), True, (names[name],), is_guess=True))
-    return tuple(rules)
+    for sentence in sentences:
+        for rule in _rules_of(sentence, names):
+            if (
+                rules
+                and not rule.named
+                and any(field in one.sentence for one in rules for field in _fields(rule.sentence))
+            ):
+                rule = rule._replace(named=rules[-1].named, parts=rules[-1].parts)
+            rules.append(rule)
+    for text, test in promises_in(sections, names):
+        if tests := [one for one in bound(test, (), names) or () if not any(one in rule.tests for rule in rules)]:
+            rules.append(Rule(text, tuple(tests), True, names.named_in(" ".join(tests)), is_guess=True))
+    new = dict(zip(inputs, renamed or inputs, strict=True))
+    return tuple(_renamed(rule, new) for rule in rules)
 
 
-def _with_names(test: str, meanings: dict[str, str]) -> str:
-    return _names.sub(lambda found: meanings.get(found[0], found[0]), test)
+def _read(sections: Sections, names: Names) -> Iterator[_Sentence]:
+    clauses = Clauses(names)
+
+    def read(text: str, *, is_prose: bool) -> Reading:
+        return clauses.read(tokens_of(text, names), is_prose=is_prose)
+
+    for text in sentences_of(sections.layout):
+        if sections.constraints and not re.search(r"[a-z]{2} [a-z]{2}", text):
+            continue  # a line of the format
+        is_prose = not _guarantee_in(text)
+        outside = _ASIDE.sub("", _GLOSS.sub("", text) if is_prose else text)
+        asides = [read(aside, is_prose=True) for aside in _ASIDE.findall(text)]
+        yield _Sentence(text, [read(outside, is_prose=is_prose), *asides], is_prose)
+    for text in sentences_of(sections.constraints):
+        yield _Sentence(text, [read(text, is_prose=False)], False)
+    # A statement that has both sections repeats its story's promises in them.
+    for text in sentences_of(sections.story) if not (sections.layout and sections.constraints) else ():
+        if found := _guarantee_in(text):
+            yield _Sentence(text, [read(text[found.start() :].partition(" that ")[2] or text, is_prose=False)], False)
 
 
-class _Terms:
-    """What the statement's other names, such as `n` and `u_i`, mean in terms of the inputs."""
-
-    def __init__(self, inputs: tuple[str, ...], text: str, tests: list[str]) -> None:
-        self._inputs = inputs
-        self.meanings: dict[str, str] = {}
-        self.tables = [name for name in inputs if re.search(rf"\b{name}\[i\](?:\.length|\[| ?=+ ?\[)", text)]
-        self._is_directed = bool(re.search(r"\b(?:directed|unidirectional|one-way)\b", text))
-        for table, index, fields in _ROW.findall(text):
-            for at, field in enumerate(re.split(", ?", fields) if table in inputs else ()):
-                stem = field.removesuffix(index).rstrip("_")
-                for name in (field, f"{stem}{index}", f"{stem}_{index}"):
-                    self._define(name, f"{table}[i][{at}]")
-        for test in [*tests, *tests]:  # A meaning may need one that comes after it.
-            sides = test.split(" == ")
-            for name, meaning in (sides, sides[::-1]) if len(sides) == 2 else ():
-                if (found := re.fullmatch(rf"({_WORD})(?: ([-+]) (\d+))?", name)) and "[" not in meaning[:1]:
-                    meaning = re.sub(r"\[i\]\)", "[0])", self._replaced(meaning))
-                    if self._uses_inputs(meaning) and self._is_known(meaning):
-                        undone = f" {'+' if found[2] == '-' else '-'} {found[3]}" if found[2] else ""
-                        self._define(found[1], f"({meaning}{undone})")
-        for name in inputs:
-            self._sizes_in_story(name, text)
-        for name in inputs:  # Slips such as `num[i]` for `nums[i]`
-            for slip in (name.removesuffix("s"), f"{name}s", name.lower()):
-                self._define(slip, name)
-
-    def _sizes_in_story(self, name: str, text: str) -> None:
-        grid = rf"\b(\w) [x*] (\w) {_KIND}{name}\b|\b{name} of (?:size|dimensions?) (\w) [x*] (\w)\b"
-        if found := re.search(grid, text):
-            rows, columns = filter(None, found.groups())
-            self._define(rows, f"len({name})")
-            self._define(columns, f"len({name}[0])")
-        sized = rf"\b{name},? {_KIND}(?:(?:length|size) ([a-z])\b(?! [-+x*])|(?:of|containing) ([nm]) [a-z]{{2}})"
-        if found := re.search(sized, text):
-            self._define(found[1] or found[2], f"len({name})")
-        if found := re.search(rf"\b{name} of (?:length|size) ([a-z]) - 1", text):
-            self._define(found[1], f"(len({name}) + 1)")
-
-    def _define(self, name: str, meaning: str) -> None:
-        if name not in self._inputs and name not in ("i", "j"):
-            self.meanings.setdefault(name, meaning)
-
-    def _replaced(self, test: str) -> str:
-        return _with_names(test, self.meanings)
-
-    def _uses_inputs(self, test: str) -> bool:
-        return any(name in self._inputs for name in _names.findall(test))
-
-    def _is_known(self, test: str) -> bool:
-        known = (*self._inputs, *_INDEXES, "_x", "len", "str")
-        return all(name in known or name[0] in "'\"" or keyword.iskeyword(name) for name in _names.findall(test))
-
-    def named(self, sentence: str) -> tuple[str, ...]:
-        words = re.findall(_WORD, self._replaced(re.sub(r"'s\b|\ba (?=[a-z]{3})", " ", sentence)))
-        return tuple(name for name in self._inputs if name in words)
-
-    def bound(self, test: str) -> str | None:
-        """The test for every value of its indexes. Empty if it only defines a name, and None if one is unknown."""
-        if found := re.fullmatch(r"(\w+\[\w\]) == \[(.*)\]", test):
-            test = f"len({found[1]}) == {found[2].count(',') + 1}"
-        test = re.sub(
-            r"^is_distinct\((\w+)\[i\]\[(\d)\]\)", r"is_distinct([_x[\2] for _x in \1])", self._replaced(test)
-        )
-        if self._is_directed:
-            test = test.replace("has_distinct_edges(", "has_distinct_pairs(")
-        with suppress(SyntaxError, ValueError, ArithmeticError, RecursionError):
-            tree = _Folded().visit(ast.parse(test, mode="eval").body)
-            if isinstance(tree, ast.Compare) and ast.dump(tree.left) == ast.dump(tree.comparators[0]):
-                return ""
-            loops: dict[str, str] = {}
-            for node in sorted(ast.walk(tree), key=lambda node: len(ast.dump(node))):
-                index = getattr(node.slice, "id", "") if isinstance(node, ast.Subscript) else ""
-                if isinstance(node, ast.Subscript) and index in _INDEXES and index not in self._inputs:
-                    skipped, spared = "1, " * (f"[{index} - 1]" in test), " - 1" * (f"[{index} + 1]" in test)
-                    loops.setdefault(index, f" for {index} in range({skipped}len({ast.unparse(node.value)}){spared})")
-            free = {name for name in _names.findall(test) if name in _INDEXES} - {*loops, *self._inputs}
-            if self._is_known(test) and not free:
-                return f"all({ast.unparse(tree)}{''.join(loops.values())})" if loops else ast.unparse(tree)
-        return None
+def _rules_of(sentence: _Sentence, names: Names) -> Iterator[Rule]:
+    """Its rule, and another for what was read beside words that were not."""
+    text = sentence.text
+    tests: list[str] = []
+    guesses: list[str] = []
+    is_understood = True
+    for at, reading in enumerate(sentence.readings):
+        sure = [bound(test, reading.conditions, names) for test in reading.tests]
+        unsure = [bound(test, reading.conditions, names) for test in reading.later]
+        is_qualified = bool({"if", "unless", "not", "or", "when", "except", "otherwise"} & {*reading.unread})
+        is_loose = sentence.is_prose and reading.unread and not at
+        (guesses if is_qualified or is_loose else tests).extend(test for found in sure for test in found or ())
+        if sentence.is_prose and not is_qualified:
+            guesses += [test for found in unsure for test in found or ()]
+        if not sentence.is_prose:
+            is_understood &= not reading.unread and None not in sure
+        elif at:
+            is_understood &= UNREAD not in reading.unread and None not in sure
+        elif reading.unread or None in sure:
+            is_understood &= not _restricts(" ".join(reading.unread)) or bool(_permits(text))
+        if is_qualified:
+            guesses = []
+    named = names.named_in(text)
+    parts = "items" if _is_of_each_item(text) else "runs" if _forbids(text) else ""
+    if tests and any(reading.is_over_cases or "sum(every(" in "".join(reading.tests) for reading in sentence.readings):
+        is_total = sentence.readings[0].is_over_cases or not any("sum(" in test for test in tests)
+        parts = "cases" if is_total and re.search("(?i)sum|total|∑", text) else parts
+    if not is_understood and not tests and _is_about_answer(text):
+        is_understood = bool(_is_about_width(text))
+        parts = "answer" if not is_understood else "32 bits" * bool(re.search("32[- ]?bit", text))
+    if not is_understood and not tests and _is_about_all(text):
+        named = ()
+    if tests or not (is_understood and sentence.is_prose):
+        yield Rule(text, tuple(dict.fromkeys(tests)), is_understood, named, parts)
+    if guesses:
+        yield Rule(text, tuple(dict.fromkeys(guesses)), True, named, is_guess=True)
 
 
-class _Folded(ast.NodeTransformer):
-    """Works out arithmetic on numbers, so that a bound is one literal."""
-
-    def visit_BinOp(self, node: ast.BinOp) -> ast.expr:
-        self.generic_visit(node)
-        try:
-            left, right = abs(ast.literal_eval(node.left)), abs(ast.literal_eval(node.right))
-        except (ValueError, TypeError):
-            return node
-        if isinstance(node.op, ast.Pow) and (right > 100 or left > 1e6):
-            raise ValueError("too large a power")
-        # Two numbers and one operator are all that is in it.
-        return ast.parse(repr(eval(ast.unparse(node), {})), mode="eval").body
+def _renamed(rule: Rule, new: dict[str, str]) -> Rule:
+    tests = tuple(_NAME.sub(lambda found: new.get(found[0], found[0]), test) for test in rule.tests)
+    return rule._replace(tests=tests, named=tuple(new[name] for name in rule.named))

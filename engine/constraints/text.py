@@ -1,67 +1,123 @@
-"""The sentences of a statement's constraints in one plain spelling, from plain text, Markdown, HTML or LaTeX."""
+"""A statement's sections and sentences in one plain spelling, from plain text, Markdown, HTML or LaTeX."""
 
 from __future__ import annotations
 
 import html
 import re
-from typing import Any
+from typing import Any, NamedTuple
 
+_MARKS = r"(?:</?\w+>|[-=*_:#} \t\r\xa0]|\\\w+\*?\{){0,40}"
 # An indented heading is in a docstring, which the search reads as loose wording.
-_HEADING = re.compile(r"(?im)^ ?(?:#+ *)?(?:<\w+>|[*_]|\\\w+\*?\{)*constraints?(?:</\w+>|[*_:} \t\r\xa0])*$")
+_CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}constraints?{_MARKS}$")
+_INPUT = re.compile(rf"(?im)^{_MARKS}input(?: format| specification| data)?{_MARKS}$")
+_EXAMPLES = re.compile(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
 _END = re.compile(
-    r"(?im)^\W*(?:follow[- ]?up|(?:examples?|samples?|input|output|notes?|hints?)(?: \w+){0,2}[*_]* ?(?::|$))"
-    r"|^(?:#|class |def |from \w+ import|import )"
+    r"(?im)^[^\w\n]{0,20}(?:follow[- ]?up|"
+    r"(?:examples?|samples?|input|output|notes?|hints?|constraints|subtasks|scoring)"
+    r"(?: \w+){0,2}[-*_ ]{0,9}(?::|$))|^(?:#+ \w|class |def |from \w+ import|import )"
 )
-_SPELLINGS: tuple[tuple[str, Any], ...] = (
+_Spellings = tuple[tuple[str, Any], ...]
+_HTML: _Spellings = (
     (r"<sup>\s*(-?\w+)\s*</sup>", r"^\1"),
+    (r"<sub>([^<>]{1,20})</sub>", r"_{\1}"),
     (r"(?i)<br ?/?>|</(?:p|pre|div|li|h\d|ul|ol)>|\\item\b", "\n"),
-    (r"(?i)</?(?:p|pre|div|li|h\d|ul|ol|code|sub|strong|em|b|i|var|span|font)(?: \w+=[^<>]*)?>", ""),
-    (r"\\(?:begin|end)\{\w+\}|\\(?:left|right)\b|\\[()]|[`$\u200b\r]", ""),
-    (r"\\(?:text\w*|math\w+|operatorname)\{([^{}]*)\}", r"\1"),
+    (r"(?i)</?(?:p|pre|div|li|h\d|ul|ol|code|sub|strong|em|b|i|var|span|font)(?: \w+=[^<>]{0,200})?>", ""),
+    (r"&#?\w{1,9};", lambda found: html.unescape(found[0])),
+)
+_LATEX: _Spellings = (
+    (r"\\(?:begin|end|color)\{\w+\}|\\(?:left|right|displaystyle|limits|rm|bigl?|bigr)\b|\\[()!]|[`$\u200b\r]", ""),
+    (r"\\(?:text\w*|math\w+|operatorname)\{([^{}]{0,200})\}", r"\1"),
+    (r"(?<=\d)(?:\\,|\{,\}|\\ )(?=\d)|\\(?=[\[\]_*.#%&{}-])", ""),
+    (r"\\[,;: ]|\\q?quad|\\hspace\{\w+\}|[\xa0\t\u2009\u202f]", " "),
+    (r" {2,}", " "),
     (r"\\leq?(?:slant|q)?(?![a-z])|[≤≦⩽]", "<="),
     (r"\\geq?(?:slant|q)?(?![a-z])|[≥≧⩾]", ">="),
-    (r"\\neq?(?![a-z])|≠", "!="),
+    (r"\\neq?(?![a-z])|≠|\\not ?=", "!="),
     (r"\\lt(?![a-z])", "<"),
     (r"\\gt(?![a-z])", ">"),
+    (r"\\in(?![a-z])", "∈"),
+    (r"\\(?:implies|[Rr]ightarrow|Longrightarrow)|[⇒⟹]", " implies "),
     (r"\\times|\\cdot(?!s)|[×·⋅]", "*"),
-    (r"(?<=\d)(?:\\,|\{,\})(?=\d)|\\(?=[\[\]_*.-])", ""),
-    (r"\\[,; ]|[\xa0\t]", " "),
-    (r"(?<=[\^_])\{(\w+)\}", r"\1"),
-    (r"(?<=[\w)]) ?\*\* ?(?=\d+(?!\d|.*\*\*))", "^"),
+    (r"\\[lc]?dots[bc]?|(?<![.'\"])\.\.\.(?![.'\"])|⋯", "…"),
+    (r"\\lbrace", "{"),
+    (r"\\rbrace", "}"),
+    (r"\\[lr]?vert|\\mid\b", "|"),
+    (r"\\lfloor|⌊", "floor("),
+    (r"\\lceil|⌈", "ceil("),
+    (r"\\r(?:floor|ceil)|[⌋⌉]", ")"),
+    (r"\\b?mod\b", "%"),
+    (r"\\(min|max|gcd) ?", r"\1"),
+    (r"\\ell\b", "l"),
+    (r" ?([_^]) (?=[\w{])", r"\1"),
+    (r"(?<=[\^_])\{ ?(\w+) ?\}(?!\w)", r"\1"),
+    (r"(?:\\sum|[∑Σ])(?:[_^](?:\{[^{}]{1,30}\}|\w)){0,2}", "∑ "),
+    (r"\^\{([^{}]{1,30})\}", r"^(\1)"),
+    (r"\\[dt]?frac ?\{((?:[^{}]|\{[^{}]*\}){1,60})\} ?\{([^{}]{1,60})\}", r"((\1) / (\2))"),
+)
+_TYPOGRAPHY: _Spellings = (
+    (r"(?<=[\w)]) ?\*\* ?(?=\d+(?!\d|.{0,200}\*\*))", "^"),
     (r"\*\*", ""),
+    (r"(?<=[a-z)] )\u2013(?= [a-z]{2})", "—"),
     (r"[\u2212\u2013]", "-"),
     (r"[\u2018\u2019]", "'"),
-    (r"[\u201c\u201d]", '"'),
+    (r"[\u201c\u201d«»]", '"'),
     (r"(?<![\[\d,])\d{1,3}(?:,\d{3})+\b(?!\])", lambda found: found[0].replace(",", "")),
+    (r"(?<![\w^])\d{1,3}(?: 000)+\b", lambda found: found[0].replace(" ", "")),
     (r"[⁰¹²³⁴-⁹]+", lambda found: "^" + found[0].translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789"))),
 )
-_FLATTENED = re.compile(r"(?<![\w.'\"])(10(?=(?:[3-9]|1[0-8])\b)|2(?=(?:3[012]|63)\b))(?!\d+\.\d)")
-_LONGEST_SENTENCE, _MOST_SENTENCES = 400, 60
+# 100, 200 and 250 are common bounds as they stand, and 105 and 231 are not.
+_FLATTENED = re.compile(
+    r"(?<![\w.'\"])(?<!code )(10(?=(?:[3-9]|1[0-8])\b)|2(?=(?:1[4-79]|3[012]|53|6[34])\b|[1-6]\d ?- ?1\b))(?!\d+\.\d)"
+)
+_SENTENCE_END = re.compile(r"\n|(?<!i\.e\.)(?<!e\.g\.)(?<=\S\.) (?=[A-Z]|[a-z]_)")
+_LONGEST_STATEMENT, _LONGEST_SENTENCE, _MOST_SENTENCES = 30_000, 600, 80
+
+
+class Sections(NamedTuple):
+    """The parts of a statement that can restrict its inputs, in plain spelling."""
+
+    story: str
+    layout: str  # the section on standard input
+    constraints: str
 
 
 def lists_constraints(statement: str) -> bool:
-    return _HEADING.search(statement) is not None
+    return _CONSTRAINTS.search(statement) is not None
 
 
-def plain(text: str) -> str:
-    for pattern, spelling in _SPELLINGS[:3]:
-        text = re.sub(pattern, spelling, text)
-    text = re.sub(r"&#?\w+;", lambda found: html.unescape(found[0]), text)
-    for pattern, spelling in _SPELLINGS[3:]:
+def respelled(text: str, spellings: _Spellings) -> str:
+    for pattern, spelling in spellings:
         text = re.sub(pattern, spelling, text)
     return text
 
 
-def sentences_of(statement: str) -> list[str]:
-    """Those under the heading. Where no power is written, `105` has lost its superscript and becomes `10^5`."""
-    if not (heading := _HEADING.search(statement)):
-        return []
-    section = _END.split(plain(re.split(r"```\w", statement[heading.end() :])[0]))[0]
-    if "^" not in section:
-        section = _FLATTENED.sub(r"\1^", section)
-    section = re.sub(r"(?m)^(\W*For [^,\n]*[<>=][^,\n]*),", r"\1:", section).replace(", for ", " for ")
-    section = re.sub(r"\[?\b(\d)(?:, ?\d)*,? ?(?:\.\.\.?|…|\\l?dots),? ?([^\]\n.]+)\]?", r"[\1, \2]", section)
-    section = re.sub(r"\b(\d+(?=[nm]\b)|[nm](?=\([nm] ?[-+]))", r"\1 * ", section)
-    parts = re.split(r"\n|(?<!i\.e)(?<!e\.g)\. +(?=[A-Z])|; ", section)
-    bare = (re.sub(r"^(?:[-+] |[*•] ?|\d+[.)] )", "", " ".join(part.split())).rstrip(".,; ") for part in parts)
+def plain(text: str) -> str:
+    return respelled(text[:_LONGEST_STATEMENT], _HTML + _LATEX + _TYPOGRAPHY)
+
+
+def sections_of(statement: str) -> Sections:
+    constraints, examples = _CONSTRAINTS.search(statement), _EXAMPLES.search(statement)
+    headings = list(_INPUT.finditer(statement, 0, examples.start() if examples else len(statement)))
+    # Codeforces begins with "input: standard input", without a capital.
+    layout = next((one for one in headings if "I" in one[0]), headings[-1] if headings else None)
+    story_end = min((found.start() for found in (constraints, layout, examples) if found), default=None)
+    story = plain(statement[:story_end])
+    if not layout and re.search(r"(?i)\b(?:first|only|single) line\b|\bstandard input\b", story):
+        return Sections("", story, _under(constraints))
+    return Sections(story, _under(layout), _under(constraints))
+
+
+def _under(heading: re.Match[str] | None) -> str:
+    """Where no power is written, `105` has lost its superscript and becomes `10^5`."""
+    if not heading:
+        return ""
+    section = _END.split(plain(re.split(r"```\w", heading.string[heading.end() :])[0]))[0]
+    keeps_powers = re.search(r"\d\^", section) or re.search(r"10(?:<sup>|\^\{|[⁴-⁹])", heading.string)
+    return section if keeps_powers else _FLATTENED.sub(r"\1^", section)
+
+
+def sentences_of(section: str) -> list[str]:
+    """A full stop after a space or another stop is a character that the sentence names."""
+    parts = (" ".join(part.split()) for part in _SENTENCE_END.split(section))
+    bare = (re.sub(r"^(?:[-+] |[*•] ?|\d+[.)] )|(?<! )[.,;]$", "", part) for part in parts)
     return [sentence[:_LONGEST_SENTENCE] for sentence in bare if re.search(r"\w", sentence)][:_MOST_SENTENCES]

@@ -1,0 +1,287 @@
+"""What a statement's names, such as `n`, `u_i` and "the graph", mean in terms of the inputs."""
+
+from __future__ import annotations
+
+import ast
+import re
+from itertools import pairwise
+from typing import NamedTuple
+
+from fuzzeval.engine.constraints.text import Sections
+
+NODES = "_nodes"  # the values of each linked list or binary tree among the inputs
+INDEXES = ("i", "j", "k")
+_WORD = r"[A-Za-z_]\w*"
+_ROW = re.compile(rf"(\w+)\[([ijk])\] ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
+_ADJECTIVES = r"(?:[\w-]+ ){0,4}?"
+_ENDS_OF_EDGES = ("uv", "ab", "xy", "st", "fromto")
+# An input may be named by one of these, which is the ordinary word after an article or an adjective.
+_ORDINARY_WORDS = frozenset(
+    [
+        "an",
+        "as",
+        "at",
+        "be",
+        "by",
+        "if",
+        "in",
+        "is",
+        "it",
+        "no",
+        "of",
+        "on",
+        "or",
+        "to",
+        "order",
+        "length",
+        "size",
+        "number",
+        "numbers",
+        "letters",
+        "digits",
+        "string",
+        "strings",
+        "words",
+        "word",
+        "value",
+        "values",
+        "edges",
+        "roads",
+        "points",
+        "pairs",
+        "characters",
+        "graph",
+        "tree",
+        "time",
+        "times",
+        "sum",
+        "range",
+        "first",
+        "second",
+        "last",
+        "queries",
+        "list",
+        "integers",
+        "nodes",
+        "intervals",
+        "elements",
+    ]
+)
+
+
+class Kind(NamedTuple):
+    """How deep in lists a value's items are, and their type. The type is empty where it is not known."""
+
+    depth: int
+    item: str  # "int", "float", "str", or "char" for one character of a string
+
+    @classmethod
+    def of(cls, annotation: str) -> Kind:
+        items = re.findall(r"\b(?:int|float|str)\b", annotation)
+        return cls(len(re.findall(r"(?i)\blist\[", annotation)), items[0] if len(set(items)) == 1 else "")
+
+    @property
+    def is_text(self) -> bool:
+        return self.item in ("str", "char")
+
+    @property
+    def is_number(self) -> bool:
+        return self.item in ("int", "float")
+
+    def indexed(self) -> Kind:
+        return Kind(self.depth - 1, self.item) if self.depth else Kind(0, "char" if self.is_text else "")
+
+
+class Names:
+    """The inputs of one statement, and the other names that it defines."""
+
+    def __init__(self, inputs: tuple[str, ...], kinds: tuple[str, ...], sections: Sections) -> None:
+        self.inputs = inputs
+        self._text = text = "\n".join(sections)
+        self._layout = sections.layout
+        self.kinds = {name: Kind.of(kind) for name, kind in zip(inputs, kinds or [""] * len(inputs), strict=True)}
+        self.linked = [
+            name for name, kind in zip(inputs, kinds, strict=False) if re.search(r"(?<!ist\[)\b\w*Node", kind)
+        ]
+        if self.linked:
+            self.kinds |= dict.fromkeys([NODES, *self.linked], Kind(1, "int"))
+        self.is_directed = bool(re.search(r"\b(?:directed|unidirectional|one-way|oriented)\b", text))
+        self.unmentioned = [name for name in inputs if not re.search(rf"\b{name.split('_')[0]}(?:\b|[_\dij])", text)]
+        self._meanings: dict[str, str] = {}
+        self._define_rows()
+        self._define_edges()
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.kinds
+
+    def _define_rows(self) -> None:
+        for table, index, fields in _ROW.findall(re.sub(r"(?<=\w)_(?=i\b)", "", self._text)):
+            for at, field in enumerate(re.split(", ?", fields) if table in self else ()):
+                for name in (field, field.removesuffix(index) + index):
+                    self._define(name, f"{table}[i][{at}]")
+
+    def _define_edges(self) -> None:
+        """`_edges` is the input that lists a graph's edges or other pairs. `_from` and `_to` are their ends."""
+        lists = [name for name in self.inputs if self.kinds[name] == Kind(1, "int")]
+        pairs = sorted(pairwise(lists), key=lambda pair: "".join(pair).lower() not in _ENDS_OF_EDGES)
+        tables = [name for name in self.inputs if self.kinds[name].depth == 2 or self._is_written_as_table(name)]
+        tables = [name for name in self.inputs if "edges" in name.lower()] + tables
+        if self._layout and pairs:
+            meanings = [f"rows_of({', '.join(pairs[0])})", *(f"{name}[i]" for name in pairs[0])]
+        elif tables or len(self.inputs) == 1:
+            table = (*tables, *self.inputs)[0]
+            meanings = [table, *(f"{table}[i][{self.first_index(table) + end}]" for end in (0, 1))]
+        else:
+            return
+        self._meanings |= zip(("_edges", "_from", "_to"), meanings, strict=True)
+
+    def _is_written_as_table(self, name: str) -> bool:
+        return bool(re.search(rf"\b{name}\[i\](?:\.length|\[| ?=+ ?\[)", self._text))
+
+    def learn(self, tests: list[str]) -> None:
+        """Take definitions such as `n == len(xs)` from the tests, and then from the story."""
+        for test in [*tests, *tests]:  # A meaning may need one that comes after it.
+            sides = test.split(" == ")
+            for name, meaning in (sides, sides[::-1]) if len(sides) == 2 else ():
+                found = re.fullmatch(rf"({_WORD})(?: ([-+]) (\d+))?", name)
+                if found and not meaning.startswith("[") and self._is_in_terms_of_inputs(meaning):
+                    undone = f" {'+' if found[2] == '-' else '-'} {found[3]}" if found[2] else ""
+                    first_row = re.sub(r"\[i\]\)", "[0])", meaning)
+                    self._define(found[1], ast.unparse(self.resolved(first_row + undone)))
+        for name in self.inputs:
+            self._define_sizes(name)
+        for name in self.inputs:  # Slips such as `num[i]` for `nums[i]`
+            for slip in (name.removesuffix("s"), f"{name}s", name.lower(), name.upper()):
+                self._define(slip, name)
+
+    def _is_in_terms_of_inputs(self, term: str) -> bool:
+        used = variables_in(self.resolved(term)) - {"i"}
+        return bool(used) and used <= self.kinds.keys()
+
+    def _define_sizes(self, name: str) -> None:
+        grid = rf"\b(\w) [x*] (\w) {_ADJECTIVES}{name}\b|\b{name} of (?:size|dimensions?) (\w) [x*] (\w)\b"
+        if found := re.search(grid, self._text):
+            rows, columns = filter(None, found.groups())
+            self._define(rows, f"len({name})")
+            self._define(columns, f"len({name}[0])")
+        sized = r"(?:(?:length|size) ([a-z])\b(?! [-+x*])|(?:of|containing) ([nm]) [a-z]{2})"
+        if found := re.search(rf"\b{name},? {_ADJECTIVES}{sized}", self._text):
+            self._define(found[1] or found[2], f"len({name})")
+        if found := re.search(rf"\b{name} of (?:length|size) ([a-z]) - 1", self._text):
+            self._define(found[1], f"len({name}) + 1")
+
+    def _define(self, name: str, meaning: str) -> None:
+        if name not in self and name not in ("i", "j"):
+            self._meanings.setdefault(name, meaning)
+
+    def first_index(self, name: str) -> int:
+        """The number that the statement gives to a list's first item."""
+        if not self._layout and (name == NODES or not re.search(rf"\b{name}_", self._text)):
+            return 0
+        written = re.findall(rf"\b{name}(?:_\{{?|\[)?(\d)\b", self._layout)
+        return int(min(written, default=1))
+
+    def ends_at(self, name: str, index: str) -> bool:
+        """Whether the layout shows a list's last item with this index."""
+        last = re.findall(rf"\b{name}_(?:\{{([^{{}},]*)|(\w))", self._layout.replace(" - ", "-"))
+        return index.replace(" ", "") in ["".join(one) for one in last if "".join(one) not in INDEXES][-1:]
+
+    def is_mentioned_by(self, word: str, before: str) -> bool:
+        """Whether a word of a sentence, which comes after `before`, is a name."""
+        if word in _ORDINARY_WORDS:
+            return word in self and len(word) > 2 and bool(re.search(r"(?:^|\b(?:of|in|and|that|array|,) )$", before))
+        return word not in self.unmentioned and self.knows(word)
+
+    def named_in(self, sentence: str) -> tuple[str, ...]:
+        """The inputs that a sentence speaks of."""
+        sentence = re.sub(r"""'s\b|\b[aA] (?!and |are |has )(?=[a-z]{3})|\b(?:an|as|at)\b|'.'|\".\"""", " ", sentence)
+        words = re.findall(r"(?<!\\)\b[A-Za-z]\w*", sentence)
+        words += [word.split("_")[0] for word in words] + [word.replace("_", "") for word in words]
+        used = {name for word in words for name in variables_in(self.resolved(word))}
+        return tuple(name for name in self.inputs if name in used)
+
+    def knows(self, term: str) -> bool:
+        return variables_in(self.resolved(term)) <= {*self.kinds, *INDEXES}
+
+    def is_text(self, name: str) -> bool:
+        return name in self and self.kinds[name].is_text
+
+    def speaks_of_text(self, sentence: str) -> bool:
+        if not self._layout:
+            return False
+        return any(map(self.is_text, self.named_in(sentence))) or bool(re.search("character|string|letter", sentence))
+
+    def kind_of(self, node: ast.expr) -> Kind:
+        match node:
+            case ast.Name(name):
+                return self.kinds.get(name, Kind(0, ""))
+            case ast.Subscript(whole, ast.Slice()) | ast.Call(ast.Name("whole"), [whole]):
+                return self.kind_of(whole)
+            case ast.Subscript(whole):
+                return self.kind_of(whole).indexed()
+            case ast.List([first, *_]):
+                return Kind(self.kind_of(first).depth + 1, self.kind_of(first).item)
+            case ast.Call(ast.Name("len")) | ast.BinOp():
+                return Kind(0, "int")
+        return Kind(0, "")
+
+    def resolved(self, expression: str) -> ast.expr:
+        """With each name that has a meaning replaced by it. What is not Python becomes one unknown name."""
+        try:
+            tree: ast.expr = _Resolver(self, self._meanings).visit(ast.parse(expression, mode="eval").body)
+        except (SyntaxError, ValueError, RecursionError):
+            return ast.Name("_unread")
+        return tree
+
+
+def variables_in(tree: ast.AST) -> set[str]:
+    called = [node.func for node in ast.walk(tree) if isinstance(node, ast.Call)]
+    return {node.id for node in ast.walk(tree) if isinstance(node, ast.Name) and node not in called}
+
+
+def parsed(expression: str) -> ast.expr:
+    return ast.parse(expression, mode="eval").body
+
+
+class _Resolver(ast.NodeTransformer):
+    def __init__(self, names: Names, meanings: dict[str, str]) -> None:
+        self._names, self._meanings = names, meanings
+
+    def _known(self, *spellings: str) -> ast.expr | None:
+        for name in spellings:
+            if name in self._names or name in self._meanings:
+                return parsed(self._meanings.get(name, name))
+        return None
+
+    def _family(self, stem: str) -> ast.expr | None:
+        """`a_i` may stand for inputs named `a_1` and `a_2`."""
+        members = [name for name in self._names.inputs if re.fullmatch(rf"{stem}_?\d", name)]
+        return parsed(f"[{', '.join(members)}]") if members else None
+
+    def visit_Call(self, node: ast.Call) -> ast.expr:
+        node.args = [self.visit(argument) for argument in node.args]
+        return node
+
+    def visit_Name(self, node: ast.Name) -> ast.expr:
+        name, kinds = node.id, self._names.kinds
+        if known := self._known(name, re.sub(r"(?=\d$)", "_", name)) or self._family(name):
+            return known
+        if found := re.fullmatch(r"(\w+?)([ij]{1,2}|\d|[nm])", name):  # a flattened subscript
+            stem = found[1]
+            if (stem in kinds and (kinds[stem].depth or kinds[stem].is_text or found[2] == "i")) or self._family(stem):
+                return self.visit_Subscript(parsed(stem + "".join(f"[{index}]" for index in found[2])))
+        if 1 < len(name) <= 3 and all(kinds.get(letter) == Kind(0, "int") for letter in name):
+            return parsed(" * ".join(name))
+        return node
+
+    def visit_Subscript(self, node: ast.expr) -> ast.expr:
+        assert isinstance(node, ast.Subscript)
+        if isinstance(node.value, ast.Name):
+            stem, index = node.value.id, ast.unparse(node.slice)
+            kind = self._names.kinds.get(stem)
+            if not (kind and kind.depth) and (known := self._known(f"{stem}_{index}", f"{stem}{index}")):
+                return known
+            if kind and kind.is_number and not kind.depth and index in INDEXES:  # one value in each test case
+                return node.value
+        node.value, node.slice = self.visit(node.value), self.visit(node.slice)
+        return node
