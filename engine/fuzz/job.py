@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from itertools import accumulate
 
 from fuzzeval.engine import libraries
+from fuzzeval.engine.fuzz.large import with_large_tests
 from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
@@ -49,6 +50,7 @@ class FuzzJob:
     task: Task
     settings: Settings
     wanted: tuple[str, ...] = ()  # inputs to try first, and to keep if the task allows them and they give an output
+    large: bool = True  # make the large tests too, which only grading uses
 
     def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
         with target_for(servers, self.task) as target:
@@ -57,6 +59,7 @@ class FuzzJob:
                     event = self._explained(
                         self._with_pinned(event, target) if self.task.decision.pins else event, target
                     )
+                    event = with_large_tests(servers, self.task, event, self.settings.seed) if self.large else event
                 yield event
 
     def _explained(self, suite: Suite, target: Target) -> Suite:
@@ -135,7 +138,8 @@ def _imported(suite: ImportedSuite, dropped: tuple[tuple[str, str], ...]) -> Sui
     tally = Tally(len(suite.tests), suite.n_execs, seeds, arcs=suite.arcs, arcs_total=suite.arcs)
     reason = "" if suite.status == Status.OK else "imported as it was"
     comparison = (OracleKind(suite.oracle), "imported", Tolerance(*suite.tolerance or ()), suite.checker)
-    return Suite(Status(suite.status), reason, suite.tests, *comparison, tally=tally, parts=suite.parts)
+    large = tuple(test for test in suite.large if (test.input, "") not in dropped)
+    return Suite(Status(suite.status), reason, suite.tests, *comparison, tally=tally, parts=suite.parts, large=large)
 
 
 class _Fuzzing:

@@ -1,4 +1,4 @@
-"""Grading one program: the base tests, then the seed and core tests, then the edge tests."""
+"""Grading one program: the base tests, then the seed and core tests, then the edge and the large tests."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine import libraries
+from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.grade.other_answers import take_base_tests
 from fuzzeval.engine.guest.values.outcomes import Outcome
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -19,11 +20,16 @@ from fuzzeval.engine.targets.failures import failed_on, failure_of, verdict_of
 from fuzzeval.engine.tasks.equalities import only_lists_answers
 
 
-def grade(target: Target, source: str) -> Grade:
-    """Raises RemoteFault if the task is at fault, as it is if its tests cannot fail."""
+def grade(target: Target, source: str, large: LargeTests | None = None) -> Grade:
+    """Raises RemoteFault if the task is at fault, as it is if its tests cannot fail.
+
+    A caller with many programs passes the same `large` for each, so that its inputs are built once.
+    """
     with closing(target.start(source)) as executor:
         found, doubt = take_base_tests(target, executor)
         found = _take_further_tests(target, executor, found)
+    if found.passed and (failed := (large or LargeTests(target)).first_failure(source)):
+        found = replace(_with_failure(found, failed), verdict=failed.verdict, passed=False)
     if doubt and found.passed:
         raise RemoteFault(doubt)
     if found.base_passed and not (target.has_base_tests or target.core):
@@ -97,10 +103,10 @@ def _take_further_tests(target: Target, executor: Executor, found: Grade) -> Gra
     return found
 
 
-def grade_with_libraries(target: Target, source: str) -> Grade:
+def grade_with_libraries(target: Target, source: str, large: LargeTests | None = None) -> Grade:
     """As `grade`, but a library that this machine lacks raises RemoteFault, and fails no program."""
     libraries.require_for_task(target.reference_fault(may_build=False) or "", target.servers.python)
-    return libraries.require_for_program(target.task, source, grade(target, source), target.servers.python)
+    return libraries.require_for_program(target.task, source, grade(target, source, large), target.servers.python)
 
 
 def _first_failure(target: Target, executor: Executor, batches: list[Batch]) -> Grade | None:

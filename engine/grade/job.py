@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from fuzzeval.engine.grade.grader import grade, grade_with_libraries
+from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import NO_REFERENCE, Checks, Grade, Graded, TaskNote, Verdict
@@ -17,7 +18,7 @@ from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.sandbox.errors import SandboxError
 
 # Raised whenever a change here could give another grade, so that saved grades are redone.
-GRADER_VERSION = 5
+GRADER_VERSION = 6
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,10 +32,10 @@ class GradeJob:
 
     def run(self, servers: Servers) -> Generator[Graded | TaskNote, None, None]:
         with target_for(servers, self.task, self.suite, self.checks) as target:
-            some_program_passes = False
+            some_program_passes, large = False, LargeTests(target)
             for at, (key, source) in enumerate(self.programs, 1):
                 try:
-                    graded = Graded(key, grade_with_libraries(target, source))
+                    graded = Graded(key, grade_with_libraries(target, source, large))
                 except RemoteFault as fault:
                     graded = Graded(key, None, str(fault))
                 some_program_passes = some_program_passes or bool(graded.grade and graded.grade.base_passed)

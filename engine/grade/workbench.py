@@ -8,10 +8,12 @@ from dataclasses import replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.grader import grade_with_libraries, shrink
+from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Stopped
 from fuzzeval.engine.guest.values.readable import read_value
+from fuzzeval.engine.guest.values.recipes import built, is_recipe
 from fuzzeval.engine.jail.remote import RemoteFault, Watch
 from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Verdict
 from fuzzeval.engine.model.task import Tier
@@ -26,6 +28,9 @@ _SHOWN_CHARS = 100_000
 def parse_input(text: str, kwargs: str = "") -> Texts:
     """An input as a person typed it, in its canonical form. A lone argument needs no tuple around it."""
     try:
+        if is_recipe(text.strip()) and not kwargs.strip():
+            built(text)
+            return text.strip(), ""
         args = read_value(text) if text.strip() else ()
         keywords = read_value(kwargs) if kwargs.strip() else {}
         if not isinstance(keywords, dict) or not all(isinstance(name, str) for name in keywords):
@@ -45,6 +50,7 @@ class Workbench:
         self.target = target
         self._tests = {(test.input, test.kwargs): test for test in target.tests}
         self._cases: dict[Texts, tuple[Case, str]] = {}
+        self._large = LargeTests(target)
 
     def close(self) -> None:
         self.target.close()
@@ -57,6 +63,9 @@ class Workbench:
         """With a note on its expected output."""
         if texts in self._tests:
             return self.target.case_of(self._tests[texts])._replace(tier=Tier.CORE.value), ""
+        if is_recipe(texts[0]):
+            case = self._large.with_whole_output(self._large.case(texts))
+            return case, "" if case.expected else "the reference gives no output"
         if texts not in self._cases:
             try:
                 self._cases[texts] = self.target.expect(texts)
@@ -69,7 +78,8 @@ class Workbench:
         target = self.target
         target.watch = watch
         for texts in inputs:
-            with closing(target.start(source, RunMode(explain=True))) as executor:
+            limit_s = self._large.limit_s(self._large.case(texts)) if is_recipe(texts[0]) else 0.0
+            with closing(target.start(source, RunMode(explain=True, limit_s=limit_s))) as executor:
                 try:
                     attempt = self._whole_tests(executor, texts) if target.is_whole_tests(texts) else None
                     attempt = attempt or self._call(executor, texts)
@@ -113,15 +123,15 @@ class Workbench:
         """The whole suite, exactly as `grade` does it."""
         self.target.watch = watch
         try:
-            return grade_with_libraries(self.target, source)
+            return grade_with_libraries(self.target, source, self._large)
         except RemoteFault as fault:
             raise InputError(f"{self.target.task.id} cannot be graded: {fault}.") from fault
 
     def shrink(self, source: str, texts: Texts, watch: Watch | None = None) -> Failure | None:
-        """The simplest input found that fails as this one does; None if this one does not fail."""
+        """The simplest input found that fails as this one does; None if this one does not fail, or is a recipe."""
         target = self.target
         target.watch = watch
-        if target.is_whole_tests(texts) or (case := self._case(texts)[0]).expected is None:
+        if target.is_whole_tests(texts) or is_recipe(texts[0]) or (case := self._case(texts)[0]).expected is None:
             return None
         with closing(target.start(source)) as executor, suppress(RemoteFault, Unloadable):
             refused = target.oracle.first_failure(executor, [Batch([case])])

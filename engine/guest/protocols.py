@@ -143,6 +143,7 @@ class ProgramRequest(TypedDict):
     explain: bool
     pinned: tuple[str, ...]  # the causes of flakiness that a decision holds still
     total_steps: int  # 0 if its steps are not counted
+    is_contest: bool  # It may recurse as deeply as a judge allows.
 
 
 class CallsRequest(TypedDict):
@@ -173,6 +174,7 @@ class CandidateReply(TypedDict, total=False):
     answers: list[str]
     cpu_s: float
     slowest_s: float
+    steps_left: int  # of the total, if they are counted
     token: str
     out_of_steps: int | None  # the line of a loop that was proved endless, if one was
     fault: str
@@ -210,10 +212,30 @@ class StructureReply(NamedTuple):
     on_import: Arcs
 
 
+class LargeRequest(TypedDict):
+    """Asks for one large input, with the reference's outcome."""
+
+    style: int  # its position among `large.styles.STYLES`
+    shrunk: int  # how many times the reference has been too costly
+    seed: int
+    steps: int  # that the reference may take
+    known: list[str]  # the recipes that are tests already
+
+
+class LargeAttempt(TypedDict):
+    """What came of one large input."""
+
+    recipe: str
+    output: str  # empty if it is no test
+    steps: int  # more than were allowed, if the reference is too costly
+    input_bytes: int
+
+
 class Shrinking(Protocol):
     """A service that holds a reference and its task's domain."""
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]: ...
+    def large(self, request: LargeRequest) -> LargeAttempt: ...
 
 
 class Recorded(TypedDict):

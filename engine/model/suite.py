@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
 from fuzzeval.engine.guest.values.oracles import NO_TOLERANCE, Tolerance
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
-from fuzzeval.engine.model.task import Test
+from fuzzeval.engine.model.task import Test, Tier
 
 # A step from one line to another. As in coverage.py, a negative number is the entry to or exit from a function.
 # For a reference that is driven, it is a line that a block begins on, twice.
@@ -206,6 +207,16 @@ class Suite:
     tally: Tally = field(default_factory=Tally)
     trail: Trail = Trail()
     parts: Parts = NO_PARTS
+    large: tuple[Test, ...] = ()  # Each input is a recipe, and a long output is a digest. No count includes them.
+
+    @property
+    def all_tests(self) -> tuple[Test, ...]:
+        return self.tests + self.large
+
+    def with_tests(self, tests: Collection[Test]) -> Suite:
+        """With these in place of `all_tests`."""
+        large = tuple(test for test in tests if test.tier is Tier.LARGE)
+        return replace(self, tests=tuple(test for test in tests if test.tier is not Tier.LARGE), large=large)
 
     @property
     def comparison(self) -> Comparison:

@@ -21,6 +21,7 @@ class Tier(StrEnum):
     SEED = "seed"  # from the benchmark's own tests
     CORE = "core"  # confidently valid and of ordinary size
     EDGE = "edge"  # large, or of unproven validity
+    LARGE = "large"  # at the statement's limits. Its input is a recipe, and a suite holds it apart from the others
 
 
 class Test(NamedTuple):
@@ -44,6 +45,7 @@ class ImportedSuite:
     tolerance: tuple[Any, ...] | None = None  # the fields of a Tolerance
     checker: str = ""  # the source of a `custom` oracle
     parts: Parts = NO_PARTS
+    large: tuple[Test, ...] = ()
 
 
 class Style(StrEnum):

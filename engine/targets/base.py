@@ -66,6 +66,7 @@ class Target(ABC):
     def __init__(self, servers: Servers, task: Task, suite: Suite | None, checks: Checks = _USUAL_CHECKS) -> None:
         self.servers, self.task, self.suite, self.checks = servers, task, suite, checks
         self.tests = suite.tests if suite else ()
+        self.large_tests = suite.large if suite else ()
         self.weakness: dict[str, str] = {}  # why the tests cannot fail, or nothing, by what was tried on them
         self.edited_files: tuple[tuple[str, str], ...] = ()  # take the place of the task's own, for programs alone
         self.watch: Watch | None = None  # for every process that is started from now on

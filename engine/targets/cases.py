@@ -10,6 +10,7 @@ from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.python.limits import NOTICEABLE_S
 from fuzzeval.engine.guest.values.literals import decode, freeze
 from fuzzeval.engine.guest.values.outcomes import Outcome, read_outcome
+from fuzzeval.engine.guest.values.recipes import arguments_in
 from fuzzeval.engine.model.task import Tier
 
 BASE = "base"  # the tier of an input of the base tests
@@ -29,7 +30,7 @@ class Case(NamedTuple):
 
     @classmethod
     def of(cls, texts: Texts, expected: str, tier: str, reference_s: float = 0.0, *, is_own: bool = False) -> Case:
-        frozen = freeze((decode(texts[0]), decode(texts[1]) if texts[1] else {}))
+        frozen = freeze((arguments_in(texts[0]), decode(texts[1]) if texts[1] else {}))
         return cls(texts, frozen, "", None, tier, 0.0, is_own or tier in (BASE, Tier.SEED)).expecting(
             expected, reference_s
         )

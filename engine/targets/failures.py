@@ -64,7 +64,7 @@ def shown(outcome: Outcome | None, limit: int = _SHOWN_CHARS) -> str:
 
 def shown_text(text: str) -> str:
     """As `shown`, for a test's `output`, at its whole length."""
-    is_literal = "\n" not in text and TAG not in text and not text.startswith(RAISED)
+    is_literal = "\n" not in text and TAG not in text and not text.startswith((RAISED, LARGE))
     return text if is_literal else shown(read_outcome(text), 2 * len(text) + _SHOWN_CHARS)
 
 

@@ -118,7 +118,7 @@ def _values(inputs: Sequence[Texts]) -> list[Values]:
 
 
 def _fuzzed(servers: Servers, task: Task, settings: Settings, watch: Watch | None) -> Suite:
-    with closing(FuzzJob(task, settings).run(servers)) as events:
+    with closing(FuzzJob(task, settings, large=False).run(servers)) as events:
         for event in events:
             if isinstance(event, Suite):
                 return event

@@ -152,7 +152,7 @@ class Plan:
         wanted = tuple(text for text in self.tests if text not in seeds)
         target = len(self.tests) + (state.policy.target if state.wants(Origin.FUZZ) else 0) + 1
         settings = Settings(target, _EXECS_PER_TEST * target, seed=state.policy.seed)
-        *_, suite = FuzzJob(replace(reference, base_inputs=seeds), settings, wanted).run(self._servers)
+        *_, suite = FuzzJob(replace(reference, base_inputs=seeds), settings, wanted, large=False).run(self._servers)
         assert isinstance(suite, Suite)
         if not suite.tests:
             return suite.reason or "it gives no output"

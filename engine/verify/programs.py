@@ -74,7 +74,7 @@ def _fuzzed(servers: Servers, reference: Task, seeds: Cases, state: VerifyState)
     if not state.wants(Origin.FUZZ):
         return []
     seeded = reference.with_harness(cases=tuple(dict.fromkeys(seeds)))
-    *_, suite = FuzzJob(seeded, Settings(state.policy.target, seed=state.policy.seed)).run(servers)
+    *_, suite = FuzzJob(seeded, Settings(state.policy.target, seed=state.policy.seed), large=False).run(servers)
     assert isinstance(suite, Suite)
     if not suite.tests:
         state.doubts.append(f"reference: it was not used, since {suite.reason}")

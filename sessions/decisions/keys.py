@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.readable import read_value, readable
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.decision import PARTS, UNDECIDED, Decision
 from fuzzeval.engine.source.python import syntax_fault
 
@@ -88,6 +89,13 @@ def _pins(value: Any) -> tuple[Pin, ...]:
     return tuple(dict.fromkeys(map(_pin, value)))
 
 
+def _literal_pins(value: object) -> tuple[Pin, ...]:
+    pins = _pins(value)
+    if recipe := next((text for text, _ in pins if is_recipe(text)), ""):
+        raise InputError(f"holds the recipe {recipe[:80]!r}. A pin is an ordinary test, so write its arguments out.")
+    return pins
+
+
 def _pin(written: object) -> Pin:
     from fuzzeval.engine.grade.workbench import parse_input  # A session without pins starts without the grader.
 
@@ -128,7 +136,7 @@ KEYS = {
     "drop": Key(some_of("timeout", "flaky"), list, redoes=False),
     "skip": Key(_flag),
     "reference": Key(text),
-    "pins": Key(_pins, _written_pins),
+    "pins": Key(_literal_pins, _written_pins),
     "dropped_tests": Key(_pins, _written_pins),
     "kept_tests": Key(_pins, _written_pins, redoes=False),
 }

@@ -87,8 +87,10 @@ def _row(detail: TaskDetail, exported: Exported) -> dict[str, Any] | None:
     number = mbpp.number_of(task.id)
     task_id = task.id if number is None else f"Mbpp/{number}"
     inputs: dict[Tier, list[Any]] = {Tier.SEED: [], Tier.CORE: []}
-    for test in suite.tests:
-        if test.tier is Tier.EDGE:
+    for test in suite.all_tests:
+        if test.tier is Tier.LARGE:
+            exported.leave_out_test("of the large tier, whose inputs are recipes")
+        elif test.tier is Tier.EDGE:
             exported.leave_out_test("of the edge tier, since EvalPlus would fail a program on an unproven input")
         elif test.output.startswith(RAISED):
             exported.leave_out_test("that expect an exception, which EvalPlus cannot")

@@ -50,4 +50,4 @@ class MinimalStore(Store):
 
     def suite_fields(self, task_id: str) -> tuple[str, Comparison]:
         suite = self.detail(task_id).suite
-        return codec.dump_tests(suite.tests), suite.comparison
+        return codec.dump_tests(suite.all_tests), suite.comparison

@@ -69,6 +69,8 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
             projects.add(project)
             exported.tasks += 1
             exported.tests += len(detail.suite.tests)
+            for _ in detail.suite.large:
+                exported.leave_out_test("of the large tier, whose inputs are recipes")
     for project in projects:
         _write_all(
             folder / project,

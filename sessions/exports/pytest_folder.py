@@ -8,6 +8,7 @@ from importlib import resources
 from pathlib import Path
 
 from fuzzeval.engine import guest
+from fuzzeval.engine.constraints.text import lists_constraints
 from fuzzeval.engine.guest.base_tests.script import private_names
 from fuzzeval.engine.jail.remote import reference_request
 from fuzzeval.engine.model.suite import Suite
@@ -74,4 +75,5 @@ def _task_fields(task: Task, suite: Suite) -> dict[str, object]:
         "pinned": task.decision.pinned_factors,
         "idle_programs": idle,
         "pytest_s": task.run_limit_s,
+        "is_contest": lists_constraints(task.prompt),
     }

@@ -10,6 +10,7 @@ from fuzzeval.engine.model.suite import OracleKind, Status
 from fuzzeval.engine.tasks.formats.suites import task_fields
 from fuzzeval.sessions.decisions.applying import described
 from fuzzeval.sessions.outputs import Exported
+from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import TaskRow
 
@@ -26,6 +27,7 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
 
 def line_of(store: Store, row: TaskRow) -> str:
     tests_json, how = store.suite_fields(row.id)
+    tests_json, large_json = codec.large_apart(tests_json)
     fields = {
         "task_id": row.id,
         "dataset": row.dataset,
@@ -51,7 +53,8 @@ def line_of(store: Store, row: TaskRow) -> str:
     if any(how.parts) or how.tolerance.inferred:
         fields["oracle_reason"] = how.reason
     task = store.given_task(row.id).without_found_tests(row.tally.left_out)
-    fields["task"] = task_fields(task, with_reference=bool(how.checker))
+    fields["task"] = task_fields(task, with_reference=bool(how.checker or large_json))
     if row.decided:
         fields["decisions"] = described(store, row.id)
-    return f'{json.dumps(fields)[:-1]}, "tests": {tests_json}}}'
+    large = f', "large_tests": {large_json}' if large_json else ""
+    return f'{json.dumps(fields)[:-1]}{large}, "tests": {tests_json}}}'

@@ -110,6 +110,12 @@ def dump_tests(tests: Iterable[Test]) -> str:
     return f"[{', '.join(objects)}]"
 
 
+def large_apart(tests_json: str) -> tuple[str, str]:
+    """The text of the ordinary tests, and that of the large ones if there are any, which come last."""
+    ordinary, start, rest = tests_json.partition('{"input": "large(')
+    return (f"{ordinary.removesuffix(', ')}]", f"[{start}{rest}") if start else (tests_json, "")
+
+
 def _outcome_fields(text: str) -> str:
     if "\n" not in text and not text.startswith(outcomes.RAISED):  # nearly always, and twice as quick
         return f'"output": {_quoted(text)}'

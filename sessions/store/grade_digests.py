@@ -23,14 +23,13 @@ class GradingBasis(NamedTuple):
     checks: Checks
 
     def unpacked(self) -> tuple[Task, Suite | None]:
-        suite = self.suite and dataclasses.replace(self.suite, tests=codec.load_tests(self.tests_json))
+        suite = self.suite and self.suite.with_tests(codec.load_tests(self.tests_json))
         task = codec.load_task(self.task_json).decided(self.decision)
         if dropped := set(self.decision.dropped_tests):  # The fuzzer never sees the inputs that a source brings.
             extra = tuple(text for text in task.extra_inputs if (text, "") not in dropped)
             task = dataclasses.replace(task, extra_inputs=extra)
             if suite:
-                tests = tuple(test for test in suite.tests if (test.input, test.kwargs) not in dropped)
-                suite = dataclasses.replace(suite, tests=tests)
+                suite = suite.with_tests([test for test in suite.all_tests if (test.input, test.kwargs) not in dropped])
         return task, suite
 
 

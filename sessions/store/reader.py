@@ -148,7 +148,7 @@ class StoreReader:
             return TaskDetail(task, row, Suite(row.status, row.reason))
         tests = codec.load_tests(stored[0]["tests"])
         trail = codec.load_trail(stored[0]["trail"], (finding[0] for finding in findings))
-        return TaskDetail(task, row, dataclasses.replace(_bare_suite(row, stored[0]), tests=tests, trail=trail))
+        return TaskDetail(task, row, dataclasses.replace(_bare_suite(row, stored[0]), trail=trail).with_tests(tests))
 
     def grading_basis(self, task_id: str) -> grade_digests.GradingBasis:
         with self.db.transaction(write=False):

@@ -171,7 +171,8 @@ class Store(StoreReader, AbstractContextManager["Store"]):
 
     def save_suite(self, task_id: str, suite: Suite, tests_json: str = "") -> None:
         """Store a task's row, tests, trail, findings and events, all or nothing. The tests may come encoded."""
-        tally, trail, tests = suite.tally, codec.dump_trail(suite.trail), tests_json or codec.dump_tests(suite.tests)
+        tally, trail = suite.tally, codec.dump_trail(suite.trail)
+        tests = tests_json or codec.dump_tests(suite.all_tests)
         digest = ""
         if suite.status.finished and tests != "[]":
             digest = codec.digest_of(

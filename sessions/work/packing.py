@@ -5,7 +5,6 @@ Pickling each test across, and encoding it for the store and again for the expor
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple
@@ -31,6 +30,6 @@ class PackingJob(NamedTuple):
         with closing(self.job.run(servers)) as events:
             for event in events:
                 if isinstance(event, Suite):
-                    yield PackedSuite(dataclasses.replace(event, tests=()), codec.dump_tests(event.tests))
+                    yield PackedSuite(event.with_tests(()), codec.dump_tests(event.all_tests))
                 else:
                     yield event

@@ -171,3 +171,21 @@ def test_a_tolerance_and_a_checker_are_imported_too(store, task, tmp_path):
     (again,) = load_tasks([str(out)]).tasks
     (suite,) = FuzzJob(again, Settings()).run(None)
     assert ({name: getattr(suite, name) for name in stated}, again.reference) == (stated, task.reference)
+
+
+def test_large_tests_are_exported_apart_and_run_by_pytest(store, task, tmp_path):
+    total = replace(
+        task, entry_point="f", reference="def f(a):\n    return sum(a)\n", base_tests="assert f([1]) == 1\n"
+    )
+    add(
+        store, total, ("([1],)", "1", Tier.SEED), large=(large := (model.Test("large([2] * 900)", "1800", Tier.LARGE),))
+    )
+    write(store, "fuzzeval", out := tmp_path / "t.jsonl")
+    (read,) = load_tasks([str(out)]).tasks
+    assert (len(read.imported.tests), read.imported.large, read.reference) == (1, large, total.reference)
+    assert list(write(store, "evalplus", tmp_path / "e.jsonl").tests_left_out.values()) == [1]
+    write(store, "pytest", folder := tmp_path / "suite")
+    (tmp_path / "Own_Sign.py").write_text("def f(a):\n    return sum(a[:99])\n")
+    command = [sys.executable, "-m", "pytest", "-q", "-p", "no:cacheprovider", f"--solutions={tmp_path}"]
+    said = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stdout
+    assert "On large([2] * 900): expected 1800, got 198" in said

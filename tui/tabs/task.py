@@ -195,8 +195,8 @@ class TaskTab(DecidingTab):
             survivors = sum(not mutant.killed_by for mutant in suite.trail.mutants)
             self.mutants.set_note(plural(survivors, "survivor") if suite.trail.mutants else "")
             self.tests.empty = "No tests. Press i to see why." if status.finished else "Tests appear when fuzzing ends."
-            self.tests.set_rows(list(enumerate(suite.tests, 1)), keep_cursor=same_task)
-            tiers = Counter(test.tier for test in suite.tests)
+            self.tests.set_rows(list(enumerate(suite.all_tests, 1)), keep_cursor=same_task)
+            tiers = Counter(test.tier for test in suite.all_tests)
             self.tests.set_note(" · ".join(f"{tiers[tier]} {tier}" for tier in Tier if tiers[tier]))
             self.domain.set_footnote("e edits the domain")
         self.detail, self._listed_at = detail, self.at

@@ -22,6 +22,7 @@ _TIER_MEANINGS = {
     Tier.SEED: "from the benchmark's own tests",
     Tier.CORE: "inside the domain, and of ordinary size",
     Tier.EDGE: "outside it, or large: only strict counts them",
+    Tier.LARGE: "at the statement's limits, written as recipes",
 }
 _COUNTED = ("pins", "dropped_tests", "kept_tests")
 
@@ -68,10 +69,12 @@ def domain_lines(detail: TaskDetail, notes: Sequence[DecisionNote], width: int) 
         why = "Nothing is known of this task's inputs." if detail.row.status.finished else "The seeds have not run yet."
         lines += paragraph(why, "muted", width)
     if suite.tests:
-        tiers = Counter(test.tier for test in suite.tests)
+        tiers = Counter(test.tier for test in suite.all_tests)
         lines.append([])
         for tier, tone in TIER_TONES.items():
-            count: Line = [(f" {tier} ", tone), (f"{tiers[tier]:>5,} ", "bold")]
+            if tier is Tier.LARGE and not suite.large:
+                continue
+            count: Line = [(f" {tier} ", tone), (f"{tiers[tier]:>{9 - len(tier)},} ", "bold")]
             lines.append([*count, *bar(tiers[tier], len(suite.tests), 10, tone), (f" {_TIER_MEANINGS[tier]}", "muted")])
     return lines
 

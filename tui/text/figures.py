@@ -20,7 +20,7 @@ _STATUSES = {
     Status.ERROR: ("✗ error", "bad"),
     Status.SKIPPED: ("» skipped", "muted"),
 }
-TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn"}
+TIER_TONES = {Tier.SEED: "name", Tier.CORE: "good", Tier.EDGE: "warn", Tier.LARGE: "accent"}
 _BLOCKS = "▁▂▃▄▅▆▇"
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 import zlib
+from functools import partial
 from typing import Any
 
 from ..coverage.shared_counters import SharedCounters
@@ -12,6 +13,7 @@ from ..inputs.domain import Context, Domain
 from ..inputs.shape import size_of
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
+from ..python.counted import run_counted_script
 from ..python.reference import Overran, Oversized, Rejected
 from ..python.rules import Rules
 from ..values.interface import RETURNED, Interface
@@ -24,6 +26,8 @@ from .script import Script
 
 _SHORT_RESULT = 8  # a pair, a triple and the like
 _NUDGE = 4e-7  # a few units in the last place of a 32-bit float
+_COMPILED_STEPS = 20  # for one of Python
+_LARGE_CPU_S = 10.0  # for work that no step shows
 _WORDS = {
     "recursion": "overflows its stack",
     "memory": "asks for too much memory",
@@ -39,7 +43,7 @@ class DrivenReference(Rules):
     def __init__(self, task: ReferenceRequest) -> None:
         executable = task["built"]
         assert executable is not None
-        self._built = executable
+        self._built, self._source = executable, task["source"]
         self.interface = Interface.of(executable["interface"]) if executable["interface"] else None
         self.signature = Signature.of(self.interface.names if self.interface else ["stdin"])
         names = ", ".join(parameter.name for parameter in self.signature.parameters)
@@ -90,6 +94,22 @@ class DrivenReference(Rules):
             return encode(self.call(values, limit), self.max_output_chars)
         except (TooLarge, NotPlain):
             raise Oversized(f"its output is over {self.max_output_chars:,} characters long") from None
+
+    def run_large(self, frozen: bytes, limit: int) -> tuple[str, int]:
+        usual, scale = self.driver, _COMPILED_STEPS
+        if self._built["language"] == "python":
+            counted = partial(run_counted_script, self._source, limit, lambda steps: self.probes.write([steps], {}))
+            self.driver, scale = Driver(self._built, lambda _: counted()), 1
+        self.driver.cpu_s = _LARGE_CPU_S
+        try:
+            return self.run(frozen, (), limit * scale), self.steps // scale
+        except Overran as fault:
+            return "", limit + 1 if fault.cause in ("steps", "cpu", "memory", "recursion") else 0
+        except Rejected:
+            return "", 0
+        finally:
+            self.driver.stop()
+            self.driver = usual
 
     def call(self, values: tuple[Any, ...], limit: int, expected: Any = None) -> Any:
         """Raises Overran or Rejected."""

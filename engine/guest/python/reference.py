@@ -26,6 +26,7 @@ from ..values.literals import NotPlain, TooLarge, decode, encode, freeze, thaw
 from ..values.outcomes import Parts, Returned, describe, read_outcome
 from ..values.signature import Input, Signature
 from .ambient import Ambient
+from .counted import CountedFunction
 from .deadlocks import refuse_endless_waits
 from .predicates import Predicate
 from .rules import Rules
@@ -165,6 +166,12 @@ class InstrumentedReference(Rules):
         if self._checker and not self.accepts(decode(text), Input(thaw(frozen), keywords)):
             raise Rejected("its output fails the base tests' own check")
         return text + more
+
+    def run_large(self, frozen: bytes, limit: int) -> tuple[str, int]:
+        self._ambient.reset()
+        text, steps = CountedFunction(self._task).call(frozen, limit)
+        is_right = not (text and self._checker) or self.accepts(decode(text.partition("\n")[0]), Input(thaw(frozen)))
+        return text if is_right else "", steps
 
     def _check_steps(self, limit: int) -> None:
         probes = self.probes

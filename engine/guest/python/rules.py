@@ -61,9 +61,17 @@ class Rules:
         """None if the reference's behaviour cannot be watched."""
         return None
 
+    def run_large(self, frozen: bytes, limit: int) -> tuple[str, int]:
+        """The output's text, or nothing, and the cost in loop passes and calls of Python, which may pass the limit."""
+        raise NotImplementedError
+
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         """Whether the input keeps to the source's contract and the user's constraint."""
         return self._restriction is None or self._restriction(frozen, keywords)
+
+    def is_decided_core(self, frozen: bytes) -> bool:
+        """True unless a decision on the domain leaves the input out."""
+        return self._core is None or self._core(frozen, ())
 
     def check_decisions(self, seed: Input) -> None:
         """A misspelt name would otherwise shut out every input, in silence. Raises Unusable."""

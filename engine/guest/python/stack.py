@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import ctypes
 import resource
+import sys
 import threading
 from contextlib import suppress
 from functools import cache
@@ -39,6 +39,10 @@ def deepen_python_stacks() -> None:
 
 def _tell_the_interpreter() -> None:
     """From 3.14, Python raises RecursionError where the stack ended when it started, unless it is told otherwise."""
+    if sys.version_info < (3, 14):
+        return
+    import ctypes
+
     with suppress(AttributeError, ValueError):
         set_bounds, current = (
             ctypes.pythonapi.PyUnstable_ThreadState_SetStackProtection,

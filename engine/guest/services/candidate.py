@@ -35,6 +35,8 @@ from ..loading import Unusable, build, new_module, parse, use_prelude
 from ..packages import run_program
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
+from ..python.limits import CONTEST_DEPTH
+from ..python.stack import deepen_python_stacks
 from ..values.calls import Recorder, arguments_of
 from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, describe, raised, with_arguments
 from ..values.results import completing
@@ -64,9 +66,8 @@ class _Program:
     def __init__(self, link: Link, given: ProgramRequest) -> None:
         self._link, self._given = link, given
         use_prelude(given["prelude"], given["package"])
-        if "setrecursionlimit" in given["prelude"]:
-            from ..python.stack import deepen_python_stacks  # It imports ctypes, which most tasks do without.
-
+        sys.setrecursionlimit(CONTEST_DEPTH if given["is_contest"] else _RECURSION_LIMIT)
+        if given["is_contest"] or "setrecursionlimit" in given["prelude"]:
             deepen_python_stacks()
         self._meter = StepCounter(given["total_steps"], self._run_out) if given["total_steps"] else None
         self._space: dict[str, Any] = {}
@@ -156,6 +157,8 @@ class _Program:
                 answers += [SKIPPED] * (len(request["calls"]) - len(answers))
                 break
         reply["cpu_s"] = process_time() - started
+        if meter:
+            reply["steps_left"] = meter.left
         reply["slowest_s"] = min(
             reply["cpu_s"], max(map(operator.sub, [*moments[1:], monotonic()], moments), default=0.0)
         )
@@ -184,7 +187,6 @@ class _Program:
 def serve(link: Link) -> None:
     program = _Program(link, link.receive())
     warnings.simplefilter("ignore", SyntaxWarning)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
     pid = os.getpid()
     try:
         program.load()

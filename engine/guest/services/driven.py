@@ -9,8 +9,19 @@ from ..coverage.probes import SEED_STEPS
 from ..diagnose.costs import Costs
 from ..loading import Unusable, silence
 from ..process.reference import DrivenReference
-from ..protocols import CostlyCall, DrivenCalls, Link, ReferenceRequest, RerunState, SearchRequest, Texts
+from ..protocols import (
+    CostlyCall,
+    DrivenCalls,
+    LargeAttempt,
+    LargeRequest,
+    Link,
+    ReferenceRequest,
+    RerunState,
+    SearchRequest,
+    Texts,
+)
 from ..python.reference import Overran, Rejected
+from ..search.large import LargeInputs
 from ..search.loop import Search
 from ..search.simpler import Simplifier
 from ..search.stages import SearchStages
@@ -47,6 +58,7 @@ class Replays(Costs, DrivenCalls):
     def __init__(self, link: Link, task: ReferenceRequest) -> None:
         self._executor = DrivenReference(task)
         self._simplifier = Simplifier(self._executor, task["seeds"])
+        self._large_inputs = LargeInputs(self._executor, self._simplifier)
         super().__init__(link, self._executor.stub, self._executor, self._executor.signature)
 
     def lines(self) -> list[int]:
@@ -90,6 +102,9 @@ class Replays(Costs, DrivenCalls):
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)
+
+    def large(self, request: LargeRequest) -> LargeAttempt:
+        return self._large_inputs.attempt(request)
 
     def survey(self, texts: Texts, limit: int) -> CostlyCall:
         return {"heat": self._heat(texts, limit), "stack": [], "endless": "", "operation": None, "window": []}

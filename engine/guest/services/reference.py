@@ -14,9 +14,20 @@ from typing import Any
 from ..base_tests.asserts import BaseTests
 from ..base_tests.running import TestCode
 from ..loading import REFERENCE_FILE, Unusable, build, load, load_reference, use_prelude
-from ..protocols import Expected, Judged, Link, Recorded, ReferenceCalls, ReferenceRequest, Texts
+from ..protocols import (
+    Expected,
+    Judged,
+    LargeAttempt,
+    LargeRequest,
+    Link,
+    Recorded,
+    ReferenceCalls,
+    ReferenceRequest,
+    Texts,
+)
 from ..python.ambient import Ambient
 from ..python.reference import SEED_DEPTH, InstrumentedReference, Overran, Rejected
+from ..search.large import LargeInputs
 from ..search.simpler import Simplifier
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import decode, freeze, thaw
@@ -118,6 +129,13 @@ class ReferenceService(ReferenceCalls):
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)
+
+    @cached_property
+    def _large_inputs(self) -> LargeInputs:
+        return LargeInputs(self._executor, self._simplifier)
+
+    def large(self, request: LargeRequest) -> LargeAttempt:
+        return self._large_inputs.attempt(request)
 
 
 def serve(link: Link) -> None:

@@ -25,6 +25,7 @@ TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is 
 OVERRAN = f"{RAISED}out of steps"
 SKIPPED = f"{RAISED}no time left"  # The call was not made, since too many before it ran out of steps.
 LARGE_BYTES = 1 << 16
+_LONGEST_HELD = 400
 _SMALL = (bool, float, type(None))
 _UNCHANGEABLE = (*_SMALL, int, str, bytes, range, re.Pattern)
 
@@ -97,6 +98,21 @@ def read_outcome(text: str) -> Outcome:
         return Stopped("skipped", "runs out of steps")
     kind, _, message = text[1:].partition(": ")
     return Raised(kind, message)
+
+
+def outcome_text(outcome: Returned) -> str:
+    return "\n".join(outcome).rstrip("\n")
+
+
+def abridged(text: str) -> str:
+    """An outcome's text as a large test holds it: a digest, unless it is short."""
+    if len(text) <= _LONGEST_HELD:
+        return text
+    return LARGE + blake2b(text.encode(errors="surrogatepass"), digest_size=16).hexdigest()
+
+
+def is_abridged(text: str) -> bool:
+    return text.startswith(LARGE)
 
 
 def fields_of(text: str) -> dict[str, str]:

@@ -76,7 +76,7 @@ class ProcessExecutor:
 
     def _results(self, batch: Batch, budget: Budget | None) -> Results:
         """A process always gives whole values, and records only what it returns or prints."""
-        if not self._mode.explain:
+        if self._mode.limit_s or not self._mode.explain:
             yield from self._run_plainly(list(batch.cases))
             return
         for case in batch.cases:
@@ -97,9 +97,9 @@ class ProcessExecutor:
         def passes(at: int, outcome: Outcome) -> bool:
             return outcome == cases[at].expected or self._target.oracle.accepts(cases[at], outcome, self)
 
-        judge = passes if all(case.expected for case in cases) else None
+        judge = passes if all(case.expected for case in cases) and not self._mode.limit_s else None
         are_generated = judge is not None and not any(case.is_own for case in cases)
-        run_s, spent_s = self._target.task.run_limit_s, self._generated_s
+        run_s, spent_s = self._mode.limit_s or self._target.task.run_limit_s, self._generated_s
         if are_generated:
             run_s = min(run_s, _GENERATED_RUN_S + _TIMES_A_BASE_TEST * self._base_test_s)
         with closing(each_run(submission, self._program, self._build_mode, listed, run_s, passes=judge)) as results:
@@ -111,6 +111,8 @@ class ProcessExecutor:
                     break
                 assert result.outcome is not None
                 self._generated_s = spent_s + result.cpu_s
+                if self._mode.limit_s:
+                    self._evidence = Evidence(result.last.stderr[:_SHOWN_CHARS], cpu_s=result.last.cpu_s)
                 yield cases[at], result.outcome
                 left = len(cases) - at - 1
                 if are_generated and self._generated_s > _GENERATED_TOTAL_S and left > _LAST_TAKEN:

@@ -10,7 +10,7 @@ from typing import Any, ClassVar
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.protocols import DebuggerCalls, DrivenCalls, ReferenceRequest, Texts
-from fuzzeval.engine.guest.values.literals import decode
+from fuzzeval.engine.guest.values.literals import decode, thaw
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers
@@ -99,7 +99,7 @@ class ProcessTarget(Target):
         """An input in the form that the source would list it in. Raises InputError if it can have none."""
         if case.texts in self.listed:
             return self.listed[case.texts]
-        values = decode(case.texts[0])
+        values = thaw(case.frozen)[0]
         if self._harness.style is Style.STDIN:
             if len(values) != 1 or not isinstance(values[0], str):
                 raise InputError(r"This task reads standard input. Give it as one string, such as '3\n1 2 3\n'.")

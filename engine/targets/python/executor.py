@@ -17,6 +17,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any
 
+from fuzzeval.engine.constraints.text import lists_constraints
 from fuzzeval.engine.guest.protocols import CallsRequest, CandidateReply, Entry, ProgramRequest, TestsRequest
 from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
@@ -33,6 +34,7 @@ from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.
+_SAMPLE = 8  # tests
 _TAMPERED = "wrote to the grader's own channel"
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
 _Request = CallsRequest | TestsRequest | None  # None only waits for the program to load.
@@ -71,6 +73,8 @@ class PythonExecutor:
         self.source = source
         self._servers, self._comparison, self._mode = servers, comparison, mode
         self._reference_s, self._watch = reference_s, watch
+        self._is_contest = is_contest = lists_constraints(task.prompt)
+        self._steps_spent = self._left_out = 0
         self._program: ProgramRequest = {
             "source": source,
             "prelude": task.prelude,
@@ -79,6 +83,7 @@ class PythonExecutor:
             "explain": mode.explain,
             "pinned": task.decision.pinned_factors,
             "total_steps": 0,
+            "is_contest": is_contest,
         }
         self._has_reference = bool(task.reference.strip())
         self._own_spent_s = 0.0
@@ -95,7 +100,7 @@ class PythonExecutor:
         self._child = None
 
     def evidence(self) -> Evidence:
-        return self.seen
+        return self.seen._replace(left_out=self._left_out)
 
     def run(
         self,
@@ -106,15 +111,35 @@ class PythonExecutor:
         budget: Budget | None = None,
         comparison: Comparison | None = None,
     ) -> Results:
-        try:
-            answers = self._answers(
-                batch, comparison or self._comparison, whole=whole, carry_on=carry_on, budget=budget
-            )
-        except ProcessEnded as ended:
-            yield ended.case, ended.outcome
-            return
-        for case, said in zip(batch.cases, answers, strict=False):
-            yield case, case.expected if said == case.expected_text and case.expected else read_outcome(said)
+        comparison = comparison or self._comparison
+        for part in self._affordable_parts(batch) if self._is_contest and not carry_on else [batch]:
+            try:
+                answers = self._answers(part, comparison, whole=whole, carry_on=carry_on, budget=budget)
+            except ProcessEnded as ended:
+                yield ended.case, ended.outcome
+                return
+            for case, said in zip(part.cases, answers, strict=False):
+                yield case, case.expected if said == case.expected_text and case.expected else read_outcome(said)
+            if len(answers) < len(part.cases):
+                return
+
+    def _affordable_parts(self, batch: Batch) -> Iterator[Batch]:
+        """A judge has few tests, and allows work at each call that hundreds could not. Such work cuts the tests."""
+        cases, size = batch.cases, _SAMPLE
+        while cases:
+            if self._steps_spent > limits.CONTEST_SUITE_STEPS or self._spent_s() > limits.CONTEST_SUITE_S:
+                own = [case for case in cases if case.is_own]
+                others = [case for case in cases if not case.is_own]
+                sample = others[:: -max(1, len(others) // _SAMPLE)][:_SAMPLE][::-1]
+                self._left_out += len(others) - len(sample)
+                yield Batch(own + sample)
+                return
+            size = _SAMPLE if self._counted else 2 * size
+            yield Batch(cases[:size])
+            cases = cases[size:]
+
+    def _spent_s(self) -> float:
+        return self._child.usage().cpu_s if self._child and self._counted else 0.0
 
     def answer_base_calls(self, batch: Batch) -> list[str]:
         """Each outcome as text, whole and with any change to its arguments. Raises ProcessEnded and Unloadable."""
@@ -177,10 +202,10 @@ class PythonExecutor:
 
     def _forget(self) -> None:
         self.close()
-        self._history, self._counted, self._polls = [], self._mode.counted, 0
+        self._history, self._counted, self._polls, self._steps_spent = [], self._mode.counted, 0, 0
 
     def _keep_evidence(self, traceback: str) -> None:
-        if self._mode.explain:
+        if self._mode.explain or self._mode.limit_s:
             self.seen = Evidence(self._newly_printed(), traceback, self._last_call_s)
 
     def _newly_printed(self) -> str:
@@ -191,8 +216,8 @@ class PythonExecutor:
     def _start(self) -> None:
         self.close()
         self._child, self._printed = self._servers.spawn(Entry.CANDIDATE), 0
-        total_steps = limits.allowed_steps(limits.PROGRAM_S, self._reference_s) if self._counted else 0
-        self._child.send({**self._program, "total_steps": total_steps})
+        total_steps = limits.total_steps(self._reference_s, is_contest=self._is_contest)
+        self._child.send({**self._program, "total_steps": total_steps if self._counted else 0})
         self._own_spent_s = 0.0
         if self._counted:  # Loading is waited for apart, so that it gets the time of an own test whatever follows.
             self._send(None, self._history[0][1])
@@ -224,6 +249,12 @@ class PythonExecutor:
             # Time inside a library is no steps, so a suite of few steps may still take long.
             total_s = limits.counted_program_s(self._reference_s) + 2 * self._suite_s
             total_s += limits.OWN_PROGRAM_S if is_own else min(limits.OWN_PROGRAM_S, self._own_spent_s)
+        if self._is_contest:
+            steps = max(steps, limits.CONTEST_CALL_STEPS)
+            total_s = limits.NO_LIMIT if self._counted else total_s
+        if self._mode.limit_s:
+            call_s, total_s = self._mode.limit_s, limits.NO_LIMIT
+        may_count = not (self._counted or self._mode.limit_s)
         child.send({**message, "steps": steps})
         sent_at = time.monotonic()
         try:
@@ -236,7 +267,7 @@ class PythonExecutor:
         except ChildStopped as stopped:
             if stopped.cause is Cause.CANCELLED:
                 raise Cancelled from stopped
-            if stopped.cause is Cause.CPU and not self._counted:
+            if stopped.cause is Cause.CPU and may_count:
                 raise _NeedsCounting from stopped
             raise _Fault(
                 _VERDICTS.get(stopped.cause, Verdict.CRASH), stopped.detail, self._position(calls)
@@ -245,8 +276,9 @@ class PythonExecutor:
             self._last_call_s = time.monotonic() - sent_at
             if is_own:
                 self._own_spent_s += self._last_call_s
-        if not self._counted and reply.get("slowest_s", 0.0) > call_s:
+        if may_count and reply.get("slowest_s", 0.0) > call_s:
             raise _NeedsCounting  # It ended between two of the watchdog's looks.
+        self._steps_spent = limits.NO_LIMIT - reply.get("steps_left", limits.NO_LIMIT)
         if "out_of_steps" in reply:
             raise _Fault(Verdict.TIMEOUT, _out_of_steps(reply["out_of_steps"], steps), self._position(calls))
         if "fault" in reply:

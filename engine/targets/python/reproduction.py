@@ -5,10 +5,13 @@ from __future__ import annotations
 from importlib import resources
 
 from fuzzeval.engine import guest
+from fuzzeval.engine.constraints.text import lists_constraints
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.base_tests.script import private_names
+from fuzzeval.engine.guest.python.limits import CONTEST_DEPTH
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.outcomes import RAISED
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 
@@ -39,8 +42,13 @@ def check(passed):
     from guest.values.oracles import Tolerance
     from guest.values.outcomes import Parts, Returned, answer, is_plain, outcomes_agree, raised, read_outcome
     from guest.values.readable import readable, written
+    from guest.values.recipes import built
     from guest.values.results import completing
 
+    given_args = built(ARGS) if type(ARGS) is str else ARGS  # A string is the recipe of a large input.
+    if RECURSION_LIMIT:
+        sys.setrecursionlimit(RECURSION_LIMIT)
+        resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
     use_prelude(PRELUDE, PACKAGE)
     parts, tolerance = Parts(*PARTS), Tolerance(*TOLERANCE)
 
@@ -49,7 +57,7 @@ def check(passed):
         try:
             names = load(build(source, name, name), name=name)
             function = completing(bind(names, ENTRY_POINT) or names[ENTRY_POINT])
-            output, more = recorder.call(function, *arguments_of(freeze((ARGS, KWARGS)), names))
+            output, more = recorder.call(function, *arguments_of(freeze((given_args, KWARGS)), names))
             return answer(output, truthy=ORACLE == "truthy", whole=True) + more
         except BaseException as error:
             traceback.print_exc()
@@ -79,7 +87,7 @@ def check(passed):
         passed.value = True
     elif CHECKER and is_plain(actual) and isinstance(expected, Returned):
         names = load(build(f"{REFERENCE}\\n{CHECKER}", "the checker"))
-        args, kwargs = arguments_of(freeze(((decode(actual.value), *ARGS), KWARGS)), names)
+        args, kwargs = arguments_of(freeze(((decode(actual.value), *given_args), KWARGS)), names)
         has_effects = outcomes_agree(ORACLE, expected, actual._replace(value=expected.value), tolerance, parts)
         passed.value = has_effects and bool(names["accepts"](*args, **kwargs))
 
@@ -116,6 +124,7 @@ _SUPPORT_FILES = (
     "loading",
     "packages",
     "values/readable",
+    "values/recipes",
     "values/shape",
     *(
         f"values/{name}"
@@ -143,6 +152,8 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
     If `tests` are given, the script runs those in place of the one input.
     """
     args, kwargs, output = _literal(texts[0]), _literal(texts[1] or "{}"), _outcome(expected, how)
+    if is_recipe(texts[0]):
+        args, output = repr(texts[0]), None
     if args is None or kwargs is None:
         raise InputError("The input is not a literal. Write the arguments as a tuple, such as ([1, 2], 'a').")
     values = {
@@ -162,6 +173,7 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
         "BASE_TESTS": _quoted(tests),
         "PRIVATE_NAMES": repr(private_names(tests, task.reference, task.prompt)),
         "TIMEOUT_S": "30",
+        "RECURSION_LIMIT": str(CONTEST_DEPTH if lists_constraints(task.prompt) else 0),
     }
     settings = "".join(f"{name} = {value}\n" for name, value in values.items())
     files = _support_files(for_base_tests=bool(tests))

@@ -13,7 +13,8 @@ import msgspec
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.guest.values import literals
 from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
-from fuzzeval.engine.guest.values.outcomes import Parts, text_of
+from fuzzeval.engine.guest.values.outcomes import Parts, is_abridged, text_of
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.task import Harness, ImportedSuite, Task, Test, Tier
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.tasks.contests.calls import as_function_task
@@ -49,7 +50,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
     if oracle not in _ORACLES:
         raise BadRow(f"`oracle` is {oracle[:40]!r}. Use one of {', '.join(_ORACLES)}")
     tests, counts = _tests(row, info.problems), (_count(row.get("arcs")), _count(row.get("n_execs")))
-    checker = text_field(row, "checker")
+    status, checker, large = _status(row, tests), text_field(row, "checker"), _large_tests(row)
     read = Task(
         info.task_id,
         text_field(row, "dataset").strip().lower() or info.dataset,
@@ -58,7 +59,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         preamble=text_field(task, "preamble"),
         reference=text_field(task, "reference"),
         base_tests=text_field(task, "base_tests"),
-        imported=ImportedSuite(tests, oracle, _status(row, tests), *counts, _tolerance(row), checker, _parts(row)),
+        imported=ImportedSuite(tests, oracle, status, *counts, _tolerance(row), checker, _parts(row), large),
         prelude=text_field(task, "prelude") or text_field(Record(task.get("harness"), row.place), "prelude"),
         module_path=_inner_path(text_field(task, "module_path")),
         files=_files(task.get("files") or {}),
@@ -71,8 +72,8 @@ def read_task(row: Record, info: RowInfo) -> Task:
 def task_fields(task: Task, *, with_reference: bool) -> dict[str, Any]:
     """A row's `task`, which lets samples be graded on the row alone.
 
-    Suites are often published, so the reference is left out unless a checker, a compiled signature or a package
-    needs it.
+    Suites are often published, so the reference is left out unless a checker, large tests, a compiled signature or a
+    package needs it.
     """
     fields = {name: getattr(task, name) for name in ("prompt", "preamble", "base_tests")}
     if task.prelude:
@@ -191,6 +192,20 @@ def _test(item: Record, canonical: Callable[[str], str]) -> Test:
     keys = ("output", *(key for key in ("arguments_after", "printed") if item.get(key)))
     outcome = {"raises": raises} if raises else {key: literal(key) for key in keys}
     return Test(arguments, text_of(outcome), Tier(tier), kwargs if kwargs and kwargs != "{}" else "")
+
+
+def _large_tests(row: Record) -> tuple[Test, ...]:
+    items, tests = row.get("large_tests") or [], []
+    for number, item in enumerate(items if isinstance(items, list) else [None], 1):
+        try:
+            if not (isinstance(item, dict) and isinstance(recipe := item.get("input"), str) and is_recipe(recipe)):
+                raise ValueError("`input` must be a recipe, such as large(ints(1000, 1, 9, 0))")
+            if not is_abridged(output := str(item.get("output"))):
+                output = _test(Record({**item, "input": "()", "tier": "core"}, row.place), _canonical).output
+        except ValueError as error:
+            raise BadRow(f"in number {number} of its `large_tests`, {error}. Correct or remove it") from error
+        tests.append(Test(recipe, output, Tier.LARGE))
+    return tuple(tests)
 
 
 def _canonical(text: str) -> str:

@@ -19,6 +19,7 @@ from fuzzeval.engine.guest.values.literals import decode, freeze
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Parts, Returned, is_plain, outcomes_agree, read_outcome, text_of
 from fuzzeval.engine.guest.values.readable import readable
+from fuzzeval.engine.guest.values.recipes import arguments_in
 from fuzzeval.sessions.exports.pytest_files.processes import Broken, Child, Ended, started
 
 HERE = Path(__file__).parent
@@ -60,7 +61,9 @@ def failure(name: str, pytestconfig: pytest.Config) -> str:
         child.send(task)
         seeds = [(test["input"], test.get("kwargs", "")) for test in suite["tests"] if test["tier"] == "seed"]
         grader = Grader(task, child, tests, seeds, timeout_s)
-        return _checked(grader.failure, source, [] if grader.recorded["can_fail"] else task["idle_programs"])
+        found = _checked(grader.failure, source, [] if grader.recorded["can_fail"] else task["idle_programs"])
+        large = (grader.large_failure(source, test["input"]) for test in suite.get("large_tests", ()))
+        return found or next(filter(None, large), "")
 
 
 def _checked(failure_of: Callable[[str], str], source: str, idle_programs: list[tuple[str, str]]) -> str:
@@ -146,6 +149,27 @@ class Grader:
         headline = f"{len(wrong)} of {len(self._tests)} tests fail ({self._task['oracle']} comparison):"
         return "\n".join([headline, *sorted(wrong, key=len)[:FAILURES_SHOWN]]) if wrong else ""
 
+    def large_failure(self, source: str, recipe: str) -> str:
+        """The reference is run here, to give both the whole output and the limit on time."""
+        try:
+            expected, reference_s = self._timed(self._task["source"], recipe, limits.OWN_PROGRAM_S)
+        except Fails as fails:
+            pytest.skip(f"The reference {fails} on {recipe}.")
+        try:
+            actual, _ = self._timed(source, recipe, limits.large_limit_s(reference_s))
+        except Fails as fails:
+            return f"The program {fails} on {recipe}."
+        if self._accepts((recipe, "", expected), actual):
+            return ""
+        return f"On {recipe}: expected {readable(expected):.200}, got {readable(actual):.200}"
+
+    def _timed(self, source: str, recipe: str, limit_s: float) -> tuple[str, float]:
+        request = self._calls_request(as_base_tests=False) | {"calls": [_frozen((recipe, "", ""))], "own": []}
+        with self._started(source, counted=False) as program:
+            program.send(request, limit_s, 4 * limit_s + limits.BLOCKED_S)
+            reply = _reply_of(program)
+        return reply["answers"][0], reply["cpu_s"]
+
     def _passes_behind_proxy(self, program: Child, source: str) -> bool:
         """False if the base tests have to run in the program's own process. Raises Fails."""
         if needs_process_of(source, self.recorded):
@@ -190,19 +214,24 @@ class Grader:
         return reply["result"]
 
     @contextmanager
-    def _started(self, source: str) -> Iterator[Child]:
-        """Steps are always counted, which gives the verdict that `grade` reaches by counting only slow programs."""
-        request = {"source": source} | {key: self._task[key] for key in ("prelude", "package", "entry_point", "pinned")}
-        request |= {"explain": False, "total_steps": limits.allowed_steps(limits.PROGRAM_S, self._reference_s)}
+    def _started(self, source: str, *, counted: bool = True) -> Iterator[Child]:
+        """Counting every program's steps gives the verdict that `grade` reaches by counting only slow programs'."""
+        keys = ("prelude", "package", "entry_point", "pinned", "is_contest")
+        request = {"source": source, "explain": False} | {key: self._task[key] for key in keys}
+        total_steps = limits.total_steps(self._reference_s, is_contest=self._task["is_contest"])
         with started("candidate", self._timeout_s) as program:
-            self._send(program, request, self._reference_s)
+            self._send(program, request | {"total_steps": total_steps if counted else 0}, self._reference_s)
             yield program
+
+    def _calls_request(self, *, as_base_tests: bool) -> dict[str, Any]:
+        counted = {"truthy": False, "parts": ()} if as_base_tests else self._task
+        request = {"truthy": counted["truthy"], "parts": counted["parts"], "as_base_tests": as_base_tests}
+        steps = limits.CONTEST_CALL_STEPS if self._task["is_contest"] else limits.CALL_STEPS
+        return request | {"whole": True, "carry_on": True, "budget": None, "steps": steps}
 
     def _call(self, program: Child, tests: list[Test], *, as_base_tests: bool) -> list[str]:
         """The source's own inputs have no limit on steps, and get more time."""
-        counted, outcomes = {"truthy": False, "parts": ()} if as_base_tests else self._task, []
-        request = {"truthy": counted["truthy"], "parts": counted["parts"], "as_base_tests": as_base_tests}
-        request |= {"whole": True, "carry_on": True, "budget": None, "steps": limits.CALL_STEPS}
+        request, outcomes = self._calls_request(as_base_tests=as_base_tests), []
         self._exchange(program, {}, self._reference_s)  # A program that does not load fails even with no tests.
         for test in tests:
             is_own = as_base_tests or test[:2] in self._costs_s
@@ -216,16 +245,20 @@ class Grader:
 
     def _exchange(self, program: Child, request: dict[str, Any], slowest_s: float, *, is_own: bool = True) -> Any:
         self._send(program, request, slowest_s, is_own=is_own)
-        try:
-            reply = program.receive()
-        except Ended as ended:
-            raise Fails(str(ended)) from None
-        if "out_of_steps" in reply:
-            raise Fails("never ends" if reply["out_of_steps"] else "runs out of steps")
-        if "fault" in reply:
-            raise Fails(reply["detail"].removeprefix("the program "))
-        return reply
+        return _reply_of(program)
+
+
+def _reply_of(program: Child) -> Any:
+    try:
+        reply = program.receive()
+    except Ended as ended:
+        raise Fails(str(ended)) from None
+    if "out_of_steps" in reply:
+        raise Fails("never ends" if reply["out_of_steps"] else "runs out of steps")
+    if "fault" in reply:
+        raise Fails(reply["detail"].removeprefix("the program "))
+    return reply
 
 
 def _frozen(test: Test) -> bytes:
-    return freeze((decode(test[0]), decode(test[1]) if test[1] else {}))
+    return freeze((arguments_in(test[0]), decode(test[1]) if test[1] else {}))

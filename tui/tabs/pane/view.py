@@ -17,6 +17,7 @@ from textual.message import Message
 
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Attempt
 from fuzzeval.sessions.store.grades import Grades, SampleFilter
 from fuzzeval.sessions.work.control import Control
@@ -202,9 +203,9 @@ class SandboxPane(Panes):
             case "stop":
                 return bool(state.doing)
             case "shrink":
-                return attempt is not None and attempt.fails and bool(attempt.expected)
+                return attempt is not None and attempt.fails and bool(attempt.expected) and not is_recipe(attempt.input)
             case "pin":
-                return attempt is not None and bool(attempt.expected)
+                return attempt is not None and bool(attempt.expected) and not is_recipe(attempt.input)
             case "reproduce" | "whole":
                 return attempt is not None
         return True
@@ -237,7 +238,7 @@ class SandboxPane(Panes):
                 self.trials.set_inputs(inputs, inputs[-1] if inputs else None)
 
         if detail := self._drawn.detail:
-            self.app.push_screen(TestChooser(detail.suite.tests, self._drawn.inputs or ()), chosen)
+            self.app.push_screen(TestChooser(detail.suite.all_tests, self._drawn.inputs or ()), chosen)
 
     def action_drop(self) -> None:
         if row := self.inputs.selected:

@@ -1,0 +1,60 @@
+"""Giving a finished suite a few tests of the greatest size that its task's statement allows.
+
+Which tests it gets depends on counted steps alone, so it is the same on any machine.
+"""
+
+from __future__ import annotations
+
+from contextlib import suppress
+from dataclasses import replace
+
+from fuzzeval.engine.constraints.text import lists_constraints
+from fuzzeval.engine.guest.inputs.large.styles import STYLES
+from fuzzeval.engine.guest.protocols import LargeAttempt, LargeRequest, Shrinking
+from fuzzeval.engine.jail.remote import RemoteFault
+from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.suite import Suite
+from fuzzeval.engine.model.task import Style, Task, Test, Tier
+from fuzzeval.engine.targets.base import Target
+from fuzzeval.engine.targets.choice import target_for
+
+_REFERENCE_STEPS = 2_000_000  # for one input: about half a second of Python
+# Further kinds of input are tried until the tests cost a program this much. Four bytes of input count as a step.
+_SUITE_STEPS = 800_000
+_USUAL_TESTS, _MOST_SUITE_STEPS = 3, 2_200_000  # A suite with fewer tests may cost more.
+_MOST_SHRUNK = 3
+_ATTEMPT_LIMIT_S = 20.0  # for work that no step shows
+
+
+def with_large_tests(servers: Servers, task: Task, suite: Suite, seed: int) -> Suite:
+    states_limits = task.style is Style.STDIN or (task.is_called_in_python and lists_constraints(task.prompt))
+    if task.imported or not (suite.tests and states_limits) or suite.tally.dropped:
+        return suite
+    with target_for(servers, task, suite) as target:
+        tests = _large_tests(target, seed)
+    return replace(suite, large=tuple(test for test in tests if (test.input, "") not in task.decision.dropped_tests))
+
+
+def _large_tests(target: Target, seed: int) -> list[Test]:
+    """The cheapest first, since a slow program is stopped at a multiple of the reference's cost."""
+    made: list[LargeAttempt] = []
+    least_shrunk = 0
+    with suppress(RemoteFault):
+        for style in range(len(STYLES)):
+            if sum(map(_cost, made)) > (_SUITE_STEPS if len(made) >= _USUAL_TESTS else _MOST_SUITE_STEPS):
+                break
+            known = [one["recipe"] for one in made]
+            for shrunk in range(least_shrunk, _MOST_SHRUNK + 1):
+                request = LargeRequest(
+                    style=style, shrunk=shrunk, seed=100 * seed + 10 * style + 1, steps=_REFERENCE_STEPS, known=known
+                )
+                attempt = target.reference().ask(Shrinking.large, _ATTEMPT_LIMIT_S, request)
+                if attempt["steps"] <= _REFERENCE_STEPS:
+                    made += [attempt] if attempt["output"] else []
+                    break
+            least_shrunk = least_shrunk if style else shrunk
+    return [Test(one["recipe"], one["output"], Tier.LARGE) for one in sorted(made, key=_cost)]
+
+
+def _cost(attempt: LargeAttempt) -> int:
+    return attempt["steps"] + attempt["input_bytes"] // 4

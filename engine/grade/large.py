@@ -1,0 +1,103 @@
+"""Putting a suite's large tests to a program, and judging whether it is too slow.
+
+Counted steps do not show the time inside `x in items` or a slice, so these tests are limited in CPU time. The limit is
+a multiple of what the reference takes in the same job, and is never under a floor, which grows on a slow machine.
+"""
+
+from __future__ import annotations
+
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from fuzzeval.engine.guest.protocols import Texts
+from fuzzeval.engine.guest.python import limits
+from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped, abridged, is_abridged, outcome_text
+from fuzzeval.engine.jail.remote import RemoteFault
+from fuzzeval.engine.model.grade import Grade, Verdict
+from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.targets.base import Target
+from fuzzeval.engine.targets.cases import Batch, Case
+from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
+from fuzzeval.engine.targets.failures import failed_on, verdict_of
+
+_REFERENCE_LIMIT_S = 30.0
+_WORTH_A_SECOND_RUN = 1.3  # times the limit at which the first was stopped
+
+
+class _Answer(NamedTuple):
+    outcome: Outcome | None
+    cpu_s: float
+
+
+class LargeTests:
+    """The large tests of one target. Each input is built once, and the reference is run only if it is needed."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._outputs = {(test.input, ""): test.output for test in target.large_tests}
+        self._cases: dict[Texts, Case] = {}
+        self._answers: dict[Texts, _Answer] = {}
+        self._floor_s = 0.0
+
+    def case(self, texts: Texts) -> Case:
+        """Raises RemoteFault if the recipe is miswritten."""
+        if texts not in self._cases:
+            try:
+                self._cases[texts] = Case.of(texts, self._outputs.get(texts, ""), Tier.LARGE.value)
+            except ValueError as error:
+                raise RemoteFault(f"the input of a large test is {error}. Correct or remove that test") from error
+        return self._cases[texts]
+
+    def first_failure(self, source: str) -> Grade | None:
+        if not self._outputs:
+            return None
+        self._floor_s = self._floor_s or limits.large_limit_s(0.0)
+        with closing(self._target.start(source, RunMode(limit_s=self._floor_s))) as executor:
+            for case in map(self.case, self._outputs):
+                if failed := self._failure(executor, case):
+                    return failed
+        return None
+
+    def _failure(self, executor: Executor, case: Case) -> Grade | None:
+        try:
+            outcome = _outcome(executor, case)
+            if isinstance(outcome, Stopped) and verdict_of(outcome) is Verdict.TIMEOUT:
+                limit_s = self.limit_s(case)
+                if limit_s > _WORTH_A_SECOND_RUN * self._floor_s:
+                    with closing(self._target.start(executor.source, RunMode(limit_s=limit_s))) as patient:
+                        outcome = _outcome(patient, case)
+        except Unloadable as fault:
+            return Grade(fault.verdict, detail=fault.detail)
+        if outcome is None or (isinstance(outcome, Returned) and abridged(outcome_text(outcome)) == case.expected_text):
+            return None
+        if isinstance(outcome, Stopped) and verdict_of(outcome) is Verdict.TIMEOUT:
+            return failed_on(case, outcome._replace(detail=limits.TOO_SLOW))
+        if (case := self.with_whole_output(case)).expected is None:
+            return None
+        refused = self._target.oracle.first_refused([(case, outcome)], executor)
+        return refused and failed_on(*refused)
+
+    def limit_s(self, case: Case) -> float:
+        """As the machine is now."""
+        return limits.large_limit_s(self._reference(case).cpu_s)
+
+    def with_whole_output(self, case: Case) -> Case:
+        """Its expected outcome is None if only the reference could give it, and does not."""
+        if case.expected_text and not is_abridged(case.expected_text):
+            return case
+        outcome = self._reference(case).outcome
+        return case.expecting(outcome_text(outcome) if isinstance(outcome, Returned) else "")
+
+    def _reference(self, case: Case) -> _Answer:
+        if case.texts not in self._answers:
+            self._answers[case.texts] = _Answer(None, 0.0)
+            if (reference := self._target.task.reference).strip():
+                executor = self._target.start(reference, RunMode(limit_s=_REFERENCE_LIMIT_S))
+                with closing(executor), suppress(Unloadable):
+                    self._answers[case.texts] = _Answer(_outcome(executor, case), executor.evidence().cpu_s)
+        return self._answers[case.texts]
+
+
+def _outcome(executor: Executor, case: Case) -> Outcome | None:
+    with closing(executor.run(Batch([case]), whole=True)) as results:
+        return next((outcome for _, outcome in results), None)
