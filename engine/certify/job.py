@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from fuzzeval.engine.certify.confidence import NO_OUTPUT, fingerprint
 from fuzzeval.engine.certify.draws import Draws
 from fuzzeval.engine.certify.model import DrawBlock, Marked, Undrawn
-from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.python.limits import CALL_STEPS
 from fuzzeval.engine.guest.values.literals import decode
@@ -17,6 +16,7 @@ from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import OracleKind, Suite
 from fuzzeval.engine.model.task import Task, Test
+from fuzzeval.engine.targets.answers import Answers
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Budget

@@ -6,9 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, FoundDispute, Voter
-from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.values.outcomes import FALSE_OBJECT, TRUE_OBJECT, Outcome, Returned
 from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.targets.answers import Answers
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.executor import Budget

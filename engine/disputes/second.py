@@ -6,8 +6,8 @@ import ast
 from collections.abc import Sequence
 
 from fuzzeval.engine.disputes.model import DisputedTest, DisputeOrigin, DisputesFound, FoundDispute, SecondReference
-from fuzzeval.engine.grade.answers import Answers
 from fuzzeval.engine.guest.values.outcomes import Returned
+from fuzzeval.engine.targets.answers import Answers
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.failures import shown

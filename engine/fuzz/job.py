@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from fuzzeval.engine import libraries
 from fuzzeval.engine.fuzz.large import with_large_tests
+from fuzzeval.engine.fuzz.trusted import TrustedSolutions
 from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
@@ -88,11 +89,16 @@ class FuzzJob:
 
     def _fuzzed(self, target: Target) -> Iterator[Progress | Suite]:
         try:
+            if target.checker_fault:
+                raise Unfuzzable(Status.ERROR, target.checker_fault)
             parts = target.fuzzing(self.settings, self.wanted)
+        except RemoteFault as fault:
+            yield Suite(Status.ERROR, str(fault))
+            return
         except Unfuzzable as fault:
             yield Suite(fault.status, fault.reason)
             return
-        with closing(_Fuzzing(target.task, parts, self.settings)) as fuzzing:
+        with closing(_Fuzzing(target, parts, self.settings)) as fuzzing:
             try:
                 yield from fuzzing.run()
             except Unfuzzable as fault:
@@ -127,7 +133,7 @@ def is_outdated(task: Task, suite: Suite) -> bool:
         is_stricter = now.oracle in (OracleKind.UNORDERED, OracleKind.APPROX) and suite.oracle is OracleKind.EXACT
         if suite.tests and (is_stricter or now.tolerance.freedoms != suite.tolerance.freedoms):
             return True
-        if suite.tests and not now.tolerance.no_answers and any_answer_phrase(task):
+        if suite.tests and not now.tolerance.unique and any_answer_phrase(task):
             return True
     return with_scaled_tolerance(suite.comparison, task, suite.tests) != suite.comparison
 
@@ -143,8 +149,8 @@ def _imported(suite: ImportedSuite, dropped: tuple[tuple[str, str], ...]) -> Sui
 
 
 class _Fuzzing:
-    def __init__(self, task: Task, parts: FuzzingParts, settings: Settings) -> None:
-        self._task, self._settings = task, settings
+    def __init__(self, target: Target, parts: FuzzingParts, settings: Settings) -> None:
+        self._task, self._settings, self._trusted = target.task, settings, TrustedSolutions(target)
         self._started = time.monotonic()
         self._search, self._tracer, self._recheck = parts
         self._corpus: list[CorpusEntry] = []
@@ -175,7 +181,7 @@ class _Fuzzing:
         status, reason = self._outcome(len(tests))
         if tests and all(map(_expects_nothing, tests)):
             reason = "every output is None, so the tests check only that a program does not raise"
-        yield self.suite(status, reason, tuple(tests))
+        yield self.suite(status, "; ".join(filter(None, (reason, self._trusted.remark()))), tuple(tests))
 
     def _search_for(self, goal: int) -> Iterator[Progress]:
         search, shown_at = self._search, self._secs
@@ -195,7 +201,7 @@ class _Fuzzing:
                 self._started += time.monotonic() - paused_at
 
     def _rechecked(self) -> list[Test]:
-        """The best inputs that pass the recheck, up to the target number, in the order found. Seeds are always kept."""
+        """The best inputs that the recheck and the trusted solutions leave, up to the target number, and all seeds."""
         finds, ranked = self._finds, self._ranking
         most = max(self._settings.target, sum(find.tier is Tier.SEED for find in finds))
         while True:
@@ -206,7 +212,8 @@ class _Fuzzing:
             # The recheck has already dropped tests of this task, so check all the spare inputs at once.
             if self._judged:
                 new = [at for at in range(len(finds)) if at not in self._judged]
-            self._judged.update(zip(new, self._recheck.sift([finds[at] for at in new]), strict=True))
+            repeatable = self._recheck.sift([finds[at] for at in new])
+            self._judged.update(zip(new, self._trusted.sift(repeatable, self._recheck.comparison), strict=True))
 
     def _outcome(self, tests: int) -> tuple[Status, str]:
         search, settings, recheck = self._search, self._settings, self._recheck
@@ -216,7 +223,10 @@ class _Fuzzing:
             return Status.NO_SEEDS, f"no seed gives a test: {search.last_fault}"
         status, reason = {
             "exhausted": (Status.EXHAUSTED, "no new input turns up"),
-            "target": (Status.EXHAUSTED, "too few inputs give a repeatable output"),
+            "target": (
+                Status.EXHAUSTED,
+                f"too few inputs give {'an agreed' if self._trusted.dropped else 'a repeatable'} output",
+            ),
             "execs": (Status.BUDGET, f"all {settings.max_execs:,} executions were used"),
             "steps": (Status.BUDGET, "the task's steps were used up"),
             "killed": (Status.BUDGET, "the watchdog had to step in too often"),
@@ -252,6 +262,7 @@ class _Fuzzing:
             killed=sum(bool(mutant.killed_by) for mutant in self._mutants()),
             rechecked=len(self._judged),
             dropped=self._recheck.dropped,
+            doubted=self._trusted.dropped,
             steps=search.steps["steps"],
             wasted_steps=search.steps["wasted_steps"],
             step_limit=search.steps["step_limit"],
@@ -278,9 +289,8 @@ class _Fuzzing:
             for execs, found, corpus in (*points, (search.execs, search.found, len(self._corpus)))
         )
         findings = (*search.findings, *self._recheck.findings)
-        return Trail(
-            self._tracer.structure, tuple(self._corpus), timeline, findings, tuple(search.domain), self._mutants()
-        )
+        facts = (*search.domain, *self._trusted.facts())
+        return Trail(self._tracer.structure, tuple(self._corpus), timeline, findings, facts, self._mutants())
 
 
 def _expects_nothing(test: Test) -> bool:

@@ -28,7 +28,7 @@ _ATTEMPT_LIMIT_S = 20.0  # for work that no step shows
 
 def with_large_tests(servers: Servers, task: Task, suite: Suite, seed: int) -> Suite:
     states_limits = task.style is Style.STDIN or (task.is_called_in_python and lists_constraints(task.prompt))
-    if task.imported or not (suite.tests and states_limits) or suite.tally.dropped:
+    if task.imported or not (suite.tests and states_limits) or suite.tally.dropped or suite.tally.doubted:
         return suite
     with target_for(servers, task, suite) as target:
         tests = _large_tests(target, seed)

@@ -17,8 +17,11 @@ from fuzzeval.engine.targets.failures import failed_on
 def take_base_tests(target: Target, executor: Executor) -> tuple[Grade, str]:
     """The grade, and why a pass is no verdict, if it is none.
 
-    A listed answer passes, and so does the reference's. Another fails only if it is wrong about whether one exists.
+    A listed answer passes, and so does the reference's. Another fails only if it is wrong about what all right
+    answers share. Raises RemoteFault if the task has a checker that cannot be believed.
     """
+    if target.checker_fault:
+        raise RemoteFault(target.checker_fault)
     found = target.take_base_tests(executor)
     if found.base_passed or found.verdict is not Verdict.WRONG or not target.any_answer:
         return found, ""
@@ -39,6 +42,6 @@ def take_base_tests(target: Target, executor: Executor) -> tuple[Grade, str]:
                 continue
         doubt = (
             f'it differs from an example, but the statement allows several answers ("{target.any_answer}"). '
-            "Give the task tests that check an answer"
+            "Give the task a checker"
         )
     return Grade(Verdict.PASS, True, True, True, language=found.language), doubt

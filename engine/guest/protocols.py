@@ -21,6 +21,7 @@ class Entry(StrEnum):
 
     ARCS = "services.arcs:serve"
     CANDIDATE = "services.candidate:serve"
+    CHECKER = "services.checker:serve"
     DRAWS = "services.draws:serve"
     DRIVEN = "services.driven:serve"
     DRIVEN_SEARCH = "services.driven:search"
@@ -374,6 +375,12 @@ class ShellCalls(Protocol):
     def check(self, source: str) -> tuple[int, str] | None: ...
     def run(self, order: RunRequest) -> RunReply: ...
     def stdout_from(self, offset: int) -> str: ...
+
+
+class CheckerCalls(Protocol):
+    """The service that holds a checker. Each value is a literal."""
+
+    def accepts(self, output: str, arguments: str, answer: str) -> bool: ...
 
 
 class PropertyCalls(Protocol):

@@ -23,6 +23,7 @@ class Decision:
     drop: tuple[str, ...] = ()  # kinds of finding, "timeout" or "flaky", whose inputs may simply stay excluded
     skip: bool = False  # make no suite; the task is graded on its base tests
     reference: str = ""  # source to use in place of the task's own
+    checker: str = ""  # likewise, to judge whether an output is right
     pins: tuple[tuple[str, str], ...] = ()  # inputs to keep as core tests, each with its keyword arguments or ""
     dropped_tests: tuple[tuple[str, str], ...] = ()  # inputs that are to be no test
     kept_tests: tuple[tuple[str, str], ...] = ()  # disputed inputs whose expected output stands

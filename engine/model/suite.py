@@ -131,7 +131,7 @@ class Fact(NamedTuple):
 
     place: str  # such as "n" or "items[i]"
     holds: str
-    origin: str  # "seeds", "type hints", "prompt", "reference", "contract" or "decision"
+    origin: str  # "seeds", "type hints", "prompt", "reference", "contract", "solutions" or "decision"
 
 
 class Mutant(NamedTuple):
@@ -175,6 +175,7 @@ class Tally:
     flaky: dict[str, int] = field(default_factory=dict)
     rechecked: int = 0  # the inputs among which the flaky ones were found
     dropped: int = 0  # flaky inputs that the oracle does not absorb
+    doubted: int = 0  # inputs that are no tests because another trusted solution, or the checker, disagrees
     mutants: int = 0
     killed: int = 0
     steps: int = 0  # spent on generated inputs

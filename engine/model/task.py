@@ -111,13 +111,16 @@ class Task:
     extra_inputs: tuple[str, ...] = ()  # further argument tuples that it brings (`plus_input`)
     tolerance: float = 0.0  # an absolute float tolerance that the source states
     compares_sets: bool = False  # the source compares outputs as sets, though its base tests may not
-    checker: str = ""  # the source's own judge of an output: `accepts(output, *args)`, which sees the reference's names
+    checker: str = ""  # the judge of an output: `accepts(output, *args)`, or for standard input also a whole program
     imported: ImportedSuite | None = None
     prelude: str = ""  # code that comes before the reference and every program, and whose names they see
     examples: str = ""  # the statement's examples as test code. They add seeds, or else are the base tests
     module_path: str = ""  # for the user's own code, where a program stands among `files`: "shop/prices.py"
     files: tuple[tuple[str, str], ...] = ()  # the path and text of each file that the module imports or reads
     found_tests: tuple[FoundTest, ...] = ()  # what `base_tests` was made of
+    solutions: tuple[
+        str, ...
+    ] = ()  # the source's others, beside the reference. An input on which they differ is no test
     harness: Harness | None = None  # None for a Python function that FuzzEval calls itself
     decision: Decision = UNDECIDED
     origin: str = ""  # file and place, for messages: "mbpp.jsonl, line 7"
@@ -205,7 +208,8 @@ class Task:
 
     def decided(self, decision: Decision) -> Task:
         """The task as the engine is to see it. Call it on the task as its source gave it."""
-        return replace(self, decision=decision, reference=decision.reference or self.reference)
+        reference, checker = decision.reference or self.reference, decision.checker or self.checker
+        return replace(self, decision=decision, reference=reference, checker=checker)
 
 
 def task_key(task_id: str) -> str:

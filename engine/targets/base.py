@@ -130,6 +130,17 @@ class Target(ABC):
         """One that nothing learnt from running the reference has had a part in."""
         return self._comparison_without_suite()
 
+    # Tasks that have a checker
+
+    @cached_property
+    def checker_fault(self) -> str:
+        """Why the checker that the source or a decision gives cannot be believed. Empty if it can, or there is none."""
+        return ""
+
+    @abstractmethod
+    def checker_accepts(self, case: Case, actual: Returned) -> bool:
+        """Raises RemoteFault if the checker gives no verdict."""
+
     # Tasks that allow several answers, and have no checker
 
     @cached_property
@@ -146,10 +157,10 @@ class Target(ABC):
 
     def is_same_answer(self, one: Outcome, other: Outcome) -> bool:
         how = self.comparison
-        return self.oracle_for(replace(how, tolerance=how.tolerance._replace(no_answers=""))).agree(one, other)
+        return self.oracle_for(replace(how, tolerance=how.tolerance._replace(unique=""))).agree(one, other)
 
     def may_both_be_right(self, one: Outcome, other: Outcome) -> bool:
-        return not self.comparison.tolerance.no_answers or self.oracle.agree(one, other)
+        return not self.comparison.tolerance.unique or self.oracle.agree(one, other)
 
     # Tests
 
@@ -221,8 +232,8 @@ class Target(ABC):
 
     @property
     def can_shrink(self) -> bool:
-        """A flaky reference cannot vouch for new inputs."""
-        return not (self.suite and self.suite.tally.dropped)
+        """A reference that is flaky, or that other trusted solutions contradict, cannot vouch for new inputs."""
+        return not (self.suite and (self.suite.tally.dropped or self.suite.tally.doubted))
 
     def simpler(self, texts: Texts, tried: Sequence[Texts], tier: str) -> list[Case]:
         """Some inputs that are simpler than one, and that the task allows if it allows that one."""

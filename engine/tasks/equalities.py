@@ -11,6 +11,7 @@ from fuzzeval.engine.guest.values.oracles import Tolerance, floats_in
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.tasks import several_answers as says
+from fuzzeval.engine.tasks.precision import stated_tolerance
 
 _HELPER = """
 
@@ -76,17 +77,24 @@ def _name(call: ast.expr) -> str:
 
 
 def freedom_of(task: Task) -> Freedom:
-    """Only what the listed answers bear out: an order needs a list, and a tolerance needs a float."""
-    statement = task.prompt
-    any_order, any_case = bool(says.allows_any_order(statement)), says.allows_any_case(statement)
-    error = says.stated_tolerance(statement) or 0.0
-    answers = [one for found in equalities(task) for one in found.accepted] if any_order or error else []
+    """Only what the listed answers bear out."""
+    needs_answers = says.allows_any_order(task.prompt) or stated_tolerance(task.prompt)
+    answers = [one for found in equalities(task) for one in found.accepted] if needs_answers else []
     lists = [one for one in answers if isinstance(one, list)]
-    any_order = any_order and bool(lists or not answers)
     is_nested = any(isinstance(item, list | tuple) for one in lists for item in one)
-    error = error if list(floats_in(answers)) else 0.0
-    inner_order = any_order and is_nested and says.allows_any_inner_order(statement)
-    return Freedom(any_order, Tolerance(error, error, inner_order=inner_order, any_case=any_case))
+    return stated_freedom(
+        task.prompt, bool(lists or not answers) + is_nested, has_floats=any(True for _ in floats_in(answers))
+    )
+
+
+def stated_freedom(statement: str, list_depth: int, *, has_floats: bool) -> Freedom:
+    """For a result with lists that deep: an order needs a list, and a tolerance needs a float."""
+    any_order = bool(list_depth and says.allows_any_order(statement))
+    error = (stated_tolerance(statement) or 0.0) * has_floats
+    inner_order = any_order and list_depth > 1 and says.allows_any_inner_order(statement)
+    return Freedom(
+        any_order, Tolerance(error, error, inner_order=inner_order, any_case=says.allows_any_case(statement))
+    )
 
 
 def with_stated_freedom(task: Task) -> Task:

@@ -35,7 +35,15 @@ _TEXT_FIELDS = (
     *("code", "canonical_solution", "solution", "solutions", "reference", "completion"),
     *("test", "test_code", "test_list", "test_setup", "test_setup_code", "test_imports", "assertion"),
     *("problem_description", "complete_prompt", "skeleton", "solution_code", "class_name"),
-    *("raw_problem", "raw_solution", "new_problem", "new_solution"),
+    *(
+        "raw_problem",
+        "raw_solution",
+        "new_problem",
+        "new_solution",
+        "generated_checker",
+        "input_format",
+        "output_format",
+    ),
 )
 _MAX_ID_CHARS = 300
 

@@ -1,97 +1,105 @@
-"""Finds what a statement leaves free in an answer: which one it is, its order, its letter case and its rounding."""
+"""Finds what a statement leaves free in an answer: which one it is, its order and its letter case."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
 from collections.abc import Sequence
 
-from fuzzeval.engine.model.task import USUAL_TOLERANCE
+from fuzzeval.engine.tasks.precision import stated_tolerance
+from fuzzeval.engine.tasks.wording import WRITE, output_section, output_sentences, plain, story
 
-_WRITE = r"(?:print|output|return|display)"
-_WHICH = r"(?:one|of (?:them|these|those|the)|such|valid|correct|possible|suitable|optimal|solution|answer)"
-_PHRASES = re.compile(
-    "|".join(
-        (
-            rf"\b{_WRITE} (?:out )?(?:any(?: {_WHICH}\b|(?= ?[.,;)]|$))|(?:an )?arbitrary\b|either (?:one|of them))",
-            rf"\b(?:may|can|allowed to|free to) {_WRITE} any\b",
-            rf"\b(?:several|multiple|many|more than one) (?:\w+ ){{0,2}}(?:answer|solution)s?\b"
-            rf"[^.]{{0,80}}?\bany\b(?: {_WHICH})?",
-            r"\bif (?:there (?:are|is|exists?) )?(?:several|multiple|many|more than one)\b[^.]{0,100}?"
-            rf"\b(?:{_WRITE}|find|choose) any\b(?: of them| one)?",
-            rf"\b{_WRITE} any (?!order)\w+(?: \w+)?(?<!s)(?: of \w+)? (?:that|which|such that)\b",
-            rf"\b{_WRITE} one of them,? if there are (?:several|multiple|many)\b",
-            rf"\bany (?:{_WHICH} )(?:\w+ ){{0,3}}(?:will be|is|are) (?:accepted|acceptable|considered correct)",
-            r"\bany (?:suitable|valid|correct) (?:answer|solution|permutation|sequence|arrangement|way)\b(?= ?[.(,])",
-        )
-    ),
-    re.IGNORECASE,
+
+def _any_of(*phrases: str) -> re.Pattern[str]:
+    return re.compile("|".join(phrases), re.IGNORECASE)
+
+
+_GOOD = r"(?:such|valid|correct|possible|suitable|optimal|appropriate|feasible|acceptable|satisfying)"
+_WHICH = rf"(?:one|of (?:them|these|those|the)|{_GOOD}|solution|answer|longest|shortest)"
+_SEVERAL = r"(?:several|multiple|many|more than one|two or more|a few|various)"
+_ANSWERS = r"(?:answer|solution|output|variant)s?"
+_PASSES = r"(?:(?:will|would|shall) be|is|are) (?:accepted|acceptable|(?:considered|judged|regarded)(?: as)? correct)"
+_ONE_OF_THEM = r"(?:any\b(?: of them| one)?|(?:just |only )?one of them|whichever|an arbitrary one|either\b)"
+_ANY_ANSWER = _any_of(
+    rf"\b{WRITE} (?:out )?(?:any(?: {_WHICH}\b|(?= ?[.,;)]|$))|(?:an )?arbitrary\b|either (?:one|of them))",
+    rf"\b(?:may|can|allowed to|free to) {WRITE} any\b",
+    rf"\b{_SEVERAL} (?:\w+ ){{0,2}}{_ANSWERS}\b[^.]{{0,80}}?\bany\b(?: {_WHICH})?",
+    rf"\b(?:if|when|in case)\b[^.]{{0,40}}?\b(?:{_SEVERAL}|ties?|not unique)\b[^.]{{0,120}}?"
+    rf"\b(?:{WRITE}|find|report|give)(?:ing)? {_ONE_OF_THEM}",
+    rf"\b{WRITE} any (?!order)\w+(?: \w+){{0,2}}(?<!s)(?: of \w+)? (?:that|which|such that|satisfying|with the)\b",
+    rf"\b{WRITE} one of them,? if there are {_SEVERAL}\b",
+    rf"\b(?:{WRITE}|find|construct) (?:any|one) {_GOOD} (?!integer|number|line)\w+",
+    rf"\bany (?:{_WHICH} )(?:\w+ ){{0,3}}(?:{_PASSES}|will do)",
+    rf"\bany {_ANSWERS} (?:that|which|satisfying|with)\b[^.]{{0,80}} {_PASSES}",
+    rf"\bany (?:{_PASSES}|will do)",
+    rf"\bany {_GOOD} (?:answer|solution|permutation|sequence|arrangement|way)\b(?= ?[.(,])",
+)
+# Elsewhere these tell of a choice inside the story.
+_ANY_ANSWER_IF_OF_OUTPUT = _any_of(
+    rf"\b{_SEVERAL}\b[^.]{{0,100}}?\b(?:choose|pick|select) {_ONE_OF_THEM}",
+    rf"\b{WRITE} any (?!order|extra|other|lead|trail|space|additional|unnecessary)\w+",
+    r"(?:not|n't) matter which",
+    r"(?:\bnot|n't)(?: have| need| required| necessary)? (?:to )?m(?:in|ax)imi[sz]e",
+)
+# These also follow from a free order, a free letter case or a tolerance.
+_ANOTHER_PASSES = _any_of(
+    r"\balso (?:be )?(?:accepted|considered correct)",
+    r"\banother (?:valid|accepted|correct) (?:answer|output)\b",
+)
+_MAY_MEAN_SEVERAL = _any_of(
+    rf"\b(?:{WRITE}|find|construct|build|restore) (?:any|an?|one|some)(?! single| line| integer| number| real)(?: \w+)",
+    rf"\b(?:an?|one|the) {_GOOD} \w+",
+    r"\b(?:one of the|for example|(?:the )?required (?!number|sum|value))\w*",
 )
 _DENIAL = re.compile(r"(?:not|n't|never) $", re.IGNORECASE)
-_ONLY_THE_CASE = re.compile(r" (?:\w+ ){0,2}in (?:any|upper|lower)[ -]?case| (?:case|order)\b", re.IGNORECASE)
-_EMPHASIS = re.compile(r"\*+|</?(?:strong|em|b|i)>")
+_OTHER_FREEDOM = _any_of(
+    r" (?:\w+ ){0,2}in (?:any|upper|lower)[ -]?case",
+    r" (?:case|order|register)\b",
+    r" (?:number of )?(?:decimal|digits after)",
+)
 _LONGEST_QUOTE = 60
 
-
-_ANY_ORDER = re.compile(
-    rf"(?i)\b(?:{_WRITE}|returned|printed)\b(?:(?!ways|by \w+ing)[^.]){{0,120}}?\bin (?:any|(?:an )?arbitrary) order"
-    r"|\b(?:answer|output|result)s? (?:can|may) be (?:given )?in any order"
-    r"|\border of (?:the )?(?:answer|solution|output|result)s?\b[^.]{0,60}? (?:does not|doesn't|do not) matter"
+_FREELY = r"in (?:any|(?:an )?arbitrary|whatever|whichever) order"
+_ANY_ORDER = _any_of(
+    rf"\b(?:{WRITE}|returned|printed|listed)\b(?:(?!ways|by \w+ing|(?:yes|true)\W* if)[^.]){{0,120}}?\b{_FREELY}",
+    rf"\b(?:answer|output|result)s? (?:can|may) be (?:given )?{_FREELY}",
+    r"\border of (?:the )?(?:answer|solution|output|result)s?\b[^.]{0,60}? (?:does not|doesn't|do not) matter",
+    rf"\bany order(?:ing)? (?:of [^.]{{0,40}})?{_PASSES}",
 )
-_says_inner_order = re.compile(
-    r"(?i)\border (?:of (?:the )?\w+ )?(?:in|inside|within) (?:each|an?|the) [^.]{0,60}(?:not|n't) matter"
-    r"|\b(?:in|inside|within|of) (?:each|every|the lists)\b[^.]{0,50} in any order|\band the order of\b"
+_ANY_ORDER_IF_OF_OUTPUT = _any_of(
+    rf"\b(?:contain|follow|go|come)\b[^.]{{0,120}}?\b{_FREELY}",
+    r"\border\b[^.]{0,60}? (?:(?:does not|doesn't) matter|(?:is|can be|may be) (?:arbitrary|irrelevant|not important))",
+)
+_says_inner_order = _any_of(
+    r"\border (?:of (?:the )?\w+ )?(?:in|inside|within) (?:each|an?|the) [^.]{0,60}(?:not|n't) matter",
+    r"\b(?:in|inside|within|of) (?:each|every|the lists)\b[^.]{0,50} in any order|\band the order of\b",
 ).search
 _names_sets = re.compile(r"(?i)\b(?:subsets|combinations|groups?|triplets|quadruplets|components)\b").search
 _names_sequences = re.compile(r"(?i)\b(?:permutation|subsequence|path|coordinate|sorted|(?:in|de)creasing)").search
-_asks_for_all = re.compile(rf"(?i)\b(?:{_WRITE}|find|list)\b[^.]{{0,60}}\b(?:all|every)\b").search
-_frees_case = re.compile(
-    rf"(?i)\b(?:may|can) {_WRITE}\b[^.]{{0,80}}\bin (?:any|either|arbitrary) (?:letter )?(?:case|register)"
-    rf"|\b{_WRITE}\b[^.]{{0,80}}\bin any (?:letter case|case ?[.(])"
-    r"|\b(?:judge|checker|output|answer) is (?:case[- ]insensitive|not case[- ]sensitive)"
-    r"|\bcase of (?:the |each )?(?:letters? )?(?:in the )?(?:output|answer) (?:does not|doesn't) matter"
+_asks_for_all = re.compile(rf"(?i)\b(?:{WRITE}|find|list)\b[^.]{{0,60}}\b(?:all|every)\b").search
+_asks_for_an_amount = re.compile(r"(?i)\b(?:minim|maxim|the number of|how many)").search
+_is_one_number = re.compile(r"\s*-?[\d.]+\s*").fullmatch
+_lists_lines = _any_of(
+    r"\b(?:pairs|points|segments|intervals|rows|lines|triples|solutions|ways|cells|edges|roads)\b",
+    r"\b(?:per|separate|own|new) line\b",
 ).search
-
-_speaks_of_absence = re.compile(r"(?i)\b(?:no|not|none|otherwise|impossible|cannot)\b|n't").search
-_GIVE = (
-    rf"(?i)\b(?:{_WRITE}|or)\b(?: (?:an?|the|one|only|single|just|word|line|string|number|integer))*[ :]*[\"'`$*«“]* ?"
-)
-_NO_ANSWERS = {  # each as an output is written, with how a statement writes it
-    "-1": r"- ?1\b",
-    "no": r"(?-i:NO|No|(?<=[\"'`])no)\b(?! \w)|(?-i:NO)\b",
-    "no solution": r"no solution[\"'`»”]",
-    "impossible": r"impossible\b",
-    "none": r"(?-i:None|null)\b",
-    "[]": r"\[\]|empty (?:list|array)",
-    "''": r"(?<=[\"'])[\"']|empty string",
-}
-
-_SMALL = r"(?:10 ?(?:\^|\*\*|<sup>)? ?[{(]? ?- ?|1e-)(?P<power>\d{1,2})\b|(?P<plain>\b0\.0+[1-9]\d?)\b"
-_ERROR = r"\b(?:absolute|relative) (?:(?:or \w+ )?(?:error|precision)|or \w+ difference)"
-_TOLERANCES = (
-    rf"{_ERROR}.{{0,120}}?(?:{_SMALL})",
-    rf"\b(?:answers?|results?|outputs?)\b[^.]{{0,60}}?\b(?:within|differs?|error|precision|accuracy|tolerance)\b"
-    rf"[^.]{{0,60}}?(?:{_SMALL})",
-    rf"\b(?:error|precision|accuracy|tolerance) (?:of |up to |at most |at least |less than )+\$*(?:{_SMALL})",
-    rf"(?:{_SMALL})[}}$) ]*(?:{_ERROR}|of the (?:actual|correct|true|expected))",
-    r"\bat least (?P<power>\d{1,2}) (?:correct )?(?:decimal (?:place|digit)s|(?:digit|place)s after)",
-)
-_PLACES = r"(?:decimal (?:place|digit)s?|(?:digit|place)s? after)"
-_wants_exact_decimals = re.compile(
-    rf"(?i)\b(?:(?:exactly|rounded (?:off )?to) \w+|with (?:one|two|three|[123])) {_PLACES}"
+_has_free_ends = re.compile(r"(?i)\b(?:edges|roads|endpoints|unordered|(?:in|within) (?:a|each|the) pair)\b").search
+_frees_case = _any_of(
+    rf"\b(?:{WRITE}|printed|written)\b[^.]{{0,80}}\bin (?:any|either|arbitrary) (?:letter )?(?:case|register)\b(?!,)",
+    rf"\b(?:may|can) {WRITE}\b[^.]{{0,80}}\b(?:in any case|(?:upper|lower)[ -]?(?:case)? or (?:in )?(?:upper|lower))",
+    r"\b(?:judge|checker|output|answer) is (?:case[- ]insensitive|not case[- ]sensitive)",
+    r"\bcase of (?:the |each )?(?:letters? )?(?:in the )?(?:output|answer) (?:does not|doesn't) matter",
+    r"\bchoose the case\b[^.]{0,40} for each letter",
 ).search
-_speaks_of_layout = re.compile(r"(?i)\b(?:draw|picture|pattern|align|indent|cent(?:er|re)|padd|spaces\b)").search
-_is_spaced_out = re.compile(r"(?m)^ +\S|\S  +\S").search
-
-
-def _plain(statement: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", statement).replace("\u2212", "-").replace("\u2013", "-").split())
+_says_case_insensitive = _any_of(
+    r"\bcase[- ]insensitive|\bnot case[- ]sensitive",
+    r"\bcase (?:of [^.]{0,40})?(?:does not|doesn't) matter",
+).search
 
 
 def _quoted(phrases: re.Pattern[str], statement: str) -> str:
-    text = " ".join(_EMPHASIS.sub("", statement).split())
+    text = plain(statement)
     for found in phrases.finditer(text):
-        if not _DENIAL.search(text[: found.start()][-8:]) and not _ONLY_THE_CASE.match(text, found.end()):
+        if not _DENIAL.search(text[: found.start()][-8:]) and not _OTHER_FREEDOM.match(text, found.end()):
             phrase = found[0]
             return phrase if len(phrase) <= _LONGEST_QUOTE else phrase[-_LONGEST_QUOTE:].partition(" ")[2]
     return ""
@@ -104,52 +112,54 @@ def allows_several_answers(statement: str) -> str:
 
 def allows_any_answer(statement: str) -> str:
     """The phrase by which right answers may differ in more than their order."""
-    return _quoted(_PHRASES, statement)
+    phrase = _quoted(_ANY_ANSWER, statement) or _quoted(_ANY_ANSWER_IF_OF_OUTPUT, output_section(statement))
+    if stated_tolerance(statement):  # "Any answer that is this close passes" frees only the rounding.
+        return "" if re.match(r"(?i)any (?:answer|solution|output)", phrase) else phrase
+    if phrase or not (another := _quoted(_ANOTHER_PASSES, statement)):
+        return phrase
+    return "" if allows_any_order(statement) or allows_any_case(statement) else another
+
+
+def may_allow_any_answer(statement: str) -> str:
+    """A phrase that proves nothing alone, such as "find a sequence", but would explain two different right answers."""
+    return _quoted(_MAY_MEAN_SEVERAL, statement)
 
 
 def allows_any_order(statement: str) -> str:
-    return _quoted(_ANY_ORDER, statement)
+    return _quoted(_ANY_ORDER, statement) or _quoted(_ANY_ORDER_IF_OF_OUTPUT, output_section(statement))
 
 
-def allows_any_printed_answer(statement: str) -> str:
+def allows_any_printed_answer(statement: str, outputs: Sequence[str]) -> str:
     """A contest that frees the order seldom says that the items are free too, so they are unless it asks for all."""
-    return allows_any_answer(statement) or ("" if _asks_for_all(_plain(statement)) else allows_any_order(statement))
+    if outputs and {word.lower() for output in outputs for word in output.split()} == {"yes", "no"}:
+        return ""
+    section = plain(output_section(statement))
+    if _asks_for_an_amount(section) and not allows_any_answer(section) and all(map(_is_one_number, outputs)):
+        return ""  # Any choice is one inside the story.
+    frees_items = printed_order(statement, outputs) and not _asks_for_all(plain(statement))
+    return allows_any_answer(statement) or (allows_any_order(statement) if frees_items else "")
+
+
+def printed_order(statement: str, outputs: Sequence[str]) -> str:
+    """The comparison that frees as much of the order as the statement does, or "" if it frees none."""
+    if not allows_any_order(statement) or (outputs[1:] and all(len(output.split()) == 1 for output in outputs)):
+        return ""
+    text = " ".join(output_sentences(statement))
+    if not (_lists_lines(text) and any(output.strip().count("\n") for output in outputs)):
+        return "unordered" if _lists_lines(text) else "unordered-words"
+    # Lines of unequal length are lists, and the order that is freed may be the one inside them.
+    widths = {len(line.split()) for output in outputs for line in output.splitlines()} - {0, 1}
+    is_free_inside = len(widths) > 1 or max(widths, default=0) > 4 or _has_free_ends(text)
+    names_lines = _lists_lines(next((one for one in output_sentences(statement) if "order" in one), ""))
+    is_sure = names_lines and not (is_free_inside or allows_any_inner_order(statement))
+    return "unordered-lines" if is_sure else "unordered"
 
 
 def allows_any_inner_order(statement: str) -> bool:
     """For a statement that allows any order: whether that holds inside each item too, as it does in a subset."""
-    text = _plain(statement).partition("Example")[0]
-    return bool(_says_inner_order(_plain(statement)) or (_names_sets(text) and not _names_sequences(text)))
+    text = story(statement)
+    return bool(_says_inner_order(plain(statement)) or (_names_sets(text) and not _names_sequences(text)))
 
 
 def allows_any_case(statement: str) -> bool:
-    return bool(_frees_case(_plain(statement)))
-
-
-def no_answers(statement: str) -> str:
-    """The outputs by which a program is to say that there is no answer, in lower case and one on a line."""
-    sentences = [one for one in _plain(statement).split(". ") if _speaks_of_absence(one)]
-    return "\n".join(
-        output
-        for output, words in _NO_ANSWERS.items()
-        if any(re.search(f"{_GIVE}(?:{words})", one) for one in sentences)
-    )
-
-
-def stated_tolerance(statement: str) -> float | None:
-    """Zero if the statement wants its decimals exact, and None if it says nothing."""
-    text = _plain(statement)
-    for pattern in _TOLERANCES:
-        if found := re.search(pattern, text, re.IGNORECASE):
-            return max(USUAL_TOLERANCE, float(f"1e-{found['power']}" if found["power"] else found["plain"]))
-    if re.search(_ERROR, text, re.IGNORECASE):
-        return USUAL_TOLERANCE
-    return 0.0 if _wants_exact_decimals(text) else None
-
-
-def asks_for_a_drawing(statement: str, outputs: Sequence[str]) -> bool:
-    """Whether the spaces in these outputs are part of the answer."""
-    starts = [lines[:2] for output in outputs if len(lines := output.splitlines()) > 1]
-    # Some sources trim each output, which takes the indentation from its first line.
-    is_trimmed = any(two[:1] == " " != one[:1] and len(one) < len(two) for one, two in starts)
-    return bool(_speaks_of_layout(statement)) and any(map(_is_spaced_out, outputs)) and not is_trimmed
+    return bool(_frees_case(plain(statement)) or _says_case_insensitive(plain(output_section(statement))))

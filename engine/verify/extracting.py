@@ -21,7 +21,7 @@ from fuzzeval.engine.tasks.contests.calls import accepted_calls, tests_of
 from fuzzeval.engine.tasks.equalities import with_stated_freedom
 from fuzzeval.engine.tasks.formats.coded import has_unit_tests
 from fuzzeval.engine.tasks.formats.contests import stdin_harness
-from fuzzeval.engine.tasks.several_answers import stated_tolerance
+from fuzzeval.engine.tasks.precision import stated_tolerance
 from fuzzeval.engine.verify.checks import runnable
 from fuzzeval.engine.verify.conventions import with_surroundings
 from fuzzeval.engine.verify.model import Example

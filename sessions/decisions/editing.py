@@ -17,6 +17,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import read_text
 from fuzzeval.engine.files.fields import plain_key
 from fuzzeval.engine.model.task import task_key
+from fuzzeval.engine.source.languages import SUFFIXES, language_of
 from fuzzeval.sessions.decisions.keys import TABLE_KEYS
 from fuzzeval.sessions.decisions.statements import statements
 from fuzzeval.sessions.outputs import FileNames, write_text
@@ -126,14 +127,14 @@ def with_comments(text: str, other: str) -> str:
     return "\n".join(lines)
 
 
-def keep_reference(folder: Path, task_id: str, source: str) -> str:
-    """Save a reference in the session, and return its path from there. No file is overwritten."""
-    stem = f"references/{FileNames().for_task(task_id)}"
-    numbers = count(2)
-    name = f"{stem}.py"
+def keep_source(folder: Path, key: str, task_id: str, source: str) -> str:
+    """Save a reference or a checker in the session, and return its path from there. No file is overwritten."""
+    stem = f"{key}s/{FileNames().for_task(task_id)}"
+    suffix, numbers = SUFFIXES[language_of(source)] if key == "checker" else ".py", count(2)
+    name = stem + suffix
     while os.path.lexists(folder / name):
         if os.path.isfile(folder / name) and read_text(folder / name) == source:
             return name
-        name = f"{stem}__{next(numbers)}.py"
+        name = f"{stem}__{next(numbers)}{suffix}"
     write_text(folder / name, source, updates=folder / name)
     return name

@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.decision import Decision
-from fuzzeval.engine.model.task import task_key
+from fuzzeval.engine.model.task import Style, Task, task_key
 from fuzzeval.sessions.decisions import FILE_NAME
 from fuzzeval.sessions.decisions.applying import apply, beneath
-from fuzzeval.sessions.decisions.editing import Changes, edited, keep_reference, with_comments
-from fuzzeval.sessions.decisions.keys import Pin, checked, differences
-from fuzzeval.sessions.decisions.reading import TaskTable, parse, reference_path, text_of
+from fuzzeval.sessions.decisions.editing import Changes, edited, keep_source, with_comments
+from fuzzeval.sessions.decisions.keys import SOURCE_FILES, Pin, checked, differences
+from fuzzeval.sessions.decisions.reading import TaskTable, parse, source_path, text_of
 from fuzzeval.sessions.outputs import write_text
 from fuzzeval.sessions.store.session import Store
 
@@ -43,8 +43,7 @@ class DecisionEditor:
                 name: None if value == getattr(lower, name) else checked(name, value)
                 for name, value in differences(decision, self._store.decision(task_id)).items()
             }
-            if "reference" in changes:
-                changes["reference_file"] = None
+            changes |= {file_key: None for source, file_key in SOURCE_FILES.items() if source in changes}
             if reason not in (earlier := held.get("reason", "")):
                 changes["reason"] = f"{earlier} {reason}".strip()
             self._record(task_id, changes)
@@ -55,13 +54,25 @@ class DecisionEditor:
             self._record(task_id, {"pins": checked("pins", (*pins, pin))})
 
     def edit_reference(self, task_id: str) -> Path:
+        return self._file_for(task_id, "reference", self._store.task(task_id).reference)
+
+    def edit_checker(self, task_id: str) -> Path:
+        task = self._store.task(task_id)
+        return self._file_for(task_id, "checker", task.checker or _first_checker(task))
+
+    def use_checker(self, task_id: str, source: str) -> None:
+        with self._editing():
+            name = keep_source(self._store.folder, "checker", self._store.row(task_id).id, source)
+            self._record(task_id, {"checker": None, "checker_file": name})
+
+    def _file_for(self, task_id: str, key: str, source: str) -> Path:
+        """The file that holds that code from now on. If there is none yet, it starts with `source`."""
         with self._editing():
             held = self._held(task_id)
-            if not (name := held.get("reference_file")):
-                source = held.get("reference") or self._store.task(task_id).reference
-                name = keep_reference(self._store.folder, self._store.row(task_id).id, source)
-                self._record(task_id, {"reference": None, "reference_file": name})
-        return reference_path(self._path, name)
+            if not (name := held.get(SOURCE_FILES[key])):
+                name = keep_source(self._store.folder, key, self._store.row(task_id).id, held.get(key) or source)
+                self._record(task_id, {key: None, SOURCE_FILES[key]: name})
+        return source_path(self._path, name)
 
     def undo(self) -> str | None:
         if not self._steps:
@@ -101,10 +112,20 @@ class DecisionEditor:
         write_text(self._path, text, updates=self._path)
 
 
+def _first_checker(task: Task) -> str:
+    """It gives no verdict until it has been filled in."""
+    given = "stdin, answer" if task.style is Style.STDIN else "*arguments"
+    return (
+        f"def accepts(output, {given}):\n"
+        '    """Whether `output` is a right answer for this input."""\n'
+        '    raise NotImplementedError("write the checker")\n'
+    )
+
+
 def _written(entry: TaskTable | None) -> dict[str, Any]:
     """The keys that the table itself holds."""
     values = entry.values if entry else {}
-    return {name: value for name, value in values.items() if name != "reference" or "reference_file" not in values}
+    return {name: value for name, value in values.items() if SOURCE_FILES.get(name) not in values}
 
 
 def _reversal(step: _Step, held: dict[str, Any]) -> Changes:
@@ -116,8 +137,9 @@ def _reversal(step: _Step, held: dict[str, Any]) -> Changes:
             undone[name] = before
         elif isinstance(now, tuple) and isinstance(after, tuple):
             undone[name] = tuple(item for item in now if item not in after or item in (before or ()))
-    if {"reference", "reference_file"}.intersection(held).difference(undone):
-        return {name: value for name, value in undone.items() if not name.startswith("reference")}
+    for pair in SOURCE_FILES.items():
+        if set(pair).intersection(held).difference(undone):
+            undone = {name: value for name, value in undone.items() if name not in pair}
     return undone
 
 
@@ -140,10 +162,11 @@ class TeamFile:
             own, changes = parse(path, text) if text else self._entries, {}
             for key, entry in self._entries.items():
                 held, values = _written(own.get(key)), _written(entry)
-                if "reference_file" in values:
-                    values["reference_file"] = keep_reference(store.folder, entry.name, entry.values["reference"])
-                if "reference" in entry.values:
-                    values = {"reference": None, "reference_file": None} | values
+                for source, file_key in SOURCE_FILES.items():
+                    if file_key in values:
+                        values[file_key] = keep_source(store.folder, source, entry.name, entry.values[source])
+                    if source in entry.values:
+                        values = {source: None, file_key: None} | values
                 if "pins" in values:
                     values["pins"] = tuple(dict.fromkeys((*held.get("pins", ()), *values["pins"])))
                 if values := {name: value for name, value in values.items() if value != held.get(name)}:

@@ -136,12 +136,17 @@ KEYS = {
     "drop": Key(some_of("timeout", "flaky"), list, redoes=False),
     "skip": Key(_flag),
     "reference": Key(text),
+    "checker": Key(text),
     "pins": Key(_literal_pins, _written_pins),
     "dropped_tests": Key(_pins, _written_pins),
     "kept_tests": Key(_pins, _written_pins, redoes=False),
 }
-# What a table may hold besides: where its `reference` is, and words for people.
-TABLE_KEYS = KEYS | {name: Key(text, redoes=False) for name in ("reference_file", "reason", "witness")}
+SOURCE_FILES = {
+    "reference": "reference_file",
+    "checker": "checker_file",
+}  # A key that holds code may name a file instead.
+# What a table may hold besides: those files, and words for people.
+TABLE_KEYS = KEYS | {name: Key(text, redoes=False) for name in (*SOURCE_FILES.values(), "reason", "witness")}
 
 
 def differences(decision: Decision, other: Decision = UNDECIDED) -> dict[str, Any]:

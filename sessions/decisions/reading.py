@@ -13,7 +13,7 @@ from fuzzeval.engine.files import read_text
 from fuzzeval.engine.files.fields import plain_key
 from fuzzeval.engine.files.toml import toml_in
 from fuzzeval.engine.model.task import task_key
-from fuzzeval.sessions.decisions.keys import TABLE_KEYS, Key
+from fuzzeval.sessions.decisions.keys import SOURCE_FILES, TABLE_KEYS, Key
 from fuzzeval.sessions.decisions.statements import line_of
 
 OnRead = Callable[[Path], None]  # told of each file just before it is read, even if it is missing
@@ -24,7 +24,7 @@ class TaskTable(NamedTuple):
     """One task's table."""
 
     name: str  # the task's id, as the file writes it
-    values: dict[str, Any]  # `reference` holds the text of any `reference_file`
+    values: dict[str, Any]  # `reference` and `checker` hold the text of any file that is named for them
 
 
 class _Mistake(Exception):
@@ -43,7 +43,7 @@ def text_of(path: Path) -> str:
         raise
 
 
-def reference_path(path: Path, written: str) -> Path:
+def source_path(path: Path, written: str) -> Path:
     return path.parent / os.path.expanduser(written)
 
 
@@ -86,16 +86,16 @@ def _values(
             if key in values:
                 raise InputError("is given twice, in other letters. Keep one of the two.")
             values[key] = keys[key].read(value)
-            if key == "reference_file":
-                if "reference" in map(plain_key, table):
-                    raise InputError("stands beside `reference`. Keep one of the two.")
-                values["reference"] = _reference(reference_path(path, value), on_read)
+            for source in (source for source, file_key in SOURCE_FILES.items() if key == file_key):
+                if source in map(plain_key, table):
+                    raise InputError(f"stands beside `{source}`. Keep one of the two.")
+                values[source] = _source(source_path(path, value), on_read)
         except InputError as error:
             raise _Mistake(f"`{written}` {error}", *header, written) from error
     return values
 
 
-def _reference(file: Path, on_read: OnRead) -> str:
+def _source(file: Path, on_read: OnRead) -> str:
     on_read(file)
     if not os.path.isfile(file):
         raise InputError(f"names {file}, which is not a file. Give a path from this file's folder.")

@@ -14,11 +14,12 @@ from fuzzeval.engine.guest.values.interface import RETURNED, Interface
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.tokens import to_tokens
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.task import Style
+from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.source.braces import is_heading, items
 from fuzzeval.engine.source.languages import SUFFIXES
 from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.targets.process.building import function_in
+from fuzzeval.engine.targets.process.checker import is_in_python
 from fuzzeval.engine.targets.stdin.target import generated_tolerance
 from fuzzeval.engine.toolchains import go_source, rust
 from fuzzeval.engine.toolchains.base import Mode, Submission, language_for
@@ -63,6 +64,8 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
             functions.append(task_id)
         elif not detail.suite.tests:
             exported.leave_out_task(detail.task.id, "without tests")
+        elif detail.task.checker and not _can_carry_checker(detail.task):
+            exported.leave_out_task(detail.task.id, "whose checker is compiled, or judges a compiled function")
         else:
             project, files = _files_of(detail, f"task_{names.for_task(detail.task.id).lower()}", crates)
             _write_all(folder / project, files)
@@ -87,6 +90,10 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
     return exported
 
 
+def _can_carry_checker(task: Task) -> bool:
+    return task.style is Style.STDIN and is_in_python(task.checker)
+
+
 def _own(name: str) -> str:
     return resources.files(native_files).joinpath(name).read_text("utf-8")
 
@@ -97,7 +104,7 @@ def _write_all(folder: Path, files: Files) -> None:
 
 
 def _manifest(project: str, crates: set[str]) -> Files:
-    modules = ["oracles"] if project == "stdin" else ["oracles", "interface", "kinds", "tokens"]
+    modules = ["oracles", "checkers"] if project == "stdin" else ["oracles", "interface", "kinds", "tokens"]
     files = {f"{_SUPPORT}/{name}.py": (resources.files(values) / f"{name}.py").read_text("utf-8") for name in modules}
     if project != "stdin":
         files["judge.py"] = _own("judge.py").replace(values.__name__, _SUPPORT)
@@ -118,10 +125,11 @@ def _files_of(detail: TaskDetail, name: str, crates: set[str]) -> tuple[str, Fil
         dialect = chosen.dialect(submission) if isinstance(chosen, Gnu | rust.Rust) else []
         build = _BUILDS.get(chosen.name, "").format(" ".join(dialect)).split()
         cases = [(decode(test.input)[0], decode(test.output)) for test in suite.tests]
-        tolerance = generated_tolerance(task)
+        tolerance = generated_tolerance(task, any_answer=bool(suite.tolerance.unique))
         about = {"build": build, "comparison": task.printed_comparison[0], "tolerance": tolerance, "cases": cases}
         source = with_prelude(submission.prelude, task.reference)
-        return "stdin", {solution: source, f"{name}/cases.json": json.dumps(about, indent=0)}
+        checker = {f"{name}/checker.py": task.checker} if task.checker else {}
+        return "stdin", {solution: source, f"{name}/cases.json": json.dumps(about, indent=0), **checker}
     function = function_in(task.reference, chosen.name, task.entry_point)
     table, code = "".join(_lines(detail, function.interface)), function.answering
     how = json.dumps({"oracle": suite.oracle, "tolerance": suite.tolerance, "interface": function.interface.plain()})

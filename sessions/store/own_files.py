@@ -10,7 +10,7 @@ from fuzzeval.engine.files import protected
 DATABASE = ("session.db", "session.db-wal", "session.db-shm", "session.db-journal")
 DECISIONS, SELECTOR, LOCK, LOG = "decisions.toml", "selector.json", "coordinator.lock", "session.log"
 KEPT = (*DATABASE, DECISIONS, SELECTOR, LOCK, LOG)  # A report is not among them, since it can be written again.
-_EDITED_BY_USERS = ("references", "candidates")
+_EDITED_BY_USERS = ("references", "checkers", "candidates")
 
 
 def protect(folder: Path) -> None:

@@ -115,8 +115,12 @@ class Control:
         """The file that holds the task's reference from now on. `watch_decisions` applies each save."""
         return self._editor.edit_reference(task_id)
 
+    def edit_checker(self, task_id: str) -> Path:
+        """Likewise for its checker."""
+        return self._editor.edit_checker(task_id)
+
     def undo(self) -> str | None:
-        """Take back this Control's last `decide`, `pin` or `edit_reference`, and say what that was."""
+        """Take back this Control's last decision, pin or edit, and say what that was."""
         if undone := self._editor.undo():
             self.start()
         return undone

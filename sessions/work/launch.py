@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.files import protected
+from fuzzeval.engine.files import protected, read_text
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
 from fuzzeval.engine.tasks.spool import Fetched
@@ -50,6 +50,7 @@ class Request:
     field: str = ""  # the one that holds each sample's program, where the usual names do not
     cluster: Cluster | None = None
     field_map: Mapping[str, str] | None = None  # where the sources' rows keep what a task needs
+    checkers: Mapping[str, Path] = dataclasses.field(default_factory=dict)  # files to decide on, by task id
 
 
 @dataclass(frozen=True, slots=True)
@@ -145,6 +146,7 @@ def _locked(
         from fuzzeval.sessions.decisions.editor import TeamFile  # Most runs start without tomlkit.
 
         team_file = TeamFile(request.decisions)
+    checkers = {task_id: read_text(path) for task_id, path in request.checkers.items()}
     others = request.second_references
     references = load_tasks(others, on_download=on_download, on_disk=True) if others else None
     protected.check_planned()
@@ -167,6 +169,7 @@ def _locked(
             if request.shipped is not None:
                 store.use_shipped_decisions(request.shipped)
             store.use_checks(request.checks)
+            _decide_on_checkers(store, checkers)
             apply(store)
             work_queue.begin(task_ids)
             if work_queue.upcoming(1):  # Otherwise the record stays with the jail that did the work.
@@ -185,6 +188,15 @@ def _locked(
             protected.check_planned()  # The decisions may name further files.
             pythons.remember(store)
             yield store, lock, queue
+
+
+def _decide_on_checkers(store: Store, checkers: Mapping[str, str]) -> None:
+    for task_id, source in checkers.items():
+        from fuzzeval.sessions.decisions.editor import DecisionEditor  # Most runs start without tomlkit.
+
+        if not source.strip():
+            raise InputError(f"--checker {task_id}: its file is empty. Write the checker there.")
+        DecisionEditor(store).use_checker(task_id, source)
 
 
 def _stored_tasks(store: Store, patterns: Sequence[str]) -> Loaded:

@@ -69,6 +69,13 @@ def role_fields(_: click.Context, __: click.Parameter, values: Sequence[str]) ->
     return given
 
 
+def _checker_files(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, Path]:
+    given = {task_id.strip(): name for task_id, _, name in (value.partition("=") for value in values)}
+    if not all(task_id and name for task_id, name in given.items()):
+        raise click.BadParameter("give ID=FILE, as in own/pair=checker.py.")
+    return {task_id: Path(os.path.expanduser(name)) for task_id, name in given.items()}
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
 session_option = click.option(
@@ -163,6 +170,14 @@ _SESSION = (
         "--decisions", metavar="FILE", callback=one_path, help="Merge this file of decisions into the session's."
     ),
     click.option(
+        "--checker",
+        "checkers",
+        metavar="ID=FILE",
+        multiple=True,
+        callback=_checker_files,
+        help="Decide that this file judges that task's outputs. Repeats.",
+    ),
+    click.option(
         "--second-reference",
         "second_references",
         metavar="SOURCE",
@@ -217,6 +232,7 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
         flags.get("field") or "",
         cluster_from(flags),
         flags["field_map"],
+        flags["checkers"],
     )
 
 

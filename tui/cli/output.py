@@ -139,7 +139,11 @@ def closing_lines(result: RunSummary | Report, out: str | None) -> Iterator[str]
 def _decision_words(name: str, value: object) -> str:
     if name in ("dropped_tests", "kept_tests") and isinstance(value, list):
         return f"{name} ({len(value):,})"
-    return name if value is True or name in ("reference", "pins") else f"{name} = {clipped(json.dumps(value), 80)}"
+    return (
+        name
+        if value is True or name in ("reference", "checker", "pins")
+        else f"{name} = {clipped(json.dumps(value), 80)}"
+    )
 
 
 def command_line(*words: str | Path) -> str:

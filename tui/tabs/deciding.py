@@ -5,10 +5,13 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from pathlib import Path
 
+from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.sessions.work.control import Control
+from fuzzeval.tui.editor import edit
 from fuzzeval.tui.jail_thread import JailThread
 from fuzzeval.tui.live import LiveSession
 from fuzzeval.tui.screens.dialogs import tell
@@ -66,3 +69,16 @@ class DecidingTab(Tab):
                 self.amend(detail.row.id, lambda decision: replace(decision, domain=domain), done, reason)
 
         self.app.push_screen(DomainDialog(detail, disputed, self.jail), chosen)
+
+    def edit_checker(self, task_id: str) -> None:
+        def open_editor(path: Path) -> None:
+            try:
+                edit(self.app, path)
+            except InputError as error:
+                self.refused(f"The checker is {path}. {error}")
+
+        def prepare(control: Control) -> None:
+            path = control.edit_checker(task_id)
+            self.from_thread(lambda: open_editor(path))
+
+        self._send(prepare)

@@ -89,6 +89,7 @@ class TaskTab(DecidingTab):
         bind("d", "view('domain')", "Show which inputs are core, and why", "Domain"),
         bind("m", "view('mutants')", "Show the reference's mutants, survivors first", "Mutants"),
         bind("e", "domain", "Edit the domain: an expression for which inputs are core", "Edit domain", priority=True),
+        bind("C", "checker", "Write a checker for the task's outputs in your editor", "Checker", show=False),
         bind("escape", "view('')", "Go back to the corpus", "Corpus"),
         bind("n", "neighbour(1)", "Show the next task", "Next"),
         bind("N", "neighbour(-1)", "Show the previous task", "Previous", show=False),
@@ -267,7 +268,7 @@ class TaskTab(DecidingTab):
             return self.detail is not None and parameters != (self.view,)
         if action == "domain":
             return self.detail is not None and self.view == "domain"
-        return self.detail is not None if action in ("about", "neighbour") else True
+        return self.detail is not None if action in ("about", "neighbour", "checker") else True
 
     def action_view(self, view: str) -> None:
         self.show_pane(view or "corpus")
@@ -275,6 +276,10 @@ class TaskTab(DecidingTab):
     def action_domain(self) -> None:
         if self.detail:
             self.edit_domain(self.detail)
+
+    def action_checker(self) -> None:
+        if self.detail:
+            self.edit_checker(self.detail.row.id)
 
     def action_replay(self) -> None:
         if self._player:
@@ -315,4 +320,5 @@ class TaskTab(DecidingTab):
                 witness = f"Shown by: {note.witness}" if note.witness else ""
                 notes[note.origin] = "\n".join(filter(None, (decided(note, task.decision), note.reason, witness)))
             values = {"prompt": task.prompt, "reference": task.reference, "base tests": task.base_tests}
+            values |= {"checker": task.checker} if task.checker else {}
             self.app.push_screen(ValueDialog(task.id, values, notes))

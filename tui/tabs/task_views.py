@@ -34,7 +34,7 @@ def decided(note: DecisionNote, decision: Decision) -> str:
         value = getattr(decision, key)
         if key in _COUNTED:
             return f"{key} ({len(value):,})"
-        if key == "reference" or isinstance(value, bool):
+        if key in ("reference", "checker") or isinstance(value, bool):
             return key
         return f"{key} = {' and '.join(value) if isinstance(value, tuple) else value}"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 
 from ..coverage.probes import Probes
-from ..loading import definition_of, parse
+from ..loading import Unusable, definition_of, parse
 from ..values.calls import arguments_of
 from ..values.signature import call
 
@@ -15,12 +15,15 @@ _STEPS = 200_000
 class Predicate:
     """A function that is loaded beside its own copy of the reference, to see its names and leave its counts."""
 
-    def __init__(self, source: str, function: ast.stmt) -> None:
-        assert isinstance(function, ast.FunctionDef)
+    def __init__(self, source: str, statements: list[ast.stmt]) -> None:
+        """The statements define `accepts`, and whatever it needs."""
+        defined = [one for one in statements if isinstance(one, ast.FunctionDef) and one.name == "accepts"]
+        if not defined:
+            raise Unusable("its checker has no function `accepts(output, *arguments)`")
         tree = parse(source, "the reference")
-        function.name = "_fz_accepts"
-        tree.body.append(function)
-        self._probes = Probes(tree, function.name, "<predicate>")
+        defined[-1].name = "_fz_accepts"
+        tree.body += statements
+        self._probes = Probes(tree, "_fz_accepts", "<predicate>")
         self.error: BaseException | None = None  # why the last answer was no, if it raised
 
     def __call__(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
@@ -47,4 +50,4 @@ def over_parameters(source: str, entry_point: str, contract: str, constraint: st
         function.args = defined.args
     else:  # A class's one argument is the list of steps.
         function.args.args = [ast.arg("calls", lineno=1, col_offset=0)]
-    return Predicate(source, function)
+    return Predicate(source, [function])

@@ -75,7 +75,9 @@ class InstrumentedReference(Rules):
         raises = (node.exc for node in ast.walk(part) if isinstance(node, ast.Raise) and node.exc)
         self._raises = Counter(ast.unparse(getattr(one, "func", one)) for one in raises)
         self.probes = Probes(tree, task["entry_point"])
-        self._checker = Predicate(task["source"], ast.parse(task["checker"]).body[0]) if task["checker"] else None
+        self._checker = (
+            Predicate(task["source"], parse(task["checker"], "the checker").body) if task["checker"] else None
+        )
         self._isolate: bool = task["isolate"]
         self._witnesses: dict[Domain, Witness] = {}
         self.tracer: Callable[[], AbstractContextManager[None]] | None = None  # to wrap each call in

@@ -9,6 +9,7 @@ import cmath
 import re
 from collections.abc import Callable, Iterable, Iterator
 from decimal import Decimal
+from functools import partial
 from itertools import zip_longest
 from numbers import Rational
 from typing import Any, NamedTuple
@@ -24,11 +25,15 @@ ITERATOR, MOST_ITEMS = "$type:iterator", 200
 _OBJECT = "$type:object"  # the one key of a dict that holds a class's name and an instance's fields
 
 _is_number = re.compile(r"[-+]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
+_is_whole = re.compile(r"[-+]?\d+(?:[eE]\d+)?").fullmatch  # A word such as 12e3 is more often hexadecimal.
 _NUMBERS = (bool, int, float, complex)
 _EXACT_NUMBERS = (Decimal, Rational, float)
 _ROUNDED_DIGITS, _DECIMAL_ROUNDING = range(25, 29), Decimal("1e-22")  # `decimal` keeps 28 digits by default.
 _SETS = (set, frozenset)
 _COLLECTIONS = (list, tuple, *_SETS)
+
+# What is compared of an answer that is one of several. Each of the last two is compared beside the first.
+EXISTENCE, LENGTH, LEADING_NUMBER = UNIQUE_PARTS = "existence", "length", "leading number"
 
 
 class Tolerance(NamedTuple):
@@ -40,11 +45,13 @@ class Tolerance(NamedTuple):
     inferred: bool = False  # the task does not state these numbers, so an expected integer gets no tolerance
     inner_order: bool = False  # under `unordered`: the order inside each item is free too
     any_case: bool = False  # of letters
-    no_answers: str = ""  # outputs that say "no answer", one on a line. If given, all other outputs count as the same
+    no_answers: str = ""  # under `unique`: the outputs that say "no answer", one on a line
+    unique: str = ""  # one of UNIQUE_PARTS, if the task allows several answers and only that much is compared
+    row_words: int = 0  # under LEADING_NUMBER: each test case prints a count, and then this many words that often
 
     @property
-    def freedoms(self) -> tuple[bool, bool, str]:
-        return self.inner_order, self.any_case, self.no_answers
+    def freedoms(self) -> tuple[bool, bool, str, str]:
+        return self.inner_order, self.any_case, self.no_answers, self.unique
 
 
 NO_TOLERANCE = Tolerance()
@@ -118,8 +125,8 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
         return bool(expected) == bool(actual)
     if same(expected, actual, tolerance):
         return True
-    if tolerance.no_answers:
-        return _kind_of_answer(expected, tolerance) == _kind_of_answer(actual, tolerance)
+    if tolerance.unique:
+        return _unique_part(expected, tolerance) == _unique_part(actual, tolerance)
     if oracle != "unordered":
         return False
     if any(is_iterator(value) and len(value[ITERATOR]) == MOST_ITEMS for value in (expected, actual)):
@@ -137,11 +144,12 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
     return _same_items(expected, actual, tolerance)
 
 
-def _kind_of_answer(output: Any, tolerance: Tolerance) -> str:
+def _unique_part(output: Any, tolerance: Tolerance) -> str | int:
     """The output itself if it says that there is no answer. A missing result is no answer of any kind."""
     text = (output or "''") if isinstance(output, str) else repr(with_lists(output))
-    is_absent = output is None or text.lower().replace("[-1]", "-1") in tolerance.no_answers.split("\n")
-    return text.lower() if is_absent else ""
+    if output is None or text.lower().replace("[-1]", "-1") in tolerance.no_answers.split("\n"):
+        return text.lower()
+    return len(output) if tolerance.unique == LENGTH and isinstance(output, (str, *_COLLECTIONS)) else ""
 
 
 def _in_order(item: Any) -> Any:
@@ -255,7 +263,7 @@ def _tokens(expected: str, actual: str, tolerance: Tolerance) -> bool:
     def same_token(wanted: str, given: str) -> bool:
         if not (_is_number(wanted) and _is_number(given)):
             return wanted.lower() == given.lower() and wanted.lower() in ("yes", "no")
-        if "." not in wanted and ("." not in given or tolerance.inferred):
+        if _is_whole(wanted) and (_is_whole(given) or tolerance.inferred):
             return False
         if not (tolerance.relative or tolerance.absolute):
             return Decimal(wanted) == Decimal(given)
@@ -280,15 +288,71 @@ def _decimals(expected: str, actual: str, _: Tolerance) -> bool:
     return len(one) == len(other) and all(a == b or numbers(a) == numbers(b) for a, b in zip(one, other, strict=True))
 
 
-def _unordered(expected: str, actual: str, tolerance: Tolerance) -> bool:
-    """Lines may come in any order, and so may the words of a line. With other line breaks, only the words count."""
-    one, other = (
-        sorted(sorted(line.split()) for line in text.split("\n") if line.strip()) for text in (expected, actual)
-    )
+def _unordered(expected: str, actual: str, tolerance: Tolerance, *, lines: bool = True, words: bool = True) -> bool:
+    """The lines may come in any order, or the words of each, or both. With other line breaks, only the words count."""
+
+    def arranged(text: str) -> list[list[str]]:
+        rows = [_sorted_words(line) if words else line.split() for line in text.split("\n") if line.strip()]
+        return sorted(rows, key=lambda row: list(map(_word_rank, row))) if lines else rows
+
+    if _tokens(expected, actual, tolerance):
+        return True
+    one, other = arranged(expected), arranged(actual)
     if len(one) != len(other):
-        one, other = [sorted(expected.split())], [sorted(actual.split())]
-    pairs = zip(one, other, strict=True)
-    return _tokens(expected, actual, tolerance) or all(_tokens(" ".join(a), " ".join(b), tolerance) for a, b in pairs)
+        one, other = [_sorted_words(expected)], [_sorted_words(actual)]
+    return all(_tokens(" ".join(a), " ".join(b), tolerance) for a, b in zip(one, other, strict=True))
+
+
+def _sorted_words(text: str) -> list[str]:
+    return sorted(text.split(), key=_word_rank)
+
+
+def _word_rank(word: str) -> tuple[float, str]:
+    """Numbers go by their values, so that two ways to write one have the same place."""
+    return (float(word), word * bool(_is_whole(word))) if _is_number(word) else (cmath.inf, word)
+
+
+def _remarks(text: str, tolerance: Tolerance) -> list[str]:
+    """What a printed text says about whether there is an answer, for each test case in turn."""
+    absent, words = tolerance.no_answers.split("\n"), text.lower().split()
+    if " ".join(words) in absent or not words:
+        return [" ".join(words)]
+    if "no" in absent and "yes" in words:
+        return [word for word in words if word in ("yes", "no")]
+    lines = (" ".join(line.split()) for line in text.lower().split("\n"))
+    return [line for line in lines if line and line != "0" and line in absent]  # A line "0" may be part of an answer.
+
+
+def leading_numbers(text: str, tolerance: Tolerance) -> list[str] | None:
+    """The count that each test case's answer begins with. None unless the rest is just the rows that they count."""
+    words, found, at = text.lower().split(), [], 0
+    while at < len(words):
+        found.append(word := words[at])
+        is_count = word.isdecimal() and len(word) < 10
+        if not (is_count or word in ("yes", *tolerance.no_answers.split())):
+            return None
+        at += 1 + (int(word) * tolerance.row_words if is_count else 0)
+    return found if at == len(words) else None
+
+
+def _same_unique_part(expected: str, actual: str, tolerance: Tolerance) -> bool:
+    one, other = _remarks(expected, tolerance), _remarks(actual, tolerance)
+    if any(word[0] == "-" and word != "-1" for word in (*expected.split(), *actual.split())):
+        # Answers hold negative numbers, so a -1 says that there is none only if it stands alone.
+        one, other = (
+            [remark for remark in said if remark != "-1" or text.split() == said]
+            for said, text in ((one, expected), (other, actual))
+        )
+    if one != other and expected.strip():
+        return False
+    if tolerance.unique == LENGTH:
+        return len("".join(expected.split())) == len("".join(actual.split()))
+    if tolerance.unique != LEADING_NUMBER:
+        return True
+    if tolerance.row_words and (counts := leading_numbers(expected, tolerance)):
+        return counts == leading_numbers(actual, tolerance)
+    wanted, given = (next(filter(_is_number, text.split()), "") for text in (expected, actual))
+    return _tokens(wanted, given, tolerance)
 
 
 def texts_agree(comparison: str, expected: str, actual: str, tolerance: Tolerance) -> bool:
@@ -297,10 +361,7 @@ def texts_agree(comparison: str, expected: str, actual: str, tolerance: Toleranc
         expected, actual = expected.lower(), actual.lower()
     if TEXT_COMPARISONS[comparison](expected, actual, tolerance):
         return True
-    if not tolerance.no_answers or (expected.strip() and not actual.strip()):
-        return False
-    one, other = ([line.strip() for line in text.lower().split("\n")] for text in (expected, actual))
-    return all(one.count(absent) == other.count(absent) for absent in tolerance.no_answers.split("\n"))
+    return bool(tolerance.unique) and _same_unique_part(expected, actual, tolerance)
 
 
 # The ways in which what a whole program prints can be compared.
@@ -309,5 +370,7 @@ TEXT_COMPARISONS: dict[str, Callable[[str, str, Tolerance], bool]] = {
     "lines": _lines,
     "decimals": _decimals,
     "unordered": _unordered,
+    "unordered-lines": partial(_unordered, words=False),
+    "unordered-words": partial(_unordered, lines=False),
     "exact": lambda expected, actual, _: expected == actual,
 }

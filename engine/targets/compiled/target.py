@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -15,7 +16,8 @@ from fuzzeval.engine.guest.values.oracles import agrees, with_lists
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import Verdict
-from fuzzeval.engine.model.suite import Comparison
+from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
+from fuzzeval.engine.targets.base import FuzzingParts
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Budget, Evidence, Executor, Results, RunMode, Uncallable
 from fuzzeval.engine.targets.failures import stopped_with
@@ -25,7 +27,9 @@ from fuzzeval.engine.targets.process import base_tests, building, seeds
 from fuzzeval.engine.targets.process.building import Executable
 from fuzzeval.engine.targets.process.driven import Driven, comparison_for
 from fuzzeval.engine.targets.process.executor import ProcessExecutor
-from fuzzeval.engine.targets.process.target import ProcessTarget
+from fuzzeval.engine.targets.process.target import KEEPS_BASE_TESTS, ProcessTarget
+from fuzzeval.engine.targets.searcher import Unfuzzable
+from fuzzeval.engine.tasks.several_answers import allows_any_answer
 from fuzzeval.engine.toolchains.base import Fault, Mode, fault_of
 
 if TYPE_CHECKING:
@@ -96,8 +100,23 @@ class CompiledTarget(ProcessTarget):
         try:
             function = self.function_in(self.task.reference)
         except (Uncallable, InputError):  # Then only the source's own cases can be run, by their own rule.
-            return Comparison()
+            return super()._comparison_without_suite()
         return comparison_for(self.task, function.interface)
+
+    @cached_property
+    def any_answer(self) -> str:
+        return "" if self.task.checker or self.task.decision.oracle else allows_any_answer(self.task.prompt)
+
+    @property
+    def _judges_beyond_text(self) -> bool:
+        how = self.comparison
+        is_freer = how.oracle is OracleKind.UNORDERED or how.tolerance.any_case
+        return bool(self.task.checker or (is_freer and not self.any_answer))
+
+    def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
+        if self.any_answer and not self._comparison_without_suite().tolerance.unique:
+            raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{self.any_answer}"), so {KEEPS_BASE_TESTS}')
+        return super().fuzzing(settings, wanted)
 
     def oracle_for(self, comparison: Comparison) -> Oracle:
         return _CompiledOracle(comparison, self)
@@ -211,6 +230,8 @@ class _CompiledOracle(Oracle):
             return False
 
     def accepts(self, case: Case, actual: Outcome, executor: Executor) -> bool:
+        if self._target.task.checker:
+            return self._target.listed_oracle.accepts(case, actual, executor)
         if super().accepts(case, actual, executor):
             return True
         return case.texts in self._target.listed and self._target.listed_oracle.accepts(case, actual, executor)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from fuzzeval.engine.guest.protocols import DrivenCalls, Entry, ReferenceRequest, Texts
 from fuzzeval.engine.guest.values.interface import Interface
-from fuzzeval.engine.guest.values.kinds import FLOAT
+from fuzzeval.engine.guest.values.kinds import FLOAT, LIST, SET, TUPLE
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped
 from fuzzeval.engine.jail.remote import Remote, reference_request
@@ -15,11 +15,13 @@ from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.targets.process.building import Executable
 from fuzzeval.engine.targets.process.clues import constants_in
+from fuzzeval.engine.targets.stated import as_stated, checked_comparison
+from fuzzeval.engine.tasks.equalities import stated_freedom
 
 _CALL_LIMIT_S = 20.0
 _FLOAT_TOLERANCE = 1e-4  # what a few operations on 32-bit floats can lose
 _small_numbers = re.compile(r"(?<![\w.])(?:1e-\d|0\.0+1)(?![\d.])").findall
-_any_order = re.compile(r"ElementsMatch|is_permutation|\b[Ii]n any order\b").search
+_any_order = re.compile(r"ElementsMatch|is_permutation").search
 
 
 class Driven:
@@ -64,6 +66,8 @@ class Driven:
 
 def comparison_for(task: Task, interface: Interface | None) -> Comparison:
     assert task.harness is not None
+    if task.checker:
+        return checked_comparison(task)
     if interface is None:
         return Comparison(reason=f"outputs are compared as the task's own are, by {task.harness.comparison}")
     if task.decision.oracle:
@@ -74,13 +78,14 @@ def comparison_for(task: Task, interface: Interface | None) -> Comparison:
     kinds = [kind for one in (*interface.parameters, interface.result) for kind in one.walk()]
     lost = _FLOAT_TOLERANCE if any(kind.name == FLOAT and kind.bits == 32 for kind in kinds) else 0.0
     tolerance = Tolerance(max([lost, *stated]), lost)
-    if _any_order(task.base_tests + task.prompt):
-        return Comparison(OracleKind.UNORDERED, "the task allows any order", tolerance)
-    if any(kind.name == FLOAT for kind in interface.result.walk()) and any(tolerance):
-        return Comparison(
-            OracleKind.APPROX, "it returns floats, within what their width and the base tests allow", tolerance
-        )
-    return Comparison()
+    comparison, results = Comparison(), [kind.name for kind in interface.result.walk()]
+    if _any_order(task.base_tests) or "in any order" in task.prompt.lower():
+        comparison = Comparison(OracleKind.UNORDERED, "the task allows any order", tolerance)
+    elif FLOAT in results and any(tolerance):
+        reason = "it returns floats, within what their width and the base tests allow"
+        comparison = Comparison(OracleKind.APPROX, reason, tolerance)
+    lists = results.count(LIST) + results.count(TUPLE) + results.count(SET)
+    return as_stated(task, comparison, stated_freedom(task.prompt, lists, has_floats=FLOAT in results))
 
 
 def _compared(tests: str) -> str:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Sequence
 from contextlib import closing, suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -14,22 +15,25 @@ from fuzzeval.engine.guest.values.literals import decode, thaw
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Checks, Grade
+from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
-from fuzzeval.engine.targets.cases import Batch, Case
+from fuzzeval.engine.targets.cases import BASE, Batch, Case
+from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable, Unloadable
-from fuzzeval.engine.targets.failures import shown
+from fuzzeval.engine.targets.failures import failed_on, shown
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests, building
+from fuzzeval.engine.targets.process.checker import JailedChecker
 from fuzzeval.engine.targets.process.driven import Driven
 from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
 from fuzzeval.engine.targets.process.runs import ListedCase, input_text, output_literal
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
+from fuzzeval.engine.targets.stated import checked_comparison
 from fuzzeval.engine.targets.trials import Trials
 from fuzzeval.engine.toolchains.base import MissingTool, Mode, Submission
 from fuzzeval.engine.toolchains.outputs import matches
@@ -51,10 +55,12 @@ class ProcessTarget(Target):
         super().__init__(servers, task, suite, checks)
         assert task.harness is not None
         self._harness = task.harness
+        self._checker = JailedChecker(servers, task)
 
     def close(self) -> None:
         if "_driven" in vars(self):
             self._driven.close()
+        self._checker.close()
 
     def submission(self, source: str) -> Submission:
         return Submission.of(self.servers, self.task_for_programs, source, self.watch)
@@ -64,7 +70,40 @@ class ProcessTarget(Target):
 
     def take_base_tests(self, executor: Executor) -> Grade:
         assert isinstance(executor, ProcessExecutor)
-        return executor.examine(self._harness.cases)[0]
+        found = executor.examine(self._harness.cases)[0]
+        if found.verdict is not Verdict.WRONG or not (self._judges_beyond_text and (listed := self.listed_answers())):
+            return found
+        if refused := self.oracle.first_failure(executor, [Batch(list(listed))]):
+            failed = failed_on(*refused)
+            return replace(found, verdict=failed.verdict, failure=failed.failure)
+        # The audit stopped at the first other answer. A case that lists no output accepts any.
+        return executor.examine([case[:1] for case in self._harness.cases])[0]
+
+    @property
+    def _judges_beyond_text(self) -> bool:
+        """Whether an output that does not match a listed one may still be known to be right."""
+        return bool(self.task.checker)
+
+    def listed_answers(self) -> dict[Case, list[Returned]]:
+        listed = {texts: self.accepted_outputs(texts) for texts in self.listed}
+        return {Case.of(texts, some[0], BASE): list(map(Returned, some)) for texts, some in listed.items() if some}
+
+    @cached_property
+    def checker_fault(self) -> str:
+        empty = Returned("''" if self._harness.style is Style.STDIN else "None")
+        return checker_fault(self.checker_accepts, self.listed_answers(), empty) if self.task.checker else ""
+
+    def checker_accepts(self, case: Case, actual: Returned) -> bool:
+        return self._checker.accepts(case, actual)
+
+    def reference_answer(self, case: Case) -> Outcome | None:
+        if case not in self._reference_answers:
+            self._reference_answers[case] = self._ask_reference(case)[1]
+        return self._reference_answers[case]
+
+    @cached_property
+    def _reference_answers(self) -> dict[Case, Outcome | None]:
+        return {}
 
     def reproduction(self, source: str, texts: Texts, expected: str) -> str:
         from fuzzeval.engine.targets.process.reproduction import script
@@ -74,7 +113,7 @@ class ProcessTarget(Target):
         return script(self.task, source, case=self.listed_case(Case.of(texts, "", Tier.CORE.value)))
 
     def _comparison_without_suite(self) -> Comparison:
-        return Comparison()
+        return checked_comparison(self.task) if self.task.checker else Comparison()
 
     def oracle_for(self, comparison: Comparison) -> Oracle:
         return _ListedOracle(comparison, self)
@@ -122,7 +161,24 @@ class ProcessTarget(Target):
         if not may_build:
             return None
         own, _ = base_tests.examine(self.submission(self.task.reference), _NO_CHECKS, self._harness.cases)
-        return "" if own.passed else f"the reference fails its own tests: it {own.detail}"
+        if own.passed or (own.verdict is Verdict.WRONG and self._reference_may_be_right()):
+            return ""
+        return f"the reference fails its own tests: it {own.detail}"
+
+    def _reference_may_be_right(self) -> bool:
+        """For one that differs from a listed output."""
+        if not (self._judges_beyond_text or self.any_answer) or not (listed := self.listed_answers()):
+            return False
+        with closing(self.start(self.task.reference)) as executor:
+            return all(
+                isinstance(own := self.reference_answer(case), Returned)
+                and (
+                    self.oracle.accepts(case, own, executor)
+                    if self.task.checker
+                    else self.may_both_be_right(some[0], own)
+                )
+                for case, some in listed.items()
+            )
 
     def answered(self, inputs: Sequence[Texts], tier: str) -> list[Case]:
         cases = []
@@ -229,5 +285,7 @@ class _ListedOracle(Oracle):
         return one == other or self._target.outputs_match(decode(one.value), decode(other.value))
 
     def accepts(self, case: Case, actual: Outcome, executor: Executor) -> bool:
+        if self._target.task.checker:
+            return isinstance(actual, Returned) and self._target.checker_accepts(case, actual)
         listed = self._target.accepted_outputs(case.texts)
         return super().accepts(case, actual, executor) or any(self.agree(Returned(one), actual) for one in listed)

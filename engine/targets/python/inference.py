@@ -15,9 +15,10 @@ from fuzzeval.engine.targets.python.changes import name_called
 from fuzzeval.engine.targets.python.parts import infer_parts
 from fuzzeval.engine.targets.python.steps import infer_step_parts
 from fuzzeval.engine.targets.python.uses import is_order_blind, is_truth_tested, uses_of
+from fuzzeval.engine.targets.stated import as_stated, checked_comparison
 from fuzzeval.engine.tasks.contests.calls import has_listed_calls
 from fuzzeval.engine.tasks.equalities import freedom_of
-from fuzzeval.engine.tasks.several_answers import allows_any_answer, no_answers
+from fuzzeval.engine.tasks.several_answers import allows_any_answer
 
 _ABSOLUTE_KEYWORDS, _RELATIVE_KEYWORDS = ("abs_tol", "atol", "abs"), ("rel_tol", "rtol", "rel")
 _rounds = re.compile(r"assertAlmostEquals?|assert_(?:array_)?almost_equal").fullmatch
@@ -32,7 +33,7 @@ def infer_oracle(task: Task) -> Comparison:
             return _of_class(task, module, node, tests)
     comparison, found = _of_values(task, tests), infer_parts(task, tests)
     if not (task.decision.oracle or comparison.oracle in (OracleKind.CUSTOM, OracleKind.TRUTHY)):
-        comparison = _as_stated(task, comparison)
+        comparison = as_stated(task, comparison, freedom_of(task))
     reasons = [comparison.reason, *found.reasons]
     if found.any_order and comparison.oracle is OracleKind.EXACT and not task.decision.oracle:
         comparison = replace(comparison, oracle=OracleKind.UNORDERED)
@@ -49,28 +50,6 @@ def any_answer_phrase(task: Task) -> str:
     return phrase if phrase and infer_oracle(task).oracle not in (OracleKind.CUSTOM, OracleKind.TRUTHY) else ""
 
 
-def _as_stated(task: Task, comparison: Comparison) -> Comparison:
-    """With what the statement leaves free."""
-    any_order, stated = freedom_of(task)
-    oracle, reasons = comparison.oracle, [comparison.reason]
-    absent = no_answers(task.prompt) if allows_any_answer(task.prompt) else ""
-    tolerance = comparison.tolerance._replace(
-        inner_order=stated.inner_order, any_case=stated.any_case, no_answers=absent
-    )
-    if stated.absolute and oracle is OracleKind.EXACT:
-        oracle, tolerance = OracleKind.APPROX, tolerance._replace(absolute=stated.absolute, relative=stated.relative)
-        reasons.append(f"the statement allows a difference of {stated.absolute:g}")
-    if any_order and oracle is not OracleKind.UNORDERED:
-        oracle = OracleKind.UNORDERED
-        reasons.append("its items may be in any order")
-    reasons += [
-        "the order inside each item is free" * stated.inner_order,
-        "letter case is free" * stated.any_case,
-        "it allows several answers, so only whether there is one is compared" * bool(absent),
-    ]
-    return replace(comparison, oracle=oracle, tolerance=tolerance, reason="; ".join(filter(None, reasons)))
-
-
 def _of_class(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Module) -> Comparison:
     """The list of results is compared in order. What is free in one method's result is settled as it is recorded."""
     is_decided = task.decision.oracle == OracleKind.APPROX
@@ -83,7 +62,7 @@ def _of_values(task: Task, base_tests: ast.Module) -> Comparison:
     if task.decision.oracle:
         return Comparison(OracleKind(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
     if task.checker:
-        return Comparison(OracleKind.CUSTOM, "the source accepts more than one output", checker=task.checker)
+        return checked_comparison(task)
     if task.compares_sets:
         return Comparison(OracleKind.UNORDERED, "the source compares outputs as sets", Tolerance(repeats=True))
     stated = task.tolerance and Comparison(

@@ -45,7 +45,7 @@ class PythonOracle(Oracle):
             short = min((len(one.value) for one in (expected, actual) if not _is_large(one)), default=LARGE_BYTES)
             is_cut = ITERATOR in expected.value or ITERATOR in actual.value
             tolerance = self.comparison.tolerance
-            if short < LARGE_BYTES // 16 and not (tolerance.repeats or tolerance.no_answers or is_cut):
+            if short < LARGE_BYTES // 16 and not (tolerance.repeats or tolerance.unique or is_cut):
                 return False
             return self.agree(self._whole_expected(case, expected), _whole(case, actual, executor))
         return self.agree(expected, actual)

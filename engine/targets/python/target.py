@@ -19,6 +19,7 @@ from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
+from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import failed_on
 from fuzzeval.engine.targets.function import DeclaredFunction, python_function
@@ -64,6 +65,9 @@ class PythonTarget(Target):
                 grade = failed_on(*failed) if failed else Grade(Verdict.PASS, True, True, True)
             else:
                 grade = self._assert_tests.run(executor)
+                if grade.verdict is Verdict.WRONG and self._checked_examples:
+                    failed = self.oracle.first_failure(executor, [Batch(list(self._checked_examples))])
+                    grade = failed_on(*failed) if failed else Grade(Verdict.PASS, True, True, True)
         except Unloadable as fault:
             grade = Grade(fault.verdict, detail=fault.detail)
         if self.checks.lint not in ("report", "gate") or grade.verdict is Verdict.COMPILE_ERROR:
@@ -99,6 +103,22 @@ class PythonTarget(Target):
 
     def oracle_for(self, comparison: Comparison) -> Oracle:
         return PythonOracle(comparison, self.reference)
+
+    @cached_property
+    def _checked_examples(self) -> dict[Case, list[Returned]]:
+        """The calls of the base tests, where a decision's checker judges them in place of their own assertions."""
+        if not self.task.decision.checker or self.comparison.oracle is not OracleKind.CUSTOM:
+            return {}
+        return self.listed_answers() or {
+            case: [case.expected] for case in self._base_cases if isinstance(case.expected, Returned)
+        }
+
+    @cached_property
+    def checker_fault(self) -> str:
+        return checker_fault(self.checker_accepts, self._checked_examples, Returned("None"))
+
+    def checker_accepts(self, case: Case, actual: Returned) -> bool:
+        return self.reference().ask(ReferenceCalls.accepts, _EXPECT_LIMIT_S, [(case.frozen, actual.value)])[0]
 
     @cached_property
     def any_answer(self) -> str:
@@ -216,7 +236,7 @@ class PythonTarget(Target):
 
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         servers, task, comparison = self.servers, self.task, infer_oracle(self.task)
-        if (phrase := self.any_answer) and not comparison.tolerance.no_answers:
+        if (phrase := self.any_answer) and not comparison.tolerance.unique:
             raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{phrase}"), so it keeps its base tests')
         search = Searcher(servers, task, settings, reference_request(task, comparison), wanted)
         return FuzzingParts(search, CoverageTracer(servers, task), Recheck(self.trials(comparison), task, comparison))

@@ -12,7 +12,7 @@ import msgspec
 
 from fuzzeval.engine.files import Record
 from fuzzeval.engine.guest.values import literals
-from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS
+from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS, UNIQUE_PARTS
 from fuzzeval.engine.guest.values.outcomes import Parts, is_abridged, text_of
 from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.task import Harness, ImportedSuite, Task, Test, Tier
@@ -63,6 +63,7 @@ def read_task(row: Record, info: RowInfo) -> Task:
         prelude=text_field(task, "prelude") or text_field(Record(task.get("harness"), row.place), "prelude"),
         module_path=_inner_path(text_field(task, "module_path")),
         files=_files(task.get("files") or {}),
+        checker=checker if harness else "",
         harness=harness,
         origin=row.place,
     )
@@ -125,9 +126,12 @@ def _tolerance(row: Record) -> tuple[Any, ...] | None:
     if not all(type(number) in (int, float) and 0 <= number < 1e300 for number in (absolute, relative)):
         raise BadRow("its `tolerance` must hold numbers from 0 in `absolute` and `relative`. Correct them")
     fields = (float(absolute), float(relative), stated.get("repeats") is True)
-    if any(stated.get(name) for name in ("inner_order", "any_case", "no_answers")):
+    if any(stated.get(name) for name in ("inner_order", "any_case", "unique")):
         flags = (stated.get(name) is True for name in ("inferred", "inner_order", "any_case"))
-        return (*fields, *flags, text_field(stated, "no_answers"))
+        unique, row_words = text_field(stated, "unique"), _count(stated.get("row_words"))
+        if unique not in ("", *UNIQUE_PARTS):
+            raise BadRow(f"the `unique` of its `tolerance` is {unique[:40]!r}. Use one of {', '.join(UNIQUE_PARTS)}")
+        return (*fields, *flags, text_field(stated, "no_answers"), unique, row_words)
     return (*fields, True) if stated.get("inferred") is True else fields  # A default would change the task's digest.
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 ORACLES = runpy.run_path(str(Path(__file__).parent / "fuzzeval_support" / "oracles.py"))
+CHECKERS = runpy.run_path(str(Path(__file__).parent / "fuzzeval_support" / "checkers.py"))
 FOLDERS = sorted(path.parent for path in Path(__file__).parent.glob("*/cases.json"))
 STACK_BYTES = 256 << 20  # as contests allow
 
@@ -22,13 +23,18 @@ def deep_stack() -> None:
 
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda folder: folder.name)
-def test_program(folder: Path) -> None:
+def test_program(folder: Path, tmp_path: Path) -> None:
     task = json.loads((folder / "cases.json").read_text("utf-8"))
     if task["build"]:
         subprocess.run(task["build"], cwd=folder, check=True)
     command = ["./solution"] if task["build"] else [sys.executable, "solution.py"]
     agree, tolerance = ORACLES["texts_agree"], ORACLES["Tolerance"](*task["tolerance"])
+    own = folder / "checker.py"
+    checker = CHECKERS["Checker"](own.read_text("utf-8"), tmp_path) if own.exists() else None
     for given, expected in task["cases"]:
         done = subprocess.run(command, cwd=folder, input=given, capture_output=True, text=True, timeout=60, check=False)
-        is_right = agree(task["comparison"], expected, done.stdout, tolerance)
+        if checker:
+            is_right = checker.accepts(done.stdout, (given,), expected)
+        else:
+            is_right = agree(task["comparison"], expected, done.stdout, tolerance)
         assert is_right, f"on {given!r}: {done.stdout!r} for {expected!r}"

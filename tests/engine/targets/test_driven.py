@@ -150,12 +150,11 @@ def test_one_run_of_a_python_reference_does_not_change_the_next(servers, change)
         assert decode(test.output) == f"{max(map(int, decode(test.input)[0].split()[1:]))}\n"
 
 
-def test_a_task_that_allows_several_answers_is_flagged_instead(servers):
+def test_a_task_that_allows_several_answers_is_held_to_giving_one(servers):
     suite = suite_of(
         servers, stdin_task(LARGEST["python"], f"{STATEMENT} If there are several answers, print any of them.")
     )
-    assert (suite.status, suite.tests) == (Status.SKIPPED, ())
-    assert "several answers" in suite.reason
+    assert suite.tests and "several answers" in suite.oracle_reason
 
 
 def test_an_empty_python_program_is_wrong(servers):

@@ -4,11 +4,17 @@ import pytest
 
 from fuzzeval.engine.fuzz.job import FuzzJob, is_outdated
 from fuzzeval.engine.grade.job import GradeJob
+from fuzzeval.engine.guest.values.interface import Interface
+from fuzzeval.engine.guest.values.kinds import Kind
+from fuzzeval.engine.guest.values.oracles import Tolerance, texts_agree
 from fuzzeval.engine.model.grade import Checks, Graded
 from fuzzeval.engine.model.suite import Settings
-from fuzzeval.engine.tasks import several_answers as says
-from fuzzeval.engine.tasks.several_answers import allows_several_answers
+from fuzzeval.engine.model.task import Harness, Style, Task
+from fuzzeval.engine.targets.process.driven import comparison_for
+from fuzzeval.engine.tasks.precision import stated_tolerance
+from fuzzeval.engine.tasks.several_answers import allows_any_answer, allows_several_answers, printed_order
 from fuzzeval.engine.tasks.sources import load_tasks
+from fuzzeval.engine.tasks.unique_parts import no_answers, of_printed
 
 
 @pytest.mark.parametrize(
@@ -57,11 +63,15 @@ def test_raises_no_false_alarm(statement):
         ("Your answer may differ from ours by 0.01.", 0.01),
         ("Give it with an accuracy of 10⁻⁴.", 1e-4),
         ("Print it with two digits after the point.", 0.0),
+        ("Print at least four digits after the decimal point.", 1e-4),
+        (r"It passes if $\frac{|a - b|}{\max(1, |b|)} \le 10^{-5}$.", 1e-5),
+        ("Prices are given with exactly two digits after the point. Print their mean.", None),
+        ("All sums are made with absolute precision.", None),
         ("Return the absolute difference of the two.", None),
     ],
 )
 def test_reads_a_tolerance(statement, tolerance):
-    assert says.stated_tolerance(statement) == tolerance
+    assert stated_tolerance(statement) == tolerance
 
 
 @pytest.mark.parametrize(
@@ -74,7 +84,7 @@ def test_reads_a_tolerance(statement, tolerance):
     ],
 )
 def test_reads_how_to_say_that_there_is_no_answer(statement, outputs):
-    assert says.no_answers(statement) == outputs
+    assert no_answers(statement) == outputs
 
 
 @pytest.fixture
@@ -153,3 +163,92 @@ def test_a_printed_answer_passes_if_it_is_the_examples_or_the_references(verdict
 def test_printed_text_is_as_free_as_the_statement_says(verdicts, words, output, right, wrong):
     row = {"prompt": words, "inputs": ["1\n"], "outputs": [output], "language": "python"}
     assert verdicts(row, f"print({right!r})", f"print({wrong!r})", fuzz=False) == [True, False]
+
+
+def contest(output, story="A story."):
+    return f"{story}\n\nInput\n\nThe line holds n.\n\nOutput\n\n{output}\n\nExamples\n\nInput\n3\nOutput\n1\n"
+
+
+@pytest.mark.parametrize(
+    ("statement", "is_free"),
+    [
+        ("If there are several such seats, print one of them.", True),
+        ("In case of a tie, output either.", True),
+        ("Construct one such grid.", True),
+        ("Any output that keeps these rules will be accepted.", True),
+        ("The list [2, 1] would also be accepted.", True),
+        (contest("Print the moves. You do not need to minimize their number."), True),
+        (contest("Print the seat. If there are several, you can choose any."), True),
+        (contest("Print the seat.", "If there are several doors, the cat may choose any of them."), False),
+        ("If there are multiple keys that fit, we choose any one.", False),
+        ("If you cannot find any valid path, print -1.", False),
+        ("Any answer with an absolute error of 1e-4 will be accepted.", False),
+        ("You may print any number of digits after the point.", False),
+        ("Return them in any order. [2, 1] is also accepted.", False),
+    ],
+)
+def test_tells_a_free_answer_from_other_choices(statement, is_free):
+    assert bool(allows_any_answer(statement)) is is_free
+
+
+@pytest.mark.parametrize(
+    ("words", "output", "comparison"),
+    [
+        ("Print all such numbers in any order.", "1 2 3", "unordered-words"),
+        ("Print each pair on a line. You may print the pairs in any order.", "1 2\n3 4", "unordered-lines"),
+        ("Print each road on a line. You may print the roads in any order.", "1 2\n3 4", "unordered"),
+        ("Print YES if he can eat them in any order.", "YES", ""),
+    ],
+)
+def test_frees_only_the_order_that_is_named(words, output, comparison):
+    assert printed_order(contest(words), [output]) == comparison
+    if "-" in comparison:
+        swaps = {"unordered-lines": "3 4\n1 2", "unordered-words": "2 1\n4 3"}
+        assert [name for name in swaps if texts_agree(comparison, "1 2\n3 4", swaps[name], Tolerance())] == [comparison]
+
+
+MOVES = "In the first line print k, the minimum number of moves. Then print the moves. If there is no way, print -1."
+
+
+@pytest.mark.parametrize(
+    ("words", "example", "expected", "right", "wrong"),
+    [
+        (MOVES, "2\n5 6", "2\n1 2", "2\n2 1", "3\n1 2 3"),
+        (MOVES, "2\n5 6", "-1", "-1", "1\n1"),
+        (f"Answer each test case. {MOVES}", "2\n5 6\n-1\n0\n", "1\n4\n2\n1 2", "1\n3\n2\n7 7", "1\n4\n1\n1"),
+        ("Print k, the number of moves, and then the moves.", "2\n5 6", "2\n1 2", "3\n1 2 3", ""),
+        ("Print the seat with the least cost. Then print the way.", "2\n5 6", "2\n1 2", "3\n1", ""),
+        (
+            'For each test print "YES" and a row, or else "NO".',
+            "YES\n1 2\nNO",
+            "YES\n1\nNO",
+            "YES\n2\nNO",
+            "NO\nYES\n1",
+        ),
+        ('If no such word exists, print "Too bad".', "abc", "too bad", "Too bad", "abc"),
+        ("Print the longest palindrome in it.", "aba", "aba", "cdc", "aa"),
+        ("Print x and then y, or -1 if there is none.", "3\n-4", "-1\n-2", "5\n6", "-1"),
+    ],
+)
+def test_compares_all_that_right_answers_share(words, example, expected, right, wrong):
+    tolerance = of_printed(contest(words), [example], Tolerance())
+    assert [texts_agree("tokens", expected, one, tolerance) for one in (right, wrong)] == [True, False]
+
+
+def test_any_longest_result_has_one_length(verdicts):
+    words = "Return the longest word of n % 5 letters. If there are several, return any of them."
+    row = function(words, "'a' * (n % 5)", (1, "'a'"), (2, "'aa'"))
+    assert verdicts(row, *returning("'ab'[n > 2 or n < 1] * (n % 5)", "'a' * min(n % 5, 2)")) == [True, False]
+
+
+def test_a_reference_that_prints_another_answer_shows_that_there_are_several(verdicts):
+    row = {"prompt": "Find a pair with the sum n.", "inputs": ["4"], "outputs": ["2 2"]}
+    programs = [f"n = int(input())\nprint({first}, n - {first})" for first in ("1", "n // 2", "3")]
+    assert verdicts({**row, "solutions": programs[:1]}, *programs) == [True, True, None]
+
+
+def test_a_compiled_function_has_the_same_freedoms():
+    task = Task("own/1", "own", "f", "Return all the groups in any order.", harness=Harness("cpp", Style.MAIN))
+    groups = Kind("list", (Kind("list", (Kind("int"),)),))
+    how = comparison_for(task, Interface((), (), groups))
+    assert (how.oracle, how.tolerance.inner_order) == ("unordered", True)

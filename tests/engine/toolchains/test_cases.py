@@ -173,7 +173,8 @@ def test_a_listed_result_is_held_to_its_own_type_and_size(graded, returns, outpu
     ],
 )
 def test_comparisons(expected, actual, accepted_by):
-    assert [name for name, same in TEXT_COMPARISONS.items() if same(expected, actual, USUAL)] == accepted_by.split()
+    accepting = [name for name, same in TEXT_COMPARISONS.items() if same(expected, actual, USUAL)]
+    assert [name for name in accepting if "-" not in name] == accepted_by.split()
 
 
 def test_any_output_equals_itself_and_no_comparison_raises():

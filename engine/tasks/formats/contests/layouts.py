@@ -17,6 +17,7 @@ from fuzzeval.engine.tasks.formats.contests.packed import unpacked_text
 from fuzzeval.engine.tasks.formats.entries import BadRow, text_field
 
 _STATEMENTS = ("question", "question_content", "problem", "problem_statement", "prompt", "description")
+_SECTIONS = {"input_format": "Input", "output_format": "Output", "note": "Note"}  # of open-r1's Codeforces rows
 _CODECONTESTS_TESTS = ("public_tests", "private_tests", "generated_tests")
 # By their numbers in the dataset, or their names.
 _CODECONTESTS_LANGUAGES = {1: "Legacy Python", 2: "C++", 3: "Python", 4: "Java"}
@@ -154,6 +155,15 @@ def _open_r1(row: Record) -> Listed:
     return _typed_tests(row, unpacked(about, "test_cases"))._replace(language=text_field(about, "language"))
 
 
+def _open_r1_codeforces(row: Record) -> Listed:
+    if row.get("interaction_format") or row.get("input_mode") == "file":
+        raise BadRow("its programs talk with a judge or use files, and do not only read an input. Leave the row out")
+    groups = [unpacked(row, name) or [] for name in ("examples", "official_tests")]
+    if not all(isinstance(group, list) for group in groups):
+        raise BadRow("its tests are not lists. Give each as a list of objects with `input` and `output`")
+    return _listed([*groups[0], *groups[1]], judges.PLAIN)
+
+
 def _verl(row: Record) -> Listed:
     return _typed_tests(row, unpacked(_within(row, "reward_model"), "ground_truth"))
 
@@ -176,6 +186,7 @@ _LAYOUTS: dict[str, Callable[[Record], Listed]] = {
     "input_output": _apps,
     "public_test_cases": _livecodebench,
     "verification_info": _open_r1,
+    "official_tests": _open_r1_codeforces,
     "reward_model": _verl,
     "verifier_metadata": _nemo_gym,
     **dict.fromkeys(_CODECONTESTS_TESTS, _codecontests),
@@ -202,7 +213,10 @@ def asked_in_chat(row: Record) -> str:
 def statement_of(row: Record) -> str:
     """With its notes and the code to start from."""
     names = [*([] if (asked := asked_in_chat(row)) else _STATEMENTS), "input_spec", "output_spec", "notes"]
-    parts = dict.fromkeys([asked, *(text_field(row, name).strip("\n") for name in (*names, "starter_code"))])
+    texts = [text_field(row, name).strip("\n") for name in names]
+    if row.get("official_tests") is not None:
+        texts += (f"{heading}\n{text}" for name, heading in _SECTIONS.items() if (text := text_field(row, name)))
+    parts = dict.fromkeys([asked, *texts, text_field(row, "starter_code").strip("\n")])
     return "\n\n".join(part for part in parts if part and not any(part in other for other in parts if other != part))
 
 

@@ -17,7 +17,7 @@ _ENDS_THE_PROCESS = ("cpu", "memory", "crash")
 
 
 class Answers:
-    """One program's outcomes on many inputs, for certification and disputes."""
+    """One program's outcomes on many inputs, for certification, disputes and trusted solutions."""
 
     def __init__(self, target: Target, source: str, most_faults: int, *, counted: bool = False) -> None:
         """After `most_faults` hangs or crashes, each of which is slow, the program is asked nothing more.
@@ -28,6 +28,7 @@ class Answers:
         self._executor = target.start(source, RunMode(counted=counted))
         self._unloadable = "" if source else "there is no program"
         self.faults: list[str] = []
+        self.crashes: dict[Case, str] = {}  # those of the faults that passed no limit, by their cases
         self.unanswered = 0
 
     def __enter__(self) -> Self:
@@ -60,6 +61,8 @@ class Answers:
             for case, outcome in results:
                 if isinstance(outcome, Stopped) and outcome.cause in _ENDS_THE_PROCESS:
                     self.faults.append(outcome.detail)
+                    if outcome.cause == "crash":
+                        self.crashes[case] = outcome.detail
                     done = {case, *(one for one, _ in answered)}
                     return answered, [one for one in chunk if one not in done]
                 answered.append((case, outcome))
