@@ -41,10 +41,12 @@ class Chain(NamedTuple):
             return [_DOTS]
         first, last, relation = inside[0], inside[-1], self.relations[at - 1]
         each = [f"{whole}[{'j' if '[' in whole else 'i'}]"]
-        outer = Chain(
-            [*self.groups[:first], each, *self.groups[last + 1 :]], self.relations[:first] + self.relations[last:]
-        )
-        return outer.tests() + order_tests(f"whole({whole})", relation)
+        # An end that equals something bounds no other item.
+        low = self.groups[first] if self.relations[:first][-1:] == ["=="] else each
+        high = self.groups[last] if self.relations[last:][:1] == ["=="] else each
+        below = Chain([*self.groups[:first], low], self.relations[:first])
+        above = Chain([high, *self.groups[last + 1 :]], self.relations[last:])
+        return below.tests() + above.tests() + order_tests(f"whole({whole})", relation)
 
 
 def order_tests(whole: str, relation: str) -> list[str]:

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import ast
 import re
-from itertools import pairwise
+from difflib import get_close_matches
+from itertools import pairwise, product
 from typing import NamedTuple
 
 from fuzzeval.engine.constraints.text import Sections
@@ -12,7 +13,7 @@ from fuzzeval.engine.constraints.text import Sections
 NODES = "_nodes"  # the values of each linked list or binary tree among the inputs
 INDEXES = ("i", "j", "k")
 _WORD = r"[A-Za-z_]\w*"
-_ROW = re.compile(rf"(\w+)\[([ijk])\] ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
+_ROW = re.compile(rf"(\w+)(?:\[([ijk])\])? ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
 _ADJECTIVES = r"(?:[\w-]+ ){0,4}?"
 _ENDS_OF_EDGES = ("uv", "ab", "xy", "st", "fromto")
 # An input may be named by one of these, which is the ordinary word after an article or an adjective.
@@ -60,6 +61,7 @@ _ORDINARY_WORDS = frozenset(
         "second",
         "last",
         "queries",
+        "calls",
         "list",
         "integers",
         "nodes",
@@ -99,6 +101,9 @@ class Names:
         self.inputs = inputs
         self._text = text = "\n".join(sections)
         self._layout = sections.layout
+        self.is_of_standard_input = bool(sections.layout)
+        self.annotations = dict(zip(inputs, kinds, strict=False))
+        self._compared = set(re.findall(r"(\w+) ?[<>=]", sections.constraints))
         self.kinds = {name: Kind.of(kind) for name, kind in zip(inputs, kinds or [""] * len(inputs), strict=True)}
         self.linked = [
             name for name, kind in zip(inputs, kinds, strict=False) if re.search(r"(?<!ist\[)\b\w*Node", kind)
@@ -106,7 +111,7 @@ class Names:
         if self.linked:
             self.kinds |= dict.fromkeys([NODES, *self.linked], Kind(1, "int"))
         self.is_directed = bool(re.search(r"\b(?:directed|unidirectional|one-way|oriented)\b", text))
-        self.unmentioned = [name for name in inputs if not re.search(rf"\b{name.split('_')[0]}(?:\b|[_\dij])", text)]
+        self.unmentioned = [name for name in inputs if name[0] == "_" or not self._is_mentioned(name.split("_")[0])]
         self._meanings: dict[str, str] = {}
         self._define_rows()
         self._define_edges()
@@ -114,16 +119,23 @@ class Names:
     def __contains__(self, name: str) -> bool:
         return name in self.kinds
 
+    def _is_mentioned(self, stem: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(stem)}(?:\b|[_\dij])", self._text))
+
     def _define_rows(self) -> None:
-        for table, index, fields in _ROW.findall(re.sub(r"(?<=\w)_(?=i\b)", "", self._text)):
-            for at, field in enumerate(re.split(", ?", fields) if table in self else ()):
-                for name in (field, field.removesuffix(index) + index):
-                    self._define(name, f"{table}[i][{at}]")
+        text = re.sub(r"(?<=\w)_(?=[ijk]\b)", "", self._text)
+        rows = [(table, index, re.split(", ?", fields)) for table, index, fields in _ROW.findall(text) if table in self]
+        for table, index, fields in rows:
+            for at, field in enumerate(fields):
+                self._define(field, f"{table}[i][{at}]" if index else f"{table}[{at}]")
+        for table, index, fields in (row for row in rows if row[1]):
+            for (at, field), other in product(enumerate(fields), "ij"):
+                self._define(field.removesuffix(index) + other, f"{table}[{other}][{at}]")
 
     def _define_edges(self) -> None:
         """`_edges` is the input that lists a graph's edges or other pairs. `_from` and `_to` are their ends."""
         lists = [name for name in self.inputs if self.kinds[name] == Kind(1, "int")]
-        pairs = sorted(pairwise(lists), key=lambda pair: "".join(pair).lower() not in _ENDS_OF_EDGES)
+        pairs = sorted(pairwise(lists), key=lambda pair: "".join(sorted(pair)).lower() not in _ENDS_OF_EDGES)
         tables = [name for name in self.inputs if self.kinds[name].depth == 2 or self._is_written_as_table(name)]
         tables = [name for name in self.inputs if "edges" in name.lower()] + tables
         if self._layout and pairs:
@@ -150,8 +162,10 @@ class Names:
                     self._define(found[1], ast.unparse(self.resolved(first_row + undone)))
         for name in self.inputs:
             self._define_sizes(name)
+        lists = sorted(set(re.findall(r"\b\w+(?=\[|\.length)", self._text)))
         for name in self.inputs:  # Slips such as `num[i]` for `nums[i]`
-            for slip in (name.removesuffix("s"), f"{name}s", name.lower(), name.upper()):
+            cases = (name.lower(), name.upper()) if name in self.unmentioned or len(name) > 1 else ()
+            for slip in (name.removesuffix("s"), f"{name}s", *cases, *get_close_matches(name, lists, cutoff=0.85)):
                 self._define(slip, name)
 
     def _is_in_terms_of_inputs(self, term: str) -> bool:
@@ -189,19 +203,27 @@ class Names:
     def is_mentioned_by(self, word: str, before: str) -> bool:
         """Whether a word of a sentence, which comes after `before`, is a name."""
         if word in _ORDINARY_WORDS:
-            return word in self and len(word) > 2 and bool(re.search(r"(?:^|\b(?:of|in|and|that|array|,) )$", before))
-        return word not in self.unmentioned and self.knows(word)
+            return (
+                word in self
+                and word not in self.unmentioned
+                and len(word) > 2
+                and bool(re.search(r"(?:^|\b(?:of|in|and|that|array|,) )$", before))
+            )
+        return word in self._compared or (word not in self.unmentioned and self.knows(word))
 
     def named_in(self, sentence: str) -> tuple[str, ...]:
         """The inputs that a sentence speaks of."""
         sentence = re.sub(r"""'s\b|\b[aA] (?!and |are |has )(?=[a-z]{3})|\b(?:an|as|at)\b|'.'|\".\"""", " ", sentence)
-        words = re.findall(r"(?<!\\)\b[A-Za-z]\w*", sentence)
-        words += [word.split("_")[0] for word in words] + [word.replace("_", "") for word in words]
+        words = re.findall(r"(?<!\\)\b[A-Za-z_]\w*", sentence)
+        words += [word.split("_")[0] for word in words if word[0] != "_"] + [word.replace("_", "") for word in words]
         used = {name for word in words for name in variables_in(self.resolved(word))}
-        return tuple(name for name in self.inputs if name in used)
+        return tuple(name for name in self.inputs if name in used and name != "calls")
 
     def knows(self, term: str) -> bool:
         return variables_in(self.resolved(term)) <= {*self.kinds, *INDEXES}
+
+    def has_items(self, name: str) -> bool:
+        return self.is_text(name) or (name in self and self.kinds[name].depth > 0)
 
     def is_text(self, name: str) -> bool:
         return name in self and self.kinds[name].is_text
@@ -209,7 +231,9 @@ class Names:
     def speaks_of_text(self, sentence: str) -> bool:
         if not self._layout:
             return False
-        return any(map(self.is_text, self.named_in(sentence))) or bool(re.search("character|string|letter", sentence))
+        return any(map(self.is_text, self.named_in(sentence))) or bool(
+            re.search("character|string|letter|grid", sentence)
+        )
 
     def kind_of(self, node: ast.expr) -> Kind:
         match node:

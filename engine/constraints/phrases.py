@@ -5,11 +5,11 @@ A line there is `phrase -> meaning`, under a heading `== role`, and `NAME = phra
     word      that word; `words?` may lack its last letter, and `word*` is any word that starts so
     (a|b c)   one of these                      [a|b c]   one of these, or nothing
     #         a term, or a number in words      ##        terms, with commas or "and" between them
-    '         a literal or a term               $         a formula
+    '         a literal or a number             $         a formula
     ~         up to three words                 ...       all up to a comma, and `....` all that remains
 
 In a meaning, {0} and {1} are the values of `#`, `##`, `'` and `$`, and `@` is the clause's subject. `_text`,
-`_numbers`, `_list` and `_it` are whichever inputs the context suggests. `names` defines `_edges`, `_from`, `_to` and
+`_numbers`, `_list` and the like are for `pronouns` to replace. `names` defines `_edges`, `_from`, `_to` and
 `_nodes`, and `predicates` the functions that are no checks.
 """
 
@@ -29,9 +29,9 @@ _FIRST_ROLES = ("claim", "subject", "bound", "property")  # These win over anoth
 _NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _IN_WORDS = {word: at for at, word in enumerate(_NUMBERS)} | {"once": 1, "twice": 2, "thrice": 3}
 _SIGNS = {
-    "##": r"(#\d+ (?:(?:, (?:and )?|and )#\d+ )*)",
-    "#": rf"((?:#\d+|{'|'.join(_IN_WORDS)}) )",
-    "'": r"(['#]\d+ )",
+    "##": r"([#%]\d+ (?:(?:, (?:and )?|and )[#%]\d+ )*)",
+    "#": rf"((?:[#%]\d+|{'|'.join(_IN_WORDS)}) )",
+    "'": r"(['%]\d+ )",
     "$": r"(\$\d+ )",
     "~": r"(?:(?!(?:not|no|and|or|if|but|except|unless|is|are|only|at|exactly) )[a-z]+ ){0,3}",
     "...": r"(?:(?!but )[^,;$ ]+ )*",
@@ -102,7 +102,7 @@ def _needed_words(words: str) -> set[str]:
     outside = words
     while (shorter := re.sub(r"\([^()]*\)", "", outside)) != outside:
         outside = shorter
-    needed = sorted(re.findall(r"[a-z]+\??", outside), key=len)[-1:] or re.findall(r"[a-z]+\??|[,:;]", words) or [""]
+    needed = sorted(re.findall(r"[a-z]+\??", outside), key=len)[-1:] or re.findall(r"[a-z]+\??|[,:;—]", words) or [""]
     return {form for word in needed for form in (word.rstrip("?"), re.sub(r".\?", "", word))}
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import ast
 import re
 import string
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any, NamedTuple
 
@@ -26,6 +26,9 @@ class Predicate:
 
     parts: list[_Part] = field(default_factory=list)
     has_contents: bool = False  # It says what the subject consists of, and not what it is.
+    has_type: bool = False  # It says at least what kind of value the subject is.
+    is_of_characters: bool = False  # The subject is each character.
+    is_of_some: bool = False  # It holds for at least one subject or item, and not for each.
     is_of_length: bool = False  # The next bound is on the length.
     is_of_others: bool = False  # The subject has a character that is not among those listed.
     is_negated: bool = False  # The next test is.
@@ -35,15 +38,21 @@ class Predicate:
     def is_about_text(self) -> bool:
         return any(
             role in ("letters", "span")
-            or (type(content) is str and (role == "value" or re.search("size|_text|'", content)))
+            or (type(content) is str and (role == "value" or re.search("size|_text|is_time|is_date|codes|'", content)))
             for role, content in self.parts
         )
 
+    def unfinished(self) -> str:
+        """The word that something should have followed, if any."""
+        return "not" if self.is_negated else "or" if self.parts and self.parts[-1].role == "or" else ""
+
     def add(self, test: str) -> None:
+        if self.is_negated and test.startswith("together("):
+            test = "_unread"
         self.parts.append(_Part("test", f"not ({test})" if self.is_negated else test))
         self.is_negated = False
 
-    def add_bound(self, test: str, *, is_length: bool) -> None:
+    def add_bound(self, test: str, *, is_length: bool = False) -> None:
         self.add(test.replace("@", "size(@)") if is_length or self.is_of_length else test)
 
     def add_value(self, value: object) -> None:
@@ -65,6 +74,10 @@ class Predicate:
         self.parts.append(_Part("or"))
 
     def tests(self, subjects: list[str], kinds: list[Kind], names: Names) -> list[str]:
+        if self.is_of_some:
+            each = replace(self, is_of_some=False)
+            ways = (" and ".join(each.tests([one], [kind], names)) for one, kind in zip(subjects, kinds, strict=True))
+            return [f"some({' or '.join(ways)})"]
         tests = []
         for subject, kind in zip(subjects, kinds, strict=True):
             alternatives = [self._tests_of(parts, subject, kind) for parts in self._alternatives()]
@@ -99,7 +112,7 @@ class Predicate:
         """The test that the subject is one of the values, or is made of the characters."""
         values = [content for role, content in parts if role == "value"]
         if letters := _alphabet(parts):
-            if kind.is_number:
+            if kind.is_number and (kind.depth or not self.has_contents) and not self.is_of_characters:
                 return (
                     f"is_among(@, {[int(digit) for digit in letters if digit.isdigit()]})" if len(letters) < 10 else ""
                 )
@@ -109,7 +122,7 @@ class Predicate:
             return f"is_made_of(@, {''.join(sorted({*letters, *''.join(map(str, values)), *counted}))!r})"
         if not values:
             return ""
-        if kind.is_text:
+        if kind.is_text or (kind == Kind(0, "int") and self._lists_contents):
             values = list(map(str, values))
         elif kind.is_number:
             values = [int(value) if str(value).isdigit() else value for value in values]
@@ -143,12 +156,16 @@ def _alphabet(parts: list[_Part]) -> str:
 def _of_several(tests: list[str], subjects: list[str], kinds: list[Kind], names: Names) -> list[str]:
     """The words "different" and "equal" compare the subjects with each other, if there are several."""
     joint = []
+    if "together(anagram)" in tests and len(subjects) < 2:
+        return ["_unread"]
     for measure in dict.fromkeys(re.findall(r"together\((\w+)\)", " ".join(tests))):
         whole = subjects[0].removesuffix("[i]")
         first = names.first_index(re.sub(r"\W.*", "", whole))
         for a, b in pairwise(subjects if len(subjects) > 1 else [f"{whole}[i]", f"{whole}[{first}]"]):
             if measure == "coprime":
                 joint.append(f"gcd({a}, {b}) == 1")
+            elif measure == "anagram":
+                joint.append(f"is_rearranged({b}, {a})")
             else:
                 joint.append(f"{_MEASURES[measure].format(a)} == {_MEASURES[measure].format(b)}")
     tests = [test for test in tests if "together(" not in test]
@@ -191,6 +208,8 @@ def expanded(test: str, kind: Kind) -> str:
             return f"{subject}[:{len(text)}] == {text!r}"
         case "ends":
             return f"{subject}[-{len(text)}:] == {text!r}"
+        case "codes" if text.isdigit() and rest[1].isdigit() and int(text) < 128:
+            return f"is_made_of({subject}, {span_of(chr(int(text)), chr(min(int(rest[1]), 127)))!r})"
         case "spaced":
             return f"{subject}.split(' ') == {subject}.split()"
         case "length_of_text":

@@ -10,6 +10,7 @@ _MARKS = r"(?:</?\w+>|[-=*_:#} \t\r\xa0]|\\\w+\*?\{){0,40}"
 # An indented heading is in a docstring, which the search reads as loose wording.
 _CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}constraints?{_MARKS}$")
 _INPUT = re.compile(rf"(?im)^{_MARKS}input(?: format| specification| data)?{_MARKS}$")
+_OUTPUT = re.compile(rf"(?im)^{_MARKS}output(?: format| specification| data)?{_MARKS}$")
 _EXAMPLES = re.compile(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
 _END = re.compile(
     r"(?im)^[^\w\n]{0,20}(?:follow[- ]?up|"
@@ -37,7 +38,7 @@ _LATEX: _Spellings = (
     (r"\\gt(?![a-z])", ">"),
     (r"\\in(?![a-z])", "∈"),
     (r"\\(?:implies|[Rr]ightarrow|Longrightarrow)|[⇒⟹]", " implies "),
-    (r"\\times|\\cdot(?!s)|[×·⋅]", "*"),
+    (r"\\times|\\cdot(?!s)|[×·⋅]|(?<=\d )x(?= 10)", "*"),
     (r"\\[lc]?dots[bc]?|(?<![.'\"])\.\.\.(?![.'\"])|⋯", "…"),
     (r"\\lbrace", "{"),
     (r"\\rbrace", "}"),
@@ -48,9 +49,12 @@ _LATEX: _Spellings = (
     (r"\\b?mod\b", "%"),
     (r"\\(min|max|gcd) ?", r"\1"),
     (r"\\ell\b", "l"),
+    (r"(?<=\w)\. (?=\(\w+ ?[<!])", " "),
     (r" ?([_^]) (?=[\w{])", r"\1"),
     (r"(?<=[\^_])\{ ?(\w+) ?\}(?!\w)", r"\1"),
     (r"(?:\\sum|[∑Σ])(?:[_^](?:\{[^{}]{1,30}\}|\w)){0,2}", "∑ "),
+    (r"\\binom\{(\w+)\}\{2\}", r"(\1 * (\1 - 1) / 2)"),
+    (r"\\equiv ?(\d+) ?\\pmod ?\{?(\w+)\}?", r"% \2 == \1"),
     (r"\^\{([^{}]{1,30})\}", r"^(\1)"),
     (r"\\[dt]?frac ?\{((?:[^{}]|\{[^{}]*\}){1,60})\} ?\{([^{}]{1,60})\}", r"((\1) / (\2))"),
 )
@@ -69,7 +73,9 @@ _TYPOGRAPHY: _Spellings = (
 _FLATTENED = re.compile(
     r"(?<![\w.'\"])(?<!code )(10(?=(?:[3-9]|1[0-8])\b)|2(?=(?:1[4-79]|3[012]|53|6[34])\b|[1-6]\d ?- ?1\b))(?!\d+\.\d)"
 )
-_SENTENCE_END = re.compile(r"\n|(?<!i\.e\.)(?<!e\.g\.)(?<=\S\.) (?=[A-Z]|[a-z]_)")
+_SENTENCE_END = re.compile(
+    r"\n|(?<!i\.e\.)(?<!e\.g\.)(?<=\S[.?]) (?=[A-Z]|[a-z][_[])|(?<=[a-z]{2}[.?])(?=[A-Z][a-z]+\b[ '])"
+)
 _LONGEST_STATEMENT, _LONGEST_SENTENCE, _MOST_SENTENCES = 30_000, 600, 80
 
 
@@ -79,6 +85,7 @@ class Sections(NamedTuple):
     story: str
     layout: str  # the section on standard input
     constraints: str
+    output: str = ""  # the section on standard output
 
 
 def lists_constraints(statement: str) -> bool:
@@ -100,11 +107,12 @@ def sections_of(statement: str) -> Sections:
     headings = list(_INPUT.finditer(statement, 0, examples.start() if examples else len(statement)))
     # Codeforces begins with "input: standard input", without a capital.
     layout = next((one for one in headings if "I" in one[0]), headings[-1] if headings else None)
+    output = _OUTPUT.search(statement, layout.end()) if layout else None
     story_end = min((found.start() for found in (constraints, layout, examples) if found), default=None)
     story = plain(statement[:story_end])
     if not layout and re.search(r"(?i)\b(?:first|only|single) line\b|\bstandard input\b", story):
         return Sections("", story, _under(constraints))
-    return Sections(story, _under(layout), _under(constraints))
+    return Sections(story, _under(layout), _under(constraints), "\n" + _under(output))
 
 
 def _under(heading: re.Match[str] | None) -> str:

@@ -6,24 +6,34 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from fuzzeval.engine.constraints.formulas import chain_in, joined
+from fuzzeval.engine.constraints.formulas import chain_in, is_constant, joined
 from fuzzeval.engine.constraints.names import Names
 from fuzzeval.engine.constraints.text import respelled
 
-TERM, FORMULA, LITERAL = "#", "$", "'"
+TERM, NUMBER, FORMULA, LITERAL = "#", "%", "$", "'"
 UNREAD = "?"  # a formula that the grammar does not take
 _QUOTED = r"""(?<![\w\]])'(?:[^']{0,40}|')'(?!\w)|"[^"]{0,80}\""""
+_REMARKS = (
+    (
+        r"\((?:i\.e\.|e\.g\.|that is|in other words|for example|without|see |quotes|where|ASCII|an? [a-z]{3})[^()]*\)",
+        "",
+    ),
+    (r",? (?:i\.e\.|e\.g\.|that is,|in other words,|which means|for example,) .*", ""),
+    (r"\(\|\w+\| (?:is|denotes|means) the length[^()]*\)| \([a-z]{3,}s\)|^Note: ", ""),
+)
 _WORDING = (
-    (r"\((?:i\.e\.|e\.g\.|that is|in other words|for example|without|see |quotes|where)[^()]*\)", ""),
-    (r",? (?:i\.e\.|that is,|in other words,|which means) .*", ""),
-    (r"\(\|\w+\| (?:is|denotes|means) the length[^()]*\)", ""),
     (r"(?i)\bcannot\b|\bcan't\b", "can not"),
     (r"\bwon't\b", "will not"),
     (r"n't\b", " not"),
     (r"(?i)\bit's\b", "it is"),
+    (r"(?i)\bgu\w{2,5}nteed\b", "guaranteed"),
+    (r"\b([01])-(?:indexed|based)\b,?|\b[12]D\b", ""),
+    (r"\b(\d+)-(?=[a-z]{3})", r"\1 "),
     (r"(?<=[a-z]{2})'s\b|(?<=[a-z]{2}s)'(?= )", ""),
-    (r"\b[nN]ode\.val(?:ue)?\b", "_nodes[i]"),
+    (r"\b(?:Tree|List)?[nN]ode\.val(?:ue)?\b", "_nodes[i]"),
     (r"\b(\w{1,2})(?:-th|'th)\b|\b[ijk]th\b|\b[ijk]\^th\b", "nth"),
+    (r"\b(?:an? )?(?:length|size)-(\w) (string|sequence)", r"a \2 of length \1"),
+    (r"(?i)[\"']?\b(hh:mm|yyyy-mm-dd)\b[\"']?", lambda found: found[1].lower().replace("-", " ")),
     (r"(?i)\bnon[- ](?=[a-z])", "non"),
     (r"(?i)\b(lower|upper)[- ]case", r"\1case"),
     (r"(?<=[a-z]{2})-(?=[a-z]{2})", " "),
@@ -40,6 +50,7 @@ _NOTATION = (
         r"\1(?:_\{[^{}]*\}|\[[^]]*\]|\w+(?: - 1)?)",
         r"whole(\1)",
     ),
+    (r"\b(\w+) ?= ?\(whole\(\1\)\)", r"\1"),
     (r"[\[({](\d)(?:, ?\d)*,? ?(?:…|\.\.),? ?([^\])}]+)[\])}]", r"[\1, \2]"),
     (r"\b(\d)(?:, ?\d)*,? ?(?:…|\.\.),? ?(?:and )?(\w+(?: ?[-+] ?1)?)", r"[\1, \2]"),
     (r"(?<=\w)_\{([^{}]{1,30})\}", r"[\1]"),
@@ -54,13 +65,16 @@ _NOTATION = (
 _ALL_ITEMS = re.compile(r"\b([A-Za-z]+)_?1(?:, ?\1_?[2-9])+\b(?!,? ?…)")
 _BARE = r"(?:[A-Z][A-Za-z]*|[^\s,])"
 _BARE_LIST = re.compile(
-    r"\b(of|characters?:?|letters?|symbols?|is|are|be|either|than|only|digits,|and|or) "
+    r"\b(of|characters?:?|letters?|symbols?|is|are|be|either|than|only|digits,|letters,|and|or) "
     rf"({_BARE}(?:, ?{_BARE})*,? (?:and|or) {_BARE}|{_BARE}(?:, ?{_BARE})+)(?=$|[,;]? (?!is|are|have|cons|cont))"
 )
 _BARE_ONE = re.compile(
-    r"\b(with|occurrences? of|one|and|or|character|contains?|not|is) ([^\w\s,'\"]|(?<=h )\w+$)(?=$|,? )"
+    r"\b(with|of|one|two|three|and|or|character|contains?|not|is|are) "
+    r"([^\w\s,'\"]|(?<=with )\w+$|(?:(?<=one )|(?<=two ))[A-Z])(?=$|,? )"
 )
 _BARE_WORD = re.compile(r"\b(is|are|permutation of|rearrangement of) ([A-Z]{3,})\b")
+_BARE_WORDS = re.compile(r"\b(is|either) (?!.*case)([a-z]+(?:, [a-z]+)*,? or [a-z]+)$")
+_PLURAL = re.compile(r"(?<= )([^a-z\s'])s\b(?<!Is)")  # as in "0s and 1s"
 _PIECE = re.compile(
     rf"(?P<operand>{_QUOTED}|\d+(?:\.\d+)?(?:e-?\d+)?|…|\\?[A-Za-z_]\w*(?:\.[a-z]+(?:\(\))?)*)"
     r"|(?P<operator>[<>=!]=|[-+*/%^<>=∈])|\S"
@@ -68,6 +82,8 @@ _PIECE = re.compile(
 _SUFFIX = re.compile(r"\.(?:length|size|len)\b(?:\(\))?")
 _VERBS = ("is", "are", "occurs", "appears")
 _BEFORE_A_CONDITION = ("if", "when", "for", "all", "each", "every")
+_BEFORE_A_SIGN = re.compile(r"(?:is|are|be|has|either|or|and|to|from|between|than|least|most|of|equals?|not|that) [-+]")
+_PROSE = re.compile(r"[a-z]{2,} (?!and\b|for\b|is\b|if\b|or\b)[a-z]")
 _CLOSERS = {"(": ")", "[": "]"}
 _FUNCTIONS = ("len", "min", "max", "sum", "abs", "floor", "ceil", "gcd", "whole")
 # The word after a variable named `a`, where an article would have a noun or an adjective.
@@ -86,14 +102,19 @@ class Tokens(NamedTuple):
         return self.values[int(token[1:])]
 
 
+def without_remarks(sentence: str) -> str:
+    """Without what only explains or repeats the rest."""
+    return respelled(sentence, _REMARKS)
+
+
 def tokens_of(sentence: str, names: Names) -> Tokens:
-    sentence = respelled(sentence, _WORDING)
+    sentence = respelled(without_remarks(sentence), _WORDING)
     if names.speaks_of_text(sentence):
         sentence = _with_quotes(sentence, names)
     sentence = _ALL_ITEMS.sub(lambda found: f"whole({found[1]})" if found[1] in names else found[0], sentence)
     quoted = re.findall(_QUOTED, sentence)
     outside = respelled(re.sub(_QUOTED, "\0", sentence.replace("\0", "")), _NOTATION)
-    sentence = re.sub("\0", lambda _: quoted.pop(0) if quoted else "", outside)
+    sentence = re.sub("\0", lambda _: quoted.pop(0) if quoted else "", _with_usual_indexes(outside, names))
     values: list[Any] = []
     text = ""
     for sign, value in _with_formulas(list(_pieces(sentence, names))):
@@ -102,17 +123,33 @@ def tokens_of(sentence: str, names: Names) -> Tokens:
     return Tokens(text, values)
 
 
+def _with_usual_indexes(sentence: str, names: Names) -> str:
+    """`a[k] != a[l]` becomes `a[i] != a[j]`."""
+    subscripts = re.findall(r"\b(\w+)\[([a-z])(?:, ?([a-z]))?\]", sentence) if names.is_of_standard_input else []
+    letters = (letter for stem, *both in subscripts if names.has_items(stem) for letter in both)
+    used = [letter for letter in dict.fromkeys(letters) if letter not in names and letter not in ("", "n", "m")]
+    if len(used) > 2 or set(used) <= {"i", "j"}:
+        return sentence
+    usual = dict(zip(sorted(used), "ij", strict=False))
+    return re.sub(r"\b[a-z]\b", lambda found: usual.get(found[0], found[0]), sentence)
+
+
 def _with_quotes(sentence: str, names: Names) -> str:
     """Some judges print the characters of an alphabet bare, as in "consisting of R, L, and .."."""
 
     def quoted(found: re.Match[str]) -> str:
         items = re.split(r",? (?:and|or) |, ?", found[2])
         is_measured = re.search(r"(?i)\b(?:lengths?|each|sum|between \w+)(?: of \w+)? $", sentence[: found.start()])
-        if is_measured or (found[1] != "of" and all(map(names.is_text, items))) or {"'", '"'} & {*found[2]}:
+        if (
+            is_measured
+            or (found[1] not in ("of", "one", "two") and all(map(names.is_text, items)))
+            or {"'", '"'} & {*found[2]}
+        ):
             return found[0]
         return f"{found[1]} {', '.join(map(repr, items))}"
 
-    for pattern in (_BARE_LIST, _BARE_ONE, _BARE_WORD):
+    sentence = _PLURAL.sub(r"\1", sentence)
+    for pattern in (_BARE_LIST, _BARE_ONE, _BARE_WORD, _BARE_WORDS):
         sentence = pattern.sub(quoted, sentence)
     return sentence
 
@@ -144,6 +181,8 @@ def _is_name(word: str, sentence: str, end: int, names: Names) -> bool:
 
 def _end_of_formula(sentence: str, start: int) -> int:
     """Operands and operators take turns, so it ends before the second operand in a row."""
+    if _BEFORE_A_SIGN.match(sentence, start):
+        return start
     at = end = start
     wants_operand = True
     while found := _PIECE.search(sentence, at):
@@ -155,12 +194,7 @@ def _end_of_formula(sentence: str, start: int) -> int:
         elif not wants_operand and (suffix := _SUFFIX.match(sentence, at)):
             end = at = suffix.end()
         elif wants_operand and found["operand"]:
-            if (
-                at > start
-                and sentence[at - 1] == "-"
-                and re.fullmatch("[a-z]{3,}", piece)
-                and sentence[found.end() :][:1] == " "
-            ):
+            if at > start and sentence[at - 1] == "-" and _PROSE.match(sentence, found.start()):
                 break
             end = at = found.end()
             wants_operand = False
@@ -200,4 +234,5 @@ def _with_formulas(pieces: list[tuple[str, Any]]) -> Iterator[tuple[str, Any]]:
                 yield FORMULA, chains.pop(0).tests()
             yield FORMULA, [test for chain in chains for test in chain.tests()]
         for sign, value in pieces[run.start() + 2 * count : run.end()]:
-            yield sign, value.groups[0][0] if sign == TERM else value
+            term = value.groups[0][0] if sign == TERM else value
+            yield NUMBER if sign == TERM and is_constant(term) else sign, term

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from datetime import date
 from decimal import Decimal
 from itertools import pairwise
 from typing import Any
@@ -164,6 +165,13 @@ def is_time(text: str) -> bool:
     return re.fullmatch(r"([01]\d|2[0-3]):[0-5]\d", text) is not None
 
 
+def is_date(text: str) -> bool:
+    try:
+        return date.fromisoformat(text).isoformat() == text
+    except ValueError:
+        return False
+
+
 def is_roman(text: str) -> bool:
     return bool(text and re.fullmatch("M{0,3}(C[MD]|D?C{0,3})(X[CL]|L?X{0,3})(I[XV]|V?I{0,3})", text))
 
@@ -199,7 +207,7 @@ CHECKS: dict[str, Callable[..., Any]] = {
     for check in (
         *(leaves_of, rows_of, magnitude_of, count_in, most_repeats, decimals_of, math.gcd),
         *(is_made_of, is_among, is_sorted, is_distinct, is_permutation, is_rearranged, has_each),
-        *(is_prime, is_power_of_two, is_palindrome, is_balanced, has_no_leading_zero, is_time, is_roman),
+        *(is_prime, is_power_of_two, is_palindrome, is_balanced, has_no_leading_zero, is_time, is_date, is_roman),
         *(has_majority, has_one_single, is_rotated, is_mountain, are_disjoint),
         *(has_distinct_edges, has_distinct_pairs, is_connected, is_tree, is_acyclic, is_forest),
     )
