@@ -186,10 +186,10 @@ class _Clauses:
         ends = [values[0] for values in found.values]
         is_length = bool(ends) and self._is_before(_UNIT, found)
         is_of_characters = self._previous in ("alphabet", "letters") or self._said.is_of_characters
-        if len(ends) == 2 and all(re.fullmatch(r"'.'|\w", end) for end in ends) and not is_length:
-            if ends[0][0] == "'" or (is_of_characters and not self._said.is_of_length):
-                self._said.add_span(ends[0].strip("'"), ends[1].strip("'"))
-                return
+        are_characters = len(ends) == 2 and all(re.fullmatch(r"'.'|\w", end) for end in ends) and not is_length
+        if are_characters and (ends[0][0] == "'" or (is_of_characters and not self._said.is_of_length)):
+            self._said.add_span(ends[0].strip("'"), ends[1].strip("'"))
+            return
         if ends and not is_length and self._is_before(_COUNTED, found):
             if self._is_prose:
                 return

@@ -16,7 +16,8 @@ _RESTRICTING = re.compile(
     r"|permutation|(?:no|not) (?:more|less|greater|longer)|coincide|differ|different|exactly|must)\b"
 )
 _DEMANDING = re.compile(
-    r"(?i)\b(?:no two|always|satisf\w+|correct|valid|proper)\b|\bform(?:at)?:? [\"'](?!hh:mm[\"'])|\bformat (?!hh:mm(?!:))[a-z]{1,4}[-:./]"
+    r"(?i)\b(?:no two|always|satisf\w+|correct|valid|proper)\b"
+    r"|\bform(?:at)?:? [\"'](?!hh:mm[\"'])|\bformat (?!hh:mm(?!:))[a-z]{1,4}[-:./]"
     r"|(?:\bnot|n't) (?:start|begin|end|contain|have)\b"
 )
 _PERMITTING = re.compile(r"(?i)\b(?:may|might|can(?! ?not)|possibl[ey]|not necessarily|not guaranteed)\b")
@@ -27,7 +28,8 @@ _ANSWER = re.compile(
 )
 _WIDTH = re.compile(r"(?i)(?:\bfits?\b|\b\d\d[- ]bit\b)(?!.* and (?:that|all|is))")
 _LARGE_COUNT = re.compile(
-    r"(?i)\b(?:number|length)s? of .{1,80} (?:at most|not exceed|n't exceed|no more than) (?:[1-9]\d\d|(?:\d ?\* ?)?10\^)"
+    r"(?i)\b(?:number|length)s? of .{1,80} (?:at most|not exceed|n't exceed|no more than) "
+    r"(?:[1-9]\d\d|(?:\d ?\* ?)?10\^)"
 )
 _EACH_ITEM = re.compile(
     r"(?i)(?!.*(?:\[j\]|\[i ?[-+]|unique|distinct|same|differ|other|sorted|previous))(?:each |every )?\w+\[i\] [a-z]"

@@ -43,7 +43,7 @@ _OF_EDGES = (
 )
 _OF_LINKED = (
     (r"(?i)search[ _-]trees?|\bbsts?\b", "is_search_tree(@)"),
-    (r"complete (?:binary )?tree", "is_complete_tree(@)"),
+    (r"(?:[Gg]iven|of|is) an? complete (?:binary )?tree", "is_complete_tree(@)"),
     (r"perfect (?:binary )?tree", "is_perfect_tree(@)"),
     (
         r"full binary tree|(?:0|zero) or (?:2|two) (?:child|sub-?node)|two or zero (?:child|sub-?node)",
@@ -58,7 +58,7 @@ _OF_LINKED = (
     (r"\bleading zero", "has_no_zero_end(@)"),
 )
 _is_for_edges = re.compile(r"\w*[eE]dges\d?|parents?|roads|connections").fullmatch
-_ASKS = re.compile(r"(?i)\b(?:return|determine|whether|check|if|convert|find|print|make|your task)\b.*")
+_ASKS = re.compile(r"(?i)\b(?:return|determine|whether|check|if|convert|find|print|make|delete|remove|your task)\b.*")
 _introduces = re.compile(r"(?i)\b(?:given|there (?:is|are)|has an?|have an?)\b|^each ").search
 _MOST_SENTENCES = 12
 
