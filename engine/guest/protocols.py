@@ -74,6 +74,7 @@ class ReferenceRequest(TypedDict):
     examples: str  # test code that only adds seeds
     seeds: list[Texts]  # of the task's suite, which show its domain
     sentences: tuple[Any, ...]  # of the constraints that the statement lists, each a `stated.rules.Sentence`
+    layout: tuple[Any, ...] | str  # of a standard input, as `Layout.plain` gives it, or why none was found
     contract: str
     constraint: str
     domain: str

@@ -56,6 +56,7 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
         "oracle": comparison.oracle.value,
         "tolerance": tuple(comparison.tolerance),
         "sentences": sentences_for(task),
+        "layout": "",
         "contract": task.contract,
         "constraint": task.decision.constraint,
         "domain": task.decision.domain,

@@ -1,4 +1,4 @@
-"""The constraints that a Python function's statement lists, as the rules that its jail is given."""
+"""The constraints that a task's statement gives, as the rules that its jail is given."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from fuzzeval.engine.constraints.reader import rules_in
-from fuzzeval.engine.constraints.text import lists_constraints
+from fuzzeval.engine.constraints.text import lists_constraints, sections_of
+from fuzzeval.engine.layouts.reader import NoLayout, layout_of
 from fuzzeval.engine.model.task import Task
 
 
@@ -21,6 +22,17 @@ def sentences_for(task: Task) -> tuple[Any, ...]:
     shown = _parameters(task.prompt, task.entry_point)
     rules = rules_in(task.prompt, shown if len(shown) == len(own) else own, own)
     return tuple(map(tuple, rules))
+
+
+def stdin_rules(statement: str, examples: tuple[str, ...]) -> tuple[tuple[Any, ...] | str, tuple[Any, ...]]:
+    """The layout of a standard input, or why it has none, and the sentences about its fields."""
+    try:
+        layout = layout_of(statement, examples)
+    except NoLayout as why:
+        return str(why), ()
+    if not any(sections_of(statement)[1:]):  # It has no headings, so any of its sentences may be about the input.
+        statement = f"Input\n{statement}"
+    return layout.plain(), tuple(map(tuple, rules_in(statement, layout.names, kinds=layout.annotations)))
 
 
 def _parameters(text: str, entry_point: str) -> tuple[str, ...]:

@@ -9,8 +9,10 @@ from functools import partial
 from typing import Any
 
 from ..coverage.shared_counters import SharedCounters
-from ..inputs.domain import Context, Domain
+from ..inputs.domain import Context, Domain, Values
 from ..inputs.shape import size_of
+from ..inputs.stdin.layout import Layout
+from ..inputs.stdin.texts import Inputs
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..python.counted import run_counted_script
@@ -23,7 +25,9 @@ from ..values.oracles import Tolerance, same
 from ..values.signature import Input, Signature
 from .driver import Died, Driver
 from .script import Script
+from .witness import Behaviour, ProgramWitness
 
+_WITNESS_STEPS = 150_000
 _SHORT_RESULT = 8  # a pair, a triple and the like
 _NUDGE = 4e-7  # a few units in the last place of a 32-bit float
 _COMPILED_STEPS = 20  # for one of Python
@@ -51,6 +55,7 @@ class DrivenReference(Rules):
         self.stub: ReferenceRequest = {**task, "source": f"def stub({names}): pass", "entry_point": "stub"}
         super().__init__(self.stub)
         self.constants, self.input_has_layout = executable["constants"], self.interface is None
+        self._witness: ProgramWitness | None = None
         self.is_restricted = True  # by its types, if by nothing else
         script = Script(task) if executable["language"] == "python" else None
         self.lines = script.lines if script else executable["lines"]
@@ -66,13 +71,28 @@ class DrivenReference(Rules):
         seeds = [given.values for given in inputs]
         if self.interface:
             return {(len(seeds[0]), ()): Domain(seeds, (), context)}
-        from ..inputs.stdin import NoLayout, stdin_shape
-
-        try:
-            shape = stdin_shape([text for (text,) in seeds], self._task["prompt"])
-        except NoLayout as why:
-            raise Unusable(f"the layout of its input cannot be told: {why}") from why
+        if isinstance(layout := self._task["layout"], str):
+            raise Unusable(f"the layout of its input cannot be told: {layout}")
+        shape = Inputs([text for (text,) in seeds], Layout.of(layout), self._task["sentences"], self._task["prompt"])
+        if not shape.samples:
+            raise Unusable("the layout of its input cannot be told: none of its seeds has that of its examples")
+        self._witness = ProgramWitness(self._behaviour, shape)
         return {(1, ()): Domain(seeds, (), context._replace(prompt=""), [shape])}
+
+    def tier(self, domain: Domain, values: Values, frozen: bytes) -> str:
+        tier = super().tier(domain, values, frozen)
+        if tier == "edge" and self._witness and not self._core and domain.ordinary(values):
+            return "core" if self._witness.vouches_for(values[0]) else tier
+        return tier
+
+    def _behaviour(self, text: str) -> Behaviour | None:
+        try:
+            output = self.call((text,), _WITNESS_STEPS)
+        except (Overran, Rejected):
+            return None
+        finally:
+            self.steps_for_tiers += self.steps
+        return Behaviour(output, frozenset(site for site in self.probes.blocks if self.probes.hits[site]))
 
     def allowed(self, frozen: bytes, keywords: tuple[str, ...]) -> bool:
         try:

@@ -3,24 +3,31 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from typing import Any
 
 from ..inputs.shape import size_of
+from ..values.shape import Shape
 
 
 class Backoff:
     """Keeps each argument's size short of the smallest that proved too costly."""
 
-    def __init__(self, arguments: int) -> None:
-        self._least = [math.inf] * arguments  # the sizes that finished
-        self._most = [-math.inf] * arguments
-        self._floor = [-math.inf] * arguments  # the sizes that did not
-        self._ceiling = [math.inf] * arguments
+    def __init__(self, shapes: list[Shape]) -> None:
+        self._shapes = shapes
+        self._least = defaultdict[int, float](lambda: math.inf)  # the sizes that finished
+        self._most = defaultdict[int, float](lambda: -math.inf)
+        self._floor = defaultdict[int, float](lambda: -math.inf)  # the sizes that did not
+        self._ceiling = defaultdict[int, float](lambda: math.inf)
         self._unmeasured: list[tuple[Any, ...]] = []
         self.active = False
 
+    def _sizes(self, values: tuple[Any, ...]) -> list[float]:
+        pairs = zip(self._shapes, values, strict=True)
+        return [size for shape, value in pairs for size in shape.sizes(value) or [size_of(value)]]
+
     def allows(self, values: tuple[Any, ...]) -> bool:
-        return all(self._floor[at] < size_of(value) < self._ceiling[at] for at, value in enumerate(values))
+        return all(self._floor[at] < size < self._ceiling[at] for at, size in enumerate(self._sizes(values)))
 
     def finished(self, values: tuple[Any, ...]) -> None:
         if self.active:
@@ -29,8 +36,7 @@ class Backoff:
             self._unmeasured.append(values)  # Most tasks never overrun, and so never need the sizes.
 
     def _widen(self, values: tuple[Any, ...]) -> None:
-        for at, value in enumerate(values):
-            size = size_of(value)
+        for at, size in enumerate(self._sizes(values)):
             if size < self._least[at]:
                 self._least[at] = size
                 if size <= self._floor[at]:
@@ -45,8 +51,8 @@ class Backoff:
         while self._unmeasured:
             self._widen(self._unmeasured.pop())
         blamed, furthest = None, 0.0
-        for at, value in enumerate(values):
-            size, least, most = size_of(value), self._least[at], self._most[at]
+        for at, size in enumerate(self._sizes(values)):
+            least, most = self._least[at], self._most[at]
             if least <= most and abs(size) < 1e300 and max(most, -least) < 1e300:
                 distance = max(size - most, least - size) / (most - least + 1)
                 if distance > furthest:
@@ -54,7 +60,7 @@ class Backoff:
         if blamed is None:
             return
         self.active = True
-        size = size_of(values[blamed])
+        size = self._sizes(values)[blamed]
         if size > self._most[blamed]:
             self._ceiling[blamed] = min(self._ceiling[blamed], size)
         else:

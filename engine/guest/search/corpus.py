@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from itertools import chain, zip_longest
@@ -12,6 +13,7 @@ from ..values.shape import SearchRandom
 
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
+_printed_answer = re.compile(r"'(-1|[01]|[A-Za-z][A-Za-z !.]{1,23})\\n'").fullmatch  # a whole program's, such as YES
 _CORE_SHARE = 0.75
 _LOPSIDED_SHARE = 0.7
 _OTHER_WAYS_SHARE = 0.5  # Such a way may reach no new code, and would then hardly ever be picked.
@@ -32,6 +34,8 @@ class Found(NamedTuple):
 
 
 def _output_kind(output: str) -> Hashable:
+    if printed := _printed_answer(output):
+        return printed[1]
     if len(output) <= _SHORT_OUTPUT and (not output[-1].isdigit() or output in ("0", "1", "-1", "0.0")):
         return output
     return output[0] in "-", min(len(output).bit_length(), _LONGEST_KIND)

@@ -123,7 +123,7 @@ class Search:
             seeds, examples, self._seed_tier = examples, [], "edge"
             for domain in domains.values():
                 domain.is_sure = False
-        self._backoffs = {domain: Backoff(len(domain.shapes)) for domain in domains.values()}
+        self._backoffs = {domain: Backoff(domain.shapes) for domain in domains.values()}
         self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
         def add_seed(seed: Input) -> bool:

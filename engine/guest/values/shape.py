@@ -107,6 +107,10 @@ class Shape:
         """Values far larger than usual, for overflow, lost precision and slow programs."""
         return iter(())
 
+    def sizes(self, value: Any) -> list[float]:
+        """If a value has several parts that each make it costly to run, how large each is."""
+        return []
+
     def has_type(self, value: Any) -> bool:
         return any(type(value) is type(sample) for sample in self.samples)
 

@@ -11,6 +11,7 @@ from fuzzeval.engine.guest.values.kinds import FLOAT, LIST, SET, TUPLE
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped
 from fuzzeval.engine.jail.remote import Remote, reference_request
+from fuzzeval.engine.jail.statement_rules import stdin_rules
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.targets.process.building import Executable
@@ -40,6 +41,9 @@ class Driven:
             "seeds": list(seeds),
             "built": built.plain(self.constants, strings),
         }
+        if built.interface is None:
+            examples = tuple(case[0] for case in task.listed_cases)
+            self.request["layout"], self.request["sentences"] = stdin_rules(task.prompt, examples)
         self.remote = Remote[DrivenCalls](
             program.servers, Entry.DRIVEN, self.request, program.watch, built.jail_settings
         )

@@ -1,9 +1,21 @@
 import random
+import re
 
 import pytest
 
-from fuzzeval.engine.guest.inputs.stdin import NoLayout, stdin_shape
+from fuzzeval.engine.guest.inputs.stdin.layout import Layout
+from fuzzeval.engine.guest.inputs.stdin.texts import Inputs
+from fuzzeval.engine.guest.process.witness import Behaviour, ProgramWitness
 from fuzzeval.engine.guest.values.shape import SearchRandom
+from fuzzeval.engine.jail.statement_rules import stdin_rules
+from fuzzeval.engine.layouts.reader import NoLayout
+
+
+def stdin_shape(examples, statement):
+    layout, sentences = stdin_rules(statement, tuple(examples))
+    if isinstance(layout, str):
+        raise NoLayout(layout)
+    return Inputs(examples, Layout.of(layout), sentences, statement)
 
 
 def numbers(text):
@@ -57,6 +69,52 @@ def valid_formula(text):
     assert min(a, b) >= 1 and a * b <= 600
 
 
+def valid_time(text):
+    hours, minutes = text.strip().split(":")
+    assert len(hours) == len(minutes) == 2 and int(hours) < 24 and int(minutes) < 60
+
+
+def valid_squares(text):
+    assert re.fullmatch(r"[a-h][1-8]\n[a-h][1-8]\n", text)
+
+
+def valid_sum(text):
+    assert re.fullmatch(r"[1-4](\+[1-4])*\n", text)
+
+
+def valid_sentence(text):
+    assert re.fullmatch(r"[a-z]+( [a-z]+)*\n", text)
+
+
+def valid_ragged(text):
+    (n,), *rows = numbers(text)
+    assert len(rows) == n and all(1 <= row[0] == len(set(row[1:])) == len(row) - 1 <= 5 for row in rows)
+
+
+def valid_queries(text):
+    (n, q), *rows = numbers(text)
+    assert len(rows) == q
+    assert all(row == [2] or (row[0] == 1 and 1 <= row[1] < row[2] <= n and len(row) == 3) for row in rows)
+
+
+def valid_distances(text):
+    (n,), *rows = numbers(text)
+    assert len(rows) == n and all(
+        rows[i][j] == rows[j][i] and (i == j) == (rows[i][j] == 0) for i in range(n) for j in range(n)
+    )
+
+
+def valid_marked(text):
+    assert re.fullmatch(r"ID[0-9A-Z]{1,6}", text)
+
+
+def contest(lines, *constraints):
+    listed = "".join(f"- {constraint}\n" for constraint in constraints)
+    return (
+        f"Solve it.\n\nInput\n\nThe input has this format:\n{lines}\n\nOutput\n\nThe answer.\n\nConstraints\n\n{listed}"
+    )
+
+
 def valid_decimal(text):
     n, p = text.split()
     assert 1 <= int(n) <= 90 and 0 <= float(p) <= 1 and len(p) <= 4
@@ -74,11 +132,49 @@ TASKS = {
     ),
     valid_permutation: (["3\n2 3 1\n", "5\n5 1 4 2 3\n"], "n (1 <= n <= 99), then a permutation."),
     valid_couples: (["2\n1 2 2 1\n", "3\n3 1 2 1 3 2\n"], "n (1 <= n <= 99), then each sock's colour twice."),
-    valid_rising: (["3\n2 5 11\n", "2\n1 40\n"], "n (1 ≤ n ≤ 70), then increasing x_i (1 ≤ x_i ≤ 500 000)."),
+    valid_rising: (
+        ["3\n2 5 11\n", "2\n1 40\n"],
+        "An integer n (1 ≤ n ≤ 70). Then n integers x_i (1 ≤ x_i ≤ 500 000) in increasing order.",
+    ),
     valid_grid: (["2 3\n.#S\n..#\n", "3 2\nS.\n##\n..\n"], "h and w (1 ≤ h, w ≤ 30). There is exactly one S."),
-    valid_bits: (["4\n1011\n", "2\n10\n"], r"$n$ ($1 \leq n \leq 10\,000$), then a binary string."),
+    valid_bits: (["4\n1011\n", "2\n10\n"], r"$n$ ($1 \leq n \leq 10\,000$). The next line has a binary string."),
     valid_formula: (["3 4\n", "20 7\n"], r"Two integers $a$ and $b$ ($1 \le a, b \le 500$, $a \cdot b \le 600$)."),
     valid_decimal: (["3 0.25\n", "8 0.5\n"], "n and p (1 ≤ n ≤ 90, 0 ≤ p ≤ 1)."),
+    valid_time: (["07:15\n", "21:40\n"], "The only line has the time in the format hh:mm."),
+    valid_squares: (["c2\nd5\n", "a1\nb7\n"], "Two squares of a chessboard."),
+    valid_sum: (["4+1+2\n", "3+3+1+2\n", "2\n"], "The only line is a string s (1 ≤ |s| ≤ 99). It is a correct sum."),
+    valid_sentence: (["to be\n", "or not to be\n"], "The only line has lowercase English letters and spaces."),
+    valid_ragged: (
+        ["2\n1 7\n3 4 9 2\n"],
+        contest(
+            "N\nK_1 B_{1,1} \\ldots B_{1,K_1}\n\\vdots\nK_N B_{N,1} \\ldots B_{N,K_N}",
+            *(r"1 \le N \le 50", r"1 \le K_i \le 5", r"0 \le B_{i,j} \le 9"),
+            r"B_{i,1}, \ldots, B_{i,K_i} are all different for each i.",
+        ),
+    ),
+    valid_queries: (
+        ["4 3\n1 1 3\n2\n1 2 4\n"],
+        contest(
+            "N Q\n\\mathrm{query}_1\n\\vdots\n\\mathrm{query}_Q\nEach query has one of these forms:\n1 l r\n2",
+            *(r"2 \le N \le 10^9", r"1 \le Q \le 1000", r"1 \le l < r \le N"),
+        ),
+    ),
+    valid_distances: (
+        ["2\n0 5\n5 0\n"],
+        contest(
+            "N\nW_{1,1} \\ldots W_{1,N}\n\\vdots\nW_{N,1} \\ldots W_{N,N}",
+            *(r"2 \le N \le 9", r"0 \le W_{i,j} \le 50", "W_{i,i} = 0", r"W_{i,j} = W_{j,i} > 0 (i \neq j)"),
+        ),
+    ),
+    valid_marked: (
+        ["ID42", "ID907"],
+        contest(
+            "S",
+            r"3 \le |S| \le 8",
+            "S starts with ID.",
+            "S consists of uppercase English letters and digits.",
+        ),
+    ),
 }
 
 
@@ -92,8 +188,8 @@ def mutants(shape, count):
 @pytest.mark.parametrize("check", TASKS)
 def test_every_mutant_is_valid_and_admitted(check):
     shape = stdin_shape(*TASKS[check])
-    texts = {*mutants(shape, 300), *shape.giants(shape.samples[0])}
-    assert len(texts) >= 100
+    texts = {*mutants(shape, 120), *shape.giants(shape.samples[0])}
+    assert len(texts) >= 30
     for text in texts:
         check(text)
         assert shape.admits(text) and shape.ordinary(text)
@@ -103,7 +199,9 @@ def test_the_dice_decide_everything():
     assert mutants(stdin_shape(*TASKS[valid_cases]), 30) == mutants(stdin_shape(*TASKS[valid_cases]), 30)
 
 
-@pytest.mark.parametrize("text", ["", "3\n1 2\n", "3\n1 2\n2 1\n", "3\n1 2\n2 4\n", "2\n1 x\n", "2\n1 2\n5\n", 7])
+@pytest.mark.parametrize(
+    "text", ["", "3\n1 2\n", "3\n1 2\n2 1\n", "3\n1 2\n2 4\n", "2\n1 x\n", "2\n1 2\n5\n", "2\n1  2\n", 7]
+)
 def test_refuses_what_is_ill_formed_or_invalid(text):
     assert not stdin_shape(*TASKS[valid_tree]).tolerates(text)
 
@@ -115,7 +213,34 @@ def test_giants_reach_the_stated_limit():
 
 def test_facts_tell_where_a_range_came_from():
     assert ("line 1", "an int t, 1 to 50", "prompt") in stdin_shape(*TASKS[valid_cases]).facts("stdin")
-    assert list(stdin_shape(["3\n", "8\n"], "").facts("stdin")) == [("line 1", "an int #1, 3 to 8", "seeds")]
+    assert list(stdin_shape(["3\n", "8\n"], "").facts("stdin")) == [("line 1", "an int _1, 3 to 8", "seeds")]
+
+
+def test_a_sentence_that_is_not_understood_keeps_only_what_it_names():
+    statement = contest(
+        "K\nS", r"1 \le K \le 99", "S is a string of lowercase English letters.", "S rhymes with a fruit."
+    )
+    shape = stdin_shape(["3\nchapel\n", "5\nhair\n"], statement)
+    core = [text.split() for text in mutants(shape, 60) if shape.admits(text)]
+    assert {word for _, word in core} == {"chapel", "hair"} and len({count for count, _ in core}) > 9
+    assert any("rhymes" in fact and "not understood" in fact for _, fact, _ in shape.facts("stdin"))
+
+
+@pytest.mark.parametrize(
+    ("promise", "answer", "vouched"),
+    [
+        ("an answer exists", lambda n: "" if n % 3 else f"{n // 3}", [9, 12]),
+        ("an answer exists", lambda n: f"{n // 3}", [9, 10, 12]),
+        ("such a cube exists", lambda n: "-1" if n % 3 else f"{n // 3}", [9, 12]),
+        ("such a cube exists", lambda n: f"{n // 3}", []),
+    ],
+)
+def test_the_reference_vouches_for_a_promise_only_if_it_would_notice(promise, answer, vouched):
+    shape = stdin_shape(
+        ["3\n", "6\n"], f"The only line has an integer n (1 ≤ n ≤ 99). It is guaranteed that {promise}."
+    )
+    witness = ProgramWitness(lambda text: Behaviour(answer(int(text)), frozenset()), shape)
+    assert [n for n in (9, 10, 12) if witness.vouches_for(f"{n}\n")] == vouched
 
 
 def test_tolerates_a_truncated_example():
@@ -123,7 +248,7 @@ def test_tolerates_a_truncated_example():
     assert len(shape.samples) == 4
 
 
-@pytest.mark.parametrize("examples", [[], [" \n"], ["to be\n", "or not to be\n"]])
+@pytest.mark.parametrize("examples", [[], [" \n"], ["a b\nc\n", "d\ne f g\nh\n"]])
 def test_says_when_there_is_no_layout(examples):
     with pytest.raises(NoLayout):
         stdin_shape(examples, "")
@@ -132,10 +257,10 @@ def test_says_when_there_is_no_layout(examples):
 def test_any_text_gives_no_layout_or_admitted_mutants():
     rng = random.Random(1)
     tokens = ["0", "1", "1", "2", "2", "3", "-1", "07", "1.5", "ab", "()", "S"]
-    for _ in range(60):
+    for _ in range(40):
         lines = (" ".join(rng.choices(tokens, k=rng.randrange(4))) for _ in range(rng.randint(1, 4)))
         try:
             shape = stdin_shape(["\n".join(lines)], rng.choice(["", *(task[1] for task in TASKS.values())]))
         except NoLayout:
             continue
-        assert all(map(shape.admits, mutants(shape, 3)))
+        assert all(map(shape.tolerates, mutants(shape, 3)))

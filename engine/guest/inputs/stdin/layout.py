@@ -1,118 +1,305 @@
-"""A layout says which tokens a standard input holds, line by line. Its fields are numbered in reading order."""
+"""The layout of a standard input: which named values it holds, and in what order and lines."""
 
 from __future__ import annotations
 
+import ast
+import operator
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
-Index = tuple[int, ...]  # which repetition of each enclosing block, and then which item of a row
-Cell = tuple[int, Index]  # a field, and one of its instances
-Cells = dict[Cell, Any]
-Lines = list[list[str]]
+INT, DECIMAL, WORD, TEXT = "int", "decimal", "word", "text"  # A text is the rest of its line, spaces included.
+LINE_END = "\n"
+TURN = "_i"  # in a size, how many times the enclosing lines have been repeated so far
+FORM = "#form"  # in a record's values, the position of its form
 
-is_int = re.compile(r"0|-?[1-9][0-9]{0,18}").fullmatch
+Index = tuple[int, ...]  # which turn of each enclosing `Repeat`
+Values = dict[str, Any]  # A field inside a `Repeat` has a list, and inside two a list of lists.
 
-
-class NoLayout(ValueError):
-    """Raised when no layout fits the examples. The message is a short clause for the user."""
-
-
-class Term(NamedTuple):
-    """A size in a layout: a multiple of an earlier field, plus a constant."""
-
-    field: int | None
-    depth: int = 0  # the length of that field's indexes
-    times: int = 1
-    plus: int = 0
-
-    def at(self, cells: Mapping[Cell, Any], index: Index) -> int:
-        return self.plus if self.field is None else int(cells[self.field, index[: self.depth]]) * self.times + self.plus
+is_int = re.compile(r"0|-?[1-9][0-9]{0,999}").fullmatch
+is_decimal = re.compile(r"-?(?:0|[1-9][0-9]{0,9})(?:\.[0-9]{1,12})?").fullmatch
+_OPERATORS: dict[type, Callable[[int, int], int]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+    ast.Div: operator.floordiv,
+    ast.Pow: lambda base, power: base ** min(max(power, 0), 64),
+}
 
 
-class Line(NamedTuple):
-    """One line of a layout: some single values, then perhaps a row of values, which is the next field."""
+class Repeat(NamedTuple):
+    """The items of a row, or several lines."""
 
-    first: int
-    scalars: int
-    row: Term | None = None
-
-
-class RepeatedLines(NamedTuple):
-    """A group of lines that is repeated `size` times."""
-
-    size: Term
-    body: Layout
+    size: str  # arithmetic on earlier fields
+    body: Parts
 
 
-Layout = tuple[Line | RepeatedLines, ...]
+class Form(NamedTuple):
+    """One way of writing a record."""
+
+    keyword: str  # its first token, if there are several forms
+    body: Parts
+
+
+class Records(NamedTuple):
+    """Test cases or queries. Each has values of its own, and rules hold for each in turn."""
+
+    size: str
+    forms: tuple[Form, ...]
+    name: str  # "#cases" or "#queries": the key of their list
+
+
+Part = str | Repeat | Records  # A string is a field's name, or `LINE_END`.
+Parts = tuple[Part, ...]
+CASES, QUERIES = "#cases", "#queries"
 
 
 class Place(NamedTuple):
-    """The position of a field in a layout."""
+    """Where a field is in a layout."""
 
-    line: Line
-    sizes: tuple[Term, ...]  # of the blocks and the row that repeat it
-    label: str
+    name: str
+    repeats: tuple[Repeat, ...]  # those around it, within its record
+    records: tuple[Records, ...]
+    line: str  # "2" is the second line, and "2.1" the first of each repetition there
+
+    @property
+    def counts(self) -> frozenset[str]:
+        """The fields that say how often this one comes."""
+        sizes = [repeat.size for repeat in self.repeats] + [records.size for records in self.records]
+        return size_names(" ".join(sizes))
 
 
-def lines_of(text: str) -> Lines:
-    return [line.split() for line in text.rstrip().split("\n")]
+class Misfit(ValueError):
+    """Raised when a text does not have the layout."""
 
 
-def read(layout: Layout, lines: Lines, at: int, cells: Cells, index: Index = ()) -> int | None:
-    """Put the tokens from line `at` on into the cells. Returns the next line's number, or None if they do not fit."""
-    for node in layout:
-        if isinstance(node, RepeatedLines):
-            count = _size(node.size, cells, index)
-            if not 0 <= count <= max(len(lines) - at, 0):
-                return None
-            for turn in range(count):
-                after = read(node.body, lines, at, cells, (*index, turn))
-                if after is None:
-                    return None
-                at = after
-            continue
-        tokens = lines[at] if at < len(lines) else []  # An empty row at the very end leaves no trace.
-        for offset, token in enumerate(tokens[: node.scalars]):
-            cells[node.first + offset, index] = token
-        count = _size(node.row, cells, index) if node.row and len(tokens) >= node.scalars else 0
-        if count < 0 or len(tokens) != node.scalars + count:
+class Layout(NamedTuple):
+    """The parts of an input, and the kind of each field."""
+
+    parts: Parts
+    kinds: dict[str, str]
+    decimals: dict[str, int]  # how many digits each decimal has after its point
+    unwritten: tuple[str, ...] = ()  # counts that the input leaves out: their items run to the end of the line or text
+    ends_line: bool = True  # whether a newline follows the last line
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(place.name for place in places(self.parts)))
+
+    @property
+    def annotations(self) -> tuple[str, ...]:
+        """The Python type of each name's value."""
+        depths = {place.name: len(place.repeats) for place in places(self.parts)}
+        types = {INT: "int", DECIMAL: "float", WORD: "str", TEXT: "str"}
+        return tuple("list[" * depth + types[self.kinds[name]] + "]" * depth for name, depth in depths.items())
+
+    def values(self, text: str) -> Values | None:
+        """None if the text has another layout."""
+        reader, values = _Reader(self, text), Values()
+        try:
+            reader.read(self.parts, values, values, ())
+        except (ValueError, LookupError, TypeError, ArithmeticError):
             return None
-        for turn, token in enumerate(tokens[node.scalars :]):
-            cells[node.first + node.scalars, (*index, turn)] = token
-        at += 1
-    return at
+        return values if reader.is_done else None
+
+    def text(self, values: Values) -> str:
+        """Raises LookupError if a list is shorter than its size says."""
+        tokens: list[str] = []
+        self._write(self.parts, values, (), tokens)
+        text = " ".join(tokens).replace(" \n", "\n").replace("\n ", "\n")
+        return text if self.ends_line or text.endswith("\n\n") else text.removesuffix("\n")
+
+    def _write(self, parts: Parts, values: Values, index: Index, tokens: list[str]) -> None:
+        for part in parts:
+            if isinstance(part, Repeat):
+                for turn in range(size_at(part.size, values, index)):
+                    self._write(part.body, values, (*index, turn), tokens)
+            elif isinstance(part, Records):
+                for record in values[part.name]:
+                    keyword, body = part.forms[record[FORM]]
+                    tokens += [keyword] if keyword else []
+                    self._write(body, {**values, **record}, (), tokens)
+            elif part == LINE_END:
+                tokens.append(part)
+            elif part not in self.unwritten:
+                value = item_at(values[part], index)
+                tokens.append(f"{value:.{self.decimals[part]}f}" if part in self.decimals else str(value))
+
+    def plain(self) -> tuple[Any, ...]:
+        """For a message to a jail."""
+        return (_plain(self.parts), *self[1:])
+
+    @classmethod
+    def of(cls, plain: tuple[Any, ...]) -> Layout:
+        return cls(_parts_of(plain[0]), *plain[1:])
 
 
-def _size(term: Term, cells: Cells, index: Index) -> int:
-    return term.at(cells, index) if term.field is None or is_int(cells[term.field, index[: term.depth]]) else -1
+def _plain(part: Any) -> Any:
+    return part if type(part) is str else tuple(map(_plain, part))
 
 
-def parse(layout: Layout, lines: Lines) -> Cells | None:
-    """The tokens of a whole input, in reading order."""
-    cells: Cells = {}
-    end = read(layout, lines, 0, cells)
-    return cells if end is not None and end >= len(lines) else None
+def _parts_of(plain: Any) -> Parts:
+    def part_of(part: Any) -> Part:
+        if type(part) is str:
+            return part
+        if len(part) == len(Repeat._fields):
+            return Repeat(part[0], _parts_of(part[1]))
+        return Records(part[0], tuple(Form(keyword, _parts_of(body)) for keyword, body in part[1]), part[2])
+
+    return tuple(map(part_of, plain))
 
 
-def places(layout: Layout, sizes: tuple[Term, ...] = (), prefix: str = "") -> Iterator[Place]:
-    """The place of each field in turn."""
-    for number, node in enumerate(layout, 1):
-        if isinstance(node, RepeatedLines):
-            yield from places(node.body, (*sizes, node.size), f"{prefix}{number}.")
-            continue
-        label = f"line {prefix}{number}"
-        yield from [Place(node, sizes, label)] * node.scalars
-        if node.row:
-            yield Place(node, (*sizes, node.row), label)
+def places(
+    parts: Parts, repeats: tuple[Repeat, ...] = (), records: tuple[Records, ...] = (), prefix: str = ""
+) -> Iterator[Place]:
+    """Of each field in reading order. A name that several forms share comes once for each."""
+    line = 1
+    for part in parts:
+        if isinstance(part, Records):
+            for form in part.forms:
+                yield from places(form.body, (), (*records, part), f"{prefix}{line}.")
+        elif isinstance(part, Repeat):
+            inside = places(part.body, (*repeats, part), records, f"{prefix}{line}.")
+            yield from inside if has_lines(part) else (one._replace(line=f"{prefix}{line}") for one in inside)
+        elif part != LINE_END:
+            yield Place(part, repeats, records, f"{prefix}{line}")
+        line += has_lines(part)
 
 
-def has_cases(layout: Layout) -> bool:
-    """Whether the input is a count and then just that many blocks."""
-    return (
-        len(layout) == 2
-        and layout[0] == Line(0, 1)
-        and isinstance(layout[1], RepeatedLines)
-        and layout[1].size == Term(0)
-    )
+def has_lines(part: Part) -> bool:
+    return any(map(has_lines, part.body)) if isinstance(part, Repeat) else part == LINE_END or type(part) is Records
+
+
+def scopes(values: Values, outer: Values | None = None) -> Iterator[tuple[Values, Values]]:
+    """For the whole input and then each record: its own values, and those together with the ones around it."""
+    known = {**outer, **values} if outer else values
+    yield values, known
+    for name in (CASES, QUERIES):
+        for record in values.get(name, ()):
+            yield from scopes(record, known)
+
+
+def copied(value: Any) -> Any:
+    if type(value) is list:
+        return list(map(copied, value))
+    return {name: copied(item) for name, item in value.items()} if type(value) is dict else value
+
+
+def item_at(value: Any, index: Index) -> Any:
+    for turn in index:
+        if type(value) is not list:
+            break
+        value = value[turn]
+    return value
+
+
+@cache
+def size_names(size: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\b[A-Za-z_]\w*\b(?!\()", size)) - {TURN}
+
+
+def size_at(size: str, values: Values, index: Index) -> int:
+    return _number(_parsed(size), values, index)
+
+
+@cache
+def _parsed(size: str) -> ast.expr:
+    try:
+        return ast.parse(size, mode="eval").body
+    except (SyntaxError, RecursionError):
+        raise Misfit(size) from None
+
+
+def _number(node: ast.expr, values: Values, index: Index) -> int:
+    match node:
+        case ast.Name(name):
+            return index[-1] if name == TURN else int(item_at(values[name], index))
+        case ast.Constant(int() as number):
+            return number
+        case ast.BinOp(left, sign, right):
+            return _OPERATORS[type(sign)](_number(left, values, index), _number(right, values, index))
+        case ast.Call(ast.Name("len"), [ast.Name(name)]):
+            return len(item_at(values[name], index))
+    raise Misfit(ast.unparse(node))
+
+
+@cache
+def names_in(repeat: Repeat) -> tuple[str, ...]:
+    return tuple(place.name for place in places(repeat.body))
+
+
+def put(values: Values, name: str, index: Index, value: Any) -> None:
+    """The item goes at the end of its list, unless the list has room for it already."""
+    if not index:
+        values[name] = value
+    else:
+        item_at(values[name], index[:-1])[index[-1] : index[-1] + 1] = [value]
+
+
+class _Reader:
+    def __init__(self, layout: Layout, text: str) -> None:
+        self._layout, self._at = layout, 0
+        self._tokens = re.findall(r"\S+|\n", text.rstrip())
+
+    @property
+    def is_done(self) -> bool:
+        return self._at >= len(self._tokens)
+
+    @property
+    def _next(self) -> str:
+        return LINE_END if self.is_done else self._tokens[self._at]
+
+    def read(self, parts: Parts, own: Values, known: Values, index: Index) -> None:
+        """`known` has the values of the records around these too."""
+        for part in parts:
+            if isinstance(part, Repeat):
+                self._repeat(part, own, known, index)
+            elif isinstance(part, Records):
+                own[part.name] = [self._record(part, known) for _ in range(self._count(part.size, known, index))]
+            elif part == LINE_END:
+                # An example may leave out the line of an empty row.
+                if self._next != LINE_END and self._at and self._tokens[self._at - 1] != LINE_END:
+                    raise Misfit(self._next)
+                self._at += self._next == LINE_END
+            elif part not in self._layout.unwritten:
+                put(own, part, index, self._value(self._layout.kinds.get(part, WORD)))
+                known[part] = own[part]
+
+    def _count(self, size: str, known: Values, index: Index) -> int:
+        if not 0 <= (count := size_at(size, known, index)) <= max(len(self._tokens) - self._at, 0):
+            raise Misfit(size)
+        return count
+
+    def _repeat(self, repeat: Repeat, own: Values, known: Values, index: Index) -> None:
+        for name in names_in(repeat):
+            put(own, name, index, [])
+            known[name] = own[name]
+        if repeat.size in self._layout.unwritten and repeat.size not in known:
+            count = 0
+            while self._next != LINE_END:
+                self.read(repeat.body, own, known, (*index, count))
+                count += 1
+            own[repeat.size] = known[repeat.size] = count
+        else:
+            for turn in range(self._count(repeat.size, known, index)):
+                self.read(repeat.body, own, known, (*index, turn))
+
+    def _record(self, records: Records, known: Values) -> Values:
+        keywords = [form.keyword for form in records.forms]
+        record: Values = {FORM: keywords.index(self._value(WORD)) if keywords[0] else 0}
+        self.read(records.forms[record[FORM]].body, record, dict(known), ())
+        return record
+
+    def _value(self, kind: str) -> Any:
+        if (token := self._next) == LINE_END:
+            raise Misfit("the line is too short")
+        self._at += 1
+        if kind == TEXT:
+            words = [token]
+            while self._next != LINE_END:
+                words.append(self._value(WORD))
+            return " ".join(words)
+        if kind != WORD and not (is_int if kind == INT else is_decimal)(token):
+            raise Misfit(token)
+        return token if kind == WORD else int(token) if kind == INT else float(token)

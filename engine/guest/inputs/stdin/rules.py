@@ -1,233 +1,198 @@
-"""The invariants of an input, and how to check them. Learning them is the job of `learn`."""
+"""The rules of a standard input: those of its statement that the examples bear out, and what the examples add."""
 
 from __future__ import annotations
 
-import math
+import ast
 import re
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from ...values.shape import SEEDS
-from .layout import Cell, Cells, Index, Layout, Place, Term, is_int, lines_of, parse
-from .statement import Formula
+from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom
+from ..stated.clause import FAULTS, Clause
+from ..stated.doubts import Doubt, Evidence, Witness
+from ..stated.rules import Sentence, is_borne_out, readings_of
+from .fields import Field, Fields
+from .guesses import Guesser
+from .layout import CASES, QUERIES, Layout, Records, Values, copied, scopes
+from .limits import Formula, names_of
 
-is_decimal = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(?:\.[0-9]{1,12})?").fullmatch
-
-
-@dataclass
-class Graph:
-    """A rule that a field and the next one are the edges of a graph, whose vertices are numbered from 1."""
-
-    vertices: Term
-    connected: bool
-    simple: bool
-    ascending: bool  # whether new edges run from the smaller vertex to the larger
+_is_about_the_answer = re.compile(r"(?i)\b(?:answer|solution|result)s?\b(?! of)").search
 
 
-@dataclass
-class FieldRules:
-    """The rules for one field of an input.
+class Rule:
+    """A test of the whole input, or of each test case or query that has its fields."""
 
-    Ranges and comparisons apply to a word's length, or to a number without its decimal point.
+    def __init__(self, test: str, fields: Fields) -> None:
+        self.test, self.claim = test, ast.parse(test, mode="eval").body
+        self.names = names_of(self.claim, fields)
+        self.clause = Clause(test, self.names)
 
-    A column is the instances of the field in one row, or in one run of its innermost block.
-    """
+    def applies(self, own: Values, known: Values) -> bool:
+        return all(name in known for name in self.names) and any(name in own for name in self.names)
 
-    number: int
-    place: Place
-    is_word: bool = False
-    decimals: int = 0
-    name: str = ""
-    samples: list[Any] = field(default_factory=list)
-    low: int = 0
-    high: int = 0
-    origin: str = SEEDS
-    is_size: bool = False
-    total: float = math.inf  # the most that all instances may add up to
-    floors: list[Term] = field(default_factory=list)
-    ceilings: list[Term] = field(default_factory=list)
-    unlike: list[Term] = field(default_factory=list)
-    among: list[Term] = field(default_factory=list)
-    past_index: int | None = None  # how far it may exceed its own index, as in an array of parents
-    choices: list[Any] = field(default_factory=list)
-    parity: int | None = None
-    prime: bool = False
-    repeats: int = 0  # how often each value is in its column, if that is fixed
-    order: int = 0  # 1 if columns rise, -1 if they fall
-    unique_lines: bool = False
-    graph: Graph | None = None
-    alphabet: str = ""
-    once: str = ""  # the characters that each column has exactly one of
-    no_leading_zero: bool = False
-    balanced: bool = False
-    formulas: list[Formula] = field(default_factory=list)  # those of which this field is the last to be read
+    def passes(self, known: Values) -> bool:
+        return self.clause.passes([known[name] for name in self.names])
 
-    def value(self, token: str) -> Any:
-        """None if the token is of another kind."""
-        if self.is_word:
-            return token
-        if not self.decimals:
-            return int(token) if is_int(token) else None
-        whole, _, part = token.partition(".")
-        return int(whole + part.ljust(self.decimals, "0")) if is_decimal(token) and len(part) <= self.decimals else None
-
-    def token(self, value: Any) -> str:
-        if not self.decimals:
-            return str(value)
-        whole, part = divmod(abs(value), 10**self.decimals)
-        return f"{'-' if value < 0 else ''}{whole}.{part:0{self.decimals}}"
+    def holds(self, values: Values) -> bool:
+        return all(self.passes(known) for own, known in scopes(values) if self.applies(own, known))
 
 
-def measure(value: Any) -> int:
-    return len(value) if type(value) is str else int(value)
+class InputRules:
+    """A layout with everything that is known of its values."""
+
+    def __init__(self, layout: Layout, examples: list[Values], sentences: Sequence[Sentence], statement: str) -> None:
+        self.layout, self.examples, self.fields = layout, examples, Fields(layout, examples)
+        self.rules: list[Rule] = []
+        self.totals: list[tuple[Formula, Formula]] = []  # each a quantity of one case, and the most for all together
+        self._facts: list[Fact] = []
+        unread = [one for sentence in sentences if (one := self._read(sentence))]
+        self.fields.add_rules(rule.test for rule in self.rules)
+        explained = self._add_guesses(Guesser(self.fields, statement), unread)
+        self.case_count = next(
+            (part.size for part in layout.parts if isinstance(part, Records) and part.name == CASES), ""
+        )
+        # A doubt looks at one test case at a time, as at the arguments of a function.
+        self._names = [name for name in (*self.fields, QUERIES) if name != self.case_count]
+        self._cases = [self._arguments(case) for example in examples for case in cases_of(example)]
+        self.doubts: list[Doubt] = []
+        self.doubted: set[str] = set()
+        # A promise that an answer exists is often true of every input. Any other is there since some inputs break it.
+        self.has_breakable_promise = False
+        for sentence in unread:
+            self._doubt(sentence, explained)
+
+    def _read(self, sentence: Sentence) -> Sentence | None:
+        """Keep its tests. Gives it back if they may not be all that it says."""
+        text, tests, is_understood, _, parts, is_guess = sentence[:6]
+        kept = [rule for test in tests if (rule := self._borne_out(readings_of(test, self.fields), is_guess=is_guess))]
+        self.rules += kept
+        if kept:
+            self._facts.append(("every input", f"{text}  →  {' and '.join(rule.test for rule in kept)}", PROMPT))
+        for claim in (rule.claim for rule in kept if parts == "cases"):
+            if isinstance(claim, ast.Compare) and isinstance(claim.ops[0], ast.Lt | ast.LtE):
+                sides = (Formula(ast.unparse(side), self.fields) for side in (claim.left, claim.comparators[0]))
+                self.totals.append((next(sides), next(sides)))
+        return None if is_guess or (is_understood and len(kept) == len(tests) and parts != "32 bits") else sentence
+
+    def _borne_out(self, readings: Sequence[str], *, is_guess: bool) -> Rule | None:
+        for reading in readings:
+            with suppress(SyntaxError):
+                rule = Rule(reading, self.fields)
+                if is_borne_out(list(map(rule.holds, self.examples)), is_guess=is_guess):
+                    return rule
+        return None
+
+    def _add_guesses(self, guesser: Guesser, unread: list[Sentence]) -> list[tuple[Rule, str]]:
+        """Gives each rule that it kept, with the words in which a statement would have it."""
+        found, stated = [], {rule.test for rule in self.rules}
+        for field in self.fields.values():
+            guesses = guesser.guesses(
+                field, " ".join(one[0] for one in unread if field.name in (one[3] or self.fields))
+            )
+            kept = [(rule, one.words) for one in guesses if (rule := self._borne_out(one.tests, is_guess=True))]
+            found += kept
+            new = [rule for rule, _ in kept if rule.test not in stated]
+            self.fields.add_rules((rule.test for rule in new), SEEDS)
+            self._facts += ((f"line {field.place.line}", _shown(rule.test), SEEDS) for rule in new)
+            ranges = [Rule(test, self.fields) for test in guesser.ranges(field)]
+            self.fields.add_rules((rule.test for rule in ranges), SEEDS)
+            self.rules += [*new, *ranges]
+        return found
+
+    def _doubt(self, sentence: Sentence, explained: list[tuple[Rule, str]]) -> None:
+        text, _, is_understood, named, parts = sentence[:5]
+        why, place = "an example breaks it" if is_understood else "not understood", ", ".join(named) or "every input"
+        for rule, words in explained:
+            if words and re.search(words, text.lower()) and (not named or {*named} & {*rule.names}):
+                self._facts.append((place, f"{why}, so taken to mean {_shown(rule.test)}: {text}", PROMPT))
+                return
+        names = set(named or self.fields) - {self.case_count}
+        if any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
+            names = set(self._names)  # What a query may be depends on all that comes before it.
+        places = [at for at, name in enumerate(self._names) if name in names]
+        self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
+        self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
+        self.has_breakable_promise |= doubt.evidence is Evidence.BEHAVIOUR and not _is_about_the_answer(text)
+        self._facts.append((place, f"{why}, so {doubt.evidence.value}: {text}", PROMPT))
+
+    def _arguments(self, case: Values) -> list[Any]:
+        return [case.get(name) for name in self._names]
+
+    def hold(self, values: Values) -> bool:
+        return not any(self.broken(values)) and self.are_totals_kept(values)
+
+    def are_totals_kept(self, values: Values) -> bool:
+        return all(
+            sum(quantity.value(known) or 0 for _, known in scopes(values)) <= (most.value(values) or 0)
+            for quantity, most in self.totals
+        )
+
+    def broken(self, values: Values) -> Iterator[tuple[Rule, Values, Values]]:
+        """Each rule that fails, with the values of the record in which it does, and those known there."""
+        for own, known in scopes(values):
+            yield from (
+                (rule, own, known) for rule in self.rules if rule.applies(own, known) and not rule.passes(known)
+            )
+
+    def are_certain(self, values: Values, witness: Witness | None = None) -> bool:
+        """Whether each test case is known to keep the sentences in doubt."""
+        cases = [self._arguments(self._completed(case)) for case in cases_of(values)] if self.doubts else []
+        return all(doubt.is_settled(case, witness) for case in cases for doubt in self.doubts)
+
+    def _completed(self, case: Values) -> Values:
+        """The first queries of an example are as valid as all of them."""
+        for seen in (seen for example in self.examples for seen in cases_of(example) if QUERIES in self.doubted):
+            count = next(
+                one.size for field in self.fields.values() for one in field.place.records if one.name == QUERIES
+            )
+            whole = {**case, QUERIES: seen[QUERIES], count: seen.get(count)}
+            if case[QUERIES] == seen[QUERIES][: len(case[QUERIES])] and self._arguments(whole) == self._arguments(seen):
+                return seen
+        return case
+
+    def bring_near(self, old: Values, rng: SearchRandom) -> None:
+        """Give what is in doubt the values of an example, with the counts that they need."""
+        if self.case_count:
+            old[CASES] = old.get(CASES) or [{} for _ in range(1 + rng.below(3))]
+            old[self.case_count] = len(old[CASES])
+        for case in old.get(CASES, [old]):
+            arguments = self._arguments(case)
+            for doubt in self.doubts:
+                with suppress(*FAULTS):
+                    doubt.repair(arguments, rng)
+            changed = {
+                name: copied(new) for name, new in zip(self._names, arguments, strict=True) if new != case.get(name)
+            }
+            case.update(changed)
+            for field in (self.fields[name] for name in changed if name != QUERIES):
+                lengths = (name for limit in field.limits if limit.op is ast.Eq for name in limit.anywhere.names)
+                seen = next((one for one in self._cases if one[self._names.index(field.name)] == case[field.name]), ())
+                needed = field.place.counts.union(lengths)
+                case.update((name, value) for name, value in zip(self._names, seen, strict=False) if name in needed)
+
+    def facts(self) -> Iterator[Fact]:
+        for field in self.fields.values():
+            yield f"line {field.place.line}", _summary(field), field.origin
+        yield from self._facts
 
 
-def is_prime(number: int) -> bool:
-    """Fermat's test, which errs too seldom to matter here."""
-    return number > 1 and all(number == base or pow(base, number - 1, number) == 1 for base in (2, 3, 5, 7, 11, 13))
+def cases_of(values: Values) -> list[Values]:
+    """An input without test cases is one."""
+    return [{**values, **case} for case in values[CASES]] if CASES in values else [values]
 
 
-def is_balanced(word: str) -> bool:
-    depth = 0
-    return all((depth := depth + (1 if char == "(" else -1)) >= 0 for char in word) and not depth
+def _shown(test: str) -> str:
+    return re.sub(r"\b_([jkl])\b", r"\1", re.sub(r"^all\((.*?)(?: for _[jkl] in range\(len\(\S+\)\))+\)$", r"\1", test))
 
 
-class Components:
-    """A graph's connected components, as a union-find structure."""
-
-    def __init__(self, vertices: int) -> None:
-        self.count = vertices
-        self._parents: dict[int, int] = {}
-
-    def root(self, vertex: int) -> int:
-        parents = self._parents
-        while vertex in parents:
-            parents[vertex] = above = parents.get(parents[vertex], parents[vertex])
-            vertex = above
-        return vertex
-
-    def join(self, first: int, second: int) -> None:
-        first, second = self.root(first), self.root(second)
-        if first != second:
-            self._parents[first] = second
-            self.count -= 1
-
-
-def is_connected(vertices: int, edges: Sequence[tuple[int, int]]) -> bool:
-    components = Components(vertices)
-    for edge in edges:
-        components.join(*edge)
-    return components.count == 1
-
-
-def is_simple(edges: Sequence[tuple[int, int]]) -> bool:
-    return len({frozenset(edge) for edge in edges}) == len(edges)
-
-
-@dataclass
-class InputModel:
-    """The layout and the rules of a task's standard input."""
-
-    layout: Layout
-    fields: list[FieldRules]
-    cases: bool  # whether the input is a number of independent test cases
-
-    def values(self, text: str) -> Cells | None:
-        """The values of a well-formed input."""
-        tokens = parse(self.layout, lines_of(text))
-        cells = {cell: self.fields[cell[0]].value(token) for cell, token in (tokens or {}).items()}
-        return cells if cells and None not in cells.values() else None
-
-    def admits(self, text: str) -> bool:
-        cells, so_far = self.values(text), PartialInput(self)
-        for (number, index), value in (cells or {}).items():
-            if not so_far.fits(self.fields[number], index, value):
-                return False
-            so_far.put(number, index, value)
-        return cells is not None and so_far.is_sound()
-
-
-class PartialInput:
-    """The values of one input so far, against which the next value is checked."""
-
-    def __init__(self, model: InputModel) -> None:
-        self._fields = model.fields
-        self._named = {each.name: each for each in model.fields if each.name}
-        self.measures: dict[Cell, int] = {}
-        self.columns: dict[Cell, list[Any]] = {}
-        self._counts: Counter[tuple[int, Index, Any]] = Counter()
-
-    def put(self, number: int, index: Index, value: Any) -> None:
-        self.measures[number, index] = measure(value)
-        self.columns.setdefault((number, index[:-1]), []).append(value)
-        self._counts[number, index[:-1], value] += 1
-
-    def column(self, field: FieldRules, index: Index) -> list[Any]:
-        return self.columns.get((field.number, index[:-1]), [])
-
-    def window(self, field: FieldRules, index: Index) -> tuple[int, int]:
-        low, high = field.low, field.high
-        for term in field.floors:
-            low = max(low, term.at(self.measures, index))
-        for term in field.ceilings:
-            high = min(high, term.at(self.measures, index))
-        if field.past_index is not None:
-            high = min(high, index[-1] + field.past_index)
-        if field.order and (column := self.column(field, index)):
-            low, high = (max(low, column[-1]), high) if field.order > 0 else (low, min(high, column[-1]))
-        return low, high
-
-    def fits(self, field: FieldRules, index: Index, value: Any) -> bool:
-        (low, high), size = self.window(field, index), measure(value)
-        if not low <= size <= high or (field.choices and value not in field.choices):
-            return False
-        if field.repeats and self._counts[field.number, index[:-1], value] >= field.repeats:
-            return False
-        if field.parity not in (None, size % 2) or (field.prime and not is_prime(size)):
-            return False
-        if any(term.at(self.measures, index) == size for term in field.unlike):
-            return False
-        if field.among and all(term.at(self.measures, index) != size for term in field.among):
-            return False
-        if field.is_word and (value.strip(field.alphabet) or (field.balanced and not is_balanced(value))):
-            return False
-        if field.no_leading_zero and size > 1 and value[0] == "0":
-            return False
-        return all(self.keeps(formula, field, index, size) for formula in field.formulas)
-
-    def keeps(self, formula: Formula, field: FieldRules, index: Index, size: int) -> bool:
-        others = (self._named[name] for name in formula.names - {field.name})
-        values = {each.name: self.measures[each.number, index[: len(each.place.sizes)]] for each in others}
-        return formula.holds({**values, field.name: size})
-
-    def is_sound(self) -> bool:
-        """Whether the invariants hold that only a finished input can show."""
-        totals: Counter[int] = Counter()
-        for (number, outer), column in self.columns.items():
-            field = self._fields[number]
-            totals[number] += sum(map(measure, column))
-            if totals[number] > field.total or (field.repeats and len(set(column)) * field.repeats != len(column)):
-                return False
-            if any("".join(column).count(char) != 1 for char in field.once):
-                return False
-            if field.unique_lines:
-                line = (self.columns[number + offset, outer] for offset in range(field.place.line.scalars))
-                if len(set(zip(*line, strict=True))) < len(column):
-                    return False
-            if graph := field.graph:
-                edges = list(zip(column, self.columns[number + 1, outer], strict=True))
-                if graph.simple and not is_simple(edges):
-                    return False
-        return all(self._is_connected(field, field.graph) for field in self._fields if field.graph)
-
-    def _is_connected(self, field: FieldRules, graph: Graph) -> bool:
-        # A run of no edges has no column, so the runs are found from the vertex count where that is beside them.
-        depth = len(field.place.sizes) - 1
-        anchor = graph.vertices.field if graph.vertices.depth == depth else field.number
-        for outer in {index[:depth] for number, index in self.measures if number == anchor} if graph.connected else ():
-            starts, ends = (self.columns.get((field.number + offset, outer), []) for offset in (0, 1))
-            if not is_connected(graph.vertices.at(self.measures, outer), list(zip(starts, ends, strict=True))):
-                return False
-        return True
+def _summary(field: Field) -> str:
+    ends = (end if field.scale == 1 else end / field.scale for end in (field.low, field.high))
+    span = " to ".join(dict.fromkeys(map(str, ends)))
+    if field.choices:
+        span = "one of " + ", ".join(map(str, field.choices[:6])) + (", …" if len(field.choices) > 6 else "")
+    elif field.is_word:
+        span = f"{span} characters of {field.alphabet[:64]}"
+    times = " × ".join(repeat.size for repeat in field.place.repeats)
+    article = "an" if field.kind[0] == "i" else "a"
+    return f"{article} {field.kind} {field.name}, {span}" + (f", {times} times" if times else "")

@@ -1,25 +1,40 @@
-"""The search for the simplest layout that parses the examples."""
+"""The search for the simplest outline that parses the examples."""
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from .layout import Cells, Layout, Line, Lines, NoLayout, RepeatedLines, Term, has_cases, is_int, lines_of, parse, read
-from .statement import ContestStatement
+from fuzzeval.engine.guest.inputs.stdin.layout import is_int
+from fuzzeval.engine.layouts.outline import (
+    Cells,
+    Line,
+    Lines,
+    Outline,
+    RepeatedLines,
+    Term,
+    has_cases,
+    lines_of,
+    parse,
+    read,
+)
 
-_MOST_EXAMPLES, _MOST_CHARS = 100, 40_000  # to learn from, the shortest first
 _SEARCHED = 6
 _STEPS_PER_SEARCH = 250_000
 _MOST_COST, _MOST_SCALARS, _MOST_FIELDS, _DEEPEST = 14, 10, 40, 3
-_RIVALS = 6
+_RIVALS, _RIVAL_MARGIN = 12, 1  # how many are given, and how much more than the cheapest they may cost
 _FORMS = ((1, 0, 0.0), (1, -1, 0.15), (2, 0, 0.2), (1, 1, 0.25), (3, 0, 0.4), (2, -1, 0.4), (1, -2, 0.4))
 _BLOCK_COST, _MIXED_COST, _NO_CASES_COST = 0.3, 2.0, 2.5  # where a plain line costs 1
 _LEAST_FIXED_BLOCK = 4
-_WIDTHS = {2: "two", 3: "three", 4: "four", 5: "five", 6: "six", 7: "seven", 8: "eight", 9: "nine", 10: "ten"}
-_is_cut = re.compile(r"[0-9a-z ]\.\.\.\s*$").search
+
+
+class Hints(NamedTuple):
+    """What the statement suggests of its input."""
+
+    has_lists: bool
+    has_cases: bool
+    widths: set[int]  # how many numbers some line is said to have
 
 
 class _OutOfSteps(Exception):
@@ -37,7 +52,7 @@ class _Cursor(NamedTuple):
 
 
 class _Partial(NamedTuple):
-    layout: Layout
+    outline: Outline
     cursors: list[_Cursor]
     scope: tuple[Term, ...]  # the scalars that could be sizes
     fields: int
@@ -47,34 +62,28 @@ class _Partial(NamedTuple):
 class _Search:
     """Guesses a block's body from its first repetition, and then tries it on the others."""
 
-    def __init__(self, statement: ContestStatement) -> None:
+    def __init__(self, hints: Hints) -> None:
         self._steps = _STEPS_PER_SEARCH
-        self._lists = statement.suggests(r"\.\.\.|\b[a-z] (?:[a-z-]+ ){0,3}(?:integers|numbers)|array|sequence")
-        self._cases = statement.has_cases
-        self._widths = {
-            width
-            for width, word in _WIDTHS.items()
-            if statement.says(rf"\b(?:{word}|{width}) (?:[a-z-]+ ){{0,3}}(?:integers|numbers)")
-        }
+        self._lists, self._cases, self._widths = hints
 
-    def layouts(self, examples: list[Lines]) -> list[Layout]:
-        """The cheapest first."""
-        found: dict[Layout, float] = {}
+    def outlines(self, examples: list[Lines]) -> list[tuple[float, Outline]]:
+        """With their costs, the cheapest first."""
+        found: dict[Outline, float] = {}
         start = _Partial((), [_Cursor(lines, 0, {}, len(lines) + 1) for lines in examples], (), 0, 0.0)
         with suppress(_OutOfSteps):
             for most in range(2, _MOST_COST + 1):
                 for whole in self._extensions(start, (), most):
                     if all(cursor.at >= len(cursor.lines) for cursor in whole.cursors):
-                        found[whole.layout] = whole.cost + _MIXED_COST * self._mixed(whole.layout, examples)
-                if found and min(found.values()) <= most:
+                        found[whole.outline] = whole.cost + _MIXED_COST * self._mixed(whole.outline, examples)
+                if found and min(found.values()) + _RIVAL_MARGIN <= most:
                     break
-        return sorted(found, key=found.__getitem__)[:_RIVALS]
+        return [(found[one], one) for one in sorted(found, key=found.__getitem__)[:_RIVALS]]
 
-    def _mixed(self, layout: Layout, examples: list[Lines]) -> int:
+    def _mixed(self, outline: Outline, examples: list[Lines]) -> int:
         """How many fields would hold both numbers and words."""
         kinds = set()
         for lines in examples:
-            cells = parse(layout, lines) or {}
+            cells = parse(outline, lines) or {}
             self._spend(len(cells))
             kinds |= {(number, not token.strip("0123456789.-")) for (number, _), token in cells.items()}
         return len(kinds) - len({number for number, _ in kinds})
@@ -88,7 +97,7 @@ class _Search:
         if head.cost + 1 > most or all(cursor.at >= len(cursor.lines) for cursor in head.cursors):
             return
         self._spend(len(head.cursors) * (2 + len(head.scope)) * 4)
-        if self._cases and not blocks and has_cases(head.layout):
+        if self._cases and not blocks and has_cases(head.outline):
             head = head._replace(cost=head.cost + _NO_CASES_COST)
         for step in (self._lines(head, blocks), self._blocks(head, blocks, most)):
             for longer in step:
@@ -138,7 +147,7 @@ class _Search:
                 scope = (*head.scope, *(Term(first + at, depth) for at in ints))
                 fields = first + line.scalars + (1 if line.row else 0)
                 yield _Partial(
-                    (*head.layout, line),
+                    (*head.outline, line),
                     cursors,
                     scope,
                     fields,
@@ -146,7 +155,7 @@ class _Search:
                 )
 
     def _expects_cases(self, head: _Partial, blocks: tuple[Term, ...]) -> bool:
-        return self._cases and not blocks and head.layout == (Line(0, 1),)
+        return self._cases and not blocks and head.outline == (Line(0, 1),)
 
     def _sizes(self, head: _Partial, blocks: tuple[Term, ...]) -> Iterator[tuple[Term, float]]:
         for source in head.scope:
@@ -171,40 +180,23 @@ class _Search:
             if self._expects_cases(head, blocks):
                 cost, scope = (0, ()) if size == Term(0) else (cost + _NO_CASES_COST, scope)
             entered = [cursor._replace(repeats=count - 1) for count, cursor in pairs if count]
-            inside = head._replace(layout=(), cursors=entered, scope=scope, cost=head.cost + cost)
+            inside = head._replace(outline=(), cursors=entered, scope=scope, cost=head.cost + cost)
             for body in self._extensions(inside, (*blocks, size), most):
-                block = RepeatedLines(size, body.layout)
+                block = RepeatedLines(size, body.outline)
                 if cursors := self._advanced(head.cursors, block, len(blocks)):
-                    layout = (*head.layout, block)
-                    yield _Partial(layout, cursors, head.scope, body.fields, body.cost)
+                    outline = (*head.outline, block)
+                    yield _Partial(outline, cursors, head.scope, body.fields, body.cost)
 
 
-def _usable(examples: list[str]) -> list[str]:
-    texts, chars = [], 0
-    for text in sorted(dict.fromkeys(examples), key=len)[:_MOST_EXAMPLES]:
-        if text.strip() and not _is_cut(text[-8:]) and (chars := chars + len(text)) < _MOST_CHARS:
-            texts.append(text)
-    if not texts:
-        raise NoLayout("the examples are empty or too large")
-    return texts
-
-
-def infer(examples: list[str], statement: ContestStatement) -> tuple[Layout, dict[str, Cells]]:
-    """The layout, and the tokens of each example that has it. These are at least two thirds of those tried."""
-    texts = _usable(examples)
+def outlines(texts: list[str], hints: Hints) -> list[tuple[float, Outline]]:
+    """Those that fit the most examples, with their costs. The texts come shortest first."""
     split = [lines_of(text) for text in texts]
-    # The very smallest examples fit many layouts, and any example may be truncated.
+    # The very smallest examples fit many outlines, and any example may be truncated.
     spread = split[: 3 * _SEARCHED : max(min(len(split) // _SEARCHED, 3), 1)][:_SEARCHED]
-    best: tuple[Layout, dict[str, Cells]] = ((), {})
+    fitting: dict[int, list[tuple[float, Outline]]] = {0: []}
     for group in (spread, split[1::2][:3], split[::2][:2], split[len(split) // 2 :][:2]):
-        for layout in _Search(statement).layouts(group) if group else ():
-            parsed = {text: cells for text, lines in zip(texts, split, strict=True) if (cells := parse(layout, lines))}
-            if len(parsed) > len(best[1]):
-                best = layout, parsed
-            if len(parsed) == len(texts):
-                return best
-        if len(texts) < 3:
+        for cost, outline in _Search(hints).outlines(group) if group else ():
+            fitting.setdefault(sum(parse(outline, lines) is not None for lines in split), []).append((cost, outline))
+        if len(texts) in fitting or len(texts) < 3:
             break
-    if 3 * len(best[1]) < 2 * len(texts):
-        raise NoLayout("no counts in the examples explain the number and the lengths of their lines")
-    return best
+    return fitting[max(fitting)]

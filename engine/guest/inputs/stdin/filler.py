@@ -1,0 +1,147 @@
+"""One pass over the layout fills in an input. It keeps each old value that is still valid, and draws the others."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import chain
+from typing import Any
+
+from .draws import Draws
+from .fields import Field
+from .layout import FORM, LINE_END, Index, Parts, Records, Repeat, Values, item_at, names_in, put, size_at
+from .repairs import repair
+from .rules import InputRules
+from .words import formed
+
+_PASSES, _DRAWS, _SCAN = 3, 5, 120
+
+
+class _Stuck(Exception):
+    pass
+
+
+def fill(rules: InputRules, draws: Draws, old: Values) -> Values | None:
+    """Values that keep every rule, or None if those drawn first leave no room for later ones.
+
+    `old` may lack any field, have None for any item, and have lists of any length.
+    """
+    for _ in range(_PASSES):
+        values = Values()
+        try:
+            _Filler(rules, draws).fill(rules.layout.parts, values, values, old, ())
+        except _Stuck:
+            return None
+        if not (broken := list(rules.broken(values))):
+            return values if rules.are_totals_kept(values) else None
+        for rule, own, known in broken:
+            repair(rule, rules.fields, own, {**known, **own}, draws.rng)
+        old = values
+    return None
+
+
+class _Filler:
+    def __init__(self, rules: InputRules, draws: Draws) -> None:
+        self._fields, self._draws, self._room = rules.fields, draws, draws.most_values
+        self._case_count = rules.case_count
+        self._used: set[tuple[Any, ...]] = set()  # the keys of the values that may not be repeated
+        self._records = 0
+        draws.numbers.clear()
+        draws.words.clear()
+
+    def fill(self, parts: Parts, own: Values, known: Values, old: Values, index: Index, count: int = 0) -> None:
+        """`known` has the values of the records around these too, and `count` is the length of the innermost list."""
+        for part in parts:
+            if isinstance(part, Repeat):
+                size = self._size(part.size, known, index)
+                for name in names_in(part):
+                    put(own, name, index, [None] * size)
+                    known[name] = own[name]
+                for turn in range(size):
+                    self.fill(part.body, own, known, old, (*index, turn), size)
+            elif isinstance(part, Records):
+                size, olds = self._size(part.size, known, index), old.get(part.name, [])
+                own[part.name] = [self._record(part, known, olds[at] if at < len(olds) else {}) for at in range(size)]
+            elif part != LINE_END:
+                self._choose(self._fields[part], own, known, _old_item(old.get(part), index), index, count)
+
+    def _size(self, size: str, known: Values, index: Index) -> int:
+        if not 0 <= (count := size_at(size, known, index)) <= self._room:
+            raise _Stuck
+        return count
+
+    def _record(self, records: Records, known: Values, old: Values) -> Values:
+        record: Values = {FORM: old[FORM] if FORM in old else self._draws.position(len(records.forms))}
+        self._records += 1
+        self.fill(records.forms[record[FORM]].body, record, dict(known), old, ())
+        return record
+
+    def _choose(self, field: Field, own: Values, known: Values, old: Any, index: Index, count: int) -> None:
+        self._room -= 1
+        low, high = field.window(known, index)
+        for value in self._candidates(field, old, low, high, count) if low <= high and self._room >= 0 else ():
+            put(own, field.name, index, value)
+            known[field.name] = own[field.name]
+            if not (field.tests or field.keys) or self._fits(field, known, index):
+                if field.is_word:
+                    self._draws.words.append(value)
+                elif field.scale == 1:
+                    self._draws.numbers.append(value)
+                return
+        raise _Stuck
+
+    def _fits(self, field: Field, known: Values, index: Index) -> bool:
+        if any(test.value(known, index) is False for test in field.tests):
+            return False
+        keys = []
+        for names, is_unordered in field.keys:
+            items = [item_at(known[name], index) for name in names]
+            record = self._records if field.place.records else 0
+            keys.append((names, is_unordered, record, index[:-1], *(sorted(items) if is_unordered else items)))
+        if is_new := self._used.isdisjoint(keys):
+            self._used.update(keys)
+        return is_new
+
+    def _candidates(self, field: Field, old: Any, low: int, high: int, count: int) -> Iterator[Any]:
+        draws, rng = self._draws, self._draws.rng
+        if field.choices:
+            start, options = draws.position(len(field.choices)), field.choices
+            turns = chain([old] if old in options else [], options[start:], options[:start])
+            yield from (one for one in turns if low <= field.measure(one) <= high)
+        elif field.is_word:
+            if old:
+                yield formed(self._fitted(field, old, low, high), field, rng)
+            for _ in range(_DRAWS):
+                yield formed(draws.word(field, self._length(draws.size(field, low, high))), field, rng)
+        else:
+            if old is not None and low <= field.measure(old) <= high:
+                yield old
+            numbers = self._numbers(field, low, high, count)
+            yield from numbers if field.scale == 1 else (number / field.scale for number in numbers)
+
+    def _length(self, length: int) -> int:
+        if length > 3 * self._draws.most_values:
+            raise _Stuck
+        return length
+
+    def _fitted(self, field: Field, word: str, low: int, high: int) -> str:
+        if len(word) > high:
+            return word[:high]
+        return word if len(word) >= low else word + self._draws.word(field, self._length(low) - len(word))
+
+    def _numbers(self, field: Field, low: int, high: int, count: int) -> Iterator[int]:
+        """A few draws, and then the numbers around the last."""
+        draws, number = self._draws, low
+        for _ in range(_DRAWS):
+            if field.is_size:
+                yield (number := draws.size(field, low, high, of_records=field.name == self._case_count))
+            else:
+                yield (number := draws.number(field, low, high, count))
+        for step in range(1, _SCAN):
+            yield from (near for near in (number + step, number - step) if low <= near <= high)
+        yield from (near for near in (1 << abs(number).bit_length() >> 1, low, high) if low <= near <= high)
+
+
+def _old_item(value: Any, index: Index) -> Any:
+    for turn in index:
+        value = value[turn] if value and turn < len(value) else None
+    return value

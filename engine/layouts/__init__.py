@@ -1,0 +1,1 @@
+"""Finding the layout of a standard input, from the statement and the examples."""
