@@ -30,7 +30,8 @@ def stdin_rules(statement: str, examples: tuple[str, ...]) -> tuple[tuple[Any, .
         layout = layout_of(statement, examples)
     except NoLayout as why:
         return str(why), ()
-    if not any(sections_of(statement)[1:]):  # It has no headings, so any of its sentences may be about the input.
+    sections = sections_of(statement)
+    if not (sections.layout or sections.constraints):  # Any of its sentences may then be about the input.
         statement = f"Input\n{statement}"
     return layout.plain(), tuple(map(tuple, rules_in(statement, layout.names, kinds=layout.annotations)))
 

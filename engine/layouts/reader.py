@@ -50,7 +50,8 @@ class NoLayout(ValueError):
 @lru_cache(maxsize=16)
 def layout_of(statement: str, examples: tuple[str, ...]) -> Layout:
     """It fits at least two thirds of the examples, since a dataset may have cut some short. Raises `NoLayout`."""
-    story, section, constraints = sections_of(statement)
+    sections = sections_of(statement)
+    story, section, constraints = sections.story, sections.layout, sections.constraints
     whole = f"{story}\n{section}\n{constraints}"
     reader = _Reader(_usable(examples), " ".join(whole.split()), " ".join((section or story).split()))
     for parts in block_layouts(section, whole):
