@@ -152,7 +152,7 @@ class Records(Shape):
 
     def __init__(self, samples: list[Any], fields: list[Shape], origin: str = SEEDS) -> None:
         super().__init__(samples)
-        self.kind, self.fields, self._origin = type(samples[0]), fields, origin
+        self.kind, self.fields, self.origin = type(samples[0]), fields, origin
 
     def mutate(self, value: Any, rng: SearchRandom) -> Any:
         if len(value) != len(self.fields):
@@ -168,7 +168,7 @@ class Records(Shape):
         return len(value) == len(self.fields) and all(f.admits(v) for f, v in zip(self.fields, value, strict=True))
 
     def tolerates(self, value: Any) -> bool:
-        fits = self._origin == SEEDS or len(value) == len(self.fields)
+        fits = self.origin == SEEDS or len(value) == len(self.fields)
         return fits and all(field.tolerates(item) for field, item in zip(self.fields, value, strict=False))
 
     def ordinary(self, value: Any) -> bool:
@@ -182,7 +182,7 @@ class Records(Shape):
             yield from (self.kind([*value[:at], new, *value[at + 1 :]]) for new in islice(field.corners(value[at]), 5))
 
     def facts(self, place: str) -> Iterator[Fact]:
-        yield place, f"{self.kind.__name__} of length {len(self.fields)}", self._origin
+        yield place, f"{self.kind.__name__} of length {len(self.fields)}", self.origin
         for at, field in enumerate(self.fields):
             yield from field.facts(f"{place}[{at}]")
 

@@ -16,6 +16,7 @@ from ..values.shape import CONTRACT, DECISION, REFERENCE, Fact, SearchRandom, Sh
 from ..values.signature import Input, Signature
 from ..values.types import items_in, tag_of
 from .aim import aim
+from .clues import Spot
 from .containers import items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
@@ -26,7 +27,11 @@ from .relations import IsLength, NoGreater, Relation, SameLength, WithinLength, 
 from .stated.doubts import Witness
 from .stated.drawing import drawn
 from .stated.rules import Sentence, StatedRules
-from .wording import apply_wording
+from .wording.promises import apply_promises
+from .wording.prompt import Prompt
+from .wording.properties import properties_of
+from .wording.ranges import apply_ranges
+from .wording.widening import share_emptiness, widen, with_free_length, without_coincidences
 
 Values = tuple[Any, ...]
 # Seeds can mix types in ways that the shapes do not foresee. Such an error skips one input, and does not fail the task.
@@ -43,8 +48,8 @@ class Context(NamedTuple):
     signature: Signature | None = None
     prompt: str = ""
     strings: tuple[list[str], ...] = ()  # the reference's own, grouped as it lists them
-    zero_cases: tuple[str, ...] = ()  # the names that the reference tests for being zero
-    blind_spots: frozenset[str] = frozenset()  # what the reference never looks at
+    least_values: Mapping[str, int] = {}  # 0 or -1, for the names whose small values the reference handles on purpose
+    blind_spots: frozenset[Spot] = frozenset()  # what the reference never looks at
     contract: str = ""
     constraint: str = ""
     domain: str = ""  # a decision's expression for what is core
@@ -87,15 +92,15 @@ class Domain:
         self.stated: StatedRules | None = None
         if context.hints:
             self._bind(context.hints)
+        prompt = Prompt(context.prompt or context.entry_point.replace("_", " "))
+        if not (shapes or context.sentences or context.contract):
+            self.shapes = [with_free_length(shape, prompt, context.blind_spots) for shape in self.shapes]
         named = dict(zip(self.names, self.shapes, strict=True))
         if context.contract:
             for test in _asserted(context.contract):
                 aim(named, test, lambda span, low, high: span.state(CONTRACT, low, high))
         else:
-            for shape in map(named.get, context.zero_cases):
-                if isinstance(shape, Ints) and shape.span.low == 1:
-                    shape.span.state(REFERENCE, 0, firm=False)
-            apply_wording(named, signature.hints(), context.prompt, context.blind_spots, not context.sentences)
+            self._read_prompt(named, signature.hints(), prompt)
             of_nodes = node_rules(self.names, self.shapes, seeds, context.prompt)
             self.relations += of_nodes
             if context.sentences:
@@ -109,6 +114,20 @@ class Domain:
                     self.relations = [tie for tie in self.relations if type(tie) not in accidents]
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
+
+    def _read_prompt(self, named: dict[str, Shape], hints: dict[str, str], prompt: Prompt) -> None:
+        """Its loose words, and what the reference shows. A list of constraints leaves less to be guessed."""
+        context = self._context
+        for name, least in context.least_values.items():
+            if isinstance(shape := named.get(name), Ints) and shape.span.low > least:
+                shape.span.state(REFERENCE, least * shape.span.high, firm=False)
+        apply_promises(named, hints, prompt)
+        if not context.sentences:
+            apply_ranges(named, prompt)
+            widen(named, prompt, context.blind_spots)
+            self.relations = without_coincidences(self.relations, self.shapes, prompt, context.blind_spots)
+            share_emptiness(self.relations, self.shapes)
+            self.relations += properties_of(self.seeds, prompt)
 
     def _bind(self, hints: Hints) -> None:
         binder = Binder(hints, list(self._context.strings))

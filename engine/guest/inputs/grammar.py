@@ -9,6 +9,8 @@ from itertools import accumulate
 from ..values.shape import REFERENCE, SEEDS, SearchRandom
 
 _EVIDENCE = 2  # distinct seeds that are not empty
+_EVIDENCE_FOR_WIDTH = 8  # words
+_EVIDENCE_FOR_WORD = 3  # distinct seeds that have it at one place in a layout
 _is_number = re.compile(r"[0-9]{1,30}").fullmatch
 _tokens = re.compile(r"[0-9]+|[A-Za-z]+|.", re.DOTALL).findall
 
@@ -72,7 +74,14 @@ class FixedPattern(Grammar):
 
     def __init__(self, samples: list[str]) -> None:
         self._columns = [sorted(set(column)) for column in zip(*map(_tokens, samples), strict=True)]
-        self._pattern = re.compile("".join(map(self._field, self._columns)))
+        is_shown_often = len(samples) >= _EVIDENCE_FOR_WORD
+        self._open = [
+            at
+            for at, (token, *others) in enumerate(self._columns)
+            if _is_number(token) or (token.isascii() and token.isalpha() and (others or not is_shown_often))
+        ]
+        fields = (self._field(one) if at in self._open else re.escape(one[0]) for at, one in enumerate(self._columns))
+        self._pattern = re.compile("".join(fields))
 
     @staticmethod
     def skeleton(text: str) -> list[str]:
@@ -85,7 +94,7 @@ class FixedPattern(Grammar):
     def _field(column: list[str]) -> str:
         widths = {len(token) for token in column}
         if not _is_number(column[0]):
-            return "[A-Za-z]+" if column[0].isascii() and column[0].isalpha() else re.escape(column[0])
+            return "[A-Za-z]+"
         if len(widths) == 1 and min(widths) > 1:
             return f"[0-9]{{{min(widths)}}}"
         return "[0-9]+" if any(token[0] == "0" for token in column) else "[1-9][0-9]*"
@@ -95,7 +104,7 @@ class FixedPattern(Grammar):
 
     def mutate(self, text: str, rng: SearchRandom, change: Change) -> str:
         tokens = _tokens(text)
-        at = rng.pick([at for at, token in enumerate(tokens) if token.isascii() and token.isalnum()])
+        at = rng.pick(self._open)
         if not _is_number(tokens[at]):
             tokens[at] = change(tokens[at], rng)
             return "".join(tokens)
@@ -112,10 +121,13 @@ class FixedPattern(Grammar):
 class Words(Grammar):
     """Strings of words with one separator between them. The words may come from a fixed vocabulary."""
 
-    def __init__(self, separator: str, samples: list[str], vocabulary: list[str]) -> None:
+    def __init__(self, separator: str, samples: list[str], vocabulary: list[str], origin: str = REFERENCE) -> None:
         self._separator, self._vocabulary = separator, vocabulary
         self._words = sorted({word for sample in samples for word in self._split(sample)})
-        self.origin = REFERENCE if vocabulary else SEEDS
+        self.origin = origin if vocabulary else SEEDS
+        words = [word for sample in samples for word in self._split(sample)]
+        self.has_single_characters = len(words) >= _EVIDENCE_FOR_WIDTH and all(len(word) == 1 for word in words)
+        self.is_prose = separator == " " and not (vocabulary or self.has_single_characters)
 
     def _split(self, text: str) -> list[str]:
         return text.split(self._separator) if self._separator else [text]
@@ -123,6 +135,8 @@ class Words(Grammar):
     def matches(self, text: str) -> bool:
         if self._vocabulary:
             return all(word in self._vocabulary for word in self._split(text))
+        if self.has_single_characters and any(len(word) > 1 for word in self._split(text)):
+            return False
         return all(word and word == word.strip() for word in self._split(text))
 
     def mutate(self, text: str, rng: SearchRandom, change: Change) -> str:
@@ -141,6 +155,7 @@ class Words(Grammar):
 
     def __str__(self) -> str:
         what = f"of {', '.join(map(repr, self._vocabulary[:12]))}" if self._vocabulary else "words"
+        what = "single characters" if self.has_single_characters and not self._vocabulary else what
         return (
             f"{'some ' if self._vocabulary else ''}{what} separated by {self._separator!r}"
             if self._separator

@@ -29,6 +29,10 @@ class Numbers(Shape):
     span: Span
     _largest: float  # the largest value that is of ordinary size
 
+    @property
+    def usual_size(self) -> float:
+        return self._largest
+
     def admits(self, value: float) -> bool:
         return bool(self.span.low <= value <= self.span.high)
 

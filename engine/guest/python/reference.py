@@ -12,7 +12,7 @@ from typing import Any
 from ..coverage.probes import Probes
 from ..coverage.rounding import decides
 from ..inputs.calling.ways import with_other_ways
-from ..inputs.clues import blind_spots, constants_of, string_groups, zero_cases
+from ..inputs.clues import blind_spots, constants_of, least_values, string_groups
 from ..inputs.domain import Context, Domain, domains_of
 from ..inputs.hints.resolve import Hints
 from ..inputs.reach import reachable_part
@@ -71,7 +71,7 @@ class InstrumentedReference(Rules):
         # All of a benchmark's solution is about its one task, but a user's module has other things in it.
         part = reachable_part(tree, task["entry_point"]) if task["package"][0] else tree
         self.constants = constants_of(part)
-        self._clues = string_groups(part), zero_cases(part), blind_spots(part)
+        self._clues = string_groups(part), least_values(part), blind_spots(part)
         raises = (node.exc for node in ast.walk(part) if isinstance(node, ast.Raise) and node.exc)
         self._raises = Counter(ast.unparse(getattr(one, "func", one)) for one in raises)
         self.probes = Probes(tree, task["entry_point"])

@@ -26,7 +26,7 @@ def test_a_rare_output_gets_its_share(fuzz):
 
 
 def test_corners_are_tried_and_tiered(fuzz):
-    suite = fuzz("def f(items): return sorted(items)", "f((3, 1, 2, 8))\nf((5, 4))")
+    suite = fuzz("def f(items): return sorted(items)", "f((3, 1, 2, 8))\nf((5, 4))", prompt="Least prices first.")
     found = {args[0]: tier for args, tier in tiers(suite).items()}
     assert found[()] is Tier.EDGE and found[(3, 3, 3)] is Tier.CORE and found[(-3, -1, -2, -8)] is Tier.EDGE
     assert {tier for items, tier in found.items() if len(items) > 100} == {Tier.EDGE}
