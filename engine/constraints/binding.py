@@ -20,6 +20,7 @@ _FUNCTIONS = {
     *("height_of", "has_no_zero_end"),
     *(f"is_{form}_tree" for form in ("search", "complete", "perfect", "full", "balanced")),
 }
+_METHODS = ("strip", "split", "startswith", "endswith", "isupper")
 _MEMBERS = re.compile(r"(?<![\w\]])\[(\w+(?:, \w+)*)\]\[[ijk]\]")
 
 
@@ -122,9 +123,16 @@ def _looped(test: str, where: list[str], names: Names, *, is_whole_quicker: bool
     }
     if variables_in(tree) - {*names.kinds, *indexes.lists, *inner, "len", "repr"}:
         raise ValueError("an unknown name")
-    if {*re.findall(r"(?<![\w.])(\w+)\(", re.sub("'[^']*'", "", ast.unparse(tree)))} - _FUNCTIONS:
+    if not all(map(_is_allowed, ast.walk(tree))):
         raise ValueError("an unknown function")
     text = ast.unparse(Folded().visit(tree))
     if not variables_in(tree) & names.kinds.keys():
         return ""
     return f"all({text}{indexes.loops()})" if indexes.lists else text
+
+
+def _is_allowed(node: ast.AST) -> bool:
+    """No text of a statement may become a call of anything else."""
+    if isinstance(node, ast.Call):
+        return isinstance(node.func, ast.Attribute) or getattr(node.func, "id", "") in _FUNCTIONS
+    return node.attr in _METHODS if isinstance(node, ast.Attribute) else not isinstance(node, ast.Lambda)

@@ -18,8 +18,9 @@ _RESTRICTING = re.compile(
 _DEMANDING = re.compile(
     r"(?i)\b(?:no two|always|satisf\w+|correct|valid|proper)\b"
     r"|\bform(?:at)?:? [\"'](?!hh:mm[\"'])|\bformat (?!hh:mm(?!:))[a-z]{1,4}[-:./]"
-    r"|(?:\bnot|n't) (?:start|begin|end|contain|have)\b"
+    r"|(?:\bnot|n't) (?:start|begin|end|contain|have(?! to))\b"
 )
+_INPUT_NOUN = re.compile(r"(?i)\b(?:string|word|line|number|integer|sequence|array|input|it|they|no two)s?\b")
 _PERMITTING = re.compile(r"(?i)\b(?:may|might|can(?! ?not)|possibl[ey]|not necessarily|not guaranteed)\b")
 _ANSWER = re.compile(
     r"(?i)\b(?:answers?|solutions?|the (?:final )?(?:result|output)s?)\b|\b(?:always|is) possible to\b"
@@ -49,13 +50,14 @@ def is_promise_in_story(sentence: str, names: Names) -> bool:
     """What a story lets the reader assume is mostly about its world, as "the barrels are infinitely large" is."""
     if not (promise := guarantee_in(sentence)):
         return False
-    is_of_inputs = names.named_in(promise) or re.search(r"\b(?:input|given|exists?|always|answer|solution)", promise)
+    is_of_inputs = names.named_in(promise) or re.search(r"\b(?:input|given|exists?|answer|solution|majority)", promise)
     return bool(is_of_inputs or re.search(r"(?:teed|such|so),? that", sentence))
 
 
-def restricts(sentence: str, unread: list[str]) -> bool:
+def restricts(sentence: str, unread: list[str], names: Names) -> bool:
     """Whether the words that were left over in a description of the layout look like a restriction."""
-    is_restricting = _RESTRICTING.search(" ".join(unread)) or (unread and _DEMANDING.search(sentence))
+    is_of_inputs = names.named_in(sentence) or _INPUT_NOUN.search(sentence)
+    is_restricting = _RESTRICTING.search(" ".join(unread)) or (unread and is_of_inputs and _DEMANDING.search(sentence))
     return bool(is_restricting) and not _PERMITTING.search(sentence)
 
 
@@ -68,9 +70,9 @@ def has_restricting_words(sentence: str) -> bool:
     return _RESTRICTING.search(sentence) is not None
 
 
-def topic_of(sentence: str) -> str:
+def topic_of(sentence: str, names: Names) -> str:
     """One of "answer", "32 bits", "64 bits" or "large" if it restricts only the answer or only large inputs."""
-    if _ANSWER.search(guarantee_in(sentence) or sentence):
+    if (found := _ANSWER.search(guarantee_in(sentence) or sentence)) and found[0] not in names:
         if not _WIDTH.search(sentence):
             return "answer"
         return "32 bits" if re.search("32[- ]?bit", sentence) else "64 bits"

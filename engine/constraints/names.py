@@ -17,58 +17,10 @@ _ROW = re.compile(rf"(\w+)(?:\[([ijk])\])? ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WOR
 _ADJECTIVES = r"(?:[\w-]+ ){0,4}?"
 _ENDS_OF_EDGES = ("uv", "ab", "xy", "st", "fromto")
 # An input may be named by one of these, which is the ordinary word after an article or an adjective.
-_ORDINARY_WORDS = frozenset(
-    [
-        "an",
-        "as",
-        "at",
-        "be",
-        "by",
-        "if",
-        "in",
-        "is",
-        "it",
-        "no",
-        "of",
-        "on",
-        "or",
-        "to",
-        "order",
-        "length",
-        "size",
-        "number",
-        "numbers",
-        "letters",
-        "digits",
-        "string",
-        "strings",
-        "words",
-        "word",
-        "value",
-        "values",
-        "edges",
-        "roads",
-        "points",
-        "pairs",
-        "characters",
-        "graph",
-        "tree",
-        "time",
-        "times",
-        "sum",
-        "range",
-        "first",
-        "second",
-        "last",
-        "queries",
-        "calls",
-        "list",
-        "integers",
-        "nodes",
-        "intervals",
-        "elements",
-    ]
-)
+_is_ordinary = re.compile(
+    r"an|as|at|be|by|if|in|is|it|no|of|on|or|to|order|length|size|sum|range|first|second|last|graph|tree|list|calls"
+    r"|queries|(?:number|letter|digit|string|word|value|edge|road|point|pair|character|time|integer|node|interval)s?"
+).fullmatch
 
 
 class Kind(NamedTuple):
@@ -202,7 +154,7 @@ class Names:
 
     def is_mentioned_by(self, word: str, before: str) -> bool:
         """Whether a word of a sentence, which comes after `before`, is a name."""
-        if word in _ORDINARY_WORDS:
+        if _is_ordinary(word):
             return (
                 word in self
                 and word not in self.unmentioned
@@ -216,8 +168,11 @@ class Names:
         sentence = re.sub(r"""'s\b|\b[aA] (?!and |are |has )(?=[a-z]{3})|\b(?:an|as|at)\b|'.'|\".\"""", " ", sentence)
         words = re.findall(r"(?<!\\)\b[A-Za-z_]\w*", sentence)
         words += [word.split("_")[0] for word in words if word[0] != "_"] + [word.replace("_", "") for word in words]
-        used = {name for word in words for name in variables_in(self.resolved(word))}
+        used = {name for word in set(words) if self._may_be_a_name(word) for name in variables_in(self.resolved(word))}
         return tuple(name for name in self.inputs if name in used and name != "calls")
+
+    def _may_be_a_name(self, word: str) -> bool:
+        return len(word) <= 3 or word in self._meanings or any(word[: len(word) - cut] in self for cut in range(3))
 
     def knows(self, term: str) -> bool:
         return variables_in(self.resolved(term)) <= {*self.kinds, *INDEXES}

@@ -60,6 +60,7 @@ _OF_LINKED = (
 _is_for_edges = re.compile(r"\w*[eE]dges\d?|parents?|roads|connections").fullmatch
 _ASKS = re.compile(r"(?i)\b(?:return|determine|whether|check|if|convert|find|print|make|delete|remove|your task)\b.*")
 _introduces = re.compile(r"(?i)\b(?:given|there (?:is|are)|has an?|have an?)\b|^each ").search
+_MARK = "_name"
 _MOST_SENTENCES = 12
 
 
@@ -70,15 +71,13 @@ def promises_in(sections: Sections, names: Names, known: frozenset[str]) -> Iter
         yield from _matches(_OF_LINKED if name in names.linked else _OF_ANY, name, story, names)
         if _is_for_edges(name):
             yield from _matches(_OF_EDGES, name, story, names)
-    if names.is_of_standard_input and re.search(
-        r"(?i)\b(?:edges?|roads?|connect\w+)\b", sections.story + sections.layout
-    ):
+    has_edges = re.search(r"(?i)\b(?:edges?|roads?|connect\w+)\b", sections.story + sections.layout)
+    if names.is_of_standard_input and has_edges:
         yield from _matches(_OF_EDGES, "_edges", story + sentences_of(sections.layout), names)
     if sections.layout or sections.constraints:
         yield from _introduced(story, names)
-    for name in filter(names.is_text, names.inputs if is_about_squares(sections.layout + sections.story) else ()):
-        tests = (f"size({name}) == 2", f"is_made_of({name}[:1], 'abcdefgh')", f"is_made_of({name}[1:], '12345678')")
-        yield "A square is a letter from a to h and a digit from 1 to 8", bound(" and ".join(tests), (), names) or []
+    if names.is_of_standard_input and is_about_squares(sections.layout + sections.story):
+        yield from _squares(names)
     yield from _quoted_alphabets(sections.layout, names, known)
 
 
@@ -97,10 +96,10 @@ def stronger_readings(sentence: str, tests: list[str], names: Names) -> Iterator
 def _matches(
     table: tuple[tuple[str, str], ...], name: str, story: list[str], names: Names
 ) -> Iterator[tuple[str, list[str]]]:
-    about = [sentence for sentence in story if name in sentence]
+    # One word for any name keeps the number of patterns to compile small.
+    marked = {re.sub(rf"\b{name}\b", _MARK, sentence): sentence for sentence in story}
     for words, test in table:
-        sentences = about if "@" in words else story
-        if sentence := next((one for one in sentences if re.search(words.replace("@", name), one)), ""):
+        if sentence := next((marked[one] for one in marked if re.search(words.replace("@", _MARK), one)), ""):
             tests = bound(test.replace("@", name), (), names) or []
             yield sentence, [one for one in tests if _suits(one, name, names)]
 
@@ -128,6 +127,12 @@ def _is_telling(test: str, sentence: str) -> bool:
     if test.startswith("is_made_of("):
         return "consist" in sentence
     return bool(re.match(r"(?:all\()?(?:is_(?!tree|conn|among|made)|are_|has_)|len\(\w+\) == len\(\w+\)$", test))
+
+
+def _squares(names: Names) -> Iterator[tuple[str, list[str]]]:
+    for name in filter(names.is_text, names.inputs):
+        test = f"size({name}) == 2 and is_made_of({name}[:1], 'abcdefgh') and is_made_of({name}[1:], '12345678')"
+        yield "A square is a letter from a to h and a digit from 1 to 8", bound(test, (), names) or []
 
 
 def _quoted_alphabets(layout: str, names: Names, known: frozenset[str]) -> Iterator[tuple[str, list[str]]]:

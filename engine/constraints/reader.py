@@ -44,6 +44,12 @@ class _Sentence(NamedTuple):
     is_prose: bool  # It need not restrict anything.
 
 
+class _Found(NamedTuple):
+    tests: list[str]
+    guesses: list[str]
+    is_understood: bool
+
+
 @lru_cache(maxsize=64)
 def rules_in(
     statement: str, inputs: tuple[str, ...], renamed: tuple[str, ...] = (), kinds: tuple[str, ...] = ()
@@ -103,28 +109,36 @@ def _tests_of(reading: Reading, tests: list[str], names: Names) -> tuple[list[st
     return [test for each in found for test in each or ()], None not in found
 
 
+def _found_in(sentence: _Sentence, names: Names) -> _Found:
+    """In what is outside its brackets."""
+    text, reading, _, is_prose = sentence
+    tests, are_all = _tests_of(reading, reading.tests, names)
+    if not is_prose:
+        return _Found(tests, [], are_all and not reading.unread)
+    later, are_all_later = _tests_of(reading, reading.later, names)
+    main = _GLOSS.sub("", without_remarks(text))
+    is_lost = not (are_all and are_all_later) and not _QUALIFIERS.intersection(reading.unread)
+    is_doubted = doubts.restricts(main, main.split() if is_lost else reading.unread, names)
+    is_sure = not reading.unread and doubts.has_restricting_words(text)
+    return _Found(tests * is_sure, tests + later, not is_doubted or doubts.is_about_squares(text))
+
+
+def _found_in_aside(aside: Reading, names: Names) -> _Found:
+    """An equation with an unknown name defines it, where a bound on one is a rule that is missed."""
+    tests, are_all = _tests_of(aside, aside.tests, names)
+    is_missed = UNREAD in aside.unread or (not are_all and any(re.search("<|>", test) for test in aside.tests))
+    return _Found(tests, _tests_of(aside, aside.later, names)[0], not is_missed)
+
+
 def _rules_of(sentence: _Sentence, names: Names) -> Iterator[Rule]:
     """Its rule, and a guess for each test that it may not mean."""
-    text, reading, asides, is_prose = sentence
-    tests, are_all = _tests_of(reading, reading.tests, names)
-    is_understood, guesses = are_all and not reading.unread, []
-    if is_prose:
-        main = _GLOSS.sub("", without_remarks(text))
-        guesses, are_all_later = _tests_of(reading, reading.later, names)
-        is_left = not (are_all and are_all_later) and not _QUALIFIERS.intersection(reading.unread)
-        is_understood = doubts.is_about_squares(text) or not doubts.restricts(
-            main, reading.unread + main.split() * is_left
-        )
-        if reading.unread or not doubts.has_restricting_words(text):
-            tests, guesses = [], tests + guesses
-    for aside in asides:
-        found, are_all = _tests_of(aside, aside.tests, names)
-        tests += found
-        guesses += _tests_of(aside, aside.later, names)[0]
-        is_bound = UNREAD in aside.unread or any(re.search("<|>", test) for test in aside.tests)
-        is_understood &= (are_all and UNREAD not in aside.unread) or not is_bound
+    text, _, asides, is_prose = sentence
+    found = [_found_in(sentence, names), *(_found_in_aside(aside, names) for aside in asides)]
+    tests = [test for one in found for test in one.tests]
+    guesses = [test for one in found for test in one.guesses]
+    is_understood = all(one.is_understood for one in found)
     parts = "cases" if tests and _is_over_cases(sentence, tests) else doubts.valid_parts(text)
-    if not is_understood and not tests and (topic := doubts.topic_of(text)):
+    if not is_understood and not tests and (topic := doubts.topic_of(text, names)):
         is_understood, parts = topic != "answer", topic
     if tests or not (is_understood and is_prose):
         named = names.named_in(text) if is_understood else () if parts == "answer" else doubts.doubted_by(text, names)

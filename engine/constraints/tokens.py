@@ -84,6 +84,7 @@ _VERBS = ("is", "are", "occurs", "appears")
 _BEFORE_A_CONDITION = ("if", "when", "for", "all", "each", "every")
 _BEFORE_A_SIGN = re.compile(r"(?:is|are|be|has|either|or|and|to|from|between|than|least|most|of|equals?|not|that) [-+]")
 _PROSE = re.compile(r"[a-z]{2,} (?!and\b|for\b|is\b|if\b|or\b)[a-z]")
+_LONGEST_GROUP = 120  # characters between two brackets of a formula
 _CLOSERS = {"(": ")", "[": "]"}
 _FUNCTIONS = ("len", "min", "max", "sum", "abs", "floor", "ceil", "gcd", "whole")
 # The word after a variable named `a`, where an article would have a noun or an adjective.
@@ -212,7 +213,7 @@ def _takes(before: str, bracket: str) -> bool:
 def _end_of_group(sentence: str, start: int) -> int:
     """Past the closing bracket, or 0 if there is none or if prose or a relation is inside."""
     depth = 0
-    for at in range(start, len(sentence)):
+    for at in range(start, min(len(sentence), start + _LONGEST_GROUP)):
         depth += (sentence[at] in "([") - (sentence[at] in ")]")
         if not depth:
             inside = sentence[start : at + 1]
