@@ -25,6 +25,7 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.contradictions import contradictions
+from fuzzeval.engine.targets.large import LargeTests
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class DisputeJob:
                 if self.with_prompt:
                     parts.append(_prompt_disputes(target, self.suite or Suite(Status.ERROR)))
                 if self.second:
-                    parts.append(second_reference_disputes(target, cases, self.second))
+                    parts.append(second_reference_disputes(target, cases + LargeTests(target).whole(), self.second))
                 if len(self.voters) >= FEWEST_VOTERS:
                     parts.append(consensus_disputes(target, cases, self.voters))
             except RemoteFault as fault:

@@ -9,6 +9,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fuzzeval.engine.constraints.text import lists_constraints
+from fuzzeval.engine.fuzz.trusted import TrustedSolutions
 from fuzzeval.engine.guest.inputs.large.styles import STYLES
 from fuzzeval.engine.guest.protocols import LargeAttempt, LargeRequest, Shrinking
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -17,12 +18,13 @@ from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import Style, Task, Test, Tier
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.large import LargeTests
 
 _REFERENCE_STEPS = 2_000_000  # for one input: about half a second of Python
 # Further kinds of input are tried until the tests cost a program this much. Four bytes of input count as a step.
 _SUITE_STEPS = 800_000
 _USUAL_TESTS, _MOST_SUITE_STEPS = 3, 2_200_000  # A suite with fewer tests may cost more.
-_MOST_SHRUNK = 3
+_MOST_SHRUNK, _ORDINARY_TESTS = 3, 8
 _ATTEMPT_LIMIT_S = 20.0  # for work that no step shows
 
 
@@ -31,8 +33,18 @@ def with_large_tests(servers: Servers, task: Task, suite: Suite, seed: int) -> S
     if task.imported or not (suite.tests and states_limits) or suite.tally.dropped or suite.tally.doubted:
         return suite
     with target_for(servers, task, suite) as target:
-        tests = _large_tests(target, seed)
-    return replace(suite, large=tuple(test for test in tests if (test.input, "") not in task.decision.dropped_tests))
+        tests = [test for test in _large_tests(target, seed) if (test.input, "") not in task.decision.dropped_tests]
+    suite = replace(suite, large=tuple(tests))
+    return _with_agreed_tests(servers, task, suite) if tests and (task.solutions or task.checker) else suite
+
+
+def _with_agreed_tests(servers: Servers, task: Task, suite: Suite) -> Suite:
+    """Some ordinary tests go along, so that a solution which differs on the large ones alone is not set aside."""
+    with target_for(servers, task, suite) as target:
+        whole = [Test(case.texts[0], case.expected_text, Tier.LARGE) for case in LargeTests(target).whole()]
+        kept = TrustedSolutions(target).sift([*suite.tests[-_ORDINARY_TESTS:], *whole], suite.comparison)
+    agreed = {test.input for test in kept if test}
+    return replace(suite, large=tuple(test for test in suite.large if test.input in agreed))
 
 
 def _large_tests(target: Target, seed: int) -> list[Test]:

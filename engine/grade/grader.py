@@ -6,7 +6,6 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine import libraries
-from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.grade.other_answers import take_base_tests
 from fuzzeval.engine.guest.values.outcomes import Outcome
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -17,6 +16,7 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Executor, Uncallable, Unloadable
 from fuzzeval.engine.targets.failures import failed_on, failure_of, verdict_of
+from fuzzeval.engine.targets.large import LargeTests
 from fuzzeval.engine.tasks.equalities import only_lists_answers
 
 

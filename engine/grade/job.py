@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from fuzzeval.engine.grade.grader import grade, grade_with_libraries
-from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import NO_REFERENCE, Checks, Grade, Graded, TaskNote, Verdict
@@ -15,6 +14,7 @@ from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.large import LargeTests
 from fuzzeval.sandbox.errors import SandboxError
 
 # Raised whenever a change here could give another grade, so that saved grades are redone.

@@ -8,7 +8,6 @@ from dataclasses import replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.grader import grade_with_libraries, shrink
-from fuzzeval.engine.grade.large import LargeTests
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Stopped
@@ -21,6 +20,7 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import shown, verdict_of
+from fuzzeval.engine.targets.large import LargeTests
 
 _SHOWN_CHARS = 100_000
 

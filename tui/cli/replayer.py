@@ -19,6 +19,7 @@ from fuzzeval.engine.files.text import text_from
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.readable import readable
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Grade
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted, extract
@@ -174,6 +175,8 @@ class _Replayer:
         if not chosen:
             tell("Warning: no input failed, so none was pinned. Name one with --input.")
         for attempt in chosen:
+            if is_recipe(attempt.input):
+                raise InputError(f"{attempt.input[:200]} cannot be pinned, as it is a recipe. Write its arguments out.")
             if not attempt.expected:
                 raise InputError(
                     f"{readable(attempt.input)[:200]} cannot be pinned, as it has no expected output: {attempt.note}"

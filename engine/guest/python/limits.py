@@ -23,7 +23,7 @@ CONTEST_CALL_STEPS = 40_000_000
 CONTEST_SUITE_STEPS, CONTEST_SUITE_S = 20_000_000, 8.0
 LARGE_FLOOR_S, LARGE_TIMES_REFERENCE = 4.0, 10  # A large test allows the greater of the two.
 TOO_SLOW = f"is too slow (over {LARGE_FLOOR_S:g} s of CPU time, and over {LARGE_TIMES_REFERENCE} times the reference's)"
-_PACE_PASSES, _PACE_S = 200_000, 0.016  # a loop, and what it takes on the machine that the floor was set on
+_PACE_PASSES, _PACE_S = 60_000, 0.005  # a loop, and what it takes on the machine that the floor was set on
 NO_LIMIT = 1 << 50
 BLOCKED_S = 6.0  # how long a call may wait, on top of its CPU time
 
@@ -55,8 +55,12 @@ def counted_program_s(reference_s: float) -> float:
 
 def large_limit_s(reference_s: float) -> float:
     """The CPU time of a large test. A machine that is slower at a plain loop, if only now, has a higher floor."""
+    pace = sorted(_loop_s() for _ in range(3))[1] / _PACE_S
+    return max(LARGE_FLOOR_S, LARGE_FLOOR_S * pace, LARGE_TIMES_REFERENCE * reference_s)
+
+
+def _loop_s() -> float:
     started, counts = thread_time(), dict[int, int]()
     for number in range(_PACE_PASSES):
         counts[number & 255] = number * 3 % 7
-    pace = (thread_time() - started) / _PACE_S
-    return max(LARGE_FLOOR_S, LARGE_FLOOR_S * pace, LARGE_TIMES_REFERENCE * reference_s)
+    return thread_time() - started

@@ -2,63 +2,81 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
-from typing import NamedTuple
+from typing import Protocol
 
-from ..inputs.domain import Values
-from ..inputs.large.planner import Planner
+from ..inputs.domain import Domain, Values
+from ..inputs.large.arguments import LargeArguments
+from ..inputs.large.bounds import Impossible
+from ..inputs.large.stdin import LargeStdin
 from ..inputs.large.styles import STYLES, Style
+from ..inputs.stated.rules import Sentence
+from ..inputs.stdin.texts import Inputs
 from ..protocols import LargeAttempt, LargeRequest
 from ..python.rules import Rules
 from ..values.literals import freeze
 from ..values.outcomes import abridged
-from ..values.recipes import built, recipe_of
+from ..values.recipes import Builder
 from .simpler import Simplifier
 
+_SHORT = 8  # items
 
-class _Plans(NamedTuple):
-    recipe: Callable[[Style, int, int], str]  # given how many times it is shrunk and a seed. Empty if there is none
-    hold: Callable[[Values], bool]
+
+class Plans(Protocol):
+    """The large inputs of one task."""
+
+    def recipe(self, style: Style, shrunk: int, seed: int, builder: Builder) -> str:
+        """Of an input that keeps every rule, or empty. Raises ValueError if what was planned cannot be built."""
+
+    def allows_output(self, values: Values, output: str) -> bool:
+        """Whether the reference's output keeps what the statement promises of it."""
 
 
 class LargeInputs:
     """Makes large inputs inside the domain that some seeds show."""
 
-    def __init__(self, rules: Rules, simplifier: Simplifier) -> None:
+    def __init__(self, rules: Rules, simplifier: Simplifier, sentences: Sequence[Sentence]) -> None:
         self._rules, self._simplifier = rules, simplifier
+        # Such a sentence has no rule, since no ordinary input can break it: "there are at most 10^5 paths".
+        self._unread = [named for _, _, _, named, parts, *_ in sentences if parts == "large"]
 
     @cached_property
-    def _plans(self) -> _Plans | None:
-        domain = next(iter(self._simplifier.domains.values()), None)
-        if domain is None or domain.keywords or (stated := domain.stated) is None:
+    def _domain(self) -> Domain | None:
+        return next(iter(self._simplifier.domains.values()), None)
+
+    @cached_property
+    def _plans(self) -> Plans | None:
+        if not (domain := self._domain) or domain.keywords or not domain.shapes or not all(self._unread):
             return None
-        examples = [dict(zip(domain.names, seed, strict=True)) for seed in domain.seeds]
-        planner = Planner(stated.tests, examples, stated.doubted)
+        kept_small = {name for named in self._unread for name in named}
+        if isinstance(shape := domain.shapes[0], Inputs):
+            with suppress(Impossible):
+                return LargeStdin(shape.rules, kept_small)
+        return LargeArguments(domain, domain.stated, kept_small) if domain.stated else None
 
-        def recipe(style: Style, shrunk: int, seed: int) -> str:
-            written = planner.plan(style, shrunk, seed)
-            return recipe_of(list(written.values())) if written else ""
-
-        def hold(values: Values) -> bool:
-            return stated.hold(values) and all(relation.holds(values) for relation in domain.relations)
-
-        return _Plans(recipe, hold)
+    def _is_core_when_short(self, plans: Plans, style: Style, seed: int) -> bool:
+        """The domain knows more than the rules say, such as what all the examples share, but only of short inputs."""
+        builder = Builder()
+        recipe = plans.recipe(style._replace(longest=_SHORT), 0, seed, builder)
+        return not recipe or bool(self._domain and self._domain.admits(builder.value(recipe)))
 
     def attempt(self, request: LargeRequest) -> LargeAttempt:
         found = LargeAttempt(recipe="", output="", steps=0, input_bytes=0)
-        plans, rules = self._plans, self._rules
-        recipe = plans.recipe(STYLES[request["style"]], request["shrunk"], request["seed"]) if plans else ""
-        if not (plans and recipe) or recipe in request["known"]:
-            return found
+        plans, rules, builder, style = self._plans, self._rules, Builder(), STYLES[request["style"]]
         try:
-            values = built(recipe)
-        except ValueError:  # Its rules leave no room for what was planned.
+            if not (plans and self._is_core_when_short(plans, style, request["seed"])):
+                return found
+            recipe = plans.recipe(style, request["shrunk"], request["seed"], builder)
+            if not recipe or recipe in request["known"]:
+                return found
+            frozen = freeze(values := builder.value(recipe))
+        except ValueError:
             return found
-        frozen = freeze(values)
         found["recipe"], found["input_bytes"] = recipe, len(frozen)
-        if not (plans.hold(values) and rules.allowed(frozen, ()) and rules.is_decided_core(frozen)):
-            return found
-        output, found["steps"] = rules.run_large(frozen, request["steps"])
-        found["output"] = abridged(output) if found["steps"] <= request["steps"] else ""
+        if rules.allowed(frozen, ()) and rules.is_decided_core(frozen):
+            output, found["steps"] = rules.run_large(frozen, request["steps"])
+            if found["steps"] <= request["steps"] and plans.allows_output(values, output):
+                found["output"] = abridged(output)
         return found

@@ -58,7 +58,7 @@ class Replays(Costs, DrivenCalls):
     def __init__(self, link: Link, task: ReferenceRequest) -> None:
         self._executor = DrivenReference(task)
         self._simplifier = Simplifier(self._executor, task["seeds"])
-        self._large_inputs = LargeInputs(self._executor, self._simplifier)
+        self._large_inputs = LargeInputs(self._executor, self._simplifier, task["sentences"])
         super().__init__(link, self._executor.stub, self._executor, self._executor.signature)
 
     def lines(self) -> list[int]:

@@ -6,6 +6,7 @@ It holds the reference and the base tests.
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
 from time import process_time
@@ -27,7 +28,6 @@ from ..protocols import (
 )
 from ..python.ambient import Ambient
 from ..python.reference import SEED_DEPTH, InstrumentedReference, Overran, Rejected
-from ..search.large import LargeInputs
 from ..search.simpler import Simplifier
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import decode, freeze, thaw
@@ -130,12 +130,14 @@ class ReferenceService(ReferenceCalls):
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)
 
-    @cached_property
-    def _large_inputs(self) -> LargeInputs:
-        return LargeInputs(self._executor, self._simplifier)
-
     def large(self, request: LargeRequest) -> LargeAttempt:
-        return self._large_inputs.attempt(request)
+        return self._large_inputs(request)
+
+    @cached_property
+    def _large_inputs(self) -> Callable[[LargeRequest], LargeAttempt]:
+        from ..search.large import LargeInputs  # Tasks that state no limits do without it.
+
+        return LargeInputs(self._executor, self._simplifier, self._task["sentences"]).attempt
 
 
 def serve(link: Link) -> None:

@@ -141,13 +141,25 @@ def deep_tree(items: list[Any]) -> dict[str, Any]:
 
 
 def line(*parts: Any) -> str:
-    """Values and lists of values, with spaces between them all."""
-    return " ".join(" ".join(map(str, part)) if type(part) is list else str(part) for part in parts) + "\n"
+    """Values, lists and tables, with spaces between all their items."""
+    return " ".join(map(_spaced, parts)) + "\n"
+
+
+def _spaced(value: Any) -> str:
+    if type(value) is not list:
+        return str(value)
+    return " ".join(map(_spaced if value and type(value[0]) is list else str, value))
 
 
 def lines(*columns: list[Any]) -> str:
     """A line for each of their `rows`."""
-    return "".join([" ".join(map(str, row)) + "\n" for row in rows(*columns)])
+    texts = (map(_spaced if one and type(one[0]) is list else str, one) for one in columns)
+    return "\n".join([*map(" ".join, zip(*texts, strict=True)), ""])
+
+
+def in_turn(*texts: str) -> str:
+    """The first line of each text, then the second of each, and so on."""
+    return "".join(chain.from_iterable(zip(*(text.splitlines(keepends=True) for text in texts), strict=True)))
 
 
 def _sorted(items: Any) -> Any:
@@ -158,7 +170,7 @@ _BUILDERS: dict[str, Callable[..., Any]] = {
     "sorted": _sorted,
     "reversed": lambda items: items[::-1],
     **{one.__name__: one for one in (ints, steps, shuffled, distinct, pick, earlier, ranges, graph, split, rows)},
-    **{one.__name__: one for one in (column, put, linked, complete_tree, deep_tree, line, lines)},
+    **{one.__name__: one for one in (column, put, linked, complete_tree, deep_tree, line, lines, in_turn)},
 }
 
 

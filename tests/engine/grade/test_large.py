@@ -10,7 +10,7 @@ from fuzzeval.engine.grade.workbench import Workbench, parse_input
 from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.model.suite import Settings
-from fuzzeval.engine.model.task import Task, Tier
+from fuzzeval.engine.model.task import Harness, Style, Task, Tier
 from fuzzeval.engine.targets.choice import reproduction, target_for
 
 STATEMENT = """Return the sum of each prefix of nums, modulo 1000003.
@@ -93,3 +93,35 @@ def test_fixed_work_at_each_call_costs_tests_and_not_the_verdict(target, monkeyp
     found = grade(target, RIGHT.replace("    return", "    for _ in range(30000): pass\n    return"))
     assert found.passed
     assert "tests were left out" in found.detail
+
+
+PAIRS = """Print the sum over the edges of a tree of the two ends' weights.
+
+Constraints
+1 <= N <= 3000
+1 <= u_i, v_i <= N
+1 <= W_i <= 9
+The given graph is a tree.
+
+Input
+N
+W_1 W_2 ... W_N
+u_1 v_1
+...
+u_{N-1} v_{N-1}
+"""
+SUM = """n, *rest = map(int, open(0).read().split())
+print(sum(rest[node - 1] for node in rest[n:]))
+"""
+
+
+def test_a_program_that_reads_standard_input_takes_large_tests(servers):
+    harness = Harness("", Style.STDIN, (("2\n3 4\n1 2\n", "7\n"), ("3\n1 2 3\n1 2\n2 3\n", "8\n")))
+    task = Task("T/2", "t", "", PAIRS, reference=SUM, harness=harness)
+    *_, suite = FuzzJob(task, Settings(10)).run(servers)
+    assert suite.large
+    assert all(test.input.startswith("large(line(3000) + line(") for test in suite.large)
+    with target_for(servers, task, suite) as target:
+        assert grade(target, SUM + "print()").passed
+        found = grade(target, SUM.replace("rest[n:]", "rest[n:][:2000]"))
+    assert (found.verdict, found.failure.tier) == (Verdict.WRONG, "large")

@@ -3,11 +3,15 @@ import random
 import pytest
 
 from fuzzeval.engine.guest.inputs.large.planner import Planner
+from fuzzeval.engine.guest.inputs.large.stdin import LargeStdin
 from fuzzeval.engine.guest.inputs.large.styles import STYLES
 from fuzzeval.engine.guest.inputs.stated.checks import CHECKS
+from fuzzeval.engine.guest.inputs.stdin.layout import Layout
+from fuzzeval.engine.guest.inputs.stdin.texts import Inputs
 from fuzzeval.engine.guest.values import recipes
 from fuzzeval.engine.guest.values.types import data_of
 from fuzzeval.engine.guest.values.types.nodes import layout
+from fuzzeval.engine.jail.statement_rules import stdin_rules
 
 
 def each(test, *lists):
@@ -97,6 +101,10 @@ GRID = [each("len(g[i]) == len(g[0])", "g"), each("is_among(g[i][j], [0, 1])", "
             "len(t) == 900",
         ),
         (["len(s) <= 900", "is_made_of(s, 'S.#')", "count_in(s, 'S') == 1"], {"s": "S."}, "len(s) == 900"),
+        ([*LIST, "has_majority(a)"], {"a": [2]}, "len(a) == 900"),
+        ([*LIST, "is_palindrome(a)"], {"a": [2]}, "len(a) == 900"),
+        (["len(s) <= 901", "is_made_of(s, '()')", "is_balanced(s)"], {"s": "()"}, "len(s) == 900"),
+        ([*PAIRS, each("e[i][0] < e[i][1]", "e"), "are_disjoint(e)"], {"n": 2, "e": [[0, 1]]}, "len(e) > 340"),
         (["1 <= n", "n <= 1000000000", "is_prime(n)"], {"n": 7}, "n > 100000000"),
     ],
 )
@@ -113,3 +121,33 @@ def test_what_no_rule_limits_stays_as_in_the_examples():
         assert set(given["b"]) <= {5, 6, 7}
     assert planned(LIST, {"a": [2, 1]}, doubted=["a"]) == []
     assert {len(given["a"]) for given in planned(LIST, {"a": [2, 1]}, shrunk=1)} == {315}
+
+
+@pytest.mark.parametrize(
+    ("described", "limits", "example"),
+    [
+        ("N K\nA_1 ... A_N", "1 <= K <= N <= 300\n1 <= A_i <= 9", "2 1\n3 4\n"),
+        ("H W\nS_1\n...\nS_H", "1 <= H, W <= 20\nS_i is a string of length W consisting of . and #", "2 3\n.#.\n##.\n"),
+        ("N\nA_{1,1} ... A_{1,N}\n...\nA_{N,1} ... A_{N,N}", "1 <= N <= 20\n0 <= A_{i,j} <= 9", "2\n1 2\n3 4\n"),
+        ("N\nL_1 R_1\n...\nL_N R_N", "1 <= N <= 200\n1 <= L_i < R_i <= 99", "2\n1 2\n3 5\n"),
+        (
+            "T\ncase_1\n...\ncase_T\n\nEach case is given in the following format:\nN\nA_1 ... A_N",
+            "1 <= T <= 50\n1 <= N <= 300\n1 <= A_i <= 9\nThe sum of N over all test cases is at most 300.",
+            "2\n1\n5\n2\n3 4\n",
+        ),
+        (
+            "Q\nquery_1\n...\nquery_Q\n\nEach query is in one of the following formats:\n1 x\n\n2 l r",
+            "1 <= Q <= 200\n1 <= x <= 9\n1 <= l <= r <= 99",
+            "3\n1 5\n2 1 3\n1 2\n",
+        ),
+    ],
+)
+def test_a_large_standard_input_has_the_layout_and_keeps_the_rules(described, limits, example):
+    statement = f"Do it.\n\nConstraints\n{limits}\n\nInput\n{described}\n\nOutput\nPrint it.\n"
+    plain, sentences = stdin_rules(statement, (example,))
+    shape = Inputs([example], Layout.of(plain), sentences, statement)
+    large = LargeStdin(shape.rules, ())
+    for style in STYLES:
+        (text,) = recipes.built(large.recipe(style, 0, 1, recipes.Builder()))
+        assert len(text) > 400
+        assert shape.admits(text)

@@ -15,7 +15,7 @@ from .styles import Pattern
 _MOST_CHOICES = 12
 _FEW = 3
 _LETTERS = "abcdefghijklmnopqrstuvwxyz"
-_whole_pairs = re.compile(r"column\(((?:graph|ranges)\([^()]*\)), 0\), column\(\1, 1\)")
+_whole_pairs = re.compile(r"column\((.+?), 0\), column\(\1, 1\)")
 
 
 def side_by_side(builder: str, columns: list[str]) -> str:
@@ -48,6 +48,8 @@ class Contents:
         places = self._places
         if (kind := places.kinds[name]) is int:
             return str(self._bounds.ranges[name][0])
+        if kind is str and (words := self._argument(name, "is_among")) and type(words[0]) is str:
+            return repr(words[self._pattern.value % len(words)])
         written = self._sequence(name, self._length(name))
         for at, item in places.singles[name].items():
             written = f"put({written}, {at}, {item!r})"
@@ -58,19 +60,42 @@ class Contents:
 
     def _sequence(self, place: str, count: int) -> str:
         """`count` letters or items of a string or a list, or of all the strings or lists at this place together."""
-        places, checks = self._places, self._places.checks[place]
-        is_ordered = "is_sorted" in checks or "is_search_tree" in checks
-        if places.kinds[place] is str:
-            written = self._text(place, count)
-        elif "is_tree" in checks:
+        checks = self._places.checks[place]
+        if "is_tree" in checks:
             return f"[-1] + {self._parents(count - 1, 0, 0)}"
-        else:
-            is_distinct = bool(checks.keys() & {"is_distinct", "is_permutation", "is_search_tree"})
-            written = self._items(places.parts[place][0], count, is_distinct)
-        if not is_ordered:
+        if "is_balanced" in checks:
+            depth = count // 2 if self._pattern in (Pattern.RANDOM, Pattern.FALLING) else 0
+            return f"'(' * {depth} + '()' * {count // 2 - depth} + ')' * {depth}"
+        if "has_each" in checks:
+            low, high, times = (self._number(argument) for argument in checks["has_each"])
+            return f"shuffled(steps({high - low + 1}, {low}, {high}) * {times}, {self._seed()})"
+        if "is_palindrome" in checks:
+            half = self._unordered(place, count // 2)
+            return f"{half} + {self._unordered(place, count % 2)} + reversed({half})"
+        if "has_majority" in checks:
+            most = f"{self._unordered(place, 1)} * {count // 2 + 1}"
+            return f"{self._unordered(place, count - count // 2 - 1)} + {most}"
+        written = self._unordered(place, count)
+        if not checks.keys() & {"is_sorted", "is_search_tree"}:
             return written
         is_falling = any(ast.unparse(flag) == "True" for flag in checks.get("is_sorted", ()))
         return f"reversed(sorted({written}))" if is_falling else f"sorted({written})"
+
+    def _unordered(self, place: str, count: int) -> str:
+        if self._places.kinds[place] is str:
+            return self._text(place, count)
+        item = self._places.parts[place][0]
+        if not self._places.checks[place].keys() & {"is_distinct", "is_permutation", "is_search_tree"}:
+            return self._items(item, count)
+        if "[" in place:  # Each row has different items, so one row serves for them all.
+            return f"({self._items(item, self._length(place), True)}) * {count // self._length(place)}"
+        return self._items(item, count, True)
+
+    def _number(self, expression: ast.expr) -> int:
+        try:
+            return int(self._bounds.range_of(self._places.over_numbers(expression))[0])
+        except (LookupError, OverflowError):
+            raise Impossible from None
 
     def _items(self, place: str, count: int, is_distinct: bool = False) -> str:
         """A list of `count` values of a place."""
@@ -130,7 +155,9 @@ class Contents:
 
     def _chosen(self, choices: Any, count: int) -> str:
         """Items of a list, or letters of a string."""
-        if self._pattern is Pattern.SAME or len(choices) == 1 or count == 1:
+        if count == 1:
+            return repr(choices[-1:] if self._pattern is Pattern.SAME else choices[:1])
+        if self._pattern is Pattern.SAME or len(choices) == 1:
             return f"{choices[-1:]!r} * {count}"
         if self._pattern is Pattern.RISING:  # A long run, and then a short period.
             period = choices[: min(_FEW, count // 2)]
@@ -183,7 +210,9 @@ class Contents:
                 continue
             low, high = min(low, other_low), max(high, other_high)
             is_path = self._pattern is Pattern.RISING and count == high - low
-            if check == "is_tree" or is_path:
+            if check == "are_disjoint":
+                self._write_pairs(one, other, f"split(sorted(distinct({2 * count}, {low}, {high}, {self._seed()})), 2)")
+            elif check in ("is_tree", "is_forest") or is_path:
                 self._written[one] = self._parents(count, low, low)
                 self._written[other] = f"steps({count}, {low + 1}, {low + count})"
             else:

@@ -16,7 +16,10 @@ from ...values.types import TAG, data_of, tag_of
 from .bounds import Condition
 
 NODE_KINDS = (f"{TAG}linked", f"{TAG}tree")
-GRAPH_CHECKS = ("is_tree", "is_connected", "has_distinct_edges", "has_distinct_pairs")
+_ROW_CHECKS = (
+    *("is_tree", "is_forest", "is_connected", "is_acyclic"),
+    *("has_distinct_edges", "has_distinct_pairs", "is_distinct", "are_disjoint"),
+)
 _INDEXES = "ijk"
 _WIDEST_TABLE = 8
 _MOST_ITEMS = 500_000  # in one list, grid or text
@@ -104,6 +107,9 @@ class Places:
             case ast.BoolOp(ast.And(), parts):
                 for part in parts:
                     self._read(part)
+            case ast.Compare(left, [op, *ops], [right, *rest]) if rest:
+                self._read(ast.Compare(left, [op], [right]))
+                self._read(ast.Compare(right, ops, rest))
             case ast.Call(ast.Name("all"), [ast.GeneratorExp(body, loops)]):
                 self._read_each(body, loops)
             case ast.Call(ast.Name(check), [subject, *rest]) if columns := self._columns(check, subject):
@@ -155,7 +161,7 @@ class Places:
 
     def _columns(self, check: str, subject: ast.expr) -> list[str]:
         """Of a table, or of lists side by side, that a check is about. Empty for any other check."""
-        if check not in (*GRAPH_CHECKS, "is_distinct"):
+        if check not in _ROW_CHECKS:
             return []
         match subject:
             case ast.Call(ast.Name("rows_of"), lists):
@@ -173,7 +179,7 @@ class Places:
             case ast.Subscript(whole, index) if place := self.place_of(whole, any_item=any_item):
                 if self.kinds[place] is tuple:
                     return column if (column := f"{place}[{ast.unparse(index)}]") in self.kinds else ""
-                if any_item or (isinstance(index, ast.Name) and index.id in _INDEXES):
+                if any_item or (isinstance(index, ast.Name) and index.id not in self.kinds):
                     return self.parts[place][0] if self.parts[place] else place  # A letter has its string's rules.
         return ""
 

@@ -26,6 +26,8 @@ def add_implied(places: Places) -> None:
                 first = ast.literal_eval(checks["is_permutation"][0])
                 places.require(f"{{}} >= {first}", item)
                 places.require(f"{{}} < {{}} + {first}", item, length)
+        if "is_balanced" in checks:
+            places.require("{} % 2 == 0", length)
         if other := places.place_of(checks.get("is_rearranged", [ast.Constant(0)])[0]):
             places.require("{} == {}", length, f"len({other})")
     for check, columns, rest in places.joint:
@@ -63,6 +65,9 @@ def sized(places: Places, fixed: Mapping[str, Any], style: Style, shrunk: int) -
     has_lists = any(bounds.ranges[name][1] > max(lengths[name]) for name in lengths)
     for name in lengths if has_lists else singles:
         bounds = _shrunk(bounds, name, shrunk, _SHRINK_LONG if has_lists else _SHRINK_NUMBER)
+    for name in lengths if style.longest < inf else ():
+        with suppress(Impossible):
+            bounds = bounds.within({name: (0, max(style.longest, bounds.ranges[name][0]))})
     if style.is_balanced:
         bounds = _balanced(bounds, lengths if has_lists else growing)
     for name in growing:
@@ -100,7 +105,7 @@ def _with_room(places: Places, bounds: Bounds) -> Bounds:
             nodes = max(bounds.ranges[one][1] for one in columns[:2]) - min(
                 bounds.ranges[one][0] for one in columns[:2]
             )
-            most = (0, nodes * (nodes + 1) // 2)
+            most = (0, {"is_forest": nodes, "are_disjoint": nodes // 2}.get(check, nodes * (nodes + 1) // 2))
             if bounds.allows(limit := {f"len({columns[0].partition('[')[0]})": most}):
                 bounds = bounds.within(limit)
     return bounds

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from enum import Enum, auto
+from math import inf
 from typing import NamedTuple
 
 
@@ -22,6 +23,7 @@ class Style(NamedTuple):
     pattern: Pattern
     level: float  # where a number that limits nothing else lies in its range, from 0 to 1
     is_balanced: bool = True  # Lengths that share a limit are alike. Otherwise the first takes all that it can.
+    longest: float = inf  # of any length that the rules let be so short
 
 
 STYLES = (
