@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 PARTS = ("value", "arguments", "printed", "exceptions", "dict_order")  # The value always counts.
 
@@ -27,12 +28,24 @@ class Decision:
     pins: tuple[tuple[str, str], ...] = ()  # inputs to keep as core tests, each with its keyword arguments or ""
     dropped_tests: tuple[tuple[str, str], ...] = ()  # inputs that are to be no test
     kept_tests: tuple[tuple[str, str], ...] = ()  # disputed inputs whose expected output stands
+    rules: tuple[tuple[str, str], ...] = ()  # sentences of the statement, each with a constraint that says all it does
 
     def constrained(self, constraint: str, step_limit: int = 0) -> Decision:
         """With a further constraint beside any that there is."""
         parts = [f"({part})" if " or " in part or " if " in part else part for part in (self.constraint, constraint)]
         both = " and ".join(parts) if self.constraint and constraint else self.constraint or constraint
         return replace(self, constraint=both, step_limit=step_limit or self.step_limit)
+
+    @property
+    def restriction(self) -> str:
+        """One expression for the constraint and all the rules."""
+        parts = [part for part in (self.constraint, *(rule for _, rule in self.rules)) if part]
+        return " and ".join(f"({part})" for part in parts) if self.rules else self.constraint
+
+    def settled(self, sentences: tuple[Any, ...]) -> tuple[Any, ...]:
+        """A statement's sentences, as a jail is given them, with each that has a rule here counted as understood."""
+        known = dict(self.rules)
+        return tuple((*one[:2], True, *one[3:]) if one[0] in known else one for one in sentences)
 
     @property
     def pinned_factors(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from fuzzeval.engine.model.task import USUAL_TOLERANCE
 from fuzzeval.engine.tasks.wording import output_sentences, plain
 
+_UNREADABLE_TOLERANCE = 1e-4  # for an error whose size was in a picture. Few contests allow more.
 _COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
 _SMALL = r"(?:10 ?(?:\^|\*\*|<sup>)? ?[{(]? ?- ?|1(?:\.0)?e ?- ?)(?P<power>\d{1,2})\b|(?P<plain>\b0\.0+[1-9]\d?)\b"
@@ -40,7 +41,7 @@ def stated_tolerance(statement: str, outputs: Sequence[str] = ()) -> float | Non
         if found := re.search(pattern, text, re.IGNORECASE):
             return max(USUAL_TOLERANCE, float(f"1e-{found['power']}" if found["power"] else found["plain"]))
     if re.search(_ERROR, text, re.IGNORECASE):
-        return USUAL_TOLERANCE
+        return _UNREADABLE_TOLERANCE
     if not (re.search(_PLACES, text, re.IGNORECASE) or outputs):
         return None
     asked = " ".join(one for one in output_sentences(statement) if not _speaks_of_input(one.partition(" to ")[0]))

@@ -131,10 +131,10 @@ def allows_any_order(statement: str) -> str:
 
 def allows_any_printed_answer(statement: str, outputs: Sequence[str]) -> str:
     """A contest that frees the order seldom says that the items are free too, so they are unless it asks for all."""
-    if outputs and {word.lower() for output in outputs for word in output.split()} == {"yes", "no"}:
-        return ""
     section = plain(output_section(statement))
-    if _asks_for_an_amount(section) and not allows_any_answer(section) and all(map(_is_one_number, outputs)):
+    is_verdict = {word.lower() for output in outputs for word in output.split()} <= {"yes", "no"}
+    is_amount = _asks_for_an_amount(section) and all(map(_is_one_number, outputs))
+    if outputs and (is_verdict or is_amount) and not allows_any_answer(section):
         return ""  # Any choice is one inside the story.
     frees_items = printed_order(statement, outputs) and not _asks_for_all(plain(statement))
     return allows_any_answer(statement) or (allows_any_order(statement) if frees_items else "")

@@ -5,7 +5,14 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from fuzzeval.engine.guest.values.oracles import EXISTENCE, LEADING_NUMBER, LENGTH, Tolerance, leading_numbers
+from fuzzeval.engine.guest.values.oracles import (
+    EXISTENCE,
+    LEADING_NUMBER,
+    LENGTH,
+    Tolerance,
+    leading_numbers,
+    printed_length,
+)
 from fuzzeval.engine.tasks.wording import WRITE, output_sentences, plain, sentences, story
 
 _speaks_of_absence = re.compile(r"(?i)\b(?:no|not|none|otherwise|impossible|cannot)\b|n't").search
@@ -50,7 +57,14 @@ _asks_for_a_length = re.compile(
     r"|\w+ of (?:the )?(?:smallest|largest|minim\w+|maxim\w+) (?:possible )?(?:size|length)"
     r")"
 ).search
+_asks_for_n_items = re.compile(
+    rf"(?i)\b{WRITE} (?:exactly )?[b-z] (?:[\w-]+ ){{0,3}}(?:integers|numbers|characters|letters)\b"
+).search
+_asks_for_n_letters = re.compile(
+    r"(?i)\b(?:find|construct|build|obtain|create) an? (?:string|word) of (?:length [b-z]\b|[b-z] (?:char|letter))"
+).search
 _MOST_ROW_WORDS = 4
+_FIRST_WORDS = 3  # of an input, among which its sizes are
 
 
 def no_answers(statement: str) -> str:
@@ -70,9 +84,14 @@ def of_results(statement: str, tolerance: Tolerance) -> Tolerance:
     return tolerance._replace(no_answers=absent, unique=unique)
 
 
-def of_printed(statement: str, outputs: Sequence[str], tolerance: Tolerance) -> Tolerance:
-    """For a program that may print any answer. An optimum counts only if the examples' `outputs` show it."""
+def of_printed(statement: str, examples: Sequence[Sequence[str]], tolerance: Tolerance) -> Tolerance:
+    """For a program that may print any answer. Each example is an input and its outputs, and must bear this out."""
+    outputs = [output for _, *some in examples for output in some]
+    if {word for output in outputs for word in output.lower().split()} == {"yes", "no"}:  # They are the answer itself.
+        return tolerance._replace(unique=EXISTENCE)
     tolerance = tolerance._replace(no_answers=no_answers(statement), unique=EXISTENCE)
+    if _has_given_length(statement, examples, tolerance.no_answers.split("\n")):
+        return tolerance._replace(unique=LENGTH)
     remarks = {"yes", "possible", *tolerance.no_answers.split("\n")}
     answers = [
         lines
@@ -90,6 +109,18 @@ def of_printed(statement: str, outputs: Sequence[str], tolerance: Tolerance) -> 
     widths = range(1, _MOST_ROW_WORDS + 1) if _has_cases(plain(statement)) else ()
     counted = (tolerance._replace(row_words=width) for width in widths)
     return next((one for one in counted if all(leading_numbers(text, one) for text in outputs)), tolerance)
+
+
+def _has_given_length(statement: str, examples: Sequence[Sequence[str]], absent: Sequence[str]) -> bool:
+    """Whether it asks for n numbers or letters, and one place in each example's input holds its answer's length."""
+    first = next(filter(_says_what_to_print, output_sentences(statement)), "")
+    if not (_asks_for_n_items(first) or _asks_for_n_letters(story(statement))) or _has_cases(plain(statement)):
+        return False
+    answered = [(given.split(), output) for given, output, *_ in examples if output.strip().lower() not in absent]
+    return len({printed_length(output) for _, output in answered}) > 1 and any(
+        all(words[at : at + 1] == [str(printed_length(output))] for words, output in answered)
+        for at in range(_FIRST_WORDS)
+    )
 
 
 def _leads_with_optimum(statement: str) -> bool:

@@ -18,6 +18,7 @@ from fuzzeval.sessions.decisions import FILE_NAME, shipped
 from fuzzeval.sessions.decisions.keys import KEYS, differences
 from fuzzeval.sessions.decisions.reading import OnRead, TaskTable, parse, text_of
 from fuzzeval.sessions.store import codec
+from fuzzeval.sessions.store.own_files import PROPOSALS
 from fuzzeval.sessions.store.queries import decisions as stored
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import DecisionNote
@@ -32,6 +33,12 @@ def read_own(store: Store, on_read: OnRead = lambda _: None) -> dict[str, TaskTa
     return parse(path, text_of(path), on_read=on_read)
 
 
+def read_teachers(store: Store, on_read: OnRead = lambda _: None) -> dict[str, TaskTable]:
+    """What a teacher proposed, and the examples bore out."""
+    on_read(path := store.folder / PROPOSALS)
+    return parse(path, text_of(path), on_read=on_read)
+
+
 def protect_references(store: Store) -> None:
     """Reading the files that the decisions name keeps outputs off them. A mistake is left for `apply` to report."""
     with suppress(InputError):
@@ -42,13 +49,13 @@ def apply(store: Store, *, first: bool = False, on_read: OnRead = lambda _: None
     """Returns the keys of the tasks to be redone. A mistake is recorded and raised, and changes nothing else."""
     with store.transaction():  # The file is read inside it, so that an older version never follows a newer one.
         try:
-            own = read_own(store, on_read)
+            own, proposed = read_own(store, on_read), read_teachers(store, on_read)
         except InputError as error:
             stored.set_error(store, str(error))
             mistake = error
         else:
             stored.set_error(store, "")
-            redone = _follow(store, own)
+            redone = _follow(store, own, proposed)
             for key in redone if first else ():
                 WorkQueue(store).put_first(key)
             return redone
@@ -57,7 +64,7 @@ def apply(store: Store, *, first: bool = False, on_read: OnRead = lambda _: None
 
 def beneath(store: Store, task_id: str) -> Decision:
     """What would be in force without the session's file."""
-    return merged([_shipped(store, task_key(task_id))])
+    return merged([_shipped(store, task_key(task_id)), read_teachers(store).get(task_key(task_id))])
 
 
 def _shipped(store: Store, key: str) -> TaskTable | None:
@@ -80,10 +87,10 @@ def _notes(layers: dict[str, TaskTable | None]) -> list[DecisionNote]:
     return notes
 
 
-def _follow(store: Store, own: dict[str, TaskTable]) -> list[str]:
+def _follow(store: Store, own: dict[str, TaskTable], proposed: dict[str, TaskTable]) -> list[str]:
     redone = []
-    for old in stored.held(store, [*own, *(shipped.entries() if stored.any_shipped_source(store) else ())]):
-        layers = {"shipped": _shipped(store, old.key), "session": own.get(old.key)}
+    for old in stored.held(store, [*own, *proposed, *(shipped.entries() if stored.any_shipped_source(store) else ())]):
+        layers = {"shipped": _shipped(store, old.key), "teacher": proposed.get(old.key), "session": own.get(old.key)}
         decision = merged(layers.values())
         digest = _digest(store, old.key, decision)
         stored.update(store, old, digest, decision, _notes(layers))

@@ -83,6 +83,14 @@ def _expression(value: Any) -> str:
     return constraint
 
 
+def _rules(value: Any) -> tuple[tuple[str, str], ...]:
+    if not isinstance(value, list) or not all(
+        isinstance(one, dict) and set(one) == {"sentence", "rule"} for one in value
+    ):
+        raise InputError('must be a list of tables, such as [{sentence = "n is even.", rule = "n % 2 == 0"}].')
+    return tuple((text(one["sentence"]), _expression(one["rule"]) or "True") for one in value)
+
+
 def _pins(value: Any) -> tuple[Pin, ...]:
     if not isinstance(value, list):
         raise InputError('must be a list, such as ["([1, 2], 3)"].')
@@ -140,6 +148,7 @@ KEYS = {
     "pins": Key(_literal_pins, _written_pins),
     "dropped_tests": Key(_pins, _written_pins),
     "kept_tests": Key(_pins, _written_pins, redoes=False),
+    "rules": Key(_rules, lambda rules: [{"sentence": sentence, "rule": rule} for sentence, rule in rules]),
 }
 SOURCE_FILES = {
     "reference": "reference_file",

@@ -9,7 +9,15 @@ from fuzzeval.engine.files import protected
 
 DATABASE = ("session.db", "session.db-wal", "session.db-shm", "session.db-journal")
 DECISIONS, SELECTOR, LOCK, LOG = "decisions.toml", "selector.json", "coordinator.lock", "session.log"
-KEPT = (*DATABASE, DECISIONS, SELECTOR, LOCK, LOG)  # A report is not among them, since it can be written again.
+PROPOSALS = "teacher.toml"
+KEPT = (
+    *DATABASE,
+    DECISIONS,
+    PROPOSALS,
+    SELECTOR,
+    LOCK,
+    LOG,
+)  # A report is not among them, since it can be written again.
 _EDITED_BY_USERS = ("references", "checkers", "candidates")
 
 

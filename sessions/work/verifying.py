@@ -14,7 +14,9 @@ from pathlib import Path
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected
 from fuzzeval.engine.llm.errors import RequestFailed
+from fuzzeval.engine.llm.teacher import Teacher
 from fuzzeval.engine.source.languages import TITLES
+from fuzzeval.engine.synth.teacher import RESPONSE_FORMAT, request_for
 from fuzzeval.engine.verify.job import VERIFIER_VERSION, VerifyJob
 from fuzzeval.engine.verify.model import ExampleVerdict, Origin, Outcome, Policy, Stage
 from fuzzeval.sessions.store import catalog, codec, graders, provenance, pythons
@@ -23,7 +25,6 @@ from fuzzeval.sessions.store.queries.examples import ExampleStore, SavedOutcome
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.sessions.verify.rows import Dataset, Row
-from fuzzeval.sessions.verify.teacher import Teacher
 from fuzzeval.sessions.work.coordinator import LOOK_S, RateMeter, Work, Workers, coordinate
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 from fuzzeval.sessions.workers.cluster import Cluster
@@ -146,11 +147,11 @@ class Verification(Work):
             self.conclude(assignment, (Outcome(ExampleVerdict.SKIPPED, Stage.EXTRACT, row.fault), 0.0))
             return
         if teacher and (asked := f"{row.example.history}\n\n{row.example.instruction}".strip()):
-            digest = teacher.digest(asked)
+            digest = teacher.digest(request_for(asked), RESPONSE_FORMAT)
             assignment.reply = self._example_store.reply(digest)
             if assignment.reply is None:
                 if digest not in self._asking:
-                    self._asking[digest] = (teacher.ask(asked), [])
+                    self._asking[digest] = (teacher.ask(request_for(asked), RESPONSE_FORMAT), [])
                 self._asking[digest][1].append(assignment)
                 return
         self._queue(assignment)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from typing import Any
 
 from fuzzeval.engine.safe_text import one_line
+from fuzzeval.sessions.store import own_files
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.sessions.work.coordinator import Workers
@@ -40,6 +41,23 @@ def coordinate(launched: Launched, jobs: int | None, cluster: Cluster | None = N
     return work.abandoned
 
 
+def consult_teacher(launched: Launched, flags: Mapping[str, Any]) -> None:
+    """Nothing is asked, and no client is made, unless the command names a teacher."""
+    if not flags["teacher_url"]:
+        return
+    from fuzzeval.sessions.work.proposals import consult
+
+    store, cluster = launched.store, options.cluster_from(flags)
+    isolation = choose_isolation(flags["isolation"], store.overview().isolation, on_cluster=bool(cluster))
+    with closing(options.teacher_from(flags)) as teacher:
+        tell(f"Asking {one_line(teacher.model)} for the rules and checkers that the tasks lack")
+        done = consult(store, launched.task_ids, teacher, Workers(isolation, flags["jobs"], cluster))
+    tell_problems(done.problems)
+    where = one_line(str(store.folder / own_files.PROPOSALS))
+    counts = f"{plural(done.accepted, 'proposal')} accepted and {done.refused:,} refused. They are in {where}"
+    tell(f"Teacher: {counts if done.accepted + done.refused else 'no new proposal'}")
+
+
 def tell_of_cluster(cluster: Cluster | None) -> None:
     if cluster:
         tell(f"Working on the cluster at {one_line(cluster.address)}. If it has no workers yet, this waits for them.")
@@ -59,5 +77,7 @@ def resumable(launched: Launched, flags: Mapping[str, Any], *first_words: str) -
         words += [f"--task={pattern}" for pattern in flags["patterns"]] + options.map_words(flags)
         repeated = ("jobs", "isolation", "out", "scheduler", *Cluster._fields[1:])
         words += [f"--{name.replace('_', '-')}={flags[name]}" for name in repeated if flags.get(name) is not None]
+        if flags.get("teacher_url"):  # The address is not repeated, since a mistaken one may hold a secret.
+            error.add_note("To go on asking the teacher, give its options again.")
         error.add_note(f"Finished work is saved. Resume with: {command_line(*words)}")
         raise

@@ -17,6 +17,7 @@ from fuzzeval.sessions.workers.cluster import Cluster
 from fuzzeval.tui.cli.output import is_stdout
 
 if TYPE_CHECKING:
+    from fuzzeval.engine.llm.teacher import Teacher
     from fuzzeval.sessions.work.launch import Request
 
 SOURCES_HELP = (
@@ -201,6 +202,38 @@ session_options, grading_options, endpoint_options = map(_together, (_SESSION, _
 cluster_options, jail_options = _together(_CLUSTER), _together((_isolation_option, python_option))
 
 
+def teacher_options(job: str) -> Callable[[Any], Any]:
+    """`job` is what the command wants of the model."""
+    return _together(
+        (
+            click.option(
+                "--base-url", "teacher_url", metavar="URL", help=f"An OpenAI-compatible endpoint, whose model {job}."
+            ),
+            click.option("--model", "teacher_model", metavar="NAME", help="That teacher's name there."),
+            number("--max-tokens", within=(1, 10**7), default=2048, help="Tokens per reply."),
+            *_ENDPOINT,
+        )
+    )
+
+
+proposal_options = teacher_options("may propose rules and checkers")
+
+
+def check_teacher(flags: Mapping[str, Any]) -> None:
+    if bool(flags.get("teacher_url")) != bool(flags.get("teacher_model")):
+        raise click.UsageError("A teacher needs both --base-url and --model.")
+
+
+def teacher_from(flags: Mapping[str, Any]) -> Teacher:
+    from fuzzeval.engine.llm.endpoint import Endpoint
+    from fuzzeval.engine.llm.teacher import Teacher
+
+    where = (flags["teacher_url"], flags["teacher_model"])
+    connection = {"key_env": flags["api_key_env"], "retries": flags["retries"], "timeout_s": flags["timeout"]}
+    endpoint = Endpoint(*where, optional=("temperature", "seed"), **connection)
+    return Teacher(endpoint, max_tokens=flags["max_tokens"], concurrency=flags["concurrency"], seed=flags["seed"] or 0)
+
+
 def cluster_from(flags: Mapping[str, Any]) -> Cluster | None:
     files = [flags.get(name) for name in Cluster._fields[1:]]
     if flags.get("scheduler") is None:
@@ -218,6 +251,7 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
     from fuzzeval.sessions.work.launch import Request
 
     check_out(flags)
+    check_teacher(flags)
     given = {name: flags[name] for name in _BUDGETS if flags[name] is not None}
     where = (flags["sources"], flags["session"], flags["patterns"])
     rules = (flags["decisions"], flags["shipped"], flags["second_references"])

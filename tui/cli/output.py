@@ -92,8 +92,10 @@ def decision_lines(decisions: Mapping[str, Mapping[str, Any]], error: str = "") 
         from_us = {name for note in values["notes"] if note["origin"] == "shipped" for name in note["keys"]}
         if from_us:
             shipped += 1
+        proposed = [name for note in values["notes"] if note["origin"] == "teacher" for name in note["keys"]]
+        from_teacher = f" ({' and '.join(proposed)} from the teacher)" if proposed else ""
         if words := [_decision_words(name, value) for name, value in values.items() if name not in {"notes", *from_us}]:
-            lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}")
+            lines.append(f"           {clipped(task_id, 60)}: {', '.join(words)}{from_teacher}")
     if shipped:
         yield f"Shipped    decisions apply to {plural(shipped, 'task')}; --no-shipped-decisions turns them off"
     if lines:
@@ -137,7 +139,7 @@ def closing_lines(result: RunSummary | Report, out: str | None) -> Iterator[str]
 
 
 def _decision_words(name: str, value: object) -> str:
-    if name in ("dropped_tests", "kept_tests") and isinstance(value, list):
+    if name in ("dropped_tests", "kept_tests", "rules") and isinstance(value, list):
         return f"{name} ({len(value):,})"
     return (
         name

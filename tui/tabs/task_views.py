@@ -24,7 +24,7 @@ _TIER_MEANINGS = {
     Tier.EDGE: "outside it, or large: only strict counts them",
     Tier.LARGE: "at the statement's limits, written as recipes",
 }
-_COUNTED = ("pins", "dropped_tests", "kept_tests")
+_COUNTED = ("pins", "rules", "dropped_tests", "kept_tests")
 
 
 def decided(note: DecisionNote, decision: Decision) -> str:

@@ -335,6 +335,12 @@ def leading_numbers(text: str, tolerance: Tolerance) -> list[str] | None:
     return found if at == len(words) else None
 
 
+def printed_length(text: str) -> int:
+    """The number of its words, or of its letters if it is one word of letters."""
+    words = text.split()
+    return len(words[0]) if len(words) == 1 and words[0].isalpha() else len(words)
+
+
 def _same_unique_part(expected: str, actual: str, tolerance: Tolerance) -> bool:
     one, other = _remarks(expected, tolerance), _remarks(actual, tolerance)
     if any(word[0] == "-" and word != "-1" for word in (*expected.split(), *actual.split())):
@@ -346,7 +352,7 @@ def _same_unique_part(expected: str, actual: str, tolerance: Tolerance) -> bool:
     if one != other and expected.strip():
         return False
     if tolerance.unique == LENGTH:
-        return len("".join(expected.split())) == len("".join(actual.split()))
+        return printed_length(expected) == printed_length(actual)
     if tolerance.unique != LEADING_NUMBER:
         return True
     if tolerance.row_words and (counts := leading_numbers(expected, tolerance)):

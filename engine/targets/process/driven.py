@@ -43,7 +43,8 @@ class Driven:
         }
         if built.interface is None:
             examples = tuple(case[0] for case in task.listed_cases)
-            self.request["layout"], self.request["sentences"] = stdin_rules(task.prompt, examples)
+            self.request["layout"], sentences = stdin_rules(task.prompt, examples)
+            self.request["sentences"] = task.decision.settled(sentences)
         self.remote = Remote[DrivenCalls](
             program.servers, Entry.DRIVEN, self.request, program.watch, built.jail_settings
         )

@@ -59,7 +59,7 @@ def _of_class(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Mo
 
 
 def _of_values(task: Task, base_tests: ast.Module) -> Comparison:
-    if task.decision.oracle:
+    if task.decision.oracle and not task.decision.checker:
         return Comparison(OracleKind(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
     if task.checker:
         return checked_comparison(task)

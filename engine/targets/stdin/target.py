@@ -32,7 +32,7 @@ def generated_tolerance(task: Task, *, any_answer: bool) -> Tolerance:
     tolerance = task.printed_comparison[1]
     if not tolerance.inferred:  # The reference may be as far off as a program, and the other way.
         tolerance = tolerance._replace(absolute=2 * tolerance.absolute, relative=2 * tolerance.relative)
-    return unique_parts.of_printed(task.prompt, _listed_outputs(task), tolerance) if any_answer else tolerance
+    return unique_parts.of_printed(task.prompt, task.listed_cases, tolerance) if any_answer else tolerance
 
 
 class StdinTarget(ProcessTarget):

@@ -231,8 +231,13 @@ MOVES = "In the first line print k, the minimum number of moves. Then print the 
     ],
 )
 def test_compares_all_that_right_answers_share(words, example, expected, right, wrong):
-    tolerance = of_printed(contest(words), [example], Tolerance())
+    tolerance = of_printed(contest(words), [("3", example)], Tolerance())
     assert [texts_agree("tokens", expected, one, tolerance) for one in (right, wrong)] == [True, False]
+
+
+@pytest.mark.parametrize(("longer", "unique"), [("1 2 3", "length"), ("1 2 3 4", "existence")])
+def test_a_length_that_the_input_gives_is_compared(longer, unique):
+    assert of_printed(contest("Print n integers."), [("2", "5 6"), ("3", longer)], Tolerance()).unique == unique
 
 
 def test_any_longest_result_has_one_length(verdicts):

@@ -46,6 +46,7 @@ def _ks(_: click.Context, __: click.Parameter, values: Sequence[str]) -> list[in
     help="Report pass@K.  [default: 1,10,100, where possible]",
 )
 @options.session_options
+@options.proposal_options
 @options.cluster_options
 @click.option("--out", metavar="FILE", help="Write each sample's row there with its results: .jsonl, .csv, …")
 @options.json_flag
@@ -53,7 +54,7 @@ def command(ks: Sequence[int], as_json: bool, **flags: Any) -> Exit:
     from fuzzeval.sessions.samples.results import report
     from fuzzeval.sessions.work.launch import launch_grading
     from fuzzeval.tui.cli import grade_summary
-    from fuzzeval.tui.cli.coordinating import coordinate, resumable
+    from fuzzeval.tui.cli.coordinating import consult_teacher, coordinate, resumable
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
     out, paths = flags["out"], flags["samples"]
@@ -63,6 +64,7 @@ def command(ks: Sequence[int], as_json: bool, **flags: Any) -> Exit:
         with ProgressDisplay() as display:
             launched, added = stack.enter_context(launch_grading(request, paths, display.downloading, display.reading))
         with resumable(launched, flags, "grade", *_own_words(paths, ks, flags)):
+            consult_teacher(launched, flags)
             abandoned = coordinate(launched, flags["jobs"], options.cluster_from(flags))
             result = report(launched.store, added, ks or _USUAL_KS, out)
     if not result.scores.samples:

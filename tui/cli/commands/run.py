@@ -32,6 +32,7 @@ _WORST_FIRST = (Status.ERROR, Status.NO_SEEDS, Status.OK, Status.BUDGET, Status.
 )
 @options.sources_argument
 @options.session_options
+@options.proposal_options
 @options.cluster_options
 @options.suites_out_option
 @options.json_flag
@@ -39,7 +40,7 @@ def command(as_json: bool, **flags: Any) -> Exit:
     from fuzzeval.sessions.exports import export
     from fuzzeval.sessions.findings.summary import summarise
     from fuzzeval.sessions.work.launch import launch
-    from fuzzeval.tui.cli.coordinating import coordinate, resumable
+    from fuzzeval.tui.cli.coordinating import consult_teacher, coordinate, resumable
     from fuzzeval.tui.cli.progress import ProgressDisplay
 
     out = flags["out"]
@@ -48,6 +49,7 @@ def command(as_json: bool, **flags: Any) -> Exit:
         with ProgressDisplay() as display:
             launched = stack.enter_context(launch(options.request_from(flags), display.downloading))
         with resumable(launched, flags, "run", *flags["sources"]):
+            consult_teacher(launched, flags)
             abandoned = coordinate(launched, flags["jobs"], options.cluster_from(flags))
             if out is not None:
                 export(launched.store, launched.task_ids, "fuzzeval", out)

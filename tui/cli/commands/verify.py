@@ -24,7 +24,6 @@ from fuzzeval.tui.text.plain import plural
 if TYPE_CHECKING:
     from fuzzeval.sessions.store.session import Store
     from fuzzeval.sessions.verify.rows import Dataset
-    from fuzzeval.sessions.verify.teacher import Teacher
 
 _ROLES = (
     "instruction",
@@ -92,10 +91,7 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
 @click.option(
     "--lint", type=click.Choice(options.LINTS[1:]), default="none", show_default=True, help="gate rejects for it."
 )
-@click.option(
-    "--base-url", "teacher_url", metavar="URL", help="An OpenAI-compatible endpoint, whose model is to write tests."
-)
-@click.option("--model", "teacher_model", metavar="NAME", help="That teacher's name there.")
+@options.teacher_options("is to write tests")
 @options.number(
     "--teacher-slack",
     within=(0, 1),
@@ -103,8 +99,6 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
     default=0,
     help="The share of its pairs that a row with no reference may fail.",
 )
-@options.number("--max-tokens", within=(1, 10**7), default=2048, help="Tokens per reply.")
-@options.endpoint_options
 @options.session_option
 @options.jobs_option
 @options.jail_options
@@ -127,7 +121,7 @@ def command(examples: Path, as_json: bool, watch: bool, **flags: Any) -> Exit:
         require_terminal("the same command without --watch")
     with ExitStack() as stack:
         dataset = Dataset(stack.enter_context(_seekable(examples)), str(examples), flags["fields"])
-        teacher = stack.enter_context(closing(_teacher(flags))) if flags["teacher_url"] else None
+        teacher = stack.enter_context(closing(options.teacher_from(flags))) if flags["teacher_url"] else None
         store = stack.enter_context(open_for_examples(flags["session"], dataset, flags["isolation"], cluster))
         tell(f"Session {store.folder}: {plural(dataset.total, 'example')} to verify")
         tell_problems(dataset.problems)
@@ -157,8 +151,7 @@ def command(examples: Path, as_json: bool, watch: bool, **flags: Any) -> Exit:
 
 
 def _check_flags(flags: dict[str, Any], as_json: bool) -> None:
-    if bool(flags["teacher_url"]) != bool(flags["teacher_model"]):
-        raise click.UsageError("A teacher needs both --base-url and --model.")
+    options.check_teacher(flags)
     for name in (*_OUTPUTS, "tests_out"):
         options.check_out(flags, name, as_json=as_json)
     options.check_out({"unverified": _beside_out(flags)}, "unverified")
@@ -185,16 +178,6 @@ def _policy(flags: dict[str, Any]) -> Policy:
         flags["reject_doubts"],
         bool(flags["tests_out"]),
     )
-
-
-def _teacher(flags: dict[str, Any]) -> Teacher:
-    from fuzzeval.engine.llm.endpoint import Endpoint
-    from fuzzeval.sessions.verify.teacher import Teacher
-
-    where = (flags["teacher_url"], flags["teacher_model"])
-    connection = {"key_env": flags["api_key_env"], "retries": flags["retries"], "timeout_s": flags["timeout"]}
-    endpoint = Endpoint(*where, optional=("temperature", "seed"), **connection)
-    return Teacher(endpoint, max_tokens=flags["max_tokens"], concurrency=flags["concurrency"], seed=flags["seed"])
 
 
 @contextmanager
