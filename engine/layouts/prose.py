@@ -89,12 +89,13 @@ _ENGLISH = frozenset(
         "A",
     ]
 ) - {"A"}
-_NAME = r"(?<![\w'\"\\%-])([A-Za-z]{1,4}\d?)(?:_(\{[^{}]*\}|\w+))?(?![\w'\"]|-[a-z]{2})"
+_NAME = r"(?<![\w'\"\\%-])([A-Za-z]{1,8}\d?'?)(?:_(\{[^{}]*\}|\w+))?(?![\w'\"]|-[a-z]{2})"
 _NOUN = r"\b(?:integers?|numbers?|strings?|words?|values?|sequence|array|permutation)"
 _LEAD = re.compile(rf"(?:{_NOUN}|\bcontains?|\bgiven)[ :,—-]*$")
-_is_compared = re.compile(r"(?:(?: ?, ?\w{1,5})*|\|) ?(?:[<>]|!=)").match
-_follows_comparison = re.compile(r"[<>]=? ?\|?(?:\w{1,5} ?, ?)*$").search
+_is_compared = re.compile(r"\|?(?: ?, ?\|?[\w']{1,8}\|?)* ?(?:[<>]|!=)").match
+_follows_comparison = re.compile(r"[<>]=? ?\|?(?:[\w']{1,8}\|? ?, ?\|?)*$").search
 _is_article = re.compile(r" (?!(?:and|or|is|lines|integers|numbers)\b)['\"]?[A-Za-z0-9-]{2}| \w[ -][a-z]{3}").match
+_is_in_a_list = re.compile(r"[a-z]_?\d?, [a-z]_?\d?(?:,| and) [a-z]_?\d?\b").match
 _LONGEST_SECTION, _MOST_VARIABLES, _MOST_NUMBERED = 6000, 40, 12
 
 
@@ -103,7 +104,7 @@ class Variable(NamedTuple):
 
     name: str
     is_list: bool  # It has a subscript such as `i`.
-    is_text: bool
+    is_text: bool | None  # None if it is between bars, which give a length or a magnitude
     is_sure: bool  # It is introduced as a part of the input, and is not only compared with one.
     counts: frozenset[str]  # the names just before it that could be its size
 
@@ -118,7 +119,10 @@ def variables_in(section: str) -> list[Variable]:
         is_listed = last_end >= 0 and re.fullmatch(
             r" ?(?:\([^()]*\))?,?(?: and| ?\.\.\.,?)? ?", section[last_end : found.start()]
         )
-        if _LEAD.search(before) or is_listed:
+        if (_LEAD.search(before) or is_listed) and (len(found[1]) < 5 or f"|{found[1]}|" in section):
+            sure.add(found[1])
+            last_end = found.end()
+        if _is_in_a_list(section, found.start()):
             sure.add(found[1])
             last_end = found.end()
         if _is_compared(section, found.end()) or _follows_comparison(before):
@@ -129,7 +133,8 @@ def variables_in(section: str) -> list[Variable]:
         could_be_a_word = len(stem) > 2 and stem[1:].islower() and stem.isalpha()
         if (stem in sure and not could_be_a_word) or (stem in compared and stem not in ("i", "j")):
             for name, is_list in _readings(found, section, mentions):
-                variable = Variable(name, is_list, is_text(stem, section), stem in sure, _counts(found, section))
+                is_a_word = is_text(stem, section) or (None if f"|{stem}|" in section else False)
+                variable = Variable(name.replace("'", "_"), is_list, is_a_word, stem in sure, _counts(found, section))
                 variables.setdefault(name, variable)
     return list(variables.values())[:_MOST_VARIABLES]
 
@@ -175,6 +180,7 @@ def is_text(name: str, statement: str) -> bool:
     ways = (
         rf"\b(?:string|word)s?,? (?:{other}(?:,| and|, and) )*{named}",
         rf"\b{named}(?:,? (?:and )?{other})*? (?:is|are) (?:an? )?(?:[\w-]+ )?strings?\b",
+        rf"\b(?:number|integer) {named}[^.]{{0,80}}\b(?:exceed|most|than|up to) [\d^]+ digits",
         rf"\b{named} consists of (?:the )?(?:digits|characters|0)",
     )
     return any(re.search(way, statement) for way in ways)
@@ -185,7 +191,7 @@ def stated_widths(section: str) -> set[int]:
     return {
         width
         for width, word in enumerate(_NUMBERS, 1)
-        if re.search(rf"(?i)\b(?:{word}|{width}) (?:[a-z-]+ ){{0,3}}(?:integers|numbers)", section)
+        if re.search(rf"(?i)\b(?:{word}|{width}) (?:[a-z-]+ ){{0,3}}(?:integers|numbers|strings|words)", section)
     }
 
 
@@ -194,7 +200,7 @@ def paired(fields: list[Place], are_words: list[bool], variables: list[Variable]
 
     def fit(field: Place, is_word: bool, variable: Variable) -> float:
         score = 2.0 if variable.is_sure else 1.0
-        if is_word != variable.is_text:
+        if variable.is_text not in (is_word, None):
             score -= 1.5 if variable.is_sure else 3
         if variable.is_list != bool(field.repeats) and not is_word:
             score -= 2.5 if variable.is_list and not field.records else 0 if variable.counts else 1.2
@@ -219,4 +225,4 @@ def paired(fields: list[Place], are_words: list[bool], variables: list[Variable]
         if field.repeats and (stated := counts.get(names.get(field.name, ""))):
             sizes = {names.get(name) for repeat in field.repeats for name in re.findall(r"_\d+", repeat.size)}
             score += 0.5 if stated & sizes else -0.5
-    return score - 0.2 * (len(fields) - len(names)), names
+    return score - 0.2 * min(len(fields) - len(names), 5), names

@@ -6,7 +6,7 @@ import keyword
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from fuzzeval.engine.constraints.text import sections_of
 from fuzzeval.engine.guest.inputs.stated.checks import leaves_of
@@ -38,6 +38,9 @@ _MOST_SCANNED = 6
 _is_cut = re.compile(r"[0-9a-z ]\.\.\.\s*$").search
 _says_cases = re.compile(r"(?i)test ?cases|number of (?:queries|tests|sets|cases)").search
 _says_lists = re.compile(r"\.\.\.|dots|…|\b[a-z] (?:[a-z-]+ ){0,3}(?:integers|numbers)|array|sequence").search
+_says_counts = re.compile(
+    r"…|(?i:test|quer|case|each of the (?:next|following))|\b[b-zA-Z]\b(?: ?[-+] ?\d)? (?:[a-z-]+ ){0,3}[a-z]{3,}s\b"
+).search
 _says_numbers = re.compile(r"(?i)\b(?:integer|number)s?\b(?! of)").search
 _says_strings = re.compile(r"(?i)\b(?:string|character|binary|digits)").search
 _COST_OF_A_RIVAL = 0.6  # against how well the names fit, for each unit of the search's own cost
@@ -112,7 +115,8 @@ class _Reader:
         are_bits = not "".join(tokens).strip("01") and sum(len(token) for token in tokens if token.strip("0")[1:]) >= 6
         is_unnamed = name[0] == "_" and _says_strings(self._section) and not _says_numbers(self._section)
         is_unnamed = is_unnamed and max(map(len, tokens), default=0) > 1
-        return bool((hinted and (are_bits or self._have_stated_lengths(tokens))) or is_unnamed)
+        is_sized = (hinted or "length" in self._section) and self._have_stated_lengths(tokens)
+        return bool((hinted and are_bits) or is_sized or is_unnamed)
 
     def _have_stated_lengths(self, tokens: list[str]) -> bool:
         """Whether each token stands alone on its line, and the same earlier number of its example is its length."""
@@ -142,7 +146,9 @@ class _Reader:
             return None
         _, parts, texts, names = max(options, key=lambda option: option[0])
         texts, named = tuple(names.get(name, name) for name in texts), _renamed(parts, names)
-        return self.fitted(self._with_grids(_with_rows(named)), texts) or self.fitted(named, texts)
+        return self.fitted(self._with_unnamed_rows(self._with_grids(_with_rows(named))), texts) or self.fitted(
+            named, texts
+        )
 
     def _without_counts(self) -> Iterator[tuple[float, Parts, tuple[str, ...]]]:
         """Layouts that the search does not try, each with a cost like the search's and its fields of text."""
@@ -152,27 +158,46 @@ class _Reader:
             parts: list[Part] = []
             texts = []
             for rows in zip(*examples, strict=True):
-                name, tokens = f"_{len(parts) + 1}", [token for row in rows for token in row]
+                count = len(parts) - parts.count(LINE_END)
+                name, tokens = f"_{count + 1}", [token for row in rows for token in row]
                 is_steady = len(set(map(len, rows))) == 1 and len(rows[0]) <= 12
                 if is_steady:
-                    parts += [*(f"_{len(parts) + at + 1}" for at in range(len(rows[0]))), LINE_END]
+                    parts += [*(f"_{count + at + 1}" for at in range(len(rows[0]))), LINE_END]
                 elif all(map(is_decimal, tokens)):
                     parts += [Repeat(f"{name}0", (name,)), LINE_END]
                 else:
                     parts += [name, LINE_END]
                     texts.append(name)
-            yield 2.0 + 1.4 * len(examples[0]) + 4 * (len(set(map(tuple, widths))) > 1), tuple(parts), tuple(texts)
+            cost = 2.0 + 1.4 * len(examples[0]) + 4 * (len(set(map(tuple, widths))) > 1)
+            is_stated = self._story and not texts and not _says_counts(self._section)
+            yield 0.0 if is_stated else cost, tuple(parts), tuple(texts)
         yield 12.0, ("_1", LINE_END, Repeat("_1", ("_2", LINE_END))), ("_2",)
         if len({width for lines in widths for width in lines}) == 1 and widths[0][0] <= 12:
             yield 20.0, (Repeat("_0", (*(f"_{at + 1}" for at in range(widths[0][0])), LINE_END)),), ()
 
+    def _with_unnamed_rows(self, parts: Parts) -> Parts:
+        """A line of "seven integers" that have no names is one list."""
+        joined: list[Part] = []
+        for is_unnamed, alike in groupby(parts, lambda part: type(part) is str and part[0] == "_"):
+            run = list(alike)
+            is_row = (
+                is_unnamed and joined[-1:] in ([], [LINE_END]) and len(run) in stated_widths(self._section) - {1, 2}
+            )
+            joined += [Repeat(str(len(run)), tuple(run[:1]))] if is_row else run
+        return tuple(joined)
+
     def _with_grids(self, parts: Parts) -> Parts:
-        """Three or more lines that are each a word with no name, and are all as long, are the rows of a grid."""
-        rows = parts[::2]
-        is_plain = set(parts[1::2]) == {LINE_END} and all(type(row) is str and row[0] == "_" for row in rows)
-        words = [word for text in self._texts for word in text.split()]
-        is_grid = is_plain and len(rows) > 2 and len(set(map(len, words))) == 1 and not all(map(is_int, words))
-        return (Repeat(str(len(rows)), parts[:2]),) if is_grid else parts
+        """Three or more like lines at the end, whose values have no names, are the rows of a grid."""
+        lines = [tuple(run) for is_end, run in groupby(parts, LINE_END.__eq__) if is_end is not True]
+        rows = list(takewhile(lambda line: all(type(one) is str and one[0] == "_" for one in line), reversed(lines)))
+        rows = [row for row in rows if len(row) == len(rows[0])]
+        width, tokens = len(rows[0]) if rows else 0, [text.split() for text in self._texts]
+        cells = [token for example in tokens for token in example[-len(rows) * width :]]
+        are_words = len(set(map(len, cells))) == 1 and not all(len(cell) == 1 and is_int(cell) for cell in cells)
+        if len(rows) < 3 or not (are_words if width == 1 else all(map(is_int, cells))):
+            return parts
+        row = rows[-1] if width == 1 else (Repeat(str(width), rows[-1][:1]),)
+        return (*parts[: -len(rows) * (width + 1)], Repeat(str(len(rows)), (*row, LINE_END)))
 
 
 def _has_a_name_twice(parts: Parts) -> bool:

@@ -21,6 +21,7 @@ _FLOORS, _CEILINGS = (ast.Gt, ast.GtE, ast.Eq), (ast.Lt, ast.LtE, ast.Eq)
 # Its extremes are then at the ends of its terms' ranges. A remainder or a count may be anything between them.
 _is_monotonic = re.compile(r"(?:[^%(]|(?<!\w)\(|(?<=min|max)\()*").fullmatch
 _TIMES = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
+_WIDEST = 10**200  # A float still holds it, and it is far inside the digits that Python will read.
 _ROUNDS, _MOST_TERMS = 3, 5
 _SLACK = 1e-6  # of a decimal's last digit, for the rounding of floats
 
@@ -62,7 +63,7 @@ class Field:
     def narrowed(self, low: Any, high: Any, op: type, limit: Any) -> tuple[Any, Any]:
         if type(limit) not in (int, float) or not -math.inf < limit < math.inf:
             return low, high
-        above = below = limit * self.scale
+        above = below = min(max(limit, -_WIDEST), _WIDEST) * self.scale
         if type(above) is float:
             above, below = math.ceil(above - _SLACK), math.floor(above + _SLACK)
         if op in _FLOORS:
@@ -81,6 +82,7 @@ class Fields(dict[str, Field]):
             for name in place.counts:
                 self[name].is_size = True
         self._everywhere: list[Limit] = []
+        self._sums: list[tuple[Field, int]] = []  # each with the most that its values add up to
 
     def add_rules(self, tests: Iterable[str], origin: str = PROMPT) -> None:
         depths = {name: field.depth for name, field in self.items()}
@@ -94,6 +96,8 @@ class Fields(dict[str, Field]):
                     self[name].tests.append(formula)
         for limit in self._everywhere * _ROUNDS:
             self._follow(limit)
+        for field, most in self._sums:
+            field.high = min(field.high, most * field.scale) if field.low >= 0 else field.high
 
     def _add_limit(self, limit: Limit, origin: str) -> None:
         field = self[limit.name]
@@ -138,8 +142,8 @@ class Fields(dict[str, Field]):
                     self[names[-1]].keys.append((names, check == "has_distinct_edges"))
             case ast.Compare(ast.Call(ast.Name("sum"), [total]), [ast.LtE()], [ast.Constant(int(most))]):
                 for field in map(self.__getitem__, names_of(total, self)):
-                    if field.low >= 0 and re.fullmatch(r"\w+|map\(len, \w+\)", ast.unparse(total)):
-                        field.high = min(field.high, most * field.scale)
+                    if re.fullmatch(r"\w+|map\(len, \w+\)", ast.unparse(total)):
+                        self._sums.append((field, most))
             case _:
                 return False
         return True

@@ -13,11 +13,16 @@ from ..stated.clause import FAULTS, Clause
 from ..stated.doubts import Doubt, Evidence, Witness
 from ..stated.rules import Sentence, is_borne_out, readings_of
 from .fields import Field, Fields
-from .guesses import Guesser
+from .guessing.guesser import Guesser
 from .layout import CASES, QUERIES, Layout, Records, Values, copied, scopes
 from .limits import Formula, names_of
 
-_is_about_the_answer = re.compile(r"(?i)\b(?:answer|solution|result)s?\b(?! of)").search
+_refers_to_the_story = re.compile(r"(?i)statement|described|procedure|condition|\babove\b").search
+_compares = re.compile(r"(?i)\b(?:than|exceed|at most|at least|between|equal|divi)|[<>]").search
+_is_breakable = re.compile(
+    r"(?i)(?!.*\b(?:(?:answer|solution|result)s?\b(?! of)|is (?:always )?(?:an )?integer))"
+    r".*(?:guarantee|exist|there (?:is|are)|at least|exactly|can be)"
+).match
 
 
 class Rule:
@@ -87,10 +92,12 @@ class InputRules:
         """Gives each rule that it kept, with the words in which a statement would have it."""
         found, stated = [], {rule.test for rule in self.rules}
         for field in self.fields.values():
-            guesses = guesser.guesses(
-                field, " ".join(one[0] for one in unread if field.name in (one[3] or self.fields))
-            )
-            kept = [(rule, one.words) for one in guesses if (rule := self._borne_out(one.tests, is_guess=True))]
+            guesses = guesser.guesses(field, [one[0] for one in unread if field.name in (one[3] or self.fields)])
+            kept = [
+                (rule, one.words if one.settles else "")
+                for one in guesses
+                if (rule := self._borne_out(one.tests, is_guess=True))
+            ]
             found += kept
             new = [rule for rule, _ in kept if rule.test not in stated]
             self.fields.add_rules((rule.test for rule in new), SEEDS)
@@ -103,18 +110,29 @@ class InputRules:
     def _doubt(self, sentence: Sentence, explained: list[tuple[Rule, str]]) -> None:
         text, _, is_understood, named, parts = sentence[:5]
         why, place = "an example breaks it" if is_understood else "not understood", ", ".join(named) or "every input"
-        for rule, words in explained:
-            if words and re.search(words, text.lower()) and (not named or {*named} & {*rule.names}):
-                self._facts.append((place, f"{why}, so taken to mean {_shown(rule.test)}: {text}", PROMPT))
-                return
-        names = set(named or self.fields) - {self.case_count}
+        meant = [
+            _shown(rule.test)
+            for rule, words in explained
+            if words and re.search(words, text.lower()) and (not named or {*named} & {*rule.names})
+        ]
+        if meant:
+            self._facts.append((place, f"{why}, so taken to mean {' and '.join(dict.fromkeys(meant))}: {text}", PROMPT))
+            return
+        names = self._concerned(text, named) - {self.case_count}
         if any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
             names = set(self._names)  # What a query may be depends on all that comes before it.
         places = [at for at, name in enumerate(self._names) if name in names]
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
         self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
-        self.has_breakable_promise |= doubt.evidence is Evidence.BEHAVIOUR and not _is_about_the_answer(text)
+        self.has_breakable_promise |= doubt.evidence is Evidence.BEHAVIOUR and bool(_is_breakable(text))
         self._facts.append((place, f"{why}, so {doubt.evidence.value}: {text}", PROMPT))
+
+    def _concerned(self, sentence: str, named: Sequence[str]) -> set[str]:
+        """A sentence may tie what it names to the rest of the input, or describe fields that have no names."""
+        are_numbers = all(not self.fields[name].is_word and not self.fields[name].depth for name in named)
+        if not named or _refers_to_the_story(sentence) or (are_numbers and _compares(sentence)):
+            return set(self.fields)
+        return {*named, *(name for name, field in self.fields.items() if name[0] == "_" and field.origin == SEEDS)}
 
     def _arguments(self, case: Values) -> list[Any]:
         return [case.get(name) for name in self._names]

@@ -1,0 +1,178 @@
+"""The guesses for each field: its range, how it compares with others, and what holds of its list."""
+
+from __future__ import annotations
+
+import ast
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+
+from ...stated.checks import count_in
+from ..fields import Field, Fields
+from ..limits import for_each
+from .guess import EVIDENCE, MOST_CHOICES, Guess, Wording, of_each
+from .spellings import Spellings
+
+_MOST_COMPARED = 8
+_DISTINCT = r"distinct|different|unique|permutation|no two|coincide|(?:exactly|at most|only) once|not? .{0,30}same"
+_SORTED = r"sorted|(?:in|de)creasing|(?:a|de)scending|chronolog"
+_MAYBE_STRICT = r"(?<![-\w])(?:(?:in|de)creasing|(?:a|de)scending) order"
+_GRAPH = r"\b(?:edge|road|vert(?:ex|ices)|tree|graph|connect|node)"
+_ONCE = r"exactly one|(?:exactly|only) once|only one|unique"
+_SOME = r"^(?!.*(?:path|way|route|reach|move|solution|answer|exist)).*at least (?:one|once)\b"
+_FIXED_COUNTS = r"^(?!.*(?:path|way|route|reach)).*(?:consists of|contains) (?:exactly )?(?:\d+|one|two|a single) "
+_SOME_POSITIVE = r"at least one .{0,40}(?:positive|non-?zero|than (?:zero|0)|not (?:equal to )?(?:zero|0))"
+_LENGTHS = ("{}", "{} - 1", "2 * {}", "{} + 1")
+
+
+class Guesser:
+    """Makes the guesses for one field after another."""
+
+    def __init__(self, fields: Fields, statement: str) -> None:
+        self._fields, self._wording = fields, Wording(statement.lower())
+        self._open_sides = {
+            (name, above)
+            for name, field in fields.items()
+            for above in (False, True)
+            if not fields.is_bounded(field, above=above)
+        }
+
+    def _is_open(self, field: Field, *, above: bool) -> bool:
+        """Whether the statement gives no limit on that side."""
+        return (field.name, above) in self._open_sides
+
+    def guesses(self, field: Field, unread: list[str]) -> list[Guess]:
+        """`unread` has the sentences about the field that are not understood."""
+        if not field.samples:
+            return []
+        usual = list(self._guesses(field, self._is_open(field, above=True) or self._is_open(field, above=False)))
+        others = [*self._guesses(field, True), *(self._counts(field) if field.is_word or field.depth else ())]
+        if field.is_word and field.depth and not field.alphabet:  # A grid may have one start, and say so in its story.
+            usual += (one for one in others if one.words == _ONCE)
+        meant = (one for one in others if one.words and any(re.search(one.words, text.lower()) for text in unread))
+        return list(dict.fromkeys([*usual, *meant]))
+
+    def _guesses(self, field: Field, is_unsure: bool) -> Iterator[Guess]:
+        if is_unsure:
+            yield from self._comparisons(field)
+        if field.is_word:
+            yield from Spellings(field, self._fields, self._wording).guesses(is_unsure=is_unsure)
+        elif field.scale == 1:
+            yield from self._of_number(field, is_unsure)
+        if field.depth:
+            yield from self._of_list(field, is_unsure)
+
+    def ranges(self, field: Field) -> Iterator[str]:
+        """For each side on which nothing else limits the field."""
+        low, high = (end if field.scale == 1 else end / field.scale for end in self._fields.seen_range(field))
+        item = "len(@)" if field.is_word else "@"
+        if field.choices:
+            return
+        is_open = not self._fields.is_bounded(field, above=True)
+        if (field.is_word and is_open) or not self._fields.is_bounded(field, above=False):
+            yield for_each(field.name, field.depth, f"{low} <= {item}")
+        if is_open:
+            yield for_each(field.name, field.depth, f"{item} <= {high}")
+
+    def _beside(self, field: Field) -> list[Field]:
+        """The earlier fields that have one value for each of this one's."""
+        sizes, records = [repeat.size for repeat in field.place.repeats], field.place.records
+        earlier = [self._fields[name] for name in self._fields.before(field)]
+        return [
+            other
+            for other in earlier[-_MOST_COMPARED:]
+            if other.place.records == records[: len(other.place.records)]
+            and [repeat.size for repeat in other.place.repeats] == sizes[: other.depth]
+            and not any(one.size == other.name for one in records)
+        ]
+
+    def _comparisons(self, field: Field) -> Iterator[Guess]:
+        def item_of(other: Field) -> str:
+            item = other.name + "".join(f"[{index}]" for index in ("_j", "_k", "_l")[: other.depth])
+            return f"len({item})" if other.is_word else item
+
+        if field.is_word:
+            lengths = (form.format(item_of(other)) for form in _LENGTHS for other in self._beside(field))
+            if not any(limit.is_everywhere and limit.op is ast.Eq for limit in field.limits):
+                yield Guess(of_each(field, *(f"len(@) == {length}" for length in lengths)), "length")
+            return
+        for other in self._beside(field):
+            item = item_of(other)
+            if not other.is_word:
+                if self._is_open(field, above=True) or self._is_open(other, above=False):
+                    yield Guess(of_each(field, f"@ < {item}", f"@ <= {item}", f"@ <= 2 * {item}"))
+                if self._is_open(field, above=False) or self._is_open(other, above=True):
+                    yield Guess(of_each(field, f"@ > {item}", f"@ >= {item}"))
+                if field.depth == other.depth and self._wording.suggests(f"{_DISTINCT}|!=|≠"):
+                    yield Guess(of_each(field, f"@ != {item}"), _DISTINCT)
+
+    def _of_number(self, field: Field, is_unsure: bool) -> Iterator[Guess]:
+        values = sorted(set(field.samples))
+        if len(values) >= 2 * EVIDENCE or (is_unsure and self._wording.says(r"\b(?:even|odd)\b")):
+            yield Guess(of_each(field, "@ % 2 == 0", "@ % 2 == 1"), r"\b(?:even|odd)\b")
+        if not is_unsure:
+            return
+        if self._wording.says(r"\bprime"):
+            yield Guess(of_each(field, "is_prime(@)"), r"\bprime")
+        if self._wording.says(r"power of (?:\w+ )?(?:2|two)"):
+            yield Guess(of_each(field, "is_power_of_two(@)"), "power of")
+        if len(values) <= MOST_CHOICES and len(field.samples) >= max(3 * len(values), EVIDENCE) and not field.is_size:
+            yield Guess((f"is_among({field.name}, {values!r})",))
+        if field.depth == 1 and self._wording.suggests("parent"):
+            yield Guess(of_each(field, "@ <= _j", "@ <= _j + 1"), "parent|tree")
+
+    def _counts(self, field: Field) -> Iterator[Guess]:
+        """How often each letter, or each of a few numbers, occurs."""
+        items = sorted(set("".join(field.samples) if field.is_word else field.samples))
+        if not field.is_word and self._wording.says(_SOME_POSITIVE):
+            yield Guess((f"max(leaves_of({field.name})) > 0",), _SOME_POSITIVE)
+        if (field.is_word and field.choices) or not 1 < len(items) <= 2 * MOST_CHOICES:
+            return
+        for item in items if field.is_word or len(items) <= MOST_CHOICES else ():
+            count = f"count_in({field.name}, {item!r})"
+            if field.is_word and self._wording.suggests(_ONCE):
+                yield Guess((f"{count} == 1",), _ONCE)
+            if self._wording.says("at least (?:one|once)"):
+                yield Guess((f"{count} >= 1",), _SOME)
+            if len(field.wholes) > 1 and not field.place.counts:
+                yield Guess((f"{count} == {count_in(field.wholes[0], item)}",), _FIXED_COUNTS)
+
+    def _of_list(self, field: Field, is_unsure: bool) -> Iterator[Guess]:
+        name, rows = field.name, field.wholes
+        for _ in range(field.depth - 1):
+            rows = [row for whole in rows for row in whole]
+
+        def each_row(*claims: str) -> tuple[str, ...]:
+            return tuple(for_each(name, field.depth - 1, claim) for claim in claims)
+
+        steps = sum(first != second for row in rows for first, second in pairwise(row))
+        if not field.is_word and self._wording.suggests("permutation"):
+            yield Guess(each_row("is_permutation(@, 1)", "is_permutation(@, 0)"), "permutation")
+        if is_unsure and (steps >= 3 * EVIDENCE or self._wording.suggests(f"{_DISTINCT}|{_SORTED}")):
+            yield Guess(each_row("is_distinct(@)"), f"{_DISTINCT}|(?:in|de)creasing")
+        elif (
+            steps and self._wording.says(_MAYBE_STRICT) and all(row in (sorted(row), sorted(row)[::-1]) for row in rows)
+        ):
+            yield Guess(each_row("is_distinct(@)"))
+        if not field.is_word and (steps >= 2 * EVIDENCE or (is_unsure and self._wording.suggests(_SORTED))):
+            yield Guess(each_row("is_sorted(@, False)", "is_sorted(@, True)"), _SORTED)
+        if is_unsure and field.depth == 1 and self._wording.suggests("twice|pair|two|three times"):
+            counts = (f"has_each({name}, 1, len({name}) // {count}, {count})" for count in (2, 3))
+            yield Guess(tuple(counts), "twice|times")
+        line = [other for other in self._beside(field) if other.place.repeats == field.place.repeats]
+        if field.depth == 1 and len(line) == 1 and not field.is_word and not line[0].is_word:
+            yield from self._of_pairs(line[0], field, is_unsure)
+
+    def _of_pairs(self, start: Field, end: Field, is_unsure: bool) -> Iterator[Guess]:
+        pairs = f"rows_of({start.name}, {end.name})"
+        if self._wording.suggests(_GRAPH):
+            counts = [other.name for other in self._beside(start) if not other.depth and not other.is_word]
+            connected = (f"is_connected({pairs}, 1, {count})" for count in counts)
+            if self._wording.suggests(
+                r"\btree|connected|reach|(?:get|travel|path|move|go) .{0,30}\b(?:any|every|each)\b"
+            ):
+                yield Guess(tuple(connected), "tree|connected|reach|any|path")
+            yield Guess((f"has_distinct_edges({pairs})", f"has_distinct_pairs({pairs})"), "multiple|one (?:edge|road)")
+            yield Guess((for_each(end.name, 1, f"@ != {start.name}[_j]"),), "loop|itself")
+        elif is_unsure and self._wording.suggests(_DISTINCT):
+            yield Guess((f"has_distinct_pairs({pairs})",), _DISTINCT)
