@@ -168,8 +168,9 @@ class _Reader:
                 else:
                     parts += [name, LINE_END]
                     texts.append(name)
-            cost = 2.0 + 1.4 * len(examples[0]) + 4 * (len(set(map(tuple, widths))) > 1)
-            is_stated = self._story and not texts and not _says_counts(self._section)
+            is_fixed = len(set(map(tuple, widths))) == 1
+            cost = 2.0 + 1.4 * len(examples[0]) + 4 * (not is_fixed)
+            is_stated = is_fixed and self._story and not texts and not _says_counts(self._section)
             yield 0.0 if is_stated else cost, tuple(parts), tuple(texts)
         yield 12.0, ("_1", LINE_END, Repeat("_1", ("_2", LINE_END))), ("_2",)
         if len({width for lines in widths for width in lines}) == 1 and widths[0][0] <= 12:

@@ -234,6 +234,8 @@ class Domain:
         values, count, roll = list(parent), len(parent), rng.roll
         if not count:
             return parent
+        if self.shapes[0].is_whole_input:
+            return (self.shapes[0].mutate(parent[0], rng),)
         while True:
             at, choice = int(roll() * count), roll()
             if choice < 0.06:

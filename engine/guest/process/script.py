@@ -22,6 +22,8 @@ class Script:
         self._probes = ScriptProbes(parse(self._source, "the reference"))
         self.lines = sorted({self._probes.lines[site] for site in self._probes.blocks})
         self.counters = SharedCounters(tuple(enumerate(self._probes.lines)), self.lines)
+        # The other sites on those lines count ties of comparisons, many of which no input can reach.
+        self.counters.blocks = [2 * site for site in self._probes.blocks]
 
     def serve(self, mark: bytes) -> int:
         """Run once for each byte on standard input, and follow the output with a byte for the status and the mark.

@@ -89,6 +89,7 @@ class Shape:
     """
 
     names_its_type = False  # whether its facts describe a value of a registered type, and not only the data for it
+    is_whole_input = False  # Its mutations already change several parts at once, and no splice of two keeps its layout.
 
     def __init__(self, samples: list[Any]) -> None:
         self.samples = samples

@@ -21,7 +21,7 @@ from .rules import InputRules
 
 _TRIES = 8
 _LONGEST = 900  # characters
-_FRESH_SHARE = 0.5  # of the new inputs. The others are small changes to an earlier one.
+_FRESH_SHARE = 0.6  # of the new inputs. The others are small changes to an earlier one.
 _GIANT_SIZES = (300, 100, 50, 25, 12, 6, 3)
 _MOST_EXAMPLES, _MOST_CLUES, _MOST_MIXTURES = 100, 40, 64
 _STORY_END = re.compile(r"(?im)^\W*(?:examples?|sample input)\b")
@@ -29,6 +29,8 @@ _STORY_END = re.compile(r"(?im)^\W*(?:examples?|sample input)\b")
 
 class Inputs(Shape):
     """The shape of a whole standard input."""
+
+    is_whole_input = True
 
     def __init__(self, examples: list[str], layout: Layout, sentences: Sequence[Sentence], statement: str) -> None:
         self._values = lru_cache(maxsize=4096)(layout.values)
@@ -47,7 +49,7 @@ class Inputs(Shape):
             changes = Changes(self.rules.fields, self._clues, rng)
             while old:
                 changes.make_one(old)
-                if rng.roll() < 0.7:
+                if rng.roll() < 0.6:
                     break
             if self.rules.doubts and not rng.wide:
                 self.rules.bring_near(old, rng)
