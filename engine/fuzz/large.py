@@ -48,9 +48,9 @@ def _with_agreed_tests(servers: Servers, task: Task, suite: Suite) -> Suite:
 
 
 def _large_tests(target: Target, seed: int) -> list[Test]:
-    """The cheapest first, since a slow program is stopped at a multiple of the reference's cost."""
+    """Each style starts at the size that the reference could manage in the first."""
     made: list[LargeAttempt] = []
-    least_shrunk = 0
+    least_shrunk = overruns = 0
     with suppress(RemoteFault):
         for style in range(len(STYLES)):
             if sum(map(_cost, made)) > (_SUITE_STEPS if len(made) >= _USUAL_TESTS else _MOST_SUITE_STEPS):
@@ -64,7 +64,14 @@ def _large_tests(target: Target, seed: int) -> list[Test]:
                 if attempt["steps"] <= _REFERENCE_STEPS:
                     made += [attempt] if attempt["output"] else []
                     break
+                if (overruns := overruns + 1) > _MOST_SHRUNK:
+                    return _as_tests(made)
             least_shrunk = least_shrunk if style else shrunk
+    return _as_tests(made)
+
+
+def _as_tests(made: list[LargeAttempt]) -> list[Test]:
+    """The cheapest first, since a slow program is stopped at a multiple of the reference's cost."""
     return [Test(one["recipe"], one["output"], Tier.LARGE) for one in sorted(made, key=_cost)]
 
 

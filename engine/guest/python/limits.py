@@ -56,7 +56,7 @@ def counted_program_s(reference_s: float) -> float:
 def large_limit_s(reference_s: float) -> float:
     """The CPU time of a large test. A machine that is slower at a plain loop, if only now, has a higher floor."""
     pace = sorted(_loop_s() for _ in range(3))[1] / _PACE_S
-    return max(LARGE_FLOOR_S, LARGE_FLOOR_S * pace, LARGE_TIMES_REFERENCE * reference_s)
+    return max(LARGE_FLOOR_S, LARGE_FLOOR_S * pace // 1, LARGE_TIMES_REFERENCE * reference_s)
 
 
 def _loop_s() -> float:

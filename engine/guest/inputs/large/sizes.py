@@ -14,7 +14,8 @@ from .styles import Style
 
 _LEAST_NUMBER = 3  # A number that is to be small is still large enough for a step or a window to mean something.
 _SHORT = 64  # Work may well double with each further item of a list this short.
-_SHRINK_SHORT, _SHRINK_LONG, _SHRINK_NUMBER = 0.8, 0.35, 0.05
+_LARGEST_SIZE = 10**6  # A number with a higher limit is no size, where there are lists to make the work.
+_SHRINK_SHORT, _SHRINK_LONG, _SHRINK_NUMBER = 0.8, 0.35, 0.02
 
 
 def add_implied(places: Places) -> None:
@@ -63,8 +64,9 @@ def sized(places: Places, fixed: Mapping[str, Any], style: Style, shrunk: int) -
     growing = [*lengths, *(name for name in singles if _limits_another(name, places.conditions))]
     free = [name for name in singles if name not in growing]
     has_lists = any(bounds.ranges[name][1] > max(lengths[name]) for name in lengths)
-    for name in lengths if has_lists else singles:
-        bounds = _shrunk(bounds, name, shrunk, _SHRINK_LONG if has_lists else _SHRINK_NUMBER)
+    if shrunk:
+        like_sizes = [name for name in singles if bounds.ranges[name][1] <= _LARGEST_SIZE or not has_lists]
+        bounds = _shrunk(bounds, [*lengths, *like_sizes], shrunk)
     for name in lengths if style.longest < inf else ():
         with suppress(Impossible):
             bounds = bounds.within({name: (0, max(style.longest, bounds.ranges[name][0]))})
@@ -121,10 +123,12 @@ def _limits_another(name: str, conditions: list[Condition]) -> bool:
     return False
 
 
-def _shrunk(bounds: Bounds, name: str, times: int, factor: float) -> Bounds:
-    low, high = bounds.ranges[name]
-    limit = {name: (low, max(low, int(high * (_SHRINK_SHORT if high <= _SHORT else factor) ** times)))}
-    return bounds.within(limit) if times and bounds.allows(limit) else bounds
+def _shrunk(bounds: Bounds, names: list[str], times: int) -> Bounds:
+    for name, (_, high) in [(name, bounds.ranges[name]) for name in names]:
+        factor = _SHRINK_SHORT if high <= _SHORT else _SHRINK_LONG if high <= _LARGEST_SIZE else _SHRINK_NUMBER
+        with suppress(Impossible):
+            bounds = bounds.within({name: (-inf, max(bounds.ranges[name][0], 1, int(high * factor**times)))})
+    return bounds
 
 
 def _balanced(bounds: Bounds, names: Collection[str]) -> Bounds:
