@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from functools import cached_property
 
+from fuzzeval.engine.constraints.text import lists_constraints
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.protocols import Entry, PropertyCalls
 from fuzzeval.engine.guest.python.limits import CALL_STEPS
@@ -51,7 +52,6 @@ _any_order = re.compile(r"(?i)any order|order (?:does not|doesn't) matter").sear
 _may_differ = re.compile(
     r"(?i)also (?:a valid|valid|accepted|correct)|return any (?:one|of|valid)|any valid answer"
 ).search
-_lists_constraints = re.compile(r"(?m)^\W*Constraints\W*$").search
 _draws = re.compile(
     r"\b(?:import|from) (?:random|secrets|uuid|time|datetime)\b|\brand(?:om)?(?:_device|\(|::|\.)"
 ).search
@@ -94,8 +94,8 @@ class FunctionTests:
         self._is_tested = Strength.GIVEN in state.support
         # More than one output is right, so another than the expected proves nothing.
         self._is_open = bool(_may_differ(self._task.prompt))
-        # A generated input may break the listed constraints, and a right program may then differ from the reference.
-        self._has_unread_rules = self._is_tested and bool(_lists_constraints(self._task.prompt))
+        # A generated input may break a constraint in doubt, and a right program may then differ from the reference.
+        self._has_unread_rules = self._is_tested and lists_constraints(self._task.prompt) and not plan.keeps_every_rule
         # It went over the limit on steps for an input that the row shows, so doing so for others proves nothing.
         self._is_slow = False
         self._outputs: dict[str, str] = {}

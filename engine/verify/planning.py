@@ -13,6 +13,7 @@ from fuzzeval.engine.guest.inputs.domain import UNFORESEEN, Context, Domain, Val
 from fuzzeval.engine.guest.values.kinds import Kind, Misfit, fitted
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.signature import Signature
+from fuzzeval.engine.jail.statement_rules import sentences_about
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.source.hints import has_type, likely_kinds
@@ -63,6 +64,7 @@ class Plan:
         self.function = function
         self.tests: dict[str, Planned] = {}
         self.suite: Suite | None = None
+        self.keeps_every_rule = False  # of the statement's constraints, in each core input
         self._seeds: list[str] = []
         self.written = self._examples()
         self.shown = list(dict.fromkeys([*self.written, *function.fitting(function.tested_calls)]))
@@ -102,7 +104,8 @@ class Plan:
         if not seeds or not self.function.interface.names:
             return None
         signature, given = Signature.of(self.function.names, self.function.hints), list(map(decode, seeds))
-        context = Context(signature, self._task.prompt, tuple(strings))
+        sentences = sentences_about(self._task.prompt, self.function.interface)
+        context = Context(signature, self._task.prompt, tuple(strings), sentences=sentences)
         with suppress(*UNFORESEEN):
             return Domain([one for one in given if len(one) == len(given[0])], (), context)
         return None
@@ -118,6 +121,7 @@ class Plan:
             self._seeds = self.function.fitting(_typed(driven_seeds.made_up(kinds, constants), kinds))
         if (domain := self._domain_of(self._seeds, strings)) is None:
             return
+        self.keeps_every_rule = bool(domain.stated and domain.stated.is_complete)
         seeds = [values for values in map(decode, self._seeds) if len(values) == len(domain.shapes)]
         seeds = sorted(seeds, key=lambda values: -min(len(repr(values)), 30))
         if state.wants(Origin.EDGE):

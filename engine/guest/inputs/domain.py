@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import zip_longest
+from itertools import starmap, zip_longest
 from typing import Any, NamedTuple
 
 from ..values.literals import encode
@@ -21,7 +21,8 @@ from .containers import items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
 from .infer import shape_of
-from .nodes.statement import has_nodes, node_rules
+from .nodes.members import doubts_about_members
+from .nodes.traversals import traversal_rules
 from .numbers import Ints
 from .relations import IsLength, NoGreater, Relation, SameLength, WithinLength, relations_of
 from .stated.doubts import Witness
@@ -57,7 +58,8 @@ class Context(NamedTuple):
     source: str = ""
     entry_point: str = ""
     alike: Mapping[str, list[Any]] = {}  # more values for a parameter of that name, from a class's other methods
-    sentences: Sequence[Sentence] = ()  # of the statement's constraints, as the host has read them
+    sentences: Sequence[Sequence[Any]] = ()  # each a `Sentence` of the statement, as the host has read it
+    class_has_rules: bool = False  # It is a method, and its class keeps the statement's rules.
 
 
 _NO_CONTEXT = Context()
@@ -100,34 +102,42 @@ class Domain:
             for test in _asserted(context.contract):
                 aim(named, test, lambda span, low, high: span.state(CONTRACT, low, high))
         else:
-            self._read_prompt(named, signature.hints(), prompt)
-            of_nodes = node_rules(self.names, self.shapes, seeds, context.prompt)
-            self.relations += of_nodes
-            if context.sentences:
-                # Sentences about linked lists and trees have a reader of their own, which says what it doubts.
-                # A decision on the domain settles every doubt.
-                doubts = not (context.domain or of_nodes or has_nodes(self.shapes))
-                ties_sizes = bool(_may_tie_sizes(context.prompt))
-                self.stated = StatedRules(context.sentences, named, seeds, doubts=doubts, may_be_square=ties_sizes)
-                if self.stated.is_complete:  # The statement would have said so, if the seeds' order were no accident.
-                    accidents = (WithinLength, NoGreater, *(() if ties_sizes else (SameLength, IsLength)))
-                    self.relations = [tie for tie in self.relations if type(tie) not in accidents]
+            lists_rules = not all(Sentence(*one).is_guess for one in context.sentences)
+            self._read_prompt(named, signature.hints(), prompt, lists_rules=lists_rules or context.class_has_rules)
+            self._apply_statement(named, lists_rules=lists_rules)
         aim(named, context.domain, _decided)
         aim(named, context.constraint, Span.narrow)
 
-    def _read_prompt(self, named: dict[str, Shape], hints: dict[str, str], prompt: Prompt) -> None:
+    def _read_prompt(
+        self, named: dict[str, Shape], hints: dict[str, str], prompt: Prompt, *, lists_rules: bool
+    ) -> None:
         """Its loose words, and what the reference shows. A list of constraints leaves less to be guessed."""
         context = self._context
         for name, least in context.least_values.items():
             if isinstance(shape := named.get(name), Ints) and shape.span.low > least:
                 shape.span.state(REFERENCE, least * shape.span.high, firm=False)
         apply_promises(named, hints, prompt)
-        if not context.sentences:
+        if not lists_rules:
             apply_ranges(named, prompt)
             widen(named, prompt, context.blind_spots)
             self.relations = without_coincidences(self.relations, self.shapes, prompt, context.blind_spots)
             share_emptiness(self.relations, self.shapes)
             self.relations += properties_of(self.seeds, prompt)
+
+    def _apply_statement(self, named: dict[str, Shape], *, lists_rules: bool) -> None:
+        context = self._context
+        self.relations += (traversals := traversal_rules(self.names, self.seeds, context.prompt))
+        sentences = [one for one in starmap(Sentence, context.sentences) if not (traversals and "travers" in one.text)]
+        if not (sentences := [*sentences, *doubts_about_members(named)]):
+            return
+        ties_sizes = bool(_may_tie_sizes(context.prompt))
+        doubts = not context.domain  # A decision on the domain settles them all.
+        self.stated = StatedRules(sentences, named, self.seeds, doubts=doubts, may_be_square=ties_sizes)
+        self.shapes = [named[name] for name in self.names]
+        self.stated.is_complete &= lists_rules
+        if self.stated.is_complete:  # The statement would have said so, if what the seeds share were no accident.
+            accidents = (WithinLength, NoGreater, *(() if ties_sizes else (SameLength, IsLength)))
+            self.relations = [tie for tie in self.relations if type(tie) not in accidents]
 
     def _bind(self, hints: Hints) -> None:
         binder = Binder(hints, list(self._context.strings))

@@ -70,7 +70,7 @@ class DrivenReference(Rules):
         context = context._replace(constraint=self._task["constraint"], domain=self._task["domain"])
         seeds = [given.values for given in inputs]
         if self.interface:
-            return {(len(seeds[0]), ()): Domain(seeds, (), context)}
+            return {(len(seeds[0]), ()): Domain(seeds, (), context._replace(sentences=self._task["sentences"]))}
         if isinstance(layout := self._task["layout"], str):
             raise Unusable(f"the layout of its input cannot be told: {layout}")
         shape = Inputs([text for (text,) in seeds], Layout.of(layout), self._task["sentences"], self._task["prompt"])

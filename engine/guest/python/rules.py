@@ -85,6 +85,12 @@ class Rules:
                 if isinstance(error, NameError):
                     raise Unusable(f"its `{key}` in decisions.toml raises {describe(error)}; use its parameters' names")
 
+    def is_stated_valid(self, domain: Domain, values: Values, frozen: bytes) -> bool:
+        """For an input that has a tier: whether the task's own rules allow it, however large or unlike the seeds."""
+        if self._core:
+            return self._core(frozen, domain.keywords)
+        return self.has_contract or bool(domain.stated and domain.stated.is_complete)
+
     def tier(self, domain: Domain, values: Values, frozen: bytes) -> str:
         """For an input that is `allowed`: "core", "edge", or nothing if the task's own words rule it out."""
         if self._core and self._core(frozen, domain.keywords):

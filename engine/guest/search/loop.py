@@ -99,7 +99,7 @@ class Search:
         self._stall = 0
         self._misses = [0, 0]  # in a row, of tries within the core and of wide ones
         self._core_is_spent = False
-        self._patience = _MISSES_WITHIN_RULES if task["sentences"] else _MISSES_IN_A_ROW
+        self.has_rules = False  # whether a statement gives any for the function's arguments
         self._second_guesses = _SECOND_GUESSES
 
         self.pool = Corpus()
@@ -123,6 +123,7 @@ class Search:
             seeds, examples, self._seed_tier = examples, [], "edge"
             for domain in domains.values():
                 domain.is_sure = False
+        self.has_rules = any(domain.stated for domain in domains.values())
         self._backoffs = {domain: Backoff(domain.shapes) for domain in domains.values()}
         self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
@@ -240,7 +241,7 @@ class Search:
         self._stall += 1
         self._misses[wide] += 1
         if self._misses[wide] % _MISSES_IN_A_ROW == 0:
-            self._core_is_spent |= not wide and self._misses[wide] >= self._patience
+            self._core_is_spent |= not wide and (not self.has_rules or self._misses[wide] >= _MISSES_WITHIN_RULES)
             if wide and self._rng.heat < _MOST_HEAT:
                 self._rng.heat += 1
 

@@ -40,6 +40,13 @@ class Simplifier:
         except (TypeError, KeyError, AttributeError):
             return ""  # A person can type anything at any depth.
 
+    def is_valid(self, given: Input) -> bool:
+        """Whether the task is known to allow the input. An edge input may be one that is only large."""
+        if not self.domains or given.texts() in self._seeds or (tier := self.tier(given)) == "core":
+            return True
+        way = len(given.values), given.keywords
+        return bool(tier) and self._rules.is_stated_valid(self.domains[way], given.values, freeze(given.values))
+
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         """Some simpler inputs with their outputs. An input that the task allows only shrinks to others that it does."""
         given, rng = Input.read(*texts), SearchRandom("shrink")

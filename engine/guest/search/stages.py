@@ -32,7 +32,7 @@ class SearchStages:
         """Yields often, so that the caller can cut it into slices."""
         search, target, depth = self._search, self._task["target"], self._task["depth"]
         yield from search.until(int(target * _EXPLORED * depth))
-        if self._task["sentences"] and search.pool.is_lopsided():
+        if search.has_rules and search.pool.is_lopsided():
             yield from search.until(int(target * _EXPLORED_FOR_RARE_OUTPUTS * depth))
         if self._ambient:
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.

@@ -124,8 +124,8 @@ class ReferenceService(ReferenceCalls):
             return {"output": "", "note": f"the reference gives no output: {fault}"}
         except Overran as fault:
             return {"output": "", "note": f"the reference gives no output: it {fault.detail}"}
-        is_allowed = not self._simplifier.domains or self._simplifier.tier(given) == "core"
-        return {"output": output, "note": "" if is_allowed else "the task may not allow this input"}
+        note = "" if self._simplifier.is_valid(given) else "the task may not allow this input"
+        return {"output": output, "note": note}
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)

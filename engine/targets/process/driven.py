@@ -11,7 +11,7 @@ from fuzzeval.engine.guest.values.kinds import FLOAT, LIST, SET, TUPLE
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned, Stopped
 from fuzzeval.engine.jail.remote import Remote, reference_request
-from fuzzeval.engine.jail.statement_rules import stdin_rules
+from fuzzeval.engine.jail.statement_rules import sentences_about, stdin_rules
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.targets.process.building import Executable
@@ -44,7 +44,9 @@ class Driven:
         if built.interface is None:
             examples = tuple(case[0] for case in task.listed_cases)
             self.request["layout"], sentences = stdin_rules(task.prompt, examples)
-            self.request["sentences"] = task.decision.settled(sentences)
+        else:
+            sentences = sentences_about(task.prompt, built.interface)
+        self.request["sentences"] = task.decision.settled(sentences)
         self.remote = Remote[DrivenCalls](
             program.servers, Entry.DRIVEN, self.request, program.watch, built.jail_settings
         )

@@ -16,6 +16,8 @@ from fuzzeval.engine.guest.values.readable import read_value, readable
 from fuzzeval.engine.guest.values.shape import SearchRandom
 from fuzzeval.engine.guest.values.signature import Signature
 from fuzzeval.engine.guest.values.types import items_in, with_objects
+from fuzzeval.engine.jail.statement_rules import sentences_for
+from fuzzeval.engine.model.task import Task
 
 
 class ListNode:
@@ -172,15 +174,22 @@ def is_search_tree(root):
     return values_in_order(root) == sorted(set(values_in_order(root)))
 
 
-def is_full(node):
-    return not node or (bool(node.left) == bool(node.right) and is_full(node.left) and is_full(node.right))
+def is_full(root):
+    return not root or (bool(root.left) == bool(root.right) and is_full(root.left) and is_full(root.right))
 
 
 def listed(head):
     return items_in(decode(encode(head)))
 
 
-LIMITS = "Constraints:\nThe number of nodes is in the range [2, 104].\n-9 <= Node.val <= 9\n1 <= k <= n"
+def domain_of(inputs, signature, prompt):
+    names = ", ".join(parameter.name for parameter in signature.parameters)
+    reference = f"def f({names}): return node.left or node.next"
+    task = Task(id="t", dataset="d", entry_point="f", prompt=prompt, reference=reference, base_tests="")
+    return Domain(inputs, (), Context(signature, prompt, sentences=sentences_for(task)))
+
+
+LIMITS = "Constraints:\nThe number of nodes is n.\n2 <= n <= 104\n-9 <= Node.val <= 9\n1 <= k <= n"
 
 
 @pytest.mark.parametrize(
@@ -208,7 +217,7 @@ LIMITS = "Constraints:\nThe number of nodes is in the range [2, 104].\n-9 <= Nod
 )
 def test_core_mutants_keep_what_the_statement_or_the_seeds_say(seeds, prompt, is_valid):
     inputs = [read_value(seed) for seed in seeds]
-    domain, rng = Domain(inputs, (), Context(Signature(is_valid), prompt)), SearchRandom("nodes")
+    domain, rng = domain_of(inputs, Signature(is_valid), prompt), SearchRandom("nodes")
     choose, found = random.Random(0).choice, set()
     for _ in range(300):
         rng.wide = rng.roll() < 0.2
@@ -219,10 +228,10 @@ def test_core_mutants_keep_what_the_statement_or_the_seeds_say(seeds, prompt, is
     assert len(found) > 100
 
 
-def test_a_rule_that_is_not_understood_leaves_no_core():
-    seed = read_value("tree([2, 2, 5]),")
-    domain = Domain([seed], (), Context(prompt="Constraints:\n- Each node is the least of its children."))
-    assert (domain.admits(seed), domain.tolerates(seed)) == (False, True)
+def test_a_rule_that_is_not_understood_leaves_only_the_examples_core():
+    seed, other = read_value("tree([2, 2, 5]),"), read_value("tree([5, 2, 2]),")
+    domain = domain_of([seed], Signature.of(["root"]), "Constraints:\n- Each node is the least of its children.")
+    assert (domain.admits(seed), domain.admits(other), domain.tolerates(other)) == (True, False, True)
     assert any("least of its children" in fact for _, fact, _ in domain.facts())
 
 

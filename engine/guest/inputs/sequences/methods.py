@@ -57,8 +57,9 @@ def step_of(way: Way, values: Values) -> Step:
 class ClassInterface:
     """What a task shows of its class."""
 
-    def __init__(self, owner: type, name: str, source: str, prompt: str) -> None:
+    def __init__(self, owner: type, name: str, source: str, prompt: str, *, has_rules: bool = False) -> None:
         self._owner, self.name, self._source, self._prompt = owner, name, source, prompt
+        self._has_rules = has_rules
         self.by_chance = _methods_by_chance(source, name)
 
     def function(self, name: str) -> Callable[..., Any]:
@@ -89,6 +90,7 @@ class ClassInterface:
             source=self._source,
             entry_point=f"{self.name}.{method}",
             alike=alike,
+            class_has_rules=self._has_rules,
         )
 
     def declared(self) -> Iterator[tuple[str, bool]]:
@@ -184,9 +186,9 @@ def _narrow(domain: Domain) -> None:
 def class_interface(task: ReferenceRequest, space: dict[str, Any]) -> ClassInterface | None:
     """None unless the entry point is a class. `space` holds the reference's names."""
     owner = space.get(task["entry_point"])
-    return (
-        ClassInterface(owner, task["entry_point"], task["source"], task["prompt"]) if isinstance(owner, type) else None
-    )
+    if not isinstance(owner, type):
+        return None
+    return ClassInterface(owner, task["entry_point"], task["source"], task["prompt"], has_rules=bool(task["sentences"]))
 
 
 def _methods_by_chance(source: str, owner: str) -> set[str]:

@@ -10,6 +10,7 @@ from ...values.shape import SearchRandom
 from ...values.types.steps import Step
 from ..domain import Domain
 from .methods import Way, sets_attribute, values_of, way_of
+from .stated import StatedCalls
 
 _EVIDENCE = 3
 _is_a_time = re.compile(r"(?i)t|\w*time(?:stamp)?").fullmatch
@@ -34,6 +35,7 @@ class Rule:
     """A rule for a parameter, in each of the ways to make a step that have it."""
 
     text = ""
+    is_stated = False  # A sequence that breaks it is then no test at all.
 
     def __init__(self, parameter: str, places: dict[Way, int]) -> None:
         self.parameter, self._places = parameter, places
@@ -137,7 +139,9 @@ def opening_method(seeds: list[list[Step]], prompt: str) -> str:
     return name if any(map(_says_first, clauses)) else ""
 
 
-def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: str, prompt: str) -> Iterator[Rule]:
+def rules_of(
+    seeds: list[list[Step]], methods: dict[Way, Domain], constructor: str, prompt: str, stated: StatedCalls
+) -> Iterator[Rule]:
     """A few examples fit many rules by chance, so most need the parameter's name or the statement on their side."""
     parameters: dict[str, dict[Way, int]] = {}
     for way, method in methods.items():
@@ -154,18 +158,20 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: s
     for name, places in parameters.items():
         kinds = {type(methods[way].seeds[0][at]) for way, at in places.items()}
         sentences = " ".join(_sentences_with(name, prompt))
-        if str not in kinds and (_is_a_time(name) or _says_rising(sentences)):
-            yield from first_that_holds([Rises(name, places, 1), Rises(name, places, 0)], 2)
-        if kinds == {int} and made_with:
-            yield from first_that_holds(list(_bounds(name, places, made_with, prompt)), 1)
+        checks = {check for check, parameter in stated.over_calls.values() if parameter == name}
+        if "is_sorted" in checks or (str not in kinds and (_is_a_time(name) or _says_rising(sentences))):
+            for rule in first_that_holds([Rises(name, places, 1), Rises(name, places, 0)], 0 if checks else 2):
+                rule.is_stated = "is_sorted" in checks
+                yield rule
+        if kinds == {int} and made_with and _is_a_place(name) and not stated.limits(name):
+            yield from first_that_holds(list(_bounds(name, places, made_with)), 1)
         for other in dict.fromkeys(methods[way].names[at - 1] for way, at in places.items() if at):
             pairs = {way: at for way, at in places.items() if at and methods[way].names[at - 1] == other}
-            if {f"{name} != {other}", f"{other} != {name}"} & set(re.findall(r"\w+ != \w+", prompt)) or any(
-                _says_not_itself(one) for way in pairs for one in _sentences_with(way[0], prompt)
-            ):
+            if any(_says_not_itself(one) for way in pairs for one in _sentences_with(way[0], prompt)):
                 yield from first_that_holds([Differs(name, pairs, other)], 1)
         for way, at in places.items():
-            if _says_distinct(sentences) and (rules := first_that_holds([IsNew(name, {way: at})], 1)):
+            is_unique = "is_distinct" in checks or _says_distinct(sentences)
+            if is_unique and (rules := first_that_holds([IsNew(name, {way: at})], 1)):
                 yield from rules
             elif float not in kinds:
                 yield from first_that_holds(
@@ -173,10 +179,9 @@ def rules_of(seeds: list[list[Step]], methods: dict[Way, Domain], constructor: s
                 )
 
 
-def _bounds(name: str, places: dict[Way, int], constructor: Domain, prompt: str) -> Iterator[Rule]:
+def _bounds(name: str, places: dict[Way, int], constructor: Domain) -> Iterator[Rule]:
     for at, other in enumerate(constructor.names):
         kinds = {type(values[at]) for values in constructor.seeds}
-        is_stated = re.search(rf"\b{re.escape(name)}\b[^\n]*<=? *(?:len\()?{re.escape(other)}\b", prompt)
-        if kinds in ({int}, {list}, {str}) and (is_stated or _is_a_place(name)):
+        if kinds in ({int}, {list}, {str}):
             bound = at, other if kinds == {int} else f"len({other})"
             yield from (IsBelow(name, places, bound, extra) for extra in (0, 1))

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, starmap
 from typing import Any
 
-from ...values.shape import SEEDS, Fact, SearchRandom, Shape
+from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom, Shape
 from ...values.types import tag_of
 from ...values.types.steps import CALLS, Step
 from ..domain import UNFORESEEN, Context, Values
+from ..stated.rules import Sentence
 from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, way_of
 from .rules import Use, given_before, opening_method, rules_of
+from .stated import StatedCalls
 
 _ORDINARY_STEPS, _GIANT_STEPS = 30, 150
 _CROWDED_CORNERS = 20
@@ -30,12 +32,14 @@ class CallSequences(Shape):
         # A sequence that is one call on the class itself, as of a static method, has no instance to go on with.
         self._builders = {seed[0][0] for seed in self._seeds if seed[0][0] == interface.name or seed[1:]}
         later = {step[0] for seed in self._seeds for step in seed[1:]}
+        sentences = list(starmap(Sentence, context.sentences))
+        self._stated = StatedCalls(sentences, self._seeds, self._methods, interface.name)
         self._opening = opening_method(self._seeds, context.prompt)
         once = self._first - later | {self._opening}
         self._later = [way for way in self._methods if way[0] not in once and not sets_attribute(way[0])]
         self._silent = {interface.name, *ignored, *(way[0] for way in self._methods if sets_attribute(way[0]))}
         self._observers = [way for way in self._later if way[0] not in self._silent]
-        self._rules = list(rules_of(self._seeds, self._methods, interface.name, context.prompt))
+        self._rules = list(rules_of(self._seeds, self._methods, interface.name, context.prompt, self._stated))
         self._most = max(_ORDINARY_STEPS, *(len(seed) + 10 for seed in self._seeds))
 
     def _goes_on(self, steps: list[Step]) -> bool:
@@ -68,7 +72,7 @@ class CallSequences(Shape):
         """The last step is one whose result shows what the others have done."""
         if steps[-1][0] in self._silent and self._observers and self._goes_on(steps):
             steps.append(self._new_step(self._observers, steps, rng))
-        return {CALLS: self._repaired(steps, rng)}
+        return {CALLS: self._repaired(self._stated.repaired(steps, rng), rng)}
 
     def _rearrange(self, steps: list[Step], at: int, rng: SearchRandom) -> None:
         choice, other = rng.roll(), 1 + rng.below(len(steps) - 1)
@@ -191,7 +195,7 @@ class CallSequences(Shape):
         if self._opening and steps[1:] and [at for at, step in enumerate(steps) if step[0] == self._opening] != [1]:
             return False
         fits = len(steps) <= self._most and all(map(self._admits_step, steps[fixed:]))
-        return fits and all(rule.holds(steps) for rule in self._rules)
+        return fits and self._stated.hold(steps) and all(rule.holds(steps) for rule in self._rules)
 
     def _admits_step(self, step: Step) -> bool:
         method, values = self._methods[way_of(step)], values_of(step)
@@ -199,13 +203,15 @@ class CallSequences(Shape):
 
     def tolerates(self, value: Any) -> bool:
         steps = value[CALLS]
-        return all(self._methods[way_of(step)].tolerates(values_of(step)) for step in steps)
+        fits = all(self._methods[way_of(step)].tolerates(values_of(step)) for step in steps)
+        return fits and self._stated.hold(steps) and all(rule.holds(steps) for rule in self._rules if rule.is_stated)
 
     def ordinary(self, value: Any) -> bool:
         steps = value[CALLS]
         return len(steps) <= self._most and all(self._methods[way_of(step)].ordinary(values_of(step)) for step in steps)
 
     def facts(self, place: str) -> Iterator[Fact]:
+        yield from self._stated.facts()
         yield place, f"up to {self._most} steps", SEEDS
         if self._opening:
             yield self._opening, "is called once, before the other methods", SEEDS
@@ -214,7 +220,7 @@ class CallSequences(Shape):
                 yield name[:-1], "is set only as the tests set it", SEEDS
             elif count > 0:
                 yield from ((f"{name}: {at}", fact, origin) for at, fact, origin in method.facts())
-        yield from ((rule.parameter, rule.text, SEEDS) for rule in self._rules)
+        yield from ((rule.parameter, rule.text, PROMPT if rule.is_stated else SEEDS) for rule in self._rules)
 
 
 def _with_part_of(known: list[Any], value: Any, rng: SearchRandom) -> Any:

@@ -7,10 +7,13 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from ..nodes.checks import NODE_CHECKS
 from .checks import CHECKS
 from .places import called, subject_of
 
 FAULTS = (TypeError, ValueError, ArithmeticError, LookupError, AttributeError, NameError)
+_BUILTINS = (abs, all, any, float, int, len, list, map, max, min, range, round, set, sorted, str, sum, tuple, zip)
+_NAMES: dict[str, Any] = {"__builtins__": {one.__name__: one for one in _BUILTINS}, **CHECKS, **NODE_CHECKS}
 
 
 class Clause:
@@ -48,7 +51,7 @@ class Clause:
         return None
 
     def _compiled(self, expression: str, *indexes: str) -> Callable[..., Any]:
-        function: Callable[..., Any] = eval(f"lambda {', '.join([*self._names, *indexes])}: {expression}", {**CHECKS})
+        function: Callable[..., Any] = eval(f"lambda {', '.join([*self._names, *indexes])}: {expression}", _NAMES)
         return function
 
     def value_of(self, node: ast.expr, values: list[Any], at: list[int]) -> Any:

@@ -15,8 +15,10 @@ from typing import Any, NamedTuple
 
 from ...values.shape import SearchRandom
 from ..containers import is_ascending, is_distinct
+from .checks import has_majority, is_mountain, is_rotated, leaves_of
 
 Values = Sequence[Any]
+_SMALL = 1000  # Numbers up to this seldom give a result of over 32 bits.
 
 
 class Evidence(Enum):
@@ -44,20 +46,15 @@ def _counts(items: Any) -> list[int]:
     return sorted(Counter(map(repr, items)).values(), reverse=True)
 
 
-def _is_mountain(items: Any) -> bool:
-    top = items.index(max(items))
-    sides = items[: top + 1], items[top:][::-1]
-    return all(len(side) > 1 and is_ascending(side) and is_distinct(side) for side in sides)
-
-
 # What a sentence may be saying of a list or a string. One that gives the same true value for every example is kept.
 _TRAITS: tuple[Callable[[Any], Any], ...] = (
     is_distinct,
     is_ascending,
     lambda items: is_ascending(items[::-1]),
-    lambda items: 2 * _counts(items)[0] > len(items),
+    has_majority,
     lambda items: 2 * _counts(items)[0] <= len(items) + 1,
-    _is_mountain,
+    is_mountain,
+    is_rotated,
     lambda items: _counts(items).count(_counts(items)[0]) == 1,
     lambda items: is_distinct(_counts(items)),
     lambda items: _counts(items).count(1),
@@ -105,7 +102,8 @@ class Doubt:
         if _promises_one_answer(sentence):
             return Evidence.ONE_ANSWER
         given = [self._seeds[0][at] for at in self.places]
-        is_flat = not any(type(item) is list for value in given if type(value) is list for item in value)
+        items = [item for value in given for item in (value if type(value) is list else [value])]
+        is_flat = not any(type(item) in (list, dict) for item in items)
         is_promise = parts == "answer" or _promises_existence(sentence) or (is_flat and _promises_a_count(sentence))
         if _promises_a_sign(sentence) or (is_promise and not _is_about_every_part(sentence)):
             return Evidence.BEHAVIOUR
@@ -122,8 +120,10 @@ class Doubt:
     def is_settled(self, values: Values, witness: Witness | None) -> bool:
         if self.is_near_an_example(values):
             return True
+        if self.evidence is Evidence.SMALL_RESULT and witness is None:
+            return all(abs(leaf) <= _SMALL for leaf in leaves_of(values) if type(leaf) is int)
         if self.evidence is Evidence.NONE or witness is None:
-            return self.evidence is Evidence.SMALL_RESULT
+            return False
         return all(trait.of(values) == shown for trait, shown in self._traits) and witness(self.evidence, values)
 
     def is_near_an_example(self, values: Values) -> bool:

@@ -8,13 +8,15 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, product
 
 from ...values.shape import PROMPT, Shape, Span
-from ...values.types.nodes.shapes import Nodes
+from ...values.types.nodes.shapes import DISTINCT, SORTED, Nodes
 from ..containers import Collections, Records
 from ..infer import leaves, shape_of
+from ..nodes.checks import FORMS
 from ..numbers import Floats, Ints
+from ..shape import Either, Tagged, kind_of
 from ..text import Strings
 from .clause import Clause
-from .places import LENGTHS, called, shapes_at, spans_at, stands_for_all, subject_of
+from .places import LENGTHS, alternatives_of, called, shapes_at, spans_at, stands_for_all, subject_of
 
 _LONGEST_CORE = 128  # A recursion over this many items, or a cubic loop, is still quick.
 _LONGEST_RECORD = 6
@@ -35,6 +37,7 @@ def fit_shapes(shapes: dict[str, Shape], clauses: Sequence[Clause], *, may_be_sq
     for clause in general:
         if called(clause.body) in ("is_made_of", "is_among"):
             _fit_members(shapes, clause)
+        _fit_nodes(shapes, clause)
     for shape in shapes.values():
         _widen(shape)
 
@@ -89,8 +92,14 @@ def _range_of(shapes: dict[str, Shape], term: ast.expr) -> tuple[float, float]:
             return min(ends), max(ends)
     if not (spans := spans_at(shapes, term)):
         return _ANY
-    least = 0 if called(term) == "size_of" else min(span.floor for span in spans)  # An empty tree is None.
+    least = 0 if _counts_nodes(shapes, term) else min(span.floor for span in spans)
     return least, max(span.ceiling for span in spans)
+
+
+def _counts_nodes(shapes: dict[str, Shape], quantity: ast.expr) -> bool:
+    """The shape of a linked list or a tree has at least one node, since an empty one is None."""
+    counted = shapes_at(shapes, subject_of(quantity)) if called(quantity) in LENGTHS else []
+    return any(isinstance(shape, Nodes) for shape in counted)
 
 
 def _limit(shapes: dict[str, Shape], quantity: ast.expr, low: float, high: float, is_strict: bool) -> None:
@@ -103,7 +112,7 @@ def _limit(shapes: dict[str, Shape], quantity: ast.expr, low: float, high: float
     else:
         high = math.ceil(high) - 1 if is_strict else math.floor(high)
     if called(quantity) in LENGTHS and low > -math.inf:
-        low = max(low, int(called(quantity) == "size_of"))
+        low = max(low, int(_counts_nodes(shapes, quantity)))
     for span in spans_at(shapes, quantity):
         if span.floor < low <= span.ceiling or span.floor <= high < span.ceiling:
             span.state(PROMPT, low, high)
@@ -119,9 +128,20 @@ def _fit_members(shapes: dict[str, Shape], clause: Clause) -> None:
             part.span.state(PROMPT, min(members), max(members))
 
 
+def _fit_nodes(shapes: dict[str, Shape], clause: Clause) -> None:
+    rule = {**FORMS, "is_distinct": DISTINCT, "is_sorted": SORTED}.get(called(clause.body))
+    for shape in shapes_at(shapes, subject_of(clause.body)) if rule and not clause.constant_argument() else ():
+        if rule and isinstance(shape, Nodes):
+            shape.require(rule, PROMPT)
+    for name, shape in shapes.items():
+        if clause.test == f"0 <= size_of({name})" and isinstance(shape, Tagged):
+            shapes[name] = either = Either(shape.samples, {kind_of(shape.samples[0]): shape})
+            either.add(Shape([None]), PROMPT, sure=True)
+
+
 def _widen(shape: Shape) -> None:
     """A right program must cope with all that lies between two stated limits."""
-    for part in (inner for outer, _ in leaves(shape) for inner in shapes_at({"x": outer}, ast.Name("x"))):
+    for part in (inner for outer, _ in leaves(shape) for inner in alternatives_of(outer)):
         if isinstance(part, Nodes):
             _widen(part.item)
         if isinstance(part, Ints) and -math.inf < part.span.floor <= part.span.ceiling < math.inf:

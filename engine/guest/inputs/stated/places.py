@@ -32,16 +32,22 @@ def alternatives_of(shape: Shape) -> list[Shape]:
     return [shape.data if isinstance(shape, Tagged) and isinstance(shape.data, Nodes) else shape]
 
 
+def nodes_in(shape: Shape) -> list[Nodes]:
+    return [one for one in alternatives_of(shape) if isinstance(one, Nodes)]
+
+
 def shapes_at(shapes: dict[str, Shape], place: ast.expr) -> list[Shape]:
     """Empty if it is no part of the input. A list's items share one shape, and a record's do not."""
     if called(place) == "values_of":
         return shapes_at(shapes, subject_of(place))
     if isinstance(place, ast.Name):
         return alternatives_of(shapes[place.id]) if place.id in shapes else []
+    if not isinstance(place, ast.Subscript) or isinstance(place.slice, ast.Slice):
+        return []
     found: list[Shape] = []
-    for whole in shapes_at(shapes, place.value) if isinstance(place, ast.Subscript) else ():
+    for whole in shapes_at(shapes, place.value):
         if isinstance(whole, Records):
-            index = getattr(getattr(place, "slice", None), "value", None)
+            index = place.slice.value if isinstance(place.slice, ast.Constant) else None
             found += whole.fields[index : index + 1] if type(index) is int else whole.fields
         elif isinstance(whole, Collections | Nodes):
             found.append(whole.item)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable
-from itertools import count
+from datetime import date, timedelta
+from itertools import count, pairwise
 from typing import Any
 
 from ...values.shape import SearchRandom, Shape
+from ...values.types.nodes.shapes import Nodes
 from ..containers import Collections
 from ..numbers import Ints
 from .checks import joins
+
+_MOST_MADE = 200
 
 
 def _like(value: Any, items: Any) -> Any:
@@ -18,7 +23,7 @@ def _like(value: Any, items: Any) -> Any:
 
 def _distinct(shape: Shape, rng: SearchRandom, value: Any) -> Any:
     """A repeated number gives way to the next one that is free, so that the length stays."""
-    if not (isinstance(shape, Collections) and isinstance(shape.item, Ints)):
+    if not (isinstance(shape, Collections | Nodes) and isinstance(shape.item, Ints)):
         return _like(value, {repr(item): item for item in value}.values())
     taken, items, span = set(value), dict[int, None](), shape.item.span
     for item in value:
@@ -68,7 +73,7 @@ def _permutation(shape: Shape, rng: SearchRandom, value: Any, first: int) -> Any
 
 
 def _rearranged(shape: Shape, rng: SearchRandom, value: Any, other: Any) -> Any:
-    return _like(value, sorted(other, key=lambda _: rng.roll()))
+    return _like(value, _shuffled(rng, other))
 
 
 def _among(shape: Shape, rng: SearchRandom, value: Any, choices: Any) -> Any:
@@ -80,13 +85,13 @@ def _among(shape: Shape, rng: SearchRandom, value: Any, choices: Any) -> Any:
 
 
 def _connected(shape: Shape, rng: SearchRandom, edges: Any, first: int, size: int, *, is_tree: bool = False) -> Any:
-    if not isinstance(shape, Collections) or size > 200:
+    if not isinstance(shape, Collections) or size > _MOST_MADE:
         return edges
     groups: dict[int, int] = {}
     nodes = range(first, first + size)
     inside = (edge for edge in edges if edge[0] in nodes and edge[1] in nodes)
     kept = [edge for edge in inside if joins(groups, edge[0], edge[1]) or not is_tree]
-    order = sorted(nodes, key=lambda _: rng.roll()) if rng.roll() < 0.5 else list(nodes)
+    order = _shuffled(rng, nodes) if rng.roll() < 0.5 else list(nodes)
     depth = rng.pick((1, 3, size, size))  # A small one makes a long path.
     for at, node in enumerate(order[1:], 1):
         if joins(groups, other := order[at - 1 - rng.below(min(at, depth))], node):
@@ -101,6 +106,93 @@ def _tree(shape: Shape, rng: SearchRandom, value: Any, first: int) -> Any:
     return _connected(shape, rng, value, first, len(value) + 1, is_tree=True)
 
 
+def with_repeats(value: Any, most: int) -> Any:
+    seen: Counter[str] = Counter()
+    return _like(value, (item for item in value if seen.update([repr(item)]) or seen[repr(item)] <= most))
+
+
+def _shuffled(rng: SearchRandom, items: Any) -> list[Any]:
+    return sorted(items, key=lambda _: rng.roll())
+
+
+def _acyclic(shape: Shape, rng: SearchRandom, edges: Any) -> Any:
+    """Every edge is turned to run along one order of the nodes."""
+    ranks = {node: rng.roll() for edge in edges for node in edge[:2]}
+    return [[*sorted(edge[:2], key=ranks.__getitem__), *edge[2:]] for edge in edges if edge[0] != edge[1]]
+
+
+def _forest(shape: Shape, rng: SearchRandom, edges: Any) -> Any:
+    groups: dict[int, int] = {}
+    return [edge for edge in edges if joins(groups, edge[0], edge[1])]
+
+
+def _each(shape: Shape, rng: SearchRandom, value: Any, low: int, high: int, times: int) -> Any:
+    return _shuffled(rng, [*range(low, high + 1)] * times) if (high - low) * times <= _MOST_MADE else value
+
+
+def _palindrome(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    items = str(value) if type(value) is int else value
+    return type(value)(items[: (len(items) + 1) // 2] + items[: len(items) // 2][::-1])
+
+
+def _balanced(shape: Shape, rng: SearchRandom, text: str) -> str:
+    """A closing bracket becomes the one that is due, or opens a pair if none is."""
+    chars, due = list[str](), list[str]()
+    for char in text:
+        if char in ")]}" and not due:
+            char = "([{"[")]}".index(char)]
+        if char in "([{":
+            due.append(")]}"["([{".index(char)])
+        chars.append(due.pop() if char in ")]}" else char)
+    return "".join(chars + due[::-1])
+
+
+def _without_leading_zero(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    if type(value) is str:
+        return value.lstrip("0") or "0"
+    return [1, *value[1:]] if type(value[0]) is int else [_without_leading_zero(shape, rng, one) for one in value]
+
+
+def _time(shape: Shape, rng: SearchRandom, text: str) -> str:
+    return f"{rng.pick((0, 23, rng.below(24))):02}:{rng.pick((0, 59, rng.below(60))):02}"
+
+
+def _date(shape: Shape, rng: SearchRandom, text: str) -> str:
+    """Near an example's year, since a statement's limits on the year are seldom read."""
+    first = date(int(rng.pick(shape.samples)[:4]), 1, 1)
+    return (first + timedelta(rng.pick((58, 59, 60, 364, rng.below(365), rng.below(730))))).isoformat()
+
+
+def _roman(shape: Shape, rng: SearchRandom, text: str) -> str:
+    digits = ("", "a", "aa", "aaa", "ab", "b", "ba", "baa", "baaa", "ac")
+    places = (rng.pick(digits).translate(str.maketrans("abc", letters)) for letters in ("CDM", "XLC", "IVX"))
+    return "M" * rng.below(4) + "".join(places)
+
+
+def _majority(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    return with_count(shape, rng, value, rng.pick(value), len(value) // 2 + 1)
+
+
+def _one_single(shape: Shape, rng: SearchRandom, value: Any, times: int) -> Any:
+    single, *others = dict.fromkeys(value)
+    return _like(value, _shuffled(rng, [single, *others * times]))
+
+
+def _rotated(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    items, at = sorted(value), rng.below(len(value))
+    return _like(value, items[at:] + items[:at])
+
+
+def _mountain(shape: Shape, rng: SearchRandom, value: Any) -> Any:
+    top, at = max(value), 1 + rng.below(len(value) - 1)
+    return [*sorted(set(value[:at]) - {top}), top, *sorted(set(value[at:]) - {top}, reverse=True)]
+
+
+def _disjoint(shape: Shape, rng: SearchRandom, intervals: Any) -> Any:
+    ends = list(pairwise(sorted({end for interval in intervals for end in interval[:2]})))[::2]
+    return [[*pair, *interval[2:]] for pair, interval in zip(ends, intervals, strict=False)]
+
+
 REBUILDERS: dict[str, Callable[..., Any]] = {
     "is_distinct": _distinct,
     "has_distinct_edges": _distinct_edges,
@@ -112,4 +204,18 @@ REBUILDERS: dict[str, Callable[..., Any]] = {
     "is_made_of": _among,
     "is_connected": _connected,
     "is_tree": _tree,
+    "is_acyclic": _acyclic,
+    "is_forest": _forest,
+    "has_each": _each,
+    "is_palindrome": _palindrome,
+    "is_balanced": _balanced,
+    "has_no_leading_zero": _without_leading_zero,
+    "is_time": _time,
+    "is_date": _date,
+    "is_roman": _roman,
+    "has_majority": _majority,
+    "has_one_single": _one_single,
+    "is_rotated": _rotated,
+    "is_mountain": _mountain,
+    "are_disjoint": _disjoint,
 }

@@ -6,12 +6,16 @@ import ast
 from typing import Any
 
 from ...values.shape import SearchRandom, Shape
+from ...values.types import data_of, retagged
+from ...values.types.nodes.shapes import Nodes
 from ..aim import MIRRORED
 from ..containers import Collections, Records
+from ..infer import shape_of
+from ..nodes.checks import values_of
 from ..numbers import Ints
 from .clause import Clause
 from .places import called, shapes_at, subject_of
-from .rebuilding import REBUILDERS, with_count, with_sum
+from .rebuilding import REBUILDERS, with_count, with_repeats, with_sum
 
 _LONGEST_MADE = 200
 _MOST_REPAIRS = 128
@@ -46,33 +50,57 @@ class _Repair:
     def _value(self, node: ast.expr) -> Any:
         return self._clause.value_of(node, self._values, self._indexes)
 
+    def _index(self, node: ast.expr) -> Any:
+        if isinstance(node, ast.Slice):
+            return slice(*(end and self._value(end) for end in (node.lower, node.upper, node.step)))
+        return self._value(node)
+
     def _shape(self, place: ast.expr) -> Shape | None:
+        if isinstance(place, ast.Subscript) and isinstance(place.slice, ast.Slice):
+            return self._shape(place.value)
         if isinstance(place, ast.Subscript) and isinstance(whole := self._shape(place.value), Records):
             return whole.fields[int(self._value(place.slice))]
-        return next(iter(shapes_at(self._shapes, place)), None)
+        return next((shape for shape in shapes_at(self._shapes, place) if type(shape) is not Shape), None)
+
+    def _whole_shape(self, place: ast.expr) -> Shape | None:
+        """With the tag of a linked list or a tree, which a part of one does not have."""
+        shape = self._shapes.get(place.id) if isinstance(place, ast.Name) else self._shape(place)
+        return None if isinstance(shape, Nodes) else shape
 
     def _put(self, place: ast.expr, new: Any) -> None:
         """Containers are copied, since inputs share their parts."""
         if isinstance(place, ast.Name):
             self._values[list(self._shapes).index(place.id)] = new
+        elif called(place) == "values_of" and isinstance(nodes := self._shape(place), Nodes):
+            old = self._value(subject_of(place))
+            if old and new:
+                self._put(subject_of(place), retagged(old, nodes.holding(new, self._rng, like=data_of(old))))
         elif isinstance(place, ast.Subscript):
             whole = self._value(place.value)
             items = list(whole)
-            items[self._value(place.slice)] = new
+            items[self._index(place.slice)] = new
             self._put(place.value, "".join(items) if type(whole) is str else type(whole)(items))
 
     def _rebuilt(self, test: ast.expr) -> bool:
         rebuild = REBUILDERS.get(called(test))
-        if not (isinstance(test, ast.Call) and rebuild and (shape := self._shape(test.args[0]))):
+        if not (isinstance(test, ast.Call) and rebuild):
             return False
-        self._put(test.args[0], rebuild(shape, self._rng, *map(self._value, test.args)))
+        subject = test.args[0]
+        columns = _columns_of(subject)
+        shape = shape_of([self._value(subject)], []) if columns else self._shape(subject)
+        if shape is None:
+            return False
+        new = rebuild(shape, self._rng, *map(self._value, test.args))
+        for at, column in enumerate(columns):
+            self._put(column, [row[at] for row in new])
+        self._put(subject, new)
         return True
 
     def _try_others(self, test: ast.expr) -> None:
         """Where nothing better is known: change one of the parts that it names, until it passes."""
         inner = {node.value for node in ast.walk(test) if isinstance(node, ast.Subscript)}
         named = (node for node in ast.walk(test) if isinstance(node, ast.Name | ast.Subscript) and node not in inner)
-        places = [(node, shape) for node in named if (shape := self._shape(node))]
+        places = [(node, shape) for node in named if (shape := self._whole_shape(node))]
         for _ in range(_TRIES if places else 0):
             place, shape = self._rng.pick(places)
             self._put(place, shape.mutate(self._value(place), self._rng))
@@ -121,6 +149,11 @@ class _Repair:
             if not 0 <= (length := _passing(op, limit, limit - 1, rng)) <= _LONGEST_MADE:
                 return False
             new = _resized(shape, old, length, rng)
+        elif measure == "size_of" and old:
+            place, old = ast.Call(ast.Name("values_of"), [place], []), values_of(old)
+            new = [rng.pick(old) for _ in range(min(_passing(op, limit, limit - 1, rng), _LONGEST_MADE))]
+        elif measure == "most_repeats":
+            new = with_repeats(old, int(limit))
         elif measure == "sum":
             new = with_sum(shape, rng, old, _passing(op, limit, limit // 2, rng))
         elif measure == "count_in" and isinstance(side, ast.Call):
@@ -142,6 +175,10 @@ class _Repair:
         return undo is not None and type(step) is int and self._moved(moved, op, undo(limit, step))
 
 
+def _columns_of(table: ast.expr) -> list[ast.expr]:
+    return table.args if isinstance(table, ast.Call) and called(table) == "rows_of" else []
+
+
 def _reach(side: ast.expr) -> int:
     """How much else a change to it is likely to upset: an item least, and then a number, and then a length."""
     if isinstance(side, ast.BinOp):
@@ -154,7 +191,9 @@ def _resized(shape: Shape, value: Any, length: int, rng: SearchRandom) -> Any:
     if isinstance(shape, Collections) and (not value or shape.distinct or rng.roll() < 0.3):
         return shape.resized(value, length, rng)
     items = [*value[:length], *(rng.pick(value or shape.make(rng)) for _ in range(length - len(value)))]
-    return shape.built(items, rng) if isinstance(shape, Collections) else "".join(items)
+    return (
+        shape.built(items, rng) if isinstance(shape, Collections) else "".join(items) if type(value) is str else items
+    )
 
 
 def _passing(op: type, limit: float, least: float, rng: SearchRandom) -> int:

@@ -4,19 +4,29 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from ...values.shape import PROMPT, Fact, SearchRandom, Shape
+from ..containers import Collections
 from .clause import FAULTS, Clause
 from .doubts import Doubt, Evidence, Witness
 from .limits import fit_shapes
+from .places import nodes_in
 from .repair import repair
 
-# A sentence, its tests, whether they say all that it does, the parameters that it names, which parts of a
-# valid value are valid too, and whether it is a guess.
-Sentence = tuple[str, Sequence[str], bool, Sequence[str], str, bool]
 _MANY_SEEDS = 10
 _PASSES = 6
+
+
+class Sentence(NamedTuple):
+    """One sentence of a statement, as the host has read it. See `constraints.reader.Rule`."""
+
+    text: str
+    tests: Sequence[str]
+    is_understood: bool
+    named: Sequence[str]
+    parts: str = ""
+    is_guess: bool = False
 
 
 def readings_of(test: str, names: Iterable[str]) -> list[str]:
@@ -38,7 +48,7 @@ class StatedRules:
 
     def __init__(
         self,
-        sentences: Sequence[Sentence],
+        sentences: Sequence[Sequence[Any]],
         shapes: dict[str, Shape],
         seeds: list[tuple[Any, ...]],
         *,
@@ -49,9 +59,12 @@ class StatedRules:
         self._clauses: list[Clause] = []
         self._doubts: list[Doubt] = []
         self.facts: list[Fact] = []
+        self.given: list[str] = []  # the tests that are kept, as the host wrote them
         self.doubted: list[str] = []  # the parameters that a sentence in doubt speaks of
         for sentence, tests, is_understood, named, parts, is_guess in sentences:
-            kept = [clause for test in tests if (clause := self._borne_out(test, is_guess))]
+            borne_out = {test: clause for test in tests if (clause := self._borne_out(test, is_guess))}
+            kept = list(borne_out.values())
+            self.given += borne_out
             self._clauses += kept
             if kept:
                 self.facts.append(("every input", f"{sentence}  →  {' and '.join(one.test for one in kept)}", PROMPT))
@@ -71,6 +84,9 @@ class StatedRules:
         self.facts.append((", ".join(named) or "every input", f"{why}, so {doubt.evidence.value}: {sentence}", PROMPT))
 
     def _borne_out(self, test: str, is_guess: bool) -> Clause | None:
+        for name, shape in self._shapes.items():
+            if isinstance(shape, Collections) and nodes_in(shape.item):
+                test = test.replace(f"{name}[i]", f"values_of({name}[i])")
         for reading in readings_of(test, self._shapes):
             with suppress(SyntaxError):
                 clause = Clause(reading, self._shapes)

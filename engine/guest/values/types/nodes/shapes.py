@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from itertools import islice, pairwise
 from typing import Any
@@ -73,8 +73,9 @@ class Nodes(Shape):
             self.rules[rule] = origin
         return is_borne_out
 
-    def holds(self, rule: str, data: list[Any]) -> bool:
-        values = [data[at] for at in self.places(data)]
+    @classmethod
+    def holds(cls, rule: str, data: list[Any]) -> bool:
+        values = [data[at] for at in cls.places(data)]
         if rule == DISTINCT:
             return len(set(map(repr, values))) == len(values)
         try:
@@ -89,9 +90,9 @@ class Nodes(Shape):
                 return data
         return value
 
-    def holding(self, values: list[Any], rng: SearchRandom) -> list[Any]:
-        """One of any form with these values, or with others where the rules need that."""
-        data = self._of_size(len(values), rng)
+    def holding(self, values: list[Any], rng: SearchRandom, like: Sequence[Any] = ()) -> list[Any]:
+        """One with these values, or with others where the rules need that. It has the form of `like` if that fits."""
+        data = list(like) if like and len(self.places(list(like))) == len(values) else self._of_size(len(values), rng)
         for at, value in zip(self.places(data), values, strict=True):
             data[at] = value
         return self._fitted(data, rng)
@@ -254,7 +255,8 @@ class Trees(Nodes):
             super().require(DISTINCT, origin)
         return is_borne_out
 
-    def holds(self, rule: str, data: list[Any]) -> bool:
+    @classmethod
+    def holds(cls, rule: str, data: list[Any]) -> bool:
         if rule in (COMPLETE, PERFECT):
             return None not in data and (rule == COMPLETE or not len(data) & len(data) + 1)
         if rule == FULL:
