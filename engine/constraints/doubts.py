@@ -19,6 +19,7 @@ _DEMANDING = re.compile(
     r"(?i)\b(?:no two|always|satisf\w+|correct|valid|proper)\b"
     r"|\bform(?:at)?:? [\"'](?!hh:mm[\"'])|\bformat (?!hh:mm(?!:))[a-z]{1,4}[-:./]"
     r"|(?:\bnot|n't) (?:start|begin|end|contain|have(?! to))\b"
+    r"|\b(?:characters|letters|symbols)\b.{0,30}\bfirst (?:is|one|character|letter|symbol|of them)\b"
 )
 _INPUT_NOUN = re.compile(r"(?i)\b(?:string|word|line|number|integer|sequence|array|input|it|they|no two)s?\b")
 _PERMITTING = re.compile(r"(?i)\b(?:may|might|can(?! ?not)|possibl[ey]|not necessarily|not guaranteed)\b")

@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 from lark import Lark, LarkError, Token, Transformer, v_args
 
 _DOTS = "…"
+_LONGEST_FORMULA = 160  # Work on a formula grows with the square of its depth.
 _RISING = ("<", "<=")
 _is_place = re.compile(r"(?:abs\(|len\()?[A-Za-z_]\w*(?:\[[^]]*\])*\)?").fullmatch
 
@@ -76,6 +77,8 @@ def joined(chains: list[Chain]) -> list[Chain]:
             before = done.pop()
             middle = before.groups[-1] + waiting + chain.groups[0]
             done.append(Chain([*before.groups[:-1], middle, *chain.groups[1:]], before.relations + chain.relations))
+        elif is_constant(chain.groups[0][0]):
+            done.append(chain)
         else:
             done.append(Chain([waiting + chain.groups[0], *chain.groups[1:]], chain.relations))
         waiting = []
@@ -148,6 +151,8 @@ def _parser() -> Lark:
 
 
 def chain_in(formula: str) -> Chain | None:
+    if len(formula) > _LONGEST_FORMULA:
+        return None
     try:
         chain: Any = _parser().parse(formula)
     except LarkError:

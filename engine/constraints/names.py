@@ -103,7 +103,18 @@ class Names:
         return bool(re.search(rf"\b{name}\[i\](?:\.length|\[| ?=+ ?\[)", self._text))
 
     def learn(self, tests: list[str]) -> None:
-        """Take definitions such as `n == len(xs)` from the tests, and then from the story."""
+        """Take definitions such as `n == len(xs)` from the tests and the story."""
+        self._define_by([test for test in tests if "len(" in test])
+        for name in self.inputs:
+            self._define_sizes(name)
+        self._define_by(tests)
+        lists = sorted(set(re.findall(r"\b\w+(?=\[|\.length)", self._text)))
+        for name in self.inputs:  # Slips such as `num[i]` for `nums[i]`
+            cases = (name.lower(), name.upper()) if name in self.unmentioned or len(name) > 1 else ()
+            for slip in (name.removesuffix("s"), f"{name}s", *cases, *get_close_matches(name, lists, cutoff=0.85)):
+                self._define(slip, name)
+
+    def _define_by(self, tests: list[str]) -> None:
         for test in [*tests, *tests]:  # A meaning may need one that comes after it.
             sides = test.split(" == ")
             for name, meaning in (sides, sides[::-1]) if len(sides) == 2 else ():
@@ -112,13 +123,6 @@ class Names:
                     undone = f" {'+' if found[2] == '-' else '-'} {found[3]}" if found[2] else ""
                     first_row = re.sub(r"\[i\]\)", "[0])", meaning)
                     self._define(found[1], ast.unparse(self.resolved(first_row + undone)))
-        for name in self.inputs:
-            self._define_sizes(name)
-        lists = sorted(set(re.findall(r"\b\w+(?=\[|\.length)", self._text)))
-        for name in self.inputs:  # Slips such as `num[i]` for `nums[i]`
-            cases = (name.lower(), name.upper()) if name in self.unmentioned or len(name) > 1 else ()
-            for slip in (name.removesuffix("s"), f"{name}s", *cases, *get_close_matches(name, lists, cutoff=0.85)):
-                self._define(slip, name)
 
     def _is_in_terms_of_inputs(self, term: str) -> bool:
         used = variables_in(self.resolved(term)) - {"i"}

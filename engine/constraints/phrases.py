@@ -22,12 +22,11 @@ from functools import cache
 from importlib.resources import files
 from typing import Any, NamedTuple
 
-from fuzzeval.engine.constraints.tokens import LITERAL, Tokens
+from fuzzeval.engine.constraints.tokens import LITERAL, NUMBER_WORDS, Tokens
 
 _SUBJECTS = ("common", "numbers", "text", "lists", "graphs", "layout")
 _FIRST_ROLES = ("claim", "subject", "bound", "property")  # These win over another phrase of the same length.
-_NUMBERS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_IN_WORDS = {word: at for at, word in enumerate(_NUMBERS)} | {"once": 1, "twice": 2, "thrice": 3}
+_IN_WORDS = {word: at for at, word in enumerate(NUMBER_WORDS)} | {"once": 1, "twice": 2, "thrice": 3}
 _SIGNS = {
     "##": r"([#%]\d+ (?:(?:, (?:and )?|and )[#%]\d+ )*)",
     "#": rf"((?:[#%]\d+|{'|'.join(_IN_WORDS)}) )",

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from fuzzeval.engine.constraints.names import Kind, Names, parsed
 
 _CLASSES = (string.ascii_lowercase, string.ascii_uppercase, string.digits)
+_SLOT = re.compile(r"""('(?:[^'\\]|\\.)*'|"[^"]*")|@""")  # `@`, unless it is in quotes
 _MEASURES = {"len": "len({})", "value": "{}", "digits": "len(str({}))"}
 
 
@@ -101,12 +102,9 @@ class Predicate:
         tests = [content for role, content in parts if role == "test"]
         if listed := self._listing(parts, kind):
             tests.append(f"not {listed}" if self.is_of_others else listed)
-        quoted_or_subject = re.compile(r"""('(?:[^'\\]|\\.)*'|"[^"]*")|@""")
-        return [
-            one
-            for test in tests
-            if (one := expanded(quoted_or_subject.sub(lambda found: found[1] or subject, test), kind))
-        ]
+        term = f"({subject})" if " " in subject else subject
+        filled = (_SLOT.sub(lambda found: found[1] or term, test) for test in tests)
+        return [one for test in filled if (one := expanded(test, kind))]
 
     def _listing(self, parts: list[_Part], kind: Kind) -> str:
         """The test that the subject is one of the values, or is made of the characters."""

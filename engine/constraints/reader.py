@@ -18,8 +18,9 @@ from fuzzeval.engine.constraints.tokens import UNREAD, tokens_of, without_remark
 
 _NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|(?<![\w.])[A-Za-z_]\w*\b(?!\()""")
 _BRACKETED = re.compile(r"\(((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*)\)")
+# What a value means, as in "n — the number of days", up to anything that bounds it.
 _GLOSS = re.compile(
-    r"(?:—|(?<=\)) ?[-:] | - (?=the )|,? where (?!\S+ ?[<>])|, (?:denoting|representing|describing) ).*"
+    r"(?:—| - (?=the )|,? where |, (?:denoting|representing|describing) ).*?(?=, (?:each|all|both) |,? ?\S+ ?[<>]|$)"
 )
 _QUALIFIERS = frozenset(("if", "unless", "no", "not", "or", "when", "except", "otherwise"))
 _fields = re.compile(r"\{\w+\}").findall  # of an item's form, such as "{name},{time}"
@@ -84,12 +85,8 @@ def _read(sections: Sections, names: Names) -> Iterator[_Sentence]:
     for text in sentences_of(sections.layout):
         if sections.constraints and not re.search(r"[a-z]{2} [a-z]{2}", text):
             continue  # a line of the format
-        is_prose, bare = not doubts.guarantee_in(text), without_remarks(text)
-        asides = [aside for aside in _BRACKETED.findall(bare) if re.search("[<>=∈]", aside)]
-        outside = _GLOSS.sub("", bare) if is_prose else bare
-        for aside in asides:
-            outside = outside.replace(f"({aside})", "")
-        reading = read(outside, is_prose=is_prose)
+        is_prose, (outside, asides) = not doubts.guarantee_in(text), _parts_of(text)
+        reading = read(_GLOSS.sub(" ", outside) if is_prose else outside, is_prose=is_prose)
         yield _Sentence(text, reading, [read(aside, is_prose=True) for aside in asides], is_prose)
     for text in sentences_of(sections.constraints):
         yield _Sentence(text, read(text, is_prose=False), [], False)
@@ -99,6 +96,15 @@ def _read(sections: Sections, names: Names) -> Iterator[_Sentence]:
     ):
         if doubts.is_promise_in_story(text, names):
             yield _Sentence(text, read(doubts.guarantee_in(text), is_prose=False), [], False)
+
+
+def _parts_of(sentence: str) -> tuple[str, list[str]]:
+    """It without the formulas that it has in brackets, and those."""
+    outside = re.sub(r"\) ?[-:] (?=[a-z]{2})", ") — ", without_remarks(sentence))
+    asides = [aside for aside in _BRACKETED.findall(outside) if re.search("[<>=∈]", aside)]
+    for aside in asides:
+        outside = outside.replace(f"({aside})", "")
+    return outside, asides
 
 
 def _tests_of(reading: Reading, tests: list[str], names: Names) -> tuple[list[str], bool]:
@@ -116,7 +122,7 @@ def _found_in(sentence: _Sentence, names: Names) -> _Found:
     if not is_prose:
         return _Found(tests, [], are_all and not reading.unread)
     later, are_all_later = _tests_of(reading, reading.later, names)
-    main = _GLOSS.sub("", without_remarks(text))
+    main = _GLOSS.sub(" ", _parts_of(text)[0])
     is_lost = not (are_all and are_all_later) and not _QUALIFIERS.intersection(reading.unread)
     is_doubted = doubts.restricts(main, main.split() if is_lost else reading.unread, names)
     is_sure = not reading.unread and doubts.has_restricting_words(text)

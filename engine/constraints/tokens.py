@@ -12,6 +12,7 @@ from fuzzeval.engine.constraints.text import respelled
 
 TERM, NUMBER, FORMULA, LITERAL = "#", "%", "$", "'"
 UNREAD = "?"  # a formula that the grammar does not take
+NUMBER_WORDS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _QUOTED = r"""(?<![\w\]])'(?:[^']{0,40}|')'(?!\w)|"[^"]{0,80}\""""
 _REMARKS = (
     (
@@ -19,6 +20,7 @@ _REMARKS = (
         "",
     ),
     (r",? (?:i\.e\.|e\.g\.|that is,|in other words,|which means|for example,) .*", ""),
+    (r"\([^()]*<= ?(?:hh|mm|HH|MM) ?<[^()]*\)", ""),
     (r"\(\|\w+\| (?:is|denotes|means) the length[^()]*\)| \([a-z]{3,}s\)|^Note: ", ""),
 )
 _WORDING = (
@@ -34,6 +36,11 @@ _WORDING = (
     (r"\b(\w{1,2})(?:-th|'th)\b|\b[ijk]th\b|\b[ijk]\^th\b", "nth"),
     (r"\b(?:an? )?(?:length|size)-(\w) (string|sequence)", r"a \2 of length \1"),
     (r"(?i)[\"']?\b(hh:mm|yyyy-mm-dd)\b[\"']?", lambda found: found[1].lower().replace("-", " ")),
+    (r"\b(is|be|not|both|to) zero\b", r"\1 0"),
+    (
+        rf"\b({'|'.join(NUMBER_WORDS[2:])})(?= (?:characters|letters|digits))",
+        lambda found: str(NUMBER_WORDS.index(found[1])),
+    ),
     (r"(?i)\bnon[- ](?=[a-z])", "non"),
     (r"(?i)\b(lower|upper)[- ]case", r"\1case"),
     (r"(?<=[a-z]{2})-(?=[a-z]{2})", " "),
@@ -51,6 +58,7 @@ _NOTATION = (
         r"whole(\1)",
     ),
     (r"\b(\w+) ?= ?\(whole\(\1\)\)", r"\1"),
+    (r"(?<=[\w}] )==? (-?\d+) or (-?\d+)\b(?! ?[<=>])", r"∈ [\1, \2]"),
     (r"[\[({](\d)(?:, ?\d)*,? ?(?:…|\.\.),? ?([^\])}]+)[\])}]", r"[\1, \2]"),
     (r"\b(\d)(?:, ?\d)*,? ?(?:…|\.\.),? ?(?:and )?(\w+(?: ?[-+] ?1)?)", r"[\1, \2]"),
     (r"(?<=\w)_\{([^{}]{1,30})\}", r"[\1]"),

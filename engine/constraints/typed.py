@@ -9,6 +9,7 @@ from fuzzeval.engine.constraints.indexes import Folded, Indexes
 from fuzzeval.engine.constraints.names import INDEXES, Kind, Names, parsed, variables_in
 
 _OF_LISTS = ("is_distinct", "is_sorted", "is_permutation", "is_tree", "is_connected", "has_distinct_edges")
+_is_family = re.compile(r"\[(\w+)\d(?:, \1\d)*\]").fullmatch  # [a_1, a_2]
 _OF_ITEMS = ("is_prime", "is_power_of_two", "decimals_of", "is_time", "is_date", "is_balanced")
 
 
@@ -29,7 +30,7 @@ class Typed(ast.NodeTransformer):
                 node.comparators = [ast.Constant(str(right.value))]
             elif isinstance(right, ast.Name) and right.id not in self._names:
                 node.comparators = [ast.Constant(right.id)]
-        elif not (kinds[0].is_text and kinds[1].is_text):
+        elif not (kinds[0].is_text and kinds[1].is_text) and "'" not in ast.unparse(left)[:1] + ast.unparse(right)[:1]:
             node.left, node.comparators = self._number(left), [self._number(right)]
         return node
 
@@ -46,9 +47,7 @@ class Typed(ast.NodeTransformer):
 
     def _item(self, node: ast.expr) -> ast.expr:
         """A list that is compared stands for each of its items."""
-        if isinstance(node, ast.List) and not (
-            node.elts and all(re.fullmatch(r"\w+\d", ast.unparse(one)) for one in node.elts)
-        ):
+        if isinstance(node, ast.List) and not _is_family(ast.unparse(node)):
             return node
         free = [index for index in INDEXES if index not in variables_in(node) and index not in self._names]
         for index in free[: self._names.kind_of(node).depth]:
@@ -89,6 +88,8 @@ class Typed(ast.NodeTransformer):
             raise ValueError("a check of a list on a number")
         if function == "is_among" and kind.is_text and isinstance(choices := node.args[1], ast.List):
             choices.elts = [ast.Constant(str(getattr(one, "value", ast.unparse(one)))) for one in choices.elts]
+        if function == "count_in" and kind == Kind(0, "int"):
+            node.args[0], kind = parsed(f"str({inner})"), Kind(0, "str")
         if function == "count_in" and kind.is_text and isinstance(node.args[1], ast.Constant):
             node.args[1] = ast.Constant(str(node.args[1].value))
         if function in _OF_ITEMS:
