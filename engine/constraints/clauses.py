@@ -120,7 +120,10 @@ class _Clauses:
     def _on_subject(self, found: Found) -> None:
         is_linked = found.meaning != "_nodes" or self._names.linked
         terms, is_pronoun = self._filled(found) if is_linked else ["_edges"], not found.values
-        if found.meaning == "{0}" and self._took_as_values(terms, found):
+        is_count = found.meaning == "items({0})" and self._is_before(
+            f"({_UNIT}|{_COUNTED})", found
+        )  # "a word of 6 letters"
+        if (found.meaning == "{0}" or is_count) and self._took_as_values(found.values[0], found):
             return
         if self._subjects and found.meaning in ("_text", "_numbers") and self._previous in ("verb", "contents"):
             self._said.has_type = True

@@ -12,7 +12,7 @@ _GUARANTEE = re.compile(
 )
 # In a description of the layout, these are the signs of a restriction.
 _RESTRICTING = re.compile(
-    r"\b(?:distinct|unique|no two|never|at (?:most|least)|exceed\w*|sorted|(?:in|de)creasing|(?:a|de)scending"
+    r"(?i)\b(?:distinct|unique|no two|never|at (?:most|least)|exceed\w*|sorted|(?:in|de)creasing|(?:a|de)scending"
     r"|permutation|(?:no|not) (?:more|less|greater|longer)|coincide|differ|different|exactly|must)\b"
 )
 _DEMANDING = re.compile(

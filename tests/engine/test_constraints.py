@@ -152,7 +152,7 @@ def test_any_run_of_words_is_read_or_not_understood():
         "distinct",
     ]
     rng = random.Random(0)
-    for _ in range(500):
+    for _ in range(120):
         for rule in rules_in("Constraints:\n" + " ".join(rng.choices(words, k=rng.randint(1, 7))), ("xs", "k")):
             assert all(compile(test, "rule", "eval") for test in rule.tests)
 

@@ -1,5 +1,6 @@
 """What the sentences of a statement are read as, judged by the inputs that their tests accept."""
 
+import ast
 import random
 
 import pytest
@@ -59,6 +60,7 @@ def holds(rules, values):
         (PROSE, "It has a, b — the sides, each from 1 to 50.", {"a": 1, "b": 50}, {"b": 51}),
         (PROSE, "It has n, where 3 ≤ n ≤ 8.", {"n": 3}, {"n": 2}),
         (PROSE, "The line contains a word. Its length doesn't exceed 3.", {"_1": "abc"}, {"_1": "abcd"}),
+        (PROSE, "The line contains a word of three letters.", {"_1": "abc"}, {"_1": "ab"}),
         (PROSE, "The line contains two positive integers not exceeding 9.", {"_1": 1, "_2": 9}, {"_2": 10}),
         (PROSE, "It is guaranteed that a + b is even.", {"a": 1, "b": 3}, {"a": 2, "b": 1}),
         (PROSE, "It is guaranteed that a and b are not both zero.", {"a": 0, "b": 1}, {"b": 0}),
@@ -131,7 +133,7 @@ def test_the_nodes_of_each_tree_are_bounded():
 
 def test_no_text_of_a_statement_becomes_a_call():
     (rule,) = rules_for("Constraints:\n" + r"""s == '\' == ' + s.format(s) + '""", {"s": "a"})
-    assert not any("format" in test for test in rule.tests)
+    assert not any(isinstance(node, ast.Call) for test in rule.tests for node in ast.walk(ast.parse(test)))
 
 
 def test_a_long_path_is_a_tree():
