@@ -110,15 +110,15 @@ class InputRules:
     def _doubt(self, sentence: Sentence, explained: list[tuple[Rule, str]]) -> None:
         text, _, is_understood, named, parts = sentence[:5]
         why, place = "an example breaks it" if is_understood else "not understood", ", ".join(named) or "every input"
+        names = self._concerned(text, named) - {self.case_count}
         meant = [
             _shown(rule.test)
             for rule, words in explained
-            if words and re.search(words, text.lower()) and (not named or {*named} & {*rule.names})
+            if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
         if meant:
             self._facts.append((place, f"{why}, so taken to mean {' and '.join(dict.fromkeys(meant))}: {text}", PROMPT))
             return
-        names = self._concerned(text, named) - {self.case_count}
         if any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
             names = set(self._names)  # What a query may be depends on all that comes before it.
         places = [at for at, name in enumerate(self._names) if name in names]
