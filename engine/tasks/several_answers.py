@@ -18,19 +18,23 @@ _WHICH = rf"(?:one|of (?:them|these|those|the)|{_GOOD}|solution|answer|longest|s
 _SEVERAL = r"(?:several|multiple|many|more than one|two or more|a few|various)"
 _ANSWERS = r"(?:answer|solution|output|variant)s?"
 _PASSES = r"(?:(?:will|would|shall) be|is|are) (?:accepted|acceptable|(?:considered|judged|regarded)(?: as)? correct)"
-_ONE_OF_THEM = r"(?:any\b(?: of them| one)?|(?:just |only )?one of them|whichever|an arbitrary one|either\b)"
+_ONE_OF_THEM = (
+    r"(?:any\b(?: of them| one)?|(?:just |only )?one(?: of them|(?= ?[.;)]))|whichever|an arbitrary one|either\b)"
+)
+_NO_TIE_BREAK = r"(?!.*\b(?:lexicograph|smallest|largest|least|first|minim|maxim))"
 _ANY_ANSWER = _any_of(
     rf"\b{WRITE} (?:out )?(?:any(?: {_WHICH}\b|(?= ?[.,;)]|$))|(?:an )?arbitrary\b|either (?:one|of them))",
     rf"\b(?:may|can|allowed to|free to) {WRITE} any\b",
-    rf"\b{_SEVERAL} (?:\w+ ){{0,2}}{_ANSWERS}\b[^.]{{0,80}}?\bany\b(?: {_WHICH})?",
+    rf"\b{_SEVERAL} (?:\w+ ){{0,2}}{_ANSWERS}\b(?:(?!otherwise)[^.]){{0,80}}?\b(?:any|either)\b(?: {_WHICH})?",
     rf"\b(?:if|when|in case)\b[^.]{{0,40}}?\b(?:{_SEVERAL}|ties?|not unique)\b[^.]{{0,120}}?"
     rf"\b(?:{WRITE}|find|report|give)(?:ing)? {_ONE_OF_THEM}",
     rf"\b{WRITE} any (?!order)\w+(?: \w+){{0,2}}(?<!s)(?: of \w+)? (?:that|which|such that|satisfying|with the)\b",
     rf"\b{WRITE} one of them,? if there are {_SEVERAL}\b",
-    rf"\b(?:{WRITE}|find|construct) (?:any|one) {_GOOD} (?!integer|number|line)\w+",
+    rf"\b(?:{WRITE}|find|construct) (?:any|one|one of the) {_GOOD} (?!integer|number|line|value)\w+",
     rf"\bany (?:{_WHICH} )(?:\w+ ){{0,3}}(?:{_PASSES}|will do)",
     rf"\bany {_ANSWERS} (?:that|which|satisfying|with)\b[^.]{{0,80}} {_PASSES}",
-    rf"\bany (?:{_PASSES}|will do)",
+    rf"\bany (?:{_PASSES}|will do|is fine|of them (?:can|may) be (?:printed|output|returned))",
+    rf"\ball {_GOOD} {_ANSWERS} {_PASSES}",
     rf"\bany {_GOOD} (?:answer|solution|permutation|sequence|arrangement|way)\b(?= ?[.(,])",
 )
 # Elsewhere these tell of a choice inside the story.
@@ -38,6 +42,8 @@ _ANY_ANSWER_IF_OF_OUTPUT = _any_of(
     rf"\b{_SEVERAL}\b[^.]{{0,100}}?\b(?:choose|pick|select) {_ONE_OF_THEM}",
     rf"\b{WRITE} any (?!order|extra|other|lead|trail|space|additional|unnecessary)\w+",
     r"(?:not|n't) matter which",
+    rf"(?:\b(?:be|are) {_SEVERAL} (?:\w+ )?{_ANSWERS}\.|\b{_SEVERAL} {_ANSWERS} are possible|\bnot be unique){_NO_TIE_BREAK}",
+    rf"\b{WRITE} an? (?:possible|valid|suitable) \w+{_NO_TIE_BREAK}",
     r"(?:\bnot|n't)(?: have| need| required| necessary)? (?:to )?m(?:in|ax)imi[sz]e",
 )
 # These also follow from a free order, a free letter case or a tolerance.
@@ -63,7 +69,7 @@ _ANY_ORDER = _any_of(
     rf"\b(?:{WRITE}|returned|printed|listed)\b(?:(?!ways|by \w+ing|(?:yes|true)\W* if)[^.]){{0,120}}?\b{_FREELY}",
     rf"\b(?:answer|output|result)s? (?:can|may) be (?:given )?{_FREELY}",
     r"\border of (?:the )?(?:answer|solution|output|result)s?\b[^.]{0,60}? (?:does not|doesn't|do not) matter",
-    rf"\bany order(?:ing)? (?:of [^.]{{0,40}})?{_PASSES}",
+    rf"\bany order(?:ing)? (?:of [^.]{{0,40}})?(?:{_PASSES}|is allowed|will do)",
 )
 _ANY_ORDER_IF_OF_OUTPUT = _any_of(
     rf"\b(?:contain|follow|go|come)\b[^.]{{0,120}}?\b{_FREELY}",

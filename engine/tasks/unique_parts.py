@@ -46,7 +46,7 @@ _FRAMING = re.compile(r"(?i)\b(?:lines? of (?:the )?output|for each (?:of the )?
 # After one of these, an optimum describes the thing that is printed, and is not that thing.
 _qualifies = re.compile(r"(?i)\b(?:with|that|which|such|whose|where|so|having|of|and|for|to get|at|than)\b").search
 _says_what_to_print = re.compile(rf"(?i)\b(?:{WRITE}|contain)\b").search
-_only_says_whether = re.compile(r"(?i)\b(?:yes|no|impossible)\b|- ?1\b").search
+_names_no_value = re.compile(r"(?i)\b(?:yes|no|impossible)\b|- ?1\b|\banswers? (?:for|to|in|as)\b[^:]*$").search
 _waives_optimum = re.compile(r"(?i)(?:not|n't)\b[^.]{0,30}\b(?:m(?:in|ax)im|optimal|shortest)").search
 _counted = re.compile(r"(?i)\bthe number of (\w+)").search
 _has_cases = re.compile(r"(?i)\b(?:each|every|all)\b[^.]{0,20}\b(?:test ?cases?|tests?|quer(?:y|ies))\b").search
@@ -132,7 +132,7 @@ def _leads_with_optimum(statement: str) -> bool:
             if _qualifies(text[: found.start()]):
                 return False
             return not found.groups() or _asks_for_fewest_or_most(statement, found[1])
-        if not _only_says_whether(text):
+        if not _names_no_value(sentence):
             return False
     return False
 

@@ -174,6 +174,9 @@ def contest(output, story="A story."):
     [
         ("If there are several such seats, print one of them.", True),
         ("In case of a tie, output either.", True),
+        ("If there are several best plans, print one.", True),
+        (contest("The answer may not be unique."), True),
+        (contest("The answer may not be unique. Print the smallest."), False),
         ("Construct one such grid.", True),
         ("Any output that keeps these rules will be accepted.", True),
         ("The list [2, 1] would also be accepted.", True),
@@ -215,7 +218,13 @@ MOVES = "In the first line print k, the minimum number of moves. Then print the 
     [
         (MOVES, "2\n5 6", "2\n1 2", "2\n2 1", "3\n1 2 3"),
         (MOVES, "2\n5 6", "-1", "-1", "1\n1"),
-        (f"Answer each test case. {MOVES}", "2\n5 6\n-1\n0\n", "1\n4\n2\n1 2", "1\n3\n2\n7 7", "1\n4\n1\n1"),
+        (
+            f"Print the answer for each test case. {MOVES}",
+            "2\n5 6\n-1\n0\n",
+            "1\n4\n2\n1 2",
+            "1\n3\n2\n7 7",
+            "1\n4\n1\n1",
+        ),
         ("Print k, the number of moves, and then the moves.", "2\n5 6", "2\n1 2", "3\n1 2 3", ""),
         ("Print the seat with the least cost. Then print the way.", "2\n5 6", "2\n1 2", "3\n1", ""),
         (
