@@ -64,7 +64,7 @@ def _with_rule(task: Task, rule: Proposal) -> Task:
 def _trial_suite(servers: Servers, task: Task) -> Suite:
     """Inputs with the reference's answers. A decided oracle has a task fuzzed even if it allows several answers."""
     alone = replace(task, solutions=(), decision=replace(task.decision, oracle=task.decision.oracle or "exact"))
-    *_, suite = FuzzJob(alone, _TRIAL).run(servers)
+    *_, suite = FuzzJob(alone, _TRIAL, large=False).run(servers)
     assert isinstance(suite, Suite)
     return suite
 

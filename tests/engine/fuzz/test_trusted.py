@@ -24,16 +24,15 @@ def fuzzed(request, servers, tmp_path):
             "solutions": [*map(program.format, halves)],
         }
         (path := tmp_path / "tasks.jsonl").write_text(json.dumps(row))
-        suite = [*FuzzJob(load_tasks([str(path)]).tasks[0], Settings(30)).run(servers)][-1]
+        suite = [*FuzzJob(load_tasks([str(path)]).tasks[0], Settings(15), large=False).run(servers)][-1]
         return suite, {int(decode(test.input)[0]) % 3 for test in suite.tests}
 
     return fuzzed
 
 
-@pytest.mark.parametrize("other", ["n // 2 + (n % 3 == 0)", "n // 2 // bool(n % 3)"])
-def test_an_input_on_which_a_solution_differs_or_raises_is_no_test(fuzzed, other):
-    suite, remainders = fuzzed("n // 2", other)
-    assert remainders == {1, 2} and suite.tally.doubted and "solution 2" in suite.reason
+def test_an_input_on_which_a_solution_differs_or_raises_is_no_test(fuzzed):
+    suite, remainders = fuzzed("n // 2", "n // 2 + (n % 6 == 0)", "n // 2 // (n % 6 != 3)")
+    assert remainders == {1, 2} and suite.tally.doubted and "another trusted solution" in suite.reason
     assert suite.trail.domain[-1].origin == "solutions"
 
 

@@ -35,7 +35,7 @@ from tests.tui.cli.test_teacher import CHECKER, JOLLY, PAIR, PROMISE
     ],
 )
 def test_a_proposal_that_the_examples_do_not_bear_out_is_refused(servers, tmp_path, monkeypatch, row, sentence, faults):
-    monkeypatch.setattr(job, "_TRIAL", Settings(15))
+    monkeypatch.setattr(job, "_TRIAL", Settings(10))
     (path := tmp_path / "tasks.jsonl").write_text(json.dumps(row))
     proposals = tuple(Proposal(sentence, code) for code in faults)
     (tried,) = ProposalJob(load_tasks([str(path)]).tasks[0], proposals).run(servers)

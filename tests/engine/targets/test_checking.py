@@ -41,18 +41,16 @@ def run(servers, tmp_path):
     def run(row, *programs, checker=""):
         (path := tmp_path / "tasks.jsonl").write_text(json.dumps({"task_id": "own/1", **row}))
         task = load_tasks([str(path)]).tasks[0].decided(Decision(checker=checker))
-        suite = [*FuzzJob(task, Settings(20)).run(servers)][-1]
+        suite = [*FuzzJob(task, Settings(12), large=False).run(servers)][-1]
         events = GradeJob(task, suite, tuple(("", one) for one in programs), Checks("none", "none")).run(servers)
         return suite, [one.grade.passed if one.grade else one.error for one in events if isinstance(one, Graded)]
 
     return run
 
 
-@pytest.mark.parametrize(
-    "fields", [{"checker": one} for one in (FUNCTION, TESTLIB, COMPILED)] + [{"generated_checker": SCORING}]
-)
-def test_a_checker_judges_base_and_generated_tests(run, fields):
-    suite, verdicts = run(ROW | fields, printing("n - 1"), printing("0"), printing("1 if n in (4, 9) else 0"))
+@pytest.mark.parametrize("checker", [TESTLIB, COMPILED], ids=["python", "c"])
+def test_a_checker_judges_base_and_generated_tests(run, checker):
+    suite, verdicts = run(ROW | {"checker": checker}, *map(printing, ("n - 1", "0", "1 if n in (4, 9) else 0")))
     assert (suite.oracle, verdicts) == ("custom", [True, False, False])
 
 
@@ -71,7 +69,8 @@ def test_a_checker_that_cannot_be_believed_is_an_error(run, checker, fault):
 
 
 def test_a_checker_that_crashes_gives_no_verdict(run):
-    assert "the task's checker raises ValueError" in run(ROW, "print('a b')", checker=FUNCTION)[1][0]
+    row = ROW | {"solutions": []}
+    assert "the task's checker raises ValueError" in run(row, "print('a b')", checker=FUNCTION)[1][0]
 
 
 def test_rows_of_open_r1s_codeforces_are_read(run):

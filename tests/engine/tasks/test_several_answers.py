@@ -92,7 +92,7 @@ def verdicts(servers, tmp_path):
     def verdicts(row, *programs, fuzz=True):
         (path := tmp_path / "tasks.jsonl").write_text(json.dumps({"task_id": "own/1", **row}))
         (task,) = load_tasks([str(path)]).tasks
-        suite = [*FuzzJob(task, Settings(20)).run(servers)][-1] if fuzz else None
+        suite = [*FuzzJob(task, Settings(20), large=False).run(servers)][-1] if fuzz else None
         assert not (suite and is_outdated(task, suite))
         events = GradeJob(task, suite, tuple(("", one) for one in programs), Checks("none", "none")).run(servers)
         return [one.grade and one.grade.passed for one in events if isinstance(one, Graded)]
