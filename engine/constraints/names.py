@@ -15,6 +15,11 @@ INDEXES = ("i", "j", "k")
 _WORD = r"[A-Za-z_]\w*"
 _ROW = re.compile(rf"(\w+)(?:\[([ijk])\])? ?(?:==?|is) ?[\[(]({_WORD}(?:, ?{_WORD})+)[\])]")
 _ADJECTIVES = r"(?:[\w-]+ ){0,4}?"
+_LEGENDS = (
+    r"(?<!not )\b{noun}(?: \w+)? if [^,;]{{0,40}}? is {mark}(?=[,;.]?(?:\s|$))",
+    r"\b[Ii]f [^,;]{{0,40}}? (?:is|=) {mark}, (?!and|or)(?:(?!not|if)[^,;.\n]){{0,50}}\b{noun}\b",
+    r"(?<!\S){mark} (?:represents|means|denotes|indicates) (?:an? |the )?{noun}\b",
+)
 _ENDS_OF_EDGES = ("uv", "ab", "xy", "st", "fromto")
 # An input may be named by one of these, which is the ordinary word after an article or an adjective.
 _is_ordinary = re.compile(
@@ -156,6 +161,13 @@ class Names:
         last = re.findall(rf"\b{name}_(?:\{{([^{{}},]*)|(\w))", self._layout.replace(" - ", "-"))
         return index.replace(" ", "") in ["".join(one) for one in last if "".join(one) not in INDEXES][-1:]
 
+    def character_for(self, noun: str) -> str:
+        """The character that the statement says stands for it, as `#` may for "wall". Empty if not just one."""
+        text = re.sub(r"_\{[^{}]*\}|\(i, ?j\)", "", self._text)
+        ways = (way.format(noun=noun, mark=r"""['"]?(\S)['"]?""") for way in _LEGENDS)
+        marks = {mark for way in ways for mark in re.findall(way, text)}
+        return marks.pop() if len(marks) == 1 else ""
+
     def is_mentioned_by(self, word: str, before: str) -> bool:
         """Whether a word of a sentence, which comes after `before`, is a name."""
         if _is_ordinary(word):
@@ -191,7 +203,7 @@ class Names:
         if not self._layout:
             return False
         return any(map(self.is_text, self.named_in(sentence))) or bool(
-            re.search("character|string|letter|grid", sentence)
+            re.search("character|string|letter|grid|cell|square", sentence)
         )
 
     def kind_of(self, node: ast.expr) -> Kind:

@@ -126,7 +126,11 @@ def _is_telling(test: str, sentence: str) -> bool:
     """A bound or a value that is found among unknown words is mostly about something else."""
     if test.startswith("is_made_of("):
         return "consist" in sentence
-    return bool(re.match(r"(?:all\()?(?:is_(?!tree|conn|among|made)|are_|has_)|len\(\w+\) == len\(\w+\)$", test))
+    return bool(
+        re.match(
+            r"(?:all\()?(?:is_(?!tree|conn|among|made)|are_|has_)|len\(\w+\) == (?:len\(\w+\)|[a-z]\w*)( - 1)?$", test
+        )
+    )
 
 
 def _squares(names: Names) -> Iterator[tuple[str, list[str]]]:

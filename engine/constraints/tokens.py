@@ -82,6 +82,7 @@ _BARE_ONE = re.compile(
 )
 _BARE_WORD = re.compile(r"\b(is|are|permutation of|rearrangement of) ([A-Z]{3,})\b")
 _BARE_WORDS = re.compile(r"\b(is|either) (?!.*case)([a-z]+(?:, [a-z]+)*,? or [a-z]+)$")
+_COUNTED_NOUN = re.compile(r"(?<= one | two )([a-z]{3,}?)s?(?: cells?| squares?)?(?: in the grid)?$")
 _PLURAL = re.compile(r"(?<= )([^a-z\s'])s\b(?<!Is)")  # as in "0s and 1s"
 _PIECE = re.compile(
     rf"(?P<operand>{_QUOTED}|\d+(?:\.\d+)?(?:e-?\d+)?|…|\\?[A-Za-z_]\w*(?:\.[a-z]+(?:\(\))?)*)"
@@ -157,6 +158,8 @@ def _with_quotes(sentence: str, names: Names) -> str:
             return found[0]
         return f"{found[1]} {', '.join(map(repr, items))}"
 
+    if (found := _COUNTED_NOUN.search(sentence)) and (character := names.character_for(found[1])):
+        return sentence[: found.start()] + repr(character)
     sentence = _PLURAL.sub(r"\1", sentence)
     for pattern in (_BARE_LIST, _BARE_ONE, _BARE_WORD, _BARE_WORDS):
         sentence = pattern.sub(quoted, sentence)

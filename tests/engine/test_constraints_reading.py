@@ -7,7 +7,7 @@ import pytest
 
 from fuzzeval.engine.constraints.phrases import pattern_of, vocabulary
 from fuzzeval.engine.constraints.reader import rules_in
-from fuzzeval.engine.guest.inputs.stated.checks import CHECKS, is_tree
+from fuzzeval.engine.guest.inputs.stated.checks import CHECKS, is_prime, is_tree
 
 LISTED = "Input\nN\nConstraints\n- {}"
 PROSE = "input\nstandard input\nA story.\n\n  Input\n\n  {}\n\n  Output\n\n  Print it."
@@ -70,6 +70,12 @@ def holds(rules, values):
             "The line has a square: a file from 'a' to 'h' and a rank from '1' to '8'.",
             {"_1": "h8"},
             {"_1": "8h"},
+        ),
+        (
+            f"A cell is lit if S_{{{{i,j}}}} is *, and dark if it is -.\n{LISTED}",
+            "There is exactly one lit cell.",
+            {"S": ["*-"]},
+            {"S": ["**"]},
         ),
         (STORY, "You are given an array xs sorted in decreasing order.", {"xs": [2, 1]}, {"xs": [1, 2]}),
         (STORY, "You are given arrays xs and ys of the same length.", {"xs": [2], "ys": [1]}, {"ys": [1, 2]}),
@@ -134,6 +140,12 @@ def test_the_nodes_of_each_tree_are_bounded():
 def test_no_text_of_a_statement_becomes_a_call():
     (rule,) = rules_for("Constraints:\n" + r"""s == '\' == ' + s.format(s) + '""", {"s": "a"})
     assert not any(isinstance(node, ast.Call) for test in rule.tests for node in ast.walk(ast.parse(test)))
+
+
+def test_primes_are_told_from_numbers_that_only_look_so():
+    assert all(is_prime(n) == (n > 1 and all(n % d for d in range(2, min(n, 50)))) for n in range(-2, 2500))
+    assert is_prime(2**61 - 1)
+    assert not is_prime(3_215_031_751)
 
 
 def test_a_long_path_is_a_tree():

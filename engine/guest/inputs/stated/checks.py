@@ -14,6 +14,7 @@ from typing import Any
 
 from ..containers import is_ascending, is_distinct
 
+_BASES = (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37)
 _CLOSERS = {"(": ")", "[": "]", "{": "}"}
 
 
@@ -48,7 +49,15 @@ def is_rearranged(value: Any, other: Any) -> bool:
 
 
 def is_prime(number: int) -> bool:
-    return 1 < number < 10**12 and all(number % factor for factor in range(2, math.isqrt(number) + 1))
+    """Miller and Rabin's test, which these bases make exact up to 10^23."""
+    if number <= _BASES[-1] or number >= 10**23 or any(number % base == 0 for base in _BASES):
+        return number in _BASES
+    twos = ((number - 1) & (1 - number)).bit_length() - 1
+    odd = (number - 1) >> twos
+    return all(
+        pow(base, odd, number) == 1 or any(pow(base, odd << at, number) == number - 1 for at in range(twos))
+        for base in _BASES[: 4 if number < 3 * 10**9 else None]
+    )
 
 
 def is_power_of_two(number: int) -> bool:
