@@ -131,7 +131,7 @@ class Fact(NamedTuple):
 
     place: str  # such as "n" or "items[i]"
     holds: str
-    origin: str  # "seeds", "type hints", "prompt", "reference", "contract", "solutions" or "decision"
+    origin: str  # "seeds", "type hints", "prompt", "reference", "contract", "solutions", "decision" or "in doubt"
 
 
 class Mutant(NamedTuple):

@@ -66,6 +66,7 @@ def _parts(store: Store) -> Iterator[Part]:
         yield Heading("Certification")
     for study in found:
         yield from _certification(study, Grades(store).count(SampleFilter(model=study.model)))
+    yield from _statements(store)
     yield from _exclusions(store, summary)
     yield from _decisions(summary)
     yield from _reproduction(store, summary, found)
@@ -133,6 +134,19 @@ def _listing(title: str, headings: Sequence[str], rows: Sequence[Sequence[str]])
     if rows:
         more = [Paragraph(f"… and {len(rows) - _MOST_ROWS:,} more.", aside=True)] if len(rows) > _MOST_ROWS else []
         yield Fold(f"{title}: {len(rows):,}", [ReportTable(headings, rows[:_MOST_ROWS]), *more])
+
+
+def _statements(store: Store) -> Iterator[Part]:
+    if not (sentences := list(reports.sentences(store))):
+        return
+    rules, doubts = ([one[:3] for one in sentences if one[3] == is_in_doubt] for is_in_doubt in (False, True))
+    yield Heading("Statements")
+    yield Paragraph(
+        f"Sentences that every generated input keeps: {len(rules):,}. Sentences in doubt: {len(doubts):,}. "
+        "A task with one in doubt has fewer kinds of core test, so a wrong program is likelier to pass it."
+    )
+    yield from _listing("Sentences in doubt", ("task", "sentence", "what follows"), doubts)
+    yield from _listing("Rules", ("task", "sentence", "rule"), rules)
 
 
 def _exclusions(store: Store, summary: RunSummary) -> Iterator[Part]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 
+from fuzzeval.engine.guest.values.shape import GIVES, IN_DOUBT
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Fact, Mutant
 from fuzzeval.engine.model.task import Tier
@@ -41,12 +42,25 @@ def decided(note: DecisionNote, decision: Decision) -> str:
     return ", ".join(map(written, note.keys))
 
 
+def _sentence_lines(facts: Sequence[Fact], width: int) -> list[Line]:
+    """Each sentence of the statement, and under it what follows from it. Those in doubt come first."""
+    lines: list[Line] = []
+    for fact in sorted(facts, key=lambda fact: fact.origin != IN_DOUBT):
+        sentence, _, outcome = fact.holds.rpartition(GIVES)
+        label, tone = (IN_DOUBT, "warn") if fact.origin == IN_DOUBT else ("rule", "string")
+        lines += labelled(f" {label}", wrap(sentence, "", width - 13), 12, tone)
+        if fact.origin == IN_DOUBT and not fact.place.startswith("every "):
+            outcome += f" ({fact.place})"
+        if outcome != sentence:
+            lines += labelled(" " * 12 + "→", wrap(outcome, tone, width - 15), 14)
+    return [*lines, []] if lines else []
+
+
 def _fact_lines(facts: Sequence[Fact], width: int) -> list[Line]:
-    places = min(width // 4, max(width_of([(fact.place, "")]) for fact in facts)) + 2
-    lines: list[Line] = [
-        [*fit([(" from", "muted")], 12), *fit([("place", "muted")], max(7, places)), ("holds", "muted")]
-    ]
-    places = max(7, places)
+    lines = _sentence_lines([fact for fact in facts if GIVES in fact.holds], width)
+    facts = [fact for fact in facts if GIVES not in fact.holds]
+    places = max(7, min(width // 4, max((width_of([(fact.place, "")]) for fact in facts), default=0)) + 2)
+    lines.append([*fit([(" from", "muted")], 12), *fit([("place", "muted")], places), ("holds", "muted")])
     for fact in facts:
         held = labelled(fact.place, wrap(fact.holds, "", width - 13 - places), places, "bold")
         lines += labelled(f" {fact.origin}", held, 12, _ORIGIN_TONES.get(fact.origin, "muted"))
@@ -84,7 +98,10 @@ def views_line(detail: TaskDetail) -> Line:
     facts, mutants = detail.suite.trail.domain, detail.suite.trail.mutants
     line: Line = []
     if facts:
-        line += [(" domain ", "muted"), (plural(len(facts), "fact"), ""), (" (d)  ", "accent @view('domain')")]
+        doubts = sum(fact.origin == IN_DOUBT for fact in facts)
+        line += [(" domain ", "muted"), (plural(len(facts), "fact"), "")]
+        line += [(f", {doubts:,} {IN_DOUBT}", "warn")] if doubts else []
+        line.append((" (d)  ", "accent @view('domain')"))
     if mutants:
         killed = sum(bool(mutant.killed_by) for mutant in mutants)
         line += [(" mutants ", "muted"), (f"{killed}/{len(mutants)} killed", "")]

@@ -17,17 +17,18 @@ from ..values.signature import Input, Signature
 from ..values.types import items_in, tag_of
 from .aim import aim
 from .clues import Spot
-from .containers import items_of
+from .containers import Collections, items_of
 from .hints.binding import Binder
 from .hints.resolve import Hints
 from .infer import shape_of
-from .nodes.members import doubts_about_members
 from .nodes.traversals import traversal_rules
 from .numbers import Ints
 from .relations import IsLength, NoGreater, Relation, SameLength, WithinLength, relations_of
 from .stated.doubts import Witness
-from .stated.drawing import drawn
+from .stated.drawing import drawn, rearranged
+from .stated.members import doubts_about_members
 from .stated.rules import Sentence, StatedRules
+from .text import Strings
 from .wording.promises import apply_promises
 from .wording.prompt import Prompt
 from .wording.properties import properties_of
@@ -250,6 +251,8 @@ class Domain:
             at, choice = int(roll() * count), roll()
             if choice < 0.06:
                 values[at] = self._spliced(values[at], donor[at], at, rng)
+            elif self.stated and choice > 0.92 and isinstance(self.shapes[at], Collections | Strings):
+                values[at] = rearranged(values[at], rng)
             elif choice < 0.16 and count > 1:
                 values[at] = self._echo(values[at], values[at - 1 - int(roll() * (count - 1))], at, rng)
             else:

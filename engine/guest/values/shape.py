@@ -18,6 +18,8 @@ SEEDS, HINTS, PROMPT, REFERENCE, CONTRACT, DECISION = (
     "contract",
     "decision",
 )
+IN_DOUBT = "in doubt"  # in place of an origin, for a statement's sentence that no rule stands for
+GIVES = "  →  "  # between a statement's sentence and what follows from it
 
 
 class SearchRandom:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from fuzzeval.engine.guest.values.shape import GIVES, IN_DOUBT
 from fuzzeval.engine.model.grade import Grade
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.session import Store
@@ -12,6 +13,16 @@ from fuzzeval.sessions.store.session import Store
 def excluded_inputs(store: Store) -> list[tuple[str, int, int]]:
     """Each task that has any, with its numbers of timeouts and of flaky inputs."""
     return store.db.query("SELECT id, timeouts, flaky FROM tasks WHERE timeouts OR flaky ORDER BY position")
+
+
+def sentences(store: Store) -> Iterator[tuple[str, str, str, bool]]:
+    """Each sentence that was read from a statement: its task, its text, what follows, and whether it is in doubt."""
+    rows = store.db.query("SELECT id, trail FROM tasks JOIN suites USING (position) ORDER BY position")
+    for task_id, trail in rows:
+        for fact in codec.load_trail(trail, ()).domain:
+            sentence, gives, outcome = fact.holds.rpartition(GIVES)
+            if gives:
+                yield task_id, sentence, outcome, fact.origin == IN_DOUBT
 
 
 def grading_errors(store: Store) -> list[tuple[str, str, int, str]]:

@@ -6,9 +6,10 @@ import ast
 import re
 from collections.abc import Iterator, Sequence
 
-from ...values.shape import PROMPT, Fact, SearchRandom
+from ...values.shape import Fact, SearchRandom
 from ...values.types.steps import Step
 from ..domain import Domain, Values
+from ..stated.facts import doubt_fact, rule_fact
 from ..stated.rules import Sentence, StatedRules
 from .methods import Way, sets_attribute, step_of, values_of, way_of
 
@@ -99,17 +100,10 @@ class StatedCalls:
         """Whether a rule says how large it may be."""
         return any(test.startswith((f"{parameter} < ", f"{parameter} <= ")) for test in self._kept)
 
-    def _in_doubt(self) -> list[str]:
-        """The sentences that no rule stands for."""
-        return [
-            one.text
-            for one in self._sentences
-            if not one.is_guess and not (one.is_understood and self._kept.issuperset(one.tests))
-        ]
-
     def facts(self) -> Iterator[Fact]:
         for one in self._sentences:
             if kept := [test for test in one.tests if test in self._kept]:
-                yield "every call", f"{one.text}  →  {' and '.join(kept)}", PROMPT
-        for text in self._in_doubt():
-            yield "every call", f"not understood, so core only with what holds in every example: {text}", PROMPT
+                yield rule_fact("every call", one.text, kept)
+            if not (one.is_guess or (one.is_understood and len(kept) == len(one.tests))):
+                outcome = "core only with what holds in every example"
+                yield doubt_fact("every call", one.text, outcome, is_understood=one.is_understood)

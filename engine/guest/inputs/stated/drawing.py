@@ -35,6 +35,21 @@ def drawn(shapes: list[Shape], rng: SearchRandom, *, is_cheap: bool) -> list[Any
     return values
 
 
+def rearranged(value: Any, rng: SearchRandom) -> Any:
+    """The same items in another order, or under other names. A rare output often outlasts that, and no small change."""
+    if type(value) not in (list, str) or not value:
+        return value
+    items, choice = list(value), rng.roll()
+    one, other = rng.pick(items), rng.pick(items)
+    if choice < 0.3 and all(type(row) is list and len(row) == len(items) for row in items):
+        items = list(map(list, zip(*items, strict=True)))
+    elif choice < 0.3:
+        items = [other if item == one else one if item == other else item for item in items]
+    else:
+        items = items[::-1] if choice < 0.45 else sorted(items, key=lambda _: rng.roll())
+    return "".join(items) if type(value) is str else items
+
+
 class _Style:
     """How large one input is, and which numbers and letters it uses."""
 
@@ -84,7 +99,10 @@ class _Style:
         if not shape.rectangular:
             return self._arranged([self._value(item, inner) for _ in range(count)])
         width = count if shape.square else self._length(item.length, inner)
-        return [item.kind(self._value(item.item, inner) for _ in range(width)) for _ in range(count)]
+        cells = self._arranged([self._value(item.item, inner) for _ in range(width * count)])
+        if width and self._rng.roll() < 0.1:  # Each row is the first, turned by one more place.
+            return [item.kind(cells[at % width : width] + cells[: at % width]) for at in range(count)]
+        return [item.kind(cells[at * width : (at + 1) * width]) for at in range(count)]
 
     def _length(self, span: Span, size: int) -> int:
         length = size if self._rng.roll() < 0.5 else 1 + self._rng.below(size)
@@ -98,8 +116,10 @@ class _Style:
     def _arranged(self, items: list[Any]) -> list[Any]:
         rng, count = self._rng, len(items)
         choice = rng.roll()
-        if choice < 0.55 or count < 2:
+        if choice < 0.47 or count < 2:
             return items
+        if choice < 0.55:  # mostly one item
+            return [item if rng.roll() < 0.25 else items[0] for item in items]
         if choice < 0.72:
             with suppress(TypeError):
                 items.sort(reverse=choice < 0.61)

@@ -158,9 +158,9 @@ def _time(shape: Shape, rng: SearchRandom, text: str) -> str:
 
 
 def _date(shape: Shape, rng: SearchRandom, text: str) -> str:
-    """Near an example's year, since a statement's limits on the year are seldom read."""
+    """In an example's year or the three after it, so that one is a leap year."""
     first = date(int(rng.pick(shape.samples)[:4]), 1, 1)
-    return (first + timedelta(rng.pick((58, 59, 60, 364, rng.below(365), rng.below(730))))).isoformat()
+    return (first + timedelta(rng.pick((58, 59, 60, 364)) if rng.roll() < 0.2 else rng.below(1461))).isoformat()
 
 
 def _roman(shape: Shape, rng: SearchRandom, text: str) -> str:

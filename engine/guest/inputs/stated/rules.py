@@ -6,10 +6,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
 
-from ...values.shape import PROMPT, Fact, SearchRandom, Shape
+from ...values.shape import Fact, SearchRandom, Shape
 from ..containers import Collections
 from .clause import FAULTS, Clause
 from .doubts import Doubt, Evidence, Witness
+from .facts import doubt_fact, rule_fact
 from .limits import fit_shapes
 from .places import nodes_in
 from .repair import repair
@@ -67,21 +68,22 @@ class StatedRules:
             self.given += borne_out
             self._clauses += kept
             if kept:
-                self.facts.append(("every input", f"{sentence}  →  {' and '.join(one.test for one in kept)}", PROMPT))
+                self.facts.append(rule_fact("every input", sentence, (one.test for one in kept)))
             if doubts and (parts == "32 bits" or not (is_guess or (is_understood and len(kept) == len(tests)))):
-                self._doubt(sentence, named, parts, "an example breaks it" if is_understood else "not understood")
+                self._doubt(sentence, named, parts, is_understood=is_understood)
         self.tests = [clause.test for clause in self._clauses]
         self.is_complete = doubts and not self.doubted  # Every sentence is kept.
         fit_shapes(shapes, self._clauses, may_be_square=may_be_square)
 
-    def _doubt(self, sentence: str, named: Sequence[str], parts: str, why: str) -> None:
+    def _doubt(self, sentence: str, named: Sequence[str], parts: str, *, is_understood: bool) -> None:
         places = [at for at, name in enumerate(self._shapes) if name in named or not named]
         self._doubts.append(doubt := Doubt(sentence, places, parts, self._seeds))
         if doubt.evidence is Evidence.SMALL_RESULT:
-            self.facts.append(("every input", f"{sentence}  →  {doubt.evidence.value}", PROMPT))
+            self.facts.append(rule_fact("every input", sentence, [doubt.evidence.value]))
             return
         self.doubted += [name for name in named or self._shapes if name not in self.doubted]
-        self.facts.append((", ".join(named) or "every input", f"{why}, so {doubt.evidence.value}: {sentence}", PROMPT))
+        place = ", ".join(named) or "every input"
+        self.facts.append(doubt_fact(place, sentence, doubt.evidence.value, is_understood=is_understood))
 
     def _borne_out(self, test: str, is_guess: bool) -> Clause | None:
         for name, shape in self._shapes.items():

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom
+from ...values.shape import SEEDS, Fact, SearchRandom
 from ..stated.clause import FAULTS, Clause
 from ..stated.doubts import Doubt, Evidence, Witness
+from ..stated.facts import doubt_fact, rule_fact, shown
 from ..stated.rules import Sentence, is_borne_out, readings_of
 from .fields import Field, Fields
 from .guessing.guesser import Guesser
@@ -73,7 +74,7 @@ class InputRules:
         kept = [rule for test in tests if (rule := self._borne_out(readings_of(test, self.fields), is_guess=is_guess))]
         self.rules += kept
         if kept:
-            self._facts.append(("every input", f"{text}  →  {' and '.join(rule.test for rule in kept)}", PROMPT))
+            self._facts.append(rule_fact("every input", text, (rule.test for rule in kept)))
         for claim in (rule.claim for rule in kept if parts == "cases"):
             if isinstance(claim, ast.Compare) and isinstance(claim.ops[0], ast.Lt | ast.LtE):
                 sides = (Formula(ast.unparse(side), self.fields) for side in (claim.left, claim.comparators[0]))
@@ -101,7 +102,7 @@ class InputRules:
             found += kept
             new = [rule for rule, _ in kept if rule.test not in stated]
             self.fields.add_rules((rule.test for rule in new), SEEDS)
-            self._facts += ((f"line {field.place.line}", _shown(rule.test), SEEDS) for rule in new)
+            self._facts += ((f"line {field.place.line}", shown(rule.test), SEEDS) for rule in new)
             ranges = [Rule(test, self.fields) for test in guesser.ranges(field)]
             self.fields.add_rules((rule.test for rule in ranges), SEEDS)
             self.rules += [*new, *ranges]
@@ -109,15 +110,16 @@ class InputRules:
 
     def _doubt(self, sentence: Sentence, explained: list[tuple[Rule, str]]) -> None:
         text, _, is_understood, named, parts = sentence[:5]
-        why, place = "an example breaks it" if is_understood else "not understood", ", ".join(named) or "every input"
+        place = ", ".join(named) or "every input"
         names = self._concerned(text, named) - {self.case_count}
         meant = [
-            _shown(rule.test)
+            shown(rule.test)
             for rule, words in explained
             if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
         if meant:
-            self._facts.append((place, f"{why}, so taken to mean {' and '.join(dict.fromkeys(meant))}: {text}", PROMPT))
+            outcome = f"taken to mean {' and '.join(dict.fromkeys(meant))}"
+            self._facts.append(doubt_fact(place, text, outcome, is_understood=is_understood))
             return
         if any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
             names = set(self._names)  # What a query may be depends on all that comes before it.
@@ -125,7 +127,7 @@ class InputRules:
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
         self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
         self.has_breakable_promise |= doubt.evidence is Evidence.BEHAVIOUR and bool(_is_breakable(text))
-        self._facts.append((place, f"{why}, so {doubt.evidence.value}: {text}", PROMPT))
+        self._facts.append(doubt_fact(place, text, doubt.evidence.value, is_understood=is_understood))
 
     def _concerned(self, sentence: str, named: Sequence[str]) -> set[str]:
         """A sentence may tie what it names to the rest of the input, or describe fields that have no names."""
@@ -198,10 +200,6 @@ class InputRules:
 def cases_of(values: Values) -> list[Values]:
     """An input without test cases is one."""
     return [{**values, **case} for case in values[CASES]] if CASES in values else [values]
-
-
-def _shown(test: str) -> str:
-    return re.sub(r"\b_([jkl])\b", r"\1", re.sub(r"^all\((.*?)(?: for _[jkl] in range\(len\(\S+\)\))+\)$", r"\1", test))
 
 
 def _summary(field: Field) -> str:

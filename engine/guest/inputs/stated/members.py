@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 
 from ...values.shape import Shape
-from ..stated.places import nodes_in
-from ..stated.rules import Sentence
+from .places import nodes_in
+from .rules import Sentence
 
 _is_a_whole = re.compile(r"(?i)root|head").match
 _is_a_member = re.compile(r"(?i)p|q|u|v|node\d?|target|leaf").fullmatch

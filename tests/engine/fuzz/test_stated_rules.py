@@ -1,0 +1,128 @@
+"""The core tests of tasks whose statements list constraints."""
+
+from itertools import accumulate, combinations
+
+import pytest
+
+from fuzzeval.engine.guest.inputs.domain import Context, Domain
+from fuzzeval.engine.guest.inputs.stated.facts import rule_fact
+from fuzzeval.engine.guest.inputs.stated.rules import Sentence
+from fuzzeval.engine.guest.values.literals import decode
+from fuzzeval.engine.guest.values.shape import SearchRandom
+from fuzzeval.engine.guest.values.signature import Signature
+from fuzzeval.engine.guest.values.types.steps import CALLS
+from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.targets.choice import target_for
+
+LIST = "Constraints:\n2 <= xs.length <= 30\n0 <= xs[i] <= 50\n"
+
+
+def cores(suite):
+    return [decode(test.input) for test in suite.tests if test.tier is Tier.CORE]
+
+
+def domain_of(names, tests, *seeds):
+    sentences = [Sentence(test, (test,), True, ()) for test in tests]
+    return Domain(list(seeds), (), Context(Signature.of(names.split()), sentences=sentences))
+
+
+def test_a_promise_that_the_reference_notices_is_kept_by_new_inputs(fuzz):
+    reference = """
+    def f(xs):
+        far = 0
+        for at, x in enumerate(xs[:-1]):
+            if at <= far:
+                far = max(far, at + x)
+        return far
+    """
+    prompt = f"{LIST}It is guaranteed that a frog can hop to the last stone."
+    found = cores(fuzz(reference, "assert f([2, 0, 3, 1]) == 5\nassert f([1, 4, 0, 0, 2, 9]) == 6", prompt=prompt))
+    assert len(found) > 60
+    for (xs,) in found:
+        reaches = accumulate((at + x for at, x in enumerate(xs[:-1])), max)
+        assert all(far > at for at, far in enumerate(reaches)), xs
+
+
+def test_a_promise_of_one_answer_leaves_out_ties(fuzz):
+    reference = """
+    def f(xs, total):
+        seen = {}
+        for at, x in enumerate(xs):
+            if total - x in seen:
+                return [seen[total - x], at]
+            seen[x] = at
+    """
+    tests = "assert f([4, 1, 9, 2], 5) == [0, 1]\nassert f([3, 8, 3], 6) == [0, 2]"
+    found = cores(fuzz(reference, tests, prompt=f"{LIST}0 <= total <= 100\nThe answer is unique.", target=60))
+    assert len(found) > 20
+    assert all([a + b for a, b in combinations(xs, 2)].count(total) == 1 for xs, total in found)
+
+
+def test_a_result_that_is_said_to_fit_in_32_bits_does(fuzz):
+    prompt = f"{LIST}The answer fits in a 32-bit integer."
+    suite = fuzz("import math\ndef f(xs): return math.prod(xs)", "assert f([2, 3]) == 6", prompt=prompt)
+    assert 10**6 < max(int(test.output) for test in suite.tests if test.tier is Tier.CORE) < 2**31
+
+
+def test_a_call_keeps_rules_that_name_the_constructors_arguments(fuzz):
+    reference = """
+class f:
+    def __init__(self, xs): self.xs = xs
+    def take(self, count, step): return self.xs[:count:step]
+"""
+    prompt = f"{LIST}1 <= step < count <= xs.length\nAt most 6 calls will be made to take."
+    suite = fuzz(reference, "assert f([5, 6, 7]).take(3, 2) == [5, 7]", prompt=prompt, target=60)
+    assert len(cores(suite)) > 40
+    for test in suite.tests:
+        (_, (xs,)), *steps = decode(test.input)[0][CALLS]
+        assert len(steps) <= 6 and all(1 <= step < count <= len(xs) for _, (count, step) in steps)
+
+
+def test_a_long_input_that_the_rules_allow_gets_no_warning(servers, make_task):
+    prompt = "Constraints:\n1 <= xs.length <= 1000\n0 <= xs[i] <= 9"
+    task = make_task("def f(xs): return sum(xs)", "assert f([1, 2]) == 3", prompt=prompt, base_inputs=("([1, 2],)",))
+    with target_for(servers, task) as target:
+        assert [bool(target.expect((repr(([item] * 500,)), ""))[1]) for item in (9, 10)] == [False, True]
+
+
+def test_a_limit_follows_a_chain_of_comparisons():
+    domain = domain_of("low high", ["0 <= low", "low <= high", "high <= 1000000"], (3, 7))
+    assert domain.admits((0, 0)) and domain.admits((999_999, 10**6))
+
+
+def test_square_examples_do_not_make_a_grid_square():
+    tests = ["1 <= len(grid)", "len(grid) <= 9", "1 <= len(grid[0])", "len(grid[0]) <= 9"]
+    assert domain_of("grid", tests, ([[1, 2], [3, 4]],), ([[5, 6], [7, 8]],)).admits(([[1, 2, 3]],))
+
+
+@pytest.mark.parametrize(
+    ("test", "seed"),
+    [
+        ("is_distinct(x)", [3, 1, 2]),
+        ("has_majority(x)", [2, 1, 2]),
+        ("has_one_single(x, 2)", [2, 1, 2]),
+        ("is_rotated(x)", [3, 1, 2]),
+        ("is_mountain(x)", [1, 3, 2]),
+        ("most_repeats(x) <= 2", [1, 1, 2]),
+        ("sum(x) == 12", [5, 7]),
+        ("count_in(x, 1) == 1", [[1, 4], [2, 3]]),
+        ("is_acyclic(x)", [[1, 2], [2, 3], [1, 3]]),
+        ("is_forest(x)", [[1, 2], [2, 3], [4, 5]]),
+        ("are_disjoint(x)", [[1, 2], [4, 6], [8, 9]]),
+        ("is_balanced(x)", "([])()"),
+        ("is_palindrome(x)", "abcba"),
+        ("is_roman(x)", "XIV"),
+        ("is_time(x)", "09:41"),
+        ("is_date(x)", "2001-02-03"),
+        ("x[:1] == 'q'", "quite"),
+    ],
+)
+def test_most_draws_are_repaired_and_stay_varied(test, seed):
+    domain, rng = domain_of("x", [test], (seed,)), SearchRandom("draws")
+    valid = {repr(values) for _ in range(100) if domain.stated.hold(values := domain.draw(rng))}
+    assert len(valid) > 45
+
+
+def test_a_rule_is_shown_as_a_statement_would_write_it():
+    tests = [f"all({test} for i in range(len(xs)))" for test in ("1 <= xs[i]", "xs[i] < n")]
+    assert rule_fact("", "Text", [*tests, "k != n"])[1] == "Text  →  1 <= xs[i] < n and k != n"
