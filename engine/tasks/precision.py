@@ -14,7 +14,10 @@ _COUNT = rf"(?:\d{{1,2}}|{'|'.join(_COUNTS)})"
 _SMALL = r"(?:10 ?(?:\^|\*\*|<sup>)? ?[{(]? ?- ?|1(?:\.0)?e ?- ?)(?P<power>\d{1,2})\b|(?P<plain>\b0\.0+[1-9]\d?)\b"
 _ERROR = r"\b(?:absolute|relative) (?:(?:or|and) (?:\w+ ){1,2}(?:error|precision|difference|accuracy)|error)"
 _PLACES = r"(?:decimal (?:place|digit)s?|decimals|(?:digit|place|sign|character)s? after)"
-_AT_LEAST = r"(?:at least|no[t]? (?:less|fewer) than|(?:accuracy|precision) of|(?:accurate|correct) (?:up )?to|with(?! (?:one|two|three|[123]) ))"
+_AT_LEAST = (
+    r"(?:at least|not? (?:less|fewer) than|(?:accuracy|precision) of|(?:accurate|correct) (?:up )?to"
+    r"|with(?! (?:one|two|three|[123]) ))"
+)
 _TOLERANCES = (
     rf"{_ERROR}.{{0,120}}?(?:{_SMALL})",
     rf"\b(?:answers?|results?|outputs?)\b[^.]{{0,80}}?\b(?:within|differs?|error|precision|accura\w+|tolerance)\b"

@@ -93,3 +93,14 @@ async def test_a_shipped_domain_is_shown_previewed_replaced_and_undone(drive, ru
 def test_an_exact_oracle_explains_itself_unless_the_engine_did():
     assert oracle_reason(Suite(Status.OK)) == "outputs must equal the reference's"
     assert oracle_reason(Suite(Status.OK, oracle_reason="as imported")) == "as imported"
+
+
+async def test_a_checker_is_opened_in_the_editor(drive, store, monkeypatch):
+    opened = []
+    monkeypatch.setattr("fuzzeval.tui.tabs.deciding.edit", lambda app, path: opened.append(path))
+    async with drive(store) as user:
+        await user.press("enter")
+        await user.until(lambda: user.app.screen.tab.detail)
+        await user.press("C")
+        await user.until(lambda: opened)
+        assert store.task(user.app.screen.tab.task_id).checker == opened[0].read_text()
