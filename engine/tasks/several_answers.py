@@ -42,7 +42,8 @@ _ANY_ANSWER_IF_OF_OUTPUT = _any_of(
     rf"\b{_SEVERAL}\b[^.]{{0,100}}?\b(?:choose|pick|select) {_ONE_OF_THEM}",
     rf"\b{WRITE} any (?!order|extra|other|lead|trail|space|additional|unnecessary)\w+",
     r"(?:not|n't) matter which",
-    rf"(?:\b(?:be|are) {_SEVERAL} (?:\w+ )?{_ANSWERS}\.|\b{_SEVERAL} {_ANSWERS} are possible|\bnot be unique){_NO_TIE_BREAK}",
+    rf"\b(?:be|are) {_SEVERAL} (?:\w+ )?{_ANSWERS}\.{_NO_TIE_BREAK}",
+    rf"\b(?:{_SEVERAL} {_ANSWERS} are possible|not be unique){_NO_TIE_BREAK}",
     rf"\b{WRITE} an? (?:possible|valid|suitable) \w+{_NO_TIE_BREAK}",
     r"(?:\bnot|n't)(?: have| need| required| necessary)? (?:to )?m(?:in|ax)imi[sz]e",
 )
