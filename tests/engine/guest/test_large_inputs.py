@@ -120,7 +120,7 @@ def test_what_no_rule_limits_stays_as_in_the_examples():
         assert (len(given["a"]), len(given["b"]), given["s"]) == (900, 3, "(x)")
         assert set(given["b"]) <= {5, 6, 7}
     assert planned(LIST, {"a": [2, 1]}, doubted=["a"]) == []
-    assert {len(given["a"]) for given in planned(LIST, {"a": [2, 1]}, shrunk=1)} == {315}
+    assert {len(given["a"]) for given in planned(LIST, {"a": [2, 1]}, shrunk=1)} == {540}
 
 
 @pytest.mark.parametrize(

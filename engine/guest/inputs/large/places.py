@@ -22,7 +22,7 @@ _ROW_CHECKS = (
 )
 _INDEXES = "ijk"
 _WIDEST_TABLE = 8
-_MOST_ITEMS = 500_000  # in one list, grid or text
+_MOST_ITEMS = 640_000  # in one list, grid or text
 _MOST_COMPARED = 1000  # items, if a rule compares each of them with all the others
 _MOST_COUNTED = 4
 _ON_LEAVES = ("is_made_of", "is_among")

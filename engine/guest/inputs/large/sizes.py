@@ -13,9 +13,9 @@ from .places import Places
 from .styles import Style
 
 _LEAST_NUMBER = 3  # A number that is to be small is still large enough for a step or a window to mean something.
-_SHORT = 64  # Work may well double with each further item of a list this short.
 _LARGEST_SIZE = 10**6  # A number with a higher limit is no size, where there are lists to make the work.
-_SHRINK_SHORT, _SHRINK_LONG, _SHRINK_NUMBER = 0.8, 0.35, 0.02
+# By a number's limit, the factor that cuts the work to about a third. A low limit means work that grows steeply.
+_SHRINKING = {64: 0.8, 600: 0.7, 5000: 0.6, _LARGEST_SIZE: 0.35, inf: 0.05}
 
 
 def add_implied(places: Places) -> None:
@@ -125,7 +125,7 @@ def _limits_another(name: str, conditions: list[Condition]) -> bool:
 
 def _shrunk(bounds: Bounds, names: list[str], times: int) -> Bounds:
     for name, (_, high) in [(name, bounds.ranges[name]) for name in names]:
-        factor = _SHRINK_SHORT if high <= _SHORT else _SHRINK_LONG if high <= _LARGEST_SIZE else _SHRINK_NUMBER
+        factor = next(factor for limit, factor in _SHRINKING.items() if high <= limit)
         with suppress(Impossible):
             bounds = bounds.within({name: (-inf, max(bounds.ranges[name][0], 1, int(high * factor**times)))})
     return bounds
