@@ -81,7 +81,11 @@ class Span:
             self.low, self.high = max(before[0], low), min(before[1], high)
 
     def __str__(self) -> str:
-        return f"{self.low:g}" if self.low == self.high else f"{self.low:g} to {self.high:g}"
+        ends = (
+            f"{end:,}" if type(end) is int and 10**6 <= abs(end) < 10**20 else f"{end:g}"
+            for end in (self.low, self.high)
+        )
+        return " to ".join(dict.fromkeys(ends))
 
 
 class Shape:

@@ -11,8 +11,10 @@ from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.shape import SearchRandom
 from fuzzeval.engine.guest.values.signature import Signature
 from fuzzeval.engine.guest.values.types.steps import CALLS
-from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.model.task import Harness, Style, Tier
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.verify.job import verify
+from fuzzeval.engine.verify.model import Example, ExampleVerdict, Origin, Policy
 
 LIST = "Constraints:\n2 <= xs.length <= 30\n0 <= xs[i] <= 50\n"
 
@@ -83,6 +85,22 @@ def test_a_long_input_that_the_rules_allow_gets_no_warning(servers, make_task):
     task = make_task("def f(xs): return sum(xs)", "assert f([1, 2]) == 3", prompt=prompt, base_inputs=("([1, 2],)",))
     with target_for(servers, task) as target:
         assert [bool(target.expect((repr(([item] * 500,)), ""))[1]) for item in (9, 10)] == [False, True]
+
+
+def test_a_compiled_function_keeps_the_same_rules(fuzz, need):
+    need("c")
+    reference, tests = "int f(int a, int b) { return b / a; }", "int main(void) { assert(f(2, 6) == 3); }"
+    prompt = "Constraints:\n1 <= a < b <= 1000\nb is a multiple of a."
+    suite = fuzz(reference, tests, prompt=prompt, harness=Harness("c", Style.MAIN), target=40)
+    assert len(cores(suite)) == 39
+    assert all(a < b <= 1000 and b % a == 0 for a, b in cores(suite))
+
+
+def test_verify_tries_only_what_the_rules_allow(servers):
+    instruction = f"The last item is the greatest.\nf([1, 5, 7]) == 7\n\n{LIST}xs is sorted in ascending order."
+    example = Example(instruction, "def f(xs):\n    return xs[-1]\n", reference="def f(xs):\n    return max(xs)\n")
+    found = verify(servers, example, Policy((Origin.EXAMPLE, Origin.EDGE, Origin.ADVERSARIAL), target=20), None)
+    assert (found.fate, found.doubts) == (ExampleVerdict.KEPT, ())
 
 
 def test_a_limit_follows_a_chain_of_comparisons():
