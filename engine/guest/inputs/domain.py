@@ -137,7 +137,8 @@ class Domain:
         self.shapes = [named[name] for name in self.names]
         self.stated.is_complete &= lists_rules
         if self.stated.is_complete:  # The statement would have said so, if what the seeds share were no accident.
-            accidents = (WithinLength, NoGreater, *(() if ties_sizes else (SameLength, IsLength)))
+            has_unread_ties = ties_sizes and not self.stated.ties_sizes
+            accidents = (WithinLength, NoGreater, *(() if has_unread_ties else (SameLength, IsLength)))
             self.relations = [tie for tie in self.relations if type(tie) not in accidents]
 
     def _bind(self, hints: Hints) -> None:

@@ -108,6 +108,13 @@ def test_a_limit_follows_a_chain_of_comparisons():
     assert domain.admits((0, 0)) and domain.admits((999_999, 10**6))
 
 
+def test_lists_that_share_a_size_are_repaired_together():
+    tests = ["len(edges) == n - 1", "len(costs) == n", "is_tree(edges)"]
+    domain = domain_of("n edges costs", tests, (4, [[0, 1], [1, 2], [1, 3]], [5, 6, 7, 8]))
+    rng = SearchRandom("draws")
+    assert sum(domain.stated.hold(domain.draw(rng)) for _ in range(50)) > 45
+
+
 def test_square_examples_do_not_make_a_grid_square():
     tests = ["1 <= len(grid)", "len(grid) <= 9", "1 <= len(grid[0])", "len(grid[0]) <= 9"]
     assert domain_of("grid", tests, ([[1, 2], [3, 4]],), ([[5, 6], [7, 8]],)).admits(([[1, 2, 3]],))

@@ -25,6 +25,8 @@ class Clause:
         self.body = ast.parse(test, mode="eval").body
         self._indexes: list[str] = []
         self.is_about_every_index = True
+        # An earlier rule ties the number in it to another length, so that a repair should change this length.
+        self.shares_a_size = False
         loops = ""
         each = subject_of(self.body) if called(self.body) == "all" else None
         if isinstance(each, ast.GeneratorExp) and all(called(loop.iter) == "range" for loop in each.generators):

@@ -120,6 +120,8 @@ class _Repair:
             return True
         ways = [(left, op, right), (right, MIRRORED.get(op, op), left)]
         ways.sort(key=lambda way: _reach(way[0]) + 1.2 * self._rng.roll())
+        if op is ast.Eq and self._clause.shares_a_size and called(ways[1][0]) == "len" and self._rng.roll() < 0.9:
+            ways.reverse()
         return any(self._moved(side, relation, self._value(other)) for side, relation, other in ways)
 
     def _swapped(self, left: ast.expr, right: ast.expr) -> bool:

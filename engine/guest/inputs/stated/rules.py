@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -73,7 +74,21 @@ class StatedRules:
                 self._doubt(sentence, named, parts, is_understood=is_understood)
         self.tests = [clause.test for clause in self._clauses]
         self.is_complete = doubts and not self.doubted  # Every sentence is kept.
+        self.ties_sizes = (
+            self._mark_shared_sizes()
+        )  # whether a rule makes one list's length follow from another argument
         fit_shapes(shapes, self._clauses, may_be_square=may_be_square)
+
+    def _mark_shared_sizes(self) -> bool:
+        tied: set[str] = set()
+        for clause in self._clauses:
+            body = clause.body
+            names = {node.id for node in ast.walk(body) if isinstance(node, ast.Name)}
+            if isinstance(body, ast.Compare) and isinstance(body.ops[0], ast.Eq) and "len" in names:
+                names &= self._shapes.keys()
+                clause.shares_a_size = not tied.isdisjoint(names)
+                tied |= names if len(names) > 1 else set()
+        return bool(tied)
 
     def _doubt(self, sentence: str, named: Sequence[str], parts: str, *, is_understood: bool) -> None:
         places = [at for at, name in enumerate(self._shapes) if name in named or not named]
