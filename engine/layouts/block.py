@@ -125,8 +125,8 @@ def _folded(given: Sequence[_Unit]) -> list[_Unit]:
         start, end, names = gap - width, gap + 1 + width, _names(units[gap - width : gap])
         while start >= width and _names(units[start - width : start]) == names:
             start -= width
-        while _names(units[end : end + width]) == names:
-            end += width
+        while skip := next((n for n in (width, width + 1) if _continues(units[end : end + n], names)), 0):
+            end += skip
         units[start:end] = [_repeated(units[start : start + width], units[end - width : end])]
     folded: list[_Unit] = []
     for _, alike in groupby(units, lambda unit: _names([unit])):
@@ -136,13 +136,27 @@ def _folded(given: Sequence[_Unit]) -> list[_Unit]:
     return folded
 
 
+def _continues(units: list[_Unit], names: list[list[str]]) -> bool:
+    return _names(units) in (names, [[_DOTS], *names])
+
+
 def _repeated(first: list[_Unit], last: list[_Unit]) -> _Group:
-    ends = zip(_symbols(first[0])[0].subscripts, _symbols(last[0])[0].subscripts, strict=False)
-    position, (start, end) = next(((at, pair) for at, pair in enumerate(ends) if pair[0] != pair[1]), (0, ("", "")))
-    if not end:
+    """Each subscript that differs between the first and the last counts one level of repetition."""
+    ends = enumerate(zip(_symbols(first[0])[0].subscripts, _symbols(last[0])[0].subscripts, strict=False))
+    group = _Group("", tuple(map(_merged, first, last)))
+    for position, (start, end) in reversed([(at, pair) for at, pair in ends if pair[0] != pair[1]]):
+        body = (group,) if group.size else group.body
+        group = _Group(_count(start, end), tuple(_without(unit, position) for unit in body))
+    if not group.size:
         raise Misfit("no subscript counts the repetitions")
-    size = _arithmetic(end) if start == "1" else f"{_arithmetic(end)}+1-({_arithmetic(start)})"
-    return _Group(size, tuple(_without(_merged(*pair), position) for pair in zip(first, last, strict=True)))
+    return group
+
+
+def _count(start: str, end: str) -> str:
+    if not start.isdigit():
+        return f"{_arithmetic(end)}+1-({_arithmetic(start)})"
+    more = 1 - int(start)
+    return str(int(end) + more) if end.isdigit() else _arithmetic(end) + f"{more:+}" * (more != 0)
 
 
 def _merged(first: _Unit, last: _Unit) -> _Unit:

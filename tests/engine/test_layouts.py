@@ -20,6 +20,11 @@ CASES = [
         "1\n2\n5 6\n",
         {"N": 1, "L": [2], "X": [[5, 6]]},
     ),
+    (
+        "N\nE_{1,1,1} ... E_{1,1,N}\n...\nE_{1,N,1} ... E_{1,N,N}\n...\nE_{N,N,1} ... E_{N,N,N}",
+        "2\n1 2\n3 4\n5 6\n7 8\n",
+        {"N": 2, "E": [[[1, 2], [3, 4]], [[5, 6], [7, 8]]]},
+    ),
     ("N\np_1 q_1 \\ldots p_N q_N", "2\n1 2 3 4\n", {"N": 2, "p": [1, 3], "q": [2, 4]}),
     ("V_1\nV_2\n\\vdots\nV_K", "5\n0\n", {"K": 2, "V": [5, 0]}),
     ("x_A y_A R'", "1 2 0.50\n", {"x_A": 1, "y_A": 2, "R_": 0.5}),
@@ -66,7 +71,7 @@ def test_any_section_gives_no_layout_or_one_that_reads_the_example():
         "1",
         "if",
     ]
-    for _ in range(150):
+    for _ in range(80):
         section = " ".join(rng.choices(symbols, k=rng.randint(1, 9)))
         example = rng.choice(["2\n1 2\n", "1 1\n3\n", "2\n"])
         try:

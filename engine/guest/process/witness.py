@@ -16,6 +16,7 @@ from ..inputs.stdin.texts import Inputs
 from ..values.shape import SearchRandom
 
 _MOST_EXAMPLES, _TRIALS = 12, 40
+_BLIND_SHARE = 0.85
 
 
 class Behaviour(NamedTuple):
@@ -41,11 +42,11 @@ class ProgramWitness:
 
     @cached_property
     def _is_blind(self) -> bool:
-        """Whether the program behaves as usual on every input, though some must break the promise."""
+        """Whether the program behaves as usual on nearly every input, though many are likely to break the promise."""
         rng = SearchRandom("promises")
         rng.wide = True
         texts = (self._inputs.make(rng) for _ in range(_TRIALS))
-        return self._inputs.rules.has_breakable_promise and all(map(self._is_usual, texts))
+        return self._inputs.rules.has_breakable_promise and sum(map(self._is_usual, texts)) > _BLIND_SHARE * _TRIALS
 
     def _gives(self, evidence: Evidence, text: str) -> bool:
         if evidence is Evidence.SMALL_RESULT:

@@ -15,7 +15,7 @@ _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its 
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
 _printed_answer = re.compile(r"'(-1|[01]|[A-Za-z][A-Za-z !.]{1,23})\\n'").fullmatch  # a whole program's, such as YES
 _CORE_SHARE = 0.75
-_LOPSIDED_SHARE = 0.7
+_LOPSIDED_SHARE, _VERY_LOPSIDED_SHARE = 0.7, 0.9
 _OTHER_WAYS_SHARE = 0.5  # Such a way may reach no new code, and would then hardly ever be picked.
 
 
@@ -78,10 +78,13 @@ class Corpus:
         finds = self.corpus if roll() < 0.4 or not self._outputs else self._outputs[int(roll() * len(self._outputs))]
         return finds[int(roll() * len(finds))]
 
-    def is_lopsided(self) -> bool:
-        """Whether most of the core gives one output, such as False or -1."""
+    def is_lopsided(self, *, is_costly: bool = False) -> bool:
+        """Whether most of the core gives one output, such as False or -1. Nearly all must, if more tries are costly."""
         outputs = Counter(find.output for find in self.finds if find.tier != "edge")
-        return max(outputs.values(), default=0) > _LOPSIDED_SHARE * outputs.total()
+        return (
+            max(outputs.values(), default=0)
+            > (_VERY_LOPSIDED_SHARE if is_costly else _LOPSIDED_SHARE) * outputs.total()
+        )
 
     def ranking(self) -> list[int]:
         """Every find's position, the most worth keeping first. Any first part of it is varied and mostly core."""

@@ -11,6 +11,7 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -29,6 +30,7 @@ from ..values.types import TAG
 from .backoff import Backoff
 from .corpus import Corpus, Found
 from .feedback import Feedback
+from .thresholds import threshold
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
@@ -48,6 +50,7 @@ _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before t
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
 _HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
+_THRESHOLDS_SOUGHT = 20
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
@@ -101,6 +104,8 @@ class Search:
         self._core_is_spent = False
         self.has_rules = False  # whether a statement gives any for the function's arguments
         self._second_guesses = _SECOND_GUESSES
+        # Each run of a whole program costs as much as many calls of a function.
+        self._longest_hunt = self._target * (1 if executor.input_has_layout else _HUNT_PER_TEST)
 
         self.pool = Corpus()
         self.step_limit = max(SEED_STEPS, self._decided_limit)
@@ -194,7 +199,7 @@ class Search:
         while not self.ending:
             self._advance(min(_TRIES_PER_YIELD, self._max_execs - self.execs))
             hunted += _TRIES_PER_YIELD if len(self.pool.finds) >= goal else 0
-            hunting = (self._feedback.unreached or self._queue) and hunted <= _HUNT_PER_TEST * self._target
+            hunting = (self._feedback.unreached or self._queue) and hunted <= self._longest_hunt
             self.ending = self.ending or ("target" if hunted and not hunting else self._spent_budget())
             yield
 
@@ -371,6 +376,30 @@ class Search:
         self.news["corpus"].append((find.text, find.output, self.execs, source, reason, find.kwargs, worth_tracing))
         if cheap and reason != "new loop count":
             self._solve_comparisons(find, every=False)
+
+    def seek_thresholds(self) -> Iterator[None]:
+        """Try the inputs on both sides of some numbers at which a whole program's output changes."""
+        until = self.execs + self._target // 2
+        for _ in range(_THRESHOLDS_SOUGHT):
+            parent = self.pool.parent(self._rng)
+            if self.execs < until and (stretch := parent.domain.shapes[0].stretch(parent.values[0], self._rng)):
+                *ends, with_number = stretch
+                found = threshold(ends[0], ends[1], partial(self._output_at, parent.domain, with_number))
+                for values in ((with_number(number),) for number in found):
+                    self._try(values, freeze(values), parent.domain, parent, InputOrigin.CORNER)
+                yield
+
+    def _output_at(self, domain: Domain, with_number: Callable[[int], Any], number: int) -> str | None:
+        values = (with_number(number),)
+        if not (self._backoffs[domain].allows(values) and domain.admits(values)) or self.was_fatal():
+            return None
+        self.execs += 1
+        try:
+            return self._executor.run(freeze(values), domain.keywords, _CHEAP_STEPS)
+        except (Rejected, Overran):
+            return None
+        finally:
+            self.spent += self._executor.steps
 
     def seek_ties(self, inputs: int) -> None:
         """Queue inputs that put both sides of some comparison level, which is where `<` differs from `<=`."""

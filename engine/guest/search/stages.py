@@ -32,7 +32,9 @@ class SearchStages:
         """Yields often, so that the caller can cut it into slices."""
         search, target, depth = self._search, self._task["target"], self._task["depth"]
         yield from search.until(int(target * _EXPLORED * depth))
-        if search.has_rules and search.pool.is_lopsided():
+        if self._task["layout"] and search.ending == "target":
+            yield from search.seek_thresholds()
+        if search.has_rules and search.pool.is_lopsided(is_costly=self._ambient is None):
             yield from search.until(int(target * _EXPLORED_FOR_RARE_OUTPUTS * depth))
         if self._ambient:
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.

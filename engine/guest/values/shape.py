@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 _Item = TypeVar("_Item")
@@ -117,6 +117,10 @@ class Shape:
     def sizes(self, value: Any) -> list[float]:
         """If a value has several parts that each make it costly to run, how large each is."""
         return []
+
+    def stretch(self, value: Any, rng: SearchRandom) -> tuple[int, int, Callable[[int], Any]] | None:
+        """Two far-apart numbers that one place in the value could hold, and how to put a number there."""
+        return None
 
     def has_type(self, value: Any) -> bool:
         return any(type(value) is type(sample) for sample in self.samples)

@@ -96,6 +96,10 @@ class Doubt:
         self.evidence = self._evidence_for(sentence, parts)
         self._traits = list(self._shared_traits()) if self.evidence is not Evidence.SMALL_RESULT else []
 
+    def trust_the_reference(self) -> None:
+        """Take what the examples share for an accident, so that the reference's behaviour alone decides."""
+        self._traits = []
+
     def _evidence_for(self, sentence: str, parts: str) -> Evidence:
         if parts == "32 bits":
             return Evidence.SMALL_RESULT

@@ -25,6 +25,10 @@ class Clues(NamedTuple):
     words: Sequence[str] = ()
 
 
+def _finite(low: int, high: int) -> tuple[int, int]:
+    return min(high, 0) - _FAR if low == -math.inf else low, max(low, 0) + _FAR if high == math.inf else high
+
+
 class Draws:
     """Chooses values at random, in a manner that is itself chosen once for an input."""
 
@@ -33,6 +37,7 @@ class Draws:
     def __init__(self, rng: SearchRandom, clues: Clues) -> None:
         self.rng, self._clues = rng, clues
         self._spread, self._size = rng.pick(_SPREADS), rng.pick(_SIZES) + rng.heat
+        self._favourite, self._leaning = rng.roll(), rng.pick((0, 0, 0.4, 0.8))
         self._columns: dict[str, tuple[int, int] | None] = {}
         self._letters: dict[str, str] = {}
         self.numbers: list[int] = []  # of the input so far
@@ -55,21 +60,15 @@ class Draws:
         return low + max(rng.below(top - low + 1), rng.below(top - low + 1))
 
     def position(self, count: int) -> int:
-        """Among the forms of a record, or among the values that a field may have."""
+        """Among the forms of a record, or the values that a field may have. Some inputs have mostly one of them."""
         rng = self.rng
-        return (
-            rng.pick((0, count - 1, rng.below(count // 10)))
-            if count > _MANY_CHOICES and rng.roll() < 0.2
-            else rng.below(count)
-        )
+        if count > _MANY_CHOICES and rng.roll() < 0.2:
+            return rng.pick((0, count - 1, rng.below(count // 10)))
+        return int(self._favourite * count) if rng.roll() < self._leaning else rng.below(count)
 
     def number(self, field: Field, low: int, high: int, count: int) -> int:
         """`count` is the length of its list, or 0 if it is in none."""
-        rng, low, high = (
-            self.rng,
-            max(low, min(high, 0) - _FAR * 10**3),
-            min(high, max(low, 0) + _FAR * 10**3) if high == math.inf else high,
-        )
+        rng, (low, high) = self.rng, _finite(low, high)
         if not count:
             return self._single(field, low, high)
         if field.name not in self._columns:
@@ -193,7 +192,8 @@ class Extremes(Draws):
     def number(self, field: Field, low: int, high: int, count: int) -> int:
         aim = self._aims[self._turns.setdefault(field.name, len(self._turns)) % len(self._aims)]
         self._items += bool(count)
-        number: int = min(max(aim, low, -_FAR * 10**3), high if high < math.inf else max(low, _FAR))  # type: ignore[assignment]
+        low, high = _finite(low, high)
+        number = low if aim <= low else high if aim >= high else int(aim)
         return min(max(number + self._step * self._items * bool(count), low), high)
 
     def word(self, field: Field, length: int) -> str:

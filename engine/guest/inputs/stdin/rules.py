@@ -126,7 +126,10 @@ class InputRules:
         places = [at for at, name in enumerate(self._names) if name in names]
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
         self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
-        self.has_breakable_promise |= doubt.evidence is Evidence.BEHAVIOUR and bool(_is_breakable(text))
+        if not _is_breakable(text):
+            doubt.trust_the_reference()
+        elif doubt.evidence is Evidence.BEHAVIOUR:
+            self.has_breakable_promise = True
         self._facts.append(doubt_fact(place, text, doubt.evidence.value, is_understood=is_understood))
 
     def _concerned(self, sentence: str, named: Sequence[str]) -> set[str]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice, product
 from typing import Any
@@ -21,6 +21,7 @@ from .rules import InputRules
 
 _TRIES = 8
 _LONGEST = 900  # characters
+_WIDE = 2000  # A shorter range is covered well enough by drawing from it.
 _FRESH_SHARE = 0.6  # of the new inputs. The others are small changes to an earlier one.
 _GIANT_SIZES = (300, 100, 50, 25, 12, 6, 3)
 _MOST_EXAMPLES, _MOST_CLUES, _MOST_MIXTURES = 100, 40, 64
@@ -99,6 +100,22 @@ class Inputs(Shape):
             for name in own.keys() & most.keys():
                 most[name] = max([most[name], *map(abs, map(self.rules.fields[name].measure, leaves_of(own[name])))])
         return list(most.values())
+
+    def stretch(self, value: Any, rng: SearchRandom) -> tuple[int, int, Callable[[int], Any]] | None:
+        values = self._valid.get(value) or self._values(value) or {}
+        fields = (
+            field for name, field in self.rules.fields.items() if type(values.get(name)) is int and not field.is_size
+        )
+        windows = [(field.name, *field.window(values, ())) for field in fields]
+        if not (wide := [(name, low, high) for name, low, high in windows if max(low, 0) + _WIDE < high < math.inf]):
+            return None
+        name, low, high = rng.pick(wide)
+        top = high >> rng.pick((0, 0, 1, 3, rng.below(high.bit_length() // 2)))
+        bottom = rng.pick((low, top // 2, top // 10, rng.below(top)))
+        ends = max(top, low), max(bottom, low, 0)
+        return *(ends if rng.roll() < 0.6 else ends[::-1]), lambda number: self.rules.layout.text(
+            {**values, name: number}
+        )
 
     def has_type(self, value: Any) -> bool:
         return type(value) is str

@@ -88,13 +88,16 @@ class Guesser:
 
     def _comparisons(self, field: Field) -> Iterator[Guess]:
         def item_of(other: Field) -> str:
-            item = other.name + "".join(f"[{index}]" for index in ("_j", "_k", "_l")[: other.depth])
-            return f"len({item})" if other.is_word else item
+            return other.name + "".join(f"[{index}]" for index in ("_j", "_k", "_l")[: other.depth])
 
         if field.is_word:
-            lengths = (form.format(item_of(other)) for form in _LENGTHS for other in self._beside(field))
+            sizes = [f"len({item_of(other)})" if other.is_word else item_of(other) for other in self._beside(field)]
+            lengths = (form.format(size) for form in _LENGTHS for size in sizes)
             if not any(limit.is_everywhere and limit.op is ast.Eq for limit in field.limits):
                 yield Guess(of_each(field, *(f"len(@) == {length}" for length in lengths)), "length")
+            for other in self._beside(field):
+                if other.is_word and self._wording.says(_DISTINCT):
+                    yield Guess(of_each(field, f"@ != {item_of(other)}"), _DISTINCT)
             return
         for other in self._beside(field):
             item = item_of(other)
