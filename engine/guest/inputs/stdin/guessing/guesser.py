@@ -68,11 +68,18 @@ class Guesser:
         item = "len(@)" if field.is_word else "@"
         if field.choices:
             return
-        is_open = not self._fields.is_bounded(field, above=True)
-        if (field.is_word and is_open) or not self._fields.is_bounded(field, above=False):
+        lacks_floor, lacks_ceiling = (self._lacks_limit(field, above=above) for above in (False, True))
+        if lacks_floor or (field.is_word and lacks_ceiling):
             yield for_each(field.name, field.depth, f"{low} <= {item}")
-        if is_open:
+        if lacks_ceiling:
             yield for_each(field.name, field.depth, f"{item} <= {high}")
+
+    def _lacks_limit(self, field: Field, *, above: bool) -> bool:
+        """A guess may tie a field to a count, as an index is. That it stays below some other number proves no room."""
+        signs = (ast.Lt, ast.LtE, ast.Eq) if above else (ast.Eq,)
+        others = ([self._fields[name] for name in one.anywhere.names] for one in field.limits if one.op in signs)
+        is_tied = any(all(other.is_size or other.is_word for other in named) for named in others)
+        return not self._fields.is_bounded(field, above=above) or (self._is_open(field, above=above) and not is_tied)
 
     def _beside(self, field: Field) -> list[Field]:
         """The earlier fields that have one value for each of this one's."""
