@@ -120,7 +120,7 @@ def _folded(given: Sequence[_Unit]) -> list[_Unit]:
         gap = units.index(_GAP)
         widths = range(1, min(gap, _WIDEST_GROUP) + 1)
         width = next((w for w in widths if _names(units[gap - w : gap]) == _names(units[gap + 1 : gap + 1 + w])), 0)
-        if not width:
+        if not width or not all(_names(units[gap - width : gap])):
             raise Misfit("the two sides of the dots differ")
         start, end, names = gap - width, gap + 1 + width, _names(units[gap - width : gap])
         while start >= width and _names(units[start - width : start]) == names:

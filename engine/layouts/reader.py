@@ -179,7 +179,7 @@ class _Reader:
     def _with_unnamed_rows(self, parts: Parts) -> Parts:
         """A line of "seven integers" that have no names is one list."""
         joined: list[Part] = []
-        for is_unnamed, alike in groupby(parts, lambda part: type(part) is str and part[0] == "_"):
+        for is_unnamed, alike in groupby(parts, _is_unnamed):
             run = list(alike)
             is_row = (
                 is_unnamed and joined[-1:] in ([], [LINE_END]) and len(run) in stated_widths(self._section) - {1, 2}
@@ -189,9 +189,8 @@ class _Reader:
 
     def _with_grids(self, parts: Parts) -> Parts:
         """Three or more like lines at the end, whose values have no names, are the rows of a grid."""
-        lines = [tuple(run) for is_end, run in groupby(parts, LINE_END.__eq__) if is_end is not True]
-        rows = list(takewhile(lambda line: all(type(one) is str and one[0] == "_" for one in line), reversed(lines)))
-        rows = [row for row in rows if len(row) == len(rows[0])]
+        lines = [tuple(run) for is_end, run in groupby(parts, lambda part: part == LINE_END) if not is_end][::-1]
+        rows = list(takewhile(lambda line: len(line) == len(lines[0]) and all(map(_is_unnamed, line)), lines))
         width, tokens = len(rows[0]) if rows else 0, [text.split() for text in self._texts]
         cells = [token for example in tokens for token in example[-len(rows) * width :]]
         are_words = len(set(map(len, cells))) == 1 and not all(len(cell) == 1 and is_int(cell) for cell in cells)
@@ -199,6 +198,10 @@ class _Reader:
             return parts
         row = rows[-1] if width == 1 else (Repeat(str(width), rows[-1][:1]),)
         return (*parts[: -len(rows) * (width + 1)], Repeat(str(len(rows)), (*row, LINE_END)))
+
+
+def _is_unnamed(part: Part) -> bool:
+    return type(part) is str and part[0] == "_"
 
 
 def _has_a_name_twice(parts: Parts) -> bool:

@@ -44,6 +44,9 @@ class Limit(NamedTuple):
 
 def names_of(node: ast.AST, fields: Mapping[str, Any]) -> tuple[str, ...]:
     found = {part.id for part in ast.walk(node) if isinstance(part, ast.Name)}
+    # A field may be called `i`, as a loop's own index is.
+    found -= {ast.unparse(part.target) for part in ast.walk(node) if isinstance(part, ast.comprehension)}
+    found -= {part.arg for part in ast.walk(node) if isinstance(part, ast.arg)}
     return tuple(name for name in fields if name in found)
 
 
