@@ -49,7 +49,7 @@ class Contents:
         if (kind := places.kinds[name]) is int:
             return str(self._bounds.ranges[name][0])
         if kind is str and (words := self._argument(name, "is_among")) and type(words[0]) is str:
-            return repr(words[self._pattern.value % len(words)])
+            return repr(words[self._seed() % len(words)])
         written = self._sequence(name, self._length(name))
         for at, item in places.singles[name].items():
             written = f"put({written}, {at}, {item!r})"
