@@ -57,7 +57,7 @@ class DrivenReference(Rules):
         self.constants, self.input_has_layout = executable["constants"], self.interface is None
         self._witness: ProgramWitness | None = None
         self.is_restricted = True  # by its types, if by nothing else
-        script = Script(task) if executable["language"] == "python" else None
+        self._script = script = Script(task) if executable["language"] == "python" else None
         self.lines = script.lines if script else executable["lines"]
         self.probes = script.counters if script else SharedCounters(executable["sites"], self.lines)
         self.driver = Driver(executable, script.serve if script else None)
@@ -111,7 +111,10 @@ class DrivenReference(Rules):
         values = thaw(frozen)
         self.hangs_on_rounding = self._takes_floats and self._is_unsteady(values, limit)
         try:
-            return encode(self.call(values, limit), self.max_output_chars)
+            output = self.call(values, limit)
+            if self._script and not re.search(r"\d\.\d", output):  # A printed decimal is compared with a tolerance.
+                self.hangs_on_rounding = self._script.hangs_on_rounding
+            return encode(output, self.max_output_chars)
         except (TooLarge, NotPlain):
             raise Oversized(f"its output is over {self.max_output_chars:,} characters long") from None
 

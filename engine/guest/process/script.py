@@ -21,9 +21,15 @@ class Script:
         self._source, self._prelude = task["source"], task["prelude"]
         self._probes = ScriptProbes(parse(self._source, "the reference"))
         self.lines = sorted({self._probes.lines[site] for site in self._probes.blocks})
-        self.counters = SharedCounters(tuple(enumerate(self._probes.lines)), self.lines)
+        # One more site, on no line, counts the runs that hang on rounding.
+        self.counters = SharedCounters(tuple(enumerate([*self._probes.lines, 0])), self.lines)
         # The other sites on those lines count ties of comparisons, many of which no input can reach.
         self.counters.blocks = [2 * site for site in self._probes.blocks]
+
+    @property
+    def hangs_on_rounding(self) -> bool:
+        """Whether the last run compared or cut off a float so near the edge that exact arithmetic could differ."""
+        return bool(self.counters.hits[-2])
 
     def serve(self, mark: bytes) -> int:
         """Run once for each byte on standard input, and follow the output with a byte for the status and the mark.
@@ -48,5 +54,7 @@ class Script:
         probes.operands = {} if self.counters.is_logging else None
         sys.setrecursionlimit(USUAL_DEPTH)
         status = run_main(lambda: probes.run(limit))
-        self.counters.write(probes.hits, probes.operands or {})
+        # Floats that came out equal are mostly a true tie, such as two equal ratios, which is well worth a test.
+        hangs_on_rounding = any(left != right for left, right in probes.close_calls)
+        self.counters.write([*probes.hits, hangs_on_rounding], probes.operands or {})
         return OUT_OF_STEPS if sum(probes.hits) > limit else status

@@ -132,6 +132,14 @@ def test_a_stdin_program_gets_well_formed_inputs(servers, need, language):
     assert (graded.grade.base_passed, graded.grade.passed) == (True, False)
 
 
+def test_an_input_on_which_a_python_reference_rounds_wrongly_is_no_test(servers):
+    suite = suite_of(servers, stdin_task("input()\nprint(int(max(map(int, input().split())) * 0.7 / 0.7))"), 40)
+
+    assert len(suite.tests) == 40
+    for test in suite.tests:
+        assert int(decode(test.output)) == max(map(int, decode(test.input)[0].split()[1:]))
+
+
 @pytest.mark.parametrize(
     "change",
     [
