@@ -119,6 +119,7 @@ def test_each_fact_names_where_it_came_from():
         ("sum(map(str.isalpha, x))", "Count a text's letters.", ["abc", "de1"], "日本", "core"),
         ("sum(map(str.isalpha, x))", "Count a text's English letters.", ["abc", "de1"], "日本", "edge"),
         ("len(str(x))", "Count the digits.", [3, 12], 999, "core"),
+        ("x > 6", "Is the month a late one?", [3, 12], 99, "edge"),
         ("x and f(x - 1) + 2", "Double it.", [3, 12], 99, "edge"),
         ("x * x", "Add the first x odd numbers.", [3, 12], 0, "core"),
     ],

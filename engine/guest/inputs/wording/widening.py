@@ -24,7 +24,7 @@ from .prompt import Prompt
 _NEVER_NEGATIVE = (
     "positive|natural|non-? ?(?:negative|zero)|digit|bits?\\b|binary|prime|factor|divis|gcd|lcm|index|indices|price"
     "|cost|weight|height|width|ages?\\b|coin|amount|quantit|size|count(?:s|ing)\\b|scores?\\b|marks\\b|side|radius"
-    "|time|jump"
+    "|time|jump|grade|percent|rating"
 )
 _BEST_PART = r"(?:max|min|largest|smallest)[^.]* (?:sum|product)"  # References differ on whether it may be empty.
 _NEEDS_AN_ITEM = (
@@ -42,6 +42,7 @@ _COUNTS_CASES = (
     "[nk].?th|sequence|series|fib|ways|combin|permut|subset|partition|factorial|binomial|coefficient|power|exponent"
     "|recurs|triples|written as"
 )
+_ON_A_CALENDAR = "month|week|days?\\b|hour|minute"
 _ABOUT_THE_NUMERAL = "digit|bits?\\b|binary|octal|hex|roman|palindrom|revers"
 _PAIRS_ITEMS = "(?:same|equal) (?:length|size|number)|element.?wise|index.?wise|correspond|pair|respective"
 _ORDERS_NUMBERS = "between|range|from|divi|quotient|choose|binomial|larger|smaller|greater|less"
@@ -114,7 +115,7 @@ def _is_as_seeded(shape: Numbers) -> bool:
 
 def _larger(shape: Ints, prompt: Prompt) -> None:
     span = shape.span
-    if span.high > 1 and not prompt.mentions(_COUNTS_CASES):
+    if span.high > 1 and not prompt.mentions(f"{_COUNTS_CASES}|{_ON_A_CALENDAR}"):
         is_far = span.ceiling < math.inf or prompt.mentions(_ABOUT_THE_NUMERAL)
         is_cut_short = span.high < shape.usual_size and span.high != span.ceiling  # by a promise that is not firm
         if not is_cut_short:
