@@ -16,10 +16,11 @@ class Spot(Enum):
     SCRIPTS = auto()  # whether a character is a letter of any script, as `isalpha` tells
     SPACING = auto()
     WORD_ENDS = auto()  # where a word meets a punctuation mark
+    FRACTIONS = auto()  # whether a number is whole: it only adds, multiplies and compares them
     SIGNS = auto()  # of numbers: it does no arithmetic that goes wrong at zero or below
     EXTREMES = auto()  # a sequence's least or greatest item, which an empty one lacks
     LENGTHS = auto()  # whether two sequences are of one length: it shares no index between them, and adds no pairs
-    POSITIONS = auto()  # It neither unpacks a sequence nor takes an item by a fixed index.
+    POSITIONS = auto()  # It neither unpacks a sequence nor takes an item by a fixed index, except to walk it.
     SIZES = auto()  # It neither recurses nor fills a table, which a right program may do at far greater cost.
 
 
@@ -31,6 +32,8 @@ _reads_classes = re.compile(
     r"re|string|is(?:alpha|alnum|digit|upper|lower|numeric)|lower|upper|swapcase|casefold"
 ).fullmatch
 _reads_spacing = re.compile(r"[lr]?(?:split|strip)|splitlines|title|capwords").fullmatch
+_ON_INTS = (ast.Mod, ast.FloorDiv, ast.BitAnd, ast.BitOr, ast.BitXor, ast.LShift, ast.RShift)
+_FOR_WHOLE_NUMBERS = ("int", "isinstance", "type", "str", "round", "math")
 _FOR_POSITIVE_NUMBERS = ("math", "cmath", "str", "repr", "bin", "hex", "oct", "format", "chr", "divmod", "pow", "numpy")
 
 
@@ -90,10 +93,11 @@ def blind_spots(tree: ast.Module) -> frozenset[Spot]:
         Spot.SCRIPTS: "isalpha" in names,
         Spot.SPACING: any(map(_reads_spacing, names)),
         Spot.WORD_ENDS: "re" in names and any(re.search(r"\\[bw]", str(text)) for text in texts),
+        Spot.FRACTIONS: not names.isdisjoint(_FOR_WHOLE_NUMBERS) or any(isinstance(one, _ON_INTS) for one in nodes),
         Spot.SIGNS: not names.isdisjoint(_FOR_POSITIVE_NUMBERS) or any(map(_depends_on_sign, nodes)),
         Spot.EXTREMES: "reduce" in names or any(map(_takes_an_extreme, nodes)),
         Spot.LENGTHS: "numpy" in names or _combines_pairs(nodes),
-        Spot.POSITIONS: any(map(_takes_by_position, nodes)),
+        Spot.POSITIONS: any(map(_takes_by_position, nodes)) and not any(map(_takes_the_rest, nodes)),
         Spot.SIZES: "itertools" in names or any(map(_recurses_or_tabulates, nodes)),
     }
     return frozenset(spot for spot in Spot if not seen[spot])
@@ -132,6 +136,10 @@ def _takes_by_position(node: ast.AST) -> bool:
     if isinstance(node, ast.Assign):
         return isinstance(node.targets[0], ast.Tuple | ast.List) and not isinstance(node.value, ast.Tuple)
     return isinstance(node, ast.Starred) or (isinstance(node, ast.Subscript) and isinstance(node.slice, ast.Constant))
+
+
+def _takes_the_rest(node: ast.AST) -> bool:
+    return isinstance(node, ast.Slice) and ast.unparse(node) == "1:"
 
 
 def _recurses_or_tabulates(node: ast.AST) -> bool:

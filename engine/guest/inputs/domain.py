@@ -33,7 +33,7 @@ from .wording.promises import apply_promises
 from .wording.prompt import Prompt
 from .wording.properties import properties_of
 from .wording.ranges import apply_ranges
-from .wording.widening import share_emptiness, widen, with_free_length, without_coincidences
+from .wording.widening import may_hold_fractions, share_emptiness, widen, with_free_length, without_coincidences
 
 Values = tuple[Any, ...]
 # Seeds can mix types in ways that the shapes do not foresee. Such an error skips one input, and does not fail the task.
@@ -92,6 +92,8 @@ class Domain:
         self.is_derived = False  # from other domains, and so without a seed of its own
         self._left_out: Values = ()  # defaults, and the relations that name one
         self._unstated: list[Relation] = []
+        # The parameters that may hold floats where the seeds have only ints.
+        self._fractional = self.names if "float" in context.contract else []
         self.stated: StatedRules | None = None
         if context.hints:
             self._bind(context.hints)
@@ -122,6 +124,11 @@ class Domain:
             apply_ranges(named, prompt)
             widen(named, prompt, context.blind_spots)
             self.relations = without_coincidences(self.relations, self.shapes, prompt, context.blind_spots)
+            self._fractional = [
+                name
+                for name, shape in named.items()
+                if may_hold_fractions(shape, hints.get(name, ""), prompt, context.blind_spots)
+            ]
             share_emptiness(self.relations, self.shapes)
             self.relations += properties_of(self.seeds, prompt)
 
@@ -229,8 +236,8 @@ class Domain:
         seed = max(self.seeds, key=lambda seed: min(len(encode(seed)), 40))
         options = [list(shape.giants(value)) for shape, value in zip(self.shapes, seed, strict=True)]
         yield from self.each_replaced(seed, options, rng)
-        if "float" in self._context.contract:  # It may allow floats where the seeds have only ints.
-            yield from self.each_replaced(seed, [[_halves(value)] for value in seed], rng)
+        halves = [[_halves(value)] * (name in self._fractional) for name, value in zip(self.names, seed, strict=True)]
+        yield from self.each_replaced(seed, halves, rng)
         if len(seed) > 1 and all(type(value) is int for value in seed):
             yield from zip(*options, strict=False)
 

@@ -151,3 +151,16 @@ def test_small_numbers_are_core_where_the_reference_handles_them_on_purpose(open
 def test_lists_of_one_length_in_a_few_seeds_may_be_a_coincidence(body, prompt, is_core):
     context = Context(prompt=prompt, blind_spots=blind_spots(ast.parse(f"def f(a, b): return {body}")))
     assert Domain([([1, 2], [3, 4]), ([5], [6])], (), context).admits(([1], [2, 3])) == is_core
+
+
+@pytest.mark.parametrize(
+    ("body", "prompt", "is_tried"),
+    [
+        ("sum(x)", "Sum the numbers.", True),
+        ("sum(x)", "Sum the integers.", False),
+        ("sum(x) % 7", "Sum the numbers.", False),
+    ],
+)
+def test_fractions_are_tried_where_nothing_asks_for_whole_numbers(body, prompt, is_tried):
+    domain = domain_of([[1, 2]], prompt=prompt, blind_spots=blind_spots(ast.parse(f"def f(x): return {body}")))
+    assert (([1.5, 2.5],) in list(domain.giants(SearchRandom("test")))) == is_tried

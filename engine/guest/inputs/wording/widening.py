@@ -46,9 +46,10 @@ _ON_A_CALENDAR = "month|week|days?\\b|hour|minute"
 _ABOUT_THE_NUMERAL = "digit|bits?\\b|binary|octal|hex|roman|palindrom|revers"
 _PAIRS_ITEMS = "(?:same|equal) (?:length|size|number)|element.?wise|index.?wise|correspond|pair|respective"
 _ORDERS_NUMBERS = "between|range|from|divi|quotient|choose|binomial|larger|smaller|greater|less"
-_COUNTS_ITEMS = r"\bfirst {0} |\b{0} (?:largest|smallest|items|elements|times)\b"
-_NAMES_A_RECORD = "coordinate|point|pair|tripl|interval|range|date|time|colou?r|record|vector"
+_COUNTS_ITEMS = r"\bfirst {0} |\b{0} (?:largest|smallest|items|elements)\b"
+_NAMES_A_RECORD = "point|pair|tripl|interval|range|date|time|colou?r|record|vector"
 _ABOUT_ONE_SCRIPT = "english|latin|ascii|alphabet\\b|vowel|consonant|a-z"
+_ABOUT_WHOLE_NUMBERS = "int(?:eger)?s?\\b|whole|natural|even|odd|digit|binary|prime|ind[ei]|consecutive|missing|count"
 _FEW_SEEDS = 5
 _OTHER_LETTERS = "中日本語"  # They have no case, on which right programs would differ.
 _PLAIN_TEXT = string.ascii_letters + string.digits + string.punctuation + " "
@@ -80,6 +81,13 @@ def with_free_length(shape: Shape, prompt: Prompt, spots: frozenset[Spot]) -> Sh
     if shape.origin != SEEDS or len(set(map(type, items))) > 1 or prompt.mentions(_NAMES_A_RECORD):
         return shape
     return Collections(shape.samples, shape_of(items, [], nested=True))
+
+
+def may_hold_fractions(shape: Shape, hint: str, prompt: Prompt, spots: frozenset[Spot]) -> bool:
+    """Whether a list whose seeds hold only ints is one of any numbers."""
+    is_of_ints = isinstance(shape, Collections) and isinstance(shape.item, Ints) and shape.item.span.high > 1
+    is_open = Spot.FRACTIONS in spots and "int" not in hint and not prompt.mentions(_ABOUT_WHOLE_NUMBERS)
+    return is_of_ints and is_open and prompt.mentions("number|weight|sum")
 
 
 def without_coincidences(
