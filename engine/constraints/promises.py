@@ -28,6 +28,7 @@ _OF_ANY = (
         "is_distinct(@)",
     ),
     (r"\b(?:(\w) ?[x*] ?\1|square) (?:[\w-]+ ){0,3}@\b|\b@ of size (\w) ?[x*] ?\2\b", "len(@[i]) == len(@)"),
+    (r"\b(?:2-?D (?:\w+ )?array|matrix|grid)(?: of \w+)?,? (?:called |named )?@\b", "len(@[i]) == len(@[0])"),
     (r"\bnon-?overlapping intervals,? @\b", "are_disjoint(@)"),
     (r"\b@\b.* rotated|rotated (?:\w+ ){1,2}@\b", "is_rotated(@)"),
     (r"\b(?:valid|balanced) parenthes[ie]s string,? @\b|\bVPS,? @\b", "is_balanced(@)"),

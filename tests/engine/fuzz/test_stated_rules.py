@@ -151,3 +151,21 @@ def test_most_draws_are_repaired_and_stay_varied(test, seed):
 def test_a_rule_is_shown_as_a_statement_would_write_it():
     tests = [f"all({test} for i in range(len(xs)))" for test in ("1 <= xs[i]", "xs[i] < n")]
     assert rule_fact("", "Text", [*tests, "k != n"])[1] == "Text  →  1 <= xs[i] < n and k != n"
+
+
+def test_the_rows_of_a_table_stay_as_even_as_in_its_examples(fuzz):
+    prompt = "You get a 2D array xs.\nConstraints:\n1 <= xs.length <= 9\n1 <= xs[i].length <= 9\n0 <= xs[i][j] <= 9"
+
+    def widths(example):
+        suite = fuzz("def f(xs): return sum(map(max, xs))", f"assert f({example}) == 7", prompt=prompt, target=40)
+        return {len(set(map(len, xs))) for (xs,) in cores(suite)}
+
+    assert widths([[1, 3], [4, 0]]) == {1}
+    assert max(widths([[1, 3], [4]])) > 1
+
+
+def test_a_rule_on_one_character_of_each_word_is_repaired_in_place():
+    domain = domain_of("ws", ["all(is_made_of(ws[i][1], '+') for i in range(len(ws)))"], (["a+b", "c+d"],))
+    values = [["axb", "czd"]]
+    domain.repair(values, SearchRandom(0))
+    assert values == [["a+b", "c+d"]]

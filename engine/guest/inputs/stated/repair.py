@@ -87,7 +87,8 @@ class _Repair:
             return False
         subject = test.args[0]
         columns = _columns_of(subject)
-        shape = shape_of([self._value(subject)], []) if columns else self._shape(subject)
+        is_character = isinstance(subject, ast.Subscript) and type(self._value(subject.value)) is str
+        shape = shape_of([self._value(subject)], []) if columns or is_character else self._shape(subject)
         if shape is None:
             return False
         new = rebuild(shape, self._rng, *map(self._value, test.args))
