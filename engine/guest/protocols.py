@@ -379,7 +379,7 @@ class ShellCalls(Protocol):
 
 
 class CheckerCalls(Protocol):
-    """The service that holds a checker. Each value is a literal."""
+    """The service that holds a checker. Each value is a literal, and the arguments may be a recipe."""
 
     def accepts(self, output: str, arguments: str, answer: str) -> bool: ...
 

@@ -9,6 +9,7 @@ from ..loading import Unusable
 from ..protocols import CheckerCalls, Link
 from ..values.checkers import Checker, CheckerFault
 from ..values.literals import decode
+from ..values.recipes import arguments_in
 from .serving import serve_methods
 
 
@@ -25,7 +26,7 @@ class CheckerService(CheckerCalls):
 
     def accepts(self, output: str, arguments: str, answer: str) -> bool:
         try:
-            return self._checker.accepts(decode(output), decode(arguments), decode(answer))
+            return self._checker.accepts(decode(output), arguments_in(arguments), decode(answer))
         except CheckerFault as fault:
             raise Unusable(str(fault)) from fault
 

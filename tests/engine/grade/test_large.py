@@ -115,9 +115,13 @@ print(sum(rest[node - 1] for node in rest[n:]))
 """
 
 
-def test_a_program_that_reads_standard_input_takes_large_tests(servers):
+CHECKER = "def accepts(output, stdin, answer):\n    return stdin[0].isdigit() and output.split() == answer.split()\n"
+
+
+@pytest.mark.parametrize("checker", ["", CHECKER], ids=["compared", "checked"])
+def test_a_program_that_reads_standard_input_takes_large_tests(servers, checker):
     harness = Harness("", Style.STDIN, (("2\n3 4\n1 2\n", "7\n"), ("3\n1 2 3\n1 2\n2 3\n", "8\n")))
-    task = Task("T/2", "t", "", PAIRS, reference=SUM, harness=harness)
+    task = Task("T/2", "t", "", PAIRS, reference=SUM, harness=harness, checker=checker)
     *_, suite = FuzzJob(task, Settings(10)).run(servers)
     assert suite.large
     assert all(test.input.startswith("large(line(3000) + line(") for test in suite.large)
