@@ -106,7 +106,9 @@ _says_case_insensitive = _any_of(
 def _quoted(phrases: re.Pattern[str], statement: str) -> str:
     text = plain(statement)
     for found in phrases.finditer(text):
-        if not _DENIAL.search(text[: found.start()][-8:]) and not _OTHER_FREEDOM.match(text, found.end()):
+        if not _DENIAL.search(text[max(0, found.start() - 8) : found.start()]) and not _OTHER_FREEDOM.match(
+            text, found.end()
+        ):
             phrase = found[0]
             return phrase if len(phrase) <= _LONGEST_QUOTE else phrase[-_LONGEST_QUOTE:].partition(" ")[2]
     return ""

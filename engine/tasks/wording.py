@@ -2,15 +2,22 @@
 
 from __future__ import annotations
 
+import html
 import re
 import unicodedata
 from functools import lru_cache
 
 WRITE = r"(?:print|output|return|display|write)"
 
-_MARKUP = re.compile(r"(?<!\d)\*+|</?(?:strong|em|b|i|code|p|var|span)>|\$+|\\(?:text\w*|mathrm)\b|\\[(),;!]")
+_TAG = r"</?(?:strong|em|b|i|u|tt|code|p|var|span|font|div|ul|ol)(?: \w+=[\"'][^<>]{0,200})?>"
+_MARKUP = re.compile(rf"(?<!\d)\*+|{_TAG}|(?<=<sup) [^<>]{{0,200}}|\$+|\\(?:text\w*|mathrm)\b|\\[(),;!]")
+_EMPHASIS = re.compile(r"\\(?:textbf|textit|emph|underline)\{([^{}]{1,200})\}|(?<!\S)__?([a-z][a-z ]{1,40})__?(?!\w)")
+_ENTITY = re.compile(r"&#?\w{1,9};")
+_MARKED_HEADING = re.compile(
+    r'<(?:h\d[^<>]{0,200}|div class="section-title")>([^<>]{1,40})</\w+>|\\(?:sub)*section\*?\{([^{}]{1,40})\}'
+)
 _ends_a_sentence = re.compile(r"(?<!i\.e\.)(?<!e\.g\.)(?<!\.\.\.)(?<=[.!?]) (?![a-z]{1,2}\b)|(?<=\.)(?=[A-Z][a-z]+ )")
-_HEADING = r"(?im)^[\s#*=-]*(?:{})[\s:*=-]*$"
+_HEADING = r"(?im)^(?:[^\S\n]|[#*=-]){{0,99}}(?:{})(?:[^\S\n]|[:*=-]){{0,99}}$"
 _INPUT = re.compile(_HEADING.format("input(?: format| specification)?"))
 _OUTPUT = re.compile(_HEADING.format("output(?: format| specification)?") + r"(?!\s*standard output)")
 _AFTER_OUTPUT = re.compile(_HEADING.format(r"(?:examples?|samples?|constraints|notes?|input)\b[ \w]{0,12}"))
@@ -19,8 +26,14 @@ _AFTER_OUTPUT = re.compile(_HEADING.format(r"(?:examples?|samples?|constraints|n
 @lru_cache(maxsize=16)
 def plain(text: str) -> str:
     """On one line, without emphasis, and with one kind of dash."""
-    text = unicodedata.normalize("NFKC", text).translate({0x2212: "-", 0x2013: "-", 0x2014: "-", 0x2019: "'"})
-    return " ".join(_MARKUP.sub("", text).split())
+    text = _MARKUP.sub("", _EMPHASIS.sub(r"\1\2", with_headings_apart(text)))
+    text = unicodedata.normalize("NFKC", _ENTITY.sub(lambda found: html.unescape(found[0]), text))
+    return " ".join(text.translate({0x2212: "-", 0x2013: "-", 0x2014: "-", 0x2019: "'"}).split())
+
+
+def with_headings_apart(statement: str) -> str:
+    """Each heading of HTML or LaTeX as bare words on a line of their own."""
+    return _MARKED_HEADING.sub(r"\n\1\2\n", statement)
 
 
 def sentences(text: str) -> list[str]:
@@ -29,6 +42,7 @@ def sentences(text: str) -> list[str]:
 
 def output_section(statement: str) -> str:
     """Empty if the statement has no such heading."""
+    statement = with_headings_apart(statement)
     if not (heading := _OUTPUT.search(statement)):
         return ""
     return _AFTER_OUTPUT.split(statement[heading.end() :], maxsplit=1)[0]
@@ -44,5 +58,6 @@ def output_sentences(statement: str) -> list[str]:
 
 def story(statement: str) -> str:
     """What comes before the formats and the examples."""
+    statement = with_headings_apart(statement)
     headings = (found for found in _INPUT.finditer(statement) if "standard" not in statement[found.end() :][:30])
     return plain(statement[: next((found.start() for found in headings), None)]).partition("Example")[0]

@@ -55,8 +55,25 @@ def test_raises_no_false_alarm(statement):
 
 
 @pytest.mark.parametrize(
+    "statement",
+    [
+        "<h3>Output</h3><p>Print the crates. The order doesn&#39;t matter.</p>",
+        '<div class="section-title">Output</div><p>Print any seating.</p>',
+        "\\section*{Output}\nYou need not minimize k.",
+        'If there are many, print <span class="bold">any</span> of them.',
+        "If there are many, print \\textbf{any} of them.",
+        "If there are many, print _any_ of them.",
+        "Return the crates in&nbsp;<u>any order</u>.",
+    ],
+)
+def test_markup_hides_no_phrase(statement):
+    assert allows_several_answers(statement)
+
+
+@pytest.mark.parametrize(
     ("statement", "tolerance"),
     [
+        ('The relative error must be under 10<sup class="upper"> - 3</sup>.', 1e-3),
         ("Answers within 10-5 of the true value pass.", 1e-5),
         ("The absolute or relative error may be $10^{-4}$.", 1e-4),
         ("Keep the relative error below 10\u2009\u2212\u20093.", 1e-3),
