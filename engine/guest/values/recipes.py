@@ -20,7 +20,7 @@ from .types import TAG
 _START = "large("
 _MOST_ITEMS = 30_000_000  # in all the values that one recipe makes on its way
 _LONGEST = 4_000_000  # of one list or string
-_MISWRITTEN = (ValueError, TypeError, LookupError, ArithmeticError, RecursionError, MemoryError)
+_MISWRITTEN = (ValueError, TypeError, AttributeError, LookupError, ArithmeticError, RecursionError, MemoryError)
 
 
 def is_recipe(text: str) -> bool:

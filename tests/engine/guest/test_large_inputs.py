@@ -52,6 +52,7 @@ def test_what_a_recipe_builds_never_changes():
         ("large(split([0] * 100000, 1000) * 100000)", "a length must be"),
         ("large(ints(99999999999, 0, 1, 1))", "a length must be"),
         ("large(graph(9, 1, 3, 1))", "fewer edges"),
+        ("large(in_turn(5))", "not a recipe"),
         ("large(1) + 2", "not a recipe"),
         ("large(", "column"),
     ],
