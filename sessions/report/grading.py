@@ -80,7 +80,8 @@ def _scores(overall: Mapping[str, Scores], by_model: Mapping[str, ScoreTally]) -
     legend = "Percentages, with 95% intervals over tasks. Samples that have no verdict are left out."
     if "fuzzed" in standards:
         legend += (
-            " Base is the benchmark's own tests. Fuzzed adds the seed and core tests. Strict adds the edge tests, "
+            " Base is the benchmark's own tests. Fuzzed adds the seed, core and large tests. "
+            "Strict adds the edge tests, "
             "whose inputs are large or may not be allowed."
         )
     yield Paragraph(legend, aside=True)
@@ -160,7 +161,7 @@ def _changed(store: Store, tallies: Tallies) -> Iterator[Part]:
     changed = (+lost).most_common()
     yield Heading("Tasks that changed the score")
     if not changed:
-        yield Paragraph("Every sample that passes the base tests passes the seed and core tests too.")
+        yield Paragraph("Every sample that passes the base tests passes the seed, core and large tests too.")
         return
     shown = f"The first {_MOST_TASKS} have" if len(changed) > _MOST_TASKS else "Each has"
     yield Paragraph(
