@@ -240,13 +240,14 @@ def _same_items(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
     if len(expected) != len(actual):
         return False
     try:
-        if same(sorted(expected), sorted(actual), tolerance):
+        expected, actual = sorted(expected), sorted(actual)
+        if same(expected, actual, tolerance):
             return True
     except TypeError:
         pass  # Items of mixed types have no order, and are paired off one by one below.
     unmatched = list(actual)
-    for item in expected:
-        at = next((at for at, other in enumerate(unmatched) if same(item, other, tolerance)), None)
+    for item in reversed(list(expected)):  # In sorted lists its match is near the end, so long ones take little time.
+        at = next((at for at in reversed(range(len(unmatched))) if same(item, unmatched[at], tolerance)), None)
         if at is None:
             return False
         del unmatched[at]

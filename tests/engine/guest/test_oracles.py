@@ -99,3 +99,9 @@ def test_a_stated_tolerance_is_applied_as_stated():
     assert not agrees("approx", 2e-9, 0.0, Tolerance(absolute=1e-15))
     assert agrees("unordered", [1, 2, 1], (2, 1), Tolerance(repeats=True))
     assert not agrees("unordered", [1, 2, 1], (2, 1))
+
+
+def test_long_lists_in_other_orders_are_told_apart_without_comparing_every_pair():
+    items = list(range(50_000))
+    assert not agrees("unordered", items, [*items[:25_000:-1], -1, *items[24_999::-1]])
+    assert agrees("unordered", items, items[::-1])
