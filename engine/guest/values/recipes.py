@@ -92,6 +92,7 @@ def graph(count: int, low: int, high: int, seed: int) -> list[list[int]]:
     in_tree = nodes - 1 if count >= nodes - 1 else 0
     edges = dict.fromkeys(zip(earlier(in_tree, low, low, seed), range(low + 1, high + 1), strict=False))
     if 4 * count > nodes * (nodes - 1) // 2:
+        _checked(nodes * (nodes - 1) // 2)
         others = shuffled([[a, b] for b in range(low, high + 1) for a in range(low, b)], seed)
     else:
         others = ranges(2 * (count - in_tree) + 40, low, high, 1, -seed)

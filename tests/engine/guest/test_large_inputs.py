@@ -53,6 +53,7 @@ def test_what_a_recipe_builds_never_changes():
         ("large(ints(99999999999, 0, 1, 1))", "a length must be"),
         ("large(graph(9, 1, 3, 1))", "fewer edges"),
         ("large(in_turn(5))", "not a recipe"),
+        ("large(graph(4000000, 1, 5000, 1))", "a length must be"),
         ("large(1) + 2", "not a recipe"),
         ("large(", "column"),
     ],
