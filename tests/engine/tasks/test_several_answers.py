@@ -71,6 +71,13 @@ def test_markup_hides_no_phrase(statement):
 
 
 @pytest.mark.parametrize(
+    "said", ["In a tie, either may be printed.", "It is not necessarily unique.", "Any answer that fits is fine."]
+)
+def test_reads_other_wordings_in_an_output_section(said):
+    assert allows_any_answer(f"Output\nPrint the seating. {said}")
+
+
+@pytest.mark.parametrize(
     ("statement", "tolerance"),
     [
         ('The relative error must be under 10<sup class="upper"> - 3</sup>.', 1e-3),
