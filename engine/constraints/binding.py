@@ -33,6 +33,8 @@ def bound(test: str, conditions: Sequence[str], names: Names) -> list[str] | Non
             return None
         if test.startswith("calls <= ") and "calls" not in names:
             return []
+        if names.is_directed and names.is_of_standard_input and test.startswith("is_connected("):
+            return None  # The check does not follow the edges' directions.
         if names.is_directed:
             test = test.replace("has_distinct_edges(", "has_distinct_pairs(")
         else:
@@ -63,6 +65,8 @@ def _of_whole_list(test: str, where: list[str]) -> list[str]:
     """A comparison of any two items, or of neighbours, is one check of the list, which is quick to test and to meet."""
     if found := re.fullmatch(r"is_distinct\(every\(\[(\w+)\[i\]\[0\], \1\[i\]\[1\]\]\)\)", test):
         return [f"has_distinct_pairs({found[1]})"]
+    if found := re.fullmatch(r"(\w+)\[i\]\[j\] != \1\[i\]\[k\]", test):
+        return [f"is_distinct({found[1]}[i])"]
     if found := re.fullmatch(r"(.+) ([!=]=|<=?|>=?) (.+)", test):
         left, relation, right = found.groups()
         if "[i]" in left and left.replace("[i]", "[j]") == right and "[j]" not in left:

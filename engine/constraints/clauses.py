@@ -25,6 +25,7 @@ _COUNTED = (
 )
 _names_a_character = re.compile(r"(?!\w+ing$|with|other|but|except|besides|plus$)[a-z]{3,}").match  # "vertical bar"
 _goes_on = re.compile(r"\w+(?:ed|ing)|by|for|from|at|so|but").fullmatch  # a word that starts to say something else
+_ends_a_row = re.compile(r"[jk] <=? \w+\[i\](?: - 1)?").fullmatch  # where each row has a length of its own
 
 
 @dataclass
@@ -217,6 +218,7 @@ class _Clauses:
         if others:
             self._add([" or ".join(" and ".join(one) for one in (tests, *others))])
         else:
+            tests = [test for test in tests if not (_ends_a_row(test) and test[0] not in self._names)]
             self._reading.conditions += [test for test in tests if self._is_of_indexes(test) and " == [" not in test]
             self._add([test for test in tests if not self._is_of_indexes(test)])
 

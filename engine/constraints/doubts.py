@@ -29,6 +29,12 @@ _ANSWER = re.compile(
     r"|\bthere (?:is|will be|exists) (?:always )?at least one (?:query|operation)\b"
 )
 _WIDTH = re.compile(r"(?i)(?:\bfits?\b|\b\d\d[- ]bit\b)(?!.* and (?:that|all|is))")
+_BOUNDED = re.compile(
+    r"(?i)\b(?:at most|less than(?: or equal to)?|(?:not|n't) (?:exceed|(?:be )?(?:greater|more) than)) "
+    r"(?:(?:\d ?\* ?)?10\^(?:9|1\d)|2\^[3-6]\d)(?: ?- ?1)?$"
+)
+_COMPARISON = re.compile(r"(?i)\b(?:(?:small|great|larg|bigg|few)er|less|more) than\b|\bexceed")
+_COMPOUND = re.compile(r"(?i)\d|,|\b(?:and|if|sum|total|product|times|twice|half|any|each|every|all|exists?|answer)\b")
 _LARGE_COUNT = re.compile(
     r"(?i)\b(?:number|length)s? of .{1,80} (?:at most|not exceed|n't exceed|no more than) "
     r"(?:[1-9]\d\d|(?:\d ?\* ?)?10\^)"
@@ -55,6 +61,14 @@ def is_promise_in_story(sentence: str, names: Names) -> bool:
     return bool(is_of_inputs or re.search(r"(?:teed|such|so),? that", sentence))
 
 
+def restates(promise: str, tests: list[str], names: Names) -> bool:
+    """Whether a story's promise that one thing is less than another is the `a <= b` that the layout already gives."""
+    pairs = [{*test.split()[::2]} for test in tests if re.fullmatch(r"\w+ [<>]=? \w+", test)]
+    is_given = any({*names.named_in(promise)} <= pair <= {*names.inputs} for pair in pairs)
+    are_numbers = not any(map(names.has_items, names.inputs))
+    return bool(is_given and are_numbers and _COMPARISON.search(promise) and not _COMPOUND.search(promise))
+
+
 def restricts(sentence: str, unread: list[str], names: Names) -> bool:
     """Whether the words that were left over in a description of the layout look like a restriction."""
     is_of_inputs = names.named_in(sentence) or _INPUT_NOUN.search(sentence)
@@ -74,6 +88,8 @@ def has_restricting_words(sentence: str) -> bool:
 def topic_of(sentence: str, names: Names) -> str:
     """One of "answer", "32 bits", "64 bits" or "large" if it restricts only the answer or only large inputs."""
     if (found := _ANSWER.search(guarantee_in(sentence) or sentence)) and found[0] not in names:
+        if names.is_of_standard_input and _BOUNDED.search(sentence):
+            return "32 bits"
         if not _WIDTH.search(sentence):
             return "answer"
         return "32 bits" if re.search("32[- ]?bit", sentence) else "64 bits"

@@ -114,6 +114,8 @@ class _Expressions(Transformer[Token, Chain]):
             return f"{left} {operator} {_DOTS}"
         if found := re.fullmatch(rf"(\w+)\[\d\](?: \+ \1\[\d\])* \+ {_DOTS}", left):
             return self.total(found[1])
+        if found := re.fullmatch(rf"abs\((\w+)\[\d\]\)(?: \+ abs\(\1\[\d\]\))* \+ {_DOTS}", left):
+            return self.total(f"abs({found[1]}[i])")
         return f"{left} {operator} {right}"
 
     def unary(self, sign: str, term: str) -> str:

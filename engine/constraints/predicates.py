@@ -212,6 +212,10 @@ def expanded(test: str, kind: Kind) -> str:
             return f"{subject}.split(' ') == {subject}.split()"
         case "length_of_text":
             return "" if kind.is_number and kind.depth else f"size({subject}) == {rest[0]}"
+        case "digit_count" if kind == Kind(0, "int") and text.isdigit():
+            return f"10 ** {max(int(text) - 1, 0)} <= {subject} and {subject} < 10 ** {text}"
+        case "digit_count":
+            return f"len({subject}) == {rest[0]}"
         case "fits" if text in ("32", "64"):
             return f"-2 ** {int(text) - 1} <= {subject} and {subject} < 2 ** {int(text) - 1}"
         case "at_both_ends":

@@ -42,6 +42,11 @@ _OF_EDGES = (
     (r"\bacyclic\b|\bDAG\b", "is_acyclic(@)"),
     (r"\bsimple,? (?:[\w-]+,? ){0,3}graph", "has_distinct_edges(@) and _from != _to"),
 )
+# What a layout need not say, since everybody knows it.
+_OF_UNBOUNDED = (
+    (r"\b@\b.*(?:\b(?:die|dice) (?:roll|throw)|\b(?:roll|throw)s? of (?:a|the) (?:die|dice)\b)", "1 <= @ and @ <= 6"),
+    (r"\b@\b — the number of (?:a|the) month\b(?! ?s)", "1 <= @ and @ <= 12"),
+)
 _OF_LINKED = (
     (r"(?i)search[ _-]trees?|\bbsts?\b", "is_search_tree(@)"),
     (r"(?:[Gg]iven|of|is) an? complete (?:binary )?tree", "is_complete_tree(@)"),
@@ -72,6 +77,8 @@ def promises_in(sections: Sections, names: Names, known: frozenset[str]) -> Iter
         yield from _matches(_OF_LINKED if name in names.linked else _OF_ANY, name, story, names)
         if _is_for_edges(name):
             yield from _matches(_OF_EDGES, name, story, names)
+        if not any(re.match(rf"{name} <", test) for test in known):
+            yield from _matches(_OF_UNBOUNDED, name, sentences_of(sections.layout), names)
     has_edges = re.search(r"(?i)\b(?:edges?|roads?|connect\w+)\b", sections.story + sections.layout)
     if names.is_of_standard_input and has_edges:
         yield from _matches(_OF_EDGES, "_edges", story + sentences_of(sections.layout), names)

@@ -61,7 +61,9 @@ def rules_in(
     """
     sections = sections_of(statement)
     names = Names(inputs, kinds, sections)
-    sentences = list(_read(sections, names))
+    pronouns = Pronouns(names)
+    sentences = list(_read(sections, names, pronouns))
+    sentences += _promised(sections, names, pronouns, sentences)
     names.learn([test for one in sentences if not one.is_prose for test in one.reading.tests])
     rules: list[Rule] = []
     for rule in (rule for sentence in sentences for rule in _rules_of(sentence, names)):
@@ -76,9 +78,7 @@ def rules_in(
     return tuple(_renamed(rule, new) for rule in rules)
 
 
-def _read(sections: Sections, names: Names) -> Iterator[_Sentence]:
-    pronouns = Pronouns(names)
-
+def _read(sections: Sections, names: Names, pronouns: Pronouns) -> Iterator[_Sentence]:
     def read(text: str, *, is_prose: bool) -> Reading:
         return reading_of(tokens_of(text, names), names, pronouns, is_prose=is_prose)
 
@@ -90,12 +90,21 @@ def _read(sections: Sections, names: Names) -> Iterator[_Sentence]:
         yield _Sentence(text, reading, [read(aside, is_prose=True) for aside in asides], is_prose)
     for text in sentences_of(sections.constraints):
         yield _Sentence(text, read(text, is_prose=False), [], False)
-    # A statement that has both those sections repeats its story's promises in them.
-    for text in (
-        sentences_of(sections.story + sections.output) if not (sections.layout and sections.constraints) else ()
-    ):
+
+
+def _promised(sections: Sections, names: Names, pronouns: Pronouns, given: list[_Sentence]) -> list[_Sentence]:
+    """The guarantees of the story. A statement with sections on both its layout and its constraints repeats them."""
+    if sections.layout and sections.constraints:
+        return []
+    tests = [test for one in given for reading in (one.reading, *one.asides) for test in reading.tests]
+    found = []
+    for text in sentences_of(sections.story + sections.output):
         if doubts.is_promise_in_story(text, names):
-            yield _Sentence(text, read(doubts.guarantee_in(text), is_prose=False), [], False)
+            promise = doubts.guarantee_in(text)
+            reading = reading_of(tokens_of(promise, names), names, pronouns, is_prose=False)
+            if not (sections.layout and reading.unread and doubts.restates(promise, tests, names)):
+                found.append(_Sentence(text, reading, [], False))
+    return found
 
 
 def _parts_of(sentence: str) -> tuple[str, list[str]]:

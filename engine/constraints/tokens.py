@@ -41,6 +41,8 @@ _WORDING = (
         rf"\b({'|'.join(NUMBER_WORDS[2:])})(?= (?:characters|letters|digits))",
         lambda found: str(NUMBER_WORDS.index(found[1])),
     ),
+    (r"(?i)\bascii-(?=[a-z])", "ascii "),
+    (r"(?<=one of )the following(?: [a-z]+){0,2}: ", ""),
     (r"(?i)\bnon[- ](?=[a-z])", "non"),
     (r"(?i)\b(lower|upper)[- ]case", r"\1case"),
     (r"(?<=[a-z]{2})-(?=[a-z]{2})", " "),
@@ -78,10 +80,18 @@ _BARE_LIST = re.compile(
 )
 _BARE_ONE = re.compile(
     r"\b(with|of|one|two|three|and|or|character|contains?|not|is|are) "
-    r"([^\w\s,'\"]|(?<=with )\w+$|(?:(?<=one )|(?<=two ))[A-Z])(?=$|,? )"
+    r"([^\w\s,'\"]|(?<=with )\w+$|(?:(?<=one )|(?<=two ))(?:[A-Z]|[a-z]$))(?=$|,? )"
 )
 _BARE_WORD = re.compile(r"\b(is|are|permutation of|rearrangement of) ([A-Z]{3,})\b")
 _BARE_WORDS = re.compile(r"\b(is|either) (?!.*case)([a-z]+(?:, [a-z]+)*,? or [a-z]+)$")
+_BARE_CHARACTERS = (
+    (r"(\} ?!?= ?)([^\w\s'\"])(?=$| [a-z(])", r"\1'\2'"),
+    (r"^(\S) and (\S)(?= (?:each )?(?:appear|occur|exist)\w* exactly)", r"'\1' and '\2'"),
+    (
+        r"(?:permutation of|obtained by (?:rearranging|permuting)) ((?:[A-Za-z], )+(?:and )?[A-Za-z])$",
+        lambda found: f"permutation of '{re.sub(', (?:and )?', '', found[1])}'",
+    ),
+)
 _COUNTED_NOUN = re.compile(r"(?<= one | two )([a-z]{3,}?)s?(?: cells?| squares?)?(?: in the grid)?$")
 _PLURAL = re.compile(r"(?<= )([^a-z\s'])s\b(?<!Is)")  # as in "0s and 1s"
 _PIECE = re.compile(
@@ -160,7 +170,7 @@ def _with_quotes(sentence: str, names: Names) -> str:
 
     if (found := _COUNTED_NOUN.search(sentence)) and (character := names.character_for(found[1])):
         return sentence[: found.start()] + repr(character)
-    sentence = _PLURAL.sub(r"\1", sentence)
+    sentence = respelled(_PLURAL.sub(r"\1", sentence), _BARE_CHARACTERS)
     for pattern in (_BARE_LIST, _BARE_ONE, _BARE_WORD, _BARE_WORDS):
         sentence = pattern.sub(quoted, sentence)
     return sentence

@@ -90,7 +90,7 @@ _ENGLISH = frozenset(
     ]
 ) - {"A"}
 _NAME = r"(?<![\w'\"\\%-])([A-Za-z]{1,8}\d?'?)(?:_(\{[^{}]*\}|\w+))?(?![\w'\"]|-[a-z]{2})"
-_NOUN = r"\b(?:integers?|numbers?|strings?|words?|values?|sequence|array|permutation)"
+_NOUN = r"\b(?:integers?|numbers?|[sS]trings?|[wW]ords?|values?|sequence|array|permutation)"
 _LEAD = re.compile(rf"(?:{_NOUN}|\bcontains?|\bgiven)[ :,—-]*$")
 _is_compared = re.compile(r"\|?(?: ?, ?\|?[\w']{1,8}\|?)* ?(?:[<>]|!=)").match
 _follows_comparison = re.compile(r"[<>]=? ?\|?(?:[\w']{1,8}\|? ?, ?\|?)*$").search
@@ -178,7 +178,7 @@ def is_text(name: str, statement: str) -> bool:
     named = rf"{re.escape(name)}(?:_\w+|_\{{[^{{}}]*\}})?(?!\w)"
     other = r"\w[\w']{0,3}"
     ways = (
-        rf"\b(?:string|word)s?,? (?:{other}(?:,| and|, and) )*{named}",
+        rf"\b(?:[sS]tring|[wW]ord)s?,? (?:{other}(?:,| and|, and) )*{named}",
         rf"\b{named}(?:,? (?:and )?{other})*? (?:is|are) (?:an? )?(?:[\w-]+ )?strings?\b",
         rf"\b(?:number|integer) {named}[^.]{{0,80}}\b(?:exceed|most|than|up to) [\d^]+ digits",
         rf"\b{named} consists of (?:the )?(?:digits|characters|0)",

@@ -9,7 +9,7 @@ from itertools import count as counter
 from typing import Any
 
 from .bounds import Bounds, Impossible
-from .places import NODE_KINDS, Places
+from .places import APART, NODE_KINDS, Places
 from .styles import Pattern
 
 _MOST_CHOICES = 12
@@ -75,6 +75,8 @@ class Contents:
         if "has_majority" in checks:
             most = f"{self._unordered(place, 1)} * {count // 2 + 1}"
             return f"{self._unordered(place, count - count // 2 - 1)} + {most}"
+        if "[" in place and {"is_sorted", "is_distinct"} <= checks.keys() and count > (width := self._length(place)):
+            return f"({self._sequence(place, width)}) * {count // width}"
         written = self._unordered(place, count)
         if not checks.keys() & {"is_sorted", "is_search_tree"}:
             return written
@@ -193,7 +195,7 @@ class Contents:
         return f"earlier({count}, {low}, {high}, {self._seed()})"
 
     def _plan_graphs(self) -> None:
-        joint = sorted(self._places.joint, key=lambda one: one[0] != "is_tree")
+        joint = sorted(self._places.joint, key=lambda one: one[0] not in ("is_tree", APART))
         for check, columns, _ in joint:
             if (
                 len(columns) < 2
@@ -204,6 +206,9 @@ class Contents:
             one, other = columns[:2]
             count = self._length(one.partition("[")[0])
             (low, high), (other_low, other_high) = self._bounds.ranges[one], self._bounds.ranges[other]
+            if check == APART:
+                self._write_pairs(one, other, f"split({self._numbers(one, 2 * count, True)}, 2)")
+                continue
             is_related = any({one, other} <= condition.names for condition in self._places.conditions)
             if check == "is_distinct" and not is_related and high - low >= count:
                 self._written[one] = self._numbers(one, count, True)

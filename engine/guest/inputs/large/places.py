@@ -16,6 +16,7 @@ from ...values.types import TAG, data_of, tag_of
 from .bounds import Condition
 
 NODE_KINDS = (f"{TAG}linked", f"{TAG}tree")
+APART = "are_apart"  # a check on two lists together: no value is repeated, in one or across both
 _ROW_CHECKS = (
     *("is_tree", "is_forest", "is_connected", "is_acyclic"),
     *("has_distinct_edges", "has_distinct_pairs", "is_distinct", "are_disjoint"),
@@ -112,6 +113,8 @@ class Places:
                 self._read(ast.Compare(right, ops, rest))
             case ast.Call(ast.Name("all"), [ast.GeneratorExp(body, loops)]):
                 self._read_each(body, loops)
+            case ast.Call(ast.Name("is_distinct"), [ast.BinOp(ast.Name(one), ast.Add(), ast.Name(other))]):
+                self.joint.append((APART, [*self.parts[one], *self.parts[other]], []))
             case ast.Call(ast.Name(check), [subject, *rest]) if columns := self._columns(check, subject):
                 self.joint.append((check, columns, rest))
             case ast.Call(ast.Name(check), [subject, *rest]) if (place := self.place_of(subject)) and (

@@ -78,7 +78,8 @@ class LargeStdin:
             written[self._cases] = str(values[self._cases])
         try:
             is_valid = all(eval(test, {**CHECKS, **values}) for test in self._tests)
-            return recipe_of([_Lines(self._rules, written, values).of(self._rules.layout.parts)]) if is_valid else ""
+            text = _Lines(self._rules, written, values).of(self._rules.layout.parts)
+            return recipe_of([text if self._rules.layout.ends_line else f"put({text}, -1, '')"]) if is_valid else ""
         except (*FAULTS, Impossible):
             return ""
 

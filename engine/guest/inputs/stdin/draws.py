@@ -13,6 +13,11 @@ from .words import drawn_word
 # How far from zero the numbers of an input go. None stands for as far as the rules allow.
 _SPREADS = (2, 3, 5, 5, 8, 12, 12, 20, 35, 60, 100, 400, None, None, None, None)
 _SIZES = (2, 3, 3, 4, 4, 5, 6, 6, 8, 8, 10, 12, 16, 30, 100)
+_LEAST = (
+    (0, 0, 1),
+    (0, 0, 0, 1, -1),
+    (0, 1),
+)  # In some inputs nearly all numbers are this far from zero or their floor.
 _MANY_CHOICES = 50
 _NARROW = 3000  # A range this short is also drawn from evenly.
 _FAR = 10**18  # stands in for a limit that only a later value sets
@@ -38,6 +43,7 @@ class Draws:
         self.rng, self._clues = rng, clues
         self._spread, self._size = rng.pick(_SPREADS), rng.pick(_SIZES) + rng.heat
         self._favourite, self._leaning = rng.roll(), rng.pick((0, 0, 0.4, 0.8))
+        self._least = rng.pick(_LEAST) if rng.roll() < 0.08 else ()
         self._columns: dict[str, tuple[int, int] | None] = {}
         self._letters: dict[str, str] = {}
         self.numbers: list[int] = []  # of the input so far
@@ -69,6 +75,8 @@ class Draws:
     def number(self, field: Field, low: int, high: int, count: int) -> int:
         """`count` is the length of its list, or 0 if it is in none."""
         rng, (low, high) = self.rng, _finite(low, high)
+        if self._least and not field.keys and rng.roll() < 0.9:
+            return min(max(max(low, 0) + rng.pick(self._least) * field.scale, low), high)
         if not count:
             return self._single(field, low, high)
         if field.name not in self._columns:

@@ -15,14 +15,14 @@ from ...values.shape import PROMPT, SEEDS, Shape
 from ..infer import shape_of
 from ..stated.checks import leaves_of
 from .layout import TEXT, WORD, Index, Layout, Place, Values, places, scopes
-from .limits import Formula, Limit, Reading, names_of
+from .limits import INDEX, Formula, Limit, Reading, names_of
 
 _FLOORS, _CEILINGS = (ast.Gt, ast.GtE, ast.Eq), (ast.Lt, ast.LtE, ast.Eq)
 # Its extremes are then at the ends of its terms' ranges. A remainder or a count may be anything between them.
 _is_monotonic = re.compile(r"(?:[^%(]|(?<!\w)\(|(?<=min|max)\()*").fullmatch
 _TIMES = [f"{hour:02}:{minute:02}" for hour in range(24) for minute in range(60)]
 _WIDEST = 10**200  # A float still holds it, and it is far inside the digits that Python will read.
-_ROUNDS, _MOST_TERMS = 3, 5
+_ROUNDS, _MOST_TERMS = 8, 5
 _SLACK = 1e-6  # of a decimal's last digit, for the rounding of floats
 
 
@@ -94,8 +94,12 @@ class Fields(dict[str, Field]):
             if not self._add_call(reading.claim) and not limits:
                 for name, formula in reading.tests():
                     self[name].tests.append(formula)
-        for limit in self._everywhere * _ROUNDS:
-            self._follow(limit)
+        for _ in range(_ROUNDS):
+            ranges = [(field.low, field.high) for field in self.values()]
+            for limit in self._everywhere:
+                self._follow(limit)
+            if ranges == [(field.low, field.high) for field in self.values()]:
+                break
         for field, most in self._sums:
             field.high = min(field.high, most * field.scale) if field.low >= 0 else field.high
 
@@ -133,6 +137,10 @@ class Fields(dict[str, Field]):
                 self._allow(subject, _TIMES)
             case ast.Compare(ast.Subscript() as subject, [ast.Eq()], [ast.Constant(str(letters))]):
                 self._spell(subject, letters)
+            case ast.Call(ast.Name("is_distinct"), [ast.BinOp() as lists]):
+                for at, name in enumerate(names := names_of(lists, self)):
+                    tests = (f"{name}[{INDEX}[0]] not in {other}" for other in names[:at])
+                    self[name].tests += (Formula(test, self) for test in tests)
             case ast.Call(ast.Name("is_distinct" | "has_distinct_pairs" | "has_distinct_edges" as check), [subject]):
                 names = names_of(subject, self)
                 is_a_row = isinstance(subject, ast.Subscript) and isinstance(subject.slice, ast.Name)

@@ -32,7 +32,7 @@ def fill(rules: InputRules, draws: Draws, old: Values) -> Values | None:
         except _Stuck:
             return None
         if not (broken := list(rules.broken(values))):
-            return values if rules.are_totals_kept(values) else None
+            return values if rules.hold_across_records(values) else None
         for rule, own, known in broken:
             repair(rule, rules.fields, own, {**known, **own}, draws.rng)
         old = values

@@ -12,7 +12,8 @@ from ..stated.checks import CHECKS
 from ..stated.clause import FAULTS
 from .layout import Index, Values
 
-_INDEX = "_at"
+INDEX = "_at"  # in a formula, the index of the value at hand
+_SLOT = re.compile(r"""('(?:[^'\\]|\\.)*'|"[^"]*")|@""")  # `@`, unless it is in quotes
 _MEASURES_OF_SIZE = ("abs", "magnitude_of")
 
 
@@ -21,7 +22,7 @@ class Formula:
 
     def __init__(self, text: str, fields: Mapping[str, Any]) -> None:
         self.text, self.names = text, names_of(ast.parse(text, mode="eval"), fields)
-        parameters = ", ".join([_INDEX, *self.names])
+        parameters = ", ".join([INDEX, *self.names])
         self._function: Callable[..., Any] = eval(f"lambda {parameters}: {text}", {**CHECKS})
 
     def value(self, known: Values, index: Index = ()) -> Any:
@@ -100,10 +101,10 @@ class Reading:
         for depth, index in enumerate(indexes):
             found = re.fullmatch(r"(\w+)(?: ([-+] \d+))?", index)
             if found and found[1] in self._loops and found[1] not in bound:
-                bound[found[1]] = f"{_INDEX}[{depth}] - (0 {found[2] or ''})"
+                bound[found[1]] = f"{INDEX}[{depth}] - (0 {found[2] or ''})"
             else:
-                whole = name + "".join(f"[{_INDEX}[{outer}]]" for outer in range(depth))
-                conditions.append(f"{_INDEX}[{depth}] == ({index}) % len({whole})")
+                whole = name + "".join(f"[{INDEX}[{outer}]]" for outer in range(depth))
+                conditions.append(f"{INDEX}[{depth}] == ({index}) % len({whole})")
         if bound.keys() != self._loops.keys():
             return None
         conditions = [*(f"{index} in {loop}" for index, loop in self._loops.items()), *conditions]
@@ -118,7 +119,8 @@ def for_each(name: str, depth: int, claim: str) -> str:
     item, loops = name, ""
     for index in ("_j", "_k", "_l")[:depth]:
         item, loops = f"{item}[{index}]", f"{loops} for {index} in range(len({item}))"
-    return f"all({claim.replace('@', item)}{loops})" if loops else claim.replace("@", item)
+    filled = _SLOT.sub(lambda found: found[1] or item, claim)
+    return f"all({filled}{loops})" if loops else filled
 
 
 def _by_index(test: str, depths: Mapping[str, int]) -> str:

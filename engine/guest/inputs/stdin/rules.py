@@ -8,14 +8,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from ...values.shape import SEEDS, Fact, SearchRandom
+from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom
 from ..stated.clause import FAULTS, Clause
 from ..stated.doubts import Doubt, Evidence, Witness
 from ..stated.facts import doubt_fact, rule_fact, shown
 from ..stated.rules import Sentence, is_borne_out, readings_of
 from .fields import Field, Fields
 from .guessing.guesser import Guesser
-from .layout import CASES, QUERIES, Layout, Records, Values, copied, scopes
+from .layout import CASES, FORM, QUERIES, Layout, Records, Values, copied, scopes
 from .limits import Formula, names_of
 
 _refers_to_the_story = re.compile(r"(?i)statement|described|procedure|condition|\babove\b").search
@@ -24,6 +24,12 @@ _is_breakable = re.compile(
     r"(?i)(?!.*\b(?:(?:answer|solution|result)s?\b(?! of)|is (?:always )?(?:an )?integer))"
     r".*(?:guarantee|exist|there (?:is|are)|at least|exactly|can be)"
 ).match
+_ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_needs_a_form = re.compile(
+    r"(?i)(?:it is guaranteed that )?(?:there (?:is|exists|will be) )?at least one (?:query|operation|event) (?:is )?"
+    rf"(?:of|in) (?:the ({'|'.join(_ORDINALS)}) (?:type|kind|format)|(?:the )?type (\d))(?: is given| exists)?"
+).fullmatch
+_is_of_a_moment = re.compile(r"(?i)\b(?:when|before|after|at (?:that|the|any) (?:time|point|moment))\b.*\bquer").search
 
 
 class Rule:
@@ -52,7 +58,8 @@ class InputRules:
         self.rules: list[Rule] = []
         self.totals: list[tuple[Formula, Formula]] = []  # each a quantity of one case, and the most for all together
         self._facts: list[Fact] = []
-        unread = [one for sentence in sentences if (one := self._read(sentence))]
+        self._needed_forms: set[int] = set()  # Each test case has a query of each.
+        unread = [one for sentence in sentences if (one := self._read(sentence)) and not self._note_form(one[0])]
         self.fields.add_rules(rule.test for rule in self.rules)
         explained = self._add_guesses(Guesser(self.fields, statement), unread)
         self.case_count = next(
@@ -80,6 +87,19 @@ class InputRules:
                 sides = (Formula(ast.unparse(side), self.fields) for side in (claim.left, claim.comparators[0]))
                 self.totals.append((next(sides), next(sides)))
         return None if is_guess or (is_understood and len(kept) == len(tests) and parts != "32 bits") else sentence
+
+    def _note_form(self, text: str) -> bool:
+        """Whether the sentence says that there is a query of some form, as the examples have."""
+        if not (found := _needs_a_form(text)):
+            return False
+        form = _ORDINALS.index(found[1].lower()) if found[1] else int(found[2]) - 1
+        kinds = (one for field in self.fields.values() for one in field.place.records if one.name == QUERIES)
+        keywords = [one.keyword for one in next(kinds, Records("", (), "")).forms]
+        if str(form + 1) not in keywords[form : form + 1] or not all(_has_forms(one, {form}) for one in self.examples):
+            return False
+        self._needed_forms.add(form)
+        self._facts.append(("every input", text, PROMPT))
+        return True
 
     def _borne_out(self, readings: Sequence[str], *, is_guess: bool) -> Rule | None:
         for reading in readings:
@@ -117,14 +137,18 @@ class InputRules:
             for rule, words in explained
             if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
-        if meant:
+        has_queries = any(one.name == QUERIES for field in self.fields.values() for one in field.place.records)
+        is_of_state = has_queries and _is_of_a_moment(text)
+        if meant and not is_of_state:
             outcome = f"taken to mean {' and '.join(dict.fromkeys(meant))}"
             self._facts.append(doubt_fact(place, text, outcome, is_understood=is_understood))
             return
-        if any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
+        if is_of_state or any(records.name == QUERIES for name in names for records in self.fields[name].place.records):
             names = set(self._names)  # What a query may be depends on all that comes before it.
         places = [at for at, name in enumerate(self._names) if name in names]
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
+        if is_of_state:  # A program seldom notices that a query is not allowed at its moment.
+            doubt.evidence = Evidence.NONE
         self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
         if not _is_breakable(text):
             doubt.trust_the_reference()
@@ -143,10 +167,10 @@ class InputRules:
         return [case.get(name) for name in self._names]
 
     def hold(self, values: Values) -> bool:
-        return not any(self.broken(values)) and self.are_totals_kept(values)
+        return not any(self.broken(values)) and self.hold_across_records(values)
 
-    def are_totals_kept(self, values: Values) -> bool:
-        return all(
+    def hold_across_records(self, values: Values) -> bool:
+        return (not self._needed_forms or _has_forms(values, self._needed_forms)) and all(
             sum(quantity.value(known) or 0 for _, known in scopes(values)) <= (most.value(values) or 0)
             for quantity, most in self.totals
         )
@@ -203,6 +227,10 @@ class InputRules:
 def cases_of(values: Values) -> list[Values]:
     """An input without test cases is one."""
     return [{**values, **case} for case in values[CASES]] if CASES in values else [values]
+
+
+def _has_forms(values: Values, forms: set[int]) -> bool:
+    return all(forms <= {query[FORM] for query in case.get(QUERIES, ())} for case in cases_of(values))
 
 
 def _summary(field: Field) -> str:

@@ -21,7 +21,7 @@ from .rules import InputRules
 
 _TRIES = 8
 _LONGEST = 900  # characters
-_WIDE = 2000  # A shorter range is covered well enough by drawing from it.
+_WIDE = 200  # A shorter range is covered well enough by drawing from it.
 _FRESH_SHARE = 0.6  # of the new inputs. The others are small changes to an earlier one.
 _GIANT_SIZES = (300, 100, 50, 25, 12, 6, 3)
 _MOST_EXAMPLES, _MOST_CLUES, _MOST_MIXTURES = 100, 40, 64

@@ -26,6 +26,16 @@ class Wording(str):
     def says(self, words: str) -> bool:
         return bool(re.search(words, self))
 
+    @property
+    def lists_constraints(self) -> bool:
+        """Such a list is complete, so what the examples share besides is an accident."""
+        return self.says(r"(?m)^\W*constraints\W*$")
+
+    @property
+    def before_output(self) -> Wording:
+        headings = list(re.finditer(r"(?m)^\W*output\W*$", self))
+        return Wording(self[: headings[-1].start()]) if headings else self
+
     def suggests(self, words: str) -> bool:
         """Where there is no statement, nothing can be ruled out."""
         return not self.strip() or self.says(words)

@@ -22,6 +22,8 @@ _ONCE = r"exactly one|(?:exactly|only) once|only one|unique"
 _SOME = r"^(?!.*(?:path|way|route|reach|move|solution|answer|exist)).*at least (?:one|once)\b"
 _FIXED_COUNTS = r"^(?!.*(?:path|way|route|reach)).*(?:consists of|contains) (?:exactly )?(?:\d+|one|two|a single) "
 _SOME_POSITIVE = r"at least one .{0,40}(?:positive|non-?zero|than (?:zero|0)|not (?:equal to )?(?:zero|0))"
+_EACH_OCCURS = r"^for (?:each|every|all) .*there (?:is|exists?) .*=|\b(?:each|every) .* at least once"
+_DIRECTED = r"\b(?:directed|unidirectional|one-way|oriented)\b"
 _LENGTHS = ("{}", "{} - 1", "2 * {}", "{} + 1")
 
 
@@ -40,6 +42,10 @@ class Guesser:
     def _is_open(self, field: Field, *, above: bool) -> bool:
         """Whether the statement gives no limit on that side."""
         return (field.name, above) in self._open_sides
+
+    def _is_evident(self, count: int, times: int) -> bool:
+        """Whether what so many values share is a rule, though the statement has no word of it."""
+        return count >= times * EVIDENCE and not self._wording.lists_constraints
 
     def guesses(self, field: Field, unread: list[str]) -> list[Guess]:
         """`unread` has the sentences about the field that are not understood."""
@@ -118,7 +124,7 @@ class Guesser:
 
     def _of_number(self, field: Field, is_unsure: bool) -> Iterator[Guess]:
         values = sorted(set(field.samples))
-        if len(values) >= 2 * EVIDENCE or (is_unsure and self._wording.says(r"\b(?:even|odd)\b")):
+        if self._is_evident(len(values), 2) or (is_unsure and self._wording.says(r"\b(?:even|odd)\b")):
             yield Guess(of_each(field, "@ % 2 == 0", "@ % 2 == 1"), r"\b(?:even|odd)\b")
         if not is_unsure:
             return
@@ -136,6 +142,9 @@ class Guesser:
         items = sorted(set("".join(field.samples) if field.is_word else field.samples))
         if not field.is_word and self._wording.says(_SOME_POSITIVE):
             yield Guess((f"max(leaves_of({field.name})) > 0",), _SOME_POSITIVE)
+        if not field.is_word and field.depth == 1:
+            counts = [*(other.name for other in self._beside(field) if not other.depth), str(field.high)]
+            yield Guess(tuple(f"len(set({field.name})) == {one} == max({field.name})" for one in counts), _EACH_OCCURS)
         if (field.is_word and field.choices) or not 1 < len(items) <= 2 * MOST_CHOICES:
             return
         for item in items if field.is_word or len(items) <= MOST_CHOICES else ():
@@ -158,13 +167,13 @@ class Guesser:
         steps = sum(first != second for row in rows for first, second in pairwise(row))
         if not field.is_word and self._wording.suggests("permutation"):
             yield Guess(each_row("is_permutation(@, 1)", "is_permutation(@, 0)"), "permutation")
-        if is_unsure and (steps >= 3 * EVIDENCE or self._wording.suggests(f"{_DISTINCT}|{_SORTED}")):
+        may_differ = self._is_evident(steps, 3) or self._wording.suggests(f"{_DISTINCT}|{_SORTED}")
+        may_be_strict = steps and self._wording.says(_MAYBE_STRICT) and not self._wording.lists_constraints
+        if is_unsure and may_differ and not _is_a_picture(field):
             yield Guess(each_row("is_distinct(@)"), f"{_DISTINCT}|(?:in|de)creasing")
-        elif (
-            steps and self._wording.says(_MAYBE_STRICT) and all(row in (sorted(row), sorted(row)[::-1]) for row in rows)
-        ):
+        elif may_be_strict and all(row in (sorted(row), sorted(row)[::-1]) for row in rows):
             yield Guess(each_row("is_distinct(@)"))
-        if not field.is_word and (steps >= 2 * EVIDENCE or (is_unsure and self._wording.suggests(_SORTED))):
+        if not field.is_word and (self._is_evident(steps, 2) or (is_unsure and self._wording.suggests(_SORTED))):
             yield Guess(each_row("is_sorted(@, False)", "is_sorted(@, True)"), _SORTED)
         if is_unsure and field.depth == 1 and self._wording.suggests("twice|pair|two|three times"):
             counts = (f"has_each({name}, 1, len({name}) // {count}, {count})" for count in (2, 3))
@@ -181,8 +190,13 @@ class Guesser:
             if self._wording.suggests(
                 r"\btree|connected|reach|(?:get|travel|path|move|go) .{0,30}\b(?:any|every|each)\b"
             ):
-                yield Guess(tuple(connected), "tree|connected|reach|any|path")
+                yield Guess(tuple(connected), "tree|connected|reach|any|path", not self._wording.says(_DIRECTED))
             yield Guess((f"has_distinct_edges({pairs})", f"has_distinct_pairs({pairs})"), "multiple|one (?:edge|road)")
             yield Guess((for_each(end.name, 1, f"@ != {start.name}[_j]"),), "loop|itself")
         elif is_unsure and self._wording.suggests(_DISTINCT):
             yield Guess((f"has_distinct_pairs({pairs})",), _DISTINCT)
+
+
+def _is_a_picture(field: Field) -> bool:
+    """The rows of a grid such as `#..#` may always be alike."""
+    return field.is_word and "." in "".join(field.samples) and len(set("".join(field.samples))) <= 2 * MOST_CHOICES

@@ -22,6 +22,10 @@ _NAMES = (
     ("day", "Monday Tuesday Wednesday Thursday Friday Saturday Sunday"),
 )
 _FORM = r"\bform(?:at)?\b|generated|expression|correct|valid|regular|balanced"
+_PERMITS_ZEROS = (
+    r"\b(?:(?:may|can|might) (?:also )?(?:contain|have|include|start with)|possibly,? with) leading zero"
+    r"|leading zeroe?s are (?:allowed|possible|permitted)"
+)
 _KINDS = str.maketrans(string.digits + string.ascii_letters, "0" * 10 + "a" * 26 + "A" * 26)
 _LONGEST_PATTERN, _SHORT_CODE = 20, 3
 
@@ -48,7 +52,8 @@ class Spellings:
             if is_unsure or not field.alphabet:
                 yield from self._forms()
             is_a_number = wording.says("leading zero") or not wording.says("string|ticket|digits")
-            if "".join(self._seen).isdigit() and len(self._seen) > 2 and is_a_number:
+            may_have_zeros = wording.before_output.says(_PERMITS_ZEROS)
+            if "".join(self._seen).isdigit() and len(self._seen) > 2 and is_a_number and not may_have_zeros:
                 yield Guess(of_each(field, "has_no_leading_zero(@)"), "leading zero")
 
     def _names(self) -> Iterator[tuple[str, list[str]]]:
@@ -79,6 +84,15 @@ class Spellings:
                 and not self._wording.says(_FEWER_LETTERS)
             ):
                 letters.update(members)
+        quoted = set(re.findall(r"(?<!\w)[\"'«]([!-~])[\"'»](?!\w)", self._wording.before_output))
+        is_alone = sum(other.is_word for other in self._fields.values()) == 1
+        if (
+            is_alone
+            and letters == self._seen
+            and not self._wording.says("letters|digits")
+            and len(quoted & letters) > 1
+        ):
+            letters.update(char for char in quoted if not char.isalpha())  # The wording does not show a letter's case.
         if "".join(letters).isdigit() and not letters <= set("01") and self._wording.says("integer|number"):
             letters.update(string.digits)
         for other in self._fields.values():  # Single characters side by side are of one kind.
