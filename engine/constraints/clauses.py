@@ -126,7 +126,11 @@ class _Clauses:
         )  # "a word of 6 letters"
         if (found.meaning == "{0}" or is_count) and self._took_as_values(found.values[0], found):
             return
-        if self._subjects and found.meaning in ("_text", "_numbers") and self._previous in ("verb", "contents"):
+        if (
+            self._subjects
+            and found.meaning in ("_text", "_texts", "_numbers")
+            and self._previous in ("verb", "contents")
+        ):
             self._said.has_type = True
             return
         if self._subjects and self._previous == "subject" and self._is_pronoun and not is_pronoun:

@@ -22,6 +22,10 @@ _DEMANDING = re.compile(
     r"|\b(?:characters|letters|symbols)\b.{0,30}\bfirst (?:is|one|character|letter|symbol|of them)\b"
 )
 _INPUT_NOUN = re.compile(r"(?i)\b(?:string|word|line|number|integer|sequence|array|input|it|they|no two)s?\b")
+_PART = re.compile(
+    r"(?i)\b(?:cell|(?<!perfect )square|grid|row|column|vert(?:ex|ice)|node|edge|graph|tree|road|town|city|citie|room"
+    r"|point|string|character|letter|sequence|array|element|reach|path|quer)"
+)
 _PERMITTING = re.compile(r"(?i)\b(?:may|might|can(?! ?not)|possibl[ey]|not necessarily|not guaranteed)\b")
 _ANSWER = re.compile(
     r"(?i)\b(?:answers?|solutions?|the (?:final )?(?:result|output)s?)\b|\b(?:always|is) possible to\b"
@@ -59,6 +63,12 @@ def is_promise_in_story(sentence: str, names: Names) -> bool:
         return False
     is_of_inputs = names.named_in(promise) or re.search(r"\b(?:input|given|exists?|answer|solution|majority)", promise)
     return bool(is_of_inputs or re.search(r"(?:teed|such|so),? that", sentence))
+
+
+def is_promise_of_a_query(sentence: str) -> bool:
+    """One that holds at the moment of a query, such as that a queue is not empty then."""
+    moment = r"(?i)\b(?:this|that|such an?) (?:query|time|point|moment)\b"
+    return bool(guarantee_in(sentence) and re.search(moment, sentence) and not _ANSWER.search(sentence))
 
 
 def restates(promise: str, tests: list[str], names: Names) -> bool:
@@ -104,7 +114,7 @@ def valid_parts(sentence: str) -> str:
 def doubted_by(sentence: str, names: Names) -> tuple[str, ...]:
     """The inputs that it speaks of, or none if it may be about any.
 
-    A guarantee that names only numbers mostly ties them to something that it does not name.
+    A guarantee that names only numbers mostly ties them to something that it does not name, as "cell (n, m)" does.
     """
     named = names.named_in(sentence)
     if not named and re.search(r"(?i)\b(?:string|word|character|letter|grid|cell)s?\b", sentence):
@@ -112,4 +122,5 @@ def doubted_by(sentence: str, names: Names) -> tuple[str, ...]:
     if not named and re.search(r"(?i)\b(?:graph|edge|road|tree)s?\b", sentence):
         return () if names.is_of_standard_input else names.named_in("_edges")
     are_numbers = not any(map(names.has_items, named))
-    return () if are_numbers and guarantee_in(sentence) else named
+    is_tied = guarantee_in(sentence) or (names.is_of_standard_input and _PART.search(sentence))
+    return () if are_numbers and is_tied else named

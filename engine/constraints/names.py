@@ -20,6 +20,11 @@ _LEGENDS = (
     r"\b[Ii]f [^,;]{{0,40}}? (?:is|=) {mark}, (?!and|or)(?:(?!not|if)[^,;.\n]){{0,50}}\b{noun}\b",
     r"(?<!\S){mark} (?:represents|means|denotes|indicates) (?:an? |the )?{noun}\b",
 )
+_is_a_point = re.compile(r"(?i)x(\w+) y\1|r(\w+) c\2|(\w+)x \3y").fullmatch
+_LENGTH = re.compile(
+    r"\b(?:string|word|line)(?: \w)?,? (?:of (?:the )?length ([a-z])\b(?! ?[-+*])"
+    r"|(?:of|consisting of|contains|containing) ([b-z]) (?:\([^()]*\) )?(?:\w+ ){0,3}(?:characters|letters|digits))"
+)
 _ENDS_OF_EDGES = ("uv", "ab", "xy", "st", "fromto")
 # An input may be named by one of these, which is the ordinary word after an article or an adjective.
 _is_ordinary = re.compile(
@@ -72,6 +77,9 @@ class Names:
         self._meanings: dict[str, str] = {}
         self._define_rows()
         self._define_edges()
+        if self.is_of_standard_input:
+            self._define_points()
+            self._define_length()
 
     def __contains__(self, name: str) -> bool:
         return name in self.kinds
@@ -103,6 +111,18 @@ class Names:
         else:
             return
         self._meanings |= zip(("_edges", "_from", "_to"), meanings, strict=True)
+
+    def _define_points(self) -> None:
+        """Where there are no lists, "the points" are pairs of single numbers, such as `x1 y1` and `x2 y2`."""
+        pairs = [pair for pair in pairwise(self.inputs) if _is_a_point(" ".join(pair))]
+        if len(pairs) > 1 and not any(map(self.has_items, self.inputs)):
+            self._meanings["_edges"] = f"[{', '.join(f'[{x}, {y}]' for x, y in pairs)}]"
+
+    def _define_length(self) -> None:
+        """In "a string of length n", the input need not give `n`."""
+        texts = [name for name in self.inputs if self.is_text(name)]
+        if len(texts) == 1 and not self.kinds[texts[0]].depth and (found := _LENGTH.search(self._layout)):
+            self._define(found[1] or found[2], f"len({texts[0]})")
 
     def _is_written_as_table(self, name: str) -> bool:
         return bool(re.search(rf"\b{name}\[i\](?:\.length|\[| ?=+ ?\[)", self._text))

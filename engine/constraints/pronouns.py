@@ -9,6 +9,7 @@ from fuzzeval.engine.constraints.names import Kind, Names
 
 _FITS: dict[str, Callable[[Kind], bool]] = {
     "_text": lambda kind: kind.is_text or not kind.item,
+    "_texts": lambda kind: kind.is_text or not kind.item,
     "_numbers": lambda kind: not kind.is_text,
     "_unnamed": lambda kind: not kind.is_text,
     "_inputs": lambda kind: not kind.is_text,
@@ -44,8 +45,12 @@ class Pronouns:
             possible = [name for name in possible if names.kinds[name].depth] or possible
         earlier = [name for name in possible if name in self._earlier]
         unmentioned = [name for name in possible if name in names.unmentioned and names.is_of_standard_input]
-        if pronoun == "_text":
+        are_all_single = names.is_of_standard_input and not any(names.kinds[name].depth for name in possible)
+        if pronoun == "_texts" and are_all_single:
+            return possible
+        if pronoun in ("_text", "_texts"):
             return list(dict.fromkeys(earlier + unmentioned)) or possible
         if pronoun == "_unnamed" or (pronoun == "_numbers" and unmentioned):
             return unmentioned
-        return earlier or unmentioned or (possible if len(possible) == 1 else [])
+        are_all_meant = pronoun == "_numbers" and are_all_single
+        return earlier or unmentioned or (possible if len(possible) == 1 or are_all_meant else [])

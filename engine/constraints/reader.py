@@ -20,7 +20,8 @@ _NAME = re.compile(r"""'(?:[^'\\]|\\.)*'|"[^"]*"|(?<![\w.])[A-Za-z_]\w*\b(?!\()"
 _BRACKETED = re.compile(r"\(((?:[^()]|\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\))*)\)")
 # What a value means, as in "n — the number of days", up to anything that bounds it.
 _GLOSS = re.compile(
-    r"(?:—| - (?=the )|,? where |, (?:denoting|representing|describing) ).*?(?=, (?:each|all|both) |,? ?\S+ ?[<>]|$)"
+    r"(?:—(?! (?:it|they) )| - (?=the )|,? where |, (?:denoting|representing|describing) )"
+    r".*?(?=, (?:each|all|both) |,? ?\S+ ?[<>]|$)"
 )
 _QUALIFIERS = frozenset(("if", "unless", "no", "not", "or", "when", "except", "otherwise"))
 _fields = re.compile(r"\{\w+\}").findall  # of an item's form, such as "{name},{time}"
@@ -93,13 +94,13 @@ def _read(sections: Sections, names: Names, pronouns: Pronouns) -> Iterator[_Sen
 
 
 def _promised(sections: Sections, names: Names, pronouns: Pronouns, given: list[_Sentence]) -> list[_Sentence]:
-    """The guarantees of the story. A statement with sections on both its layout and its constraints repeats them."""
-    if sections.layout and sections.constraints:
-        return []
+    """The guarantees of the story. A list of constraints repeats them, though not always those about a query."""
+    are_repeated = sections.layout and sections.constraints
     tests = [test for one in given for reading in (one.reading, *one.asides) for test in reading.tests]
     found = []
     for text in sentences_of(sections.story + sections.output):
-        if doubts.is_promise_in_story(text, names):
+        is_of_a_query = sections.layout and doubts.is_promise_of_a_query(text)
+        if is_of_a_query or (not are_repeated and doubts.is_promise_in_story(text, names)):
             promise = doubts.guarantee_in(text)
             reading = reading_of(tokens_of(promise, names), names, pronouns, is_prose=False)
             if not (sections.layout and reading.unread and doubts.restates(promise, tests, names)):

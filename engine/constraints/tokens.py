@@ -93,7 +93,7 @@ _BARE_CHARACTERS = (
     ),
 )
 _COUNTED_NOUN = re.compile(r"(?<= one | two )([a-z]{3,}?)s?(?: cells?| squares?)?(?: in the grid)?$")
-_PLURAL = re.compile(r"(?<= )([^a-z\s'])s\b(?<!Is)")  # as in "0s and 1s"
+_PLURAL = re.compile(r"(?<= )([^a-z\s'(\[{-])s(?![\w|[])(?<!Is)")  # as in "0s and 1s"
 _PIECE = re.compile(
     rf"(?P<operand>{_QUOTED}|\d+(?:\.\d+)?(?:e-?\d+)?|…|\\?[A-Za-z_]\w*(?:\.[a-z]+(?:\(\))?)*)"
     r"|(?P<operator>[<>=!]=|[-+*/%^<>=∈])|\S"

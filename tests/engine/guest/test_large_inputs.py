@@ -131,6 +131,17 @@ def test_what_no_rule_limits_stays_as_in_the_examples():
         ("N K\nA_1 ... A_N", "1 <= K <= N <= 300\n1 <= A_i <= 9", "2 1\n3 4\n"),
         ("H W\nS_1\n...\nS_H", "1 <= H, W <= 20\nS_i is a string of length W consisting of . and #", "2 3\n.#.\n##.\n"),
         ("N\nA_{1,1} ... A_{1,N}\n...\nA_{N,1} ... A_{N,N}", "1 <= N <= 20\n0 <= A_{i,j} <= 9", "2\n1 2\n3 4\n"),
+        ("N\nS_1 ... S_N", "1 <= N <= 300\nS_i consists of a and b\n|S_1| + ... + |S_N| <= 900", "2\nab b"),
+        (
+            "N\nP_1 Q_1\n...\nP_N Q_N",
+            "1 <= N <= 99\n1 <= P_i, Q_i <= 2N\nP_1, ..., P_N, Q_1, ..., Q_N are distinct",
+            "1\n1 2",
+        ),
+        (
+            "N\nK_1 A_{1,1} ... A_{1,K_1}\n...\nK_N A_{N,1} ... A_{N,K_N}",
+            "1 <= N <= 30\n1 <= K_i <= 20\n1 <= A_{i,1} < ... < A_{i,K_i} <= 99",
+            "2\n1 5\n2 3 4\n",
+        ),
         ("N\nL_1 R_1\n...\nL_N R_N", "1 <= N <= 200\n1 <= L_i < R_i <= 99", "2\n1 2\n3 5\n"),
         (
             "T\ncase_1\n...\ncase_T\n\nEach case is given in the following format:\nN\nA_1 ... A_N",

@@ -1,4 +1,5 @@
 import calendar
+import math
 import random
 import re
 
@@ -130,7 +131,63 @@ def valid_decimal(text):
     assert 1 <= int(n) <= 90 and 0 <= float(p) <= 1 and len(p) <= 4
 
 
+def valid_yard(text):
+    _, *rows = text.split("\n")[:-1]
+    assert set(rows[0] + rows[-1] + "".join(row[0] + row[-1] for row in rows)) == {"@"} and rows[1][1] == "."
+
+
+def valid_asked(text):
+    assert ["2"] in [line.split() for line in text.splitlines()[1:]]
+
+
+def valid_partners(text):
+    (n,), *pairs = numbers(text)
+    assert sorted(end for pair in pairs for end in pair) == list(range(1, 2 * n + 1))
+
+
+def valid_teams(text):
+    (_, k), row = numbers(text)
+    assert set(row) == set(range(1, k + 1))
+
+
+def valid_two_points(text):
+    (row,) = numbers(text)
+    assert row[:2] != row[2:]
+
+
 TASKS = {
+    valid_yard: (
+        ["3 4\n@@@@\n@.@@\n@@@@\n"],
+        contest(
+            "H W\nS_1\n\\vdots\nS_H",
+            *(r"3 \le H, W \le 9", "S_i is a string of length W consisting of @ and .."),
+            *("All cells on the border are hedges.", "Cell (2, 2) is grass."),
+        ),
+    ),
+    valid_asked: (
+        ["2\n1 3\n2\n"],
+        contest(
+            "Q\n\\mathrm{query}_1\n\\vdots\n\\mathrm{query}_Q\nEach query has one of these forms:\n1 x\n2",
+            *(r"1 \le Q \le 99", r"1 \le x \le 99", "At least one query of type 2 is given."),
+        ),
+    ),
+    valid_partners: (
+        ["2\n1 4\n3 2\n"],
+        contest(
+            "N\nP_1 Q_1\n\\vdots\nP_N Q_N",
+            *(r"1 \le N \le 9", r"1 \le P_i, Q_i \le 2N", r"P_1, \ldots, P_N, Q_1, \ldots, Q_N are distinct."),
+        ),
+    ),
+    valid_teams: (
+        ["4 3\n2 1 3 1\n"],
+        contest(
+            "N K\nT_1 \\ldots T_N", r"1 \le K \le N \le 9", r"1 \le T_i \le K", "Every team is in T at least once."
+        ),
+    ),
+    valid_two_points: (
+        ["0 1 2 2\n"],
+        "Four integers x1, y1, x2, y2 (0 ≤ x1, y1, x2, y2 ≤ 2). It is guaranteed that the points are distinct.",
+    ),
     valid_cases: (
         ["3\n3 1\n4 -2 9\n2 1\n7 7\n5 3\n1 8 2 8 30\n"],
         r"The number of test cases $t$ ($1 \le t \le 50$). Each has $n$ and $k$ ($1 \le k < n \le 2 \cdot 10^5$),"
@@ -210,6 +267,52 @@ def test_every_mutant_is_valid_and_admitted(check):
         assert shape.admits(text) and shape.ordinary(text)
 
 
+@pytest.mark.parametrize(
+    ("story", "described", "examples", "valid", "invalid"),
+    [
+        ("", "A string s (1 ≤ |s| ≤ 9) of lowercase letters.", ["abc"], "z", "a" * 10),
+        ("", "A word s — it has a length from 1 to 9 and consists of small letters.", ["abc"], "z", "Z"),
+        ("", "A string of length n (1 ≤ n ≤ 9). It consists of lowercase letters.", ["abc"], "z", "a" * 10),
+        ("", "Word t has 1 to 9 characters. The ASCII code of each character is from 40 to 90.", ["AB"], "+@", "a"),
+        ("", "Two lines hold word s and word t. The words consist of small letters.", ["ab\ncd"], "xy\nzz", "X1\nzz"),
+        ("", "n, then a number of length n. It can have leading zeros.", ["3\n123", "2\n45"], "2\n02", "2\n2"),
+        ("", "Two integers p and q — the results of two dice throws.", ["5 3"], "1 6", "7 1"),
+        ("Each is different.", "Three rows of three symbols, '#' or '.'.", ["#..\n...\n.##"], "...\n...\n...", "#"),
+        (
+            "It is guaranteed that Ann is no more than Bo in age.",
+            "Integers a, b (1 ≤ a ≤ b ≤ 9).",
+            ["2 3"],
+            "9 9",
+            "3 2",
+        ),
+    ],
+)
+def test_the_whole_stated_domain_is_core(story, described, examples, valid, invalid):
+    shape = stdin_shape(examples, f"{story}\nInput\n{described}\nOutput\nThe answer.")
+    assert shape.admits(valid) and not shape.admits(invalid)
+
+
+def test_a_sentence_in_doubt_about_a_cell_keeps_the_grid():
+    limits = (r"1 \le H, W \le 9", "S_i is a string of length W consisting of # and ..", "A way leads to cell (H, W).")
+    shape = stdin_shape(["1 2\n..\n"], contest("H W\nS_1\n\\vdots\nS_H", *limits))
+    assert shape.tolerates("1 2\n.#\n") and not shape.admits("1 2\n.#\n")
+
+
+def test_a_story_may_be_alone_in_promising_something_of_a_query():
+    lines = "Q\n\\mathrm{query}_1\n\\vdots\n\\mathrm{query}_Q\nEach query has one of these forms:\n1 x\n2"
+    story = "Query 2 takes a plate. It is guaranteed that at least one plate is left at that time. "
+    shape = stdin_shape(["2\n1 3\n2\n"], story + contest(lines, r"1 \le Q \le 99", r"1 \le x \le 99"))
+    assert shape.admits("1\n1 3\n") and not shape.admits("1\n2\n", lambda *_: True)
+
+
+def test_the_start_of_a_range_leaves_room_for_its_end():
+    shape = stdin_shape(
+        ["3 1\n1 2\n"],
+        contest("N Q\nL_1 R_1\n\\vdots\nL_Q R_Q", r"2 \le N \le 9", r"1 \le Q \le 99", r"1 \le L_i < R_i \le N"),
+    )
+    assert shape.rules.fields["L"].window({"N": 2, "L": [None]}, (0,)) == (1, 1)
+
+
 def test_the_dice_decide_everything():
     assert mutants(stdin_shape(*TASKS[valid_cases]), 30) == mutants(stdin_shape(*TASKS[valid_cases]), 30)
 
@@ -265,6 +368,7 @@ def test_the_numbers_at_which_an_output_changes_are_found():
         *ends, text_with = shape.stretch("9\n", rng)
         found.add(tuple(sorted(threshold(*ends, lambda n, text_with=text_with: str(len(text_with(n)))))))
     assert (10**18 - 1, 10**18) in found and all(str(pair[1]).strip("0") == "1" for pair in found if pair)
+    assert threshold(10**18, 1, lambda number: str(math.isqrt(number - 1))) == ((10**9 - 1) ** 2 + 1, (10**9 - 1) ** 2)
     assert threshold(1, 10**18, str) == threshold(1, 10**18, lambda number: "YES") == ()
 
 

@@ -125,7 +125,7 @@ class _Lines:
         return columns if len(columns) == 1 else [side_by_side("rows", columns)]
 
     def _repeated(self, repeat: Repeat) -> str:
-        lines = [list(line) for is_end, line in groupby(repeat.body, LINE_END.__eq__) if is_end is not True]
+        lines = [list(line) for is_end, line in groupby(repeat.body, lambda part: part == LINE_END) if not is_end]
         if any(has_lines(part) or (type(part) is Repeat and part.body[1:]) for line in lines for part in line):
             raise Impossible
         texts = [side_by_side("lines", [one for part in line for one in self._on_a_line(part)]) for line in lines]

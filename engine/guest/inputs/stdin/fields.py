@@ -40,7 +40,7 @@ class Field:
         self.is_size = False
         self.limits: list[Limit] = []  # those that depend on other values, or on the index
         self.tests: list[Formula] = []
-        self.alphabet = ""
+        self.alphabet, self._has_whole_alphabet = "", False
         self.parts: list[tuple[slice, str]] = []  # of a word, each with the letters that it may have
         self.choices: list[Any] = []
         # The fields that end with this one and whose values together are never repeated, and whether order is free.
@@ -49,6 +49,14 @@ class Field:
     @cached_property
     def shape(self) -> Shape:
         return shape_of(self.wholes, [])
+
+    def allow_letters(self, letters: str, *, is_for_all: bool) -> None:
+        """Those of some part of a word only count while nothing is known of all of it."""
+        if is_for_all:
+            kept = set(letters).intersection(self.alphabet if self._has_whole_alphabet else letters)
+            self.alphabet, self._has_whole_alphabet = "".join(sorted(kept or letters)), True
+        elif not self._has_whole_alphabet:
+            self.alphabet = "".join(sorted({*self.alphabet, *letters}))
 
     def measure(self, value: Any) -> int:
         return len(value) if self.is_word else value if self.scale == 1 else round(value * self.scale)
@@ -100,6 +108,8 @@ class Fields(dict[str, Field]):
                 self._follow(limit)
             if ranges == [(field.low, field.high) for field in self.values()]:
                 break
+        for limit in self._everywhere:
+            self._leave_room(limit)
         for field, most in self._sums:
             field.high = min(field.high, most * field.scale) if field.low >= 0 else field.high
 
@@ -126,6 +136,18 @@ class Fields(dict[str, Field]):
         if all(type(value) in (int, float) and value == value for value in values):
             field.low = field.narrowed(field.low, field.high, limit.op, min(values))[0]
             field.high = field.narrowed(field.low, field.high, limit.op, max(values))[1]
+
+    def _leave_room(self, limit: Limit) -> None:
+        """In `l < r <= n`, an `l` that is drawn before `r` must be less than `n`."""
+        field, later = self[limit.name], self.get(limit.anywhere.text.strip("()"))
+        if limit.op not in (ast.Lt, ast.LtE) or not later or later.name in (earlier := self.before(field)):
+            return
+        for other in later.limits if not (field.is_word or later.is_word) else ():
+            terms = [self[name] for name in other.anywhere.names]
+            are_known = all(one.name in earlier and not one.depth and not one.is_word for one in terms)
+            if other.is_everywhere and other.op in _CEILINGS and terms and are_known:
+                room = Limit(field.name, limit.op, other.anywhere, other.anywhere, True)
+                field.limits += [room] * (room not in field.limits)
 
     def _add_call(self, claim: ast.expr) -> bool:
         """Note what a check of whole values asks of each. False if it is another kind of claim."""
@@ -160,7 +182,7 @@ class Fields(dict[str, Field]):
         for field in map(self.__getitem__, names_of(subject, self)[:1]):
             if field.is_word and (type(allowed) is str or type(allowed[0]) is int):
                 letters = "".join(map(str, allowed))
-                field.alphabet = "".join(sorted({*field.alphabet, *letters}))
+                field.allow_letters(letters, is_for_all=isinstance(subject, ast.Name))
                 if part := _part_of(field, subject):
                     field.parts.append((part, letters))
             elif type(allowed) is not str and set(field.samples) <= set(allowed):

@@ -13,7 +13,7 @@ from .repairs import repair
 from .rules import InputRules
 from .words import formed
 
-_PASSES, _DRAWS, _SCAN = 3, 5, 120
+_PASSES, _DRAWS, _SCAN, _SECOND_TRIES = 3, 5, 120, 6
 
 
 class _Stuck(Exception):
@@ -43,8 +43,8 @@ class _Filler:
     def __init__(self, rules: InputRules, draws: Draws) -> None:
         self._fields, self._draws, self._room = rules.fields, draws, draws.most_values
         self._case_count = rules.case_count
-        self._used: set[tuple[Any, ...]] = set()  # the keys of the values that may not be repeated
-        self._records = 0
+        self._used: dict[tuple[Any, ...], None] = {}  # the keys of the values that may not be repeated
+        self._records, self._second_tries = 0, _SECOND_TRIES
         draws.numbers.clear()
         draws.words.clear()
 
@@ -57,12 +57,26 @@ class _Filler:
                     put(own, name, index, [None] * size)
                     known[name] = own[name]
                 for turn in range(size):
-                    self.fill(part.body, own, known, old, (*index, turn), size)
+                    self._turn(part.body, own, known, old, (*index, turn), size)
             elif isinstance(part, Records):
                 size, olds = self._size(part.size, known, index), old.get(part.name, [])
                 own[part.name] = [self._record(part, known, olds[at] if at < len(olds) else {}) for at in range(size)]
             elif part != LINE_END:
                 self._choose(self._fields[part], own, known, _old_item(old.get(part), index), index, count)
+
+    def _turn(self, body: Parts, own: Values, known: Values, old: Values, index: Index, count: int) -> None:
+        """A line is drawn again if its first values leave no room for the rest, as an edge's first end may."""
+        room, used = self._room, len(self._used)
+        while True:
+            try:
+                return self.fill(body, own, known, old, index, count)
+            except _Stuck:
+                self._second_tries -= 1
+                if self._second_tries < 0 or self._room <= 0 or len(body) < 3:
+                    raise
+            self._room, old = room, {}
+            while len(self._used) > used:
+                self._used.popitem()
 
     def _size(self, size: str, known: Values, index: Index) -> int:
         if not 0 <= (count := size_at(size, known, index)) <= self._room:
@@ -97,8 +111,8 @@ class _Filler:
             items = [item_at(known[name], index) for name in names]
             record = self._records if field.place.records else 0
             keys.append((names, is_unordered, record, index[:-1], *(sorted(items) if is_unordered else items)))
-        if is_new := self._used.isdisjoint(keys):
-            self._used.update(keys)
+        if is_new := self._used.keys().isdisjoint(keys):
+            self._used.update(dict.fromkeys(keys))
         return is_new
 
     def _candidates(self, field: Field, old: Any, low: int, high: int, count: int) -> Iterator[Any]:

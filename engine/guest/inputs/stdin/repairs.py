@@ -45,6 +45,14 @@ class _Repair:
             case ast.Compare(ast.Constant(str(banned)), [ast.NotIn()], [ast.Name(name)]) if len(banned) > 1:
                 others = self._fields[name].alphabet.replace(banned[-1], "")
                 return {name: self._known[name].replace(banned, banned[:-1] + self._rng.pick(others))}
+        match self._rule.clause.body:
+            case ast.Call(
+                ast.Name("is_made_of"),
+                [ast.Subscript(ast.Subscript(ast.Name(name), row), column), ast.Constant(str(letters))],
+            ) | ast.Compare(
+                ast.Subscript(ast.Subscript(ast.Name(name), row), column), [ast.Eq()], [ast.Constant(str(letters))]
+            ) if self._fields[name].depth == 1 and not isinstance(column, ast.Slice):
+                return {name: self._with_cells(self._known[name], row, column, letters)}
         shapes = {name: self._fields[name].shape for name in self._rule.names}
         repair_clause(self._rule.clause, shapes, self._values, self._rng)
         return dict(zip(self._rule.names, self._values, strict=True))
@@ -60,6 +68,13 @@ class _Repair:
             if joins(groups, node, other):
                 edges[spare.pop()] = (node, other) if may_turn and rng.roll() < 0.5 else (other, node)
         return {start: [a for a, _ in edges], end: [b for _, b in edges]}
+
+    def _with_cells(self, grid: list[str], row: ast.expr, column: ast.expr, letters: str) -> list[str]:
+        clause, cells = self._rule.clause, list(map(list, grid))
+        for at in clause.failing_indexes(*self._values):
+            y, x = (clause.value_of(index, self._values, at) for index in (row, column))
+            cells[y][x] = self._rng.pick(letters)
+        return list(map("".join, cells))
 
     def _with_each(self, items: list[int], wanted: list[int]) -> list[int]:
         """The wanted items, ranked as the given ones are."""

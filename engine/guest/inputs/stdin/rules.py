@@ -29,7 +29,9 @@ _needs_a_form = re.compile(
     r"(?i)(?:it is guaranteed that )?(?:there (?:is|exists|will be) )?at least one (?:query|operation|event) (?:is )?"
     rf"(?:of|in) (?:the ({'|'.join(_ORDINALS)}) (?:type|kind|format)|(?:the )?type (\d))(?: is given| exists)?"
 ).fullmatch
-_is_of_a_moment = re.compile(r"(?i)\b(?:when|before|after|at (?:that|the|any) (?:time|point|moment))\b.*\bquer").search
+_is_of_a_moment = re.compile(
+    r"(?i)\b(?:when|before|after|current|so far|already|at \w+ (?:time|point|moment))\b"
+).search
 
 
 class Rule:
@@ -58,6 +60,8 @@ class InputRules:
         self.rules: list[Rule] = []
         self.totals: list[tuple[Formula, Formula]] = []  # each a quantity of one case, and the most for all together
         self._facts: list[Fact] = []
+        records = (one for field in self.fields.values() for one in field.place.records)
+        self._queries = next((one for one in records if one.name == QUERIES), None)
         self._needed_forms: set[int] = set()  # Each test case has a query of each.
         unread = [one for sentence in sentences if (one := self._read(sentence)) and not self._note_form(one[0])]
         self.fields.add_rules(rule.test for rule in self.rules)
@@ -93,8 +97,7 @@ class InputRules:
         if not (found := _needs_a_form(text)):
             return False
         form = _ORDINALS.index(found[1].lower()) if found[1] else int(found[2]) - 1
-        kinds = (one for field in self.fields.values() for one in field.place.records if one.name == QUERIES)
-        keywords = [one.keyword for one in next(kinds, Records("", (), "")).forms]
+        keywords = [one.keyword for one in self._queries.forms] if self._queries else []
         if str(form + 1) not in keywords[form : form + 1] or not all(_has_forms(one, {form}) for one in self.examples):
             return False
         self._needed_forms.add(form)
@@ -137,8 +140,7 @@ class InputRules:
             for rule, words in explained
             if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
-        has_queries = any(one.name == QUERIES for field in self.fields.values() for one in field.place.records)
-        is_of_state = has_queries and _is_of_a_moment(text)
+        is_of_state = self._queries and parts not in ("answer", "32 bits") and _is_of_a_moment(text)
         if meant and not is_of_state:
             outcome = f"taken to mean {' and '.join(dict.fromkeys(meant))}"
             self._facts.append(doubt_fact(place, text, outcome, is_understood=is_understood))
@@ -189,10 +191,10 @@ class InputRules:
 
     def _completed(self, case: Values) -> Values:
         """The first queries of an example are as valid as all of them."""
-        for seen in (seen for example in self.examples for seen in cases_of(example) if QUERIES in self.doubted):
-            count = next(
-                one.size for field in self.fields.values() for one in field.place.records if one.name == QUERIES
-            )
+        if not self._queries or QUERIES not in self.doubted:
+            return case
+        count = self._queries.size
+        for seen in (seen for example in self.examples for seen in cases_of(example)):
             whole = {**case, QUERIES: seen[QUERIES], count: seen.get(count)}
             if case[QUERIES] == seen[QUERIES][: len(case[QUERIES])] and self._arguments(whole) == self._arguments(seen):
                 return seen

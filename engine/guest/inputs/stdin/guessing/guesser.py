@@ -10,6 +10,7 @@ from itertools import pairwise
 from ...stated.checks import count_in
 from ..fields import Field, Fields
 from ..limits import for_each
+from .cells import cell_guesses
 from .guess import EVIDENCE, MOST_CHOICES, Guess, Wording, of_each
 from .spellings import Spellings
 
@@ -53,6 +54,8 @@ class Guesser:
             return []
         usual = list(self._guesses(field, self._is_open(field, above=True) or self._is_open(field, above=False)))
         others = [*self._guesses(field, True), *(self._counts(field) if field.is_word or field.depth else ())]
+        if _is_a_picture(field) and field.depth == 1:
+            others += (guess for text in unread for guess in cell_guesses(field, self._fields, text))
         if field.is_word and field.depth and not field.alphabet:  # A grid may have one start, and say so in its story.
             usual += (one for one in others if one.words == _ONCE)
         meant = (one for one in others if one.words and any(re.search(one.words, text.lower()) for text in unread))
@@ -144,7 +147,8 @@ class Guesser:
             yield Guess((f"max(leaves_of({field.name})) > 0",), _SOME_POSITIVE)
         if not field.is_word and field.depth == 1:
             counts = [*(other.name for other in self._beside(field) if not other.depth), str(field.high)]
-            yield Guess(tuple(f"len(set({field.name})) == {one} == max({field.name})" for one in counts), _EACH_OCCURS)
+            tests = (f"len(set(@)) == {count} == max(@) and min(@) == 1" for count in counts)
+            yield Guess(tuple(test.replace("@", field.name) for test in tests), _EACH_OCCURS)
         if (field.is_word and field.choices) or not 1 < len(items) <= 2 * MOST_CHOICES:
             return
         for item in items if field.is_word or len(items) <= MOST_CHOICES else ():
