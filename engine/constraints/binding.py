@@ -21,6 +21,7 @@ _FUNCTIONS = {
     *(f"is_{form}_tree" for form in ("search", "complete", "perfect", "full", "balanced")),
 }
 _METHODS = ("strip", "split", "startswith", "endswith", "isupper")
+_ONE_OR_A_RANGE = re.compile(r"(\S+) == (-\d+|0) or \((\d+) <= \1 and \1 <= ([^()]+)\)")  # -1 often stands for none.
 _MEMBERS = re.compile(r"(?<![\w\]])\[(\w+(?:, \w+)*)\]\[[ijk]\]")
 
 
@@ -99,6 +100,8 @@ def _split(test: str) -> list[str]:
     match parsed(test):
         case ast.BoolOp(ast.And(), parts):
             return [one for part in parts for one in _split(ast.unparse(part))]
+        case ast.BoolOp(ast.Or(), [_, _]) if found := _ONE_OR_A_RANGE.fullmatch(test):
+            return [test, f"{min(int(found[2]), int(found[3]))} <= {found[1]}", f"{found[1]} <= {found[4]}"]
         case ast.Compare(ast.Call(ast.Name("abs"), [inner]), [ast.Lt() | ast.LtE() as relation], [limit]):
             below = ast.Compare(ast.UnaryOp(ast.USub(), limit), [relation], [inner])
             return [ast.unparse(below), ast.unparse(ast.Compare(inner, [relation], [limit]))]

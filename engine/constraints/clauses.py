@@ -152,6 +152,8 @@ class _Clauses:
             return term
         if "[" not in inner:
             return f"{inner}[i]"
+        if self._kind(inner) == Kind(0, "int") and self._names.is_of_standard_input:
+            return inner
         return f"{inner}[j]" if self._kind(inner).depth else f"whole({inner})"
 
     def _took_as_values(self, terms: list[str], found: Found) -> bool:

@@ -117,6 +117,9 @@ class Names:
         pairs = [pair for pair in pairwise(self.inputs) if _is_a_point(" ".join(pair))]
         if len(pairs) > 1 and not any(map(self.has_items, self.inputs)):
             self._meanings["_edges"] = f"[{', '.join(f'[{x}, {y}]' for x, y in pairs)}]"
+        if len(pairs) == 3:  # Twice the area of their triangle
+            (ax, ay), (bx, by), (cx, cy) = pairs
+            self._meanings["_area"] = f"({bx} - {ax}) * ({cy} - {ay}) - ({cx} - {ax}) * ({by} - {ay})"
 
     def _define_length(self) -> None:
         """In "a string of length n", the input need not give `n`."""

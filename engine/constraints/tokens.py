@@ -41,6 +41,7 @@ _WORDING = (
         rf"\b({'|'.join(NUMBER_WORDS[2:])})(?= (?:characters|letters|digits))",
         lambda found: str(NUMBER_WORDS.index(found[1])),
     ),
+    (r"(?i)\btype-(?=\d)", "type "),
     (r"(?i)\bascii-(?=[a-z])", "ascii "),
     (r"(?<=one of )the following(?: [a-z]+){0,2}: ", ""),
     (r"(?i)\bnon[- ](?=[a-z])", "non"),
@@ -69,7 +70,7 @@ _NOTATION = (
     (r"\b(min|max|gcd) ?\{([^{}]*)\}", r"\1(\2)"),
     (r"\{([^{}]*,[^{}]*)\}", r"[\1]"),
     (r"^\{(.*)\}$", r"\1"),
-    (r"\b(\d+)(?!e-?\d)(?=[A-Za-z]{1,2}\b(?<!st|nd|rd|th|\dD)|\()", r"\1 * "),
+    (r"\b(\d+)(?!e-?\d)(?=[A-Za-z]{1,2}\b(?<!st|nd|rd|th|\dD)|\((?![^()]*[<>=]))", r"\1 * "),
     (r"(?<!\w)([A-Za-z])(?=\(\w ?[-+] ?\d\))|(\))(?=\()", r"\1\2 * "),
 )
 _ALL_ITEMS = re.compile(r"\b([A-Za-z]+)_?1(?:, ?\1_?[2-9])+\b(?!,? ?…)")

@@ -48,6 +48,17 @@ class ProgramWitness:
         texts = (self._inputs.make(rng) for _ in range(_TRIALS))
         return self._inputs.rules.has_breakable_promise and sum(map(self._is_usual, texts)) > _BLIND_SHARE * _TRIALS
 
+    @cached_property
+    def _usual_lengths(self) -> set[str]:
+        runs = ((text, self._run(text)) for text in self._inputs.samples[:_MOST_EXAMPLES])
+        return set.intersection(*(self._lengths(text, seen) for text, seen in runs if seen))
+
+    def _lengths(self, text: str, seen: Behaviour) -> set[str]:
+        """The input's counts that say how many tokens the output has."""
+        rules, count = self._inputs.rules, len(seen.output.split())
+        values = rules.layout.values(text) or {}
+        return {name for name, field in rules.fields.items() if field.is_size and values.get(name) == count}
+
     def _gives(self, evidence: Evidence, text: str) -> bool:
         if evidence is Evidence.SMALL_RESULT:
             numbers = re.findall(r"(?<![\d.])\d{10,40}", seen.output) if (seen := self._run(text)) else []
@@ -56,6 +67,8 @@ class ProgramWitness:
 
     def _is_usual(self, text: str) -> bool:
         if not self._usual or not (seen := self._run(text)):
+            return False
+        if self._inputs.rules.has_breakable_promise and not self._usual_lengths <= self._lengths(text, seen):
             return False
         forms = {form for usual in self._usual for form in _forms(usual.output)}
         return (

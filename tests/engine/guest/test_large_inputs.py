@@ -116,6 +116,10 @@ def test_the_planner_reaches_the_limits_within_the_rules(tests, example, holds):
     assert all(eval(holds, given) for given in inputs)
 
 
+def test_a_limit_too_great_for_a_float_gives_no_plan():
+    assert Planner(["1 <= n", f"n <= {10**400}"], [{"n": 5}], ()).plan(STYLES[0], 0, 1) is None
+
+
 def test_what_no_rule_limits_stays_as_in_the_examples():
     tests = [*LIST, "len(s) <= 900"]
     for given in planned(tests, {"a": [2, 1], "b": [5, 7, 6], "s": "(x)"}):

@@ -292,6 +292,37 @@ def test_the_whole_stated_domain_is_core(story, described, examples, valid, inva
     assert shape.admits(valid) and not shape.admits(invalid)
 
 
+@pytest.mark.parametrize(
+    ("lines", "limits", "example", "valid", "invalid"),
+    [
+        ("N\nP_1 ... P_N", ["1 <= N <= 9", "P_i = -1 or 1 <= P_i <= N"], "3\n-1 1 2", "2\n2 -1", "2\n0 1"),
+        (
+            "x_1 y_1\nx_2 y_2\nx_3 y_3",
+            ["0 <= x_1, y_1, x_2, y_2, x_3, y_3 <= 9", "The points are not collinear."],
+            *("0 0\n1 0\n0 1", "5 5\n5 6\n9 9", "1 1\n2 2\n4 4"),
+        ),
+        (
+            "N Q\nquery_1\n...\nquery_Q\nEach query has one of these forms:\n1 x\n2",
+            ["1 <= N, Q <= 9", "In type-1 queries, 1 <= x <= N.", "There is at least one type-2 query."],
+            *("3 2\n1 2\n2", "9 2\n2\n1 9", "9 1\n1 9"),
+        ),
+        (
+            "N M\nu_1 v_1\n...\nu_M v_M",
+            ["1 <= N, M <= 9", "1 <= u_i, v_i <= N"],
+            *("3 2\n1 2\n2 3", "2 2\n1 1\n1 1", "1 1\n1 2"),
+        ),
+        (
+            "N\nS_1\n...\nS_N\nT_1\n...\nT_N",
+            ["1 <= N <= 9", "S_i and T_i are a or b.", "There is exactly one i with S_i != T_i in this pairing."],
+            *("2\na\nb\na\na", "2\na\nb\na\na", "3\na\nb\na\na\nb\na"),
+        ),
+    ],
+)
+def test_a_list_of_constraints_is_all_that_holds(lines, limits, example, valid, invalid):
+    shape = stdin_shape([example], "Count the edges. " + contest(lines, *limits))
+    assert shape.admits(valid) and not shape.admits(invalid)
+
+
 def test_a_sentence_in_doubt_about_a_cell_keeps_the_grid():
     limits = (r"1 \le H, W \le 9", "S_i is a string of length W consisting of # and ..", "A way leads to cell (H, W).")
     shape = stdin_shape(["1 2\n..\n"], contest("H W\nS_1\n\\vdots\nS_H", *limits))

@@ -38,5 +38,5 @@ class Planner:
         try:
             bounds = sized(self._places, self._fixed, style, shrunk)
             return Contents(self._places, bounds, style.pattern, seed).of_names(self._names, self._fixed)
-        except Impossible:
+        except (Impossible, OverflowError):  # A limit such as 10^1000 is too great for a float.
             return None

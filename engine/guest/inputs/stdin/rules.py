@@ -25,9 +25,11 @@ _is_breakable = re.compile(
     r".*(?:guarantee|exist|there (?:is|are)|at least|exactly|can be)"
 ).match
 _ORDINALS = ("first", "second", "third", "fourth", "fifth")
+_TYPE = rf"(?:(?:{'|'.join(_ORDINALS)})[- ](?:type|kind|format)|type[- ]\d)"
 _needs_a_form = re.compile(
-    r"(?i)(?:it is guaranteed that )?(?:there (?:is|exists|will be) )?at least one (?:query|operation|event) (?:is )?"
-    rf"(?:of|in) (?:the ({'|'.join(_ORDINALS)}) (?:type|kind|format)|(?:the )?type (\d))(?: is given| exists)?"
+    r"(?i)(?:it is guaranteed that )?(?:there (?:is|exists|will be) )?at least one "
+    rf"(?:(?:query|operation|event) (?:is )?(?:of|in) (?:the )?{_TYPE}|{_TYPE} (?:query|operation))"
+    r"(?: is given| exists)?"
 ).fullmatch
 _is_of_a_moment = re.compile(
     r"(?i)\b(?:when|before|after|current|so far|already|at \w+ (?:time|point|moment))\b"
@@ -94,9 +96,9 @@ class InputRules:
 
     def _note_form(self, text: str) -> bool:
         """Whether the sentence says that there is a query of some form, as the examples have."""
-        if not (found := _needs_a_form(text)):
+        if not _needs_a_form(text):
             return False
-        form = _ORDINALS.index(found[1].lower()) if found[1] else int(found[2]) - 1
+        form = next((at for at, word in enumerate(_ORDINALS) if word in text or str(at + 1) in text), -1)
         keywords = [one.keyword for one in self._queries.forms] if self._queries else []
         if str(form + 1) not in keywords[form : form + 1] or not all(_has_forms(one, {form}) for one in self.examples):
             return False
@@ -141,7 +143,8 @@ class InputRules:
             if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
         is_of_state = self._queries and parts not in ("answer", "32 bits") and _is_of_a_moment(text)
-        if meant and not is_of_state:
+        ties_lists = sum(self.fields[name].depth > 0 for name in named) > 1 and re.search(r"(?:one|once) .*[=<>]", text)
+        if meant and not is_of_state and not ties_lists:
             outcome = f"taken to mean {' and '.join(dict.fromkeys(meant))}"
             self._facts.append(doubt_fact(place, text, outcome, is_understood=is_understood))
             return

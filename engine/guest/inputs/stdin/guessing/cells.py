@@ -12,7 +12,7 @@ _CELL = r"\((\w+), ?(\w+)\)"
 _KIND = r"(?:is|are) (?:(?:both|all|not|an?) )*[a-z]+(?: (?:cell|square)s?)?"
 _LEAD = r"(?i)(?:it is guaranteed that )?(?:(?:the|all|every|each) )*"
 _names_cells = re.compile(
-    rf"{_LEAD}(?:(?:cell|square)s? )?{_CELL}(?: and (?:cell |square )?{_CELL})? {_KIND}"
+    rf"{_LEAD}(?:(?:cell|square)s? )?{_CELL}(?: and (?:the )?(?:cell |square )?{_CELL})? {_KIND}"
 ).fullmatch
 _names_the_border = re.compile(
     rf"{_LEAD}(?:(?:cell|square) \(i, ?j\) {_KIND} if i ?= ?1, i ?= ?\w, j ?= ?1,? or j ?= ?\w"

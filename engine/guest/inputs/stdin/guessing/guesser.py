@@ -19,8 +19,9 @@ _DISTINCT = r"distinct|different|unique|permutation|no two|coincide|(?:exactly|a
 _SORTED = r"sorted|(?:in|de)creasing|(?:a|de)scending|chronolog"
 _MAYBE_STRICT = r"(?<![-\w])(?:(?:in|de)creasing|(?:a|de)scending) order"
 _GRAPH = r"\b(?:edge|road|vert(?:ex|ices)|tree|graph|connect|node)"
+_KIND_OF_GRAPH = r"\bsimple\b|\btrees?\b|\bconnected,? (?:[\w-]+,? ){0,3}graph|(?:any|every) (?:two|pair)"
 _ONCE = r"exactly one|(?:exactly|only) once|only one|unique"
-_SOME = r"^(?!.*(?:path|way|route|reach|move|solution|answer|exist)).*at least (?:one|once)\b"
+_SOME = r"^(?!.*(?:path|way|route|reach|move|quer|operation|solution|answer|exist)).*at least (?:one|once)\b"
 _FIXED_COUNTS = r"^(?!.*(?:path|way|route|reach)).*(?:consists of|contains) (?:exactly )?(?:\d+|one|two|a single) "
 _SOME_POSITIVE = r"at least one .{0,40}(?:positive|non-?zero|than (?:zero|0)|not (?:equal to )?(?:zero|0))"
 _EACH_OCCURS = r"^for (?:each|every|all) .*there (?:is|exists?) .*=|\b(?:each|every) .* at least once"
@@ -152,6 +153,8 @@ class Guesser:
         if (field.is_word and field.choices) or not 1 < len(items) <= 2 * MOST_CHOICES:
             return
         for item in items if field.is_word or len(items) <= MOST_CHOICES else ():
+            if len(field.alphabet) > 2 * MOST_CHOICES and item.isalnum():
+                continue  # It is one letter among many.
             count = f"count_in({field.name}, {item!r})"
             if field.is_word and self._wording.suggests(_ONCE):
                 yield Guess((f"{count} == 1",), _ONCE)
@@ -188,7 +191,8 @@ class Guesser:
 
     def _of_pairs(self, start: Field, end: Field, is_unsure: bool) -> Iterator[Guess]:
         pairs = f"rows_of({start.name}, {end.name})"
-        if self._wording.suggests(_GRAPH):
+        is_all_said = self._wording.lists_constraints and not is_unsure and not self._wording.says(_KIND_OF_GRAPH)
+        if self._wording.suggests(_GRAPH) and not is_all_said:
             counts = [other.name for other in self._beside(start) if not other.depth and not other.is_word]
             connected = (f"is_connected({pairs}, 1, {count})" for count in counts)
             if self._wording.suggests(
