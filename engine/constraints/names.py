@@ -117,6 +117,8 @@ class Names:
         pairs = [pair for pair in pairwise(self.inputs) if _is_a_point(" ".join(pair))]
         if len(pairs) > 1 and not any(map(self.has_items, self.inputs)):
             self._meanings["_edges"] = f"[{', '.join(f'[{x}, {y}]' for x, y in pairs)}]"
+        if " ".join(self.inputs).lower() == "x y" and self.has_items(self.inputs[0]):  # two columns
+            pairs = [(f"{self.inputs[0]}[{at}]", f"{self.inputs[1]}[{at}]") for at in (1, 2, 3)]
         if len(pairs) == 3:  # Twice the area of their triangle
             (ax, ay), (bx, by), (cx, cy) = pairs
             self._meanings["_area"] = f"({bx} - {ax}) * ({cy} - {ay}) - ({cx} - {ax}) * ({by} - {ay})"

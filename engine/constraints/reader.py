@@ -97,9 +97,13 @@ def _promised(sections: Sections, names: Names, pronouns: Pronouns, given: list[
     """The guarantees of the story. A list of constraints repeats them, though not always those about a query."""
     are_repeated = sections.layout and sections.constraints
     tests = [test for one in given for reading in (one.reading, *one.asides) for test in reading.tests]
+    are_queries_limited = any(
+        one.reading.unread and not one.is_prose and "quer" in one.text and not doubts.topic_of(one.text, names)
+        for one in given
+    )
     found = []
     for text in sentences_of(sections.story + sections.output):
-        is_of_a_query = sections.layout and doubts.is_promise_of_a_query(text)
+        is_of_a_query = sections.layout and not are_queries_limited and doubts.is_promise_of_a_query(text)
         if is_of_a_query or (not are_repeated and doubts.is_promise_in_story(text, names)):
             promise = doubts.guarantee_in(text)
             reading = reading_of(tokens_of(promise, names), names, pronouns, is_prose=False)

@@ -17,12 +17,19 @@ _END = re.compile(
     r"(?:examples?|samples?|input|output|notes?|hints?|constraints|subtasks|scoring)"
     r"(?: \w+){0,2}[-*_ ]{0,9}(?::|$))|^(?:#+ \w|class |def |from \w+ import|import )"
 )
+_MARKED_HEADING = re.compile(
+    r'<(?:h\d[^<>]{0,200}|div class="section-title")>([^<>]{1,40})</\w+>|\\(?:sub)*section\*?\{([^{}]{1,40})\}'
+)
 _Spellings = tuple[tuple[str, Any], ...]
 _HTML: _Spellings = (
+    (r"(?<=<su[bp]) [^<>]{0,200}", ""),
     (r"<sup>\s*(-?\w+)\s*</sup>", r"^\1"),
     (r"<sub>([^<>]{1,20})</sub>", r"_{\1}"),
     (r"(?i)<br ?/?>|</(?:p|pre|div|li|h\d|ul|ol)>|\\item\b", "\n"),
-    (r"(?i)</?(?:p|pre|div|li|h\d|ul|ol|code|sub|strong|em|b|i|var|span|font)(?: \w+=[^<>]{0,200})?>", ""),
+    (
+        r"(?i)</?(?:p|pre|div|li|h\d|ul|ol|code|sub|strong|em|b|i|var|span|font|section|hr ?/?)(?: \w+=[^<>]{0,200})?>",
+        "",
+    ),
     (r"&#?\w{1,9};", lambda found: html.unescape(found[0])),
 )
 _LATEX: _Spellings = (
@@ -88,8 +95,13 @@ class Sections(NamedTuple):
     output: str = ""  # the section on standard output
 
 
+def with_headings_apart(statement: str) -> str:
+    """Each heading of HTML or LaTeX as bare words on a line of their own."""
+    return _MARKED_HEADING.sub(r"\n\1\2\n", statement)
+
+
 def lists_constraints(statement: str) -> bool:
-    return _CONSTRAINTS.search(statement) is not None
+    return _CONSTRAINTS.search(with_headings_apart(statement)) is not None
 
 
 def respelled(text: str, spellings: _Spellings) -> str:
@@ -103,6 +115,7 @@ def plain(text: str) -> str:
 
 
 def sections_of(statement: str) -> Sections:
+    statement = with_headings_apart(statement)
     constraints, examples = _CONSTRAINTS.search(statement), _EXAMPLES.search(statement)
     headings = list(_INPUT.finditer(statement, 0, examples.start() if examples else len(statement)))
     # Codeforces begins with "input: standard input", without a capital.
@@ -120,7 +133,7 @@ def _under(heading: re.Match[str] | None) -> str:
     if not heading:
         return ""
     section = _END.split(plain(re.split(r"```\w", heading.string[heading.end() :])[0]))[0]
-    keeps_powers = re.search(r"\d\^", section) or re.search(r"10(?:<sup>|\^\{|[⁴-⁹])", heading.string)
+    keeps_powers = re.search(r"\d\^", section) or re.search(r"10(?:<sup\b|\^\{|[⁴-⁹])", heading.string)
     return section if keeps_powers else _FLATTENED.sub(r"\1^", section)
 
 

@@ -7,15 +7,14 @@ import re
 import unicodedata
 from functools import lru_cache
 
+from fuzzeval.engine.constraints.text import with_headings_apart
+
 WRITE = r"(?:print|output|return|display|write)"
 
 _TAG = r"</?(?:strong|em|b|i|u|tt|code|p|var|span|font|div|ul|ol)(?: \w+=[\"'][^<>]{0,200})?>"
 _MARKUP = re.compile(rf"(?<!\d)\*+|{_TAG}|(?<=<sup) [^<>]{{0,200}}|\$+|\\(?:text\w*|mathrm)\b|\\[(),;!]")
 _EMPHASIS = re.compile(r"\\(?:textbf|textit|emph|underline)\{([^{}]{1,200})\}|(?<!\S)__?([a-z][a-z ]{1,40})__?(?!\w)")
 _ENTITY = re.compile(r"&#?\w{1,9};")
-_MARKED_HEADING = re.compile(
-    r'<(?:h\d[^<>]{0,200}|div class="section-title")>([^<>]{1,40})</\w+>|\\(?:sub)*section\*?\{([^{}]{1,40})\}'
-)
 _ends_a_sentence = re.compile(r"(?<!i\.e\.)(?<!e\.g\.)(?<!\.\.\.)(?<=[.!?]) (?![a-z]{1,2}\b)|(?<=\.)(?=[A-Z][a-z]+ )")
 _HEADING = r"(?im)^(?:[^\S\n]|[#*=-]){{0,99}}(?:{})(?:[^\S\n]|[:*=-]){{0,99}}$"
 _INPUT = re.compile(_HEADING.format("input(?: format| specification)?"))
@@ -29,11 +28,6 @@ def plain(text: str) -> str:
     text = _MARKUP.sub("", _EMPHASIS.sub(r"\1\2", with_headings_apart(text)))
     text = unicodedata.normalize("NFKC", _ENTITY.sub(lambda found: html.unescape(found[0]), text))
     return " ".join(text.translate({0x2212: "-", 0x2013: "-", 0x2014: "-", 0x2019: "'"}).split())
-
-
-def with_headings_apart(statement: str) -> str:
-    """Each heading of HTML or LaTeX as bare words on a line of their own."""
-    return _MARKED_HEADING.sub(r"\n\1\2\n", statement)
 
 
 def sentences(text: str) -> list[str]:

@@ -146,6 +146,11 @@ def test_what_no_rule_limits_stays_as_in_the_examples():
             "1 <= N <= 30\n1 <= K_i <= 20\n1 <= A_{i,1} < ... < A_{i,K_i} <= 99",
             "2\n1 5\n2 3 4\n",
         ),
+        (
+            "Q\nquery_1\n...\nquery_Q\n\nEach query is in one of the following formats:\n1 x\n\n2 y\n\n3",
+            "1 <= Q <= 200\n1 <= x, y <= 9\nWhen a query of type 2 comes, the shelf holds a book y.",
+            "3\n1 5\n2 5\n3\n",
+        ),
         ("N\nL_1 R_1\n...\nL_N R_N", "1 <= N <= 200\n1 <= L_i < R_i <= 99", "2\n1 2\n3 5\n"),
         (
             "T\ncase_1\n...\ncase_T\n\nEach case is given in the following format:\nN\nA_1 ... A_N",

@@ -323,6 +323,20 @@ def test_a_list_of_constraints_is_all_that_holds(lines, limits, example, valid, 
     assert shape.admits(valid) and not shape.admits(invalid)
 
 
+@pytest.mark.parametrize(
+    "statement",
+    [
+        "<p>Go.</p><h3>Constraints</h3><ul><li><var>1 \\leq n \\leq 10^5</var></li></ul><h3>Input</h3><pre>n</pre>"
+        "<h3>Output</h3><p>Print exactly n distinct numbers.</p>",
+        '<div class="section-title">Input</div><p>An integer n (1 ≤ n ≤ 10<sup class="upper-index">5</sup>).</p>'
+        '<div class="section-title">Output</div><p>Print exactly n distinct numbers.</p>',
+    ],
+)
+def test_headings_of_html_need_no_lines_of_their_own(statement):
+    shape = stdin_shape(["3\n"], statement)
+    assert shape.admits("100000\n") and not shape.admits("100001\n")
+
+
 def test_a_sentence_in_doubt_about_a_cell_keeps_the_grid():
     limits = (r"1 \le H, W \le 9", "S_i is a string of length W consisting of # and ..", "A way leads to cell (H, W).")
     shape = stdin_shape(["1 2\n..\n"], contest("H W\nS_1\n\\vdots\nS_H", *limits))
@@ -334,6 +348,14 @@ def test_a_story_may_be_alone_in_promising_something_of_a_query():
     story = "Query 2 takes a plate. It is guaranteed that at least one plate is left at that time. "
     shape = stdin_shape(["2\n1 3\n2\n"], story + contest(lines, r"1 \le Q \le 99", r"1 \le x \le 99"))
     assert shape.admits("1\n1 3\n") and not shape.admits("1\n2\n", lambda *_: True)
+
+
+def test_queries_of_the_forms_in_no_doubt_are_free():
+    lines = "Q\n\\mathrm{query}_1\n\\vdots\n\\mathrm{query}_Q\nEach query has one of these forms:\n1 x\n2"
+    limits = ("1 <= Q, x <= 99", "Before a query of the second kind, some plate is left.")
+    shape = stdin_shape(["2\n1 3\n2\n"], contest(lines, *limits))
+    core = {text for text in mutants(shape, 30) if shape.admits(text)} - {"2\n1 3\n2\n"}
+    assert len(core) > 15 and not any("2" in text.splitlines()[1:] for text in core)
 
 
 def test_the_start_of_a_range_leaves_room_for_its_end():

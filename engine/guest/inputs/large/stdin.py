@@ -29,14 +29,16 @@ class LargeStdin:
 
     def __init__(self, rules: InputRules, kept_small: Collection[str]) -> None:
         """Raises Impossible if the input cannot be planned."""
-        self._rules, layout = rules, rules.layout
+        self._rules = rules
+        self._layout = layout = rules.layout._replace(parts=_with_sure_queries(rules.layout.parts, rules))
         self._places = list(places(layout.parts))
         sizes = [repeat.size for place in self._places for repeat in place.repeats]
         if layout.decimals or QUERIES in rules.doubted or TURN in " ".join(sizes):
             raise Impossible
         self._in_queries = {one.name for one in self._places if one.records and one.records[-1].name == QUERIES}
         self._cases = rules.case_count
-        self._tests = [*(self._over_lists(rule.test) for rule in rules.rules), *self._size_tests()]
+        tests = [rule.test for rule in rules.rules if {*rule.names} <= {*layout.names}]
+        self._tests = [*map(self._over_lists, _with_open_grids(tests)), *self._size_tests()]
         examples = [self._flat(case) for example in rules.examples for case in cases_of(example)]
         texts = (name for name, kind in layout.kinds.items() if kind == TEXT)
         self._planner = Planner(self._tests, examples, {*rules.doubted, *kept_small, *texts})
@@ -64,7 +66,7 @@ class LargeStdin:
                 yield f"all(len({name}[i]) == {size} for i in range(len({name})))"
 
     def _flat(self, case: Mapping[str, Any]) -> dict[str, Any]:
-        names = [*self._rules.layout.names]
+        names = [*self._layout.names]
         queries = case.get(QUERIES, ())
         listed = {name: [query[name] for query in queries if name in query] for name in self._in_queries}
         return {name: listed[name] if name in listed else case[name] for name in names}
@@ -78,7 +80,7 @@ class LargeStdin:
             written[self._cases] = str(values[self._cases])
         try:
             is_valid = all(eval(test, {**CHECKS, **values}) for test in self._tests)
-            text = _Lines(self._rules, written, values).of(self._rules.layout.parts)
+            text = _Lines(self._rules, written, values).of(self._layout.parts)
             return recipe_of([text if self._rules.layout.ends_line else f"put({text}, -1, '')"]) if is_valid else ""
         except (*FAULTS, Impossible):
             return ""
@@ -96,6 +98,24 @@ class LargeStdin:
     def allows_output(self, values: Values, output: str) -> bool:
         is_small = any(doubt.evidence is Evidence.SMALL_RESULT for doubt in self._rules.doubts)
         return not is_small or fits_32_bits(output)
+
+
+def _with_sure_queries(parts: Parts, rules: InputRules) -> Parts:
+    """Without the forms of query that are valid only at some moments."""
+    if not (rules.queries and rules.queries.doubted):
+        return parts
+    records = rules.queries.records
+    if records not in parts or not rules.queries.sure:
+        raise Impossible
+    sure = records._replace(forms=tuple(records.forms[form] for form in rules.queries.sure))
+    return tuple(sure if part == records else part for part in parts)
+
+
+def _with_open_grids(tests: list[str]) -> list[str]:
+    """A grid of one letter takes the last of its alphabet. Where some cells must be free, that is to be `.`."""
+    if not any(re.search(r"\]\[.*(?:[=!]= '.'|, '\.'\))", test) for test in tests):
+        return tests
+    return [re.sub(r"^(is_made_of\(\w+, '[^']*)\.([^']*)'\)$", r"\1\2.')", test) for test in tests]
 
 
 class _Lines:

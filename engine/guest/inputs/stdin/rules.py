@@ -15,8 +15,9 @@ from ..stated.facts import doubt_fact, rule_fact, shown
 from ..stated.rules import Sentence, is_borne_out, readings_of
 from .fields import Field, Fields
 from .guessing.guesser import Guesser
-from .layout import CASES, FORM, QUERIES, Layout, Records, Values, copied, scopes
+from .layout import CASES, QUERIES, Layout, Records, Values, copied, scopes
 from .limits import Formula, names_of
+from .queries import Queries, forms_in, is_of_a_moment
 
 _refers_to_the_story = re.compile(r"(?i)statement|described|procedure|condition|\babove\b").search
 _compares = re.compile(r"(?i)\b(?:than|exceed|at most|at least|between|equal|divi)|[<>]").search
@@ -24,16 +25,6 @@ _is_breakable = re.compile(
     r"(?i)(?!.*\b(?:(?:answer|solution|result)s?\b(?! of)|is (?:always )?(?:an )?integer))"
     r".*(?:guarantee|exist|there (?:is|are)|at least|exactly|can be)"
 ).match
-_ORDINALS = ("first", "second", "third", "fourth", "fifth")
-_TYPE = rf"(?:(?:{'|'.join(_ORDINALS)})[- ](?:type|kind|format)|type[- ]\d)"
-_needs_a_form = re.compile(
-    r"(?i)(?:it is guaranteed that )?(?:there (?:is|exists|will be) )?at least one "
-    rf"(?:(?:query|operation|event) (?:is )?(?:of|in) (?:the )?{_TYPE}|{_TYPE} (?:query|operation))"
-    r"(?: is given| exists)?"
-).fullmatch
-_is_of_a_moment = re.compile(
-    r"(?i)\b(?:when|before|after|current|so far|already|at \w+ (?:time|point|moment))\b"
-).search
 
 
 class Rule:
@@ -63,8 +54,7 @@ class InputRules:
         self.totals: list[tuple[Formula, Formula]] = []  # each a quantity of one case, and the most for all together
         self._facts: list[Fact] = []
         records = (one for field in self.fields.values() for one in field.place.records)
-        self._queries = next((one for one in records if one.name == QUERIES), None)
-        self._needed_forms: set[int] = set()  # Each test case has a query of each.
+        self.queries = next((Queries(one) for one in records if one.name == QUERIES), None)
         unread = [one for sentence in sentences if (one := self._read(sentence)) and not self._note_form(one[0])]
         self.fields.add_rules(rule.test for rule in self.rules)
         explained = self._add_guesses(Guesser(self.fields, statement), unread)
@@ -76,6 +66,7 @@ class InputRules:
         self._cases = [self._arguments(case) for example in examples for case in cases_of(example)]
         self.doubts: list[Doubt] = []
         self.doubted: set[str] = set()
+        self._forms: dict[Doubt, int] = {}  # Each of these doubts is about the queries of one form alone.
         # A promise that an answer exists is often true of every input. Any other is there since some inputs break it.
         self.has_breakable_promise = False
         for sentence in unread:
@@ -96,13 +87,9 @@ class InputRules:
 
     def _note_form(self, text: str) -> bool:
         """Whether the sentence says that there is a query of some form, as the examples have."""
-        if not _needs_a_form(text):
+        cases = (case for example in self.examples for case in cases_of(example))
+        if not (self.queries and self.queries.note_needed(text, cases)):
             return False
-        form = next((at for at, word in enumerate(_ORDINALS) if word in text or str(at + 1) in text), -1)
-        keywords = [one.keyword for one in self._queries.forms] if self._queries else []
-        if str(form + 1) not in keywords[form : form + 1] or not all(_has_forms(one, {form}) for one in self.examples):
-            return False
-        self._needed_forms.add(form)
         self._facts.append(("every input", text, PROMPT))
         return True
 
@@ -142,7 +129,7 @@ class InputRules:
             for rule, words in explained
             if words and re.search(words, text.lower()) and names.intersection(rule.names)
         ]
-        is_of_state = self._queries and parts not in ("answer", "32 bits") and _is_of_a_moment(text)
+        is_of_state = self.queries and parts not in ("answer", "32 bits") and is_of_a_moment(text)
         ties_lists = sum(self.fields[name].depth > 0 for name in named) > 1 and re.search(r"(?:one|once) .*[=<>]", text)
         if meant and not is_of_state and not ties_lists:
             outcome = f"taken to mean {' and '.join(dict.fromkeys(meant))}"
@@ -154,7 +141,11 @@ class InputRules:
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
         if is_of_state:  # A program seldom notices that a query is not allowed at its moment.
             doubt.evidence = Evidence.NONE
-        self.doubted |= set() if doubt.evidence is Evidence.SMALL_RESULT else names
+        if self.queries and is_of_state and (form := self.queries.form_in(text)) is not None:
+            self._forms[doubt] = form
+            self.queries.doubted.add(form)
+        elif doubt.evidence is not Evidence.SMALL_RESULT:
+            self.doubted |= names
         if not _is_breakable(text):
             doubt.trust_the_reference()
         elif doubt.evidence is Evidence.BEHAVIOUR:
@@ -175,7 +166,8 @@ class InputRules:
         return not any(self.broken(values)) and self.hold_across_records(values)
 
     def hold_across_records(self, values: Values) -> bool:
-        return (not self._needed_forms or _has_forms(values, self._needed_forms)) and all(
+        needed = self.queries.needed if self.queries else None
+        return (not needed or all(needed <= forms_in(case) for case in cases_of(values))) and all(
             sum(quantity.value(known) or 0 for _, known in scopes(values)) <= (most.value(values) or 0)
             for quantity, most in self.totals
         )
@@ -189,14 +181,18 @@ class InputRules:
 
     def are_certain(self, values: Values, witness: Witness | None = None) -> bool:
         """Whether each test case is known to keep the sentences in doubt."""
-        cases = [self._arguments(self._completed(case)) for case in cases_of(values)] if self.doubts else []
-        return all(doubt.is_settled(case, witness) for case in cases for doubt in self.doubts)
+        return all(
+            doubt.is_settled(self._arguments(self._completed(case)), witness)
+            for doubt in self.doubts
+            for case in cases_of(values)
+            if doubt not in self._forms or self._forms[doubt] in forms_in(case)
+        )
 
     def _completed(self, case: Values) -> Values:
         """The first queries of an example are as valid as all of them."""
-        if not self._queries or QUERIES not in self.doubted:
+        if not self.queries or not (QUERIES in self.doubted or self._forms):
             return case
-        count = self._queries.size
+        count = self.queries.records.size
         for seen in (seen for example in self.examples for seen in cases_of(example)):
             whole = {**case, QUERIES: seen[QUERIES], count: seen.get(count)}
             if case[QUERIES] == seen[QUERIES][: len(case[QUERIES])] and self._arguments(whole) == self._arguments(seen):
@@ -209,8 +205,12 @@ class InputRules:
             old[CASES] = old.get(CASES) or [{} for _ in range(1 + rng.below(3))]
             old[self.case_count] = len(old[CASES])
         for case in old.get(CASES, [old]):
+            doubts = self.doubts
+            if self.queries and self._forms and self.queries.sure and rng.roll() < 0.9:
+                self.queries.keep_sure(case, rng)
+                doubts = [doubt for doubt in doubts if doubt not in self._forms]
             arguments = self._arguments(case)
-            for doubt in self.doubts:
+            for doubt in doubts:
                 with suppress(*FAULTS):
                     doubt.repair(arguments, rng)
             changed = {
@@ -232,10 +232,6 @@ class InputRules:
 def cases_of(values: Values) -> list[Values]:
     """An input without test cases is one."""
     return [{**values, **case} for case in values[CASES]] if CASES in values else [values]
-
-
-def _has_forms(values: Values, forms: set[int]) -> bool:
-    return all(forms <= {query[FORM] for query in case.get(QUERIES, ())} for case in cases_of(values))
 
 
 def _summary(field: Field) -> str:

@@ -9,6 +9,7 @@ from itertools import pairwise
 
 from ...stated.checks import count_in
 from ..fields import Field, Fields
+from ..layout import places
 from ..limits import for_each
 from .cells import cell_guesses
 from .guess import EVIDENCE, MOST_CHOICES, Guess, Wording, of_each
@@ -101,6 +102,7 @@ class Guesser:
             if other.place.records == records[: len(other.place.records)]
             and [repeat.size for repeat in other.place.repeats] == sizes[: other.depth]
             and not any(one.size == other.name for one in records)
+            and _share_a_form(field, other)
         ]
 
     def _comparisons(self, field: Field) -> Iterator[Guess]:
@@ -208,3 +210,10 @@ class Guesser:
 def _is_a_picture(field: Field) -> bool:
     """The rows of a grid such as `#..#` may always be alike."""
     return field.is_word and "." in "".join(field.samples) and len(set("".join(field.samples))) <= 2 * MOST_CHOICES
+
+
+def _share_a_form(field: Field, other: Field) -> bool:
+    """Two fields of queries may never come in the same query."""
+    forms = (form for records in other.place.records[-1:] for form in records.forms)
+    names = [{place.name for place in places(form.body)} for form in forms]
+    return not names or any({field.name, other.name} <= one for one in names)
