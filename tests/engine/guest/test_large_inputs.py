@@ -151,6 +151,11 @@ def test_what_no_rule_limits_stays_as_in_the_examples():
             "1 <= Q <= 200\n1 <= x, y <= 9\nWhen a query of type 2 comes, the shelf holds a book y.",
             "3\n1 5\n2 5\n3\n",
         ),
+        (
+            "N M\nu_1 v_1\n...\nu_M v_M\np_1 w_1\n...\np_N w_N",
+            "2 <= N <= 99\n1 <= M < N\n1 <= u_i, v_i, p_i, w_i <= N\nThe graph is simple.\nAll p_i are distinct.",
+            "3 1\n1 2\n1 2\n2 3\n3 1\n",
+        ),
         ("N\nL_1 R_1\n...\nL_N R_N", "1 <= N <= 200\n1 <= L_i < R_i <= 99", "2\n1 2\n3 5\n"),
         (
             "T\ncase_1\n...\ncase_T\n\nEach case is given in the following format:\nN\nA_1 ... A_N",

@@ -193,7 +193,9 @@ class Guesser:
 
     def _of_pairs(self, start: Field, end: Field, is_unsure: bool) -> Iterator[Guess]:
         pairs = f"rows_of({start.name}, {end.name})"
-        is_all_said = self._wording.lists_constraints and not is_unsure and not self._wording.says(_KIND_OF_GRAPH)
+        are_edges_given = any(len(key) > 1 for name in self._fields.before(start) for key, _ in self._fields[name].keys)
+        may_have_a_kind = self._wording.says(_KIND_OF_GRAPH) and not are_edges_given
+        is_all_said = self._wording.lists_constraints and not is_unsure and not may_have_a_kind
         if self._wording.suggests(_GRAPH) and not is_all_said:
             counts = [other.name for other in self._beside(start) if not other.depth and not other.is_word]
             connected = (f"is_connected({pairs}, 1, {count})" for count in counts)
