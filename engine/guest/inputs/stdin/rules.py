@@ -69,6 +69,8 @@ class InputRules:
         self._forms: dict[Doubt, int] = {}  # Each of these doubts is about the queries of one form alone.
         # A promise that an answer exists is often true of every input. Any other is there since some inputs break it.
         self.has_breakable_promise = False
+        # Whether a query is valid only at some moments. Queries drawn at random then nearly never are.
+        self.has_moments = False
         for sentence in unread:
             self._doubt(sentence, explained)
 
@@ -140,7 +142,7 @@ class InputRules:
         places = [at for at, name in enumerate(self._names) if name in names]
         self.doubts.append(doubt := Doubt(text, places, parts, self._cases))
         if is_of_state:  # A program seldom notices that a query is not allowed at its moment.
-            doubt.evidence = Evidence.NONE
+            doubt.evidence, self.has_moments = Evidence.NONE, True
         if self.queries and is_of_state and (form := self.queries.form_in(text)) is not None:
             self._forms[doubt] = form
             self.queries.doubted.add(form)

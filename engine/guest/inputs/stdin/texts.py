@@ -52,7 +52,7 @@ class Inputs(Shape):
                 changes.make_one(old)
                 if rng.roll() < 0.6:
                     break
-            if self.rules.doubts and not rng.wide:
+            if self.rules.has_moments or (self.rules.doubts and not rng.wide):
                 self.rules.bring_near(old, rng)
             if (text := self._written(Draws(rng, self._clues), old)) and text != value:
                 return text
