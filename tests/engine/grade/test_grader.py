@@ -42,6 +42,7 @@ def test_each_stage_has_its_own_flag_and_evidence(run_cases):
         "def f(xs): return xs[-1]",
         "def f(xs): return max(xs[1:] or xs)",
         "def f(xs): return max(map(abs, xs))",
+        prompt="The highest price.",
     )
     assert (flags(right), right.failure) == ((True, True, True), None)
     assert (flags(base), base.verdict) == ((False, False, False), Verdict.WRONG)

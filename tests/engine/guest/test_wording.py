@@ -38,6 +38,8 @@ def of_ints(x: list[int]): ...
         ([[1, 2, 9], [5, 6]], "Search a sorted array.", {(1, 1, 2): "core", (2, 1): "out"}),
         ([[3, 2, 9], [5, 6]], "Return a sorted array.", {(2, 1): "core"}),
         ([[3, 2, 9], [5, 6]], "An array of distinct values.", {(2, 2): "out"}),
+        ([[3, 2, 9], [5, 6]], "Return the greatest of the different values.", {(2, 2): "core"}),
+        ([[3, 2, 9], [5, 6]], "Return the number of distinct values.", {(2, 2): "core"}),
         (["abc", "de"], "It consists of lowercase letters.", {"xyz": "core", "aB": "out", "a1": "edge"}),
         (["(()) ()", "()()"], "", {"(())": "core", "(()": "edge", ")(": "edge"}),
         (["03-11-2000", "15-01-2012"], "", {"31-12-1999": "core", "3-11-2000": "edge", "03-11": "edge"}),

@@ -68,9 +68,8 @@ def test_a_compiled_reference_is_fuzzed_and_its_suite_catches_what_the_base_test
     *_, graded = GradeJob(task, suite, (("", template.replace("{}", "2")),), QUIET).run(servers)
     assert (graded.grade.base_passed, graded.grade.passed, graded.grade.verdict) == (True, False, Verdict.WRONG)
     assert 77 in decode(graded.grade.failure.input)[0]
-    (attempt,) = Workbench(target_for(servers, task, suite, QUIET)).run(
-        template.replace("{}", "2"), [("([77, 77, 9],)", "")]
-    )
+    with target_for(servers, task, suite, QUIET) as target:
+        (attempt,) = Workbench(target).run(template.replace("{}", "2"), [("([77, 77, 9],)", "")])
     assert (attempt.verdict, attempt.expected, attempt.actual) == (Verdict.WRONG, "83", "85")
 
 

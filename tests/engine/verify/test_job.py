@@ -116,9 +116,9 @@ def test_a_crash_rejects_only_on_an_input_that_the_task_allows(servers):
     assert outcome_of(servers, code, instruction=SHOWN, policy={"reject_doubts": True}).fate is ExampleVerdict.REJECTED
 
 
-def test_negative_items_that_the_task_never_shows_raise_a_doubt(servers):
+def test_negative_items_that_the_task_may_not_allow_raise_a_doubt(servers):
     code, reference = "def top(xs):\n    return max([0, *xs])\n", "def top(xs):\n    return max(xs)\n"
-    unsure = outcome_of(servers, code, instruction="The greatest item.\ntop([1, 5, 2]) == 5", reference=reference)
+    unsure = outcome_of(servers, code, instruction="The top price.\ntop([1, 5, 2]) == 5", reference=reference)
     assert unsure.fate is ExampleVerdict.KEPT and "wrong output for ([-" in unsure.doubts[0]
     stated = "The greatest of a list of positive integers.\ntop([1, 5, 2]) == 5"
     sure = outcome_of(servers, code, instruction=stated, reference=reference)

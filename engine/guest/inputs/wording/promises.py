@@ -22,6 +22,11 @@ _COUNTS = {"two": 2, "three": 3, "four": 4, "five": 5, "2": 2, "3": 3, "4": 4, "
 _ONLY = r"(?:only|consists? of|consisting of|made of|string of|words? of)(?: \w+){0,2} "
 _ONLY_LETTERS = r"only (?:\w+ )?(?:letters|alphabet)|letters? only"
 _LONGEST_SYMBOL = 3
+# "The sum of the distinct items" asks something of a list that may well have repeats.
+_PROMISES_NO_REPEATS = (
+    r"((?<!number )(?<!count )(?<!sum )(?<!product )of|with|are|be|have|contains?) (?!the |its |their )(\w+ )?"
+    r"(distinct|unique|different)|(not?|without) (\w+ )?duplicate"
+)
 
 
 def apply_promises(shapes: dict[str, Shape], hints: dict[str, str], prompt: Prompt) -> None:
@@ -108,9 +113,7 @@ def _order(shape: Collections, prompt: Prompt) -> None:
         map(is_ascending, shape.samples)
     ):
         shape.ascending = PROMPT
-    if prompt.says(
-        r"(of|with|are|be|have|contains?) (\w+ )?(distinct|unique|different)|(not?|without) (\w+ )?duplicate"
-    ) and all(map(is_distinct, shape.samples)):
+    if prompt.says(_PROMISES_NO_REPEATS) and all(map(is_distinct, shape.samples)):
         shape.distinct = PROMPT
 
 

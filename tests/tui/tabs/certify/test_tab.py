@@ -9,7 +9,7 @@ from fuzzeval.sessions.work.control import Control
 def scored(ungraded, tmp_path, eventually):
     rows = [
         {"task_id": "demo/total", "solution": f"def total(items):\n    return {code}\n", "sure": sure}
-        for code, sure in (("sum(items)", 0.9), ("sum(items[:2])", 0.2))
+        for code, sure in (("sum(items)", 0.9), ("sum(items[:3])", 0.2))
     ]
     (tmp_path / "m.jsonl").write_text("".join(f"{json.dumps(row)}\n" for row in rows))
     control = Control(ungraded)
