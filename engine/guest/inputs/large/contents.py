@@ -188,9 +188,9 @@ class Contents:
 
     def _parents(self, count: int, low: int, high: int) -> str:
         """Item `i` is from `low` to `high + i`: a star, a path or a random tree."""
-        if self._pattern is Pattern.SAME:
+        if self._pattern is Pattern.RISING:
             return f"[{low}] * {count}"
-        if self._pattern in (Pattern.RISING, Pattern.FALLING):
+        if self._pattern in (Pattern.SAME, Pattern.FALLING):  # A costly task gets two styles, and depth matters most.
             return f"steps({count}, {high}, {high + count - 1})"
         return f"earlier({count}, {low}, {high}, {self._seed()})"
 
@@ -214,7 +214,7 @@ class Contents:
                 self._written[one] = self._numbers(one, count, True)
                 continue
             low, high = min(low, other_low), max(high, other_high)
-            is_path = self._pattern is Pattern.RISING and count == high - low
+            is_path = self._pattern is Pattern.SAME and count == high - low
             if check == "are_disjoint":
                 self._write_pairs(one, other, f"split(sorted(distinct({2 * count}, {low}, {high}, {self._seed()})), 2)")
             elif check in ("is_tree", "is_forest") or is_path:
