@@ -23,7 +23,7 @@ from fuzzeval.engine.targets.large import LargeTests
 _REFERENCE_STEPS = 2_000_000  # for one input: about half a second of Python
 # Further kinds of input are tried until the tests cost a program this much. Four bytes of input count as a step.
 _SUITE_STEPS = 800_000
-_USUAL_TESTS, _MOST_SUITE_STEPS = 3, 2_200_000  # A suite with fewer tests may cost more.
+_USUAL_TESTS, _MOST_SUITE_STEPS = 3, 1_400_000  # A suite with fewer tests may cost more.
 _MOST_SHRUNK, _ORDINARY_TESTS = 3, 8
 _ATTEMPT_LIMIT_S = 20.0  # for work that no step shows
 

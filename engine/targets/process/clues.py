@@ -18,6 +18,11 @@ _FACTORS = {
     "clock": r"\b(?:time|clock|now|Now)\s*\(",
     "hash-order": r"\bHash(?:Map|Set)\s*(?:<|::)|\bmap\[",
 }
+_PYTHON_FACTORS = {
+    "random": r"\b(?:u?random|rand(?:int|range)|shuffle|choices?|sample|secrets|uuid)\b",
+    "clock": r"\b(?:time|datetime)\b",
+    "hash-order": r"\bset\(",
+}
 
 
 def constants_in(source: str, language: str) -> tuple[list[Any], list[list[str]]]:
@@ -48,6 +53,6 @@ def constants_in(source: str, language: str) -> tuple[list[Any], list[list[str]]
 def factor_lines(source: str, language: str) -> dict[str, int]:
     """The causes of flakiness that the code can reach, each with the first line that does."""
     code = source if language == "python" else without_text(source, language)
-    patterns = _FACTORS | ({"random": r"\brandom\b", "hash-order": r"\bset\("} if language == "python" else {})
+    patterns = _FACTORS | (_PYTHON_FACTORS if language == "python" else {})
     found = ((cause, re.search(pattern, code)) for cause, pattern in patterns.items())
     return {cause: code.count("\n", 0, place.start()) + 1 for cause, place in found if place}

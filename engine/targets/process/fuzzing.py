@@ -22,6 +22,7 @@ _LIMIT_S = 20.0
 # One such input hides from 24 trials 4 times in 100, and from 96 trials 3 times in a million.
 _QUIET_TRIALS, _QUIET_TRIALS_IF_FLAKY, _MOST_TRIALS = 24, 96, 200
 _ISOLATED_TRIALS, _INPUTS_ISOLATED = 12, 6
+_SAMPLED_EVERY = 8
 
 
 class LineTracer:
@@ -77,8 +78,16 @@ class DrivenRecheck(Recheck):
         super().__init__(DrivenTrials(driven), task, driven.comparison)
         self._clues = factor_lines(task.reference, driven.language)
         self._is_a_function = driven.executable.interface is not None
+        # Unlike compiled code, Python cannot read memory that was never written.
+        self._is_likely_steady = driven.language == "python" and not self._clues
+
+    def _repeats(self, tests: Sequence[Test]) -> bool:
+        outputs = self._trials.run(tests, Conditions(isolated=False, backwards=True))
+        return not self.flaky and outputs == [test.output for test in tests]
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
+        if self._is_likely_steady and self._repeats(tests[::_SAMPLED_EVERY]):
+            return list(tests)
         recorded: list[Output] = [test.output for test in tests]
         others: dict[int, list[Output]] = {}
         quiet = 0

@@ -168,3 +168,12 @@ def test_an_empty_python_program_is_wrong(servers):
     task = Task("T/1", "t", "", harness=Harness("python", Style.STDIN, (("1\n", "2\n"),)))
     with target_for(servers, task) as target:
         assert target.grade_on_base_tests("").verdict == "wrong"
+
+
+@pytest.mark.parametrize(
+    "chance", ["__import__('ran' + 'dom').getrandbits(30)", "__import__('random').getrandbits(30)"]
+)
+def test_a_python_program_that_varies_loses_those_tests_whether_or_not_its_code_shows_why(servers, chance):
+    task = stdin_task(f"input()\nxs = list(map(int, input().split()))\nprint({chance} if xs[0] > 4 else max(xs))")
+    suite = suite_of(servers, task, 40)
+    assert suite.tally.dropped and all(int(decode(test.input)[0].split()[1]) <= 4 for test in suite.tests)
