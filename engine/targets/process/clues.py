@@ -19,9 +19,10 @@ _FACTORS = {
     "hash-order": r"\bHash(?:Map|Set)\s*(?:<|::)|\bmap\[",
 }
 _PYTHON_FACTORS = {
-    "random": r"\b(?:u?random|rand(?:int|range)|shuffle|choices?|sample|secrets|uuid)\b",
+    "random": r"\b(?:u?random|(?:get)?rand(?:int|range|bits)|uniform|shuffle|choices?|sample|secrets|uuid)\b",
     "clock": r"\b(?:time|datetime)\b",
     "hash-order": r"\bset\(",
+    "address": r"\b(?:id\(|hash\(|getpid\b)",
 }
 
 

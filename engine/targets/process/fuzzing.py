@@ -22,7 +22,7 @@ _LIMIT_S = 20.0
 # One such input hides from 24 trials 4 times in 100, and from 96 trials 3 times in a million.
 _QUIET_TRIALS, _QUIET_TRIALS_IF_FLAKY, _MOST_TRIALS = 24, 96, 200
 _ISOLATED_TRIALS, _INPUTS_ISOLATED = 12, 6
-_SAMPLED_EVERY = 8
+_SAMPLED = 75
 
 
 class LineTracer:
@@ -86,7 +86,7 @@ class DrivenRecheck(Recheck):
         return not self.flaky and outputs == [test.output for test in tests]
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
-        if self._is_likely_steady and self._repeats(tests[::_SAMPLED_EVERY]):
+        if self._is_likely_steady and self._repeats(tests[:: max(1, len(tests) // _SAMPLED)]):
             return list(tests)
         recorded: list[Output] = [test.output for test in tests]
         others: dict[int, list[Output]] = {}
