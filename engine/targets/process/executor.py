@@ -95,7 +95,11 @@ class ProcessExecutor:
         listed, rest = list(map(self._target.listed_case, cases)), list[Case]()
 
         def passes(at: int, outcome: Outcome) -> bool:
-            return outcome == cases[at].expected or self._target.oracle.accepts(cases[at], outcome, self)
+            return (
+                self._mode.votes
+                or outcome == cases[at].expected
+                or self._target.oracle.accepts(cases[at], outcome, self)
+            )
 
         judge = passes if all(case.expected for case in cases) and not self._mode.limit_s else None
         are_generated = judge is not None and not any(case.is_own for case in cases)

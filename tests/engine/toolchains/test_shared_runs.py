@@ -11,6 +11,7 @@ from fuzzeval.engine.model.grade import Checks, Verdict
 from fuzzeval.engine.model.suite import Status, Suite
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.executor import RunMode
 from fuzzeval.engine.targets.failures import verdict_of
 from fuzzeval.engine.targets.process import executor
 from fuzzeval.engine.toolchains.build_folder import BuildFolder
@@ -29,9 +30,12 @@ def run(servers, task_of, monkeypatch):
 
     monkeypatch.setattr(BuildFolder, "program", noting)
 
-    def outcomes(source, cases=ECHOES, **row):
+    def outcomes(source, cases=ECHOES, votes=False, **row):
         task = task_of(inputs=["1\n"], outputs=["1\n"], language="python", **row)
-        with target_for(servers, task, None, Checks("none", "none")) as target, closing(target.start(source)) as ready:
+        with (
+            target_for(servers, task, None, Checks("none", "none")) as target,
+            closing(target.start(source, RunMode(votes=votes))) as ready,
+        ):
             return [outcome for _, outcome in ready.run(Batch(cases))], started
 
     return outcomes
@@ -110,6 +114,11 @@ def test_a_program_that_is_costly_on_every_input_takes_fewer_tests_and_passes(se
         found = grade(target, "sum(range(300_000))\nprint(input())")
         assert (found.passed, found.detail) == (True, "is costly on every input, so 3 tests were left out")
         assert not grade(target, "print(input().replace('11', '4'))").passed
+
+
+def test_a_program_that_only_votes_keeps_its_process_for_other_answers(run):
+    outcomes, started = run("print(-1)", votes=True)
+    assert (set(outcomes), len(outcomes), len(started)) == ({Returned(repr("-1\n"))}, len(ECHOES), 1)
 
 
 def test_the_process_is_given_no_expected_output(run):
