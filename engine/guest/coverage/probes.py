@@ -5,13 +5,14 @@ from __future__ import annotations
 import ast
 import math
 import operator
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
-from ..loading import REFERENCE_FILE, build, load_reference, new_module
+from ..loading import REFERENCE_FILE, build, load_reference
 from . import guards, rounding
 from .instrument import COMPARISONS, HITS, LIMIT, Instrumenter, guarded_formula
 
@@ -224,12 +225,15 @@ class ScriptProbes(Probes):
 
     def __init__(self, tree: ast.Module) -> None:
         super().__init__(tree, "", "solution.py")
+        self._names = {HITS: self.hits, "__file__": "solution.py", **self._helpers()}
 
     def load(self) -> None:
         self.space = {}
 
-    def run(self, limit: int) -> None:
-        self.space = new_module("__main__")
-        self.space |= {HITS: self.hits, "__file__": "solution.py", **self._helpers()}
+    def run(self, limit: int, prelude: Callable[[dict[str, Any]], None]) -> None:
+        module = sys.modules["__main__"] = ModuleType("__main__")
+        self.space = vars(module)
+        prelude(self.space)
+        self.space |= self._names
         self.start(limit)
         exec(self._code, self.space)

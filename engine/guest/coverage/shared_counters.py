@@ -7,6 +7,7 @@ two counts for each site, of its runs and of its comparisons that were ties. `to
 from __future__ import annotations
 
 import mmap
+from array import array
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import chain
@@ -52,9 +53,12 @@ class SharedCounters:
 
     def write(self, hits: Sequence[int], operands: Mapping[int, list[tuple[Any, Any]]]) -> None:
         """Write the counts of a Python program, which runs in a process of its own, and the ints that it compared."""
-        for at, count in enumerate(hits):
-            self._counts[2 * at] = min(count, _MOST_LIMIT)
-        self._words[_STEPS] = min(sum(hits), _MOST_LIMIT)
+        steps = sum(hits)
+        counts = hits if steps <= _MOST_LIMIT else [min(count, _MOST_LIMIT) for count in hits]
+        self._counts[: 2 * len(hits) : 2] = array("q", counts)
+        self._words[_STEPS] = min(steps, _MOST_LIMIT)
+        if not operands:
+            return
         compared = ((2 * site, *pair) for site, pairs in operands.items() for pair in pairs)
         logged = [entry for entry in compared if all(type(part) is int and part.bit_length() < 63 for part in entry)]
         for at, word in enumerate(chain.from_iterable(logged[:_MOST_LOGGED])):

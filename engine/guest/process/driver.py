@@ -13,6 +13,7 @@ from typing import NoReturn
 
 from ..coverage.shared_counters import OUT_OF_STEPS
 from ..protocols import BuiltProgram
+from ..python.repeated import write_stdin
 from ..python.stack import deepen_stack
 
 _LOOK_S, _BLOCKED_S = 0.1, 3.5
@@ -57,8 +58,7 @@ class Driver:
 
     def feed(self, text: str, *, any_status: bool) -> str:
         """A whole program's output. Raises Died."""
-        with open("stdin", "wb") as file:
-            file.write(text.encode(errors="replace"))
+        write_stdin(text.encode(errors="replace"))
         if self._script:
             said = self._answer_to(b"\n", self._mark)
         else:

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 import sys
+from functools import partial
 
 from ..coverage.probes import ScriptProbes
 from ..coverage.shared_counters import OUT_OF_STEPS, SharedCounters
 from ..loading import build, parse, use_prelude
 from ..protocols import ReferenceRequest
-from ..python.repeated import ReusedProcess
+from ..python.repeated import Prelude, ReusedProcess
 from ..python.scripts import USUAL_DEPTH, run_main
 
 
@@ -40,7 +41,7 @@ class Script:
         process = ReusedProcess(self._source, build(self._source, "the reference"), self._prelude)
         while os.read(requests, 1):
             os.truncate("stderr", 0)
-            status = process.run(self._run)
+            status = process.run(partial(self._run, process.prelude))
             self._probes.space = {}
             if status < 0:
                 os.kill(os.getpid(), -status)
@@ -49,11 +50,11 @@ class Script:
             os.write(process.stdout, bytes([status]) + mark)
         return 0
 
-    def _run(self) -> int:
+    def _run(self, prelude: Prelude) -> int:
         probes, limit = self._probes, self.counters.limit
         probes.operands = {} if self.counters.is_logging else None
         sys.setrecursionlimit(USUAL_DEPTH)
-        status = run_main(lambda: probes.run(limit))
+        status = run_main(lambda: probes.run(limit, prelude.run))
         # Floats that came out equal are mostly a true tie, such as two equal ratios, which is well worth a test.
         hangs_on_rounding = any(left != right for left, right in probes.close_calls)
         self.counters.write([*probes.hits, hangs_on_rounding], probes.operands or {})

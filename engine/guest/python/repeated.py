@@ -21,6 +21,7 @@ import types
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 from typing import Any
 
 from .scripts import execute, run_main
@@ -36,6 +37,7 @@ current_thread main_thread DefaultContext BasicContext ExtendedContext"""
 _SLOW_TO_IMPORT = ("numpy", "scipy", "sympy", "networkx", "sortedcontainers")
 _HARMLESS_IN_OS = {"read", "write", "fstat", "close", "path", "sys", "linesep", "__name__"}
 _STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "argv")
+_SEEDING = ("seed", "setstate", "eval", "getattr", "globals", "vars")  # A program without these cannot seed `random`.
 _BLOCKED_S = 3.0
 
 
@@ -48,19 +50,18 @@ def run_repeatedly(arguments: list[str]) -> int:
     path, prelude, mark, cpu_s = arguments
     with open(0, "rb", closefd=False) as given, open(path, encoding="utf-8") as file:
         inputs, source = json.load(given), file.read()
-    code, preloading = compile(source, path, "exec", dont_inherit=True), compile(prelude, "<string>", "exec")
+    code = compile(source, path, "exec", dont_inherit=True)
     # Each run gets a copy, since Python tunes code that has run, and a tuned call may not count as recursion.
-    process, packed = ReusedProcess(source, code, preloading), marshal.dumps(code)
+    process, packed = ReusedProcess(source, code, prelude), marshal.dumps(code)
     until = _cpu_s() + float(cpu_s)
 
     def main() -> None:
         signal.setitimer(signal.ITIMER_PROF, left_s)
         signal.setitimer(signal.ITIMER_REAL, _BLOCKED_S)
-        execute(path, preloading, marshal.loads(packed))
+        execute(path, process.prelude.run, marshal.loads(packed))
 
     for text in inputs:
-        with open("stdin", "wb") as stdin:
-            stdin.write(text.encode())
+        write_stdin(text.encode())
         if (left_s := until - _cpu_s()) <= 0 or process.run(partial(run_main, main)):
             break
         os.write(process.stdout, mark.encode())
@@ -68,6 +69,15 @@ def run_repeatedly(arguments: list[str]) -> int:
             break
         os.write(process.stdout, mark.encode())
     return 0
+
+
+def write_stdin(data: bytes) -> None:
+    """Write the file `stdin`. It is cut to length afterwards, since emptying it first would free its memory."""
+    with open(os.open("stdin", os.O_WRONLY | os.O_CREAT, 0o644), "wb", buffering=0) as file:
+        written = 0
+        while written < len(data):
+            written += file.write(data[written:])
+        file.truncate()
 
 
 def _cpu_s() -> float:
@@ -112,10 +122,40 @@ def _state_of(module: types.ModuleType, names: set[str]) -> Iterator[Any]:
             yield attributes
 
 
+class Prelude:
+    """The code that comes before each run. Its opening imports run only once, as they cost more than most programs."""
+
+    def __init__(self, source: str) -> None:
+        statements = ast.parse(source).body
+        opening = list(takewhile(_only_binds_imports, statements))
+        imports, self._rest = (
+            compile(ast.Module(part, []), "<prelude>", "exec", dont_inherit=True)
+            for part in (opening, statements[len(opening) :])
+        )
+        self._names: dict[str, Any] = {}
+        exec(imports, self._names)
+        streams = {id(getattr(sys, stream)): stream for stream in reversed(_STREAMS)}
+        self._streams = {name: streams[id(value)] for name, value in self._names.items() if id(value) in streams}
+
+    def run(self, space: dict[str, Any]) -> None:
+        space.update(self._names)
+        for name, stream in self._streams.items():  # Each run has its own.
+            space[name] = getattr(sys, stream)
+        exec(self._rest, space)
+
+
+def _only_binds_imports(statement: ast.stmt) -> bool:
+    if isinstance(statement, ast.Delete):
+        return all(isinstance(target, ast.Name) for target in statement.targets)
+    return isinstance(statement, ast.Import) or (
+        isinstance(statement, ast.ImportFrom) and statement.module != "__future__"
+    )
+
+
 class ReusedProcess:
     """This process, which runs one program again and again on the file `stdin`."""
 
-    def __init__(self, source: str, code: types.CodeType, prelude: str | types.CodeType) -> None:
+    def __init__(self, source: str, code: types.CodeType, prelude: str) -> None:
         imported, names = _imports_of(source), set(_names_in(code))
         self._forks = _may_leave_unseen_state(imported, names)
         names.update(name.rpartition(".")[2] for name in imported)
@@ -124,8 +164,9 @@ class ReusedProcess:
         self._streams = {name: getattr(sys, name) for name in _STREAMS}
         self._main = sys.modules["__main__"]
         deepen_python_stacks()
-        preloaded: dict[str, Any] = {}
-        exec(prelude, preloaded)
+        self._may_seed = not names.isdisjoint(_SEEDING)
+        self.prelude, preloaded = Prelude(prelude), dict[str, Any]()
+        self.prelude.run(preloaded)
         modules = {value for value in preloaded.values() if isinstance(value, types.ModuleType)}
         for name in (*imported, "builtins", "sys"):
             if name.partition(".")[0] in (*_LIBRARIES.split(), *_SLOW_TO_IMPORT):
@@ -172,4 +213,5 @@ class ReusedProcess:
         sys.set_int_max_str_digits(digits)
         threading.stack_size(stack_bytes)
         decimal.setcontext(decimal.Context())
-        random.seed(os.urandom(8))
+        if self._may_seed:
+            random.seed(os.urandom(8))

@@ -12,6 +12,7 @@ import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from .stack import deepen_python_stacks
 
@@ -35,10 +36,10 @@ def check_script(source: str) -> tuple[int, str] | None:
 def run_script(arguments: list[str]) -> int:
     """Given the program's path and its prelude."""
     path, prelude = arguments
-    return run_main(partial(execute, path, prelude))
+    return run_main(partial(execute, path, partial(exec, prelude)))
 
 
-def execute(path: str, prelude: str | types.CodeType, code: types.CodeType | None = None) -> None:
+def execute(path: str, prelude: Callable[[dict[str, Any]], None], code: types.CodeType | None = None) -> None:
     """Run a program as a new `__main__`. `code` is the program, if it has been compiled already."""
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     module.__file__ = path
@@ -46,7 +47,7 @@ def execute(path: str, prelude: str | types.CodeType, code: types.CodeType | Non
         with open(path, encoding="utf-8") as file:
             code = compile(file.read(), path, "exec", dont_inherit=True)
     sys.setrecursionlimit(USUAL_DEPTH + sum(1 for _ in traceback.walk_stack(sys._getframe())))
-    exec(prelude, vars(module))
+    prelude(vars(module))
     exec(*(code, vars(module)))  # Python never tunes a call of this form, so it always counts as recursion.
 
 

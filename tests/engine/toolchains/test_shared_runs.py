@@ -1,6 +1,7 @@
 """A Python program's generated tests share a process, and each gives what it would in a process of its own."""
 
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -57,6 +58,7 @@ def run(servers, task_of, monkeypatch):
         "from decimal import *\nassert getcontext().prec == 28\ngetcontext().prec = 5\nprint(input())",
         "import numpy\nassert not hasattr(numpy, 'seen')\nnumpy.seen = input()\nprint(numpy.seen)",
         "import os\nassert not os.getenv('SEEN')\nos.environ['SEEN'] = input()\nprint(os.getenv('SEEN'))",
+        "import random\nassert random.random() != 0.13436424411240122\nrandom.seed(1)\nprint(input())",
         "assert 'seen' not in globals()\nseen = input()\nprint(seen)",
     ],
 )
@@ -64,6 +66,17 @@ def test_one_process_takes_all_the_inputs(run, source):
     outcomes, started = run(source)
     assert outcomes == [case.expected for case in ECHOES]
     assert len(started) == 1
+
+
+def test_each_run_gets_the_preludes_names_afresh(servers, task_of):
+    prelude = "from sys import stdin as given, stdout\nfrom math import *\ndel pow\nseen = []\n"
+    source = "assert not seen and gcd(4, 6) == 2 and pow(2, 3, 5) == 3\nseen.append(gcd := 0)\n"
+    echo = replace(task_of(inputs=["1\n"], outputs=["1\n"], language="python"), prelude=prelude)
+    with (
+        target_for(servers, echo, None, Checks("none", "none")) as target,
+        closing(target.start(f"{source}stdout.write(given.read())", RunMode(votes=True))) as ready,
+    ):
+        assert [outcome for _, outcome in ready.run(Batch(ECHOES))] == [case.expected for case in ECHOES]
 
 
 @pytest.mark.parametrize(
