@@ -15,6 +15,7 @@ from fuzzeval.engine.model.task import Tier
 
 BASE = "base"  # the tier of an input of the base tests
 _BATCH_CHARS = 1 << 20
+_SAMPLED = 10  # tests of a batch
 
 
 class Case(NamedTuple):
@@ -52,6 +53,16 @@ class Batch:
         self.expected_texts = [case.expected_text for case in cases]
         self.own = [at for at, case in enumerate(cases) if case.is_own]
         self.slowest_s = max((case.reference_s for case in cases), default=0.0)
+
+    def sample_after(self, taken: int) -> list[Case]:
+        """What a costly program must still take once it has taken that many: the source's own tests, and a sample.
+
+        The sample depends on the batch alone, so a program takes all of it on any machine. It is densest at the end,
+        where the inputs are largest.
+        """
+        others = [at for at, case in enumerate(self.cases) if not case.is_own][::-1]
+        ranks = (max(turn, len(others) * turn**2 // _SAMPLED**2) for turn in range(min(_SAMPLED, len(others))))
+        return [self.cases[at] for at in sorted([*self.own, *(others[rank] for rank in ranks)]) if at >= taken]
 
 
 def in_batches(cases: Sequence[Case], first_size: int) -> Iterator[Batch]:

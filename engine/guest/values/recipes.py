@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import ast
 import struct
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from hashlib import shake_128
 from itertools import chain
 from typing import Any
@@ -154,8 +154,16 @@ def _spaced(value: Any) -> str:
 
 def lines(*columns: list[Any]) -> str:
     """A line for each of their `rows`."""
-    texts = (map(_spaced if one and type(one[0]) is list else str, one) for one in columns)
-    return "\n".join([*map(" ".join, zip(*texts, strict=True)), ""])
+    return "\n".join([*map(" ".join, zip(*map(_row_texts, columns), strict=True)), ""])
+
+
+def _row_texts(items: list[Any]) -> Iterator[str]:
+    if not (items and type(items[0]) is list):
+        return map(str, items)
+    is_table = set(map(type, items)) == {list} and set(map(len, items)) == {width := len(items[0])}
+    if is_table and set(map(type, chain.from_iterable(items))) == {int}:  # the usual case, and three times as quick
+        return map(" ".join(["%d"] * width).__mod__, map(tuple, items))
+    return map(_spaced, items)
 
 
 def in_turn(*texts: str) -> str:
@@ -221,10 +229,21 @@ class Builder:
 
 
 def _weight(value: Any) -> int:
-    """The number of items, as far as its first row shows. It counts those that share memory until they are copied."""
-    if type(value) is list:
-        return len(value) * max(1, _weight(value[0])) if value else 0
-    return len(value) if type(value) is str else 1
+    """The number of items. It counts those that share memory until they are copied."""
+    if type(value) is not list:
+        return len(value) if type(value) is str else 1
+    kinds = set(map(type, value))
+    if list not in kinds and str not in kinds:
+        return len(value)
+    if kinds == {str} or (kinds == {list} and _are_flat(value)):
+        return max(len(value), sum(map(len, value)))
+    weights = {key: max(1, _weight(item)) for key, item in dict(zip(map(id, value), value, strict=True)).items()}
+    return sum(map(weights.__getitem__, map(id, value)))
+
+
+def _are_flat(table: list[list[Any]]) -> bool:
+    """False too if there are so many items that they must be shared, and would be slow to look at one by one."""
+    return sum(map(len, table)) <= _LONGEST and {list, str}.isdisjoint(map(type, chain.from_iterable(table)))
 
 
 def built(recipe: str) -> tuple[Any, ...]:

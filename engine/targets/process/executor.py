@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Protocol
 
@@ -20,8 +20,7 @@ from fuzzeval.engine.toolchains.base import Mode, Submission
 _SHOWN_CHARS = 100_000
 # A generated test costs the reference some milliseconds. A program may also do fixed work, as its base tests show.
 _GENERATED_RUN_S, _TIMES_A_BASE_TEST = 4.0, 4
-# A judge limits each run and not their sum, so past this sum a program takes only a few more, evenly spread.
-_GENERATED_TOTAL_S, _LAST_TAKEN = 4.0, 8
+_GENERATED_TOTAL_S = 4.0  # A judge limits each run and not their sum, so past this a program takes only a sample.
 
 
 class Listing(Protocol):
@@ -77,7 +76,7 @@ class ProcessExecutor:
     def _results(self, batch: Batch, budget: Budget | None) -> Results:
         """A process always gives whole values, and records only what it returns or prints."""
         if self._mode.limit_s or not self._mode.explain:
-            yield from self._run_plainly(list(batch.cases))
+            yield from self._affordable_runs(batch) if self._are_generated(batch.cases) else self._runs(batch.cases)
             return
         for case in batch.cases:
             grade, result = self.examine([self._target.listed_case(case)])
@@ -85,43 +84,62 @@ class ProcessExecutor:
                 raise Unloadable(grade.verdict, grade.detail, grade.findings)
             yield case, result.outcome
 
-    def _run_plainly(self, cases: list[Case]) -> Results:
-        submission, language = self._submission, self._submission.language
+    def _can_judge(self, cases: Sequence[Case]) -> bool:
+        return not self._mode.limit_s and all(case.expected for case in cases)
+
+    def _are_generated(self, cases: Sequence[Case]) -> bool:
+        """Whether they are all generated tests of ordinary size."""
+        return self._can_judge(cases) and not any(case.is_own for case in cases)
+
+    def _affordable_runs(self, batch: Batch) -> Results:
+        """In order until generated tests have cost the program too much, and then the rest of the batch's sample."""
+        taken = 0
+        with closing(self._runs(batch.cases)) as results:
+            while self._generated_s <= _GENERATED_TOTAL_S:
+                if (result := next(results, None)) is None:
+                    return
+                yield result
+                taken += 1
+        sample = batch.sample_after(taken)
+        left_out = self._evidence.left_out + len(batch.cases) - taken - len(sample)
+        self._evidence = self._evidence._replace(left_out=left_out)
+        yield from self._runs(sample) if sample else ()
+
+    def _runs(self, cases: Sequence[Case]) -> Results:
+        """Optimising takes longer than most programs do, so it is kept for those that run out of time."""
+        are_generated, spent_s, rest = self._are_generated(cases), self._generated_s, list[Case]()
+        with closing(self._each_run(cases)) as results:
+            for at, result in enumerate(results):
+                timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT
+                if timed_out and self._submission.language.optimises and self._build_mode is Mode.PLAIN:
+                    self._build_mode, self._program, rest = Mode.FAST, b"", list(cases[at:])
+                    break
+                if are_generated:
+                    self._generated_s = spent_s + result.cpu_s
+                if self._mode.limit_s:
+                    self._evidence = Evidence(result.last.stderr[:_SHOWN_CHARS], cpu_s=result.last.cpu_s)
+                assert result.outcome is not None
+                yield cases[at], result.outcome
+        if rest:
+            yield from self._runs(rest)
+
+    def _each_run(self, cases: Sequence[Case]) -> Generator[RunResult, None, None]:
+        def passes(at: int, outcome: Outcome) -> bool:
+            case = cases[at]
+            return self._mode.votes or outcome == case.expected or self._target.oracle.accepts(case, outcome, self)
+
+        run_s = self._mode.limit_s or self._target.task.run_limit_s
+        if self._are_generated(cases):
+            run_s = min(run_s, _GENERATED_RUN_S + _TIMES_A_BASE_TEST * self._base_test_s)
+        program, listed = self._built_program(), list(map(self._target.listed_case, cases))
+        judge = passes if self._can_judge(cases) else None
+        yield from each_run(self._submission, program, self._build_mode, listed, run_s, passes=judge)
+
+    def _built_program(self) -> bytes:
+        """Raises Unloadable."""
         if not self._program:
-            built = language.build(submission, self._build_mode)
+            built = self._submission.language.build(self._submission, self._build_mode)
             if not built.program:
                 raise Unloadable(Verdict.COMPILE_ERROR, base_tests.why_not_compiled(built), built.diagnostics)
             self._program = built.program
-        listed, rest = list(map(self._target.listed_case, cases)), list[Case]()
-
-        def passes(at: int, outcome: Outcome) -> bool:
-            return (
-                self._mode.votes
-                or outcome == cases[at].expected
-                or self._target.oracle.accepts(cases[at], outcome, self)
-            )
-
-        judge = passes if all(case.expected for case in cases) and not self._mode.limit_s else None
-        are_generated = judge is not None and not any(case.is_own for case in cases)
-        run_s, spent_s = self._mode.limit_s or self._target.task.run_limit_s, self._generated_s
-        if are_generated:
-            run_s = min(run_s, _GENERATED_RUN_S + _TIMES_A_BASE_TEST * self._base_test_s)
-        with closing(each_run(submission, self._program, self._build_mode, listed, run_s, passes=judge)) as results:
-            for at, result in enumerate(results):
-                # Optimising takes longer than most programs do, so it is kept for those that run out of time.
-                timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT
-                if timed_out and language.optimises and self._build_mode is Mode.PLAIN:
-                    self._build_mode, self._program, rest = Mode.FAST, b"", cases[at:]
-                    break
-                assert result.outcome is not None
-                self._generated_s = spent_s + result.cpu_s
-                if self._mode.limit_s:
-                    self._evidence = Evidence(result.last.stderr[:_SHOWN_CHARS], cpu_s=result.last.cpu_s)
-                yield cases[at], result.outcome
-                left = len(cases) - at - 1
-                if are_generated and self._generated_s > _GENERATED_TOTAL_S and left > _LAST_TAKEN:
-                    rest = [cases[at + left * part // _LAST_TAKEN] for part in range(1, _LAST_TAKEN + 1)]
-                    self._evidence = self._evidence._replace(left_out=self._evidence.left_out + left - _LAST_TAKEN)
-                    break
-        if rest:
-            yield from self._run_plainly(rest)
+        return self._program

@@ -82,8 +82,8 @@ class DrivenRecheck(Recheck):
         self._is_likely_steady = driven.language == "python" and not self._clues
 
     def _repeats(self, tests: Sequence[Test]) -> bool:
-        outputs = self._trials.run(tests, Conditions(isolated=False, backwards=True))
-        return not self.flaky and outputs == [test.output for test in tests]
+        conditions = Conditions(isolated=False, backwards=True)
+        return not self.flaky and self._trials.run(tests, conditions) == [test.output for test in tests]
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
         if self._is_likely_steady and self._repeats(tests[:: max(1, len(tests) // _SAMPLED)]):

@@ -34,7 +34,7 @@ from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.
-_SAMPLE = 8  # tests
+_FIRST_PART = 8  # tests
 _TAMPERED = "wrote to the grader's own channel"
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
 _Request = CallsRequest | TestsRequest | None  # None only waits for the program to load.
@@ -125,18 +125,16 @@ class PythonExecutor:
 
     def _affordable_parts(self, batch: Batch) -> Iterator[Batch]:
         """A judge has few tests, and allows work at each call that hundreds could not. Such work cuts the tests."""
-        cases, size = batch.cases, _SAMPLE
-        while cases:
+        taken, size = 0, _FIRST_PART
+        while taken < len(batch.cases):
             if self._steps_spent > limits.CONTEST_SUITE_STEPS or self._spent_s() > limits.CONTEST_SUITE_S:
-                own = [case for case in cases if case.is_own]
-                others = [case for case in cases if not case.is_own]
-                sample = others[:: -max(1, len(others) // _SAMPLE)][:_SAMPLE][::-1]
-                self._left_out += len(others) - len(sample)
-                yield Batch(own + sample)
+                sample = batch.sample_after(taken)
+                self._left_out += len(batch.cases) - taken - len(sample)
+                yield Batch(sample)
                 return
-            size = _SAMPLE if self._counted else 2 * size
-            yield Batch(cases[:size])
-            cases = cases[size:]
+            size = _FIRST_PART if self._counted else 2 * size
+            yield Batch(batch.cases[taken : taken + size])
+            taken += size
 
     def _spent_s(self) -> float:
         return self._child.usage().cpu_s if self._child and self._counted else 0.0

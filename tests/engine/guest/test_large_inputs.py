@@ -50,6 +50,8 @@ def test_what_a_recipe_builds_never_changes():
         ("large(ints(3))", "missing"),
         ("large([0] * 99999999999)", "a length must be"),
         ("large(split([0] * 100000, 1000) * 100000)", "a length must be"),
+        ("large(([[0]] + split([0] * 100000, 100000)) * 100000)", "a length must be"),
+        ("large((['a'] + split('b' * 100000, 100000)) * 100000)", "a length must be"),
         ("large(ints(99999999999, 0, 1, 1))", "a length must be"),
         ("large(graph(9, 1, 3, 1))", "fewer edges"),
         ("large(in_turn(5))", "not a recipe"),
@@ -61,6 +63,12 @@ def test_what_a_recipe_builds_never_changes():
 def test_a_miswritten_recipe_is_refused(recipe, why):
     with pytest.raises(ValueError, match=why):
         recipes.built(recipe)
+
+
+def test_words_with_a_limit_on_their_total_length_are_long_and_then_many():
+    words = each("1 <= len(s[i]) <= 900 and is_made_of(s[i], 'ab')", "s")
+    inputs = planned(["1 <= len(s) <= 900", words, "sum(map(len, s)) <= 900"], {"s": ["ab", "a"]})
+    assert [len(given["s"]) for given in inputs[:2]] == [30, 900]
 
 
 def test_builders_keep_their_promises():

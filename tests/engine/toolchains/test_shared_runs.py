@@ -17,7 +17,8 @@ from fuzzeval.engine.targets.failures import verdict_of
 from fuzzeval.engine.targets.process import executor
 from fuzzeval.engine.toolchains.build_folder import BuildFolder
 
-ECHOES = [Case.of((repr((f"{n}\n",)), ""), repr(f"{n}\n"), "core") for n in range(12)]
+MANY_ECHOES = [Case.of((repr((f"{n}\n",)), ""), repr(f"{n}\n"), "core") for n in range(40)]
+ECHOES = MANY_ECHOES[:12]
 
 
 @pytest.fixture
@@ -121,12 +122,22 @@ def test_a_failure_comes_from_a_process_of_its_own(run, fault, verdict):
 
 def test_a_program_that_is_costly_on_every_input_takes_fewer_tests_and_passes(servers, task_of, monkeypatch):
     monkeypatch.setattr(executor, "_GENERATED_TOTAL_S", 0.0)
-    tests = tuple(task.Test(case.texts[0], case.expected_text, task.Tier.CORE) for case in ECHOES)
+    tests = tuple(task.Test(case.texts[0], case.expected_text, task.Tier.CORE) for case in MANY_ECHOES)
     echo = task_of(inputs=["1\n"], outputs=["1\n"], language="python")
     with target_for(servers, echo, Suite(Status.OK, tests=tests), Checks("none", "none")) as target:
         found = grade(target, "sum(range(300_000))\nprint(input())")
-        assert (found.passed, found.detail) == (True, "is costly on every input, so 3 tests were left out")
-        assert not grade(target, "print(input().replace('11', '4'))").passed
+        assert (found.passed, found.detail) == (True, "is costly on every input, so 29 tests were left out")
+        assert not grade(target, "print(input().replace('39', '4'))").passed
+
+
+def test_a_costly_program_takes_the_same_sample_wherever_its_time_ran_out():
+    cases = [case._replace(is_own=at == 5) for at, case in enumerate(MANY_ECHOES)]
+    batch = Batch(cases)
+    sample = batch.sample_after(0)
+    assert len(sample) == 11
+    assert {cases[5], cases[-1]} <= set(sample)
+    for taken in range(len(cases)):
+        assert batch.sample_after(taken) == [case for case in cases[taken:] if case in sample]
 
 
 def test_a_program_that_only_votes_keeps_its_process_for_other_answers(run):

@@ -45,6 +45,7 @@ class Places:
         self.singles: dict[str, dict[int, Any]] = defaultdict(dict)  # the items that a rule fixes, by position
         self.counts: dict[str, dict[Any, int]] = defaultdict(dict)  # the letters that a rule counts
         self.differing: list[tuple[str, str]] = []  # strings that differ from each other at each position of a list
+        self.summed: set[str] = set()  # the numbers and lengths that a rule adds up over a list
         self._text = " ".join(tests)
         for name in examples[0]:
             self._add(name, [example[name] for example in examples if name in example])
@@ -205,9 +206,9 @@ class Places:
                     return _name(f"len({place})")
             case ast.Call(ast.Name("sum"), [ast.Call(ast.Name("map"), [ast.Name("len"), part])]):
                 place = self.place_of(part)
-                return ast.BinOp(_name(f"len({place})"), ast.Mult(), _name(f"len({self.parts[place][0]})"))
+                return self._sum(place, f"len({self.parts[place][0]})")
             case ast.Call(ast.Name("sum"), [part]) if self.kinds.get(f"{(place := self.place_of(part))}[i]") is int:
-                return ast.BinOp(_name(f"len({place})"), ast.Mult(), _name(f"{place}[i]"))
+                return self._sum(place, f"{place}[i]")
         match node:
             case ast.Call(ast.Name() as function, parts):
                 return ast.Call(function, list(map(self.over_numbers, parts)), [])
@@ -220,6 +221,10 @@ class Places:
             case ast.BoolOp(op, parts):
                 return ast.BoolOp(op, list(map(self.over_numbers, parts)))
         raise LookupError
+
+    def _sum(self, place: str, number: str) -> ast.expr:
+        self.summed.add(number)
+        return ast.BinOp(_name(f"len({place})"), ast.Mult(), _name(number))
 
 
 def _condition(form: str, *numbers: str) -> Condition:

@@ -71,7 +71,8 @@ def sized(places: Places, fixed: Mapping[str, Any], style: Style, shrunk: int) -
         with suppress(Impossible):
             bounds = bounds.within({name: (0, max(style.longest, bounds.ranges[name][0]))})
     if style.is_balanced:
-        bounds = _balanced(bounds, lengths if has_lists else growing)
+        alike = [name for name in lengths if not (style.has_short_rows and _is_summed_row(places, name))]
+        bounds = _balanced(bounds, alike if has_lists else growing)
     for name in growing:
         bounds = bounds.with_value(name, bounds.ranges[name][1])
         bounds = _with_room(places, bounds)
@@ -82,6 +83,12 @@ def sized(places: Places, fixed: Mapping[str, Any], style: Style, shrunk: int) -
         wanted = low + (high - low) * round(level * 100_003) // 100_003
         bounds = bounds.with_value(name, wanted if level else max(low, _LEAST_NUMBER))
     return bounds
+
+
+def _is_summed_row(places: Places, length: str) -> bool:
+    """Whether it is the length of a list's words or rows, and a rule limits its sum or that of a count tied to it."""
+    tied = {name for condition in places.conditions if length in condition.names for name in condition.names}
+    return "[" in length and not places.summed.isdisjoint(tied)
 
 
 def _closed(bounds: Bounds, samples: Mapping[str, list[int]]) -> Bounds:

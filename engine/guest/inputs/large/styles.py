@@ -23,12 +23,13 @@ class Style(NamedTuple):
     pattern: Pattern
     level: float  # where a number that limits nothing else lies in its range, from 0 to 1
     is_balanced: bool = True  # Lengths that share a limit are alike. Otherwise the first takes all that it can.
+    has_short_rows: bool = False  # Words or rows whose total length is limited are as many as they can be.
     longest: float = inf  # of any length that the rules let be so short
 
 
 STYLES = (
     Style(Pattern.RANDOM, 0.47),
-    Style(Pattern.SAME, 1.0),
+    Style(Pattern.SAME, 1.0, has_short_rows=True),
     Style(Pattern.RISING, 0.0, is_balanced=False),
     Style(Pattern.FEW, 0.97),
     Style(Pattern.FALLING, 0.31),
