@@ -1,7 +1,9 @@
+import gc
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,7 +12,18 @@ import psutil
 import pytest
 
 from fuzzeval.engine.files import protected
+from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.toolchains.base import MissingTool, language
+from tests import warm
+
+
+def pytest_sessionstart():
+    gc.set_threshold(50_000)
+
+
+def pytest_collection_finish():
+    """The modules and the tests last for the whole run, so the garbage collector need not look at them."""
+    gc.freeze()
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -25,6 +38,14 @@ def build_cache(tmp_path_factory, worker_id):
     root = tmp_path_factory.getbasetemp()
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("FUZZEVAL_BUILD_CACHE", str((root if worker_id == "master" else root.parent) / "build-cache"))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_plugins_in_children():
+    """An exported suite needs none of this environment's plugins, which take longer to load than it takes to run."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
         yield
 
 
@@ -45,10 +66,30 @@ def need():
     return check
 
 
+@pytest.fixture(scope="session")
+def servers():
+    with Servers(warm.tested_jail(None).name) as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def warm_workers(request):
+    """Commands that run in this process share their workers, and the self-test of their jail."""
+    request.session.addfinalizer(warm.end_workers)
+    with pytest.MonkeyPatch.context() as patch:
+        warm.share(patch)
+        yield
+
+
+@pytest.fixture(scope="session")
+def homes(tmp_path_factory):
+    return tmp_path_factory.mktemp("homes")
+
+
 @pytest.fixture(autouse=True)
-def private_user_folders(tmp_path_factory, monkeypatch):
+def private_user_folders(homes, monkeypatch):
     """No test sees or changes the sessions and downloads of whoever runs it."""
-    home = tmp_path_factory.mktemp("user")
+    home = Path(tempfile.mkdtemp(dir=homes))
     monkeypatch.setenv("XDG_DATA_HOME", str(home / "data"))
     monkeypatch.setenv("XDG_CACHE_HOME", str(home / "cache"))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "config"))

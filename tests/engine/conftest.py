@@ -3,16 +3,8 @@ import textwrap
 import pytest
 
 from fuzzeval.engine.fuzz.job import FuzzJob
-from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import Settings
 from fuzzeval.engine.model.task import Task
-from fuzzeval.sandbox.selftest import select_jail
-
-
-@pytest.fixture(scope="module")
-def servers():
-    with Servers(select_jail(None).name) as warm:
-        yield warm
 
 
 @pytest.fixture(scope="module")

@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from fuzzeval.tui.cli.main import execute
+from tests import warm
 from tests.faults.world import write_inputs
 
 _PR_SET_CHILD_SUBREAPER = 36
@@ -44,7 +45,7 @@ def no_process_is_left(eventually, survivors):
     before = set(us.children(recursive=True))
 
     def left():
-        return set(us.children(recursive=True)) - before
+        return set(us.children(recursive=True)) - before - warm.processes()
 
     prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
     yield

@@ -18,6 +18,8 @@ from tests.endpoint.replay import replay as replay
 from tests.faults import steps
 from tests.faults.world import CERTIFY, GRADE, VERIFY, files, task, write
 
+pytestmark = pytest.mark.usefixtures("warm_workers")
+
 SEEDS = range(int(os.environ.get("FUZZEVAL_TEST_KILLS", "1")))
 KILLING = "sys.modules['matplotlib'] = None; from tests.faults import steps; steps.kill_at({}, 'K')"
 # Each has the session that it starts from, and a command that writes its results if it writes none itself.

@@ -2,7 +2,6 @@ import pytest
 
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.grade.workbench import parse_input
-from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Comparison, Settings, Suite
 from fuzzeval.engine.model.task import Test as Case
@@ -11,15 +10,8 @@ from fuzzeval.engine.targets.python.trials import PythonTrials
 from fuzzeval.engine.targets.trials import Conditions
 from fuzzeval.engine.tasks.sources import load_tasks
 from fuzzeval.engine.triage.constraints import preview
-from fuzzeval.sandbox.selftest import select_jail
 from fuzzeval.sessions.decisions import shipped
 from fuzzeval.sessions.decisions.keys import KEYS
-
-
-@pytest.fixture(scope="module")
-def servers():
-    with Servers(select_jail(None).name) as warm:
-        yield warm
 
 
 @pytest.fixture(scope="module")

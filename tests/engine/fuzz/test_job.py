@@ -6,6 +6,7 @@ from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Settings, Status
 from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.targets import searcher
 
 
 def inputs(suite):
@@ -124,7 +125,9 @@ def test_each_budget_ends_the_search_and_is_named(fuzz):
         ("import os; os.abort()", "crash"),
     ],
 )
-def test_a_costly_input_is_a_finding_and_the_task_goes_on(fuzz, body, cause):
+def test_a_costly_input_is_a_finding_and_the_task_goes_on(fuzz, monkeypatch, body, cause):
+    if cause != "memory":  # Each mutant that reaches the costly line inside C waits out this limit.
+        monkeypatch.setattr(searcher, "_CALL_LIMIT_S", 0.25)
     suite = fuzz(f"def f(n):\n    if n == 77:\n        {body}\n    return n", "f(3)\nf(500)")
     assert suite.status is Status.OK
     assert [(finding.cause, finding.input) for finding in suite.trail.findings] == [(cause, "(77,)")]

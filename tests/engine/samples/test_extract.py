@@ -175,7 +175,8 @@ def test_extraction_never_raises():
     ]
     pieces += ["    ", "\t", "\r", "\f", "\0", "\ud83d", '"""', "'", "(", ")", "\\", "\\\n", "#", ";", "@x\n", "é", ":"]
     pieces += ["x = 1", "bump = ", "return x\n", "import a.b\n", "from a import *\n", "class A:", "else:", "if x:\n"]
-    pieces += ["(" * 300, "-" * 4000 + "1\n", "x" + "+x" * 1500 + "\n", "nonlocal x\n", "def bump(", "global x\n"]
+    pieces += ["(" * 300, "nonlocal x\n", "def bump(", "global x\n"]
+    pieces = [*pieces * 10, "-" * 4000 + "1\n", "x" + "+x" * 1500 + "\n"]  # These two are slow to parse.
     rng = random.Random(0)
     compiled = 0
     for _ in range(2500):

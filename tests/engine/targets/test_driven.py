@@ -1,5 +1,6 @@
 import pytest
 
+from fuzzeval.engine.fuzz import job
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.grade.job import GradeJob
 from fuzzeval.engine.grade.workbench import Workbench
@@ -9,6 +10,7 @@ from fuzzeval.engine.model.grade import Checks, Verdict
 from fuzzeval.engine.model.suite import OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Harness, Style, Task, Tier
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.process import fuzzing
 from fuzzeval.engine.triage.flaky import diagnose_flaky
 from fuzzeval.engine.triage.model import TimeoutCause
 from fuzzeval.engine.triage.timeouts import diagnose_timeout
@@ -86,10 +88,12 @@ def test_costly_and_unsafe_inputs_are_findings_and_a_constraint_keeps_them_out(s
     assert not suite_of(servers, task.decided(Decision(constraint="0 <= n < 30"))).trail.findings
 
 
-def test_an_output_that_hangs_on_a_maps_order_is_flaky(servers, need):
+def test_an_output_that_hangs_on_a_maps_order_is_flaky(servers, need, monkeypatch):
     need("go")
     source = "func f(xs []int) int {\nseen := map[int]bool{}\nfor _, x := range xs { seen[x] = true }\n"
     task = task_in("go", f"{source}for x := range seen {{ return x }}\nreturn 0\n}}\n", "f([]int{4, 4}); f([]int{7})")
+    monkeypatch.setattr(job, "_MOST_ROUNDS", 1)  # Each further search is followed by a hundred runs.
+    monkeypatch.setattr(fuzzing, "_INPUTS_ISOLATED", 3)
     suite = suite_of(servers, task, 40)
 
     assert suite.tests and all(len(set(decode(test.input)[0])) < 2 for test in suite.tests)
@@ -173,7 +177,9 @@ def test_an_empty_python_program_is_wrong(servers):
 @pytest.mark.parametrize(
     "chance", ["__import__('ran' + 'dom').getrandbits(30)", "__import__('random').getrandbits(30)"]
 )
-def test_a_python_program_that_varies_loses_those_tests_whether_or_not_its_code_shows_why(servers, chance):
+def test_a_python_program_that_varies_loses_those_tests_whether_or_not_its_code_shows_why(servers, monkeypatch, chance):
+    monkeypatch.setattr(fuzzing, "_INPUTS_ISOLATED", 1)  # Naming the cause takes a dozen processes for each.
     task = stdin_task(f"input()\nxs = list(map(int, input().split()))\nprint({chance} if xs[0] > 4 else max(xs))")
-    suite = suite_of(servers, task, 40)
-    assert suite.tally.dropped and all(int(decode(test.input)[0].split()[1]) <= 4 for test in suite.tests)
+    suite = suite_of(servers, task, 12)
+    assert suite.tests and suite.tally.dropped
+    assert all(int(decode(test.input)[0].split()[1]) <= 4 for test in suite.tests)

@@ -7,7 +7,7 @@ from fuzzeval.tui.cli.main import execute
 
 
 @pytest.fixture(autouse=True)
-def own_folder(tmp_path, monkeypatch):
+def own_folder(tmp_path, monkeypatch, warm_workers):
     monkeypatch.chdir(tmp_path)
 
 

@@ -50,7 +50,7 @@ def sample_rows(count, model):
 
 
 @pytest.fixture(scope="module")
-def graded(tmp_path_factory):
+def graded(tmp_path_factory, warm_workers):
     folder = tmp_path_factory.mktemp("certify")
     tasks = write(folder / "tasks.jsonl", task_rows(8))
     samples = write(folder / "samples.jsonl", [*sample_rows(8, "m"), *list(sample_rows(2, HOSTILE))[2::3]])

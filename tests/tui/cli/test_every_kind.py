@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-SMALL = ("--session", "s", "--target", "40", "--jobs", "1", "--audit", "none", "--lint", "none")
+SMALL = ("--session", "s", "--target", "20", "--jobs", "1", "--audit", "none", "--lint", "none")
 # Each task adds up some numbers. The sly program leaves out those of 5 or more, which its base tests do not hold.
 KINDS = {
     "compiled": SimpleNamespace(

@@ -9,6 +9,7 @@ from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.work import launch
 from fuzzeval.tui.cli.commands import COMMANDS, watch
+from tests import warm
 
 
 @pytest.mark.parametrize(
@@ -62,6 +63,7 @@ def test_without_a_jail_doctor_gives_remedies_and_a_run_stops(cli, monkeypatch):
     def refuse(jail, python):
         raise SandboxError("not here")
 
+    warm.stop_sharing(monkeypatch)
     monkeypatch.setattr(selftest, "_attempt_escapes", refuse)
     doctor = cli("doctor")
     assert (doctor.status, "apt install bubblewrap" in doctor.out) == (1, True)
