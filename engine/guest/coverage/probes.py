@@ -55,7 +55,8 @@ class Probes:
         """Run the module afresh, so that nothing is left of earlier calls."""
         self.space: dict[str, Any] = {}
         self.start(UNHURRIED_STEPS)
-        names = {**self.space, HITS: self.hits, **self._helpers()}
+        # A check cannot move the limit of a module that is still loading, so it starts high.
+        names = {LIMIT: UNHURRIED_STEPS >> 3, HITS: self.hits, **self._helpers()}
         self.space, self.function = load_reference(self._code, self._entry_point, names)
 
     def start(self, limit: int) -> None:

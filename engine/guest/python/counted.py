@@ -18,6 +18,8 @@ from .limits import CONTEST_DEPTH, NO_LIMIT
 from .scripts import run_main
 from .stack import deepen_python_stacks
 
+_TABLE_STEPS = 100_000
+
 
 class _OutOfSteps(BaseException):
     pass
@@ -34,9 +36,10 @@ class CountedFunction:
         self._task, self._meter = task, StepCounter(NO_LIMIT, _run_out)
         code = build(with_step_counts(parse(task["source"], "the reference")), "the reference", REFERENCE_FILE)
         names: dict[str, Any] = {}
-        self._meter.refill(names, None)
+        self._meter.refill(names, NO_LIMIT // 2)
         self._space, self._function = load_reference(code, task["entry_point"], names)
         self._recorder = Recorder(Parts(*task["parts"]))
+        self.builds_a_table = NO_LIMIT - self._meter.left > _TABLE_STEPS  # as it loads
 
     def call(self, frozen: bytes, limit: int) -> tuple[str, int]:
         """The outcome's text, which is empty if the call raises, and the steps, which pass the limit if it stops."""

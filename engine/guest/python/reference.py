@@ -79,6 +79,7 @@ class InstrumentedReference(Rules):
             Predicate(task["source"], parse(task["checker"], "the checker").body) if task["checker"] else None
         )
         self._isolate: bool = task["isolate"]
+        self._counted: CountedFunction | None = None
         self._witnesses: dict[Domain, Witness] = {}
         self.tracer: Callable[[], AbstractContextManager[None]] | None = None  # to wrap each call in
 
@@ -171,7 +172,9 @@ class InstrumentedReference(Rules):
 
     def run_large(self, frozen: bytes, limit: int) -> tuple[str, int]:
         self._ambient.reset()
-        text, steps = CountedFunction(self._task).call(frozen, limit)
+        if self._isolate or not (self._counted and self._counted.builds_a_table):
+            self._counted = CountedFunction(self._task)  # No cache then holds the answers of an earlier input.
+        text, steps = self._counted.call(frozen, limit)
         is_right = not (text and self._checker) or self.accepts(decode(text.partition("\n")[0]), Input(thaw(frozen)))
         return text if is_right else "", steps
 

@@ -169,3 +169,14 @@ def test_a_rule_on_one_character_of_each_word_is_repaired_in_place():
     values = [["axb", "czd"]]
     domain.repair(values, SearchRandom(0))
     assert values == [["a+b", "c+d"]]
+
+
+def test_a_grid_whose_cells_must_differ_is_repaired_in_one_go():
+    cells = "for i in range(len(grid)) for j in range(len(grid[i]))"
+    rules = (f"all(0 <= grid[i][j] {cells})", f"all(grid[i][j] <= 8 {cells})", f"is_distinct([grid[i][j] {cells}])")
+    domain = domain_of("grid", rules, ([[1, 2, 3], [4, 0, 5], [8, 7, 6]],))
+    for seed in range(20):
+        values = [[[8, 8, 8], [8, 8, 8], [8, 8, 3]]]
+        domain.repair(values, SearchRandom(str(seed)))
+        assert [len(row) for row in values[0]] == [3, 3, 3]
+        assert sorted(cell for row in values[0] for cell in row) == list(range(9))

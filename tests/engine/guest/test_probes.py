@@ -57,3 +57,11 @@ def test_steps_grow_with_the_work_and_the_hot_line_is_the_loop():
     with pytest.raises(OutOfSteps):
         probes.function(10**9)
     assert probes.hot_line() == 3
+
+
+def test_a_table_that_is_built_on_import_is_not_checked_at_every_step():
+    probes = Probes(ast.parse("TABLE = []\nfor n in range(80_000):\n    TABLE.append(n)\ndef f(): pass"), "f")
+    checks = []
+    probes.on_check = lambda: checks.append(1)
+    probes.load()
+    assert len(probes.space["TABLE"]) == 80_000 and len(checks) < 10

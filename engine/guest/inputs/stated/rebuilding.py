@@ -30,9 +30,11 @@ def _distinct(shape: Shape, rng: SearchRandom, value: Any) -> Any:
         if item in items:
             start = max(span.low, item - len(value)) if rng.roll() < 0.7 else item
             item = next(free for free in count(int(start)) if free not in taken)
+            if item > span.high:
+                item = next(free for free in count(int(start), -1) if free not in taken)
             taken.add(item)
         items[item] = None
-    return _like(value, (item for item in items if item <= span.high))
+    return _like(value, (item for item in items if span.low <= item <= span.high))
 
 
 def with_sum(shape: Shape, rng: SearchRandom, value: Any, total: int) -> Any:

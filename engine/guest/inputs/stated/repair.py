@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from functools import lru_cache
 from typing import Any
 
 from ...values.shape import SearchRandom, Shape
@@ -86,6 +87,9 @@ class _Repair:
         if not (isinstance(test, ast.Call) and rebuild):
             return False
         subject = test.args[0]
+        match subject:
+            case ast.ListComp(ast.Subscript(ast.Subscript(ast.Name() as grid)) as cell, [_, _]):
+                return self._rebuilt_cells(test, grid, next(iter(shapes_at(self._shapes, cell)), None))
         columns = _columns_of(subject)
         is_character = isinstance(subject, ast.Subscript) and type(self._value(subject.value)) is str
         shape = shape_of([self._value(subject)], []) if columns or is_character else self._shape(subject)
@@ -97,11 +101,20 @@ class _Repair:
         self._put(subject, new)
         return True
 
+    def _rebuilt_cells(self, test: ast.Call, grid: ast.Name, cell_shape: Shape | None) -> bool:
+        """For a rule about all the cells of a grid, taken as one list. The rows keep their lengths."""
+        if cell_shape is None:
+            return False
+        rows = self._value(grid)
+        cells = REBUILDERS[called(test)](Collections([[]], cell_shape), self._rng, *map(self._value, test.args))
+        if len(cells) != sum(map(len, rows)):
+            return False
+        self._put(grid, [[cells.pop() for _ in row][::-1] for row in rows[::-1]][::-1])
+        return True
+
     def _try_others(self, test: ast.expr) -> None:
         """Where nothing better is known: change one of the parts that it names, until it passes."""
-        inner = {node.value for node in ast.walk(test) if isinstance(node, ast.Subscript)}
-        named = (node for node in ast.walk(test) if isinstance(node, ast.Name | ast.Subscript) and node not in inner)
-        places = [(node, shape) for node in named if (shape := self._whole_shape(node))]
+        places = [(node, shape) for node in _named_in(test) if (shape := self._whole_shape(node))]
         for _ in range(_TRIES if places else 0):
             place, shape = self._rng.pick(places)
             self._put(place, shape.mutate(self._value(place), self._rng))
@@ -176,6 +189,12 @@ class _Repair:
             return self._moved(moved, ast.Eq, nearby + limit + (op is ast.NotEq))
         undo = _UNDO.get(type(side.op))
         return undo is not None and type(step) is int and self._moved(moved, op, undo(limit, step))
+
+
+@lru_cache(maxsize=256)
+def _named_in(test: ast.expr) -> list[ast.expr]:
+    inner = {node.value for node in ast.walk(test) if isinstance(node, ast.Subscript)}
+    return [node for node in ast.walk(test) if isinstance(node, ast.Name | ast.Subscript) and node not in inner]
 
 
 def _columns_of(table: ast.expr) -> list[ast.expr]:
