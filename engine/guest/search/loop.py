@@ -11,7 +11,6 @@ from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from enum import Enum, auto
-from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -30,7 +29,6 @@ from ..values.types import TAG
 from .backoff import Backoff
 from .corpus import Corpus, Found
 from .feedback import Feedback
-from .thresholds import threshold
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
@@ -50,7 +48,6 @@ _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before t
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
 _HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
-_THRESHOLDS_SOUGHT = 20
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_YIELD = 16
@@ -84,7 +81,7 @@ class Search:
         self._last_attempt: bool = task["last_attempt"]
         self._dropped = {text + kwargs for text, kwargs in task["dropped_tests"]}
         self._wanted = [Input.read(text).values for text in task["wanted"]]
-        self._rng = SearchRandom(task["seed"], executor.constants)
+        self.rng = SearchRandom(task["seed"], executor.constants)
         self._feedback = Feedback(executor.counts)
         self._tried: set[bytes | str] = set()
         self._backoffs: dict[Domain, Backoff] = {}
@@ -160,12 +157,12 @@ class Search:
         self._queue_other_ways([domain for domain in domains.values() if domain not in parents])
         for domain, parent in parents.items():
             given = (example.values for example in examples if domains[len(example.values), example.keywords] is domain)
-            corners = chain(given, islice(domain.corners(self._rng), min(_MOST_CORNERS, self._target // 3)))
+            corners = chain(given, islice(domain.corners(self.rng), min(_MOST_CORNERS, self._target // 3)))
             with suppress(*UNFORESEEN):
                 fitting = (values for values in self._wanted if len(values) == len(domain.shapes))
                 self._queue += ((values, parent, InputOrigin.WANTED) for values in fitting if domain.has_types(values))
                 self._queue += ((values, parent, InputOrigin.CORNER) for values in corners)
-                self._queue += ((values, parent, InputOrigin.GIANT) for values in domain.giants(self._rng))
+                self._queue += ((values, parent, InputOrigin.GIANT) for values in domain.giants(self.rng))
 
     def _queue_other_ways(self, domains: list[Domain]) -> None:
         """Start each way of calling that no seed has. They share one allowance of corners."""
@@ -173,7 +170,7 @@ class Search:
             parent = self.pool.finds[0]._replace(domain=domain)
             count = max(1, min(_MOST_CORNERS, self._target // 4) // len(domains))
             with suppress(*UNFORESEEN):
-                first = islice(chain(domain.seeds, domain.corners(self._rng)), count)
+                first = islice(chain(domain.seeds, domain.corners(self.rng)), count)
                 self._queue += ((values, parent, InputOrigin.CORNER) for values in first)
 
     def _finishes(self, example: Input) -> bool:
@@ -214,7 +211,7 @@ class Search:
         return ""
 
     def _advance(self, tries: int) -> None:
-        rng, pool, queue, roll = self._rng, self.pool, self._queue, self._rng.roll
+        rng, pool, queue, roll = self.rng, self.pool, self._queue, self.rng.roll
         wide_share = _WIDE_SHARE_UNDER_CONTRACT if self._executor.has_contract else _WIDE_SHARE
         for _ in range(tries):
             if self.ending or self.spent > self._task_steps:
@@ -232,7 +229,7 @@ class Search:
                 self._missed()
 
     def _new_input(self, parent: Found, donor: Found) -> Values:
-        domain, rng = parent.domain, self._rng
+        domain, rng = parent.domain, self.rng
         try:
             if domain.stated and not rng.wide and rng.roll() < _DRAWN_SHARE:
                 return domain.draw(rng, is_cheap=self.spent > _STEPS_PER_DRAW * len(self.pool.finds))
@@ -242,13 +239,13 @@ class Search:
 
     def _missed(self) -> None:
         """Values grow only when even wide tries find nothing new, so that edge inputs stay as small as they can."""
-        wide = self._rng.wide
+        wide = self.rng.wide
         self._stall += 1
         self._misses[wide] += 1
         if self._misses[wide] % _MISSES_IN_A_ROW == 0:
             self._core_is_spent |= not wide and (not self.has_rules or self._misses[wide] >= _MISSES_WITHIN_RULES)
-            if wide and self._rng.heat < _MOST_HEAT:
-                self._rng.heat += 1
+            if wide and self.rng.heat < _MOST_HEAT:
+                self.rng.heat += 1
 
     def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, origin: InputOrigin) -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
@@ -313,7 +310,7 @@ class Search:
         tier = executor.tier(domain, values, frozen)
         self.spent += executor.steps_for_tiers - before
         if tier == "edge" and domain.stated and origin is InputOrigin.MUTATION and not self._core_is_spent:
-            return tier if self._rng.roll() < _EDGE_SHARE_WITHIN_RULES else ""
+            return tier if self.rng.roll() < _EDGE_SHARE_WITHIN_RULES else ""
         return tier
 
     def _only_resembles_an_error(self, domain: Domain, values: Values) -> bool:
@@ -377,20 +374,11 @@ class Search:
         if cheap and reason != "new loop count":
             self._solve_comparisons(find, every=False)
 
-    def seek_thresholds(self) -> Iterator[None]:
-        """Try the inputs on both sides of some numbers at which a whole program's output changes."""
-        until = self.execs + self._target // 2
-        for _ in range(_THRESHOLDS_SOUGHT):
-            parent = self.pool.parent(self._rng)
-            if self.execs < until and (stretch := parent.domain.shapes[0].stretch(parent.values[0], self._rng)):
-                *ends, with_number = stretch
-                found = threshold(ends[0], ends[1], partial(self._output_at, parent.domain, with_number))
-                for values in ((with_number(number),) for number in found):
-                    self._try(values, freeze(values), parent.domain, parent, InputOrigin.CORNER)
-                yield
+    def try_corner(self, values: Values, parent: Found) -> None:
+        self._try(values, freeze(values), parent.domain, parent, InputOrigin.CORNER)
 
-    def _output_at(self, domain: Domain, with_number: Callable[[int], Any], number: int) -> str | None:
-        values = (with_number(number),)
+    def output_of(self, domain: Domain, values: Values) -> str | None:
+        """Run a cheap core input without keeping it. None for any other."""
         if not (self._backoffs[domain].allows(values) and domain.admits(values)) or self.was_fatal():
             return None
         self.execs += 1
@@ -404,7 +392,7 @@ class Search:
     def seek_ties(self, inputs: int) -> None:
         """Queue inputs that put both sides of some comparison level, which is where `<` differs from `<=`."""
         for _ in range(inputs):
-            if (find := self.pool.parent(self._rng)).steps < _CHEAP_STEPS and not self.was_fatal():
+            if (find := self.pool.parent(self.rng)).steps < _CHEAP_STEPS and not self.was_fatal():
                 self._solve_comparisons(find, every=True)
 
     def _solve_comparisons(self, find: Found, *, every: bool) -> None:
@@ -421,9 +409,9 @@ class Search:
         sites = [site for site in operands if every or self._feedback.has_more_to_show(site)]
         pairs = [pair for site in sites for pair in operands[site][: -2 if every else None : -1]]
         for left, right in pairs:
-            self._rng.learn(right)
+            self.rng.learn(right)
             if type(left) is not int:
-                self._rng.learn(left)
+                self.rng.learn(left)
         solved: list[Values] = []
         for pair in pairs:
             with suppress(*UNFORESEEN):
@@ -431,5 +419,5 @@ class Search:
                 # A change to a tagged value's own data, such as its list of steps, may leave no value of that type.
                 fitting = filter(find.domain.has_types, found) if TAG in find.text else found
                 solved += islice(fitting, _SOLUTIONS_PER_ENTRY)
-        chosen = [self._rng.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
+        chosen = [self.rng.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
         self._queue += ((values, find, InputOrigin.MUTATION) for values in chosen)

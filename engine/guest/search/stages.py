@@ -10,6 +10,7 @@ from ..protocols import SearchRequest
 from ..python.ambient import Ambient
 from .loop import Search
 from .mutants import Change, Mutants
+from .thresholds import seek_thresholds
 
 _EXPLORED, _HUNTED = 1.4, 0.7  # finds for each test of the target, at depth 1
 _EXPLORED_FOR_RARE_OUTPUTS = 5
@@ -33,7 +34,7 @@ class SearchStages:
         search, target, depth = self._search, self._task["target"], self._task["depth"]
         yield from search.until(int(target * _EXPLORED * depth))
         if self._task["layout"] and search.ending == "target":
-            yield from search.seek_thresholds()
+            yield from seek_thresholds(search, target // 2)
         if search.has_rules and search.pool.is_lopsided(is_costly=self._ambient is None):
             yield from search.until(int(target * _EXPLORED_FOR_RARE_OUTPUTS * depth))
         if self._ambient:

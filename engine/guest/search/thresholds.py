@@ -2,9 +2,31 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
 
+from .corpus import Found
+from .loop import Search
+
+_SOUGHT = 20
 _MANY_OUTPUTS = 4  # An output that changes this often on the way may change at every number.
+
+
+def seek_thresholds(search: Search, most_execs: int) -> Iterator[None]:
+    """Try the inputs on both sides of some numbers at which a whole program's output changes."""
+
+    def output_at(parent: Found, with_number: Callable[[int], Any], number: int) -> str | None:
+        return search.output_of(parent.domain, (with_number(number),))
+
+    until = search.execs + most_execs
+    for _ in range(_SOUGHT):
+        parent = search.pool.parent(search.rng)
+        if search.execs < until and (stretch := parent.domain.shapes[0].stretch(parent.values[0], search.rng)):
+            first, second, with_number = stretch
+            for number in threshold(first, second, partial(output_at, parent, with_number)):
+                search.try_corner((with_number(number),), parent)
+            yield
 
 
 def threshold(first: int, second: int, output_at: Callable[[int], str | None]) -> tuple[int, ...]:
