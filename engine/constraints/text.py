@@ -111,7 +111,9 @@ def respelled(text: str, spellings: _Spellings) -> str:
 
 
 def plain(text: str) -> str:
-    return respelled(text[:_LONGEST_STATEMENT], _HTML + _LATEX + _TYPOGRAPHY)
+    """A number or a word that is longer than any sentence is not read, since searching it would take minutes."""
+    text = re.sub(rf"\b\w{{{_LONGEST_SENTENCE},}}", "something too long to read", text[:_LONGEST_STATEMENT])
+    return respelled(text, _HTML + _LATEX + _TYPOGRAPHY)
 
 
 def sections_of(statement: str) -> Sections:

@@ -126,6 +126,11 @@ def test_a_description_is_no_rule(sentence):
     assert rules_for(PROSE.format(sentence), {"k": 1, "m": 2}) == ()
 
 
+def test_a_bound_with_a_million_digits_is_not_understood():
+    (rule,) = rules_for(LISTED.format("1 <= n <= " + "9" * 1_000_000), {"n": 1})
+    assert (rule.tests, rule.is_understood) == (("1 <= n",), False)
+
+
 def test_a_sum_over_test_cases_bounds_each():
     (rule,) = rules_for(PROSE.format("The sum of n over all test cases does not exceed 10^5."), {"t": 1, "n": 1})
     assert (rule.tests, rule.parts) == (("n <= 100000",), "cases")

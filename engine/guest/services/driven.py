@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import sys
 
 from ..base_tests.seeds import NoSeeds
@@ -37,6 +38,7 @@ def search(link: Link) -> None:
     """As `fuzz.serve`."""
     task: SearchRequest = link.receive()
     silence()
+    gc.set_threshold(fuzz.OBJECTS_PER_COLLECTION)
     try:
         executor, seeds = DrivenReference(task), [Input.read(text) for text in task["base_inputs"]]
         executor.check_decisions(seeds[0])

@@ -20,6 +20,7 @@ from ..python.reference import SEED_DEPTH, InstrumentedReference
 from ..search.loop import Search
 from ..search.stages import SearchStages
 
+OBJECTS_PER_COLLECTION = 20_000  # The finds are many and long-lived, and hold no cycles.
 _SLICE_S = 0.15
 _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
 
@@ -27,7 +28,7 @@ _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
 def serve(link: Link) -> None:
     task: SearchRequest = link.receive()
     silence()
-    gc.set_threshold(20_000)  # The finds are many and long-lived, and hold no cycles.
+    gc.set_threshold(OBJECTS_PER_COLLECTION)
     sys.setrecursionlimit(SEED_DEPTH)
     use_package(task["package"])
     ambient = Ambient(task["source"])

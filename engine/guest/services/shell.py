@@ -21,6 +21,8 @@ from .serving import serve_methods
 
 _STDERR_BYTES = 1 << 19
 _DRAIN_S = 0.02  # What the process left running may hold its pipes open for ever.
+# Waking for each of many small writes costs more than the program does, so they are left to gather in the pipe.
+_SMALL_READ_BYTES, _MOST_SMALL_READS, _GATHER_S = 4096, 4, 0.002
 _PIECE_CHARS = 4 << 20  # Even when each is escaped, this many fit in one message to the host.
 
 
@@ -130,12 +132,15 @@ def _confine_to_one_cpu() -> None:
 def _drain(pid: int, limits: dict[int, int]) -> tuple[bytearray, bytearray]:
     """Wait for the process to end, and leave it unreaped. Output past a pipe's limit is dropped."""
     kept, waiting = {pipe: bytearray() for pipe in limits}, list(limits)
-    ended = None
+    ended, small_reads = None, 0
     while waiting:
+        if small_reads > _MOST_SMALL_READS:
+            time.sleep(_GATHER_S)
         ready = select.select(waiting, [], [], _DRAIN_S)[0]
         for pipe in ready:
             if data := os.read(pipe, 1 << 18):
                 kept[pipe] += data[: limits[pipe] - len(kept[pipe])]
+                small_reads = small_reads + 1 if len(data) < _SMALL_READ_BYTES else 0
             else:
                 waiting.remove(pipe)
         if ended:

@@ -74,7 +74,9 @@ class Draws:
 
     def number(self, field: Field, low: int, high: int, count: int) -> int:
         """`count` is the length of its list, or 0 if it is in none."""
-        rng, (low, high) = self.rng, _finite(low, high)
+        rng = self.rng
+        if type(low) is float or type(high) is float:
+            low, high = _finite(low, high)
         if self._least and not field.keys and rng.roll() < 0.9:
             return min(max(max(low, 0) + rng.pick(self._least) * field.scale, low), high)
         if not count:

@@ -39,6 +39,7 @@ class Field:
         self.origin = SEEDS
         self.is_size = False
         self.limits: list[Limit] = []  # those that depend on other values, or on the index
+        self.has_steady_limits = True
         self.tests: list[Formula] = []
         self.alphabet, self._has_whole_alphabet = "", False
         self.parts: list[tuple[slice, str]] = []  # of a word, each with the letters that it may have
@@ -120,6 +121,7 @@ class Fields(dict[str, Field]):
             self._everywhere.append(limit)
         if not limit.is_everywhere or limit.anywhere.names or limit.anywhere.value({}) is None:
             field.limits.append(limit)
+            field.has_steady_limits &= limit.is_steady
         if limit.op in _FLOORS and (field.is_word or field.is_size):
             for name in set(limit.anywhere.names).intersection(self.before(field)):
                 self[name].is_size |= not self[name].is_word

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import Any
 
@@ -44,6 +44,7 @@ class _Filler:
         self._fields, self._draws, self._room = rules.fields, draws, draws.most_values
         self._case_count = rules.case_count
         self._used: dict[tuple[Any, ...], None] = {}  # the keys of the values that may not be repeated
+        self._windows: dict[str, tuple[int, int]] = {}  # of the lists at hand whose items all have the same limits
         self._records, self._second_tries = 0, _SECOND_TRIES
         draws.numbers.clear()
         draws.words.clear()
@@ -51,18 +52,29 @@ class _Filler:
     def fill(self, parts: Parts, own: Values, known: Values, old: Values, index: Index, count: int = 0) -> None:
         """`known` has the values of the records around these too, and `count` is the length of the innermost list."""
         for part in parts:
-            if isinstance(part, Repeat):
-                size = self._size(part.size, known, index)
-                for name in names_in(part):
-                    put(own, name, index, [None] * size)
-                    known[name] = own[name]
-                for turn in range(size):
-                    self._turn(part.body, own, known, old, (*index, turn), size)
-            elif isinstance(part, Records):
+            if isinstance(part, str):
+                if part != LINE_END:
+                    self._choose(self._fields[part], own, known, _old_item(old.get(part), index), index, count)
+            elif isinstance(part, Repeat):
+                self._repeat(part, own, known, old, index)
+            else:
                 size, olds = self._size(part.size, known, index), old.get(part.name, [])
                 own[part.name] = [self._record(part, known, olds[at] if at < len(olds) else {}) for at in range(size)]
-            elif part != LINE_END:
-                self._choose(self._fields[part], own, known, _old_item(old.get(part), index), index, count)
+
+    def _repeat(self, repeat: Repeat, own: Values, known: Values, old: Values, index: Index) -> None:
+        size, body = self._size(repeat.size, known, index), repeat.body
+        if not index:
+            self._windows.clear()
+        for name in names_in(repeat):
+            put(own, name, index, [None] * size)
+            known[name] = own[name]
+        if len(body) == 1 and (field := self._fields.get(body[0]) if isinstance(body[0], str) else None):
+            olds = _old_item(old.get(field.name), index) or ()
+            for turn in range(size):
+                self._choose(field, own, known, olds[turn] if turn < len(olds) else None, (*index, turn), size)
+        else:
+            for turn in range(size):
+                self._turn(body, own, known, old, (*index, turn), size)
 
     def _turn(self, body: Parts, own: Values, known: Values, old: Values, index: Index, count: int) -> None:
         """A line is drawn again if its first values leave no room for the rest, as an edge's first end may."""
@@ -91,10 +103,19 @@ class _Filler:
 
     def _choose(self, field: Field, own: Values, known: Values, old: Any, index: Index, count: int) -> None:
         self._room -= 1
-        low, high = field.window(known, index)
-        for value in self._candidates(field, old, low, high, count) if low <= high and self._room >= 0 else ():
-            put(own, field.name, index, value)
-            known[field.name] = own[field.name]
+        low, high = self._window(field, known, index) if field.limits else (field.low, field.high)
+        if low > high or self._room < 0:
+            raise _Stuck
+        name = field.name
+        if field.tests or field.keys or field.choices or field.is_word or field.is_size or field.scale != 1:
+            values: Iterable[Any] = self._candidates(field, old, low, high, count)
+        else:  # The first will do, and most values are of this kind.
+            values = (old if old is not None and low <= old <= high else self._draws.number(field, low, high, count),)
+        for value in values:
+            if index:
+                item_at(own[name], index[:-1])[index[-1]] = value
+            else:
+                own[name] = known[name] = value
             if not (field.tests or field.keys) or self._fits(field, known, index):
                 if field.is_word:
                     self._draws.words.append(value)
@@ -102,6 +123,14 @@ class _Filler:
                     self._draws.numbers.append(value)
                 return
         raise _Stuck
+
+    def _window(self, field: Field, known: Values, index: Index) -> tuple[int, int]:
+        if index and (window := self._windows.get(field.name)):
+            return window
+        window = field.window(known, index)
+        if index and field.has_steady_limits:
+            self._windows[field.name] = window
+        return window
 
     def _fits(self, field: Field, known: Values, index: Index) -> bool:
         if any(test.value(known, index) is False for test in field.tests):

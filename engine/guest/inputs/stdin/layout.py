@@ -113,7 +113,11 @@ class Layout(NamedTuple):
     def _write(self, parts: Parts, values: Values, index: Index, tokens: list[str]) -> None:
         for part in parts:
             if isinstance(part, Repeat):
-                for turn in range(size_at(part.size, values, index)):
+                size = size_at(part.size, values, index)
+                if size > 0 and len(row := self._plain_row(part, values, index)) == size:
+                    tokens += map(str, row)
+                    continue
+                for turn in range(size):
                     self._write(part.body, values, (*index, turn), tokens)
             elif isinstance(part, Records):
                 for record in values[part.name]:
@@ -125,6 +129,14 @@ class Layout(NamedTuple):
             elif part not in self.unwritten:
                 value = item_at(values[part], index)
                 tokens.append(f"{value:.{self.decimals[part]}f}" if part in self.decimals else str(value))
+
+    def _plain_row(self, repeat: Repeat, values: Values, index: Index) -> list[Any]:
+        """Its items if they are those of one field and are each written as they are, which is far quicker."""
+        name, *others = repeat.body
+        if others or not isinstance(name, str) or name == LINE_END or name in self.decimals or name in self.unwritten:
+            return []
+        row = item_at(values[name], index)
+        return row if type(row) is list else []
 
     def plain(self) -> tuple[Any, ...]:
         """For a message to a jail."""
@@ -200,7 +212,7 @@ def size_names(size: str) -> frozenset[str]:
 
 
 def size_at(size: str, values: Values, index: Index) -> int:
-    return _number(_parsed(size), values, index)
+    return count if type(count := values.get(size)) is int else _number(_parsed(size), values, index)
 
 
 @cache

@@ -22,13 +22,14 @@ class Formula:
 
     def __init__(self, text: str, fields: Mapping[str, Any]) -> None:
         self.text, self.names = text, names_of(ast.parse(text, mode="eval"), fields)
-        parameters = ", ".join([INDEX, *self.names])
-        self._function: Callable[..., Any] = eval(f"lambda {parameters}: {text}", {**CHECKS})
+        space, taken = {**CHECKS}, "".join(f"{name} = _known[{name!r}]; " for name in self.names)
+        exec(f"def _formula({INDEX}, _known): {taken}return {text}", space)
+        self._function: Callable[[Index, Values], Any] = space["_formula"]
 
     def value(self, known: Values, index: Index = ()) -> Any:
         """None while some value that it needs is missing."""
         try:
-            return self._function(index, *[known[name] for name in self.names])
+            return self._function(index, known)
         except FAULTS:
             return None
 
@@ -41,6 +42,7 @@ class Limit(NamedTuple):
     here: Formula  # the limit at an index, or None where it does not apply
     anywhere: Formula  # the same with each item standing for its whole list, to be given the ends of their ranges
     is_everywhere: bool  # It holds for each of the field's values.
+    is_steady: bool = False  # It is also the same for all the items of a list.
 
 
 def names_of(node: ast.AST, fields: Mapping[str, Any]) -> tuple[str, ...]:
@@ -80,7 +82,9 @@ class Reading:
                     is_whole = all(re.fullmatch(r"range\(len\([^()]*\)\)", loop) for loop in self._loops.values())
                     is_everywhere = is_whole and not self._conditions and sorted(indexes) == sorted(self._loops)
                     anywhere = re.sub(r"\blen\((\w+)\)", self._length, re.sub(r"(?<=\w)(?:\[[^\]]*\])+", "", limit))
-                    yield Limit(name, relation, here, Formula(anywhere, self._depths), is_everywhere)
+                    terms = re.findall(r"\w+", " ".join((limit, *needs)))
+                    is_steady = is_everywhere and not any(one in self._loops or self._depths.get(one) for one in terms)
+                    yield Limit(name, relation, here, Formula(anywhere, self._depths), is_everywhere, is_steady)
 
     def _length(self, found: re.Match[str]) -> str:
         return found[1] if found[1] in self._words and not self._depths[found[1]] else "None"

@@ -33,10 +33,10 @@ class Rule:
     def __init__(self, test: str, fields: Fields) -> None:
         self.test, self.claim = test, ast.parse(test, mode="eval").body
         self.names = names_of(self.claim, fields)
-        self.clause = Clause(test, self.names)
+        self.clause, self._needed = Clause(test, self.names), frozenset(self.names)
 
     def applies(self, own: Values, known: Values) -> bool:
-        return all(name in known for name in self.names) and any(name in own for name in self.names)
+        return not self._needed.isdisjoint(own) and known.keys() >= self._needed
 
     def passes(self, known: Values) -> bool:
         return self.clause.passes([known[name] for name in self.names])

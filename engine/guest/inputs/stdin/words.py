@@ -15,7 +15,8 @@ def drawn_word(
     """Mostly of the given letters. It may be like an earlier word of the input, or hold words of the statement."""
 
     def random(count: int) -> str:
-        return "".join([rng.pick(letters) for _ in range(count)])
+        roll, size = rng.roll, len(letters)
+        return "".join([letters[int(roll() * size)] for _ in range(count)])
 
     choice = rng.roll()
     if earlier and rng.roll() < (0.25 if field.depth else 0.5):
@@ -37,12 +38,14 @@ def drawn_word(
         word = ""
         while len(word) < length:
             word += _piece(field, quoted, rng) if rng.roll() < 0.6 else random(1 + rng.below(2))
-    word = "".join(char for char in word[:length] if char in field.alphabet)
+    word = "".join(filter(field.alphabet.__contains__, word[:length]))
     return word + random(length - len(word))
 
 
 def formed(word: str, field: Field, rng: SearchRandom) -> str:
     """With the letters that its parts must have. A line of text has single spaces, and none at its ends."""
+    if not field.parts and " " not in word:
+        return word
     letters = list(word)
     for part, allowed in field.parts:
         letters[part] = [letter if letter in allowed else rng.pick(allowed) for letter in letters[part]]
