@@ -91,16 +91,22 @@ _lists_lines = _any_of(
     r"\b(?:per|separate|own|new) line\b",
 ).search
 _has_free_ends = re.compile(r"(?i)\b(?:edges|roads|endpoints|unordered|(?:in|within) (?:a|each|the) pair)\b").search
+_CASE = r"(?:(?:letter )?case|register|capitali[sz]ation)"
 _frees_case = _any_of(
-    rf"\b(?:{WRITE}|printed|written)\b[^.]{{0,80}}\bin (?:any|either|arbitrary) (?:letter )?(?:case|register)\b(?!,)",
+    rf"\b(?:{WRITE}|printed|written)\b[^.]{{0,80}}\bin (?:any|either|arbitrary) {_CASE}\b(?!,)",
     rf"\b(?:may|can) {WRITE}\b[^.]{{0,80}}\b(?:in any case|(?:upper|lower)[ -]?(?:case)? or (?:in )?(?:upper|lower))",
     r"\b(?:judge|checker|output|answer) is (?:case[- ]insensitive|not case[- ]sensitive)",
     r"\bcase of (?:the |each )?(?:letters? )?(?:in the )?(?:output|answer) (?:does not|doesn't) matter",
-    r"\bchoose the case\b[^.]{0,40} for each letter",
+    r"\bchoose the case\b[^.]{0,40} (?:for|of) each letter",
+    rf"\b(?:judge|checker) (?:ignores (?:the )?{_CASE}|does not distinguish (?:between )?(?:upper|lower))",
 ).search
 _says_case_insensitive = _any_of(
-    r"\bcase[- ]insensitive|\bnot case[- ]sensitive",
-    r"\bcase (?:of [^.]{0,40})?(?:does not|doesn't) matter",
+    r"(?<!input is )(?:\bcase[- ]insensitive|\bnot case[- ]sensitive)",
+    rf"\b{_CASE} (?:of [^.]{{0,40}})?(?:does not|doesn't) matter",
+    rf"\b{_CASE} is ignored (?:when|in) (?:your|the) (?:output|answer)",
+    rf"\b(?:may|can) use (?:any|either) {_CASE}\b",
+    r"\bboth (?:upper|lower)[ -]?(?:case)? and (?:upper|lower)[ -]?case (?:\w+ )?(?:are|will be) accepted",
+    r"\byes\W{1,4}yes\b[^.]{0,40} (?:recogni[sz]ed|accepted)",
 ).search
 
 

@@ -12,7 +12,12 @@ from fuzzeval.engine.model.suite import Settings
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.targets.process.driven import comparison_for
 from fuzzeval.engine.tasks.precision import stated_tolerance
-from fuzzeval.engine.tasks.several_answers import allows_any_answer, allows_several_answers, printed_order
+from fuzzeval.engine.tasks.several_answers import (
+    allows_any_answer,
+    allows_any_case,
+    allows_several_answers,
+    printed_order,
+)
 from fuzzeval.engine.tasks.sources import load_tasks
 from fuzzeval.engine.tasks.unique_parts import no_answers, of_printed
 
@@ -187,6 +192,24 @@ def test_a_printed_answer_passes_if_it_is_the_examples_or_the_references(verdict
 def test_printed_text_is_as_free_as_the_statement_says(verdicts, words, output, right, wrong):
     row = {"prompt": words, "inputs": ["1\n"], "outputs": [output], "language": "python"}
     assert verdicts(row, f"print({right!r})", f"print({wrong!r})", fuzz=False) == [True, False]
+
+
+@pytest.mark.parametrize(
+    ("words", "is_free"),
+    [
+        ("The checker ignores case.", True),
+        ("Both uppercase and lowercase letters are accepted.", True),
+        ('The strings "yEs", "yes" and "YES" will all be recognized as positive answers.', True),
+        ("Capitalization does not matter.", True),
+        ("You may use any case for the answer.", True),
+        ("The judge is case-sensitive.", False),
+        ("In any case, print the number of moves.", False),
+        ("Words are compared ignoring case.", False),
+        ("The input is not case sensitive.", False),
+    ],
+)
+def test_letter_case_is_free_only_where_it_is_said_of_the_output(words, is_free):
+    assert allows_any_case(contest(words)) is is_free
 
 
 def contest(output, story="A story."):
