@@ -27,11 +27,14 @@ def owns(row: Record) -> bool:
 def read_task(row: Record, info: RowInfo) -> Task:
     meta = Record(row.get("meta"), row.place)  # where releases before v0.3.1 keep the statement
     statement = text_field(row, "problem_description", "question") or text_field(meta, "question_title")
+    own = text_field(row, "prelude", "prompt")
+    if not statement and not parse(prompt := text_field(row, "prompt")):
+        statement, own = prompt, text_field(row, "prelude")
     statement = without_html(statement)
     reference = text_field(row, *_REFERENCE_FIELDS)
     starter = text_field(row, "starter_code") or text_field(meta, "lang_code")
     entry_point = _entry_point(row, starter, reference)
-    if not parse(own := text_field(row, "prelude", "prompt")):
+    if not parse(own):
         raise BadRow("its `prompt` is not Python. Make it the imports and classes that come before a program")
     examples = example_tests(statement, entry_point, starter, reference)
     tests = runnable_tests(text_field(row, "test"), entry_point).replace(

@@ -152,3 +152,10 @@ def test_tests_in_the_programs_process_call_a_method_that_is_named_like_an_impor
     test = "def check(candidate):\n    xs = [1]\n    assert candidate(xs) is xs\n"
     with target_for(servers, read("", program, test=test, entry_point="Solution().merge")) as target:
         assert grade(target, program).passed
+
+
+def test_a_prompt_in_prose_is_the_statement_of_a_row_that_has_no_other(read):
+    task = read(None, method("n: int) -> int", "return n + 1"), prompt="Add one.\nExample 1:\nInput: n = 1\nOutput: 2")
+    assert "Add one." in task.prompt
+    assert passes(task.reference, task.base_tests)
+    assert not passes(method("n)", "return n"), task.base_tests)
