@@ -6,11 +6,15 @@ import html
 import re
 from typing import Any, NamedTuple
 
-_MARKS = r"(?:</?\w+>|[-=*_:#} \t\r\xa0]|\\\w+\*?\{){0,40}"
+_MARKS = r"(?:</?\w+>|[-=*_:#}]|[^\S\n]|\\\w+\*?\{){0,99}"
+HEADING = rf"(?im)^{_MARKS}(?:%s){_MARKS}$"  # for a line that holds only a title and its markup
 # An indented heading is in a docstring, which the search reads as loose wording.
 _CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}constraints?{_MARKS}$")
-_INPUT = re.compile(rf"(?im)^{_MARKS}input(?: format| specification| data)?{_MARKS}$")
-_OUTPUT = re.compile(rf"(?im)^{_MARKS}output(?: format| specification| data)?{_MARKS}$")
+# Codeforces begins with the lines "input", "standard input", "output" and "standard output", which head no section.
+INPUT_HEADING, OUTPUT_HEADING = (
+    re.compile(HEADING % f"{stream}(?: format| specification| data)?" + rf"(?!\s*standard {stream}\s*$)")
+    for stream in ("input", "output")
+)
 _EXAMPLES = re.compile(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
 _END = re.compile(
     r"(?im)^[^\w\n]{0,20}(?:follow[- ]?up|"
@@ -19,6 +23,8 @@ _END = re.compile(
 )
 _MARKED_HEADING = re.compile(
     r'<(?:h\d[^<>]{0,200}|div class="section-title")>([^<>]{1,40})</\w+>|\\(?:sub)*section\*?\{([^{}]{1,40})\}'
+    r"|<p>\s{0,9}<(?:b|strong)>([^<>]{1,40})</\w+>:?\s{0,9}</p>"
+    r"|\\(Input|Output)File\b|\\(Examples?|Notes?|Scoring)\b"  # olymp.sty, in which Polygon writes statements
 )
 _Spellings = tuple[tuple[str, Any], ...]
 _HTML: _Spellings = (
@@ -97,7 +103,7 @@ class Sections(NamedTuple):
 
 def with_headings_apart(statement: str) -> str:
     """Each heading of HTML or LaTeX as bare words on a line of their own."""
-    return _MARKED_HEADING.sub(r"\n\1\2\n", statement)
+    return _MARKED_HEADING.sub(r"\n\1\2\3\4\5\n", statement)
 
 
 def lists_constraints(statement: str) -> bool:
@@ -119,10 +125,10 @@ def plain(text: str) -> str:
 def sections_of(statement: str) -> Sections:
     statement = with_headings_apart(statement)
     constraints, examples = _CONSTRAINTS.search(statement), _EXAMPLES.search(statement)
-    headings = list(_INPUT.finditer(statement, 0, examples.start() if examples else len(statement)))
-    # Codeforces begins with "input: standard input", without a capital.
+    headings = list(INPUT_HEADING.finditer(statement, 0, examples.start() if examples else len(statement)))
+    # A line "input" without a capital may only label the stream or a file.
     layout = next((one for one in headings if "I" in one[0]), headings[-1] if headings else None)
-    output = _OUTPUT.search(statement, layout.end()) if layout else None
+    output = OUTPUT_HEADING.search(statement, layout.end()) if layout else None
     story_end = min((found.start() for found in (constraints, layout, examples) if found), default=None)
     story = plain(statement[:story_end])
     if not layout and re.search(r"(?i)\b(?:first|only|single) line\b|\bstandard input\b", story):

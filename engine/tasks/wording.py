@@ -7,7 +7,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-from fuzzeval.engine.constraints.text import with_headings_apart
+from fuzzeval.engine.constraints.text import HEADING, INPUT_HEADING, OUTPUT_HEADING, with_headings_apart
 
 WRITE = r"(?:print|output|return|display|write)"
 
@@ -16,10 +16,7 @@ _MARKUP = re.compile(rf"(?<!\d)\*+|{_TAG}|(?<=<sup) [^<>]{{0,200}}|\$+|\\(?:text
 _EMPHASIS = re.compile(r"\\(?:textbf|textit|emph|underline)\{([^{}]{1,200})\}|(?<!\S)__?([a-z][a-z ]{1,40})__?(?!\w)")
 _ENTITY = re.compile(r"&#?\w{1,9};")
 _ends_a_sentence = re.compile(r"(?<!i\.e\.)(?<!e\.g\.)(?<!\.\.\.)(?<=[.!?]) (?![a-z]{1,2}\b)|(?<=\.)(?=[A-Z][a-z]+ )")
-_HEADING = r"(?im)^(?:[^\S\n]|[#*=-]){{0,99}}(?:{})(?:[^\S\n]|[:*=-]){{0,99}}$"
-_INPUT = re.compile(_HEADING.format("input(?: format| specification)?"))
-_OUTPUT = re.compile(_HEADING.format("output(?: format| specification)?") + r"(?!\s*standard output)")
-_AFTER_OUTPUT = re.compile(_HEADING.format(r"(?:examples?|samples?|constraints|notes?|input)\b[ \w]{0,12}"))
+_AFTER_OUTPUT = re.compile(HEADING % r"(?:examples?|samples?|constraints|notes?|input)\b[ \w]{0,12}")
 
 
 @lru_cache(maxsize=16)
@@ -37,7 +34,7 @@ def sentences(text: str) -> list[str]:
 def output_section(statement: str) -> str:
     """Empty if the statement has no such heading."""
     statement = with_headings_apart(statement)
-    if not (heading := _OUTPUT.search(statement)):
+    if not (heading := OUTPUT_HEADING.search(statement)):
         return ""
     return _AFTER_OUTPUT.split(statement[heading.end() :], maxsplit=1)[0]
 
@@ -53,5 +50,4 @@ def output_sentences(statement: str) -> list[str]:
 def story(statement: str) -> str:
     """What comes before the formats and the examples."""
     statement = with_headings_apart(statement)
-    headings = (found for found in _INPUT.finditer(statement) if "standard" not in statement[found.end() :][:30])
-    return plain(statement[: next((found.start() for found in headings), None)]).partition("Example")[0]
+    return plain(INPUT_HEADING.split(statement, maxsplit=1)[0]).partition("Example")[0]

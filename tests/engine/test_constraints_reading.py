@@ -7,7 +7,9 @@ import pytest
 
 from fuzzeval.engine.constraints.phrases import pattern_of, vocabulary
 from fuzzeval.engine.constraints.reader import rules_in
+from fuzzeval.engine.constraints.text import sections_of
 from fuzzeval.engine.guest.inputs.stated.checks import CHECKS, is_prime, is_tree
+from fuzzeval.engine.tasks import wording
 
 LISTED = "Input\nN\nConstraints\n- {}"
 PROSE = "input\nstandard input\nA story.\n\n  Input\n\n  {}\n\n  Output\n\n  Print it."
@@ -129,6 +131,19 @@ def test_a_description_is_no_rule(sentence):
 def test_a_bound_with_a_million_digits_is_not_understood():
     (rule,) = rules_for(LISTED.format("1 <= n <= " + "9" * 1_000_000), {"n": 1})
     assert (rule.tests, rule.is_understood) == (("1 <= n",), False)
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["\n## {}\n", "<h3>{}</h3>", "<p><b>{}</b></p>", "\n<b>{}:</b>\n", "\n\\{}File\n", "\n\\textbf{{{} data}}\n"],
+)
+def test_rules_and_answers_are_read_under_the_same_headings(form):
+    streams = "input\nstandard input\noutput\nstandard output\n"
+    statement = f"{streams}A tale.{form.format('Input')}One number.{form.format('Output')}Its half."
+    sections = sections_of(statement)
+    assert sections.layout.strip().startswith("One number.")
+    assert sections.output.strip() == wording.output_section(statement).strip() == "Its half."
+    assert wording.story(statement).endswith("A tale.")
 
 
 def test_a_sum_over_test_cases_bounds_each():
