@@ -82,6 +82,12 @@ _TYPOGRAPHY: _Spellings = (
     (r"(?<![\w^])\d{1,3}(?: 000)+\b", lambda found: found[0].replace(" ", "")),
     (r"[⁰¹²³⁴-⁹]+", lambda found: "^" + found[0].translate(str.maketrans("⁰¹²³⁴⁵⁶⁷⁸⁹", "0123456789"))),
 )
+# What stands among constraints and restricts no input: a table's header and labels, and the judge's limits.
+_NO_RULES: _Spellings = (
+    (r"(?m)^ ?\|[^<>=\d\n]{1,200}\n ?\|[-:| ]{3,200}$", ""),
+    (r"(?m)^ ?\| ?([A-Za-z][^\s|]{0,20}) ?\|(?=[^|\n]{0,200}<=? ?\1 ?<)([^|\n]{1,200})\| ?$", r"\2"),
+    (r"(?im)^[-*• ]{0,4}(?:time|memory) limit: ?[\d.]{1,9} ?[a-z]{1,12}(?: per test(?: \w+)?)?[. ]{0,2}$", ""),
+)
 # 100, 200 and 250 are common bounds as they stand, and 105 and 231 are not.
 _FLATTENED = re.compile(
     r"(?<![\w.'\"])(?<!code )(10(?=(?:[3-9]|1[0-8])\b)|2(?=(?:1[4-79]|3[012]|53|6[34])\b|[1-6]\d ?- ?1\b))(?!\d+\.\d)"
@@ -141,6 +147,7 @@ def _under(heading: re.Match[str] | None) -> str:
     if not heading:
         return ""
     section = _END.split(plain(re.split(r"```\w", heading.string[heading.end() :])[0]))[0]
+    section = respelled(section, _NO_RULES)
     keeps_powers = re.search(r"\d\^", section) or re.search(r"10(?:<sup\b|\^\{|[⁴-⁹])", heading.string)
     return section if keeps_powers else _FLATTENED.sub(r"\1^", section)
 

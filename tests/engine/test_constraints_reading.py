@@ -146,6 +146,16 @@ def test_rules_and_answers_are_read_under_the_same_headings(form):
     assert wording.story(statement).endswith("A tale.")
 
 
+@pytest.mark.parametrize(
+    "listed",
+    ["| Name | Range |\n|:--|--:|\n| `k` | 1 ≤ k ≤ 9 |", "- Time limit: 1.5 s\n- Memory limit: 256 MB.\n- 1 <= k <= 9"],
+)
+def test_a_table_and_the_judges_limits_leave_no_doubt(listed):
+    (rule,) = rules_for(f"Constraints\n{listed}\n", {"k": 3})
+    assert rule.is_understood
+    assert [k for k in (0, 1, 9, 10) if holds([rule], {"k": k})] == [1, 9]
+
+
 def test_a_sum_over_test_cases_bounds_each():
     (rule,) = rules_for(PROSE.format("The sum of n over all test cases does not exceed 10^5."), {"t": 1, "n": 1})
     assert (rule.tests, rule.parts) == (("n <= 100000",), "cases")
