@@ -133,8 +133,9 @@ class _Filler:
         return window
 
     def _fits(self, field: Field, known: Values, index: Index) -> bool:
-        if any(test.value(known, index) is False for test in field.tests):
-            return False
+        for test in field.tests:
+            if test.value(known, index) is False:
+                return False
         keys = []
         for names, is_unordered in field.keys:
             items = [item_at(known[name], index) for name in names]
@@ -179,8 +180,11 @@ class _Filler:
                 yield (number := draws.size(field, low, high, of_records=field.name == self._case_count))
             else:
                 yield (number := draws.number(field, low, high, count))
-        for step in range(1, _SCAN):
-            yield from (near for near in (number + step, number - step) if low <= near <= high)
+        for step in range(1, min(_SCAN, 1 + max(high - number, number - low))):
+            if number + step <= high:
+                yield number + step
+            if number - step >= low:
+                yield number - step
         yield from (near for near in (1 << abs(number).bit_length() >> 1, low, high) if low <= near <= high)
 
 
