@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 _MARKS = r"(?:</?\w+>|[-=*_:#}]|[^\S\n]|\\\w+\*?\{){0,99}"
 HEADING = rf"(?im)^{_MARKS}(?:%s){_MARKS}$"  # for a line that holds only a title and its markup
 # An indented heading is in a docstring, which the search reads as loose wording.
-_CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}constraints?{_MARKS}$")
+_CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}(?:constraints?|limits|bounds|restrictions){_MARKS}$")
 # Codeforces begins with the lines "input", "standard input", "output" and "standard output", which head no section.
 INPUT_HEADING, OUTPUT_HEADING = (
     re.compile(HEADING % f"{stream}(?: format| specification| data)?" + rf"(?!\s*standard {stream}\s*$)")
@@ -18,7 +18,7 @@ INPUT_HEADING, OUTPUT_HEADING = (
 _EXAMPLES = re.compile(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
 _END = re.compile(
     r"(?im)^[^\w\n]{0,20}(?:follow[- ]?up|"
-    r"(?:examples?|samples?|input|output|notes?|hints?|constraints|subtasks|scoring)"
+    r"(?:examples?|samples?|input|output|notes?|hints?|constraints|limits|bounds|restrictions|subtasks|scoring)"
     r"(?: \w+){0,2}[-*_ ]{0,9}(?::|$))|^(?:#+ \w|class |def |from \w+ import|import )"
 )
 _MARKED_HEADING = re.compile(

@@ -91,7 +91,7 @@ _ENGLISH = frozenset(
 ) - {"A"}
 _NAME = r"(?<![\w'\"\\%-])([A-Za-z]{1,8}\d?'?)(?:_(\{[^{}]*\}|\w+))?(?![\w'\"]|-[a-z]{2})"
 _NOUN = r"\b(?:integers?|numbers?|[sS]trings?|[wW]ords?|values?|sequence|array|permutation)"
-_LEAD = re.compile(rf"(?:{_NOUN}|\bcontains?|\bgiven)[ :,—-]*$")
+_LEAD = re.compile(rf"(?:{_NOUN}|\bcontains?|\bgiven|\b[Ll]ine \d:)[ :,—-]*$")
 _is_compared = re.compile(r"\|?(?: ?, ?\|?[\w']{1,8}\|?)* ?(?:[<>]|!=)").match
 _follows_comparison = re.compile(r"[<>]=? ?\|?(?:[\w']{1,8}\|? ?, ?\|?)*$").search
 _is_article = re.compile(r" (?!(?:and|or|is|lines|integers|numbers)\b)['\"]?[A-Za-z0-9-]{2}| \w[ -][a-z]{3}").match

@@ -196,3 +196,9 @@ def test_any_run_of_phrases_is_read_or_not_understood():
         sentence = " ".join(rng.choice(signs.get(word[0], (word,))) for word in ["#", *words[start : start + 8]])
         for rule in rules_for(rng.choice((LISTED, PROSE, STORY)).format(sentence), {"xs": [1], "s": "a", "k": 1}):
             assert all(compile(test, "rule", "eval") for test in rule.tests)
+
+
+@pytest.mark.parametrize("heading", ["**Limits**", "## Bounds", "Restrictions:"])
+def test_constraints_may_have_another_heading(heading):
+    rules = rules_for(f"Count them.\n\n{heading}\n\n1 <= k <= 9\n", {"k": 1})
+    assert [test for rule in rules for test in rule.tests] == ["1 <= k", "k <= 9"]

@@ -33,6 +33,7 @@ CASES = [
         "1\n2\nab\n",
         {"T": 1, "#cases": [{"#form": 0, "N": 2, "S": "ab"}]},
     ),
+    ("Line 1: N. Line 2: N space-separated integers h_1, ..., h_N.", "2\n4 9\n", {"N": 2, "h": [4, 9]}),
     ("The first line has two integers w and h. The second has an integer k.", "2 1\n7\n", {"w": 2, "h": 1, "k": 7}),
     ("The first line has an integer n. The second has n integers b1, b2, ..., bn.", "2\n4 9\n", {"n": 2, "b": [4, 9]}),
     ("The only line contains three integers c_1, c_2, c_3.", "2 5 5\n", {"c": [2, 5, 5]}),

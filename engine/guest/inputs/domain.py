@@ -143,10 +143,13 @@ class Domain:
         self.stated = StatedRules(sentences, named, self.seeds, doubts=doubts, may_be_square=ties_sizes)
         self.shapes = [named[name] for name in self.names]
         self.stated.is_complete &= lists_rules
-        if self.stated.is_complete:  # The statement would have said so, if what the seeds share were no accident.
+        if doubts and lists_rules:  # The statement would have said so, if what the seeds share were no accident.
             has_unread_ties = ties_sizes and not self.stated.ties_sizes
             accidents = (WithinLength, NoGreater, *(() if has_unread_ties else (SameLength, IsLength)))
-            self.relations = [tie for tie in self.relations if type(tie) not in accidents]
+            in_doubt = {at for at, name in enumerate(self.names) if name in self.stated.doubted}
+            self.relations = [
+                tie for tie in self.relations if type(tie) not in accidents or in_doubt & {tie.first, tie.second}
+            ]
 
     def _bind(self, hints: Hints) -> None:
         binder = Binder(hints, list(self._context.strings))

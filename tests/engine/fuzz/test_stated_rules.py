@@ -180,3 +180,12 @@ def test_a_grid_whose_cells_must_differ_is_repaired_in_one_go():
         domain.repair(values, SearchRandom(str(seed)))
         assert [len(row) for row in values[0]] == [3, 3, 3]
         assert sorted(cell for row in values[0] for cell in row) == list(range(9))
+
+
+@pytest.mark.parametrize(("named", "is_free"), [("word", True), ("xs", False)])
+def test_a_sentence_in_doubt_keeps_only_the_coincidences_of_what_it_names(named, is_free):
+    sentences = [Sentence(test, (test,), True, ()) for test in ("1 <= k", "k <= 1000")]
+    sentences.append(Sentence("It is nice", (), False, (named,)))
+    seeds = [([4, 2, 7], 2, "ab"), ([1, 5, 3, 9], 1, "ba"), ([6, 8], 1, "aa")]
+    domain = Domain(seeds, (), Context(Signature.of(["xs", "k", "word"]), sentences=sentences))
+    assert domain.admits(([4, 2, 7], 1000, "ab")) is is_free
