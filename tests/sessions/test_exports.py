@@ -14,6 +14,7 @@ from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.tasks.formats import evalplus_inputs
 from fuzzeval.engine.tasks.sources import load_tasks
 from fuzzeval.sessions.exports import export
+from fuzzeval.sessions.store.session import Store
 
 AWKWARD = '../"""\\N{\n\x1b'
 
@@ -116,6 +117,17 @@ def test_the_pytest_folder_passes_the_references_and_judges_other_programs(fille
     assert "\n2 failed, 1 passed in" in report
 
 
+@pytest.fixture(scope="module")
+def sorting(tmp_path_factory):
+    """The pytest folder of a function that sorts its argument."""
+    task = Task("t", "own", "f", reference="def f(a): a.sort()\n", base_tests="a = [2, 1]\nf(a)\nassert a == [1, 2]\n")
+    folder = tmp_path_factory.mktemp("sorting")
+    with Store.create(folder / "session") as store:
+        add(store, task, ("([1, 3],)", "None\n{0: [1, 3]}", Tier.CORE), parts=Parts(arguments=(0,)))
+        write(store, "pytest", folder / "suite")
+    return folder / "suite"
+
+
 @pytest.mark.parametrize(
     ("program", "result"),
     [
@@ -127,12 +139,9 @@ def test_the_pytest_folder_passes_the_references_and_judges_other_programs(fille
         ("import time\ndef f(a): time.sleep(99)", "takes over 3 s"),
     ],
 )
-def test_the_pytest_folder_runs_the_base_tests_and_compares_outside_the_program(store, tmp_path, program, result):
-    task = Task("t", "own", "f", reference="def f(a): a.sort()\n", base_tests="a = [2, 1]\nf(a)\nassert a == [1, 2]\n")
-    add(store, task, ("([1, 3],)", "None\n{0: [1, 3]}", Tier.CORE), parts=Parts(arguments=(0,)))
-    write(store, "pytest", folder := tmp_path / "suite")
+def test_the_pytest_folder_runs_the_base_tests_and_compares_outside_the_program(sorting, tmp_path, program, result):
     (tmp_path / "t.py").write_text(program)
-    assert result in run_pytest(folder, f"--solutions={tmp_path}", f"--task-timeout={3 if 'sleep' in program else 60}")
+    assert result in run_pytest(sorting, f"--solutions={tmp_path}", f"--task-timeout={3 if 'sleep' in program else 60}")
 
 
 def test_the_pytest_folder_runs_tests_that_share_files_and_skips_those_that_cannot_fail(store, tmp_path):

@@ -24,6 +24,8 @@ from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.tui.cli.main import execute
 
+pytestmark = pytest.mark.usefixtures("warm_workers")
+
 FORMATS = Path(__file__).with_name("formats")
 INPUTS = FORMATS / "inputs"
 SCORES = ("base_passed", "passed", "strict_passed")

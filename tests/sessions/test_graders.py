@@ -3,10 +3,14 @@
 import platform
 from pathlib import Path
 
+import pytest
+
 from fuzzeval.sessions.store import graders
 from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.tui.cli.main import execute
+
+pytestmark = pytest.mark.usefixtures("warm_workers")
 
 INPUTS = Path(__file__).with_name("formats") / "inputs"
 
