@@ -20,7 +20,7 @@ def script(inputs, last_line, indent=""):
 
 
 @pytest.fixture
-def scores(write, tmp_path):
+def scores(write, tmp_path, warm_workers):
     """For each program, whether it passes the base tests and whether it passes the source's further tests."""
 
     def grade(row, *programs):
