@@ -10,7 +10,6 @@ from itertools import accumulate
 
 from fuzzeval.engine import libraries
 from fuzzeval.engine.fuzz.large import with_large_tests
-from fuzzeval.engine.fuzz.trusted import TrustedSolutions
 from fuzzeval.engine.guest.base_tests.outside import why_only_base_tests
 from fuzzeval.engine.guest.values.causes import FAULTS
 from fuzzeval.engine.guest.values.literals import decode, encode
@@ -38,6 +37,7 @@ from fuzzeval.engine.targets.oracle import with_scaled_tolerance
 from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.searcher import Unfuzzable
 from fuzzeval.engine.targets.trials import Conditions
+from fuzzeval.engine.targets.trusted import TrustedSolutions
 
 _MOST_ROUNDS = 5  # of searching again to make up for the tests that the recheck dropped
 _MOST_FINDS_PER_TEST = 8

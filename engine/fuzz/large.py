@@ -9,7 +9,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from fuzzeval.engine.constraints.text import lists_constraints
-from fuzzeval.engine.fuzz.trusted import TrustedSolutions
 from fuzzeval.engine.guest.inputs.large.styles import STYLES
 from fuzzeval.engine.guest.protocols import LargeAttempt, LargeRequest, Shrinking
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -19,6 +18,7 @@ from fuzzeval.engine.model.task import Style, Task, Test, Tier
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.large import LargeTests
+from fuzzeval.engine.targets.trusted import TrustedSolutions
 
 _REFERENCE_STEPS = 2_000_000  # for one input: about half a second of Python
 # Further kinds of input are tried until the tests cost a program this much. Four bytes of input count as a step.

@@ -1,21 +1,23 @@
-"""Grading one program: the base tests, then the seed and core tests, then the edge and the large tests."""
+"""Grading one program: the base tests, then the seed and core tests, then the edge and large tests, then a hunt."""
 
 from __future__ import annotations
 
-from contextlib import closing, suppress
+from collections import deque
+from contextlib import closing
 from dataclasses import replace
 
 from fuzzeval.engine import libraries
+from fuzzeval.engine.grade.hunt import hunt
 from fuzzeval.engine.grade.other_answers import take_base_tests
-from fuzzeval.engine.guest.values.outcomes import Outcome
+from fuzzeval.engine.grade.shrinking import shrink
 from fuzzeval.engine.jail.remote import RemoteFault
-from fuzzeval.engine.model.grade import Failure, Grade, Verdict
+from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.checks import idle_programs
 from fuzzeval.engine.targets.base import Target
-from fuzzeval.engine.targets.cases import Batch, Case
+from fuzzeval.engine.targets.cases import Batch
 from fuzzeval.engine.targets.executor import Executor, Uncallable, Unloadable
-from fuzzeval.engine.targets.failures import failed_on, failure_of, verdict_of
+from fuzzeval.engine.targets.failures import failed_on
 from fuzzeval.engine.targets.large import LargeTests
 from fuzzeval.engine.tasks.equalities import only_lists_answers
 
@@ -40,6 +42,8 @@ def grade(target: Target, source: str, large: LargeTests | None = None) -> Grade
         _require_one_answer(target)
     if weakness := why_tests_cannot_fail(target, source if found.base_passed else ""):
         raise RemoteFault(f"{weakness}, so they show nothing. Add a test that checks a result")
+    if found.passed and target.checks.hunt and (failed := deque(hunt(target, source), maxlen=1)[0].found):
+        return replace(_with_failure(found, failed), verdict=failed.verdict, passed=False)
     return found
 
 
@@ -121,20 +125,3 @@ def _first_failure(target: Target, executor: Executor, batches: list[Batch]) -> 
 
 def _with_failure(found: Grade, failed: Grade) -> Grade:
     return replace(found, strict_passed=False, failure=failed.failure, detail=failed.detail)
-
-
-def shrink(target: Target, executor: Executor, case: Case, outcome: Outcome) -> Failure:
-    """The simplest input found on which the program fails as it does on this one."""
-    first, verdict, tried = case.texts, verdict_of(outcome), [case.texts]
-    can_shrink = target.can_shrink and verdict in (Verdict.WRONG, Verdict.EXCEPTION)
-    with suppress(Unloadable, RemoteFault):
-        for _ in range(target.shrink_rounds if can_shrink else 0):
-            if not (cases := target.simpler(case.texts, tried, case.tier)):
-                break
-            refused = target.oracle.first_failure(executor, [Batch(cases)])
-            tried += [one.texts for one in (cases[: cases.index(refused[0]) + 1] if refused else cases)]
-            if refused and verdict_of(refused[1]) is verdict:
-                case, outcome = refused
-            elif refused and verdict_of(refused[1]) in (Verdict.TIMEOUT, Verdict.CRASH):  # Each of these is slow.
-                break
-    return replace(failure_of(case, outcome), shrunk_from="" if case.texts[0] == first[0] else first[0])

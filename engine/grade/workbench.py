@@ -7,14 +7,16 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.grade.grader import grade_with_libraries, shrink
+from fuzzeval.engine.grade.grader import grade_with_libraries
+from fuzzeval.engine.grade.hunt import hunt
+from fuzzeval.engine.grade.shrinking import shrink
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import Outcome, Stopped
 from fuzzeval.engine.guest.values.readable import read_value
 from fuzzeval.engine.guest.values.recipes import built, is_recipe
 from fuzzeval.engine.jail.remote import RemoteFault, Watch
-from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Verdict
+from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Hunted, Verdict
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
@@ -126,6 +128,11 @@ class Workbench:
             return grade_with_libraries(self.target, source, self._large)
         except RemoteFault as fault:
             raise InputError(f"{self.target.task.id} cannot be graded: {fault}.") from fault
+
+    def hunt(self, source: str, watch: Watch | None = None) -> Iterator[Hunted]:
+        """Exactly as `grade` hunts on a program that has passed its suite."""
+        self.target.watch = watch
+        return hunt(self.target, source)
 
     def shrink(self, source: str, texts: Texts, watch: Watch | None = None) -> Failure | None:
         """The simplest input found that fails as this one does; None if this one does not fail, or is a recipe."""

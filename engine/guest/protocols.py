@@ -25,6 +25,8 @@ class Entry(StrEnum):
     DRAWS = "services.draws:serve"
     DRIVEN = "services.driven:serve"
     DRIVEN_SEARCH = "services.driven:search"
+    HUNT = "services.hunt:serve"
+    OBSERVER = "services.observer:serve"
     PROPERTIES = "services.properties:serve"
     PYTEST_SHELL = "services.pytests:serve"
     REFERENCE = "services.reference:serve"
@@ -88,15 +90,20 @@ class ReferenceRequest(TypedDict):
     built: BuiltProgram | None  # None for a Python function
 
 
-class SearchRequest(ReferenceRequest):
+class SeededRequest(ReferenceRequest):
+    """What any search for inputs needs."""
+
+    dropped_tests: tuple[Texts, ...]
+    step_limit: int
+    seed: str
+
+
+class SearchRequest(SeededRequest):
     """Starts the fuzz loop."""
 
     example_inputs: tuple[str, ...]  # of a built program's prompt
     wanted: tuple[str, ...]  # inputs to try first
-    dropped_tests: tuple[Texts, ...]
-    step_limit: int
     depth: int
-    seed: str
     target: int
     max_execs: int
     killed: dict[int, tuple[str, str]]  # the tries on which the watchdog ended earlier runs, with cause and detail
@@ -133,6 +140,57 @@ class SearchFinds(TypedDict):
     finds: list[tuple[str, str, str, str]]
     ranking: list[int]
     mutants: list[tuple[int, str, int | None]]
+
+
+class HuntRequest(SeededRequest):
+    """Starts the reference's side of a hunt."""
+
+    known: list[Texts]  # the suite's inputs
+    constants: list[Any]  # the program's
+    anywhere: bool  # Edge inputs count too.
+    tries: int
+    steps: int
+
+
+class Lead(NamedTuple):
+    """An input that took a hunted program somewhere new."""
+
+    texts: Texts
+    steps: int
+    compared: list[str]  # pairs of operands, as literals
+
+
+class HuntNews(NamedTuple):
+    """A hunt's next inputs."""
+
+    tests: list[tuple[str, str, str]]  # each with its keyword arguments and the reference's output
+    share: float  # of the budget, that has been used
+    unreached: list[int]  # lines of the reference
+
+
+class HuntCalls(Protocol):
+    """The service that makes a hunt's inputs. Each lead is the fields of a `Lead`."""
+
+    def more(self, leads: list[tuple[Any, ...]], count: int) -> HuntNews: ...
+    def is_ordinary(self, texts: Texts) -> bool: ...
+    def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]: ...
+
+
+class Observed(NamedTuple):
+    """What a hunted program did on some inputs, and its totals so far."""
+
+    outputs: list[str | None]  # "" if it gave none, and None if it ran out of steps
+    leads: list[Lead]
+    steps: int
+    reached: int
+    blocks: int
+    unreached: list[int]  # lines
+
+
+class ObserverCalls(Protocol):
+    """The service that runs a hunted program with counters. It stops early once it has taken `most_steps` in all."""
+
+    def run(self, inputs: list[Texts], most_steps: int) -> Observed: ...
 
 
 class ProgramRequest(TypedDict):

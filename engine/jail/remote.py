@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar, get_type_hints
+from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar, cast, get_type_hints
 
 import msgspec
 
@@ -66,6 +66,13 @@ def reference_request(task: Task, comparison: Comparison) -> ReferenceRequest:
         "checker": comparison.checker,
         "max_output_chars": MAX_CHARS,
     }
+
+
+def observer_request(request: ReferenceRequest, source: str) -> ReferenceRequest:
+    """For a program in the reference's place, with nothing in it that shows an output."""
+    hidden = dict.fromkeys(("prompt", "preamble", "base_tests", "examples", "contract", "checker", "layout"), "")
+    unused = {"seeds": [], "sentences": (), "base_inputs": (), "constraint": "", "domain": ""}
+    return cast(ReferenceRequest, {**request, **hidden, **unused, "source": source})
 
 
 def checked(reply: object, kind: type[Reply]) -> Reply:

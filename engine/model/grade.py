@@ -29,6 +29,7 @@ LEAK, INVALID_READ, INVALID_WRITE, USE_AFTER_FREE = MEMORY_FAULTS = (
 OVERFLOW, UNDEFINED, RACE = "overflow", "undefined", "race"
 UNSAFE = (*MEMORY_FAULTS, OVERFLOW, UNDEFINED, RACE)
 ERROR, FAILURE, LINT = "error", "failure", "lint"  # of the build; where a run went wrong; advice
+HUNT = "hunt"  # in place of a tier, for an input that a hunt found
 NO_REFERENCE = "there is no reference"
 MEMORY_AUDITS = ("valgrind", "asan")
 
@@ -39,6 +40,7 @@ class Checks:
 
     audit: str = "auto"  # or "valgrind", "asan" or "none"
     lint: str = "auto"  # or "report", "gate" or "none"
+    hunt: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +60,7 @@ class Failure:
     input: str
     expected: str
     actual: str
-    tier: str  # "base", or the tier of the suite's test
+    tier: str  # "base", HUNT, or the tier of the suite's test
     kwargs: str = ""
     shrunk_from: str = ""  # the suite's input, when a simpler one fails too
 
@@ -93,6 +95,21 @@ class Grade:
     def msc(self) -> float | None:
         """CForge's memory-safety score."""
         return None if self.memory is None else 1 / (1 + sum(one.kind in MEMORY_FAULTS for one in self.findings))
+
+
+@dataclass(frozen=True, slots=True)
+class Hunted:
+    """How far a hunt has come. Each replaces the one before, and the last is the result."""
+
+    tried: int = 0  # new inputs that both programs have run
+    share: float = 0.0  # of the budget, that has been used
+    reached: int = 0  # of the program's blocks
+    blocks: int = 0  # 0 if the program is not Python
+    unreached: tuple[int, ...] = ()  # the program's lines that begin a block which no input has reached
+    reference_unreached: tuple[int, ...] = ()
+    latest: tuple[str, str] = ("", "")  # the last input that took the program somewhere new, with its keywords
+    found: Grade | None = None  # the verdict, the failure and the detail
+    skipped: str = ""  # a clause that says why there could be no hunt
 
 
 @dataclass(frozen=True, slots=True)

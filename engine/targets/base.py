@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
 from functools import cached_property
-from typing import ClassVar, NamedTuple, Protocol, Self
+from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 from fuzzeval.engine.guest.protocols import DebuggerCalls, ReferenceRequest, Shrinking, Texts
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
@@ -51,6 +51,17 @@ class GeneratorRequest(NamedTuple):
 
     reference: ReferenceRequest
     jail_settings: JailSettings
+
+
+class HuntPlan(NamedTuple):
+    """What a hunt on one program is started with."""
+
+    reference: ReferenceRequest
+    jail_settings: JailSettings
+    program: ReferenceRequest | None  # for the observer, if the program can run with counters
+    constants: list[Any]  # the program's
+    tries: int
+    steps: int  # for each of the two programs
 
 
 class Target(ABC):
@@ -245,6 +256,9 @@ class Target(ABC):
     @abstractmethod
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         """`wanted` are inputs to try first. Raises Unfuzzable."""
+
+    @abstractmethod
+    def hunting(self, source: str) -> HuntPlan: ...
 
     @abstractmethod
     def trials(self, comparison: Comparison) -> Trials: ...

@@ -17,9 +17,10 @@ from fuzzeval.engine.guest.values.outcomes import (
 )
 from fuzzeval.engine.guest.values.readable import readable, written
 from fuzzeval.engine.guest.values.types import TAG
-from fuzzeval.engine.model.grade import Failure, Grade, Verdict
+from fuzzeval.engine.model.grade import HUNT, Failure, Grade, Verdict
 from fuzzeval.engine.targets.cases import Case
 
+NEVER_ENDS = "never ends"
 _SHOWN_CHARS = 2000
 _ITERATOR_START = f"{{{ITERATOR!r}: "
 _CAUSES = {Verdict.TIMEOUT: "cpu", Verdict.MEMORY: "memory", Verdict.EXCEPTION: "raised", Verdict.WRONG: "output"}
@@ -43,6 +44,11 @@ def verdict_of(outcome: Outcome) -> Verdict:
     if isinstance(outcome, Raised):
         return Verdict.MEMORY if outcome.kind == "MemoryError" else Verdict.EXCEPTION
     return _VERDICTS.get(outcome.cause, Verdict.CRASH)
+
+
+def is_endless(outcome: Outcome) -> bool:
+    """Whether the call was proved never to end."""
+    return isinstance(outcome, Stopped) and outcome.detail.startswith(NEVER_ENDS)
 
 
 def shown(outcome: Outcome | None, limit: int = _SHOWN_CHARS) -> str:
@@ -94,5 +100,6 @@ def failed_on(case: Case, outcome: Outcome, detail: str = "") -> Grade:
     what = shown(outcome)[:200]
     if isinstance(outcome, Returned):
         what = f"does not raise {case.expected.kind}" if isinstance(case.expected, Raised) else "gives a wrong output"
-    detail = detail or f"{what} on {'an' if case.tier == 'edge' else 'a'} {case.tier} test"
+    test = {"edge": "an edge test", HUNT: "an input that the hunt found"}.get(case.tier, f"a {case.tier} test")
+    detail = detail or f"{what} on {test}"
     return Grade(verdict_of(outcome), failure=failure_of(case, outcome), detail=detail)

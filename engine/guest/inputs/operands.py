@@ -2,11 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, product
 from typing import Any
 
-_MOST_LEAVES = 12
+_MOST_LEAVES, _MOST_FAR_LEAVES, _MOST_PLACES = 12, 60, 4
+_LONGEST = 5000
+_SEQUENCES = (list, str, bytes)
+_words = re.compile(r"\S+").finditer
+_numbers = re.compile(r"-?\d{1,19}").finditer
 
 
 def solutions(values: tuple[Any, ...], left: Any, right: Any) -> Iterator[tuple[Any, ...]]:
@@ -20,6 +25,87 @@ def solutions(values: tuple[Any, ...], left: Any, right: Any) -> Iterator[tuple[
         for seen, wanted in ((left, right), (right, left)):
             for new in _replacements(leaf, seen, wanted, is_argument=len(path) == 1):
                 yield _replaced(values, path, new)
+
+
+def far_solutions(values: tuple[Any, ...], left: Any, right: Any, *, is_text: bool) -> Iterator[tuple[Any, ...]]:
+    """As `solutions`, and also of any length, in any leaf, and for whole containers. The surest come first.
+
+    With `is_text` the one value is a standard input, whose numbers stand among its words.
+    """
+    ways = ((left, right), (right, left))
+    if is_text:
+        if type(left) is type(right) is int and left != right:
+            yield from ((text,) for seen, wanted in ways for text in _with_number(values[0], seen, wanted))
+        return
+    leaves = list(islice(_leaves(values, ()), _MOST_FAR_LEAVES))
+    for (path, leaf), (seen, wanted) in product(leaves, ways):
+        if type(seen) is type(wanted) is int and type(leaf) in _SEQUENCES and len(leaf) == seen != wanted:
+            yield from (_replaced(values, path, new) for new in _of_lengths(leaf, wanted))
+        elif type(leaf) is type(seen) is type(wanted) and leaf == seen != wanted and _is_alike(seen, wanted):
+            yield _replaced(values, path, wanted)
+    for seen, wanted in ways:
+        if type(seen) is type(wanted) in (tuple, list) and len(seen) == len(wanted) and _is_alike(seen, wanted):
+            yield _with_each(values, leaves, seen, wanted)
+    yield from solutions(values, left, right)
+    for path, leaf in leaves if type(left) is type(right) is int and left != right else ():
+        if type(leaf) is int and len(path) > 1:  # right if the operand is a sum or a remainder of items
+            yield from (_replaced(values, path, leaf + wanted - seen) for seen, wanted in ways)
+
+
+def with_constant(values: tuple[Any, ...], constant: Any, *, is_text: bool) -> Iterator[tuple[Any, ...]]:
+    """Inputs that hold the constant or have it as a length, one for each place before the second for any."""
+    if is_text:
+        spellings = [str(constant + step) for step in (0, 1, -1)] if type(constant) is int else [str(constant)]
+        for new, word in product(spellings, islice(_words(values[0]), _MOST_PLACES)):
+            yield (f"{values[0][: word.start()]}{new}{values[0][word.end() :]}",)
+        return
+    places = [(path, some) for path, leaf in _leaves(values, ()) if (some := _holding(leaf, constant))]
+    for turn, (path, some) in product(range(3), places[:_MOST_PLACES]):
+        if turn < len(some):
+            yield _replaced(values, path, some[turn])
+
+
+def _holding(leaf: Any, constant: Any) -> list[Any]:
+    kind = type(leaf)
+    if kind in (int, float) and type(constant) in (int, kind):
+        return [kind(constant + step) for step in (0, 1, -1)]
+    if kind in (str, bytes) and kind is type(constant):
+        return [constant, constant + leaf, leaf + constant]
+    return list(_of_lengths(leaf, constant)) if kind in _SEQUENCES and type(constant) is int and constant > 8 else []
+
+
+def _of_lengths(leaf: Any, length: int) -> Iterator[Any]:
+    if leaf and 0 <= length <= _LONGEST:
+        longer = leaf * (length // len(leaf) + 2)
+        yield from (longer[:length], longer[: length + 1])
+        if type(leaf) is list and all(type(item) is int for item in leaf):
+            yield [*leaf, *range(max(leaf) + 1, max(leaf) + 1 + length)][: length + 1]
+
+
+def _is_alike(seen: Any, wanted: Any) -> bool:
+    """Whether one can stand for the other without bringing in a new type."""
+    if type(seen) not in (list, tuple):
+        return type(seen) in (int, float, str, bytes)
+    return set(map(type, wanted)) <= set(map(type, seen)) <= {int, float, str}
+
+
+def _with_each(values: Any, leaves: list[tuple[tuple[Any, ...], Any]], seen: Any, wanted: Any) -> Any:
+    """For a comparison such as `(a, b) == (3, 5)`."""
+    left = list(leaves)
+    for old, new in zip(seen, wanted, strict=True):
+        if place := next((one for one in left if type(one[1]) is type(new) and one[1] == old), None):
+            left.remove(place)
+            values = _replaced(values, place[0], new)
+    return values
+
+
+def _with_number(text: str, seen: int, wanted: int) -> Iterator[str]:
+    """The number that was seen becomes the wanted one. If the text lacks it, some numbers move by the difference."""
+    numbers = list(_numbers(text))
+    same = [number for number in numbers if int(number[0]) == seen]
+    for number in same[:3] or numbers[:3]:
+        for step in (0, 1, -1) if same else (0,):
+            yield f"{text[: number.start()]}{int(number[0]) + wanted - seen + step}{text[number.end() :]}"
 
 
 def _replacements(leaf: Any, seen: Any, wanted: Any, *, is_argument: bool) -> Iterator[Any]:

@@ -11,6 +11,7 @@ from .containers import items_of
 
 _SEQUENCES = (list, tuple, str, bytes)
 _MOST_PLACES = 12
+_MOST_HALVINGS = 64  # of the step by which a number is made smaller
 
 
 def simplicity(text: str) -> tuple[int, str]:
@@ -47,7 +48,9 @@ def _smaller(value: Any) -> Iterator[Any]:
     kind = type(value)
     if kind is int:
         sign = -1 if value < 0 else 1
-        yield from (0, 1, 2, sign, abs(value), *(sign * (abs(value) // part) for part in (10, 2)), value - sign)
+        yield from (0, 1, 2, sign, abs(value), *(sign * (abs(value) // part) for part in (10, 2)))
+        yield from (value - sign * (abs(value) >> shift) for shift in range(2, min(value.bit_length(), _MOST_HALVINGS)))
+        yield value - sign
     elif kind is float and abs(value) < 1e300:
         yield from (0.0, 1.0, abs(value), float(int(value)), round(value, 1), round(value / 10, 2), round(value / 2, 2))
     elif kind in (str, bytes):

@@ -18,6 +18,7 @@ class Counts(Protocol):
     """The counters that the last call left."""
 
     hits: list[int]  # of the last call, by site
+    lines: list[int]  # by site
     blocks: list[int]  # the sites that begin a block
     operands: dict[int, list[tuple[Any, Any]]] | None  # of its comparisons by site, while they are wanted
 

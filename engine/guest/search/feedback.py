@@ -2,14 +2,30 @@
 
 from __future__ import annotations
 
-from ..python.rules import Counts
+from typing import Any
+
+from ..python.reference import Overran, Rejected
+from ..python.rules import Counts, Rules
+
+
+def operands_of(code: Rules, frozen: bytes, keywords: tuple[str, ...], limit: int) -> dict[int, list[tuple[Any, Any]]]:
+    """Run an input to see what is compared, by site. Nothing, if the call does not finish."""
+    operands: dict[int, list[tuple[Any, Any]]] = {}
+    code.counts.operands = operands
+    try:
+        code.run(frozen, keywords, limit)
+    except (Rejected, Overran):
+        return {}
+    finally:
+        code.counts.operands = None
+    return operands
 
 
 class Feedback:
     """Counts are told apart by their number of bits."""
 
     def __init__(self, probes: Counts) -> None:
-        self._hits, self._blocks = probes.hits, frozenset(probes.blocks)
+        self._hits, self._lines, self._blocks = probes.hits, probes.lines, frozenset(probes.blocks)
         self._paths: set[tuple[int, ...]] = set()
         self._features: set[tuple[int, int]] = set()
         self._sites: set[int] = set()
@@ -32,6 +48,15 @@ class Feedback:
             return path, "new branch"
         return path, "new loop count" if sites & self._blocks else "new comparison" if new else ""
 
+    @property
+    def unreached_lines(self) -> list[int]:
+        """Those on which every block is unreached."""
+        reached = {self._lines[site] for site in self._blocks - self.unreached}
+        return sorted({self._lines[site] for site in self.unreached} - reached)
+
+    def has_been_a_tie(self, comparison: int) -> bool:
+        return comparison + 1 in self._sites
+
     def has_more_to_show(self, comparison: int) -> bool:
         """Whether solving it could lead anywhere: some block is still unreached, or it has never been a tie."""
-        return bool(self.unreached) or comparison + 1 not in self._sites
+        return bool(self.unreached) or not self.has_been_a_tie(comparison)

@@ -15,7 +15,7 @@ from itertools import chain, islice
 from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS
-from ..inputs.domain import UNFORESEEN, Domain, Values
+from ..inputs.domain import UNFORESEEN, Domain, Domains, Values
 from ..inputs.operands import solutions
 from ..inputs.shape import size_of
 from ..protocols import SearchNews, SearchRequest
@@ -28,7 +28,7 @@ from ..values.signature import Input
 from ..values.types import TAG
 from .backoff import Backoff
 from .corpus import Corpus, Found
-from .feedback import Feedback
+from .feedback import Feedback, operands_of
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
@@ -105,6 +105,7 @@ class Search:
         self._longest_hunt = self._target * (1 if executor.input_has_layout else _HUNT_PER_TEST)
 
         self.pool = Corpus()
+        self.domains: Domains = {}
         self.step_limit = max(SEED_STEPS, self._decided_limit)
         self.execs = self.rejected = 0
         self.spent = self.wasted = 0  # steps, in all and on the inputs that overran
@@ -120,7 +121,7 @@ class Search:
         Without seeds the examples take their place, and every input is an edge test.
         """
         examples = [example for example in examples if self._finishes(example)]
-        domains = self._executor.domains([*seeds, *examples])
+        domains = self.domains = self._executor.domains([*seeds, *examples])
         if not seeds:
             seeds, examples, self._seed_tier = examples, [], "edge"
             for domain in domains.values():
@@ -211,22 +212,24 @@ class Search:
         return ""
 
     def _advance(self, tries: int) -> None:
-        rng, pool, queue, roll = self.rng, self.pool, self._queue, self.rng.roll
-        wide_share = _WIDE_SHARE_UNDER_CONTRACT if self._executor.has_contract else _WIDE_SHARE
+        queue = self._queue
         for _ in range(tries):
             if self.ending or self.spent > self._task_steps:
                 return
-            if queue:
-                values, parent, origin = queue.popleft()
-            else:
-                parent, donor, origin = pool.parent(rng), rng.pick(pool.corpus), InputOrigin.MUTATION
-                rng.wide = roll() < (_WIDE_SHARE_PAST_THE_CORE if self._core_is_spent else wide_share)
-                values = self._new_input(parent, donor)
+            values, parent, origin = queue.popleft() if queue else (*self._mutant(), InputOrigin.MUTATION)
             frozen = freeze(values)
             if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
-                self._stall = self._misses[rng.wide] = 0
+                self._stall = self._misses[self.rng.wide] = 0
             elif origin is InputOrigin.MUTATION:
                 self._missed()
+
+    def _mutant(self) -> tuple[Values, Found]:
+        """A new input, and the find that it was made from."""
+        rng, pool = self.rng, self.pool
+        parent, donor = pool.parent(rng), rng.pick(pool.corpus)
+        wide_share = _WIDE_SHARE_UNDER_CONTRACT if self._executor.has_contract else _WIDE_SHARE
+        rng.wide = rng.roll() < (_WIDE_SHARE_PAST_THE_CORE if self._core_is_spent else wide_share)
+        return self._new_input(parent, donor), parent
 
     def _new_input(self, parent: Found, donor: Found) -> Values:
         domain, rng = parent.domain, self.rng
@@ -397,15 +400,7 @@ class Search:
 
     def _solve_comparisons(self, find: Found, *, every: bool) -> None:
         """Run an input again to see what it was compared with, and queue inputs that would match."""
-        probes = self._executor.counts
-        operands: dict[int, list[tuple[Any, Any]]] = {}
-        probes.operands = operands
-        try:
-            self._executor.run(find.frozen, find.domain.keywords, self.step_limit)
-        except (Rejected, Overran):
-            return
-        finally:
-            probes.operands = None
+        operands = operands_of(self._executor, find.frozen, find.domain.keywords, self.step_limit)
         sites = [site for site in operands if every or self._feedback.has_more_to_show(site)]
         pairs = [pair for site in sites for pair in operands[site][: -2 if every else None : -1]]
         for left, right in pairs:

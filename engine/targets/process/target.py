@@ -13,13 +13,13 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.protocols import DebuggerCalls, DrivenCalls, ReferenceRequest, Texts
 from fuzzeval.engine.guest.values.literals import decode, thaw
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
-from fuzzeval.engine.jail.remote import Remote, RemoteFault
+from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
-from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
+from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable, Unloadable
@@ -27,6 +27,7 @@ from fuzzeval.engine.targets.failures import failed_on, shown
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests, building
 from fuzzeval.engine.targets.process.checker import JailedChecker
+from fuzzeval.engine.targets.process.clues import constants_in
 from fuzzeval.engine.targets.process.driven import Driven
 from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
@@ -39,6 +40,8 @@ from fuzzeval.engine.toolchains.base import MissingTool, Mode, Submission
 from fuzzeval.engine.toolchains.outputs import matches
 
 KEEPS_BASE_TESTS = "it keeps its base tests"
+_HUNT_TRIES, _HUNT_STEPS, _TIMES_IF_COMPILED = 2500, 1500, 5  # The steps are for each try.
+_HUNT_TRIES_IF_COMPILED = 1000, 300  # for a function, and for a whole program, where each input is a process
 _USUAL_MODE, _NO_CHECKS = RunMode(), Checks("none", "none")
 
 
@@ -244,6 +247,18 @@ class ProcessTarget(Target):
         request: ReferenceRequest = {**driven.request, "base_inputs": tuple(seeds)}
         search = Searcher(servers, task, settings, request, wanted, examples, driven.executable.jail_settings)
         return FuzzingParts(search, LineTracer(driven), DrivenRecheck(driven, task))
+
+    def hunting(self, source: str) -> HuntPlan:
+        driven, submission = self._driven, self.submission(source)
+        language, program = submission.language.name, None
+        if language == "python" and self._harness.style is Style.STDIN:
+            observed = Driven(building.build(submission, Mode.PROBED))
+            program = observer_request(observed.request, submission.source)
+        is_quick = program is not None and driven.language == "python"
+        tries = _HUNT_TRIES if is_quick else _HUNT_TRIES_IF_COMPILED[self._harness.style is Style.STDIN]
+        steps = _HUNT_TRIES * _HUNT_STEPS * (1 if driven.language == "python" else _TIMES_IF_COMPILED)
+        constants = constants_in(source, language)[0]
+        return HuntPlan(driven.request, driven.executable.jail_settings, program, constants, tries, steps)
 
     def trials(self, comparison: Comparison) -> Trials:
         return DrivenTrials(self._driven)

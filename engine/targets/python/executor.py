@@ -29,7 +29,7 @@ from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Budget, Evidence, Results, RunMode, Unloadable
-from fuzzeval.engine.targets.failures import stopped_with
+from fuzzeval.engine.targets.failures import NEVER_ENDS, stopped_with
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 
@@ -299,7 +299,7 @@ class PythonExecutor:
 
 def _out_of_steps(endless_line: int | None, steps: int) -> str:
     if endless_line:
-        return f"never ends (the loop at line {endless_line} comes back to the same state)"
+        return f"{NEVER_ENDS} (the loop at line {endless_line} comes back to the same state)"
     return f"ran out of steps ({steps:,} for one call)"
 
 

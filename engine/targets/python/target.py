@@ -8,16 +8,19 @@ from dataclasses import replace
 from functools import cached_property
 
 from fuzzeval.engine.guest.base_tests.names import needs_process_of
+from fuzzeval.engine.guest.inputs.clues import constants_of
+from fuzzeval.engine.guest.inputs.reach import reachable_part
 from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain, read_outcome
-from fuzzeval.engine.jail.remote import Remote, RemoteFault, reference_request
+from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, reference_request
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.decision import UNDECIDED
 from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Test, Tier
-from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, Target
+from fuzzeval.engine.source.python import parse
+from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
@@ -36,6 +39,7 @@ from fuzzeval.engine.tasks.equalities import equalities
 
 _USUAL_MODE = RunMode()
 _MOST_LOST_INPUTS = 3
+_HUNT_TRIES, _TIMES_FOR_CONTESTS, _HUNT_STEPS = 1200, 4, 800  # The steps are for each try.
 _EXPECT_LIMIT_S = 10.0
 _ANSWERS_LIMIT_S = 120.0  # One call in MBPP's own tests takes the reference 24 s.
 
@@ -240,6 +244,15 @@ class PythonTarget(Target):
             raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{phrase}"), so it keeps its base tests')
         search = Searcher(servers, task, settings, reference_request(task, comparison), wanted)
         return FuzzingParts(search, CoverageTracer(servers, task), Recheck(self.trials(comparison), task, comparison))
+
+    def hunting(self, source: str) -> HuntPlan:
+        request = reference_request(self.task, self.comparison)
+        program = observer_request(reference_request(self.task_for_programs, self.comparison), source)
+        tree = parse(source)
+        part = reachable_part(tree, self.task.entry_point) if tree and self.task.module_path else tree
+        tries = _HUNT_TRIES * (_TIMES_FOR_CONTESTS if request["sentences"] else 1)
+        constants = constants_of(part) if part else []
+        return HuntPlan(request, JailSettings(), program, constants, tries, tries * _HUNT_STEPS)
 
     def trials(self, comparison: Comparison) -> PythonTrials:
         return PythonTrials(self.servers, self.task, comparison)

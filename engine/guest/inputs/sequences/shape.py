@@ -7,10 +7,10 @@ from contextlib import suppress
 from itertools import islice, starmap
 from typing import Any
 
-from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom, Shape
+from ...values.shape import PROMPT, SEEDS, Fact, SearchRandom, Shape, Span
 from ...values.types import tag_of
 from ...values.types.steps import CALLS, Step
-from ..domain import UNFORESEEN, Context, Values
+from ..domain import UNFORESEEN, Context, Domain, Values
 from ..stated.rules import Sentence
 from .methods import ClassInterface, Way, sets_attribute, step_of, values_of, way_of
 from .rules import Use, given_before, opening_method, rules_of
@@ -40,7 +40,16 @@ class CallSequences(Shape):
         self._silent = {interface.name, *ignored, *(way[0] for way in self._methods if sets_attribute(way[0]))}
         self._observers = [way for way in self._later if way[0] not in self._silent]
         self._rules = list(rules_of(self._seeds, self._methods, interface.name, context.prompt, self._stated))
-        self._most = max(_ORDINARY_STEPS, *(len(seed) + 10 for seed in self._seeds))
+        self.length = Span(1, max(_ORDINARY_STEPS, *(len(seed) + 10 for seed in self._seeds)))
+
+    @property
+    def methods(self) -> list[Domain]:
+        return list(self._methods.values())
+
+    def extended(self, value: Any, length: int, rng: SearchRandom) -> Any:
+        steps: list[Step] = list(value[CALLS])
+        self._extend(steps, min(length, _GIANT_STEPS) - len(steps), rng)
+        return self._finished(steps, rng)
 
     def _goes_on(self, steps: list[Step]) -> bool:
         return bool(self._later) and steps[0][0] in self._builders
@@ -62,7 +71,7 @@ class CallSequences(Shape):
             return self.make(rng)
         elif 0 < at < len(steps):
             self._rearrange(steps, at, rng)
-        return self._finished(steps[: self._most - 1], rng)
+        return self._finished(steps[: self.length.high - 1], rng)
 
     def _extend(self, steps: list[Step], count: int, rng: SearchRandom) -> None:
         for _ in range(count if self._goes_on(steps) else 0):
@@ -120,7 +129,7 @@ class CallSequences(Shape):
 
         steps += map(step, ways)
         steps += [step(rng.pick(self._observers), turn) for turn in range(most if self._observers else 0)]
-        return self._finished(steps[: self._most - 1], rng)
+        return self._finished(steps[: self.length.high - 1], rng)
 
     def _changed(self, steps: list[Step], at: int, rng: SearchRandom) -> Step:
         if rng.roll() < 0.15:  # The method may be called in other ways too, as with an option.
@@ -194,7 +203,7 @@ class CallSequences(Shape):
             return False
         if self._opening and steps[1:] and [at for at, step in enumerate(steps) if step[0] == self._opening] != [1]:
             return False
-        fits = len(steps) <= self._most and all(map(self._admits_step, steps[fixed:]))
+        fits = len(steps) <= self.length.high and all(map(self._admits_step, steps[fixed:]))
         return fits and self._stated.hold(steps) and all(rule.holds(steps) for rule in self._rules)
 
     def _admits_step(self, step: Step) -> bool:
@@ -208,11 +217,12 @@ class CallSequences(Shape):
 
     def ordinary(self, value: Any) -> bool:
         steps = value[CALLS]
-        return len(steps) <= self._most and all(self._methods[way_of(step)].ordinary(values_of(step)) for step in steps)
+        fits = len(steps) <= self.length.high
+        return fits and all(self._methods[way_of(step)].ordinary(values_of(step)) for step in steps)
 
     def facts(self, place: str) -> Iterator[Fact]:
         yield from self._stated.facts()
-        yield place, f"up to {self._most} steps", SEEDS
+        yield place, f"up to {self.length.high} steps", SEEDS
         if self._opening:
             yield self._opening, "is called once, before the other methods", SEEDS
         for (name, count, _), method in self._methods.items():

@@ -1,0 +1,134 @@
+"""The reference's side of a hunt: a search that also follows what one program was seen to do on its inputs."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
+from typing import cast
+
+from ..inputs.domain import UNFORESEEN, Domain, Values
+from ..inputs.enlarging import Size, Sizes, enlarged
+from ..inputs.operands import far_solutions, with_constant
+from ..protocols import HuntRequest, Lead, SearchRequest, Texts
+from ..python.rules import Rules
+from ..values.literals import decode, freeze
+from ..values.signature import Input
+from .corpus import Found
+from .loop import InputOrigin, Search
+
+_TARGET = 120  # sets how many corners are tried, most of which the suite holds already
+_ORDINARY_SHARE = 0.3  # of the budget, before values are made larger
+_LENGTHS = (12, 16, 21, 27, 33, 40, 50, 65, 80, 101, 130, 180, 260, 400)
+_MOST_HEAT = 8
+_MOST_INPUT_CHARS = 30_000
+_SOLUTIONS_PER_PAIR, _SOLUTIONS_PER_LEAD = 12, 60
+_MOST_CONSTANTS, _PLACES_PER_CONSTANT = 40, 8
+_STEPS_PER_LEAD = 20_000  # A costlier input is not mutated.
+
+
+class Hunt(Search):
+    """Makes new inputs with the reference's outputs. They are core but for their size, unless `anywhere` is set."""
+
+    def __init__(self, task: HuntRequest, executor: Rules, mark: Callable[[bytes], None]) -> None:
+        settings = {"target": _TARGET, "depth": 1, "max_execs": task["tries"], "killed": {}, "last_attempt": False}
+        super().__init__(cast(SearchRequest, {**task, **settings, "wanted": ()}), executor, mark)
+        self._anywhere, self._task_steps = task["anywhere"], task["steps"]
+        self._most_tries, self._tries = task["tries"], 0
+        self._leads: list[Found] = []
+        self._solved: list[tuple[Values, Found]] = []
+        own = self.rng.constants
+        self.rng.constants = {kind: [] for kind in own}
+        for constant in chain(task["constants"], *own.values()):
+            self.rng.learn(constant)
+
+        self.add_seeds([Input.read(*texts) for texts in task["seeds"]], [])
+        self._max_input_chars = max(self._max_input_chars, _MOST_INPUT_CHARS)
+        self.sizes = Sizes(self.domains.values())
+        self.sizes.allow(Size.NAMED)
+        self._tried.update(map("".join, task["known"]))
+        self._reported = len(self.pool.finds)
+        new = [one for one in task["constants"] if one not in executor.constants]
+        for constant in new[:_MOST_CONSTANTS] if self.pool.finds else ():
+            parent = self.rng.pick(self.pool.finds)
+            holding = with_constant(parent.values, constant, is_text=executor.input_has_layout)
+            self._add_solved(parent, holding, _PLACES_PER_CONSTANT)
+
+    @property
+    def share(self) -> float:
+        """Of the budget, that has been used."""
+        return min(1.0, max(self._tries / self._most_tries, self.spent / self._task_steps, not self.pool.finds))
+
+    @property
+    def unreached_lines(self) -> list[int]:
+        return self._feedback.unreached_lines
+
+    def more(self, leads: list[Lead], count: int) -> list[Found]:
+        """About that many new finds, or fewer if the budget runs out."""
+        for lead in leads:
+            with suppress(*UNFORESEEN):
+                self._follow(lead)
+        while len(self.pool.finds) < self._reported + count and self.share < 1:
+            self.rng.heat = int(self.share * _MOST_HEAT)
+            # Solutions take at most half of the tries, the latest first, since those lead deepest into the program.
+            if self._solved and self._tries % 2:
+                values, parent = self._solved.pop()
+                self._queue.appendleft((values, parent, InputOrigin.MUTATION))
+            self._tries += 1
+            self._advance(1)
+        new, self._reported = self.pool.finds[self._reported :], len(self.pool.finds)
+        return new
+
+    def _follow(self, lead: Lead) -> None:
+        given = Input.read(*lead.texts)
+        domain = self.domains[len(given.values), given.keywords]
+        find = Found(given.values, freeze(given.values), domain, *lead.texts, "", "core", lead.steps, 0)
+        if lead.steps < _STEPS_PER_LEAD:
+            self._leads.append(find)
+        before = len(self._solved)
+        for text in lead.compared:
+            left, right = decode(text)
+            self.rng.learn(right)
+            if len(self._solved) - before < _SOLUTIONS_PER_LEAD:
+                solved = far_solutions(find.values, left, right, is_text=self._executor.input_has_layout)
+                self._add_solved(find, solved, _SOLUTIONS_PER_PAIR)
+
+    def _add_solved(self, parent: Found, solved: Iterator[Values], most: int) -> None:
+        domain = parent.domain
+        with suppress(*UNFORESEEN):
+            for values in islice(filter(domain.has_types, solved), most):
+                repaired = list(values)
+                domain.repair(repaired, self.rng)
+                self._solved += ((one, parent) for one in ([values] if self._anywhere else []) + [tuple(repaired)])
+
+    def _mutant(self) -> tuple[Values, Found]:
+        rng, share = self.rng, self.share
+        parent = self.pool.parent(rng)
+        if self._leads and rng.roll() < 0.5:  # The latest leads reach the rarest code.
+            parent = self._leads[max(rng.below(len(self._leads)), rng.below(len(self._leads)))]
+        rng.wide = rng.roll() < (0.4 if self._anywhere or self._executor.has_stated_core else 0.05)
+        is_larger = share > _ORDINARY_SHARE and rng.roll() < 0.6
+        self.sizes.allow(Size.LARGER if is_larger else Size.ORDINARY)
+        try:
+            if is_larger and not self._executor.input_has_layout and rng.roll() < 0.4:
+                length = _LENGTHS[rng.below(int(len(_LENGTHS) * share) + 1) % len(_LENGTHS)]
+                return enlarged(parent.domain, parent.values, length, rng), parent
+            return self._new_input(parent, rng.pick(self.pool.corpus)), parent
+        except UNFORESEEN:
+            return parent.values, parent
+        finally:
+            self.sizes.allow(Size.NAMED)
+
+    def _tier(self, domain: Domain, values: Values, frozen: bytes, origin: InputOrigin) -> str:
+        tier = super()._tier(domain, values, frozen, origin)
+        return tier if self._anywhere or tier == "core" else ""
+
+    def is_ordinary(self, texts: Texts) -> bool:
+        """Whether a suite could have had this input among its core tests."""
+        given = Input.read(*texts)
+        self.sizes.allow(Size.ORDINARY)
+        try:
+            domain = self.domains[len(given.values), given.keywords]
+            return self._executor.tier(domain, given.values, freeze(given.values)) == "core"
+        finally:
+            self.sizes.allow(Size.NAMED)

@@ -1,0 +1,46 @@
+"""The service that holds a reference for a hunt, and makes its inputs. It never runs the program."""
+
+from __future__ import annotations
+
+import gc
+import sys
+from typing import Any
+
+from ..packages import use_package
+from ..process.reference import DrivenReference
+from ..protocols import HuntCalls, HuntNews, HuntRequest, Lead, Link, Texts
+from ..python.ambient import Ambient
+from ..python.reference import SEED_DEPTH, InstrumentedReference
+from ..search.hunt import Hunt
+from ..search.simpler import Simplifier
+from .fuzz import OBJECTS_PER_COLLECTION
+from .serving import serve_methods
+
+
+class HuntService(HuntCalls):
+    """One hunt, from its first input to the shrinking of its find."""
+
+    def __init__(self, link: Link, task: HuntRequest) -> None:
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        sys.setrecursionlimit(SEED_DEPTH)
+        use_package(task["package"])
+        reference = DrivenReference(task) if task["built"] else InstrumentedReference(task, Ambient(task["source"]))
+        self._anywhere, self._hunt = task["anywhere"], Hunt(task, reference, link.mark)
+        self._simplifier = Simplifier(reference, task["seeds"])
+        self._simplifier.domains = self._hunt.domains
+
+    def more(self, leads: list[tuple[Any, ...]], count: int) -> HuntNews:
+        hunt = self._hunt
+        finds = hunt.more([Lead(*lead) for lead in leads], count)
+        tests = [(find.text, find.kwargs, find.output) for find in finds if self._anywhere or find.tier != "edge"]
+        return HuntNews(tests, hunt.share, hunt.unreached_lines)
+
+    def is_ordinary(self, texts: Texts) -> bool:
+        return self._hunt.is_ordinary(texts)
+
+    def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
+        return self._simplifier.simpler(texts, tried)
+
+
+def serve(link: Link) -> None:
+    serve_methods(link, HuntService)
