@@ -23,7 +23,7 @@ from fuzzeval.engine.targets.executor import Unloadable
 from fuzzeval.engine.targets.failures import failed_on, is_endless, verdict_of
 from fuzzeval.engine.targets.trusted import TrustedSolutions
 
-_CALL_LIMIT_S = 4.0  # for one input, which its steps keep far shorter unless it is stuck in C or blocked
+_CALL_LIMIT_S = 3.0  # for one input, which its steps keep far shorter unless it is stuck in C or blocked
 _INPUTS_PER_ROUND = 80
 _TESTS_OBSERVED = 120  # of the suite, to learn what is new
 _GUESSED_SEEDS = 8
@@ -95,11 +95,11 @@ class _Hunt:
 
         taken = [test for test in target.tests if self._anywhere or test.tier is not Tier.EDGE]
         sample = taken[: _TESTS_OBSERVED // 2] + taken[_TESTS_OBSERVED // 2 :: 2 * len(taken) // _TESTS_OBSERVED + 1]
-        leads = self._observed([(test.input, test.kwargs) for test in sample])[1]
+        leads = self._observed([(test.input, test.kwargs) for test in sample], plan.steps // 4)[1]
         while self.state.share < 1 and not self.state.found and self._set_aside < _MOST_SET_ASIDE:
             yield self.state
             news = self._search.ask(HuntCalls.more, _CALL_LIMIT_S, [tuple(lead) for lead in leads], _INPUTS_PER_ROUND)
-            outputs, leads = self._observed([(text, kwargs) for text, kwargs, _ in news.tests])
+            outputs, leads = self._observed([(text, kwargs) for text, kwargs, _ in news.tests], plan.steps)
             self.state = replace(
                 self.state,
                 tried=self.state.tried + len(outputs),
@@ -109,22 +109,22 @@ class _Hunt:
             suspects = [
                 Case.of((text, kwargs), expected, HUNT)
                 for (text, kwargs, expected), said in zip(news.tests, outputs, strict=False)
-                if self._is_suspect(expected, said)
+                if self._is_suspect((text, kwargs), expected, said)
             ]
             self.state = replace(self.state, found=self._first_confirmed(suspects))
 
-    def _observed(self, inputs: list[Texts]) -> tuple[list[str | None], list[Lead]]:
+    def _observed(self, inputs: list[Texts], most_steps: int) -> tuple[list[str | None], list[Lead]]:
         """The program's outputs, with "" where none is known and None where it cost too much. They may end early."""
         if not self._observer:
             return [""] * len(inputs), []
         try:
-            seen: Observed = self._observer.ask(ObserverCalls.run, _CALL_LIMIT_S, inputs, self._program_steps)
+            seen: Observed = self._observer.ask(ObserverCalls.run, _CALL_LIMIT_S, inputs, most_steps)
         except RemoteFault as fault:
             if not fault.marker.isdigit():  # It does not load with counters, so only its constants guide the hunt.
                 self._observer = None
-                return self._observed(inputs)
-            self._set_aside += 1
-            return [""] * min(len(inputs), int(fault.marker) + 1), []
+                return self._observed(inputs, most_steps)
+            self._set_aside = _MOST_SET_ASIDE  # Each such fault costs a wait, so this round is the last.
+            return [*[""] * min(len(inputs), int(fault.marker)), None][: len(inputs)], []
         leads = [lead for lead in seen.leads if lead.texts in inputs]
         self.state = replace(
             self.state,
@@ -132,20 +132,21 @@ class _Hunt:
             reached=seen.reached,
             blocks=seen.blocks,
             unreached=tuple(seen.unreached),
-            latest=leads[-1].texts if leads else self.state.latest,
+            latest=next((lead.texts for lead in reversed(leads) if lead.is_new), self.state.latest),
         )
         return seen.outputs[: len(inputs)], leads
 
-    def _is_suspect(self, expected: str, said: str | None) -> bool:
+    def _is_suspect(self, texts: Texts, expected: str, said: str | None) -> bool:
         if said is None:
-            self._costly += 1
-            return self._costly <= _MOST_COSTLY
+            is_tried = self._costly < _MOST_COSTLY and self._is_ordinary(texts)
+            self._costly += is_tried
+            return is_tried
         return said != expected and not (said and self._target.oracle.agree(read_outcome(expected), read_outcome(said)))
 
     def _first_confirmed(self, cases: Sequence[Case]) -> Grade | None:
         cases = sorted(cases, key=lambda case: len(case.frozen))
-        while cases and self._set_aside < _MOST_SET_ASIDE:
-            if not (refused := self._target.oracle.first_failure(self._executor, [Batch(cases)])):
+        for _ in range(_MOST_SET_ASIDE):
+            if not (refused := cases and self._target.oracle.first_failure(self._executor, [Batch(cases)])):
                 break
             if found := self._confirmed(*refused):
                 return found
@@ -175,7 +176,10 @@ class _Hunt:
         is_deep = isinstance(outcome, Raised) and outcome.kind == "RecursionError"
         if verdict_of(outcome) in (Verdict.WRONG, Verdict.EXCEPTION) and not is_deep:
             return True
-        return is_endless(outcome) or self._search.ask(HuntCalls.is_ordinary, _CALL_LIMIT_S, case.texts)
+        return is_endless(outcome) or self._is_ordinary(case.texts)
+
+    def _is_ordinary(self, texts: Texts) -> bool:
+        return self._search.ask(HuntCalls.is_ordinary, _CALL_LIMIT_S, texts)
 
     def _simpler(self, texts: Texts, tried: Sequence[Texts], tier: str) -> list[Case]:
         found = self._search.ask(HuntCalls.simpler, 2 * _CALL_LIMIT_S, texts, list(tried))

@@ -153,11 +153,12 @@ class HuntRequest(SeededRequest):
 
 
 class Lead(NamedTuple):
-    """An input that took a hunted program somewhere new."""
+    """An input of a hunted program that is worth changing, with what the program compared in it."""
 
     texts: Texts
     steps: int
     compared: list[str]  # pairs of operands, as literals
+    is_new: bool  # It took the program somewhere new.
 
 
 class HuntNews(NamedTuple):
@@ -179,7 +180,7 @@ class HuntCalls(Protocol):
 class Observed(NamedTuple):
     """What a hunted program did on some inputs, and its totals so far."""
 
-    outputs: list[str | None]  # "" if it gave none, and None if it ran out of steps
+    outputs: list[str | None]  # "" if it gave none, and None if it seems only to be slow
     leads: list[Lead]
     steps: int
     reached: int

@@ -7,10 +7,12 @@ from typing import Any
 from ..python.reference import Overran, Rejected
 from ..python.rules import Counts, Rules
 
+Operands = dict[int, list[tuple[Any, Any]]]  # of comparisons, by site
 
-def operands_of(code: Rules, frozen: bytes, keywords: tuple[str, ...], limit: int) -> dict[int, list[tuple[Any, Any]]]:
-    """Run an input to see what is compared, by site. Nothing, if the call does not finish."""
-    operands: dict[int, list[tuple[Any, Any]]] = {}
+
+def operands_of(code: Rules, frozen: bytes, keywords: tuple[str, ...], limit: int) -> Operands:
+    """Run an input to see what is compared. Nothing, if the call does not finish."""
+    operands: Operands = {}
     code.counts.operands = operands
     try:
         code.run(frozen, keywords, limit)

@@ -22,7 +22,7 @@ _ORDINARY_SHARE = 0.3  # of the budget, before values are made larger
 _LENGTHS = (12, 16, 21, 27, 33, 40, 50, 65, 80, 101, 130, 180, 260, 400)
 _MOST_HEAT = 8
 _MOST_INPUT_CHARS = 30_000
-_SOLUTIONS_PER_PAIR, _SOLUTIONS_PER_LEAD = 12, 60
+_SOLUTIONS_PER_TIE, _SOLUTIONS_PER_PAIR, _SOLUTIONS_PER_LEAD = 3, 12, 60
 _MOST_CONSTANTS, _PLACES_PER_CONSTANT = 40, 8
 _STEPS_PER_LEAD = 20_000  # A costlier input is not mutated.
 
@@ -36,7 +36,8 @@ class Hunt(Search):
         self._anywhere, self._task_steps = task["anywhere"], task["steps"]
         self._most_tries, self._tries = task["tries"], 0
         self._leads: list[Found] = []
-        self._solved: list[tuple[Values, Found]] = []
+        self._solved: list[tuple[Values, Found]] = []  # from new leads and the program's constants
+        self._ties: list[tuple[Values, Found]] = []  # from the other leads
         own = self.rng.constants
         self.rng.constants = {kind: [] for kind in own}
         for constant in chain(task["constants"], *own.values()):
@@ -52,7 +53,7 @@ class Hunt(Search):
         for constant in new[:_MOST_CONSTANTS] if self.pool.finds else ():
             parent = self.rng.pick(self.pool.finds)
             holding = with_constant(parent.values, constant, is_text=executor.input_has_layout)
-            self._add_solved(parent, holding, _PLACES_PER_CONSTANT)
+            self._solved += self._repaired(parent, holding, _PLACES_PER_CONSTANT)
 
     @property
     def share(self) -> float:
@@ -71,9 +72,8 @@ class Hunt(Search):
         while len(self.pool.finds) < self._reported + count and self.share < 1:
             self.rng.heat = int(self.share * _MOST_HEAT)
             # Solutions take at most half of the tries, the latest first, since those lead deepest into the program.
-            if self._solved and self._tries % 2:
-                values, parent = self._solved.pop()
-                self._queue.appendleft((values, parent, InputOrigin.MUTATION))
+            if (waiting := self._solved or self._ties) and self._tries % 2:
+                self._queue.appendleft((*waiting.pop(), InputOrigin.MUTATION))
             self._tries += 1
             self._advance(1)
         new, self._reported = self.pool.finds[self._reported :], len(self.pool.finds)
@@ -83,23 +83,25 @@ class Hunt(Search):
         given = Input.read(*lead.texts)
         domain = self.domains[len(given.values), given.keywords]
         find = Found(given.values, freeze(given.values), domain, *lead.texts, "", "core", lead.steps, 0)
-        if lead.steps < _STEPS_PER_LEAD:
+        if lead.is_new and lead.steps < _STEPS_PER_LEAD:
             self._leads.append(find)
-        before = len(self._solved)
-        for text in lead.compared:
-            left, right = decode(text)
-            self.rng.learn(right)
-            if len(self._solved) - before < _SOLUTIONS_PER_LEAD:
-                solved = far_solutions(find.values, left, right, is_text=self._executor.input_has_layout)
-                self._add_solved(find, solved, _SOLUTIONS_PER_PAIR)
+        solved: list[tuple[Values, Found]] = []
+        for left, right in map(decode, lead.compared):
+            if lead.is_new:
+                self.rng.learn(right)
+            if len(solved) < _SOLUTIONS_PER_LEAD:
+                found = far_solutions(find.values, left, right, is_text=self._executor.input_has_layout)
+                solved += self._repaired(find, found, _SOLUTIONS_PER_PAIR if lead.is_new else _SOLUTIONS_PER_TIE)
+        (self._solved if lead.is_new else self._ties).extend(solved[::-1])
 
-    def _add_solved(self, parent: Found, solved: Iterator[Values], most: int) -> None:
-        domain = parent.domain
+    def _repaired(self, parent: Found, solved: Iterator[Values], most: int) -> list[tuple[Values, Found]]:
+        domain, found = parent.domain, []
         with suppress(*UNFORESEEN):
             for values in islice(filter(domain.has_types, solved), most):
-                repaired = list(values)
-                domain.repair(repaired, self.rng)
-                self._solved += ((one, parent) for one in ([values] if self._anywhere else []) + [tuple(repaired)])
+                domain.repair(repaired := list(values), self.rng)
+                found += [values] if self._anywhere and tuple(repaired) != values else []
+                found.append(tuple(repaired))
+        return [(values, parent) for values in found]
 
     def _mutant(self) -> tuple[Values, Found]:
         rng, share = self.rng, self.share

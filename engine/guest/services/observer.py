@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 import sys
+from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
-from itertools import islice
+from functools import partial
+from typing import Any
 
 from ..packages import use_package
 from ..process.reference import DrivenReference
 from ..protocols import Lead, Link, Observed, ObserverCalls, ReferenceRequest, Texts
 from ..python.ambient import Ambient
 from ..python.reference import GENERATED_DEPTH, InstrumentedReference, Overran, Rejected
-from ..search.feedback import Feedback, operands_of
+from ..search.feedback import Feedback, Operands, operands_of
 from ..values.literals import NotPlain, encode, freeze
 from ..values.signature import Input
 from .serving import serve_methods
@@ -19,6 +22,7 @@ from .serving import serve_methods
 _FIRST_LIMIT, _LATER_LIMIT = 400_000, 40_000  # steps for one input, until a few have run out of them and after that
 _OVERRUNS_AT_FIRST_LIMIT = 3
 _PAIRS_PER_LEAD, _PAIR_CHARS = 24, 400
+_RUNS_PER_TIE = 5
 _SOLVED_PER_SITE = 6  # times that a comparison is reported, unless it has never been a tie
 
 
@@ -31,8 +35,9 @@ class Observer(ObserverCalls):
         self._program = DrivenReference(task) if task["built"] else InstrumentedReference(task, Ambient(task["source"]))
         sys.setrecursionlimit(GENERATED_DEPTH)
         self._feedback = Feedback(self._program.counts)
-        self._solved: dict[int, int] = {}  # by site
-        self._steps = self._overruns = 0
+        self._solved = Counter[int]()  # how often each site's operands have been reported
+        self._combinations: set[bytes] = set()  # of the sites that one call reached
+        self._steps = self._overruns = self._runs = 0
 
     def run(self, inputs: list[Texts], most_steps: int) -> Observed:
         program, outputs, leads = self._program, list[str | None](), []
@@ -48,27 +53,56 @@ class Observer(ObserverCalls):
             except Rejected:
                 outputs.append("")
             except Overran:
-                outputs.append(None)
+                # A call that is merely slow reaches no new code. One that does may be caught in a loop of its own.
+                is_new = any(program.counts.hits[site] for site in self._feedback.unreached)
+                outputs.append("" if is_new and self._runs and self._overruns < _OVERRUNS_AT_FIRST_LIMIT else None)
                 self._overruns += 1
             self._steps += program.steps
-            if outputs[-1] and self._feedback.judge(counted=True)[1]:
-                leads.append(Lead(texts, program.steps, self._compared(frozen, given.keywords, limit)))
+            if outputs[-1] and (
+                lead := self._lead(texts, partial(operands_of, program, frozen, given.keywords, limit))
+            ):
+                leads.append(lead)
         blocks = len(program.counts.blocks)
         reached = blocks - len(self._feedback.unreached)
         return Observed(outputs, leads, self._steps, reached, blocks, self._feedback.unreached_lines)
 
-    def _compared(self, frozen: bytes, keywords: tuple[str, ...], limit: int) -> list[str]:
+    def _lead(self, texts: Texts, operands: Callable[[], Operands]) -> Lead | None:
+        """For the input that has just run. Mistakes show where a comparison is a tie, so some old inputs serve too."""
+        steps, (path, reason) = self._program.steps, self._feedback.judge(counted=True)
+        sites = bytes(map(bool, path))
+        is_new = bool(reason) or sites not in self._combinations
+        self._combinations.add(sites)
+        self._runs += 1
+        if not reason and (self._runs % _RUNS_PER_TIE or steps > _LATER_LIMIT):
+            return Lead(texts, steps, [], True) if is_new else None
+        self._steps += steps
+        return Lead(texts, steps, self._unsolved(operands()) if reason else self._closest(operands()), is_new)
+
+    def _unsolved(self, operands: Operands) -> list[str]:
         """The operands of the comparisons that may yet go another way, the least tried first."""
-        operands, solved, texts = operands_of(self._program, frozen, keywords, limit), self._solved, []
-        self._steps += self._program.steps
-        sites = [site for site in operands if self._feedback.has_more_to_show(site)]
-        for site in sorted(sites, key=lambda site: solved.get(site, 0)):
-            if solved.setdefault(site, 0) < _SOLVED_PER_SITE or not self._feedback.has_been_a_tie(site):
+        solved, pairs = self._solved, []
+        for site in sorted(filter(self._feedback.has_more_to_show, operands), key=solved.__getitem__):
+            if solved[site] < _SOLVED_PER_SITE or not self._feedback.has_been_a_tie(site):
                 solved[site] += 1
-                for pair in islice(reversed(operands[site]), 16 if site < 0 or len(operands[site]) > 4 else 2):
-                    with suppress(NotPlain, ValueError):
-                        texts.append(encode(pair, _PAIR_CHARS))
-        return list(dict.fromkeys(texts))[:_PAIRS_PER_LEAD]
+                # A test of membership, or a search in a string, has a pair for each thing that it looks for.
+                pairs += operands[site] if site < 0 or len(operands[site]) > 4 else operands[site][:-3:-1]
+        return _literals(pairs)[:_PAIRS_PER_LEAD]
+
+    def _closest(self, operands: Operands) -> list[str]:
+        """A pair from one comparison, the one that has been reported least often."""
+        if not operands:
+            return []
+        site = min(operands, key=self._solved.__getitem__)
+        self._solved[site] += 1
+        return _literals(operands[site][-1:])
+
+
+def _literals(pairs: list[tuple[Any, Any]]) -> list[str]:
+    texts = {}
+    for pair in pairs:
+        with suppress(NotPlain):
+            texts[encode(pair, _PAIR_CHARS)] = None
+    return list(texts)
 
 
 def serve(link: Link) -> None:
