@@ -17,6 +17,7 @@ from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Returned, read_outcome
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.decision import EVERYTHING
 from fuzzeval.engine.model.suite import (
     CorpusEntry,
     Mutant,
@@ -123,7 +124,7 @@ class FuzzJob:
 
 def is_outdated(task: Task, suite: Suite) -> bool:
     """Whether a saved suite compares outcomes otherwise than its task needs, or should have no tests."""
-    if task.imported:
+    if task.imported or (suite.parts.everything and EVERYTHING in task.decision.parts):
         return False
     if task.is_called_in_python:
         is_unsafe = suite.tests and why_only_base_tests(task.reference, task.entry_point, task.base_tests)

@@ -15,6 +15,9 @@ Texts = tuple[str, str]  # an input: its positional arguments, and its keyword-o
 Heat = list[tuple[int, int]]  # lines, each with the steps that were spent on it
 Variables = dict[str, str]
 
+# Where every part of an outcome counts, a task's examples are several scripts, of which some begin with a comment.
+NEXT_SCRIPT, FOR_PYTEST = "\n\f\n", "# for pytest\n"
+
 
 class Entry(StrEnum):
     """Each service's entry point, as a module and a function in this package."""

@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, replace
 from typing import Any
 
-PARTS = ("value", "arguments", "printed", "exceptions", "dict_order")  # The value always counts.
+EVERYTHING = "everything"
+PARTS = ("value", "arguments", "printed", "exceptions", "dict_order", EVERYTHING)  # The value always counts.
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,7 +36,7 @@ class Contradiction(NamedTuple):
 def contradictions(target: Target, suite: Suite) -> list[Contradiction]:
     """Empty where another answer may be right too, or where the reference's own answers vary."""
     task = target.task
-    has_one_answer = not (suite.checker or suite.tally.dropped or target.any_answer)
+    has_one_answer = not (suite.checker or suite.tally.dropped or target.any_answer or suite.parts.everything)
     if not (has_one_answer and task.reference.strip() and task.entry_point) or task.decision.skip:
         return []
     found: dict[Texts, Contradiction] = {}

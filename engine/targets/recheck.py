@@ -13,7 +13,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
 
 from fuzzeval.engine.guest.python.ambient import NO_DRAWS, factors_of
 from fuzzeval.engine.guest.python.set_order import makes_sets
@@ -66,7 +65,6 @@ class Recheck:
     def __init__(self, trials: Trials, task: Task, comparison: Comparison) -> None:
         self._trials, self._source, self._decision = trials, task.reference, task.decision
         self.comparison = comparison
-        self._differ = partial(differ, parts=comparison.parts)
         self.flaky: Counter[str] = Counter()
         self.findings: list[Finding] = []
         self.dropped = 0  # for being flaky
@@ -98,7 +96,9 @@ class Recheck:
             cause == "random" and control[at] and not all(self._absorbed(control[at] or "", one) for one in outputs)
             for at, (cause, outputs) in causes.items()
         )
-        if first and reordered:
+        if first and reordered and self.comparison.parts.everything:
+            self._free_set_order(*reordered)
+        elif first and reordered:
             self._infer_unordered(tests, control, reordered, causes)
 
         # Once chance is known to decide some outputs, any call that draws may have repeated itself by luck.
@@ -137,7 +137,9 @@ class Recheck:
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]
     ) -> None:
         factor, quiet = FACTORS[cause], 0
-        for trial in range(1, _MOST_TRIALS):
+        # Each further hash seed takes a new interpreter. Where everything counts, a difference is checked by itself.
+        is_brief = cause == "hash-order" and self.comparison.parts.everything
+        for trial in range(1, 2 if is_brief else _MOST_TRIALS):
             if quiet == factor.quiet_trials or len(causes) == len(tests):
                 return
             known = len(causes)
@@ -193,13 +195,26 @@ class Recheck:
             reason = "; ".join(filter(None, (reason, self.comparison.reason)))
             self.comparison = replace(self.comparison, oracle=OracleKind.UNORDERED, reason=reason)
 
+    def _free_set_order(self, ascending: list[Output], descending: list[Output]) -> None:
+        """Where everything counts, an order that comes from a set does not: a dict's, or else that of any items."""
+        how = self.comparison
+        pairs = [pair for pair in zip(ascending, descending, strict=True) if all(pair) and self._differ(*pair)]
+        parts = how.parts._replace(dict_order=False)
+        for oracle in (how.oracle, OracleKind.UNORDERED)[: 1 if parts.steps else 2] if pairs else ():
+            if all(agree(oracle, *pair, how.tolerance, parts) for pair in pairs):
+                reason = f"{how.reason}, except an order that comes from iterating a set"
+                self.comparison = replace(how, oracle=oracle, reason=reason, parts=parts)
+                return
+
+    def _differ(self, first: Output, second: Output) -> bool:
+        return differ(first, second, self.comparison.parts)
+
     def _absorbed(self, output: str, other: Output) -> bool:
         oracle = self.comparison.oracle
         if not self._differ(output, other):
             return True
-        return oracle in (OracleKind.UNORDERED, OracleKind.APPROX) and agree(
-            oracle, output, other, self.comparison.tolerance, self.comparison.parts
-        )
+        is_loose = oracle in (OracleKind.UNORDERED, OracleKind.APPROX) or self.comparison.parts.everything
+        return is_loose and agree(oracle, output, other, self.comparison.tolerance, self.comparison.parts)
 
 
 def agree(

@@ -13,7 +13,7 @@ from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps, Probes
 from ..loading import Unusable
-from ..protocols import ReferenceRequest
+from ..protocols import FOR_PYTEST, NEXT_SCRIPT, ReferenceRequest
 from ..values.literals import NotPlain, decode, encode, is_plain, is_quoted
 from ..values.oracles import ITERATOR
 from ..values.outcomes import Parts, describe
@@ -34,6 +34,17 @@ class _Abandonable(ast.NodeTransformer):
     visit_Expr = visit_Assert
 
 
+class _Unfailing(ast.NodeTransformer):
+    """Lets the tests go on to their next statement after any error."""
+
+    def generic_visit(self, node: ast.AST) -> ast.AST:
+        if not isinstance(node, ast.While):  # An error may be what ends it.
+            super().generic_visit(node)
+        if not isinstance(node, ast.stmt) or isinstance(node, ast.Raise) or getattr(node, "module", "") == "__future__":
+            return node
+        return ast.copy_location(ast.Try([node], [ast.ExceptHandler(None, None, [ast.Pass()])], [], []), node)
+
+
 def _is_iterator(value: object) -> bool:
     """Files and programs' own iterators have other methods too, which a stand-in would lack."""
     return isinstance(value, Iterator) and type(value).__module__ in ("builtins", "itertools")
@@ -48,7 +59,7 @@ class Recording:
 
     def __init__(self, task: ReferenceRequest, probes: Probes) -> None:
         self._task, self._probes = task, probes
-        self._counted_errors = set(Parts(*task["parts"]).exceptions)
+        self._parts = Parts(*task["parts"])
         self._was_cut_off = False
         self._iterators: list[Iterator[Any]] = []  # that the tests have passed
         self.is_within_call = False  # Calls that the reference makes of itself are no seeds.
@@ -75,7 +86,9 @@ class Recording:
         """The base tests, and then the statement's examples. Raises Unusable if the reference fails the tests."""
         task = self._task
         self._run(task["base_tests"], under_pytest=task["under_pytest"])
-        if task["examples"]:
+        if self._parts.everything:
+            self._take_every_call()
+        elif task["examples"]:
             known = len(self.calls)
             self._probes.load()
             try:
@@ -87,10 +100,17 @@ class Recording:
             if has_marks[known:] and not any(has_marks[known:]) and all(has_marks[:known]):
                 del self.calls[:known]
 
-    def _run(self, source: str, *, under_pytest: bool) -> None:
+    def _take_every_call(self) -> None:
+        """The examples are the tests of several versions of the code, and a call that fails one is a seed too."""
+        for source in filter(str.strip, self._task["examples"].split(NEXT_SCRIPT)):
+            self._probes.load()
+            with suppress(Unusable):
+                self._run(source, under_pytest=source.startswith(FOR_PYTEST), rewriting=_Unfailing)
+
+    def _run(self, source: str, *, under_pytest: bool, rewriting: type[ast.NodeTransformer] = _Abandonable) -> None:
         task, probes = self._task, self._probes
         tests = TestCode(source, task["entry_point"], task["source"], under_pytest=under_pytest)
-        ast.fix_missing_locations(_Abandonable().visit(tests.tree))
+        ast.fix_missing_locations(rewriting().visit(tests.tree))
 
         def load() -> Space:
             probes.load()
@@ -162,7 +182,7 @@ class Recording:
             return function(*args, **kwargs)
         except Exception as error:
             is_costly = isinstance(error, RecursionError | MemoryError)
-            if not is_costly and self._counted_errors.isdisjoint(kind.__name__ for kind in type(error).__mro__):
+            if not is_costly and not any(self._parts.may_expect(kind.__name__) for kind in type(error).__mro__):
                 arguments = None
             raise
         finally:

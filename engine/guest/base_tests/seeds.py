@@ -14,6 +14,7 @@ from ..inputs.sequences.seeds import seeds_of
 from ..loading import Unusable
 from ..protocols import ReferenceRequest
 from ..values.literals import NotPlain
+from ..values.outcomes import Parts
 from ..values.signature import Input, Signature
 from ..values.types.base import SHARED
 from .class_recording import ClassRecording
@@ -56,7 +57,7 @@ def find_seeds(task: ReferenceRequest, probes: Probes) -> tuple[list[Input], lis
     seeds = Seeds(signature)
     if reason := why_only_base_tests(task["source"], entry_point, task["base_tests"]):
         raise NoSeeds(f"{reason}; it keeps its base tests")
-    if leaves_draws_free(task, probes):
+    if not Parts(*task["parts"]).everything and leaves_draws_free(task, probes):
         raise NoSeeds("the tests let a program draw other random numbers than the reference; it keeps its base tests")
     if class_interface(task, probes.space):
         return _class_seeds(task, probes), []

@@ -63,6 +63,8 @@ def _smaller(value: Any) -> Iterator[Any]:
     elif kind in (list, tuple, set, frozenset, dict):
         items = list(value.items()) if kind is dict else items_of(value)
         yield from (kind(items[:start] + items[end:]) for start, end in _cuts(len(items)))
+        if kind in (list, tuple) and len(items) > _MOST_PLACES:  # One at a time, its items would take too long.
+            yield from (kind([item] * len(items)) for item in (*islice(_smaller(items[0]), 2), items[0]))
         if kind is dict:
             yield from (dict(zip(value, held, strict=True)) for held in _one_changed(list(value.values())))
         else:

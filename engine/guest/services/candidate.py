@@ -120,7 +120,7 @@ class _Program:
         function, mark, meter = self._function, self._link.mark, self._meter
         truthy, whole, watch = request["truthy"], request["whole"], request["as_base_tests"]
         parts = Parts(*request["parts"])
-        recorder = Recorder(parts) if parts.arguments or parts.printed or parts.steps else None
+        recorder = Recorder(parts) if parts.are_recorded else None
         own = set(request["own"])
         answers: list[str] = []
         reply: CandidateReply = {"answers": answers}
@@ -144,7 +144,7 @@ class _Program:
                     text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
             except BaseException as error:
                 text = raised(error, parts.exceptions)
-                may_be_right = any(kind.__name__ in parts.exceptions for kind in type(error).__mro__)
+                may_be_right = any(parts.may_expect(kind.__name__) for kind in type(error).__mro__)
                 if not (request["carry_on"] or may_be_right):
                     answers.append(text)
                     reply["traceback"] = self.traceback(error)

@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from opcode import opmap
 from traceback import walk_tb
 from typing import Any
 
-from .literals import MAX_CHARS, encode, thaw
+from .literals import MAX_CHARS, NotPlain, encode, thaw
 from .outcomes import RAISED, Parts, changeable
 from .results import items_read
 from .step_results import StepResults
 from .types import TAG, with_objects
+from .types.objects import NotBuilt
+from .types.steps import Step
 
 REFERENCE_FILE = "<reference>"
 _TAG_BYTES = TAG.encode()
@@ -29,9 +32,9 @@ class Recorder:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
-        self.is_needed = bool(parts.arguments or parts.printed or parts.steps)  # If not, a loop may make the call.
+        self.is_needed = parts.are_recorded  # If not, a loop may make the call.
         self._steps = StepResults(parts, self._counted_in_step) if parts.steps else None
-        if parts.printed:
+        if parts.printed or parts.everything:
             import tempfile  # Few tasks need it, and every jailed process imports this module.
 
             self._file = tempfile.TemporaryFile(buffering=0)  # noqa: SIM115 - open for the process's life
@@ -40,6 +43,8 @@ class Recorder:
         """The returned value, and the lines that follow its literal in the outcome's text. Raises NotPlain."""
         if not self.is_needed:
             return function(*args, **kwargs), ""
+        if self._parts.everything:
+            return self._call_watching_all(function, args, kwargs)
         if self._steps:
             return function(*args, result_of=self._steps), ""
         if self._parts.printed:
@@ -49,6 +54,17 @@ class Recorder:
         if self._parts.any_value:
             output = None
         return output, f"\n{self._arguments_after(args, kwargs, output)}\n{printed}".rstrip("\n")
+
+    def _call_watching_all(
+        self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> tuple[Any, str]:
+        """Of the arguments, only those that have changed are written."""
+        watched = _arguments_of_steps(args[0]) if self._steps and args else changeable(args, kwargs)
+        before = {at: _state_of(value) for at, value in watched.items()}
+        output, printed = self._printing(function, args, {"result_of": self._steps} if self._steps else kwargs)
+        changed = {at: watched[at] for at, state in before.items() if state and _state_of(watched[at]) != state}
+        lines = encode(changed) if changed else "", "" if printed == "''" else printed
+        return output, "\n".join(("", *lines)).rstrip("\n")
 
     def _arguments_after(self, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> str:
         after = {at: value for at, value in changeable(args, kwargs).items() if at in self._parts.arguments}
@@ -78,16 +94,39 @@ class Recorder:
     def expected(self, error: BaseException, filename: str) -> str:
         """The outcome's text, if the error is of a type that counts and comes from a `raise` in that file."""
         name = self._counted(error)
-        return RAISED + name if name and _is_raised_in(error, filename) else ""
+        return RAISED + name if name and self._is_meant(error, filename) else ""
+
+    def _is_meant(self, error: BaseException, filename: str) -> bool:
+        """Where everything counts, only the errors that an argument of a wrong type causes need a `raise`."""
+        is_telling = self._parts.everything and not isinstance(error, TypeError | AttributeError)
+        return is_telling or _is_raised_in(error, filename)
 
     def _counted(self, error: BaseException) -> str:
+        if self._parts.everything:
+            is_own = isinstance(error, Exception | SystemExit) and not isinstance(error, NotPlain | NotBuilt)
+            return type(error).__name__ if is_own and self._parts.may_expect(type(error).__name__) else ""
         names = (kind.__name__ for kind in type(error).__mro__ if kind.__name__ in self._parts.exceptions)
         return next(names, "") if isinstance(error, Exception) else ""
 
     def _counted_in_step(self, error: Exception) -> str:
         """The reference has to raise it on purpose. Another program may come by it in any way."""
         files = {frame.f_code.co_filename for frame, _ in walk_tb(error.__traceback__)}
-        return self._counted(error) if REFERENCE_FILE not in files or _is_raised_in(error, REFERENCE_FILE) else ""
+        return self._counted(error) if REFERENCE_FILE not in files or self._is_meant(error, REFERENCE_FILE) else ""
+
+
+def _arguments_of_steps(steps: list[Step]) -> dict[int | str, Any]:
+    return {
+        f"{at + 1 if type(at) is int else at} of step {number}": value
+        for number, (_, *given) in enumerate(steps, 1)
+        for at, value in (changeable(given[0], given[1] if given[1:] else {}) if given else {}).items()
+    }
+
+
+def _state_of(value: Any) -> str:
+    """Empty for what cannot be written, such as an iterator."""
+    with suppress(NotPlain):
+        return encode(value)
+    return ""
 
 
 def _is_raised_in(error: BaseException, filename: str) -> bool:

@@ -13,6 +13,7 @@ from contextlib import suppress
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
+from .alike import same_text, same_types
 from .literals import NotPlain, decode, encode
 from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items, with_lists
 from .results import items_read
@@ -26,6 +27,7 @@ OVERRAN = f"{RAISED}out of steps"
 SKIPPED = f"{RAISED}no time left"  # The call was not made, since too many before it ran out of steps.
 LARGE_BYTES = 1 << 16
 _LONGEST_HELD = 400
+OUT_OF_ROOM = ("RecursionError", "MemoryError")
 _SMALL = (bool, float, type(None))
 _UNCHANGEABLE = (*_SMALL, int, str, bytes, range, re.Pattern)
 
@@ -46,6 +48,16 @@ class Parts(NamedTuple):
     ignored_steps: tuple[str, ...] = ()  # the methods whose results do not count
     unordered_steps: tuple[str, ...] = ()  # those whose results' items may come in any order
     truthy_steps: tuple[str, ...] = ()  # those whose results count only as true or false
+    everything: bool = False  # also the types in a value, any exception's own type, and a change to any argument
+
+    @property
+    def are_recorded(self) -> bool:
+        """Whether more than the returned value has to be watched during a call."""
+        return bool(self.arguments or self.printed or self.steps or self.everything)
+
+    def may_expect(self, name: str) -> bool:
+        """Whether a test may expect an exception of the type that has this name."""
+        return name in self.exceptions or (self.everything and name.isidentifier() and name not in OUT_OF_ROOM)
 
     @classmethod
     def of(cls, fields: Mapping[str, Any]) -> Parts:
@@ -72,6 +84,10 @@ class Raised(NamedTuple):
 
     kind: str  # its type's name, and then in brackets those of its bases that a test may catch it as
     message: str
+
+    @property
+    def name(self) -> str:
+        return self.kind.partition(" ")[0]
 
     def is_a(self, name: str) -> bool:
         return name in self.kind.replace("(", "").replace(")", "").split()
@@ -137,10 +153,14 @@ def outcomes_agree(
     if expected == actual:
         return True
     if isinstance(expected, Raised) and isinstance(actual, Raised):
+        if parts.everything:
+            return expected.name == actual.name
         return expected.kind in parts.exceptions and actual.is_a(expected.kind)
     if not (isinstance(expected, Returned) and isinstance(actual, Returned)):
         return False
     try:
+        if parts.everything:
+            return not differing_parts(oracle, expected, actual, tolerance, parts)
         if expected.value != actual.value:
             one, other = plain_value(expected, parts), plain_value(actual, parts)
             if not _values_agree(oracle, one, other, tolerance, parts):
@@ -148,6 +168,26 @@ def outcomes_agree(
         return _effects_agree(oracle, expected, actual, tolerance, parts)
     except ValueError:
         return False
+
+
+def differing_parts(oracle: str, one: Returned, other: Returned, tolerance: Tolerance, parts: Parts) -> list[str]:
+    """Where everything counts: those of "value", "arguments" and "printed" that are not the same."""
+
+    def is_same(ours: str, theirs: str) -> bool:
+        with suppress(ValueError, TypeError, LookupError):  # It is not plain data, or not what its tag says.
+            if same_text(ours, theirs):
+                return True
+            if _values_agree(oracle, compared_value(ours, parts), compared_value(theirs, parts), tolerance, parts):
+                ordered = oracle != "unordered"
+                return same_types(decode(ours), decode(theirs), ordered=ordered, dict_order=parts.dict_order)
+        return False
+
+    same = {
+        "value": is_same(one.value, other.value),
+        "arguments": is_same(one.arguments_after or "{}", other.arguments_after or "{}"),
+        "printed": same_text(one.printed, other.printed),
+    }
+    return [part for part, holds in same.items() if not holds]
 
 
 def plain_value(outcome: Returned, parts: Parts = NO_PARTS) -> Any:

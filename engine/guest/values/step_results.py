@@ -22,6 +22,7 @@ class StepResults:
         self._ignored, self._unordered, self._truthy = map(
             set, (parts.ignored_steps, parts.unordered_steps, parts.truthy_steps)
         )
+        self._ignored = set() if parts.everything else self._ignored
         self._counted = counted
 
     def __call__(self, name: str, owner: type, step: Callable[[], Any]) -> Any:

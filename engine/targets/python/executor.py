@@ -250,7 +250,7 @@ class PythonExecutor:
         if self._is_contest:
             steps = max(steps, limits.CONTEST_CALL_STEPS)
             total_s = limits.NO_LIMIT if self._counted else total_s
-        if self._mode.limit_s:
+        if self._mode.limit_s and (request or not self._counted):
             call_s, total_s = self._mode.limit_s, limits.NO_LIMIT
         may_count = not (self._counted or self._mode.limit_s)
         child.send({**message, "steps": steps})

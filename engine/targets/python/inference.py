@@ -8,6 +8,8 @@ import re
 from dataclasses import replace
 
 from fuzzeval.engine.guest.values.oracles import Tolerance
+from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
+from fuzzeval.engine.model.decision import EVERYTHING
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import parse
@@ -30,7 +32,10 @@ def infer_oracle(task: Task) -> Comparison:
     module = parse(task.reference) if f"class {task.entry_point}" in task.reference else None
     for node in module.body[::-1] if module else ():
         if module and isinstance(node, ast.ClassDef) and node.name == task.entry_point:
-            return _of_class(task, module, node, tests)
+            found_in_class = _of_class(task, module, node, tests)
+            return _of_everything(task, found_in_class.parts) or found_in_class
+    if closest := _of_everything(task, NO_PARTS):
+        return closest
     comparison, found = _of_values(task, tests), infer_parts(task, tests)
     if not (task.decision.oracle or comparison.oracle in (OracleKind.CUSTOM, OracleKind.TRUTHY)):
         comparison = as_stated(task, comparison, freedom_of(task))
@@ -44,9 +49,18 @@ def infer_oracle(task: Task) -> Comparison:
     return replace(comparison, parts=parts, reason="; ".join(filter(None, reasons)))
 
 
+def _of_everything(task: Task, inferred: Parts) -> Comparison | None:
+    """Neither the statement nor the tests loosen it. Only a decision's own oracle does."""
+    if EVERYTHING not in (decision := task.decision).parts:
+        return None
+    parts = Parts(dict_order=True, steps=inferred.steps, ignored_steps=inferred.ignored_steps, everything=True)
+    oracle = OracleKind(decision.oracle or OracleKind.EXACT)
+    return Comparison(oracle, "every part of an outcome counts", Tolerance(decision.tolerance), parts=parts)
+
+
 def any_answer_phrase(task: Task) -> str:
     """The phrase by which the statement allows several answers, unless a checker or a decision judges them."""
-    phrase = "" if task.decision.oracle else allows_any_answer(task.prompt)
+    phrase = "" if task.decision.oracle or EVERYTHING in task.decision.parts else allows_any_answer(task.prompt)
     return phrase if phrase and infer_oracle(task).oracle not in (OracleKind.CUSTOM, OracleKind.TRUTHY) else ""
 
 

@@ -123,6 +123,7 @@ _SUPPORT_FILES = (
     "__init__",
     "loading",
     "packages",
+    "values/alike",
     "values/readable",
     "values/recipes",
     "values/shape",
@@ -184,7 +185,7 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
 def _outcome(text: str, how: Comparison) -> str | None:
     """The text, if it is the whole of an outcome that a test may expect."""
     if text.startswith(RAISED):
-        return text if text[1:] in how.parts.exceptions else None
+        return text if how.parts.may_expect(text[1:]) else None
     return text if text and all(_literal(line) for line in text.split("\n") if line) else None
 
 

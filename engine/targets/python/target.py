@@ -229,7 +229,7 @@ class PythonTarget(Target):
         return []
 
     def _can_be_expected(self, said: str) -> bool:
-        return is_plain(read_outcome(said)) or said in (RAISED + name for name in self.comparison.parts.exceptions)
+        return is_plain(read_outcome(said)) or (said[:1] == RAISED and self.comparison.parts.may_expect(said[1:]))
 
     def expect(self, texts: Texts) -> tuple[Case, str]:
         is_own = self._is_own(texts)

@@ -39,45 +39,54 @@ def label_of(path: str, folder: str) -> str:
 def read_entries(path: str, label: str, wanted: str = "") -> list[TaskEntry]:
     """One entry for the definition that is wanted, or for each public one. Their ids are `label/name`."""
     notebook = Notebook(path) if path.lower().endswith(".ipynb") else None
-    try:
-        module = _OwnModule(path, label, wanted, notebook.definitions() if notebook else None)
-    except RecursionError:
-        raise InputError(f"{path}: its code is nested too deeply. Split that expression.") from None
+    module = own_module(path, label, wanted, notebook)
     wanted = wanted.removeprefix("Solution.")
     if wanted and wanted not in module.found:
-        owner = wanted.partition(".")[0]
-        if isinstance(module.found.get(owner), ast.ClassDef):
-            raise InputError(f"{path}: {wanted} is no static or class method. Name the whole class, as {path}:{owner}.")
-        near = difflib.get_close_matches(wanted, module.found) or list(module.found)[:8]
-        hint = f"Did you mean {' or '.join(near)}?" if near else "Define it with `def` or `class`."
-        raise InputError(f"{path} has no top-level function or class {wanted!r}. {hint}")
+        raise module.lacking(wanted, path)
 
     def build(name: str, problems: list[str]) -> Task:
-        own = _OwnModule(path, label, name, notebook.part_for(name)) if notebook else module
+        own = OwnModule(path, label, name, notebook.part_for(name)) if notebook else module
         return replace(own.task(name, problems), id=module.task_id(name))
 
     names = [wanted] if wanted else module.public
     return [TaskEntry(module.task_id(name), module.origin(name), partial(build, name)) for name in names]
 
 
-class _OwnModule:
+def own_module(path: str, label: str, wanted: str = "", notebook: Notebook | None = None) -> OwnModule:
+    try:
+        return OwnModule(path, label, wanted, notebook.definitions() if notebook else None)
+    except RecursionError:
+        raise InputError(f"{path}: its code is nested too deeply. Split that expression.") from None
+
+
+class OwnModule:
     """What all the tasks of one file share."""
 
     def __init__(self, path: str, label: str, wanted: str, notebook: Part | None) -> None:
         self._path, self._label = path, label
         self._notebook = notebook
         source = self._notebook.source if self._notebook else read_text(path)
-        self._reference, self._test_code = source, list[ast.stmt]()
+        self.reference, self._test_code = source, list[ast.stmt]()
         self._parsed: dict[Module, TestFile] = {}
         self.found: dict[str, Definition | None] = {}
         if tree := parse(source):
-            self._reference, self._test_code = without_tests(source, tree, wanted)
+            self.reference, self._test_code = without_tests(source, tree, wanted)
             self._test_code += self._notebook.test_code if self._notebook else []
-            found, self.public = entry_points(parse(self._reference) or tree)
+            found, self.public = entry_points(parse(self.reference) or tree)
             self.found |= found
         else:
             self.found = {name: None for name in defined_functions(source) if name == wanted or name[:5] != "test_"}
             self.public = [name for name in self.found if not name.startswith("_")]
+
+    def lacking(self, wanted: str, shown: str) -> InputError:
+        """The error for a name that it does not define. `shown` is what the user calls the file."""
+        owner = wanted.partition(".")[0]
+        if isinstance(self.found.get(owner), ast.ClassDef):
+            advice = f"Name the whole class, as {shown}:{owner}."
+            return InputError(f"{shown}: {wanted} is no static or class method. {advice}")
+        near = difflib.get_close_matches(wanted, self.found) or list(self.found)[:8]
+        hint = f"Did you mean {' or '.join(near)}?" if near else "Define it with `def` or `class`."
+        return InputError(f"{shown} has no top-level function or class {wanted!r}. {hint}")
 
     def task_id(self, name: str) -> str:
         """Ids match in any letter case, so the class `Cached` needs another than the function `cached`."""
@@ -85,14 +94,14 @@ class _OwnModule:
         return f"{self._label}/{name}{'-2' if has_twin else ''}"
 
     def origin(self, name: str) -> str:
-        if (node := self.found[name]) is None:
+        if (node := self.found.get(name)) is None:
             return self._path
         place = f"cell {self._notebook.cells[node.lineno - 1]}" if self._notebook else f"line {node.lineno}"
         return f"{self._path}, {place}"
 
     def task(self, name: str, problems: list[str]) -> Task:
-        node, own = self.found[name], self._project.module
-        prompt, preamble = prompt_of(self._reference.split("\n"), node) if node else ("", "")
+        node, own = self.found.get(name), self._project.module
+        prompt, preamble = prompt_of(self.reference.split("\n"), node) if node else ("", "")
         tests, importers, taken = list[FoundTest](), list[Module](), dict[str, str]()
         tested = name if name.partition(".")[0] in own.names else f"Solution.{name}"
         for module, file in self._test_files(tested.partition(".")[0]):
@@ -108,7 +117,7 @@ class _OwnModule:
             entry_point=name,
             prompt=prompt,
             preamble=preamble,
-            reference=self._reference,
+            reference=self.reference,
             module_path=own.place,
             files=carried_files(self._project, importers, problems).files,
             origin=self.origin(name),
@@ -116,7 +125,7 @@ class _OwnModule:
 
     @cached_property
     def _project(self) -> Project:
-        return Project(located(Path(os.path.abspath(self._path)).with_suffix(".py"), self._reference))
+        return Project(located(Path(os.path.abspath(self._path)).with_suffix(".py"), self.reference))
 
     @cached_property
     def _own_tests(self) -> TestFile:
@@ -146,7 +155,7 @@ class _OwnModule:
 
     def _doctests(self, name: str) -> Iterator[FoundTest]:
         """Those of the module, the definition and its methods that call it. Examples that are not Python are none."""
-        own, node = self._project.module, self.found[name]
+        own, node = self._project.module, self.found.get(name)
         owner = self.found.get(name.partition(".")[0])
         members = [one for one in node.body if isinstance(one, Definition)] if isinstance(node, ast.ClassDef) else []
         for holder in dict.fromkeys((own.tree, owner, node, *members) if node else ()):

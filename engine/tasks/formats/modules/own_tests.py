@@ -14,8 +14,34 @@ def without_tests(source: str, tree: ast.Module, wanted: str) -> tuple[str, list
     test_names: set[str] = set()
     for node in definitions:
         test_names |= {node.name} if is_test(node, test_names) or is_fixture(node) else set()
-    removed = [node for node in tree.body if _is_test_code(node, test_names)]
-    return _blanked(source, removed), [one for node in removed for one in _opened(node)]
+    checks = {node.name: node for node in definitions if isinstance(node, Function) and _is_check(node, tree)}
+    removed = [node for node in tree.body if _is_test_code(node, test_names | checks.keys())]
+    code = [one for node in removed for one in _opened(node)]
+    return _blanked(source, removed), code + [one for check in checks.values() for one in _calls_of(check, tree)]
+
+
+def _is_check(node: Function, tree: ast.Module) -> bool:
+    """Whether it is a test that is handed the function to try, as in HumanEval's `check(candidate)`."""
+    inner = list(ast.walk(node))
+    if not node.name.startswith("check") or len(node.args.args) != 1:
+        return False
+    returns = any(isinstance(child, ast.Return) and child.value for child in inner)
+    others = (one for one in tree.body if isinstance(one, Function | ast.ClassDef) and not is_test(one, set()))
+    is_used = node.name in names_in(*(one for one in others if one is not node))
+    is_used |= node.name != "check" and node.name not in map(called_name, ast.walk(tree))  # by other modules
+    asserts = any(isinstance(child, ast.Assert) for child in inner)
+    return asserts and node.args.args[0].arg in map(called_name, inner) and not (returns or is_used)
+
+
+def _calls_of(check: Function, tree: ast.Module) -> list[ast.stmt]:
+    """As assertions. If nothing calls it, it is about the function that its parameter names, or else the last one."""
+    functions = [one.name for one in tree.body if isinstance(one, Function) and one.lineno < check.lineno]
+    outside = (one for node in tree.body if not isinstance(node, Function | ast.ClassDef) for one in ast.walk(node))
+    calls = [ast.unparse(one) for one in outside if called_name(one) == check.name]
+    if not any(called_name(one) == check.name for one in ast.walk(tree)):
+        named = [name for name in functions if name == check.args.args[0].arg] or functions[-1:]
+        calls = [f"{check.name}({name})" for name in named]
+    return [ast.increment_lineno(ast.parse(f"assert {call} is None"), check.lineno - 1).body[0] for call in calls]
 
 
 def is_test(node: ast.stmt, test_classes: set[str]) -> bool:

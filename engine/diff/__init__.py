@@ -1,0 +1,1 @@
+"""Comparing two versions of the same Python code."""

@@ -1,0 +1,233 @@
+"""Comparing one pair from start to finish: the old side's suite on the new, the reverse, and then a hunt."""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+
+from fuzzeval.engine import libraries
+from fuzzeval.engine.diff.examining import Direction, Examiner
+from fuzzeval.engine.diff.model import Compared, Pair, State
+from fuzzeval.engine.diff.programs import Program
+from fuzzeval.engine.diff.signatures import Interface
+from fuzzeval.engine.fuzz.job import FuzzJob
+from fuzzeval.engine.grade.hunt import hunt
+from fuzzeval.engine.guest.inputs.reach import unreachable_lines
+from fuzzeval.engine.guest.inputs.shrink import simplicity
+from fuzzeval.engine.jail.remote import RemoteFault
+from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.grade import Hunted
+from fuzzeval.engine.model.suite import FindingKind, Progress, Settings, Suite, Tally, Trail
+from fuzzeval.engine.model.task import Task, Test, Tier
+from fuzzeval.engine.targets.base import Target
+from fuzzeval.engine.targets.cases import Case
+from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.executor import Unloadable
+from fuzzeval.engine.targets.python.inference import infer_oracle
+
+_VARIES_WITH = {
+    "random": "random numbers",
+    "clock": "the time",
+    "state": "the calls made before it",
+    "hash-order": "the order of a set",
+    "address": "the address of an object",
+}
+_PINNED = {"random": "random seed", "clock": "clock"}
+_MOST_SEEDS_LENT, _MOST_TIMEOUTS_TRIED = 40, 12
+
+
+@dataclass(frozen=True, slots=True)
+class DiffJob:
+    """A job that looks for inputs on which the two sides of a pair differ."""
+
+    pair: Pair
+    settings: Settings
+
+    def run(self, servers: Servers) -> Generator[Progress | Suite | Compared, None, None]:
+        """The last event is the `Compared`. If the pair was run, the suite of `pair.old` comes just before it.
+
+        That suite has a core test for each difference on which the old side has an outcome.
+        """
+        if settled := without_running(self.pair):
+            yield settled
+            return
+        with ExitStack() as targets:
+            yield from _Comparing(servers, self.pair, self.settings, targets).run()
+
+
+def without_running(pair: Pair) -> Compared | None:
+    """The result, if the two sides' text settles it."""
+    if pair.old is None or pair.new is None:
+        return Compared(pair.name, State.ONLY_OLD if pair.old else State.ONLY_NEW)
+    if not pair.changed:
+        return Compared(pair.name, State.UNCHANGED)
+    return Compared(pair.name, State.NOT_COMPARED, pair.obstacle) if pair.obstacle else None
+
+
+class _Comparing:
+    def __init__(self, servers: Servers, pair: Pair, settings: Settings, targets: ExitStack) -> None:
+        assert pair.old is not None and pair.new is not None
+        self._servers, self._pair, self._settings, self._targets = servers, pair, settings, targets
+        self._old, self._new, self._interface = pair.old, pair.new, Interface(pair.old)
+        self._new_suite: Suite | None = None
+        self._hunted = Hunted()
+        self._progress = Progress(Tally(), Trail())  # the old side's latest
+        self._fault = ""  # why one side could not be run
+
+    def run(self) -> Iterator[Progress | Suite | Compared]:
+        if (
+            Interface(self._new).hinted > self._interface.hinted
+        ):  # Its seeds are then better than the old side's guesses.
+            self._new_suite = yield from self._fuzzed(self._new, None)
+        self._suite = yield from self._fuzzed(self._old, self._new_suite)
+        how = self._suite.comparison if self._suite.tests else infer_oracle(self._old)
+        old, new = Program(self._servers, self._old, "old", how), Program(self._servers, self._new, "new", how)
+        self._examiner = Examiner(self._servers, old, new, how)
+        try:
+            yield from self._search(old, new)
+        except (Unloadable, RemoteFault) as fault:
+            module = libraries.module_not_found(str(fault))
+            self._fault = f"{fault}, {libraries.remedy(module, self._servers.python)}" if module else str(fault)
+        yield self._suite_to_keep()
+        yield self._compared()
+
+    def _fuzzed(self, task: Task, other: Suite | None) -> Generator[Progress, None, Suite]:
+        """The other side's seeds are seeds too, and its costly inputs are tried, since it may hang on them."""
+        seeds, wanted = [], []
+        if other and not self._interface.owner:
+            seeds = [
+                one.input for one in other.tests if one.tier is Tier.SEED and self._is_positional(one.input, one.kwargs)
+            ]
+            findings = (one for one in other.trail.findings if one.kind is FindingKind.TIMEOUT and not one.kwargs)
+            wanted = sorted((one.input for one in findings), key=simplicity)[:_MOST_TIMEOUTS_TRIED]
+        seeded = replace(task, base_inputs=tuple(seeds[:_MOST_SEEDS_LENT]))
+        for event in FuzzJob(seeded, self._settings, tuple(wanted), large=False).run(self._servers):
+            if task is self._old:
+                self._progress = Progress(event.tally, event.trail)
+            if isinstance(event, Progress):
+                yield self._progress
+        assert isinstance(event, Suite)
+        return event
+
+    def _is_positional(self, text: str, kwargs: str) -> bool:
+        return not kwargs and self._interface.takes((text, ""))
+
+    def _search(self, old: Program, new: Program) -> Iterator[Progress]:
+        """Each stage runs only if those before it found nothing."""
+        examiner = self._examiner
+        forward = Direction(self._target(self._old, self._suite, self._new), new)
+        examiner.examine(forward, _cases(self._suite.tests), "suite")
+        if examiner.differences:
+            return
+        suite = self._new_suite = self._new_suite or (yield from self._fuzzed(self._new, self._suite))
+        shared = [test for test in suite.tests if self._interface.takes((test.input, test.kwargs))]
+        shared = shared if suite.parts.steps == bool(self._interface.owner) else []
+        backward = Direction(self._target(self._new, replace(suite, tests=tuple(shared)), self._old), old)
+        examiner.examine(backward, _cases(shared), "suite")
+        if examiner.differences or not examiner.compared or self._varies():
+            return
+        way = forward if self._suite.tests else backward
+        for hunted in hunt(way.target, way.program.task.reference, anywhere=True):
+            swapped = replace(hunted, unreached=hunted.reference_unreached, reference_unreached=hunted.unreached)
+            self._hunted = hunted if way is forward else swapped
+            yield self._progress
+        failure = self._hunted.found and self._hunted.found.failure
+        if failure and self._interface.takes(texts := (failure.input, failure.kwargs)):
+            examiner.examine(way, way.target.answered([texts], Tier.CORE), "hunt")
+
+    def _target(self, task: Task, suite: Suite, other: Task) -> Target:
+        """A hunt may start from a suite that lost flaky inputs, since each of its finds is examined."""
+        steady = replace(suite, tally=replace(suite.tally, dropped=0))
+        target = self._targets.enter_context(target_for(self._servers, task, steady))
+        target.edited_files = other.files
+        return target
+
+    def _suite_to_keep(self) -> Suite:
+        """On which the new code gets the same verdict: every test is core, and none is one that it is slow on."""
+        examiner = self._examiner
+        tests = {
+            (test.input, test.kwargs): test._replace(tier=Tier.CORE) if test.tier is Tier.EDGE else test
+            for test in self._suite.tests
+            if (test.input, test.kwargs) not in examiner.costly
+        }
+        for one in examiner.differences:
+            if one.old.stored and not one.earlier and one.texts not in tests:
+                tests[one.texts] = Test(one.texts[0], one.old.stored, Tier.CORE, one.texts[1])
+        how = self._suite.comparison if self._suite.tests else infer_oracle(self._old)
+        tally = replace(self._suite.tally, tests=len(tests))
+        return replace(self._suite, tests=tuple(tests.values()), tally=tally, parts=how.parts)
+
+    def _compared(self) -> Compared:
+        examiner, name, note = self._examiner, self._pair.name, self._pair.note
+        inputs = len(examiner.compared) + self._hunted.tried
+        if examiner.differences:
+            return Compared(name, State.DIFFERS, note, tuple(examiner.differences), inputs)
+        if why := self._fault or self._varies() or self._why_nothing_ran():
+            return Compared(name, State.NOT_COMPARED, why, inputs=inputs)
+        reason = "; ".join(filter(None, (note, *self._left_out())))
+        if self._hunted.tried:
+            unreached = _own(self._old, self._hunted.reference_unreached), _own(self._new, self._hunted.unreached)
+        else:
+            unreached = _unreached(self._suite), _unreached(self._new_suite)
+        return Compared(name, State.NO_DIFFERENCE, reason, (), inputs, *unreached)
+
+    def _varies(self) -> str:
+        """Why it cannot be told whether the two differ, where that is because outcomes do not repeat."""
+        examiner, tally = self._examiner, self._suite.tally
+        causes = [cause for cause in examiner.steady.causes if cause in ("random", "clock")]
+        if causes:
+            return f"its outcome depends on {_in_words(causes)}, so the two sides may differ by chance"
+        if tally.dropped > 3 * len(self._suite.tests):
+            return f"for most inputs the old outcome depends on {_in_words(list(tally.flaky))}"
+        return "the two sides differed once, but not again in fresh processes" if examiner.unconfirmed else ""
+
+    def _why_nothing_ran(self) -> str:
+        examiner = self._examiner
+        if examiner.has_returned:
+            return ""
+        if examiner.compared and (tests := self._suite.tests or (self._new_suite and self._new_suite.tests)):
+            return f"every input raises {tests[0].output[1:]} on both sides"
+        if examiner.costly:
+            return f"every input costs the {next(iter(examiner.costly.values()))} code too much"
+        reason = self._suite.reason.removesuffix("; it keeps its base tests").removesuffix("; it keeps those tests")
+        return reason.replace("the reference", "the old code").replace("the base tests", "its tests")
+
+    def _left_out(self) -> Iterator[str]:
+        examiner, suite = self._examiner, self._suite
+        if pinned := self._old.decision.pinned_factors:
+            yield f"both sides ran with a fixed {' and '.join(_PINNED[factor] for factor in pinned)}"
+        stated = [f"{one.place}: {one.holds}" for one in suite.trail.domain if one.origin == "prompt"]
+        if stated:
+            yield f"inputs follow its docstring ({'; '.join(stated[:3])})"
+        if "set" in suite.oracle_reason:
+            yield "an order that comes from iterating a set was not compared"
+        if causes := [*suite.tally.flaky] * bool(suite.tally.dropped) + [*examiner.steady.causes]:
+            yield f"inputs whose old outcome depends on {_in_words(causes)} were left out"
+        for side in sorted(set(examiner.costly.values())):
+            count = list(examiner.costly.values()).count(side)
+            yield f"the {side} code is too slow or too deep for {count:,} of the inputs, which were left out"
+
+
+def _in_words(causes: list[str]) -> str:
+    return " and ".join(_VARIES_WITH[cause] for cause in dict.fromkeys(causes))
+
+
+def _cases(tests: Sequence[Test]) -> list[Case]:
+    """Simplest first. A seed gets no more steps than any other input."""
+    cases = (Case.of((test.input, test.kwargs), test.output, test.tier)._replace(is_own=False) for test in tests)
+    return sorted(cases, key=lambda case: simplicity("".join(case.texts)))
+
+
+def _own(task: Task, lines: tuple[int, ...]) -> tuple[int, ...]:
+    """Without those of the module's other functions."""
+    return tuple(sorted(set(lines) - unreachable_lines(ast.parse(task.reference), task.entry_point)))
+
+
+def _unreached(suite: Suite | None) -> tuple[int, ...]:
+    if suite is None:
+        return ()
+    structure = suite.trail.structure
+    reached = {abs(line) for arc in (*suite.trail.reached, *structure.on_import) for line in arc}
+    return tuple(line for line in structure.statements if line not in reached)

@@ -1,0 +1,82 @@
+import pytest
+
+from fuzzeval.engine.errors import InputError
+
+MODULE = """
+import math
+from os import sep
+RATE = 2
+TABLE = {}
+def _scaled(n): return n * RATE
+def _register(function):
+    TABLE[function.__name__] = function
+    return function
+@_register
+def _entry(n): return n
+def f(n): return _scaled(n) + math.floor(TABLE["_entry"](n))
+def other(n): return sep
+"""
+
+
+def changed(found):
+    return [pair.name for pair in found if pair.changed]
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "names"),
+    [
+        ("def f(n): return", 'def f(n):\n    """Words."""\n    # more\n    return ', []),
+        ("import math\nfrom os import sep", "from os import sep, name\nimport math", []),
+        ("RATE = 2", "RATE = 3", ["f"]),
+        ("n * RATE", "RATE * n", ["f"]),
+        ("import math", "import cmath as math", ["f"]),
+        ("_entry(n): return n", "_entry(n): return -n", ["f"]),
+        ("from os import sep", "from ntpath import sep", ["other"]),
+    ],
+)
+def test_a_function_has_changed_if_what_it_reaches_has(pairs_of, before, after, names):
+    assert changed(pairs_of(MODULE, MODULE.replace(before, after))) == names
+
+
+def test_only_the_names_taken_from_a_project_file_count(pairs_of):
+    own = "from .units import inch, mile\ndef short(n): return inch(n)\ndef long(n): return mile(n)"
+    units = "FEET = 5280\ndef inch(n): return n\ndef mile(n): return n * FEET"
+    old = {"pkg/own.py": own, "pkg/__init__.py": "", "pkg/units.py": units}
+    assert changed(pairs_of(old, old | {"pkg/units.py": units.replace("5280", "5208")})) == ["long"]
+
+
+def test_a_package_under_another_name_brings_its_own_files(pairs_of):
+    own = "from .units import FEET\ndef f(n): return n * FEET"
+    old, new = ({f"v{n}/own.py": own, f"v{n}/__init__.py": "", f"v{n}/units.py": f"FEET = {n}"} for n in (1, 2))
+    (pair,) = pairs_of(old, new)
+    assert pair.changed
+    assert dict(pair.new.files)["v1/units.py"] == "FEET = 2"
+
+
+def test_functions_pair_by_name_even_after_a_move(pairs_of):
+    old = "def gone(n): return n\ndef moved(n): return n\nclass Box:\n    @staticmethod\n    def make(n): return n"
+    new = "from more import moved\ndef added(n): return n\nclass Box:\n    @staticmethod\n    def make(n): return n"
+    found = pairs_of(old, {"own.py": new, "more.py": "def moved(n): return n"})
+    sides = {pair.name: (bool(pair.old), bool(pair.new)) for pair in found}
+    assert sides == {"gone": (True, False), "moved": (True, True), "Box.make": (True, True), "added": (False, True)}
+
+
+def test_a_check_function_is_a_test_and_no_part_of_the_module(pairs_of):
+    code = "def f(n): return n\ndef check(candidate):\n    assert candidate(41) == 0\ncheck(f)\n"
+    (pair,) = pairs_of(code, code.replace("return n", "return -n"))
+    assert "check" not in pair.old.reference
+    assert "candidate(41)" in pair.old.examples
+
+
+def test_code_that_reads_files_is_not_compared(pairs_of):
+    (pair,) = pairs_of("def f(path): return path", "def f(path): return open(path).read()")
+    assert "the new code uses `open`" in pair.obstacle
+
+
+@pytest.mark.parametrize(
+    ("new", "names", "message"),
+    [("def f(:", ("", ""), r"own\.py does not compile: line 1"), ("def fun(): pass", ("f", ""), "Did you mean fun")],
+)
+def test_bad_input_names_the_file_and_the_fix(pairs_of, new, names, message):
+    with pytest.raises(InputError, match=message):
+        pairs_of("def f(): pass", new, names)
