@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 EVERYTHING = "everything"
@@ -36,6 +36,11 @@ class Decision:
         parts = [f"({part})" if " or " in part or " if " in part else part for part in (self.constraint, constraint)]
         both = " and ".join(parts) if self.constraint and constraint else self.constraint or constraint
         return replace(self, constraint=both, step_limit=step_limit or self.step_limit)
+
+    def over(self, lower: Decision) -> Decision:
+        """With the values of `lower` where it has none, and with the pins of both."""
+        own: dict[str, Any] = {field.name: value for field in fields(self) if (value := getattr(self, field.name))}
+        return replace(replace(lower, **own), pins=tuple(dict.fromkeys(lower.pins + self.pins)))
 
     @property
     def restriction(self) -> str:

@@ -80,6 +80,7 @@ class Grade:
     audit: str = ""  # the tool that was to look for unsafe behaviour: "valgrind", "asan" or "race"
     audit_error: str = ""  # why it did not, or not to the end
     coverage: float | None = None  # the share of a Python program's lines and branches that pytest reached
+    other_failures: tuple[Failure, ...] = ()  # a diff's further kinds of difference
 
     @property
     def unsafe(self) -> list[str]:

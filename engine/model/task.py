@@ -117,6 +117,7 @@ class Task:
     examples: str = ""  # the statement's examples as test code. They add seeds, or else are the base tests
     module_path: str = ""  # for the user's own code, where a program stands among `files`: "shop/prices.py"
     files: tuple[tuple[str, str], ...] = ()  # the path and text of each file that the module imports or reads
+    edited_files: tuple[tuple[str, str], ...] = ()  # for a diff, the new version's, which programs get in their place
     found_tests: tuple[FoundTest, ...] = ()  # what `base_tests` was made of
     solutions: tuple[
         str, ...
@@ -207,7 +208,12 @@ class Task:
         )
 
     def decided(self, decision: Decision) -> Task:
-        """The task as the engine is to see it. Call it on the task as its source gave it."""
+        """The task as the engine is to see it. Call it on the task as its source gave it.
+
+        A diff's task comes with a decision of its own, which holds wherever this one says nothing.
+        """
+        if self.decision != UNDECIDED:
+            decision = decision.over(self.decision)
         reference, checker = decision.reference or self.reference, decision.checker or self.checker
         return replace(self, decision=decision, reference=reference, checker=checker)
 

@@ -79,7 +79,7 @@ class Target(ABC):
         self.tests = suite.tests if suite else ()
         self.large_tests = suite.large if suite else ()
         self.weakness: dict[str, str] = {}  # why the tests cannot fail, or nothing, by what was tried on them
-        self.edited_files: tuple[tuple[str, str], ...] = ()  # take the place of the task's own, for programs alone
+        self.edited_files = task.edited_files  # take the place of the task's own, for programs alone
         self.watch: Watch | None = None  # for every process that is started from now on
 
     @property

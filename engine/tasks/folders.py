@@ -40,6 +40,20 @@ def read_entries(folder: str, fields: FieldMap) -> Iterator[TaskEntry | BadRecor
         yield BadRecord(failure.filename, f"the folder cannot be read: {failure.strerror}. Check its rights")
 
 
+def modules_in(folder: str) -> Iterator[str]:
+    """The paths within the folder of the modules and notebooks that `read_entries` reads."""
+    for parent, subfolders, names in os.walk(folder):
+        subfolders[:] = [name for name in subfolders if not _belongs_to_a_tool(parent, name)]
+        for path in (os.path.join(parent, name) for name in names if not name.startswith(".")):
+            if path.lower().endswith(modules.SUFFIXES) and os.path.isfile(path) and _is_own_code(path, folder):
+                yield os.path.relpath(path, folder)
+
+
+def _is_own_code(path: str, folder: str) -> bool:
+    *within, name = Path(os.path.relpath(path, folder).lower()).parts
+    return name not in _TOOL_MODULES and not is_test_file(name) and {"tests", "test"}.isdisjoint(within)
+
+
 def _belongs_to_a_tool(parent: str, name: str) -> bool:
     return name.startswith(".") or name in _TOOL_FOLDERS or os.path.exists(os.path.join(parent, name, "pyvenv.cfg"))
 
@@ -47,9 +61,7 @@ def _belongs_to_a_tool(parent: str, name: str) -> bool:
 def _read_file(path: str, folder: str, fields: FieldMap) -> list[TaskEntry | BadRecord]:
     *within, name = Path(os.path.relpath(path, folder).lower()).parts
     if name.endswith(modules.SUFFIXES):
-        if name in _TOOL_MODULES or is_test_file(name) or not {"tests", "test"}.isdisjoint(within):
-            return []
-        return [*modules.read_entries(path, modules.label_of(path, folder))]
+        return [*modules.read_entries(path, modules.label_of(path, folder))] if _is_own_code(path, folder) else []
     kind = file_name(path).format
     if kind is None:
         return []

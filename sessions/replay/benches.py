@@ -22,7 +22,7 @@ class Benches(Sandbox):
         super().__init__(isolation)
         self._store = store
 
-    def for_task(self, task_id: str, file: Path | None = None) -> Workbench:
+    def for_task(self, task_id: str, file: Path | None = None, *, for_reference: bool = False) -> Workbench:
         """It holds the tests that the task's samples are graded on. Ask again for each use, as those can change.
 
         If the program's `file` is the task's own module, programs get the files that it imports as they are now.
@@ -33,7 +33,9 @@ class Benches(Sandbox):
             return *stored.unpacked(), stored.checks
 
         bench = self.bench(self._store.row(task_id).id, self._store.grading_basis_version(task_id), grading_basis)
-        bench.target.edited_files = files_beside(file, bench.target.task).files if file else ()
+        task = bench.target.task
+        edited = files_beside(file, task).files if file else ()
+        bench.target.edited_files = () if for_reference else edited or task.edited_files
         return bench
 
     def _choose_python(self) -> str:

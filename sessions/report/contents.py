@@ -215,6 +215,9 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
         checks = codec.fields_of(store.checks())
         budgets += [f"--{name}={value}" for name, value in checks.items() if value != "auto"]
         commands = [["grade", *samples, *(f"--tasks={name}" for name in named(provenance.SOURCE)), *unfuzzed, *budgets]]
+    commands = [
+        ["diff", *shlex.split(words), f"--seed={settings.seed}"] for words in named(provenance.DIFF)
+    ] or commands
     for study in found:
         protocol = study.protocol
         rates = (f"--{name.replace('_', '-')}={rate:g}" for name, rate in codec.fields_of(protocol.target).items())

@@ -7,7 +7,7 @@ import itertools
 import os
 import re
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -69,9 +69,7 @@ def remember(folder: Path) -> None:
 
 def new_session_folder(sources: Sequence[str]) -> Path:
     """Make an empty folder in the user's data folder, named after the sources and the time."""
-    words = "-".join(Path(source).name.partition(".")[0] for source in sources)
-    label = re.sub(r"[^\w+]+", "-", words)[:40].strip("-") or "session"
-    first = data_folder() / "sessions" / f"{label}-{time.strftime('%Y%m%d-%H%M%S')}"
+    first = data_folder() / "sessions" / f"{_label(sources)}-{time.strftime('%Y%m%d-%H%M%S')}"
     folder, numbers = first, itertools.count(2)
     try:
         first.parent.mkdir(parents=True, exist_ok=True)
@@ -84,6 +82,18 @@ def new_session_folder(sources: Sequence[str]) -> Path:
         raise InputError(
             f"Cannot make a session in {first.parent}: {error.strerror}. Name another folder with --session."
         ) from error
+
+
+def diff_folders(paths: Sequence[str]) -> Iterator[Path]:
+    """The folders for a diff of these paths, in the order in which to try them. They are the same each time."""
+    digest = hashlib.sha256(os.fsencode("\0".join(paths))).hexdigest()[:6]
+    yield (first := data_folder() / "sessions" / f"diff-{_label(paths[-1:])}-{digest}")
+    yield from (first.with_name(f"{first.name}-{number}") for number in itertools.count(2))
+
+
+def _label(sources: Sequence[str]) -> str:
+    words = "-".join(Path(source).name.partition(".")[0] for source in sources)
+    return re.sub(r"[^\w+]+", "-", words)[:40].strip("-") or "session"
 
 
 def prepare_demo() -> Path:

@@ -51,7 +51,7 @@ _dump_without_defaults = json.JSONEncoder(separators=(",", ":"), check_circular=
 
 def digest(task: Task) -> str:
     """Equal for tasks that fuzz alike, whichever file they came from. A new field with a default changes no digest."""
-    given = dataclasses.replace(task, origin="", decision=UNDECIDED)
+    given = dataclasses.replace(task, origin="")
     return hashlib.sha256(_dump_without_defaults(given).encode()).hexdigest()
 
 
@@ -73,8 +73,8 @@ def load_settings(text: str, shares: int = 1) -> Settings:
 
 
 def dump_task(task: Task) -> str:
-    """A task as its source gave it has no decision."""
-    return dump({name: value for name, value in fields_of(task).items() if name != "decision"})
+    """As their sources give them, only the tasks of a diff have a decision."""
+    return dump({name: value for name, value in fields_of(task).items() if name != "decision" or value != UNDECIDED})
 
 
 def _typed(kind: type[T], data: object) -> T:

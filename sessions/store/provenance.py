@@ -13,7 +13,7 @@ from fuzzeval.engine.files import protected
 from fuzzeval.sessions.store.reader import StoreReader
 
 SOFTWARE, SOURCE, SECOND_REFERENCE, SAMPLES = "software", "source", "second reference", "samples"
-PYTHON = "python"
+PYTHON, DIFF = "python", "diff"
 _FILE = "file"  # Unlike the other kinds, which are named as they were typed, this has an absolute path.
 _MADE_FROM = "{}, which the session was made from"
 
@@ -36,6 +36,12 @@ def record(store: StoreReader, kind: str, names: Iterable[str]) -> None:
         store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", kind, name, _digest(name))
 
 
+def record_only(store: StoreReader, kind: str, name: str) -> None:
+    """In the place of any other of its kind."""
+    store.db.execute("DELETE FROM provenance WHERE kind = ?", kind)
+    store.db.execute("INSERT INTO provenance VALUES (?, ?, '')", kind, name)
+
+
 def record_files_read(store: StoreReader) -> None:
     """Note the files that this command has read so far, so that no later command on the session replaces one."""
     with store.db.transaction():
@@ -50,7 +56,7 @@ def protect_inputs(store: StoreReader) -> None:
     protected.protect_files(files, _MADE_FROM)
     has_moved = not files or not all(map(os.path.exists, files))
     for kind, name, digest in rows:
-        if kind in (_FILE, PYTHON) or "\0" in name:
+        if kind in (_FILE, PYTHON, DIFF) or "\0" in name:
             continue
         if digest:
             protected.protect_content(name, digest, _MADE_FROM.format(name))

@@ -59,8 +59,7 @@ def remember(store: Store) -> None:
         _mark(python).symlink_to(python)
     if python != recorded(store):
         with store.transaction():
-            store.db.execute("DELETE FROM provenance WHERE kind = ?", provenance.PYTHON)
-            store.db.execute("INSERT INTO provenance VALUES (?, ?, '')", provenance.PYTHON, python)
+            provenance.record_only(store, provenance.PYTHON, python)
             for (task_id,) in store.db.query(
                 "SELECT id FROM tasks WHERE finished AND status != ?", Status.SKIPPED.value
             ):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from enum import IntEnum
 
 
@@ -24,8 +25,8 @@ _MEANINGS = {
 }
 
 
-def epilog(*examples: str) -> str:
-    """The end of a command's --help."""
+def epilog(*examples: str, meanings: Mapping[Exit, str] | None = None) -> str:
+    """The end of a command's --help. `meanings` are those that it has of its own."""
     shown = "".join(f"\n  fuzzeval-tui {example}".rstrip() for example in examples)
-    statuses = "".join(f"\n  {status:<4d} {_MEANINGS[status]}" for status in Exit)
+    statuses = "".join(f"\n  {status:<4d} {meaning}" for status, meaning in {**_MEANINGS, **(meanings or {})}.items())
     return f"\b\nExamples:{shown}\n\n\b\nExit status:{statuses}"

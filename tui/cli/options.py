@@ -77,11 +77,13 @@ def _checker_files(_: click.Context, __: click.Parameter, values: Sequence[str])
     return {task_id: Path(os.path.expanduser(name)) for task_id, name in given.items()}
 
 
+def session_option_with(help: str) -> Callable[[Any], Any]:
+    return click.option("--session", metavar="DIR", callback=_folder, help=help)
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
-session_option = click.option(
-    "--session", metavar="DIR", callback=_folder, help="Make or resume this session.  [default: a new one]"
-)
+session_option = session_option_with("Make or resume this session.  [default: a new one]")
 tasks_option = click.option(
     "--tasks", "sources", metavar="SOURCE", multiple=True, help="Where the tasks come from. Repeats."
 )

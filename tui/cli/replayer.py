@@ -102,7 +102,8 @@ class _Replayer:
     def once(self) -> bool:
         asked, (name, program) = self._asked, self._candidate()
         file = Path(asked.file) if asked.file and os.path.isfile(asked.file) else None
-        bench, grade = self._benches.for_task(self._task.id, file), self._sample and self._sample.row.grade
+        bench = self._benches.for_task(self._task.id, file, for_reference=not (asked.file or self._sample))
+        grade = self._sample and self._sample.row.grade
         # A failure may have no input, or lie in a base assert or in earlier calls. Only the whole grading shows those.
         suite = asked.suite or bool(not self._given and grade and not grade.passed)
         if self._given or suite:

@@ -118,6 +118,8 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
         verdict = Verdict.WRONG if grade.verdict is Verdict.PASS else grade.verdict
         lines += comparison(failure.expected, failure.actual, verdict, width)
     lines += prose("why", row.error or (grade.detail if grade else ""), "", width, INDENT)
+    for other in grade.other_failures if grade else ():
+        lines += labelled(" also on", value_rows([(input_of(other), "bold")], available), INDENT)
     if grade and grade.failure and grade.failure.shrunk_from:
         lines += labelled(" found as", value_rows([(readable(grade.failure.shrunk_from), "muted")], available), INDENT)
     if grade:

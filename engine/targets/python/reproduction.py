@@ -21,8 +21,12 @@ _HEAD = '''\
 There is no sandbox here: read the code below before you run it.
 """
 
+'''
+
+IMPORTS = """\
 from __future__ import annotations
 
+import contextlib
 import multiprocessing
 import os
 import resource
@@ -31,12 +35,13 @@ import tempfile
 import traceback
 from pathlib import Path
 
-'''
+"""
 
 _BODY = """
 def check(passed):
     from guest.invokers import bind
     from guest.loading import build, load, use_prelude
+    from guest.python.ambient import Ambient
     from guest.values.calls import Recorder, arguments_of
     from guest.values.literals import decode, freeze
     from guest.values.oracles import Tolerance
@@ -50,13 +55,18 @@ def check(passed):
         sys.setrecursionlimit(RECURSION_LIMIT)
         resource.setrlimit(resource.RLIMIT_STACK, (resource.getrlimit(resource.RLIMIT_STACK)[1],) * 2)
     use_prelude(PRELUDE, PACKAGE)
-    parts, tolerance = Parts(*PARTS), Tolerance(*TOLERANCE)
+    parts, tolerance, ambient = Parts(*PARTS), Tolerance(*TOLERANCE), Ambient.of(PINNED)
 
     def outcome_of(name, source):
         recorder = Recorder(parts)
         try:
             names = load(build(source, name, name), name=name)
             function = completing(bind(names, ENTRY_POINT) or names[ENTRY_POINT])
+            for earlier in EARLIER:
+                with contextlib.suppress(Exception):
+                    ambient.reset()
+                    recorder.call(function, *arguments_of(freeze(earlier), names))
+            ambient.reset()
             output, more = recorder.call(function, *arguments_of(freeze((given_args, KWARGS)), names))
             return answer(output, truthy=ORACLE == "truthy", whole=True) + more
         except BaseException as error:
@@ -97,7 +107,6 @@ def main(folder):
         Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
         Path(folder, name).write_text(source, "utf-8")
     sys.path.insert(0, folder)
-    os.chdir(folder)
     # In a process of its own, a program that hangs or exits cannot look like a pass.
     forking = multiprocessing.get_context("fork")
     passed = forking.RawValue("b", 0)
@@ -117,12 +126,15 @@ def main(folder):
 _TAIL = """
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
+        os.chdir(folder)
         sys.exit(main(folder))
 """
 _SUPPORT_FILES = (
     "__init__",
     "loading",
     "packages",
+    "python/__init__",
+    "python/ambient",
     "values/alike",
     "values/readable",
     "values/recipes",
@@ -147,17 +159,34 @@ def _support_files(*, for_base_tests: bool) -> dict[str, str]:
     return {f"guest/{path}": root.joinpath(path).read_text("utf-8") for path in sorted(paths)}
 
 
+def runner(*, for_base_tests: bool = False) -> str:
+    """Code that follows IMPORTS. Its `main(folder)` runs one input, and reads the names of `settings` as globals."""
+    files = _support_files(for_base_tests=for_base_tests)
+    support = "".join(f"    {path!r}: {_quoted(text)},\n" for path, text in files.items())
+    return f"{_BODY}SUPPORT = {{\n{support}}}\n"
+
+
 def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], expected: str, tests: str) -> str:
     """If `expected` is not an outcome's text, as when it was shortened for a screen, the script asks the reference.
 
     If `tests` are given, the script runs those in place of the one input.
     """
+    lines = "".join(
+        f"{name} = {value}\n" for name, value in settings(task, how, source, texts, expected, tests).items()
+    )
+    return f"{_HEAD}{IMPORTS}{lines}\n{runner(for_base_tests=bool(tests))}{_TAIL}"
+
+
+def settings(
+    task: Task, how: Comparison, source: str, texts: tuple[str, str], expected: str, tests: str
+) -> dict[str, str]:
+    """Each one's name, and its value as code."""
     args, kwargs, output = _literal(texts[0]), _literal(texts[1] or "{}"), _outcome(expected, how)
     if is_recipe(texts[0]):
         args, output = repr(texts[0]), None
     if args is None or kwargs is None:
         raise InputError("The input is not a literal. Write the arguments as a tuple, such as ([1, 2], 'a').")
-    values = {
+    return {
         "TASK": repr(task.id),
         "ENTRY_POINT": repr(task.entry_point),
         "PRELUDE": _quoted(task.prelude),
@@ -165,6 +194,8 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
         "PROGRAM": _quoted(source),
         "ARGS": args,
         "KWARGS": kwargs,
+        "EARLIER": "[]",  # the arguments and keyword arguments of calls to make first
+        "PINNED": repr(tuple(factor for factor in task.decision.pinned_factors if factor != "state")),
         "EXPECTED": repr(output or ""),
         "ORACLE": repr(how.oracle.value),
         "TOLERANCE": encode(tuple(how.tolerance)),
@@ -176,10 +207,6 @@ def script(task: Task, how: Comparison, source: str, texts: tuple[str, str], exp
         "TIMEOUT_S": "30",
         "RECURSION_LIMIT": str(CONTEST_DEPTH if lists_constraints(task.prompt) else 0),
     }
-    settings = "".join(f"{name} = {value}\n" for name, value in values.items())
-    files = _support_files(for_base_tests=bool(tests))
-    support = "".join(f"    {path!r}: {_quoted(text)},\n" for path, text in files.items())
-    return f"{_HEAD}{settings}\n{_BODY}SUPPORT = {{\n{support}}}\n{_TAIL}"
 
 
 def _outcome(text: str, how: Comparison) -> str | None:

@@ -86,7 +86,8 @@ class PythonTarget(Target):
         expected = next((test.output for test in self.tests if (test.input, test.kwargs) == texts), expected)
         comparison = self.comparison if self.tests else infer_oracle(self.task)
         is_whole = texts == WHOLE_TESTS and not expected  # A call without arguments has an expected outcome.
-        return script(self.task, comparison, source, texts, expected, self.task.base_tests if is_whole else "")
+        task = self.task_for_programs
+        return script(task, comparison, source, texts, expected, task.base_tests if is_whole else "")
 
     def declared_function(self, source: str) -> DeclaredFunction:
         return python_function(self.task, source) or super().declared_function(source)

@@ -37,6 +37,18 @@ def add_sample(store: Store, identity: bytes, sample: Sample, position: int, pro
     return sample_id
 
 
+def remove_samples(store: Store, position: int) -> None:
+    """All of one task's, with their programs and grades."""
+    for sql in (
+        "UPDATE tallies SET (samples, graded, base_passed, passed, strict_passed, errors) = (0, 0, 0, 0, 0, 0)",
+        "DELETE FROM tallies",
+        "DELETE FROM programs",
+    ):
+        store.db.execute(f"{sql} WHERE position = ?", position)
+    store.db.execute("DELETE FROM texts WHERE sample IN (SELECT id FROM samples WHERE position = ?)", position)
+    store.db.execute("DELETE FROM samples WHERE position = ?", position)
+
+
 def replace_outdated(store: Store, extract: Callable[[str, str, bool, str], Extracted]) -> None:
     """`extract` is given a changed task's key, and a sample's text, whether that is a completion, and its language."""
     db = store.db

@@ -8,6 +8,7 @@ COMPLETING = "_FUZZEVAL_TUI_COMPLETE"  # the variable by which a shell asks for 
 COMMANDS = {
     "run": "Fuzz without the app.",
     "grade": "Grade model-written programs, and print pass@k.",
+    "diff": "Find inputs on which two versions of your code differ.",
     "replay": "Run one program on chosen inputs, with the evidence.",
     "triage": "Diagnose timeouts and flaky references, and decide on them.",
     "generate": "Sample programs from an OpenAI-compatible endpoint.",

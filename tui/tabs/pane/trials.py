@@ -69,11 +69,15 @@ class PaneRunner:
         self._threads: list[threading.Thread] = []
 
     def open(self, task_id: str, texts: Texts | None, candidate: Candidate) -> None:
-        inputs, notice = None, Notice()
+        inputs: tuple[Texts, ...] | None = None
+        notice = Notice()
         try:
             inputs = (parse_input(*texts),) if texts else None
         except InputError:
             notice = Notice("The selected input is not whole, so these are the base inputs.", "warn")
+        if inputs and candidate.sample_id is not None:
+            grades = (row.grade for row in Grades(self._store).rows([candidate.sample_id]).values() if row.grade)
+            inputs += tuple((one.input, one.kwargs) for grade in grades for one in grade.other_failures)
         with self._turn:
             self.state = PaneState(task_id, inputs=inputs)
             self.choose(candidate, notice)
@@ -185,7 +189,8 @@ class PaneRunner:
 
     def _work(self, job: _Job, request: int, state: PaneState, context: JobContext) -> None:
         source = self._load(request, state)
-        bench = context.benches.for_task(state.task_id, state.candidate.path)
+        candidate = state.candidate
+        bench = context.benches.for_task(state.task_id, candidate.path, for_reference=candidate == Candidate())
         self._set(request, isolation=context.benches.isolation)
         job(request, bench, source)
         self._set(request, doing="", running=None, usage=None)

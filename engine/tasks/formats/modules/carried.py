@@ -16,7 +16,7 @@ from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_module
 
-_MOST_CODE_BYTES, _MOST_DATA_BYTES = 2 << 20, 1 << 20  # Each task holds its own copy, and sends it to each program.
+_MOST_CODE_BYTES, MOST_DATA_BYTES = 2 << 20, 1 << 20  # Each task holds its own copy, and sends it to each program.
 _imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
 _reads_files = re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|load\w*)\b").search
 _may_name_a_file = re.compile(r"\w[\w./ -]{0,200}|\*?\.\w{1,8}").fullmatch
@@ -118,11 +118,11 @@ def _is_data_folder(path: Path) -> bool:
 
 
 def _within_limit(data: set[tuple[Path, Path]], problems: list[str]) -> dict[str, str]:
-    files, room = {}, _MOST_DATA_BYTES
+    files, room = {}, MOST_DATA_BYTES
     for size, file, root in sorted((file.stat().st_size, file, root) for file, root in data):
         if (room := room - size) < 0:
             problems.append(
-                f"{file} is left out, since a task carries at most {_MOST_DATA_BYTES >> 20} MiB of data files. "
+                f"{file} is left out, since a task carries at most {MOST_DATA_BYTES >> 20} MiB of data files. "
                 "If the code needs it, use a smaller file"
             )
             break
