@@ -5,7 +5,6 @@ from __future__ import annotations
 import os
 import subprocess
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -69,9 +68,8 @@ def copy_tree(repository: Path, tree: str, within: Path, target: Path) -> None:
     # A build writes files such as `_version.py`, which no revision has and without which a package cannot be imported.
     ignored = _git(repository, "ls-files", "-zoi", "--exclude-standard", "--directory", "--", str(within))
     for name in map(os.fsdecode, ignored.split(b"\0")):
-        if name.endswith(".py") and (target / name).parent.is_dir() and not (target / name).exists():
-            with suppress(OSError):
-                (target / name).write_bytes((repository / name).read_bytes())
+        if name.endswith((".py", ".egg-info/")) and (target / name).parent.is_dir() and not (target / name).exists():
+            (target / name).symlink_to(repository / name)
     for entry in entries:
         if entry.mode == _SUBMODULE and (repository / entry.path / ".git").exists():
             copy_tree(repository / entry.path, entry.object, Path(), target / entry.path)

@@ -19,6 +19,7 @@ from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_
 _MOST_CODE_BYTES, MOST_DATA_BYTES = 2 << 20, 1 << 20  # Each task holds its own copy, and sends it to each program.
 _imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
 _reads_files = re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|load\w*)\b").search
+_reads_version = re.compile(r"\bimportlib[._]metadata\b|\bimportlib import metadata\b|\bpkg_resources\b").search
 _may_name_a_file = re.compile(r"\w[\w./ -]{0,200}|\*?\.\w{1,8}").fullmatch
 
 
@@ -57,6 +58,7 @@ def carried_files(project: Project, tests: Sequence[Module], problems: list[str]
     for root, folder in folders:
         if (root / folder / "__init__.py").is_file() and f"{folder}/__init__.py" != own.place:
             files.setdefault(f"{folder}/__init__.py", "")
+    files |= {name: text for one in modules if one not in tests for name, text in _versions_for(project, one)}
     data = {pair for one in modules if one not in tests for pair in _data_of(one)}
     on_disk = (*(one.path for one in modules), *sorted(file for file, _ in data))
     return Carried(tuple(sorted((files | _within_limit(data, problems)).items())), on_disk)
@@ -111,6 +113,19 @@ def _data_of(module: Module) -> Iterator[tuple[Path, Path]]:
             is_hidden = any(part[0] == "." for part in file.relative_to(module.root).parts)
             if file.suffix not in (".py", ".pyc", ".pyi", ".ipynb") and not is_hidden:
                 yield file, module.root
+
+
+def _versions_for(project: Project, module: Module) -> Iterator[tuple[str, str]]:
+    """A package may ask for its own version as it is imported. An unpacked release has that in a file beside it."""
+    if project.is_installed or not _reads_version(module.source):
+        return
+    patterns = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "PKG-INFO")
+    for file in (file for folder in (project.top, module.root) for one in patterns for file in sorted(folder.glob(one))):
+        with suppress(OSError):
+            fields = dict(re.findall(r"(?m)^(Name|Version): (\S+)", file.read_text("utf-8", "replace"))[:2])
+            if len(fields) == 2:
+                name = re.sub(r"[\W_]+", "_", fields["Name"]).lower()
+                yield f"{name}.dist-info/METADATA", f"Name: {fields['Name']}\nVersion: {fields['Version']}\n"
 
 
 def _is_data_folder(path: Path) -> bool:
