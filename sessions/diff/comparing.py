@@ -44,7 +44,7 @@ class DiffWork(Work):
 
     def run(self, workers: Workers, words: list[str], on_beat: Callable[[], None]) -> None:
         """`words` are the command's arguments, for the session's record."""
-        saving.begin(self.store, words, [one.task for one in self.assigned], self.settings)
+        saving.begin(self.store, words, [one.sides for one in self.assigned], self.settings)
         WorkQueue(self.store).set_isolation(workers.isolation)
         self._pool = workers.open_pool(self.store)
         with recording_failure(self.store):
@@ -65,8 +65,8 @@ class DiffWork(Work):
         passed_s, execs_per_s = self._meter.read(sum(one.execs for one in self.assigned))
         work_queue.beat(0.0 if paused else passed_s, execs_per_s, self._pool.rows())
 
-    def settle(self, at: int, compared: Compared) -> None:
-        saving.save_result(self.store, self.versions.pairs[at].pair, compared)
+    def settle(self, at: int, task_id: str, compared: Compared) -> None:
+        saving.save_result(self.store, task_id, compared)
         self._settled[at] = compared
 
 
@@ -74,8 +74,8 @@ class _Comparison(Assignment):
     def __init__(self, work: DiffWork, at: int) -> None:
         self._work, self._at, self._pair = work, at, work.versions.pairs[at].pair
         assert self._pair.old and self._pair.new
-        self.task = replace(self._pair.old, edited_files=self._pair.new.files)
-        self.label, self.execs = self.task.id, 0
+        self.sides = self._pair.old, self._pair.new
+        self.label, self.execs = self._pair.old.id, 0
 
     def job(self) -> Job:
         """The session's decisions apply, such as a constraint on the inputs."""
@@ -89,10 +89,10 @@ class _Comparison(Assignment):
         elif isinstance(event, Suite):
             work.store.save_suite(self.label, event)
         elif isinstance(event, Compared):
-            work.settle(self._at, event)
+            work.settle(self._at, self.label, event)
         elif isinstance(event, Lost):
             work.abandoned = True
-            work.settle(self._at, Compared(self._pair.name, State.NOT_COMPARED, event.reason))
+            work.settle(self._at, self.label, Compared(self._pair.name, State.NOT_COMPARED, event.reason))
 
 
 def is_unchecked(paired: Paired, compared: Compared) -> bool:

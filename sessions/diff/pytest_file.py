@@ -87,7 +87,7 @@ def _settings(store: Store, paired: Paired, difference: Difference, here: Path) 
     assert paired.pair.old
     old, project = store.task(paired.pair.old.id), project_at(Path(os.path.abspath(paired.new.path)))
     module, name = project.module, paired.new.name.removeprefix("Solution.") or old.entry_point
-    task = replace(old, entry_point=name, module_path=module.place, files=(), reference="")
+    task = replace(old, id=module.name, entry_point=name, module_path=module.place, files=(), reference="")
     how = store.suite_fields(old.id)[1]
     settings = reproduction.settings(task, how, "", difference.texts, difference.old.stored, "")
     folders = dict.fromkeys((module.root, project.top, project.top / "src", module.path.parent))

@@ -6,9 +6,10 @@ import os
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
-from fuzzeval.engine.diff.model import Compared, Difference, Pair, State
+from fuzzeval.engine.diff.model import Compared, Difference, State
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected
 from fuzzeval.engine.guest.values.outcomes import read_outcome
@@ -26,8 +27,8 @@ from fuzzeval.sessions.store.queries import programs
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 
-_MODEL = "new"
-_LEFT_OUT = Suite(Status.SKIPPED, "the latest diff did not run it")
+_MODEL, _IDENTITY = "new", b"diff"  # of each task's one sample
+_LEFT_OUT = "the latest diff did not run it"
 
 
 @contextmanager
@@ -54,35 +55,37 @@ def locked_session(folder: Path | None, old: Version, new: Version) -> Iterator[
         yield store
 
 
-def begin(store: Store, words: Sequence[str], tasks: Sequence[Task], settings: Settings) -> None:
-    """Put the tasks in the place of an earlier diff's. Those stay, empty, since an open app may be showing them."""
+def begin(store: Store, words: Sequence[str], sides: Sequence[tuple[Task, Task]], settings: Settings) -> None:
+    """Put these old and new tasks in the place of an earlier diff's. No row is removed, since an app may be open."""
     with store.transaction():
         provenance.record_only(store, provenance.DIFF, shlex.join(words))
         provenance.record(store, provenance.SOFTWARE, provenance.software())
-        store.add_tasks(tasks, settings)
+        store.add_tasks([replace(old, edited_files=new.files) for old, new in sides], settings)
         apply(store)
-        wanted = {task.key for task in tasks}
-        for task_id in list(store.task_ids()):
-            programs.remove_samples(store, store.row(task_id).position)
-            store.redo(task_id)
-            if task_key(task_id) not in wanted:
-                store.save_suite(task_id, _LEFT_OUT)
-        WorkQueue(store).begin()
-    if tasks:
+        for old, new in sides:
+            store.redo(old.id)
+            sample, program = Sample(old.id, new.reference, False, _MODEL, {}, new.origin), Extracted(new.reference, "")
+            programs.add_sample(store, _IDENTITY, sample, store.row(old.id).position, program, "{}")
+        wanted = {old.key for old, _ in sides}
+        for task_id in [task_id for task_id in store.task_ids() if task_key(task_id) not in wanted]:
+            store.save_suite(task_id, Suite(Status.SKIPPED, _LEFT_OUT))
+            _save_grade(store, task_id, None, _LEFT_OUT)
+        WorkQueue(store).begin(wanted)
+    if sides:
         catalog.remember(store.folder)
 
 
-def save_result(store: Store, pair: Pair, compared: Compared) -> None:
-    assert pair.old and pair.new
-    task_id, source = pair.old.id, pair.new.reference
+def save_result(store: Store, task_id: str, compared: Compared) -> None:
     with store.transaction():
-        if not (row := store.row(task_id)).status.finished:
+        if not store.row(task_id).status.finished:
             store.save_suite(task_id, Suite(Status.ERROR, compared.reason))
+        _save_grade(store, task_id, _grade_of(compared), f"not compared: {compared.reason}")
+
+
+def _save_grade(store: Store, task_id: str, grade: Grade | None, why_none: str) -> None:
+    if program := programs.of_sample(store, _IDENTITY, store.row(task_id).position):
         graders.use_current(store, [task_id])
-        sample = Sample(task_id, source, False, _MODEL, {}, pair.new.origin)
-        programs.add_sample(store, b"diff", sample, row.position, Extracted(source, ""), "{}")
-        (program,), grade = programs.due(store, task_id, 1), _grade_of(compared)
-        graded = Graded(str(program), grade, "" if grade else f"not compared: {compared.reason}")
+        graded = Graded(str(program), grade, "" if grade else why_none)
         programs.save_grades(store, [(WorkQueue(store).find(task_id), graded)])
 
 

@@ -20,6 +20,7 @@ from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.guest.values.recipes import is_recipe
+from fuzzeval.engine.model.decision import EVERYTHING
 from fuzzeval.engine.model.grade import Grade
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted, extract
@@ -106,7 +107,9 @@ class _Replayer:
         grade = self._sample and self._sample.row.grade
         # A failure may have no input, or lie in a base assert or in earlier calls. Only the whole grading shows those.
         suite = asked.suite or bool(not self._given and grade and not grade.passed)
-        if self._given or suite:
+        if not self._given and grade and grade.failure and EVERYTHING in self._task.decision.parts:  # of a diff
+            inputs, suite = [(one.input, one.kwargs) for one in (grade.failure, *grade.other_failures)], asked.suite
+        elif self._given or suite:
             inputs = self._given
         else:
             inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()

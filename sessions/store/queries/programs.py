@@ -37,16 +37,10 @@ def add_sample(store: Store, identity: bytes, sample: Sample, position: int, pro
     return sample_id
 
 
-def remove_samples(store: Store, position: int) -> None:
-    """All of one task's, with their programs and grades."""
-    for sql in (
-        "UPDATE tallies SET (samples, graded, base_passed, passed, strict_passed, errors) = (0, 0, 0, 0, 0, 0)",
-        "DELETE FROM tallies",
-        "DELETE FROM programs",
-    ):
-        store.db.execute(f"{sql} WHERE position = ?", position)
-    store.db.execute("DELETE FROM texts WHERE sample IN (SELECT id FROM samples WHERE position = ?)", position)
-    store.db.execute("DELETE FROM samples WHERE position = ?", position)
+def of_sample(store: Store, identity: bytes, position: int) -> int | None:
+    """The id of the program of the sample that `add_sample` was given with these."""
+    found: int | None = store.db.value("SELECT program FROM samples WHERE identity = ?", identity + position.to_bytes(4))
+    return found
 
 
 def replace_outdated(store: Store, extract: Callable[[str, str, bool, str], Extracted]) -> None:

@@ -118,7 +118,7 @@ def test_a_repeated_diff_replaces_its_own_session_and_follows_its_decisions(cli)
     assert list(session.parent.iterdir()) == [session]
     with Store.open(session) as store:
         totals = Grades(store).overview()
-        assert (totals.samples, totals.graded, totals.passed, store.overview().state) == (1, 1, 1, "finished")
+        assert (totals.errors, totals.graded, totals.passed, store.overview().state) == (1, 1, 1, "finished")
 
 
 def test_another_commands_session_and_the_inputs_are_left_alone(cli):
