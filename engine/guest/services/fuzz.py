@@ -19,6 +19,9 @@ from ..python.ambient import Ambient
 from ..python.reference import SEED_DEPTH, InstrumentedReference
 from ..search.loop import Search
 from ..search.stages import SearchStages
+from ..values.literals import freeze
+from ..values.outcomes import Parts
+from ..values.signature import Input
 
 OBJECTS_PER_COLLECTION = 20_000  # The finds are many and long-lived, and hold no cycles.
 _SLICE_S = 0.15
@@ -36,6 +39,8 @@ def serve(link: Link) -> None:
         executor = InstrumentedReference(task, ambient)
         seeds, examples = find_seeds(task, executor.probes)
         executor.check_decisions((seeds or examples)[0])
+        if task["constraint"] and Parts(*task["parts"]).everything:
+            seeds, examples = _within_constraint(executor, seeds, examples)
         ambient.reset()
         executor.probes.load()
     except Unusable as error:
@@ -48,6 +53,14 @@ def serve(link: Link) -> None:
         return
     allow_memory(_MEMORY_MIB + task["target"] * task["depth"] // 50)
     answer(link, search, SearchStages(task, search, ambient))
+
+
+def _within_constraint(executor: InstrumentedReference, *groups: list[Input]) -> list[list[Input]]:
+    """A diff's seeds are not tests that the user wants kept, so their constraint holds for those too."""
+    kept = [[one for one in group if executor.allowed(freeze(one.values), one.keywords)] for group in groups]
+    if not any(kept):
+        raise NoSeeds("no seed satisfies its `constraint` in decisions.toml; add an example of a call that does")
+    return kept
 
 
 def refuse(link: Link, error: Unusable) -> None:

@@ -16,6 +16,7 @@ import pytest
 from fuzzeval.tui.cli.commands import COMMANDS, command_named
 from tests.endpoint.replay import Answer
 from tests.endpoint.replay import replay as replay
+from tests.tui.cli.test_diff import commit
 
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -53,7 +54,8 @@ def stand_ins(monkeypatch, tmp_path):
     for name in ("samples.jsonl", "a.jsonl", "b.jsonl", "new.jsonl"):
         write(name, *10 * [{"task_id": "HumanEval/0", "solution": RIGHT}])
     write("train.jsonl", {"instruction": "Flip.\nf(True) == False", "response": RIGHT})
-    write("mine.py", RIGHT)
+    for name in ("mine.py", "old.py", "new.py", "shop/prices.py"):
+        write(name, RIGHT)
     write("my_module.py", "def my_function(flag: bool):\n    return not flag\n")
     write("geometry.py", "def area(flag: bool):\n    return 2 * flag\n")
     write("team/decisions.toml", "")
@@ -67,7 +69,7 @@ def stand_ins(monkeypatch, tmp_path):
 
 
 def in_a_terminal(spawn, words):
-    """Leave as soon as it is showing something: the app by its key, and `replay --watch` by Ctrl+C."""
+    """Leave as soon as it is showing something: the app by its key, and `--watch` by Ctrl+C."""
     ours, theirs = pty.openpty()
     process, shown = spawn(*words, stdin=theirs, stdout=theirs, stderr=theirs), b""
     os.close(theirs)
@@ -78,7 +80,7 @@ def in_a_terminal(spawn, words):
                     shown += terminal.read(1 << 16)
                 elif b"Quit" in shown and (b"finished" in shown or not words):
                     terminal.write(b"q")
-                elif b"Ctrl+C" in shown and words[0] == "replay":
+                elif b"Ctrl+C" in shown and words[0] in ("replay", "diff"):
                     process.send_signal(signal.SIGINT)
                     process.wait()
         except OSError:
@@ -101,6 +103,8 @@ def test_commands(page, cli, spawn, replay, need, stand_ins):
             need("c", "valgrind")
         if words[:2] == ["run", "demo"]:
             words.append("--task=*/porch_light")  # The tutorial's test runs the whole demo.
+        if name == "diff" and not Path(".git").exists():
+            commit({})
         if name == "generate":
             Path(words[words.index("--out") + 1]).unlink()
         if name in ("open", "replay", "triage", "report", "export") and not Path(words[1], "session.db").exists():
@@ -111,7 +115,7 @@ def test_commands(page, cli, spawn, replay, need, stand_ins):
             assert cli("run", "humaneval", "--out", "fuzz_tests.jsonl").status == 0
         if name in ("", "open") or "--watch" in words:
             status, said = in_a_terminal(spawn, words)
-            assert status == 0 or (status, name) == (130, "replay"), (line, said)
+            assert status == 0 or (status == 130 and "--watch" in words), (line, said)
         else:
             done = cli(*words)
             may_fail = name == "replay" and "--sample" in words  # It may be a real model's.

@@ -51,6 +51,8 @@ def test_help_lists_the_exit_statuses(cli, name):
 
 def test_headless_commands_never_import_textual(spawn, source):
     commands = [["--help"], ["--version"], ["doctor"], ["run", source(1), "--session", "s", "--target", "5"]]
+    Path("own.py").write_text("def f(): pass\n")
+    commands += [["diff", "own.py", "own.py"]]
     commands += [["export", "s", "--format", name, "--out", name] for name in ("evalplus", "pytest", "lcov")]
     before = (
         "import sys; from fuzzeval.tui.cli.main import execute\n"
