@@ -78,8 +78,10 @@ class _Comparison(Assignment):
         self.label, self.execs = self._pair.old.id, 0
 
     def job(self) -> Job:
-        """The session's decisions apply, such as a constraint on the inputs."""
-        return DiffJob(replace(self._pair, old=self._work.store.task(self.label)), self._work.settings)
+        """The session's decisions, such as a constraint on the inputs, hold for both sides."""
+        old = self._work.store.task(self.label)
+        pair = replace(self._pair, old=old, new=replace(self.sides[1], decision=old.decision))
+        return DiffJob(pair, self._work.settings)
 
     def record(self, event: object) -> None:
         work = self._work

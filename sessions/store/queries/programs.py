@@ -39,7 +39,9 @@ def add_sample(store: Store, identity: bytes, sample: Sample, position: int, pro
 
 def of_sample(store: Store, identity: bytes, position: int) -> int | None:
     """The id of the program of the sample that `add_sample` was given with these."""
-    found: int | None = store.db.value("SELECT program FROM samples WHERE identity = ?", identity + position.to_bytes(4))
+    found: int | None = store.db.value(
+        "SELECT program FROM samples WHERE identity = ?", identity + position.to_bytes(4)
+    )
     return found
 
 

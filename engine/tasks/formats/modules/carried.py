@@ -120,7 +120,9 @@ def _versions_for(project: Project, module: Module) -> Iterator[tuple[str, str]]
     if project.is_installed or not _reads_version(module.source):
         return
     patterns = ("*.dist-info/METADATA", "*.egg-info/PKG-INFO", "PKG-INFO")
-    for file in (file for folder in (project.top, module.root) for one in patterns for file in sorted(folder.glob(one))):
+    for file in (
+        file for folder in (project.top, module.root) for one in patterns for file in sorted(folder.glob(one))
+    ):
         with suppress(OSError):
             fields = dict(re.findall(r"(?m)^(Name|Version): (\S+)", file.read_text("utf-8", "replace"))[:2])
             if len(fields) == 2:
