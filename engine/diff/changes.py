@@ -21,6 +21,8 @@ _finds_names_as_it_runs = re.compile(
 ).search
 _imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
 _reads_docstrings = re.compile(r"__doc__|\bgetdoc\(").search
+_for_each_statement = lru_cache(maxsize=1 << 15)  # All the functions of a package ask about the same ones.
+_dump = _for_each_statement(ast.dump)
 
 
 def has_changed(old: Task, new: Task) -> bool:
@@ -41,8 +43,8 @@ def _reached_code(task: Task) -> dict[str, list[str]]:
         for other, name in _imported(module, statements, wanted[module], modules):
             if name not in wanted.setdefault(other, set()):
                 wanted[other].add(name)
-                waiting.append(other)
-    code = {module.place: list(map(ast.dump, statements)) for module, statements in reached.items() if statements}
+                waiting += [other] * (other not in waiting)
+    code = {module.place: list(map(_dump, statements)) for module, statements in reached.items() if statements}
     unread = {module.place: [module.source] for module in reached if parse(module.source) is None}
     return code | unread | {path: [text] for path, text in task.files if not path.endswith(".py")}
 
@@ -101,6 +103,7 @@ def _has_effects(node: ast.stmt, binds: set[str]) -> bool:
     return not isinstance(node, ast.Import | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
 
 
+@_for_each_statement
 def _words_in(node: ast.stmt) -> set[str]:
     """Its names, and those that its annotations hold as text."""
     hints = (getattr(one, key, None) for one in ast.walk(node) for key in ("annotation", "returns"))
@@ -113,8 +116,7 @@ def _imported(
     """Each module of the project that the statements take something from, with the name that they take."""
     if _imports_by_name(module.source):
         yield from ((other, _ALL) for other in modules.values())
-    nodes = [one for node in statements for one in ast.walk(node)]
-    for bound, path in (pair for node in nodes for pair in module.imports_of(node)):
+    for bound, path in (pair for node in statements for pair in _imports_in(module, node)):
         holder, _, name = path.rpartition(".")
         if path in modules:
             inside = (other for dotted, other in modules.items() if f"{dotted}.".startswith(f"{path}."))
@@ -122,4 +124,10 @@ def _imported(
         elif bound and path == bound:  # It may be a package without an `__init__.py`.
             yield from ((other, _ALL) for dotted, other in modules.items() if dotted.startswith(f"{path}."))
         if holder in modules:
-            yield from ((modules[holder], one) for one in (wanted | names_in(*statements) if name == _ALL else [name]))
+            taken = wanted.union(*map(_words_in, statements)) if name == _ALL else [name]
+            yield from ((modules[holder], one) for one in taken)
+
+
+@_for_each_statement
+def _imports_in(module: Module, statement: ast.stmt) -> list[tuple[str, str]]:
+    return [pair for node in ast.walk(statement) for pair in module.imports_of(node)]

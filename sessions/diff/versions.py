@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 import tempfile
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,6 +18,7 @@ from fuzzeval.engine.tasks.formats.modules.entries import SUFFIXES, label_of, re
 from fuzzeval.engine.tasks.formats.modules.project import Project, located
 from fuzzeval.sessions.diff.revisions import GitError, copy_tree, repository_of, tree_of
 
+_OnModule = Callable[[int, int], None]
 _with_name = re.compile(r"(?is)(.*\.(?:py|ipynb)):([^:/]*)").fullmatch
 
 
@@ -108,14 +110,14 @@ def _in_revision(text: str, version: Version) -> Version:
     return version
 
 
-def read_versions(old: Version, new: Version) -> Versions:
-    """No code is run. Raises InputError."""
+def read_versions(old: Version, new: Version, on_module: _OnModule = lambda done, total: None) -> Versions:
+    """No code is run. `on_module` is told how many of a folder's have been read. Raises InputError."""
     with tempfile.TemporaryDirectory(prefix="fuzzeval-diff-") as folder:
         places = _on_disk(old, Path(folder, "old")), _on_disk(new, Path(folder, "new"))
         if os.path.isdir(places[0]) != os.path.isdir(places[1]):
             raise InputError(f"Only one of {old} and {new} is a folder. Name two files or two folders.")
         if os.path.isdir(places[0]):
-            return _read_folders(old, new, *places)
+            return _read_folders(old, new, *places, on_module)
         found = pairs(Side(places[0], old.name, str(old)), Side(places[1], new.name, str(new)))
         label = label_of(new.path, os.path.dirname(new.path))
         return Versions(old, new, tuple(Paired(_under(label, pair), old, new, pair.name) for pair in found))
@@ -152,10 +154,11 @@ def _part_with(path: Path, repository: Path) -> Path:
     return top.relative_to(repository) if top.is_relative_to(repository) else Path()
 
 
-def _read_folders(old: Version, new: Version, old_folder: str, new_folder: str) -> Versions:
+def _read_folders(old: Version, new: Version, old_folder: str, new_folder: str, on_module: _OnModule) -> Versions:
     found, problems = list[Paired](), list[str]()
     in_old, in_new = set(modules_in(old_folder)), set(modules_in(new_folder))
-    for module in sorted(in_old | in_new):
+    for done, module in enumerate(modules := sorted(in_old | in_new)):
+        on_module(done, len(modules))
         before, after = old.below(module), new.below(module)
         paths, label = (
             (os.path.join(old_folder, module), os.path.join(new_folder, module)),

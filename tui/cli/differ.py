@@ -30,7 +30,7 @@ from fuzzeval.tui.cli.output import print_summary, show, show_json, tell, tell_p
 from fuzzeval.tui.cli.progress import ProgressDisplay
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
 
-_QUIET_S = 1.5  # A diff that ends sooner shows no progress.
+_QUIET_S = 2  # Work that ends sooner shows no progress.
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,10 +52,15 @@ class DiffOptions:
 def run(asked: DiffOptions) -> Exit:
     with ThreadPoolExecutor(1) as aside:  # The self-test mostly waits for its jail.
         tested = aside.submit(choose_isolation, asked.isolation)
-        versions = read_versions(asked.old, asked.new)
+        versions = _read(asked)
     protected.check_planned()
     workers = Workers(tested.result(), asked.jobs)
     return _watch(asked, versions, workers) if asked.watch else _compare(asked, versions, workers)
+
+
+def _read(asked: DiffOptions) -> Versions:
+    with ProgressDisplay(_QUIET_S) as display:
+        return read_versions(asked.old, asked.new, display.counter("Reading", "modules"))
 
 
 def _watch(asked: DiffOptions, versions: Versions | None, workers: Workers) -> Exit:
@@ -80,7 +85,7 @@ def _watch(asked: DiffOptions, versions: Versions | None, workers: Workers) -> E
         tell(f"\nSaved at {time.strftime('%H:%M:%S')}")
         versions, stamps = None, {file: stamp(file) for file in watched()}
         try:
-            versions = read_versions(asked.old, asked.new)
+            versions = _read(asked)
         except InputError as error:  # The next save may mend it.
             tell(f"Error: {error}")
 
@@ -88,16 +93,11 @@ def _watch(asked: DiffOptions, versions: Versions | None, workers: Workers) -> E
 def _compare(asked: DiffOptions, versions: Versions, workers: Workers) -> Exit:
     tell_problems(versions.problems)
     with locked_session(asked.session, asked.old, asked.new) as store:
-        work, started = DiffWork(store, versions, asked.settings), time.monotonic()
+        work = DiffWork(store, versions, asked.settings)
         try:
-            with ProgressDisplay() as display:
+            with ProgressDisplay(_QUIET_S) as display:
                 count = display.counter("Comparing", "changed functions")
-
-                def on_beat() -> None:
-                    if time.monotonic() - started > _QUIET_S:
-                        count(work.done, len(work.assigned))
-
-                work.run(workers, asked.words, on_beat)
+                work.run(workers, asked.words, lambda: count(work.done, len(work.assigned)))
         except KeyboardInterrupt:
             if work.done and work.done < len(work.assigned) and not asked.as_json:
                 print_summary("\n".join(diff_summary.findings(work.results)), asked.out)

@@ -23,7 +23,9 @@ _DRAW_EVERY_S = 0.1
 class ProgressDisplay(AbstractContextManager["ProgressDisplay"]):
     """A progress display for one activity at a time, which leaves nothing behind on a terminal."""
 
-    def __init__(self) -> None:
+    def __init__(self, quiet_s: float = 0.0) -> None:
+        """Nothing is shown for the first `quiet_s`."""
+        self._quiet_until = time.monotonic() + quiet_s
         self._on_terminal = sys.stderr.isatty()
         self._bar: Progress | None = None
         self._label = ""
@@ -54,7 +56,8 @@ class ProgressDisplay(AbstractContextManager["ProgressDisplay"]):
         self._show("Grading", done, total, f"{done:,}/{total:,} samples{paused}  {_clock(overview)}")
 
     def _show(self, label: str, done: int, total: int | None, words: str) -> None:
-        now = time.monotonic()
+        if (now := time.monotonic()) < self._quiet_until:
+            return
         if label == self._label and now - self._shown_at < (_DRAW_EVERY_S if self._on_terminal else _LINE_EVERY_S):
             return
         if label != self._label:

@@ -130,8 +130,10 @@ class Project:
             name, *rest = parts[cut:]
             if holder.path == self.module.path:
                 return name if name in self.module.names and not rest else ""
+            if (step := f"{holder.name}.{name}") in seen:  # `from .a import a` makes the path longer each time.
+                continue
             paths = (".".join((path, *rest)) for path in self._paths_to(name, holder))
-            found = (self.own_name(path, holder, (*seen, dotted)) for path in paths if path not in seen)
+            found = (self.own_name(path, holder, (*seen, step)) for path in paths)
             if own := next(filter(None, found), ""):
                 return own
         return ""
