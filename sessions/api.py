@@ -6,6 +6,7 @@ import os
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 
+from fuzzeval.engine.diff.model import Compared, Difference
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import Failure, Grade, Verdict
 from fuzzeval.engine.model.suite import Status, Suite
@@ -18,6 +19,8 @@ from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.sandbox import Sandbox
 
 __all__ = [
+    "Compared",
+    "Difference",
     "Failure",
     "Grade",
     "InputError",

@@ -11,7 +11,8 @@ from contextlib import closing
 from typing import TYPE_CHECKING, Self, TypeVar
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.files.names import StrPath
+from fuzzeval.engine.jail.servers import Job, Servers
 from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task
@@ -19,6 +20,7 @@ from fuzzeval.sandbox.server import MAX_CHILDREN
 from fuzzeval.sessions.store import pythons
 
 if TYPE_CHECKING:  # Fuzzing starts without the grader.
+    from fuzzeval.engine.diff.model import Compared
     from fuzzeval.engine.grade.workbench import Workbench
 
 T = TypeVar("T")
@@ -59,15 +61,7 @@ class Sandbox:
         for name, value in (("target", target), ("max_execs", max_execs), ("time_budget_s", time_budget_s)):
             if not value > 0:
                 raise InputError(f"{name} is {value!r}. Give a number above 0.")
-
-        def work(is_wanted: Callable[[], bool]) -> Suite:
-            with closing(FuzzJob(task, Settings(target, max_execs, time_budget_s, seed)).run(self.servers)) as events:
-                last = next(event for event in events if isinstance(event, Suite) or not is_wanted())
-            if not isinstance(last, Suite):
-                raise InterruptedError
-            return last
-
-        return self._on_own_thread(work)
+        return self._result_of(FuzzJob(task, Settings(target, max_execs, time_budget_s, seed)), Suite)
 
     def grade(
         self, task: Task, text: str, suite: Suite | None, *, is_completion: bool = False, language: str = ""
@@ -90,6 +84,16 @@ class Sandbox:
             return bench.grade(source, lambda _: is_wanted())
 
         return self._on_own_thread(work)
+
+    def diff(self, old: StrPath, new: StrPath, name: str = "", *, seed: int = _USUAL.seed) -> list[Compared]:
+        """What `fuzzeval-tui diff` finds for each public function and class of two modules, or for the one named."""
+        from fuzzeval.engine.diff.job import DiffJob
+        from fuzzeval.engine.diff.model import Compared, Side
+        from fuzzeval.engine.diff.pairing import pairs
+
+        _require(name=(name, str), seed=(seed, int))
+        found = pairs(Side(os.fspath(old), name), Side(os.fspath(new), name))
+        return [self._result_of(DiffJob(pair, Settings(seed=seed)), Compared) for pair in found]
 
     def close(self) -> None:
         with self._lock:
@@ -149,6 +153,18 @@ class Sandbox:
         if self._servers:
             self._servers.close()
             self._servers = None
+
+    def _result_of(self, job: Job, kind: type[T]) -> T:
+        """The job's first event of that kind."""
+
+        def work(is_wanted: Callable[[], bool]) -> T:
+            with closing(job.run(self.servers)) as events:
+                last = next(event for event in events if isinstance(event, kind) or not is_wanted())
+            if not isinstance(last, kind):
+                raise InterruptedError
+            return last
+
+        return self._on_own_thread(work)
 
     def _on_own_thread(self, work: Callable[[Callable[[], bool]], T]) -> T:
         """A jail dies with the thread that started it, and a caller's threads come and go."""

@@ -86,3 +86,11 @@ def test_a_task_with_no_test_passes_nobody_and_a_dropped_sandbox_leaves_nothing(
     assert started
     del sandbox
     eventually(lambda: gc.collect() >= 0 and not survivors(started))
+
+
+def test_two_modules_are_compared(tmp_path):
+    (tmp_path / "old.py").write_text("def f(flag: bool): return flag\ndef g(): pass\n")
+    (tmp_path / "new.py").write_text("def f(flag: bool): return True\ndef g(): pass\n")
+    with Sandbox() as sandbox:
+        changed, kept = sandbox.diff(tmp_path / "old.py", tmp_path / "new.py")
+    assert (changed.state, changed.differences[0].call, kept.state) == ("differs", "f(False)", "unchanged")

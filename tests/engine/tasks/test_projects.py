@@ -44,6 +44,20 @@ def test_data_files_are_those_that_the_code_names_within_a_limit(write):
     assert ["big.txt is left out" in problem for problem in loaded.problems] == [True]
 
 
+def test_a_package_that_asks_for_its_version_carries_it(write):
+    write("p/__init__.py", "import importlib.metadata", "def f(x): return x")
+    write("My_Pack-1.2.dist-info/METADATA", "Metadata-Version: 2.1", "Name: My-Pack", "Version: 1.2", "", "Version: 3")
+    assert only("p").files == (("my_pack.dist-info/METADATA", "Name: My-Pack\nVersion: 1.2\n"),)
+
+
+def test_a_name_that_is_also_its_modules_is_followed_only_once(write):
+    write("p/__init__.py", "from .a import a", "from .m import f")
+    write("p/a.py", "def a(): pass")
+    write("p/m.py", "def f(x): return x")
+    write("test_m.py", "import p", "def test_f(): assert p.f(p.a.other) == p.a.other")
+    assert len(only("p/m.py").found_tests) == 1
+
+
 def test_what_counts_as_a_task(write):
     write(
         "m.py",
