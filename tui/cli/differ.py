@@ -26,7 +26,7 @@ from fuzzeval.sessions.work.coordinator import Workers
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.tui.cli import diff_summary
 from fuzzeval.tui.cli.exits import Exit
-from fuzzeval.tui.cli.output import print_summary, show, show_json, tell, tell_problems
+from fuzzeval.tui.cli.output import is_stdout, print_summary, show, show_json, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
 
@@ -99,8 +99,10 @@ def _compare(asked: DiffOptions, versions: Versions, workers: Workers) -> Exit:
                 count = display.counter("Comparing", "changed functions")
                 work.run(workers, asked.words, lambda: count(work.done, len(work.assigned)))
         except KeyboardInterrupt:
-            if work.done and work.done < len(work.assigned) and not asked.as_json:
-                print_summary("\n".join(diff_summary.findings(work.results)), asked.out)
+            if work.done:
+                (tell if asked.as_json or is_stdout(asked.out) else show)(
+                    "\n".join(diff_summary.findings(work.results))
+                )
             raise
         results = work.results
         differs = any(compared.state is State.DIFFERS for _, compared in results)
