@@ -32,6 +32,7 @@ ERROR, FAILURE, LINT = "error", "failure", "lint"  # of the build; where a run w
 HUNT = "hunt"  # in place of a tier, for an input that a hunt found
 NO_REFERENCE = "there is no reference"
 MEMORY_AUDITS = ("valgrind", "asan")
+HUNTS_BY_DEFAULT = False  # in a new session, in `verify` and in the API
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +41,7 @@ class Checks:
 
     audit: str = "auto"  # or "valgrind", "asan" or "none"
     lint: str = "auto"  # or "report", "gate" or "none"
-    hunt: bool = False
+    hunt: bool = False  # a program that passes its suite is searched for an input on which it fails
 
 
 @dataclass(frozen=True, slots=True)

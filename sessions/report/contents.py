@@ -16,6 +16,7 @@ from fuzzeval.engine.certify.evaluation import MEANINGS
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_atomically, write_text_file
 from fuzzeval.engine.files.atomic import together
+from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT
 from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
@@ -212,8 +213,10 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
     commands = [["run", *named(provenance.SOURCE), *budgets]]
     if samples := named(provenance.SAMPLES):
         unfuzzed = ["--no-fuzz"] if store.unfuzzed(store.task_ids()) else []
-        checks = codec.fields_of(store.checks())
-        budgets += [f"--{name}={value}" for name, value in checks.items() if value != "auto"]
+        checks = store.checks()
+        budgets += [f"--{name}={value}" for name in ("audit", "lint") if (value := getattr(checks, name)) != "auto"]
+        if checks.hunt or HUNTS_BY_DEFAULT:
+            budgets.append("--hunt" if checks.hunt else "--no-hunt")
         commands = [["grade", *samples, *(f"--tasks={name}" for name in named(provenance.SOURCE)), *unfuzzed, *budgets]]
     commands = [
         ["diff", *shlex.split(words), f"--seed={settings.seed}"] for words in named(provenance.DIFF)

@@ -14,7 +14,7 @@ from fuzzeval.engine.guest.values import outcomes
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Parts
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
-from fuzzeval.engine.model.grade import Grade
+from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.suite import (
     Finding,
     Settings,
@@ -57,6 +57,15 @@ def digest(task: Task) -> str:
 
 def digest_of(*parts: object) -> str:
     return hashlib.sha256(dump_text("\0".join(map(str, parts)))).hexdigest()[:32]
+
+
+def dump_checks(checks: Checks) -> str:
+    """This text is in the grade digests, so a new field with a default makes no grade stale."""
+    return _dump_without_defaults(checks)
+
+
+def load_checks(text: str) -> Checks:
+    return Checks(**json.loads(text))
 
 
 def dump_trail(trail: Trail) -> str:

@@ -47,8 +47,10 @@ def sqlite_fault() -> str:
 class Database:
     """One connection to a session's file, which threads use one at a time."""
 
-    def __init__(self, folder: Path, *, create_with: str | None = None, choose_journal: bool = True) -> None:
-        """`create_with` is the settings of a new session, to be made if the folder holds none."""
+    def __init__(
+        self, folder: Path, *, create_with: tuple[str, str] | None = None, choose_journal: bool = True
+    ) -> None:
+        """`create_with` is the settings and the checks of a new session, to be made if the folder holds none."""
         if fault := sqlite_fault():
             raise InputError(fault)
         self.path = folder / FILE_NAME
@@ -67,7 +69,7 @@ class Database:
         try:
             self.execute("PRAGMA trusted_schema = OFF")
             if create_with is not None:
-                self._create(create_with)
+                self._create(*create_with)
             with self.transaction(write=False):
                 self._check_format()
                 for view in formats.views(self.version):
@@ -91,11 +93,11 @@ class Database:
             f"{address}?mode=ro" if os.path.exists(f"{os.path.realpath(self.path)}-wal") else f"{address}?immutable=1"
         )
 
-    def _create(self, settings: str) -> None:
+    def _create(self, settings: str, checks: str) -> None:
         with self.transaction():
             if not self.query("SELECT 1 FROM sqlite_master"):
                 self.migrate()
-                self.execute("INSERT INTO session (settings) VALUES (?)", settings)
+                self.execute("INSERT INTO session (settings, checks) VALUES (?, ?)", settings, checks)
                 self.execute(f"PRAGMA application_id = {APPLICATION_ID}")
 
     def migrate(self) -> None:

@@ -39,11 +39,13 @@ def refresh(db: Database, position: int) -> None:
     sql = "SELECT tasks.*, graders.grader, checks FROM tasks LEFT JOIN graders USING (position), session"
     task = db.query(f"{sql} WHERE position = ?", position)[0]
     suite = "" if task["no_fuzz"] else task["suite"]
-    digest = ""
-    if task["finished"]:
-        digest = codec.digest_of(task["digest"], suite, task["decision_digest"], task["grader"], task["checks"])
+    basis = (task["digest"], suite, task["decision_digest"], task["grader"])
+    digest = codec.digest_of(*basis, task["checks"]) if task["finished"] else ""
     if digest == task["grade_digest"]:
         return
+    if digest and (checks := codec.load_checks(task["checks"])).hunt:
+        unhunted = codec.digest_of(*basis, codec.dump_checks(dataclasses.replace(checks, hunt=False)))
+        _keep_failures(db, position, unhunted, digest)
     db.execute("UPDATE tasks SET grade_digest = ? WHERE position = ?", digest, position)
     db.execute("UPDATE programs SET due = 1 WHERE position = ? AND NOT due", position)
     db.execute(
@@ -52,6 +54,17 @@ def refresh(db: Database, position: int) -> None:
         *(position, digest),
     )
     dispute_digests.refresh(db, position)
+
+
+def _keep_failures(db: Database, position: int, unhunted: str, hunted: str) -> None:
+    """Only a program that passes is hunted, so the others keep the grades that they had without the hunt."""
+    db.execute(
+        "INSERT OR IGNORE INTO grades (program, grade_digest, level, grade, error, unsafe)"
+        " SELECT program, ?, grades.level, grades.grade, error, unsafe FROM programs JOIN grades ON program = programs.id"
+        " WHERE position = ? AND grade_digest = ? AND grades.level IN (0, 1)",
+        *(hunted, position, unhunted),
+    )
+    db.execute("INSERT OR IGNORE INTO notes SELECT ?, reason FROM notes WHERE grade_digest = ?", hunted, unhunted)
 
 
 def use_grader(db: Database, position: int, grader: str) -> None:

@@ -54,7 +54,7 @@ class StoreReader:
         return self.db.transaction(write=write)
 
     def checks(self) -> Checks:
-        return Checks(**json.loads(self.db.value("SELECT checks FROM session")))
+        return codec.load_checks(self.db.value("SELECT checks FROM session"))
 
     def uses_shipped_decisions(self) -> bool:
         return bool(self.db.value("SELECT shipped FROM session"))

@@ -11,7 +11,7 @@ CREATE TABLE session (
     error           TEXT    NOT NULL DEFAULT '',     -- why the last run failed
     reorderings     INTEGER NOT NULL DEFAULT 0,      -- rises when the app reorders or withdraws work
     grader          INTEGER NOT NULL DEFAULT 0,      -- in formats 1 and 2, the grader's version in the grade digests
-    checks          TEXT    NOT NULL DEFAULT '{}',   -- JSON: the audit and the lint that programs get
+    checks          TEXT    NOT NULL DEFAULT '{}',   -- JSON: the audit, the lint and the hunt that programs get
     shipped         INTEGER NOT NULL DEFAULT 1,      -- the shipped decisions apply
     decisions_error TEXT NOT NULL DEFAULT '',        -- the mistake that keeps decisions.toml from being applied
     -- The heartbeat.

@@ -9,6 +9,7 @@ from typing import Self
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.values.oracles import Tolerance
+from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT, Checks
 from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite, Trail
 from fuzzeval.engine.model.task import Task, Tier, task_key
 from fuzzeval.sessions.store import codec, grade_digests, milestones, own_files, provenance
@@ -52,7 +53,8 @@ class Store(StoreReader, AbstractContextManager["Store"]):
         folder = Path(folder).absolute()
         try:
             folder.mkdir(parents=True, exist_ok=True)
-            return cls(folder, Database(folder, create_with=codec.dump(Settings())))
+            first = (codec.dump(Settings()), codec.dump_checks(Checks(hunt=HUNTS_BY_DEFAULT)))
+            return cls(folder, Database(folder, create_with=first))
         except OSError as error:
             cause = "it is a file" if isinstance(error, FileExistsError) else error.strerror
             raise InputError(f"Cannot make the session folder {folder}: {cause}. Choose another folder.") from error
@@ -88,10 +90,9 @@ class Store(StoreReader, AbstractContextManager["Store"]):
         with self.db.transaction():
             self.db.execute("UPDATE session SET shipped = ?", wanted)
 
-    def use_checks(self, given: Mapping[str, str]) -> None:
+    def use_checks(self, given: Mapping[str, str | bool]) -> None:
         """The fields of Checks that are not given keep the session's values."""
-        chosen = codec.fields_of(self.checks()) | dict(given)
-        checks = codec.dump({name: value for name, value in chosen.items() if value != "auto"})
+        checks = codec.dump_checks(Checks(**codec.fields_of(self.checks()) | dict(given)))
         with self.db.transaction():
             if self.db.value("SELECT checks FROM session") != checks:
                 self.db.execute("UPDATE session SET checks = ?", checks)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT
 from fuzzeval.engine.model.suite import Settings
 from fuzzeval.sandbox.backends.jails import NAMES
 from fuzzeval.sessions.workers.cluster import Cluster
@@ -25,6 +26,7 @@ SOURCES_HELP = (
     "humaneval+, mbpp+, leetcode, bigcodebench, classeval."
 )
 AUDITS, LINTS = ("auto", "valgrind", "asan", "none"), ("auto", "report", "gate", "none")
+HUNT_DEFAULT = "yes" if HUNTS_BY_DEFAULT else "no"
 _DEFAULTS = Settings()
 _BUDGETS = ("target", "max_execs", "time_budget_s", "depth", "seed")
 _MOST_JOBS = 1024
@@ -113,6 +115,12 @@ _GRADING = (
         "--lint",
         type=click.Choice(LINTS),
         help="gate fails a program that has a lint.  [default: the session's, at first report for compiled languages]",
+    ),
+    click.option(
+        "--hunt/--no-hunt",
+        default=None,
+        help="Search for an input that breaks each program that passes its suite.  "
+        f"[default: the session's, at first {HUNT_DEFAULT}]",
     ),
 )
 _ENDPOINT = (
@@ -254,10 +262,12 @@ def request_from(flags: Mapping[str, Any], *, fuzz: bool | None = True) -> Reque
 
     check_out(flags)
     check_teacher(flags)
+    if flags.get("hunt") and flags["no_fuzz"]:
+        raise click.UsageError("--hunt starts from a suite, and --no-fuzz makes none. Give only one of them.")
     given = {name: flags[name] for name in _BUDGETS if flags[name] is not None}
     where = (flags["sources"], flags["session"], flags["patterns"])
     rules = (flags["decisions"], flags["shipped"], flags["second_references"])
-    checks = {name: flags[name] for name in ("audit", "lint") if flags.get(name)}
+    checks = {name: flags[name] for name in ("audit", "lint", "hunt") if flags.get(name) is not None}
     return Request(
         *where,
         given,
