@@ -84,6 +84,10 @@ class Grade:
     other_failures: tuple[Failure, ...] = ()  # a diff's further kinds of difference
 
     @property
+    def is_caught_by_hunt(self) -> bool:
+        return self.failure is not None and self.failure.tier == HUNT
+
+    @property
     def unsafe(self) -> list[str]:
         return [kind for kind in UNSAFE if any(finding.kind == kind for finding in self.findings)]
 

@@ -36,6 +36,7 @@ from fuzzeval.engine.targets.failures import shown, stopped_with
 from fuzzeval.engine.targets.process.clues import factor_lines
 from fuzzeval.engine.targets.recheck import agree
 from fuzzeval.engine.verify.conventions import as_in_prose, result_of
+from fuzzeval.engine.verify.hunting import hunted_cases
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 from fuzzeval.engine.verify.planning import Plan, Planned
 
@@ -119,6 +120,15 @@ class FunctionTests:
             self._check_types(core)
             self._check_determinism(core)
             self._check_properties(core, properties if self._plan.suite is None else ())
+        if self._plan.suite and self._state.wants(Origin.HUNT):
+            self._hunt()
+
+    def _hunt(self) -> None:
+        target = self._reference_target
+        for case in hunted_cases(target, target.with_entry_point(self._source, self._task.entry_point), self._state):
+            if self._plan.function.fitting([decode(case.texts[0])]):
+                found = Planned(case.texts[0], Origin.HUNT, Strength.REFERENCE, case.expected_text, is_valid=True)
+                self._run([found], patient=True)
 
     def _outcomes(self, cases: Sequence[Case], budget: Budget | None) -> list[tuple[Case, Outcome]]:
         """The calls share a new process, and a fault may end them. Raises Unloadable."""

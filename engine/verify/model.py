@@ -32,6 +32,10 @@ class Origin(StrEnum):
     ADVERSARIAL = "adversarial"
     PROPERTY = "property"
     FUZZ = "fuzz"  # from fuzzing the reference
+    HUNT = "hunt"  # from a search, which starts from those, for an input that breaks the program
+
+
+KINDS = tuple(origin for origin in Origin if origin is not Origin.HUNT)  # to choose from; the hunt is one of the Checks
 
 
 class Strength(StrEnum):
@@ -77,7 +81,7 @@ class Example:
 class Policy:
     """The settings of a verification."""
 
-    kinds: tuple[Origin, ...] = tuple(Origin)
+    kinds: tuple[Origin, ...] = KINDS
     target: int = 100  # tests from fuzzing a reference
     seed: int = 0
     checks: Checks = Checks("auto", "none")  # noqa: RUF009 - it is frozen
@@ -132,6 +136,8 @@ class VerifyState:
         self.doubts: list[str] = []
 
     def wants(self, origin: Origin) -> bool:
+        if origin is Origin.HUNT:
+            return self.policy.checks.hunt and self.wants(Origin.FUZZ)
         return origin in self.policy.kinds
 
     def add(self, test: Generated) -> None:

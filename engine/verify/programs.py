@@ -14,6 +14,7 @@ from fuzzeval.engine.tasks.examples import stdin_examples
 from fuzzeval.engine.tasks.formats.contests.layouts import as_stream
 from fuzzeval.engine.tasks.several_answers import allows_several_answers
 from fuzzeval.engine.verify.given import require_pass
+from fuzzeval.engine.verify.hunting import hunted_cases
 from fuzzeval.engine.verify.model import Generated, Origin, Rejection, Stage, Strength, VerifyState
 
 Cases = list[tuple[str, str]]
@@ -32,6 +33,7 @@ def take_generated(
     if proposed.pairs or proposed.fault:
         state.notes["teacher"] = {"pairs": len(proposed.pairs)} | ({"fault": proposed.fault} if proposed.fault else {})
     rounds = [((written if state.wants(Origin.EXAMPLE) else []), Origin.EXAMPLE, Strength.EXAMPLE)]
+    fuzzed = None
     if reference is None:
         rounds.append((taught, Origin.TEACHER, Strength.TEACHER))
     else:
@@ -39,8 +41,21 @@ def take_generated(
         taught = [case for case in taught if _grade(servers, reference, reference.reference, [case]).passed]
         rounds.append((taught, Origin.TEACHER, Strength.REFERENCE))
         seeds = [*((case[0], case[1]) for case in task.listed_cases), *written, *taught]
-        rounds.append((_fuzzed(servers, reference, seeds, state), Origin.FUZZ, Strength.REFERENCE))
-    return [grade for one in rounds if one[0] and (grade := _take(servers, task, source, *one, state))]
+        reference = reference.with_harness(cases=tuple(dict.fromkeys(seeds)))
+        fuzzed = _fuzzed(servers, reference, state)
+        tests = [test for test in fuzzed.tests if test.tier is not Tier.EDGE] if fuzzed else []
+        rounds.append(([_case(test.input, test.output) for test in tests], Origin.FUZZ, Strength.REFERENCE))
+    grades = [grade for one in rounds if one[0] and (grade := _take(servers, task, source, *one, state))]
+    if reference and fuzzed and state.wants(Origin.HUNT):
+        with target_for(servers, reference, fuzzed, _NO_CHECKS) as target:
+            found = [_case(case.texts[0], case.expected_text) for case in hunted_cases(target, source, state)]
+        if found:
+            _take(servers, task, source, found, Origin.HUNT, Strength.REFERENCE, state)
+    return grades
+
+
+def _case(arguments: str, output: str) -> tuple[str, str]:
+    return decode(arguments)[0], decode(output)
 
 
 def _grade(servers: Servers, task: Task, source: str, cases: Cases, checks: Checks = _NO_CHECKS) -> Grade:
@@ -54,7 +69,7 @@ def _take(
     for given, output in cases:
         state.add(Generated(encode((given,)), encode(output), origin, strength))
     # Each run under an audit is many times slower, so the fuzzed tests go without.
-    checks = _NO_CHECKS if origin is Origin.FUZZ else state.policy.checks
+    checks = _NO_CHECKS if origin in (Origin.FUZZ, Origin.HUNT) else state.policy.checks
     found = _grade(servers, task, source, cases, checks)
     try:
         require_pass(found, origin)
@@ -70,12 +85,11 @@ def _take(
     return found
 
 
-def _fuzzed(servers: Servers, reference: Task, seeds: Cases, state: VerifyState) -> Cases:
+def _fuzzed(servers: Servers, reference: Task, state: VerifyState) -> Suite | None:
     if not state.wants(Origin.FUZZ):
-        return []
-    seeded = reference.with_harness(cases=tuple(dict.fromkeys(seeds)))
-    *_, suite = FuzzJob(seeded, Settings(state.policy.target, seed=state.policy.seed), large=False).run(servers)
+        return None
+    *_, suite = FuzzJob(reference, Settings(state.policy.target, seed=state.policy.seed), large=False).run(servers)
     assert isinstance(suite, Suite)
     if not suite.tests:
         state.doubts.append(f"reference: it was not used, since {suite.reason}")
-    return [(decode(test.input)[0], decode(test.output)) for test in suite.tests if test.tier is not Tier.EDGE]
+    return suite if suite.tests else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from fuzzeval.engine.grade.workbench import Workbench
@@ -22,10 +23,13 @@ class Benches(Sandbox):
         super().__init__(isolation)
         self._store = store
 
-    def for_task(self, task_id: str, file: Path | None = None, *, for_reference: bool = False) -> Workbench:
+    def for_task(
+        self, task_id: str, file: Path | None = None, *, for_reference: bool = False, may_hunt: bool = True
+    ) -> Workbench:
         """It holds the tests that the task's samples are graded on. Ask again for each use, as those can change.
 
         If the program's `file` is the task's own module, programs get the files that it imports as they are now.
+        Its grades include the hunt if the session's do, unless `may_hunt` is false.
         """
 
         def grading_basis() -> tuple[Task, Suite | None, Checks]:
@@ -36,6 +40,8 @@ class Benches(Sandbox):
         task = bench.target.task
         edited = files_beside(file, task).files if file else ()
         bench.target.edited_files = () if for_reference else edited or task.edited_files
+        checks = self._store.checks()
+        bench.target.checks = replace(checks, hunt=checks.hunt and may_hunt)
         return bench
 
     def _choose_python(self) -> str:

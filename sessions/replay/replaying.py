@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Generator, Sequence
 from dataclasses import dataclass
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.workbench import Workbench
 from fuzzeval.engine.guest.protocols import Texts
-from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Verdict
+from fuzzeval.engine.jail.remote import Watch
+from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Hunted, Verdict
 from fuzzeval.sessions.store.grades import Grades, SampleDetail, SampleFilter
 from fuzzeval.sessions.store.session import Store
 
@@ -23,6 +24,7 @@ class Replay:
     attempts: list[Attempt]
     grade: Grade | None = None  # on the whole suite, if it was run
     shrunk: Failure | None = None  # if a simpler input fails too; its attempt comes first
+    hunt: Hunted | None = None  # how it ended, if one was asked for
 
     @property
     def failing(self) -> list[Attempt]:
@@ -36,17 +38,20 @@ def replay(
     *,
     suite: bool = False,
     shrink: bool = False,
+    hunt: bool = False,
     first: Collection[Texts] = (),
 ) -> Replay:
     """With no inputs the suite is run, and a failure of the suite is run again for its output and traceback."""
     if not source:
         return Replay(False, [], Grade(Verdict.NO_CODE, detail="no program was found in the text"))
-    grade = bench.grade(source) if suite or not inputs else None
-    found = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else []
+    grade = bench.grade(source) if suite or hunt or not inputs else None
+    hunted = list(hunt_after(grade, bench, source))[-1] if grade and hunt else None
+    grades = list(filter(None, (hunted and hunted.found, grade)))
+    found = [(one.failure.input, one.failure.kwargs) for one in grades if one.failure]
     chosen = dict.fromkeys([*found, *sorted(inputs, key=lambda texts: texts not in first)])
     attempts = list(bench.run(source, list(chosen)))
     # As in grading, an edge test that the suite turns up is shown, and fails nobody.
-    passed = (not grade or grade.passed) and not any(
+    passed = all(one.passed for one in grades) and not any(
         one.fails and (one.input, one.kwargs) in inputs for one in attempts
     )
     if shrink and (failing := next((one for one in attempts if one.fails), None)):
@@ -54,8 +59,18 @@ def replay(
         if shrunk and shrunk.shrunk_from:
             texts = (shrunk.input, shrunk.kwargs)
             others = [attempt for attempt in attempts if (attempt.input, attempt.kwargs) != texts]
-            return Replay(passed, [*bench.run(source, [texts]), *others], grade, shrunk)
-    return Replay(passed, attempts, grade)
+            return Replay(passed, [*bench.run(source, [texts]), *others], grade, shrunk, hunted)
+    return Replay(passed, attempts, grade, hunt=hunted)
+
+
+def hunt_after(
+    grade: Grade, bench: Workbench, source: str, watch: Watch | None = None
+) -> Generator[Hunted, None, None]:
+    """The hunt on a program that has this grade without one, or else one event that says why there is none."""
+    if grade.passed:
+        yield from bench.hunt(source, watch)
+    else:
+        yield Hunted(skipped="the program fails its tests already")
 
 
 def find_sample(store: Store, task_id: str, number: int, model: str | None) -> SampleDetail:

@@ -56,6 +56,13 @@ def sections(store: Store) -> Iterator[Part]:
             f"{unfuzzed:,} of the {tasks:,} tasks have no fuzzed suite in use. For those, fuzzed and strict add only "
             "the inputs that their source brings, if any."
         )
+    if tested and store.checks().hunt:
+        caught = reports.caught_by_hunt(store)
+        yield Paragraph(
+            "Each sample that passed its suite was searched for an input on which it fails. Such an input counts "
+            "against that sample alone, in fuzzed and strict. Caught by the hunt: "
+            f"{', '.join(f'{caught.get(model, 0):,} of {model}' for model in overall)}."
+        )
     yield from _scores(overall, by_model)
     ranked = {model: tallies[model] for model in overall}
     yield from _base_against_fuzzed(ranked) if tested else ()

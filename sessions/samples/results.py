@@ -55,7 +55,8 @@ class Report:
     safety: Safety | None  # None if no program was to be audited
     lints: int  # samples that have one
     false_passes: int  # pass the base tests, fail ours
-    examples: list[SampleRow]  # of those, each from another task
+    caught_by_hunt: int | None  # those of them that pass their suite; None if the session does not hunt
+    examples: list[SampleRow]  # of the false passes, each from another task
     missing: list[str]  # tasks with no sample
     unknown: dict[str, int]  # ids that name no task, each with its number of samples
     left_out: int  # samples whose tasks --task did not choose
@@ -88,7 +89,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
     unknown_modules: Counter[str] = Counter()
     base_passes: Counter[str] = Counter()
     examples: dict[str, SampleRow] = {}
-    false_passes = left_out = 0
+    false_passes = caught_by_hunt = left_out = 0
     with nullcontext() if out is None else write_rows(out) as file:
         for sample, row in _paired(grades, added):
             if row is None and sample.task_id not in match.unknown:
@@ -106,6 +107,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                     unknown_modules[module] += 1
                 if grade.base_passed and not grade.passed and grade.verdict is not Verdict.LINT:
                     false_passes += 1
+                    caught_by_hunt += grade.is_caught_by_hunt
                     if len(examples) < _EXAMPLES:
                         examples.setdefault(row.task_id, row)
             elif row:
@@ -129,6 +131,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         safety=audits.safety(ks),
         lints=audits.linted,
         false_passes=false_passes,
+        caught_by_hunt=caught_by_hunt if store.checks().hunt else None,
         examples=list(examples.values()),
         missing=match.missing,
         unknown=match.unknown,

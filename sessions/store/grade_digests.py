@@ -60,7 +60,8 @@ def _keep_failures(db: Database, position: int, unhunted: str, hunted: str) -> N
     """Only a program that passes is hunted, so the others keep the grades that they had without the hunt."""
     db.execute(
         "INSERT OR IGNORE INTO grades (program, grade_digest, level, grade, error, unsafe)"
-        " SELECT program, ?, grades.level, grades.grade, error, unsafe FROM programs JOIN grades ON program = programs.id"
+        " SELECT program, ?, grades.level, grades.grade, error, unsafe"
+        " FROM programs JOIN grades ON program = programs.id"
         " WHERE position = ? AND grade_digest = ? AND grades.level IN (0, 1)",
         *(hunted, position, unhunted),
     )

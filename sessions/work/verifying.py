@@ -76,7 +76,9 @@ class Verification(Work):
         self._rows, self._total = iter(dataset), dataset.total
         self.policy, self._keep_unverified = policy, keep_unverified
         self._teacher = teacher if Origin.TEACHER in policy.kinds else None
-        self._rules = codec.dump((VERIFIER_VERSION, policy)).encode()
+        # A check that is off is left out, so that outcomes which were saved before it existed still count.
+        checks = {name: value for name, value in codec.fields_of(policy.checks).items() if value}
+        self._rules = codec.dump((VERIFIER_VERSION, codec.fields_of(policy) | {"checks": checks})).encode()
         self._software: dict[str, bytes] = {}  # the versions of what runs each language; empty until known
         self._ready: deque[_VerifyAssignment] = deque()
         self._asking: dict[bytes, tuple[Future[str], list[_VerifyAssignment]]] = {}  # by the request's digest

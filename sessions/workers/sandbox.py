@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Self, TypeVar
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files.names import StrPath
 from fuzzeval.engine.jail.servers import Job, Servers
-from fuzzeval.engine.model.grade import Checks, Grade, Verdict
+from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT, Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Settings, Suite
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox.server import MAX_CHILDREN
@@ -64,12 +64,20 @@ class Sandbox:
         return self._result_of(FuzzJob(task, Settings(target, max_execs, time_budget_s, seed)), Suite)
 
     def grade(
-        self, task: Task, text: str, suite: Suite | None, *, is_completion: bool = False, language: str = ""
+        self,
+        task: Task,
+        text: str,
+        suite: Suite | None,
+        *,
+        is_completion: bool = False,
+        language: str = "",
+        hunt: bool = HUNTS_BY_DEFAULT,
     ) -> Grade:
         """The grade that `fuzzeval-tui grade` gives to a program, or to a model's whole reply.
 
         With `suite` None, it is held only to the tests that the task came with. `is_completion` says that the text
-        continues the task's prompt. `language` is for a stdin task, whose program may be in any.
+        continues the task's prompt. `language` is for a stdin task, whose program may be in any. With `hunt`, a
+        program that passes the suite is searched for an input on which it fails.
         """
         from fuzzeval.engine.grade.job import check_once
         from fuzzeval.engine.samples.extract import extract
@@ -81,6 +89,7 @@ class Sandbox:
         def work(is_wanted: Callable[[], bool]) -> Grade:
             check_once(self.servers)
             bench = self.bench(task.key, (task, suite), lambda: (task, suite, Checks()))
+            bench.target.checks = Checks(hunt=hunt)
             return bench.grade(source, lambda _: is_wanted())
 
         return self._on_own_thread(work)

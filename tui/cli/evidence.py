@@ -13,7 +13,7 @@ from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted
 from fuzzeval.sessions.replay.replaying import Replay
 from fuzzeval.tui.cli.output import clipped
-from fuzzeval.tui.text.plain import differing_part, plural
+from fuzzeval.tui.text.plain import differing_part, hunt_result, plural
 
 _WIDTH = 66  # With its label, a value fits 80 columns, so the marks stay under it.
 _CONTEXT = 20
@@ -38,6 +38,8 @@ def describe(heading: str, program: Extracted | None, result: Replay, graded: Gr
         yield f"No output is expected for {plural(unjudged, 'input')}, so there is no verdict."
     if result.grade:
         yield _grade("Suite", result.grade)
+    if result.hunt:
+        yield f"Hunt: {one_line(hunt_result(result.hunt))}"
     if graded and (not result.grade or (graded.verdict, graded.detail) != (result.grade.verdict, result.grade.detail)):
         yield _grade("Graded", graded)
 

@@ -43,6 +43,8 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
     yield f"Samples    {report.scores.samples:,} for {plural(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
+    if report.caught_by_hunt is not None:
+        yield f"Hunt       {plural(report.caught_by_hunt, 'sample')} caught by the hunt, and by no test"
     if report.scores.ungraded:
         yield f"No verdict {plural(report.scores.ungraded, 'sample')}, left out of every score"
     if command := command_to_install(report.missing_modules, report.python):
@@ -99,7 +101,8 @@ def _examples(report: Report) -> Iterator[str]:
     such_as = ", such as" if more else ""
     yield f"Passes the base tests, fails ours: {plural(report.false_passes, 'sample')}{such_as}"
     for row in report.examples:
-        yield f"  {one_line(row.task_id)}, sample {row.number} of {one_line(row.model)}"
+        caught = ", caught by the hunt" if row.grade and row.grade.is_caught_by_hunt else ""
+        yield f"  {one_line(row.task_id)}, sample {row.number} of {one_line(row.model)}{caught}"
         if row.grade and (failure := row.grade.failure):
             yield f"    input     {clipped(readable_input(failure.input, failure.kwargs), _VALUE_CHARS)}"
             yield f"    expected  {clipped(failure.expected, _VALUE_CHARS)}"

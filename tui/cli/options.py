@@ -83,6 +83,11 @@ def session_option_with(help: str) -> Callable[[Any], Any]:
     return click.option("--session", metavar="DIR", callback=_folder, help=help)
 
 
+def hunt_option(programs: str) -> Callable[[Any], Any]:
+    """Its value is None if neither flag is given. `programs` ends its help."""
+    return click.option("--hunt/--no-hunt", default=None, help=f"Search for an input that breaks {programs}")
+
+
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print one JSON document, and nothing else on stdout.")
 session_argument = click.argument("session", callback=_folder)
 session_option = session_option_with("Make or resume this session.  [default: a new one]")
@@ -116,12 +121,7 @@ _GRADING = (
         type=click.Choice(LINTS),
         help="gate fails a program that has a lint.  [default: the session's, at first report for compiled languages]",
     ),
-    click.option(
-        "--hunt/--no-hunt",
-        default=None,
-        help="Search for an input that breaks each program that passes its suite.  "
-        f"[default: the session's, at first {HUNT_DEFAULT}]",
-    ),
+    hunt_option(f"each program that passes its suite.  [default: the session's, at first {HUNT_DEFAULT}]"),
 )
 _ENDPOINT = (
     number("--concurrency", within=(1, 512), default=4, help="Requests at once."),

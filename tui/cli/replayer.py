@@ -57,6 +57,7 @@ class ReplayOptions:
     inputs: Sequence[str]
     kwargs: str
     suite: bool
+    hunt: bool | None  # None leaves it to the session whether the suite is followed by a hunt
     shrink: bool
     pin: bool
     reproduction: str | None
@@ -103,17 +104,21 @@ class _Replayer:
     def once(self) -> bool:
         asked, (name, program) = self._asked, self._candidate()
         file = Path(asked.file) if asked.file and os.path.isfile(asked.file) else None
-        bench = self._benches.for_task(self._task.id, file, for_reference=not (asked.file or self._sample))
+        bench = self._benches.for_task(
+            self._task.id, file, for_reference=not (asked.file or self._sample), may_hunt=asked.hunt is None
+        )
         grade = self._sample and self._sample.row.grade
         # A failure may have no input, or lie in a base assert or in earlier calls. Only the whole grading shows those.
-        suite = asked.suite or bool(not self._given and grade and not grade.passed)
+        suite = asked.suite or bool(asked.hunt) or bool(not self._given and grade and not grade.passed)
         if not self._given and grade and grade.failure and EVERYTHING in self._task.decision.parts:  # of a diff
             inputs, suite = [(one.input, one.kwargs) for one in (grade.failure, *grade.other_failures)], asked.suite
         elif self._given or suite:
             inputs = self._given
         else:
             inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()
-        result = replay(bench, program.source, inputs, suite=suite, shrink=asked.shrink, first=self._failing)
+        result = replay(
+            bench, program.source, inputs, suite=suite, shrink=asked.shrink, hunt=bool(asked.hunt), first=self._failing
+        )
         self._failing = {(attempt.input, attempt.kwargs) for attempt in result.failing}
         if asked.suite and self._store.grading_basis(self._task.id).suite is None:
             tell("Warning: no suite is in use for this task, so only its source's tests and its pins were run.")

@@ -197,6 +197,12 @@ class SessionScreen(Page):
         tell(app, f"Reading {path.name}…")
         self._send(lambda control: tell(app, control.add_samples(path), seconds=6))
 
+    @on(SamplesTab.Hunt)
+    async def _hunt(self) -> None:
+        await self.action_sandbox()
+        if self.sandbox:
+            self.sandbox.hunt_on(self.tab.selection)
+
     @property
     def _fits_both(self) -> bool:
         return self.app.size.width >= 2 * MIN_WIDTH

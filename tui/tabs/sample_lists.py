@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 from fuzzeval.engine.guest.values.readable import readable
-from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.engine.model.grade import HUNT, Verdict
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES
 from fuzzeval.sessions.store.grades import GradingOverview, RateRow, SampleRow
 from fuzzeval.tui.text.figures import bar, input_of
@@ -49,7 +49,7 @@ def _stage(title: str, field: str) -> Column[SampleRow]:
 def _why(row: SampleRow) -> Line:
     failure = row.grade.failure if row.grade else None
     if failure:
-        return [(input_of(failure), "")]
+        return [("hunt " if failure.tier == HUNT else "", "accent"), (input_of(failure), "")]
     return [(row.error or (row.grade.detail or ", ".join(row.grade.unsafe) if row.grade else ""), "muted")]
 
 
@@ -70,7 +70,8 @@ def sample_table() -> PagedTable[SampleRow]:
         verb="Try",
         help="Each sample with its verdict on the base, seed and core tests. A ✓ under base beside a failing verdict "
         "is a wrong program that the benchmark lets through; F lists only those. An edge fail passes those "
-        "and fails only an edge test, which counts in strict alone. Enter opens the failure in the sandbox pane.",
+        "and fails only an edge test, which counts in strict alone. Enter opens the failure in the sandbox pane, "
+        "and h hunts there for an input that breaks a sample which passes.",
     )
 
 
@@ -111,6 +112,9 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     lines = labelled(" verdict", [[(f"{text}   ", f"{tone} bold"), *(stages_line(grade) if grade else [])]], INDENT)
     if fails_only_edge(row):
         plainly = "It passes, but for an edge test: a large input, or one that the task may not allow."
+        lines += prose("", plainly, "muted", width, INDENT)
+    if grade and grade.is_caught_by_hunt:
+        plainly = "It passes its suite. This input counts against no other sample, unless you pin it."
         lines += prose("", plainly, "muted", width, INDENT)
     if grade and (failure := grade.failure):
         lines += labelled(" input", value_rows([(input_of(failure), "bold")], available), INDENT)

@@ -45,6 +45,7 @@ class SamplesTab(Tab):
     BINDINGS: ClassVar = [
         bind("F", "show", "List the false passes; then edge fails, failing, passing, all", "Failures"),
         bind("U", "unsafe", "List the samples that pass, but in which an audit found a fault", "Unsafe"),
+        bind("h", "hunt", "Hunt for an input that breaks the selected sample, in the sandbox pane", "Hunt"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
         bind("plus", "add", "Grade a samples file", "Add", priority=True),
         bind("escape", "widen", "List every sample again", "All samples"),
@@ -53,6 +54,9 @@ class SamplesTab(Tab):
     @dataclass
     class Add(Message):
         path: Path
+
+    class Hunt(Message):
+        """The selected sample is to be hunted on."""
 
     def __init__(self) -> None:
         super().__init__("grading", "Samples")
@@ -150,6 +154,8 @@ class SamplesTab(Tab):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "widen":
             return self._where != SampleFilter()
+        if action == "hunt":
+            return self.selection.sample_id is not None
         if action == "unsafe":
             rows = self._view.rows if self._view else []
             return self._where.show is Show.UNSAFE or any(row.grade and row.grade.audit for row in rows)
@@ -162,6 +168,9 @@ class SamplesTab(Tab):
 
     def action_unsafe(self) -> None:
         self._narrow(replace(self._where, show=Show.ALL if self._where.show is Show.UNSAFE else Show.UNSAFE))
+
+    def action_hunt(self) -> None:
+        self.post_message(self.Hunt())
 
     def action_widen(self) -> None:
         self._narrow(SampleFilter())

@@ -2,9 +2,28 @@
 
 from collections.abc import Sequence
 
+from fuzzeval.engine.model.grade import Hunted
+
+_LINES_NAMED = 12
+
 
 def plural(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def hunt_result(hunted: Hunted) -> str:
+    """How a hunt ended, as a clause."""
+    if hunted.skipped:
+        return f"there was none, since {hunted.skipped}"
+    if hunted.found:
+        return f"found a difference after {plural(hunted.tried, 'input')}"
+    if not hunted.tried:
+        return "found no input to try beyond the suite's"
+    result = f"no difference found in {plural(hunted.tried, 'input')}"
+    if lines := hunted.unreached:
+        named = ", ".join(map(str, lines[:_LINES_NAMED])) + (", …" if len(lines) > _LINES_NAMED else "")
+        return f"{result}; none reached line{'s' if len(lines) > 1 else ''} {named}"
+    return f"{result}, which reached every block of the program" if hunted.blocks else result
 
 
 def first_difference(texts: Sequence[str]) -> int:

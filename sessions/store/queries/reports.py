@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from fuzzeval.engine.guest.values.shape import GIVES, IN_DOUBT
-from fuzzeval.engine.model.grade import Grade
+from fuzzeval.engine.model.grade import HUNT, Grade
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.session import Store
 
@@ -56,6 +56,16 @@ def pass_counts(store: Store) -> list[tuple[str, str, str, int, int, int, int, i
         "SELECT model, dataset, id, graded, base_passed, passed, strict_passed, samples - graded"
         " FROM tallies JOIN tasks USING (position) ORDER BY model, position"
     )
+
+
+def caught_by_hunt(store: Store) -> dict[str, int]:
+    """By model, the samples that pass their suite and fail on an input that the hunt found."""
+    sql = (
+        "SELECT model, count(*) FROM samples JOIN programs ON programs.id = samples.program"
+        " JOIN grades ON grades.id = programs.grade WHERE samples.level = 1 AND NOT samples.due"
+        " AND json_extract(grades.grade, '$.failure.tier') = ? GROUP BY model"
+    )
+    return dict(store.db.query(sql, HUNT))
 
 
 def sampled_tasks(store: Store) -> tuple[int, int]:

@@ -20,6 +20,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 @click.command(
     epilog=epilog(
         "replay he --task HumanEval/0 --sample 3 --shrink",
+        "replay he --task HumanEval/0 --sample 3 --hunt --pin",
         "replay he --task HumanEval/0 --input '([1.0, 1.5], 0.5)' --pin",
         "replay he --task HumanEval/0 --file mine.py --suite --watch",
     )
@@ -38,6 +39,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 )
 @click.option("--kwargs", metavar="LITERAL", default="", help="Keyword arguments for each --input, as a dict.")
 @click.option("--suite", is_flag=True, help="Grade the candidate on the base tests and the whole suite.")
+@options.hunt_option("the candidate, if it passes the suite.  [default: with --suite, the session's]")
 @click.option("--shrink", is_flag=True, help="Look for a simpler input that fails in the same way.")
 @click.option("--pin", is_flag=True, help="Make each --input, or else the failing input, a test of the task.")
 @click.option("--reproduction", metavar="PATH", help="Write a script that reruns the failing input, or else the first.")

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.grade import Checks
-from fuzzeval.engine.verify.model import ExampleVerdict, Origin, Policy
+from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT, Checks
+from fuzzeval.engine.verify.model import KINDS, ExampleVerdict, Origin, Policy
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import command_line, is_stdout, print_summary, show_json, tell, tell_problems
@@ -50,10 +50,10 @@ def _fields(context: click.Context, parameter: click.Parameter, values: Sequence
 
 
 def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Origin, ...]:
-    names = {name.strip().lower() for name in (",".join(Origin) if value is None else value).split(",")}
-    if not names <= set(Origin):
-        raise click.BadParameter(f"choose from {', '.join(Origin)}, with commas between.")
-    return tuple(origin for origin in Origin if origin in names)
+    names = {name.strip().lower() for name in (",".join(KINDS) if value is None else value).split(",")}
+    if not names <= set(KINDS):
+        raise click.BadParameter(f"choose from {', '.join(KINDS)}, with commas between.")
+    return tuple(origin for origin in KINDS if origin in names)
 
 
 @click.command(
@@ -84,13 +84,14 @@ def _kinds(_: click.Context, __: click.Parameter, value: str | None) -> tuple[Or
     callback=_fields,
     help="Name a field, as in response=reply.text. Repeats.",
 )
-@click.option("--kinds", metavar="LIST", callback=_kinds, help=f"Only some of {','.join(Origin)}.")
+@click.option("--kinds", metavar="LIST", callback=_kinds, help=f"Only some of {','.join(KINDS)}.")
 @options.number("--target", within=(1, 10**6), default=_DEFAULTS.target, help="Fuzzed tests.")
 @options.number("--seed", within=(0, 2**31 - 1), default=0, help="It decides the inputs.")
 @click.option("--audit", type=click.Choice(options.AUDITS), default="auto", show_default=True, help="As for grade.")
 @click.option(
     "--lint", type=click.Choice(options.LINTS[1:]), default="none", show_default=True, help="gate rejects for it."
 )
+@options.hunt_option(f"each program that agrees with its reference.  [default: {options.HUNT_DEFAULT}]")
 @options.teacher_options("is to write tests")
 @options.number(
     "--teacher-slack",
@@ -152,6 +153,8 @@ def command(examples: Path, as_json: bool, watch: bool, **flags: Any) -> Exit:
 
 def _check_flags(flags: dict[str, Any], as_json: bool) -> None:
     options.check_teacher(flags)
+    if flags["hunt"] and Origin.FUZZ not in flags["kinds"]:
+        raise click.UsageError("--hunt starts from the fuzzed tests. Add fuzz to --kinds.")
     for name in (*_OUTPUTS, "tests_out"):
         options.check_out(flags, name, as_json=as_json)
     options.check_out({"unverified": _beside_out(flags)}, "unverified")
@@ -168,7 +171,7 @@ def _beside_out(flags: dict[str, Any]) -> str | None:
 
 
 def _policy(flags: dict[str, Any]) -> Policy:
-    checks = Checks(flags["audit"], flags["lint"])
+    checks = Checks(flags["audit"], flags["lint"], HUNTS_BY_DEFAULT if flags["hunt"] is None else flags["hunt"])
     return Policy(
         flags["kinds"],
         flags["target"],

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
-from fuzzeval.engine.model.grade import Attempt, Verdict
+from fuzzeval.engine.model.grade import Attempt, Hunted, Verdict
 from fuzzeval.tui.tabs.pane.state import PaneState
+from fuzzeval.tui.text.figures import bar, input_text
+from fuzzeval.tui.text.plain import hunt_result, plural
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, prose, spread, width_of, wrap
 from fuzzeval.tui.text.verdicts import INDENT, comparison, finding_lines, stages_line, value_rows, verdict_span
 
 _OUTPUT_ROWS = 200
 _NOTICE_ROWS = 3
+_HUNT_FIGURES_CELLS = 38  # kept for the figures beside the gauge, so that it holds still as they grow
 
 
 def cpu_time(seconds: float) -> str:
@@ -55,6 +58,24 @@ def _activity(state: PaneState, width: int) -> list[Line]:
     return []
 
 
+def _hunt_lines(state: PaneState, hunted: Hunted, width: int) -> list[Line]:
+    if state.is_hunting:
+        blocks: Line = [("  blocks ", "muted"), (f"{hunted.reached}/{hunted.blocks}", "bold")] if hunted.blocks else []
+        figures: Line = [(f" {hunted.share:4.0%}", ""), ("  inputs ", "muted"), (f"{hunted.tried:,}", "bold"), *blocks]
+        gauge = bar(hunted.share, 1, max(8, min(30, width - INDENT - _HUNT_FIGURES_CELLS)), "accent")
+        latest = (input_text(*hunted.latest), "new") if hunted.latest[0] else ("none yet", "muted")
+        return labelled(" hunt", [[*gauge, *figures]], INDENT) + labelled(" new path", [[latest]], INDENT)
+    if not state.has_hunt_ended:
+        return prose(
+            "hunt", f"■ stopped after {plural(hunted.tried, 'input')}. Press h to start again.", "warn", width, INDENT
+        )
+    if not hunted.found:
+        return prose("hunt", hunt_result(hunted), "warn" if hunted.skipped else "", width, INDENT)
+    lines = prose("hunt", f"✗ {hunt_result(hunted)}", "bad bold", width, INDENT)
+    advice = "No score has changed. P makes it a test for every sample."
+    return lines if state.notice.text else lines + prose("", advice, "muted", width, INDENT)
+
+
 def heading_lines(state: PaneState, width: int) -> list[Line]:
     name = state.program.name if state.program else ""
     badge = (" ! NO SANDBOX ", "bad reverse bold") if state.isolation == "none" else (" Sandbox ", "new reverse bold")
@@ -64,6 +85,8 @@ def heading_lines(state: PaneState, width: int) -> list[Line]:
         lines += labelled(" watching", chop([(str(path), "")], width - INDENT), INDENT)
     if grade := state.grade:
         lines += labelled(" suite", [[*stages_line(grade), (grade.detail, "muted")]], INDENT)
+    if state.hunt:
+        lines += _hunt_lines(state, state.hunt, width)
     lines += _activity(state, width)
     # A row is kept free, so that the panes below hold still when a run starts.
     return lines if len(lines) > 1 else [*lines, []]

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from fuzzeval.engine.guest.protocols import Texts
-from fuzzeval.engine.model.grade import Attempt, Grade
+from fuzzeval.engine.model.grade import Attempt, Grade, Hunted
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.store.views import TaskDetail
+
+HUNTING = "hunting"
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,8 @@ class PaneState:
     attempts: Mapping[Texts, Attempt] = field(default_factory=dict)  # of `program` alone
     suspects: frozenset[Texts] = frozenset()  # inputs that failed when last run, by any program
     grade: Grade | None = None  # of `program`, on the whole suite
+    hunt: Hunted | None = None  # how far the latest hunt on `program` came
+    has_hunt_ended: bool = False  # and was not stopped
     isolation: str = ""
     doing: str = ""  # empty when idle
     running: Texts | None = None
@@ -69,6 +73,10 @@ class PaneState:
 
     def is_the_tests(self, texts: Texts) -> bool:
         return self._has_only_test_code and texts == ("()", "")
+
+    @property
+    def is_hunting(self) -> bool:
+        return self.doing == HUNTING
 
     @property
     def failing(self) -> list[Texts]:

@@ -7,7 +7,7 @@ import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,18 +18,19 @@ from fuzzeval.engine.files import read_text
 from fuzzeval.engine.grade.workbench import Workbench, parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.jail.remote import Cancelled, Watch
-from fuzzeval.engine.model.grade import Attempt
+from fuzzeval.engine.model.grade import Attempt, Grade, Hunted
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
 from fuzzeval.engine.targets.choice import reproduction
 from fuzzeval.engine.tasks.formats.modules.carried import files_beside
 from fuzzeval.sandbox.monitor import Usage
+from fuzzeval.sessions.replay.replaying import hunt_after
 from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.watching import changes
 from fuzzeval.tui.jail_thread import JailThread, JobContext
-from fuzzeval.tui.tabs.pane.state import Candidate, Notice, PaneProgram, PaneState
+from fuzzeval.tui.tabs.pane.state import HUNTING, Candidate, Notice, PaneProgram, PaneState
 from fuzzeval.tui.text.verdicts import sample_name
 
 MOST_BASE_INPUTS = 30  # each takes a process of its own, and some tasks have a thousand
@@ -105,11 +106,15 @@ class PaneRunner:
     def run_suite(self) -> None:
         self._ask("running the suite", self._grade)
 
+    def hunt(self) -> None:
+        self._ask(HUNTING, self._hunt, may_hunt=False, hunt=Hunted(), has_hunt_ended=False)
+
     def shrink(self, texts: Texts) -> None:
         self._ask("shrinking", partial(self._shrink, texts))
 
     def stop(self) -> None:
-        self._ask("", None, notice=Notice("■ Stopped. Press r to run again.", "warn"))
+        notice = Notice() if self.state.is_hunting else Notice("■ Stopped. Press r to run again.", "warn")
+        self._ask("", None, notice=notice)
 
     def say(self, text: str, tone: str = "muted") -> None:
         self._set(None, notice=Notice(text, tone))
@@ -162,12 +167,13 @@ class PaneRunner:
             raise InputError(f"Cannot write in {parent}: {error.strerror}. Make the session writable.") from error
         return path
 
-    def _ask(self, doing: str, job: _Job | None, **parts: Any) -> None:
+    def _ask(self, doing: str, job: _Job | None, *, may_hunt: bool = True, **parts: Any) -> None:
         with self._turn:
             self._request += 1
             self._set(None, **{"doing": doing, "running": None, "usage": None, "notice": Notice(), **parts})
             if job:
-                self._jail.ask(partial(self._work, job, self._request, self.state), partial(self._fail, self._request))
+                work = partial(self._work, job, self._request, self.state, may_hunt)
+                self._jail.ask(work, partial(self._fail, self._request))
             else:
                 self._jail.cancel()
 
@@ -187,17 +193,19 @@ class PaneRunner:
         except InputError as error:
             self.say(f"{error} Press r after each save.", "warn")
 
-    def _work(self, job: _Job, request: int, state: PaneState, context: JobContext) -> None:
+    def _work(self, job: _Job, request: int, state: PaneState, may_hunt: bool, context: JobContext) -> None:
         source = self._load(request, state)
         candidate = state.candidate
-        bench = context.benches.for_task(state.task_id, candidate.path, for_reference=candidate == Candidate())
+        bench = context.benches.for_task(
+            state.task_id, candidate.path, for_reference=candidate == Candidate(), may_hunt=may_hunt
+        )
         self._set(request, isolation=context.benches.isolation)
         job(request, bench, source)
         self._set(request, doing="", running=None, usage=None)
 
     def _fail(self, request: int, trouble: str) -> None:
         with suppress(Cancelled):
-            self._set(request, notice=Notice(trouble, "bad"), doing="", running=None, usage=None)
+            self._set(request, notice=Notice(trouble, "bad"), doing="", running=None, usage=None, hunt=None)
 
     def _load(self, request: int, state: PaneState) -> str:
         detail = state.detail if state.detail and state.detail.row.status.finished else None
@@ -206,10 +214,10 @@ class PaneRunner:
         try:
             program = self._program(detail.task, state.candidate)
         except InputError:
-            self._set(request, program=None, attempts={}, grade=None)
+            self._set(request, program=None, attempts={}, grade=None, hunt=None)
             raise
         if program != state.program:
-            self._set(request, program=program, attempts={}, grade=None)
+            self._set(request, program=program, attempts={}, grade=None, hunt=state.hunt if state.is_hunting else None)
         return program.source
 
     def _program(self, task: Task, candidate: Candidate) -> PaneProgram:
@@ -239,10 +247,13 @@ class PaneRunner:
 
         return watch
 
-    def _run(self, request: int, bench: Workbench, source: str) -> None:
-        """Run the inputs that have no result, those that failed last time first."""
+    def _list_base_inputs(self, request: int, bench: Workbench) -> None:
         if self.state.inputs is None:
             self._set(request, inputs=tuple(bench.base_inputs()[:MOST_BASE_INPUTS]))
+
+    def _run(self, request: int, bench: Workbench, source: str) -> None:
+        """Run the inputs that have no result, those that failed last time first."""
+        self._list_base_inputs(request, bench)
         state, watch = self.state, self._meter(request)
         waiting = [texts for texts in state.inputs or () if texts not in state.attempts]
         for texts in sorted(waiting, key=lambda texts: texts not in state.suspects):
@@ -264,6 +275,22 @@ class PaneRunner:
     def _grade(self, request: int, bench: Workbench, source: str) -> None:
         grade = bench.grade(source, self._meter(request))
         self._set(request, grade=grade)
+        self._show_failure(request, bench, source, grade)
+
+    def _hunt(self, request: int, bench: Workbench, source: str) -> None:
+        def is_wanted(_: Usage) -> bool:
+            return request == self._request
+
+        self._list_base_inputs(request, bench)
+        grade = bench.grade(source, is_wanted)
+        self._set(request, grade=grade)
+        with closing(hunt_after(grade, bench, source, is_wanted)) as events:
+            for hunted in events:
+                self._set(request, hunt=hunted)
+        self._set(request, has_hunt_ended=True, doing="running")
+        self._show_failure(request, bench, source, hunted.found or grade)
+
+    def _show_failure(self, request: int, bench: Workbench, source: str, grade: Grade) -> None:
         if grade.failure:
             self._add_failure(request, bench, source, (grade.failure.input, grade.failure.kwargs))
         else:

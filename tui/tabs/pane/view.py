@@ -31,7 +31,7 @@ from fuzzeval.tui.tabs.pane.drawing import cpu_time, heading_lines, key_lines, o
 from fuzzeval.tui.tabs.pane.state import Candidate, PaneState
 from fuzzeval.tui.tabs.pane.trials import PaneRunner, read_code
 from fuzzeval.tui.text.figures import input_of, input_text
-from fuzzeval.tui.text.marks import finding_marks
+from fuzzeval.tui.text.marks import Cover, Mark, finding_marks
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.bars import hint
 from fuzzeval.tui.widgets.field import Field, typed_path
@@ -93,6 +93,7 @@ class SandboxPane(Panes):
         bind("r", "rerun", "Run the inputs again", "Rerun", show=False),
         bind("x", "stop", "Stop the candidate", "Stop", show=False),
         bind("a", "suite", "Run the whole suite; its failure joins the inputs", "Whole suite", show=False),
+        bind("h", "hunt", "Hunt for an input on which the candidate differs from the reference", "Hunt", show=False),
         bind("s", "shrink", "Look for a simpler input that fails in the same way", "Shrink", show=False),
         bind("P", "pin", "Pin the selected input as a test of the task", "Pin", show=False),
         bind("y", "reproduce", "Copy a standalone reproduction, and save it to a file", "Reproduction", show=False),
@@ -140,6 +141,12 @@ class SandboxPane(Panes):
             texts = (selection.input, selection.kwargs) if selection.input else None
             self.trials.open(selection.task_id, texts, state.candidate if stays else Candidate(selection.sample_id))
 
+    def hunt_on(self, selection: Selection) -> None:
+        """On that sample, even if another candidate has been picked since the pane was opened on it."""
+        if self.trials.state.candidate != (sample := Candidate(selection.sample_id)):
+            self.trials.choose(sample)
+        self.action_hunt()
+
     @property
     def selection(self) -> Selection:
         row = self.inputs.selected
@@ -166,13 +173,36 @@ class SandboxPane(Panes):
             self.inputs.set_rows(rows)
         if state.cursor_request and state.cursor_request != before.cursor_request:
             self.inputs.select(state.cursor_request[0], unfilter=True)
-        findings = [finding for seen in (state.grade, *state.attempts.values()) if seen for finding in seen.findings]
-        language = state.detail.task.language if state.detail else ""
-        self.program.show_source(
-            state.program.source if state.program else "", *finding_marks(findings), language=language
-        )
-        self.program.set_footnote(state.program.note if state.program else "")
+        self._draw_program(state)
+        if (
+            state.has_hunt_ended
+            and not before.has_hunt_ended
+            and state.hunt
+            and (state.hunt.found or state.hunt.skipped)
+        ):
+            self._bring_out("result")
         self._draw_selected()
+
+    def _draw_program(self, state: PaneState) -> None:
+        findings = [finding for seen in (state.grade, *state.attempts.values()) if seen for finding in seen.findings]
+        marks, goal = finding_marks(findings)
+        unreached = state.hunt.unreached if state.hunt and not state.hunt.found else ()
+        self.program.show_source(
+            state.program.source if state.program else "",
+            dict.fromkeys(unreached, Mark(Cover.MISSING)) | marks,
+            goal or min(unreached, default=0),
+            language=state.detail.task.language if state.detail else "",
+        )
+        self.program.set_footnote(
+            "✗ no input has reached it" if unreached else state.program.note if state.program else ""
+        )
+
+    def _bring_out(self, pane: str) -> None:
+        """Unfold a pane. It takes the focus only from one that it hides."""
+        if self.has_class("-compact") and (self.result.has_focus or self.program.has_focus):
+            self.show_pane(pane)
+        else:
+            self.unfold(pane)
 
     @on(Table.Moved)
     def _draw_selected(self) -> None:
@@ -294,6 +324,13 @@ class SandboxPane(Panes):
     def action_suite(self) -> None:
         self.trials.run_suite()
 
+    def action_hunt(self) -> None:
+        if self.trials.state.candidate == Candidate():
+            self.trials.say("A hunt compares a program with the reference. Press v to pick one.", "warn")
+        else:
+            self._bring_out("program")
+            self.trials.hunt()
+
     def action_shrink(self) -> None:
         if row := self.inputs.selected:
             self.trials.shrink(row.texts)
@@ -303,7 +340,7 @@ class SandboxPane(Panes):
 
         def pin(control: Control) -> None:
             control.pin(task_id, texts)
-            self.trials.say(f"Pinned as a test of {task_id}.", "good")
+            self.trials.say(f"Pinned as a test of {task_id}, whose samples are graded again. u undoes it.", "good")
 
         self._session.send(pin, lambda trouble: self.trials.say(trouble, "bad"))
 
