@@ -56,7 +56,7 @@ class Report:
     lints: int  # samples that have one
     false_passes: int  # pass the base tests, fail ours
     caught_by_hunt: int | None  # those of them that pass their suite; None if the session does not hunt
-    examples: list[SampleRow]  # of the false passes, each from another task
+    examples: list[SampleRow]  # of the false passes, each from another task; the hunt's come first
     missing: list[str]  # tasks with no sample
     unknown: dict[str, int]  # ids that name no task, each with its number of samples
     left_out: int  # samples whose tasks --task did not choose
@@ -89,6 +89,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
     unknown_modules: Counter[str] = Counter()
     base_passes: Counter[str] = Counter()
     examples: dict[str, SampleRow] = {}
+    hunted_examples: dict[str, SampleRow] = {}
     false_passes = caught_by_hunt = left_out = 0
     with nullcontext() if out is None else write_rows(out) as file:
         for sample, row in _paired(grades, added):
@@ -108,8 +109,9 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                 if grade.base_passed and not grade.passed and grade.verdict is not Verdict.LINT:
                     false_passes += 1
                     caught_by_hunt += grade.is_caught_by_hunt
-                    if len(examples) < _EXAMPLES:
-                        examples.setdefault(row.task_id, row)
+                    alike = hunted_examples if grade.is_caught_by_hunt else examples
+                    if len(alike) < _EXAMPLES:
+                        alike.setdefault(row.task_id, row)
             elif row:
                 error = row.error or "it has not been graded yet"
                 errors[row.task_id, error] += 1
@@ -123,6 +125,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                     results |= {name: getattr(grade, name) for name in _PROGRAM_RESULTS}
                 file.add(sample.fields | results | ({"error": error} if error else {}))
     overview, scores = store.overview(), tally.overall(ks)
+    others = [row for task_id, row in examples.items() if task_id not in hunted_examples]
     return Report(
         scores=replace(scores, ungraded=scores.ungraded + sum(match.unknown.values())),
         datasets=tally.by_dataset(ks),
@@ -132,7 +135,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         lints=audits.linted,
         false_passes=false_passes,
         caught_by_hunt=caught_by_hunt if store.checks().hunt else None,
-        examples=list(examples.values()),
+        examples=[*hunted_examples.values(), *others][:_EXAMPLES],
         missing=match.missing,
         unknown=match.unknown,
         left_out=left_out,

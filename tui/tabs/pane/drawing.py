@@ -69,11 +69,9 @@ def _hunt_lines(state: PaneState, hunted: Hunted, width: int) -> list[Line]:
         return prose(
             "hunt", f"■ stopped after {plural(hunted.tried, 'input')}. Press h to start again.", "warn", width, INDENT
         )
-    if not hunted.found:
-        return prose("hunt", hunt_result(hunted), "warn" if hunted.skipped else "", width, INDENT)
-    lines = prose("hunt", f"✗ {hunt_result(hunted)}", "bad bold", width, INDENT)
-    advice = "No score has changed. P makes it a test for every sample."
-    return lines if state.notice.text else lines + prose("", advice, "muted", width, INDENT)
+    if hunted.found:
+        return prose("hunt", f"✗ {hunt_result(hunted)}", "bad bold", width, INDENT)
+    return prose("hunt", hunt_result(hunted), "warn" if hunted.skipped else "", width, INDENT)
 
 
 def heading_lines(state: PaneState, width: int) -> list[Line]:
@@ -85,6 +83,8 @@ def heading_lines(state: PaneState, width: int) -> list[Line]:
         lines += labelled(" watching", chop([(str(path), "")], width - INDENT), INDENT)
     if grade := state.grade:
         lines += labelled(" suite", [[*stages_line(grade), (grade.detail, "muted")]], INDENT)
+    elif state.is_hunting:
+        lines += labelled(" suite", [[("▶ running, ahead of the hunt", "accent")]], INDENT)
     if state.hunt:
         lines += _hunt_lines(state, state.hunt, width)
     lines += _activity(state, width)

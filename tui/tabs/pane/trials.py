@@ -18,7 +18,7 @@ from fuzzeval.engine.files import read_text
 from fuzzeval.engine.grade.workbench import Workbench, parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.jail.remote import Cancelled, Watch
-from fuzzeval.engine.model.grade import Attempt, Grade, Hunted
+from fuzzeval.engine.model.grade import Attempt, Failure, Hunted
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
@@ -107,7 +107,7 @@ class PaneRunner:
         self._ask("running the suite", self._grade)
 
     def hunt(self) -> None:
-        self._ask(HUNTING, self._hunt, may_hunt=False, hunt=Hunted(), has_hunt_ended=False)
+        self._ask(HUNTING, self._hunt, may_hunt=False, grade=None, hunt=Hunted(), has_hunt_ended=False)
 
     def shrink(self, texts: Texts) -> None:
         self._ask("shrinking", partial(self._shrink, texts))
@@ -275,7 +275,7 @@ class PaneRunner:
     def _grade(self, request: int, bench: Workbench, source: str) -> None:
         grade = bench.grade(source, self._meter(request))
         self._set(request, grade=grade)
-        self._show_failure(request, bench, source, grade)
+        self._run_with(request, bench, source, grade.failure)
 
     def _hunt(self, request: int, bench: Workbench, source: str) -> None:
         def is_wanted(_: Usage) -> bool:
@@ -287,12 +287,14 @@ class PaneRunner:
         with closing(hunt_after(grade, bench, source, is_wanted)) as events:
             for hunted in events:
                 self._set(request, hunt=hunted)
-        self._set(request, has_hunt_ended=True, doing="running")
-        self._show_failure(request, bench, source, hunted.found or grade)
+        advice = "This changes no score. P makes the input a test for every sample." if hunted.found else ""
+        self._set(request, has_hunt_ended=True, doing="running", notice=Notice(advice))
+        result = hunted.found or grade
+        self._run_with(request, bench, source, None if result.passed else result.failure)
 
-    def _show_failure(self, request: int, bench: Workbench, source: str, grade: Grade) -> None:
-        if grade.failure:
-            self._add_failure(request, bench, source, (grade.failure.input, grade.failure.kwargs))
+    def _run_with(self, request: int, bench: Workbench, source: str, failure: Failure | None) -> None:
+        if failure:
+            self._add_failure(request, bench, source, (failure.input, failure.kwargs))
         else:
             self._run(request, bench, source)
 
