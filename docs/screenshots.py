@@ -37,6 +37,7 @@ SLIPS = {
     "and-for-or": (" or ", " and "),
     "gives-up-late": (" break\n", " continue\n"),
 }
+EXTRA_WORD = '        elif word == "neg":\n            stack[-1] = -stack[-1]\n'
 OTHER_LANGUAGES = {
     "cpp": "int twice(int n) { return %d * n; }",
     "rust": "fn twice(n: i32) -> i32 { %d * n }",
@@ -148,6 +149,24 @@ async def draw_samples(pilot: Pilot[None], store: Store) -> None:
     await until(lambda: screen.sandbox.trials.state.grade and not screen.sandbox.trials.state.doing, "the suite")
     await pilot.pause(0.3)
     save(app, "sandbox.svg")
+
+
+async def draw_hunt(store: Store) -> None:
+    """A sample that knows a word which the reference does not."""
+    [task] = map(store.task, store.task_ids())
+    program = task.reference.replace("        elif len(stack) < 2:\n", EXTRA_WORD + "        elif len(stack) < 2:\n")
+    samples = store.folder.parent / "samples.jsonl"
+    samples.write_text(json.dumps({"task_id": task.id, "model": "eager", "solution": program}) + "\n")
+    execute(["grade", str(samples), f"--session={store.folder}", "--no-hunt"])
+    app = FuzzEvalApp(store.folder, start=False)
+    async with app.run_test(size=SMALL) as pilot:
+        screen = app.screen
+        await pilot.press("5")
+        await until(lambda: screen.selection.sample_id, "the sample")
+        await pilot.press("h")
+        await until(lambda: screen.sandbox and screen.sandbox.trials.state.failing, "a find")
+        await pilot.pause(0.5)
+        save(app, "hunt.svg")
 
 
 async def draw_triage(store: Store) -> None:
@@ -263,6 +282,7 @@ def main() -> None:
     tasks = load_tasks(["demo"]).tasks
     sets = {
         "app": (draw, tasks, Settings()),
+        "hunt": (draw_hunt, [task for task in tasks if task.entry_point == "run_stack"], Settings()),
         "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
         "disputes": (draw_disputes, [task for task in tasks if " <= " in task.reference][:4], Settings(target=100)),
         "certify": (draw_certify, tasks, Settings(target=100)),

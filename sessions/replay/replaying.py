@@ -46,7 +46,7 @@ def replay(
         return Replay(False, [], Grade(Verdict.NO_CODE, detail="no program was found in the text"))
     grade = bench.grade(source) if suite or hunt or not inputs else None
     hunted = list(hunt_after(grade, bench, source))[-1] if grade and hunt else None
-    grades = list(filter(None, (hunted and hunted.found, grade)))
+    grades = [one for one in (hunted.found if hunted else None, grade) if one]
     found = [(one.failure.input, one.failure.kwargs) for one in grades if one.failure]
     chosen = dict.fromkeys([*found, *sorted(inputs, key=lambda texts: texts not in first)])
     attempts = list(bench.run(source, list(chosen)))

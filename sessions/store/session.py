@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -90,9 +91,9 @@ class Store(StoreReader, AbstractContextManager["Store"]):
         with self.db.transaction():
             self.db.execute("UPDATE session SET shipped = ?", wanted)
 
-    def use_checks(self, given: Mapping[str, str | bool]) -> None:
+    def use_checks(self, given: Mapping[str, Any]) -> None:
         """The fields of Checks that are not given keep the session's values."""
-        checks = codec.dump_checks(Checks(**codec.fields_of(self.checks()) | dict(given)))
+        checks = codec.dump_checks(replace(self.checks(), **given))
         with self.db.transaction():
             if self.db.value("SELECT checks FROM session") != checks:
                 self.db.execute("UPDATE session SET checks = ?", checks)

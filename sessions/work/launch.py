@@ -46,7 +46,7 @@ class Request:
     decisions: Path | None = None  # a file to merge into the session's
     shipped: bool | None = None  # whether the shipped decisions apply; None keeps the session's choice
     second_references: Sequence[str] = ()  # sources whose solutions may dispute tests
-    checks: Mapping[str, str | bool] = dataclasses.field(default_factory=dict)  # likewise the fields of Checks
+    checks: Mapping[str, Any] = dataclasses.field(default_factory=dict)  # likewise the fields of Checks
     field: str = ""  # the one that holds each sample's program, where the usual names do not
     cluster: Cluster | None = None
     field_map: Mapping[str, str] | None = None  # where the sources' rows keep what a task needs

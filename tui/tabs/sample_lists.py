@@ -114,7 +114,7 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
         plainly = "It passes, but for an edge test: a large input, or one that the task may not allow."
         lines += prose("", plainly, "muted", width, INDENT)
     if grade and grade.is_caught_by_hunt:
-        plainly = "It passes its suite. This input counts against no other sample, unless you pin it."
+        plainly = "It passes its suite. Pin this input to test every sample with it."
         lines += prose("", plainly, "muted", width, INDENT)
     if grade and (failure := grade.failure):
         lines += labelled(" input", value_rows([(input_of(failure), "bold")], available), INDENT)

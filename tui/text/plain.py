@@ -23,7 +23,7 @@ def hunt_result(hunted: Hunted) -> str:
     if lines := hunted.unreached:
         named = ", ".join(map(str, lines[:_LINES_NAMED])) + (", …" if len(lines) > _LINES_NAMED else "")
         return f"{result}; none reached line{'s' if len(lines) > 1 else ''} {named}"
-    return f"{result}; every block was reached" if hunted.blocks else result
+    return f"{result}; every line was reached" if hunted.blocks else result
 
 
 def first_difference(texts: Sequence[str]) -> int:
