@@ -37,7 +37,7 @@ SLIPS = {
     "and-for-or": (" or ", " and "),
     "gives-up-late": (" break\n", " continue\n"),
 }
-EXTRA_WORD = '        elif word == "neg":\n            stack[-1] = -stack[-1]\n'
+SURCHARGE = "    if 1234 < grams < 1240:\n        price += 50\n"
 OTHER_LANGUAGES = {
     "cpp": "int twice(int n) { return %d * n; }",
     "rust": "fn twice(n: i32) -> i32 { %d * n }",
@@ -152,9 +152,9 @@ async def draw_samples(pilot: Pilot[None], store: Store) -> None:
 
 
 async def draw_hunt(store: Store) -> None:
-    """A sample that knows a word which the reference does not."""
+    """A sample that has a surcharge for a few weights, which the reference has not."""
     [task] = map(store.task, store.task_ids())
-    program = task.reference.replace("        elif len(stack) < 2:\n", EXTRA_WORD + "        elif len(stack) < 2:\n")
+    program = task.reference.replace("    if express", f"{SURCHARGE}    if express")
     samples = store.folder.parent / "samples.jsonl"
     samples.write_text(json.dumps({"task_id": task.id, "model": "eager", "solution": program}) + "\n")
     execute(["grade", str(samples), f"--session={store.folder}", "--no-hunt"])
@@ -282,7 +282,7 @@ def main() -> None:
     tasks = load_tasks(["demo"]).tasks
     sets = {
         "app": (draw, tasks, Settings()),
-        "hunt": (draw_hunt, [task for task in tasks if task.entry_point == "run_stack"], Settings()),
+        "hunt": (draw_hunt, [task for task in tasks if task.entry_point == "shipping_cents"], Settings()),
         "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
         "disputes": (draw_disputes, [task for task in tasks if " <= " in task.reference][:4], Settings(target=100)),
         "certify": (draw_certify, tasks, Settings(target=100)),

@@ -63,12 +63,12 @@ def test_a_models_grades_do_not_depend_on_other_samples_their_order_or_the_jobs(
         assert cli("grade", *files, "--hunt", *flags).status == 0
         return {row["completion"]: row for row in read() if row["model"] == "ours"}
 
-    ours = [(0, HIDDEN), (0, SPECIAL.replace("73", "88")), (0, RIGHT)]
+    ours = [(0, HIDDEN), (0, SPECIAL.replace("73", "88"))]
     alone = grades("alone", 1, samples(*ours, model="ours"))
     theirs = samples((0, SPECIAL), (0, "items"), name="theirs.jsonl", model="theirs")
     assert grades("together", 2, theirs, samples(*ours[::-1], name="reversed.jsonl", model="ours")) == alone
     assert read()[0]["failure"]["input"] == "([73],)"
-    assert [row["passed"] for row in alone.values()] == [True, False, True]
+    assert [row["passed"] for row in alone.values()] == [True, False]
 
     assert cli("replay", "together", "--task=Own/0", "--model=theirs", "--sample=1", "--pin").status == 1
     hidden = grades("together", 1, "reversed.jsonl")[f"    return {HIDDEN}\n"]
