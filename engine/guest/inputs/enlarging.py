@@ -13,7 +13,7 @@ from ..values.types.nodes.shapes import Nodes
 from .containers import Collections, Dicts, Records, items_of
 from .domain import Domain, Values
 from .infer import leaves
-from .numbers import Ints
+from .numbers import Ints, Numbers
 from .sequences.shape import CallSequences
 from .shape import Either, Tagged, kind_of
 from .text import Strings
@@ -27,7 +27,8 @@ class Size(IntEnum):
     NAMED = 2  # for values that a program's own code names
 
 
-_NUMBERS = {Size.LARGER: 10**6, Size.NAMED: 10**18}
+_INTS = {Size.LARGER: 10**6, Size.NAMED: 10**18}
+_FLOATS = {Size.LARGER: 0, Size.NAMED: 10**9}  # Right programs round large floats in different ways.
 _LENGTHS = {Size.LARGER: 400, Size.NAMED: 5000}
 _LEAST_OPEN_LENGTH = 20  # A shorter one is the seeds' or the task's own limit.
 _MOST_ROWS = 24
@@ -61,8 +62,8 @@ def _parts(shape: Shape) -> Iterator[Shape]:
 def _open_spans(shapes: list[Shape]) -> Iterator[tuple[Span, dict[Size, int]]]:
     """Those that end only because a suite's inputs are to be small."""
     for shape in shapes:
-        if isinstance(shape, Ints) and shape.span.high >= min(shape.usual_size, shape.span.ceiling):
-            yield shape.span, _NUMBERS
+        if isinstance(shape, Numbers) and shape.span.high >= min(shape.usual_size, shape.span.ceiling):
+            yield shape.span, _INTS if isinstance(shape, Ints) else _FLOATS
         elif isinstance(length := getattr(shape, "length", None), Span) and length.high >= _LEAST_OPEN_LENGTH:
             yield length, _LENGTHS
 
@@ -89,6 +90,9 @@ def enlarged(domain: Domain, values: Values, length: int, rng: SearchRandom) -> 
 def _grown(shape: Shape, value: Any, length: int, rng: SearchRandom) -> Any:
     if isinstance(shape, Ints):
         return _number(shape.span, value, rng)
+    if shape.is_whole_input:
+        first, second, with_number = shape.stretch(value, rng) or (0, 0, lambda _: value)
+        return with_number(min(first, second) + rng.below(abs(first - second) + 1))
     if isinstance(shape, Either):
         return _grown(shape.by_type[kind_of(value)], value, length, rng)
     if isinstance(shape, Records) and value:
@@ -109,9 +113,9 @@ def _grown(shape: Shape, value: Any, length: int, rng: SearchRandom) -> Any:
 
 
 def _number(span: Span, value: int, rng: SearchRandom) -> int:
-    """Every number of digits is as likely, and half are at or next to a power."""
+    """Every number of digits is as likely, and some are at or next to a power."""
     number = int(math.exp(rng.roll() * math.log(max(2, span.high, -span.low))))
-    if rng.roll() < 0.5:
+    if rng.roll() < 0.3:
         base, root = rng.pick((2, 2, 3, 10, 10)), rng.pick((2, 3))
         powers = (base ** int(math.log(number, base)), round(number ** (1 / root)) ** root)
         number = rng.pick(powers) + rng.pick((0, 0, 1, -1))

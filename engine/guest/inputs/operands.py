@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice, product
+from itertools import chain, islice, product, zip_longest
 from typing import Any
 
+from ..values.types import tag_of
+
 _MOST_LEAVES, _MOST_FAR_LEAVES, _MOST_PLACES = 12, 60, 4
-_LONGEST = 5000
+_LONGEST, _MOST_BITS = 5000, 65
 _SEQUENCES = (list, str, bytes)
 _words = re.compile(r"\S+").finditer
 _numbers = re.compile(r"-?\d{1,19}").finditer
@@ -47,9 +49,26 @@ def far_solutions(values: tuple[Any, ...], left: Any, right: Any, *, is_text: bo
         if type(seen) is type(wanted) in (tuple, list) and len(seen) == len(wanted) and _is_alike(seen, wanted):
             yield _with_each(values, leaves, seen, wanted)
     yield from solutions(values, left, right)
-    for path, leaf in leaves if type(left) is type(right) is int and left != right else ():
-        if type(leaf) is int and len(path) > 1:  # right if the operand is a sum or a remainder of items
-            yield from (_replaced(values, path, leaf + wanted - seen) for seen, wanted in ways)
+    if {type(left), type(right)} <= {int, float} and left != right and abs(left) < 1e30 and abs(right) < 1e30:
+        guesses = (
+            [_replaced(values, path, new) for way in ways for new in _guesses(leaf, *way)] for path, leaf in leaves
+        )
+        yield from filter(None, chain.from_iterable(zip_longest(*islice(filter(None, guesses), _MOST_PLACES))))
+
+
+def _guesses(leaf: Any, seen: float, wanted: float) -> Iterator[Any]:
+    """For an operand that may be a sum, a product, a square, a number of digits or a count of items."""
+    kind, is_count = type(leaf), type(seen) is type(wanted) is int and 0 <= seen < wanted
+    if kind in (int, float) and abs(leaf) < 1e30:
+        if is_count and kind is int and wanted < _MOST_BITS:
+            sizes = ((10, len(str(leaf))), (2, leaf.bit_length()))
+            yield from (base**power for base, size in sizes if size == seen for power in (wanted, wanted - 1))
+        yield kind(leaf + wanted - seen)
+        if seen and 0 < (ratio := wanted / seen) < 1e30:
+            yield from (kind(round(leaf * factor, 6)) for factor in (ratio, ratio**0.5, 2 * ratio))
+    elif kind in _SEQUENCES and leaf and is_count and wanted <= _LONGEST:
+        counted = [at for at, item in enumerate(leaf[:_MOST_LEAVES]) if leaf.count(item) == seen]
+        yield from (leaf + leaf[at : at + 1] * int(wanted - seen + more) for at in counted[:2] for more in (0, 1))
 
 
 def with_constant(values: tuple[Any, ...], constant: Any, *, is_text: bool) -> Iterator[tuple[Any, ...]]:
@@ -69,6 +88,10 @@ def _holding(leaf: Any, constant: Any) -> list[Any]:
     kind = type(leaf)
     if kind in (int, float) and type(constant) in (int, kind):
         return [kind(constant + step) for step in (0, 1, -1)]
+    if kind is int and type(constant) is str and constant.isascii() and constant.isdigit():
+        return [int(constant), int(f"{leaf}{constant}"), int(f"{constant}{abs(leaf)}")]
+    if kind is dict and type(constant) in map(type, leaf) and not tag_of(leaf):
+        return [{**leaf, constant: next(iter(leaf.values()))}]
     if kind in (str, bytes) and kind is type(constant):
         return [constant, constant + leaf, leaf + constant]
     return list(_of_lengths(leaf, constant)) if kind in _SEQUENCES and type(constant) is int and constant > 8 else []

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
@@ -21,6 +22,11 @@ _TARGET = 120  # sets how many corners are tried, most of which the suite holds 
 _ORDINARY_SHARE = 0.3  # of the budget, before values are made larger
 _LENGTHS = (12, 16, 21, 27, 33, 40, 50, 65, 80, 101, 130, 180, 260, 400)
 _MOST_HEAT = 8
+_UNRUN_COST = 0.4  # of a try, for an input that was known or ruled out
+_MISSES_BEFORE_GROWTH = 2
+_TINY = 1e-5  # A float below this is a tolerance, at whose edge right programs differ.
+_LEAST_STAND_IN = 999
+_powers = re.compile(r"\b(\d{1,2}) ?\*\* ?(\d{1,2})\b").findall
 _MOST_INPUT_CHARS = 30_000
 _SOLUTIONS_PER_TIE, _SOLUTIONS_PER_PAIR, _SOLUTIONS_PER_LEAD = 3, 12, 60
 _MOST_CONSTANTS, _PLACES_PER_CONSTANT = 40, 8
@@ -49,6 +55,8 @@ class Hunt(Search):
         self.sizes.allow(Size.NAMED)
         self._tried.update(map("".join, task["known"]))
         self._reported = len(self.pool.finds)
+        numbers = [*executor.constants, *(int(base) ** int(power) for base, power in _powers(task["source"]))]
+        self._stand_ins = {int(one) for one in numbers if type(one) in (int, float) and _LEAST_STAND_IN <= one < 1e30}
         new = [one for one in task["constants"] if one not in executor.constants]
         for constant in new[:_MOST_CONSTANTS] if self.pool.finds else ():
             parent = self.rng.pick(self.pool.finds)
@@ -58,7 +66,8 @@ class Hunt(Search):
     @property
     def share(self) -> float:
         """Of the budget, that has been used."""
-        return min(1.0, max(self._tries / self._most_tries, self.spent / self._task_steps, not self.pool.finds))
+        tries = self.execs + (self._tries - self.execs) * _UNRUN_COST
+        return min(1.0, max(tries / self._most_tries, self.spent / self._task_steps, not self.pool.finds))
 
     @property
     def unreached_lines(self) -> list[int]:
@@ -77,7 +86,12 @@ class Hunt(Search):
             self._tries += 1
             self._advance(1)
         new, self._reported = self.pool.finds[self._reported :], len(self.pool.finds)
-        return new
+        return [find for find in new if self._anywhere or (find.tier != "edge" and not self._is_past_reference(find))]
+
+    def _is_past_reference(self, find: Found) -> bool:
+        """Whether the input is larger than usual, and the output is a number that may have stood in for infinity."""
+        written = re.findall(r"\d{3,30}", find.output) if self._stand_ins else ()
+        return not self._stand_ins.isdisjoint(map(int, written)) and not self.is_ordinary((find.text, find.kwargs))
 
     def _follow(self, lead: Lead) -> None:
         given = Input.read(*lead.texts)
@@ -87,12 +101,17 @@ class Hunt(Search):
             self._leads.append(find)
         solved: list[tuple[Values, Found]] = []
         for left, right in map(decode, lead.compared):
+            if not self._anywhere and any(type(one) is float and 0 < abs(one) < _TINY for one in (left, right)):
+                continue
             if lead.is_new:
                 self.rng.learn(right)
             if len(solved) < _SOLUTIONS_PER_LEAD:
                 found = far_solutions(find.values, left, right, is_text=self._executor.input_has_layout)
-                solved += self._repaired(find, found, _SOLUTIONS_PER_PAIR if lead.is_new else _SOLUTIONS_PER_TIE)
-        (self._solved if lead.is_new else self._ties).extend(solved[::-1])
+                solved += self._repaired(find, found, _SOLUTIONS_PER_PAIR)
+        if lead.is_new:
+            self._solved += reversed(solved)
+        elif solved:
+            self._ties += (*(self.rng.pick(solved) for _ in range(_SOLUTIONS_PER_TIE - 1)), solved[0])
 
     def _repaired(self, parent: Found, solved: Iterator[Values], most: int) -> list[tuple[Values, Found]]:
         domain, found = parent.domain, []
@@ -109,17 +128,25 @@ class Hunt(Search):
         if self._leads and rng.roll() < 0.5:  # The latest leads reach the rarest code.
             parent = self._leads[max(rng.below(len(self._leads)), rng.below(len(self._leads)))]
         rng.wide = rng.roll() < (0.4 if self._anywhere or self._executor.has_stated_core else 0.05)
-        is_larger = share > _ORDINARY_SHARE and rng.roll() < 0.6
-        self.sizes.allow(Size.LARGER if is_larger else Size.ORDINARY)
+        # Where small inputs are few, they are soon all tried.
+        is_spent = self._stall > _MISSES_BEFORE_GROWTH
+        size = Size.LARGER if is_spent or (share > _ORDINARY_SHARE and rng.roll() < 0.6) else Size.ORDINARY
+        self.sizes.allow(Size.NAMED if size and self._anywhere and rng.roll() < 0.2 else size)
         try:
-            if is_larger and not self._executor.input_has_layout and rng.roll() < 0.4:
-                length = _LENGTHS[rng.below(int(len(_LENGTHS) * share) + 1) % len(_LENGTHS)]
-                return enlarged(parent.domain, parent.values, length, rng), parent
+            if size and rng.roll() < (0.7 if is_spent else 0.1 if self._executor.input_has_layout else 0.4):
+                return enlarged(parent.domain, parent.values, self._length(), rng), parent
             return self._new_input(parent, rng.pick(self.pool.corpus)), parent
         except UNFORESEEN:
             return parent.values, parent
         finally:
             self.sizes.allow(Size.NAMED)
+
+    def _length(self) -> int:
+        """Lengths rise as the hunt goes on, and some are just past a number that either program holds."""
+        rng = self.rng
+        if rng.roll() < 0.3 and (named := [one for one in rng.constants[int] if _LENGTHS[0] < one < _LENGTHS[-1]]):
+            return int(rng.pick(named) * rng.pick((1, 1, 2, 6)) + 1)
+        return _LENGTHS[rng.below(int((len(_LENGTHS) - 1) * self.share) + 1)]
 
     def _tier(self, domain: Domain, values: Values, frozen: bytes, origin: InputOrigin) -> str:
         tier = super()._tier(domain, values, frozen, origin)

@@ -46,7 +46,7 @@ _STEPS_PER_DRAW = 1000  # Only small inputs are drawn while the finds cost more 
 _MOST_HEAT = 12
 _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before the target and past it
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
-_HUNT_PER_TEST = 3  # tries past the goal while some block has not been reached
+_EXTRA_TRIES_PER_TEST = 3  # tries past the goal while some block has not been reached
 _SOLUTIONS_PER_ENTRY = 48
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
@@ -102,7 +102,7 @@ class Search:
         self.has_rules = False  # whether a statement gives any for the function's arguments
         self._second_guesses = _SECOND_GUESSES
         # Each run of a whole program costs as much as many calls of a function.
-        self._longest_hunt = self._target * (1 if executor.input_has_layout else _HUNT_PER_TEST)
+        self._most_extra_tries = self._target * (1 if executor.input_has_layout else _EXTRA_TRIES_PER_TEST)
 
         self.pool = Corpus()
         self.domains: Domains = {}
@@ -193,12 +193,12 @@ class Search:
         """Search for that many finds in all, or until some budget runs out."""
         if self.ending not in ("", "target"):
             return
-        self.ending, self._stall, hunted = "" if self.pool.finds else "exhausted", 0, 0
+        self.ending, self._stall, extra = "" if self.pool.finds else "exhausted", 0, 0
         while not self.ending:
             self._advance(min(_TRIES_PER_YIELD, self._max_execs - self.execs))
-            hunted += _TRIES_PER_YIELD if len(self.pool.finds) >= goal else 0
-            hunting = (self._feedback.unreached or self._queue) and hunted <= self._longest_hunt
-            self.ending = self.ending or ("target" if hunted and not hunting else self._spent_budget())
+            extra += _TRIES_PER_YIELD if len(self.pool.finds) >= goal else 0
+            has_more = (self._feedback.unreached or self._queue) and extra <= self._most_extra_tries
+            self.ending = self.ending or ("target" if extra and not has_more else self._spent_budget())
             yield
 
     def _spent_budget(self) -> str:

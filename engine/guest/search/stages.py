@@ -1,4 +1,4 @@
-"""The stages of a search: explore, see which mutants of the reference survive, and hunt for inputs that kill them."""
+"""The stages of a search: explore, see which mutants of the reference survive, and seek inputs that kill them."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from .loop import Search
 from .mutants import Change, Mutants
 from .thresholds import seek_thresholds
 
-_EXPLORED, _HUNTED = 1.4, 0.7  # finds for each test of the target, at depth 1
+_EXPLORED, _SOUGHT = 1.4, 0.7  # finds for each test of the target, at depth 1
 _EXPLORED_FOR_RARE_OUTPUTS = 5
 _STEPS_PER_MUTANT = 60_000  # at depth 1; a costly task's mutants see only its most telling inputs
 _TIES_SOUGHT = 24
@@ -49,7 +49,7 @@ class SearchStages:
         if len(self._killers) < len(self._changes) and search.ending == "target":
             seen = len(search.pool.finds)
             search.seek_ties(_TIES_SOUGHT * depth)
-            yield from search.until(seen + int(target * _HUNTED * depth))
+            yield from search.until(seen + int(target * _SOUGHT * depth))
             yield from self._try_to_kill(mutants, seen)
 
     def _try_to_kill(self, mutants: Mutants, start: int) -> Iterator[None]:

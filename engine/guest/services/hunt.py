@@ -25,14 +25,14 @@ class HuntService(HuntCalls):
         sys.setrecursionlimit(SEED_DEPTH)
         use_package(task["package"])
         reference = DrivenReference(task) if task["built"] else InstrumentedReference(task, Ambient(task["source"]))
-        self._anywhere, self._hunt = task["anywhere"], Hunt(task, reference, link.mark)
+        self._hunt = Hunt(task, reference, link.mark)
         self._simplifier = Simplifier(reference, task["seeds"])
         self._simplifier.domains = self._hunt.domains
 
     def more(self, leads: list[tuple[Any, ...]], count: int) -> HuntNews:
         hunt = self._hunt
         finds = hunt.more([Lead(*lead) for lead in leads], count)
-        tests = [(find.text, find.kwargs, find.output) for find in finds if self._anywhere or find.tier != "edge"]
+        tests = [(find.text, find.kwargs, find.output) for find in finds]
         return HuntNews(tests, hunt.share, hunt.unreached_lines)
 
     def is_ordinary(self, texts: Texts) -> bool:

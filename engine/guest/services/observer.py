@@ -98,7 +98,7 @@ class Observer(ObserverCalls):
 
 
 def _literals(pairs: list[tuple[Any, Any]]) -> list[str]:
-    texts = {}
+    texts: dict[str, None] = {}
     for pair in pairs:
         with suppress(NotPlain):
             texts[encode(pair, _PAIR_CHARS)] = None

@@ -69,6 +69,17 @@ def test_a_branch_that_only_the_program_has_is_found(hunted, make_task, conditio
     assert eval(condition, {"xs": xs, "code": code}) and result.found.verdict is Verdict.WRONG
 
 
+@pytest.mark.parametrize("condition", ["n * n == 1234**2", "len(str(n)) > 9", "str(n).endswith('777')"])
+def test_a_number_is_found_through_what_is_computed_from_it(hunted, make_task, condition):
+    (n,) = found_input(hunted(make_task(DOUBLE, DOUBLE_TESTS), f"def f(n):\n    return 2 * n + ({condition})\n"))
+    assert eval(condition, {"n": n})
+
+
+def test_a_reference_is_not_believed_past_its_own_stand_in_for_infinity(hunted, make_task):
+    task = make_task("def f(xs):\n    return min([10**4, *xs])\n", "assert f([3, 4]) == 3\nassert f([7, 5, 9]) == 5\n")
+    assert not hunted(task, "def f(xs):\n    return min(xs)\n").found
+
+
 def test_a_table_that_runs_out_is_found_and_shrunk_to_its_end(hunted, make_task):
     result = hunted(make_task(DOUBLE, DOUBLE_TESTS), "T = list(range(0, 1460, 2))\ndef f(n):\n    return T[n]\n")
     assert found_input(result) == (730,) and result.found.verdict is Verdict.EXCEPTION
