@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
@@ -14,7 +13,6 @@ from fuzzeval.engine.diff.programs import Program
 from fuzzeval.engine.diff.signatures import Interface
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.grade.hunt import hunt
-from fuzzeval.engine.guest.inputs.reach import unreachable_lines
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
@@ -168,7 +166,7 @@ class _Comparing:
             return Compared(name, State.NOT_COMPARED, why, inputs=inputs)
         reason = "; ".join(filter(None, (note, *self._left_out())))
         if self._hunted.tried:
-            unreached = _own(self._old, self._hunted.reference_unreached), _own(self._new, self._hunted.unreached)
+            unreached = self._hunted.reference_unreached, self._hunted.unreached
         else:
             unreached = _unreached(self._suite), _unreached(self._new_suite)
         return Compared(name, State.NO_DIFFERENCE, reason, (), inputs, *unreached)
@@ -218,11 +216,6 @@ def _cases(tests: Sequence[Test]) -> list[Case]:
     """Simplest first. A seed gets no more steps than any other input."""
     cases = (Case.of((test.input, test.kwargs), test.output, test.tier)._replace(is_own=False) for test in tests)
     return sorted(cases, key=lambda case: simplicity("".join(case.texts)))
-
-
-def _own(task: Task, lines: tuple[int, ...]) -> tuple[int, ...]:
-    """Without those of the module's other functions."""
-    return tuple(sorted(set(lines) - unreachable_lines(ast.parse(task.reference), task.entry_point)))
 
 
 def _unreached(suite: Suite | None) -> tuple[int, ...]:

@@ -6,6 +6,7 @@ and says which inputs took it somewhere new. Only the third, which runs the prog
 
 from __future__ import annotations
 
+import re
 import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import closing
@@ -30,6 +31,7 @@ _GUESSED_SEEDS = 8
 _AGREED_TESTS = 10  # Without them, a solution that differs on a find would seem to differ on everything.
 _MOST_COSTLY = 3  # inputs on which the observer gave up, and which the unchanged program is given all the same
 _MOST_SET_ASIDE = 3  # differences that did not count
+_names_a_limit = re.compile(r"RecursionError|OverflowError|ValueError: Exceeds the limit").match
 
 
 def hunt(target: Target, source: str, *, anywhere: bool = False) -> Iterator[Hunted]:
@@ -172,9 +174,9 @@ class _Hunt:
         return None
 
     def _counts(self, case: Case, outcome: Outcome) -> bool:
-        """A right program may be too slow or too deep for an input that is larger than any that the task shows."""
-        is_deep = isinstance(outcome, Raised) and outcome.kind == "RecursionError"
-        if verdict_of(outcome) in (Verdict.WRONG, Verdict.EXCEPTION) and not is_deep:
+        """A right program may pass one of Python's limits on an input that is larger than any that the task shows."""
+        is_past_a_limit = isinstance(outcome, Raised) and _names_a_limit(f"{outcome.kind}: {outcome.message}")
+        if verdict_of(outcome) in (Verdict.WRONG, Verdict.EXCEPTION) and not is_past_a_limit:
             return True
         return is_endless(outcome) or self._is_ordinary(case.texts)
 

@@ -35,6 +35,8 @@ def far_solutions(values: tuple[Any, ...], left: Any, right: Any, *, is_text: bo
     With `is_text` the one value is a standard input, whose numbers stand among its words.
     """
     ways = ((left, right), (right, left))
+    if any(type(one) in (int, float) and not abs(one) < 1e30 for one in (left, right)):
+        return
     if is_text:
         if type(left) is type(right) is int and left != right:
             yield from ((text,) for seen, wanted in ways for text in _with_number(values[0], seen, wanted))
@@ -45,11 +47,13 @@ def far_solutions(values: tuple[Any, ...], left: Any, right: Any, *, is_text: bo
             yield from (_replaced(values, path, new) for new in _of_lengths(leaf, wanted))
         elif type(leaf) is type(seen) is type(wanted) and leaf == seen != wanted and _is_alike(seen, wanted):
             yield _replaced(values, path, wanted)
+        if type(leaf) is str and type(seen) is type(wanted) is int and seen != wanted and str(seen) in leaf:
+            yield from (_replaced(values, path, new) for new in islice(_with_number(leaf, seen, wanted), 2))
     for seen, wanted in ways:
         if type(seen) is type(wanted) in (tuple, list) and len(seen) == len(wanted) and _is_alike(seen, wanted):
             yield _with_each(values, leaves, seen, wanted)
     yield from solutions(values, left, right)
-    if {type(left), type(right)} <= {int, float} and left != right and abs(left) < 1e30 and abs(right) < 1e30:
+    if {type(left), type(right)} <= {int, float} and left != right:
         guesses = (
             [_replaced(values, path, new) for way in ways for new in _guesses(leaf, *way)] for path, leaf in leaves
         )

@@ -37,6 +37,13 @@ def unreachable_lines(tree: ast.Module, entry_point: str) -> set[int]:
     return {line for node in idle for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)}
 
 
+def called_lines(tree: ast.Module, entry_point: str) -> set[int]:
+    """Those that a call may run, as against those that run when the module is loaded, or never."""
+    functions = ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    called = (node for node in ast.walk(reachable_part(tree, entry_point)) if isinstance(node, functions))
+    return {line for node in called for line in range(node.lineno, (node.end_lineno or node.lineno) + 1)}
+
+
 def _bound_by(statement: ast.stmt) -> set[str]:
     if isinstance(statement, _Definition):
         return {statement.name}

@@ -9,14 +9,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from ..packages import use_package
-from ..process.reference import DrivenReference
 from ..protocols import Lead, Link, Observed, ObserverCalls, ReferenceRequest, Texts
-from ..python.ambient import Ambient
-from ..python.reference import GENERATED_DEPTH, InstrumentedReference, Overran, Rejected
+from ..python.reference import GENERATED_DEPTH, Overran, Rejected
 from ..search.feedback import Feedback, Operands, operands_of
 from ..values.literals import NotPlain, encode, freeze
 from ..values.signature import Input
+from .hunt import counted
 from .serving import serve_methods
 
 _FIRST_LIMIT, _LATER_LIMIT = 400_000, 40_000  # steps for one input, until a few have run out of them and after that
@@ -30,9 +28,8 @@ class Observer(ObserverCalls):
     """Says what a program gives for each input, and which inputs take it somewhere new."""
 
     def __init__(self, link: Link, task: ReferenceRequest) -> None:
-        use_package(task["package"])
         self._link = link
-        self._program = DrivenReference(task) if task["built"] else InstrumentedReference(task, Ambient(task["source"]))
+        self._program = counted(task)
         sys.setrecursionlimit(GENERATED_DEPTH)
         self._feedback = Feedback(self._program.counts)
         self._solved = Counter[int]()  # how often each site's operands have been reported

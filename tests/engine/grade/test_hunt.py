@@ -75,6 +75,13 @@ def test_a_number_is_found_through_what_is_computed_from_it(hunted, make_task, c
     assert eval(condition, {"n": n})
 
 
+def test_a_number_is_found_inside_a_text(hunted, make_task):
+    source = "def f(text):\n    return sum(map(int, text.split(',')))\n"
+    task = make_task(source, "assert f('1,22,3') == 26\nassert f('40,5') == 45\nassert f('7,8,900') == 915\n")
+    (text,) = found_input(hunted(task, source.replace("map(int,", "map(lambda one: int(one) * (int(one) != 873),")))
+    assert "873" in text
+
+
 def test_a_reference_is_not_believed_past_its_own_stand_in_for_infinity(hunted, make_task):
     task = make_task("def f(xs):\n    return min([10**4, *xs])\n", "assert f([3, 4]) == 3\nassert f([7, 5, 9]) == 5\n")
     assert not hunted(task, "def f(xs):\n    return min(xs)\n").found
@@ -126,7 +133,8 @@ def test_a_difference_that_a_new_process_does_not_repeat_is_no_find(hunted, make
 
 def test_it_reports_the_lines_that_no_input_reached(hunted, make_task):
     result = hunted(
-        make_task(DOUBLE, DOUBLE_TESTS), "def f(n):\n    if n is None:\n        return 0\n    return n + n\n"
+        make_task(DOUBLE, DOUBLE_TESTS),
+        "def f(n):\n    if n is None:\n        return 0\n    return n + n\ndef unused():\n    pass\nif f:\n    pass\n",
     )
     assert result.unreached == (3,) and (result.reached, result.blocks) == (2, 3)
 
