@@ -215,7 +215,7 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
         unfuzzed = ["--no-fuzz"] if store.unfuzzed(store.task_ids()) else []
         checks = store.checks()
         budgets += [f"--{name}={value}" for name in ("audit", "lint") if (value := getattr(checks, name)) != "auto"]
-        if checks.hunt or HUNTS_BY_DEFAULT:
+        if (checks.hunt or HUNTS_BY_DEFAULT) and not unfuzzed:
             budgets.append("--hunt" if checks.hunt else "--no-hunt")
         commands = [["grade", *samples, *(f"--tasks={name}" for name in named(provenance.SOURCE)), *unfuzzed, *budgets]]
     commands = [

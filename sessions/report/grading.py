@@ -56,7 +56,7 @@ def sections(store: Store) -> Iterator[Part]:
             f"{unfuzzed:,} of the {tasks:,} tasks have no fuzzed suite in use. For those, fuzzed and strict add only "
             "the inputs that their source brings, if any."
         )
-    if tested and store.checks().hunt:
+    if tested and unfuzzed < tasks and store.checks().hunt:
         caught = reports.caught_by_hunt(store)
         yield Paragraph(
             "Each sample that passed its suite was searched for an input on which it fails. Such an input counts "

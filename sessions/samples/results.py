@@ -55,7 +55,7 @@ class Report:
     safety: Safety | None  # None if no program was to be audited
     lints: int  # samples that have one
     false_passes: int  # pass the base tests, fail ours
-    caught_by_hunt: int | None  # those of them that pass their suite; None if the session does not hunt
+    caught_by_hunt: int | None  # those of them that pass their suite; None if none was to be hunted on
     examples: list[SampleRow]  # of the false passes, each from another task; the hunt's come first
     missing: list[str]  # tasks with no sample
     unknown: dict[str, int]  # ids that name no task, each with its number of samples
@@ -125,6 +125,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                     results |= {name: getattr(grade, name) for name in _PROGRAM_RESULTS}
                 file.add(sample.fields | results | ({"error": error} if error else {}))
     overview, scores = store.overview(), tally.overall(ks)
+    unfuzzed = len(store.unfuzzed(match.task_ids))
     others = [row for task_id, row in examples.items() if task_id not in hunted_examples]
     return Report(
         scores=replace(scores, ungraded=scores.ungraded + sum(match.unknown.values())),
@@ -134,7 +135,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         safety=audits.safety(ks),
         lints=audits.linted,
         false_passes=false_passes,
-        caught_by_hunt=caught_by_hunt if store.checks().hunt else None,
+        caught_by_hunt=caught_by_hunt if store.checks().hunt and unfuzzed < len(match.task_ids) else None,
         examples=[*hunted_examples.values(), *others][:_EXAMPLES],
         missing=match.missing,
         unknown=match.unknown,
@@ -146,7 +147,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         unknown_modules=dict(unknown_modules.most_common()),
         problems=match.problems,
         sources=list(match.sources),
-        unfuzzed=len(store.unfuzzed(match.task_ids)),
+        unfuzzed=unfuzzed,
         session=str(store.folder),
         isolation=overview.isolation,
         python=pythons.recorded(store),

@@ -53,6 +53,11 @@ def test_a_graded_session_is_hunted_without_new_suites_and_keeps_the_choice(cli,
     replay = ("replay", "s", "--task=Own/0", "--sample=2")
     assert (cli(*replay).status, cli(*replay, "--suite", "--no-hunt").status) == (1, 0)
 
+    assert "Hunt" not in cli(*graded, "--no-fuzz").out
+    assert cli("report", "s", "--out=report.md").status == 0 and "hunt" not in Path("report.md").read_text().replace(
+        str(Path.cwd()), ""
+    )
+
     done = cli(*graded, "--no-hunt")
     assert "to grade" not in done.err and "2 pass, 1 wrong" in done.out and "Hunt" not in done.out
 
