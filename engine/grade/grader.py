@@ -42,9 +42,12 @@ def grade(target: Target, source: str, large: LargeTests | None = None) -> Grade
         _require_one_answer(target)
     if weakness := why_tests_cannot_fail(target, source if found.base_passed else ""):
         raise RemoteFault(f"{weakness}, so they show nothing. Add a test that checks a result")
-    if found.passed and target.checks.hunt and (failed := deque(hunt(target, source), maxlen=1)[0].found):
+    if not (found.passed and target.checks.hunt and target.suite):
+        return found
+    hunted = deque(hunt(target, source), maxlen=1)[0]
+    if failed := hunted.found:
         return replace(_with_failure(found, failed), verdict=failed.verdict, passed=False)
-    return found
+    return replace(found, no_hunt=hunted.skipped)
 
 
 def _require_one_answer(target: Target) -> None:

@@ -82,6 +82,7 @@ class Grade:
     audit_error: str = ""  # why it did not, or not to the end
     coverage: float | None = None  # the share of a Python program's lines and branches that pytest reached
     other_failures: tuple[Failure, ...] = ()  # a diff's further kinds of difference
+    no_hunt: str = ""  # why a program that passed was not hunted on, though that was asked for
 
     @property
     def is_caught_by_hunt(self) -> bool:

@@ -56,6 +56,7 @@ class Report:
     lints: int  # samples that have one
     false_passes: int  # pass the base tests, fail ours
     caught_by_hunt: int | None  # those of them that pass their suite; None if none was to be hunted on
+    not_hunted: dict[str, int]  # each reason, with the number of samples that pass and could not be hunted on
     examples: list[SampleRow]  # of the false passes, each from another task; the hunt's come first
     missing: list[str]  # tasks with no sample
     unknown: dict[str, int]  # ids that name no task, each with its number of samples
@@ -87,6 +88,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
     errors: Counter[tuple[str, str]] = Counter()
     modules: Counter[str] = Counter()
     unknown_modules: Counter[str] = Counter()
+    not_hunted: Counter[str] = Counter()
     base_passes: Counter[str] = Counter()
     examples: dict[str, SampleRow] = {}
     hunted_examples: dict[str, SampleRow] = {}
@@ -104,6 +106,8 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                 verdicts[grade.verdict] += 1
                 if grade.base_passed:
                     base_passes[row.task_id] += 1
+                if grade.no_hunt:
+                    not_hunted[grade.no_hunt] += 1
                 if module := module_not_found(grade.detail):
                     unknown_modules[module] += 1
                 if grade.base_passed and not grade.passed and grade.verdict is not Verdict.LINT:
@@ -123,6 +127,8 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
                 results = {name: getattr(grade, name, None) for name in _RESULTS}
                 if grade and (grade.language or grade.findings):
                     results |= {name: getattr(grade, name) for name in _PROGRAM_RESULTS}
+                if grade and grade.no_hunt:
+                    results["no_hunt"] = grade.no_hunt
                 file.add(sample.fields | results | ({"error": error} if error else {}))
     overview, scores = store.overview(), tally.overall(ks)
     unfuzzed = len(store.unfuzzed(match.task_ids))
@@ -136,6 +142,7 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         lints=audits.linted,
         false_passes=false_passes,
         caught_by_hunt=caught_by_hunt if store.checks().hunt and unfuzzed < len(match.task_ids) else None,
+        not_hunted=dict(not_hunted.most_common()),
         examples=[*hunted_examples.values(), *others][:_EXAMPLES],
         missing=match.missing,
         unknown=match.unknown,

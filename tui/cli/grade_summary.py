@@ -40,6 +40,8 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     heading = "Failed, as they import no known library. If one is real, install it and use a new session:"
     yield from listed(heading, modules)
     yield from listed("Tasks to know about:", [f"{note.task_id}: {note.reason}" for note in report.notes])
+    unhunted = [f"{plural(samples, 'sample')}: {reason}" for reason, samples in report.not_hunted.items()]
+    yield from listed("Passed, and could not be hunted on:", unhunted)
     yield from _table(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
     yield f"Samples    {report.scores.samples:,} for {plural(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"

@@ -131,6 +131,8 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     if grade and grade.audit and not grade.unsafe:
         audit = f"none: {grade.audit_error}" if grade.audit_error else f"clean, by {AUDIT_NAMES[grade.audit]}"
         lines += prose("audit", audit, "warn" if grade.audit_error else "good", width, INDENT)
+    if grade and grade.no_hunt:
+        lines += prose("hunt", f"none, since {grade.no_hunt}", "warn", width, INDENT)
     if grade and grade.coverage is not None:
         lines += labelled(" coverage", [[(f"{grade.coverage:.0%} of its lines and branches", "")]], INDENT)
     if row.stale:

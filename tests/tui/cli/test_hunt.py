@@ -80,6 +80,15 @@ def test_a_models_grades_do_not_depend_on_other_samples_their_order_or_the_jobs(
     assert (hidden["passed"], hidden["failure"]["tier"]) == (False, "core")
 
 
+def test_a_pass_that_could_not_be_hunted_on_says_why(cli, samples):
+    task = {"task_id": "Own/0", "prompt": "def f(n):\n", "entry_point": "f", "test": "assert f(1) == 1"}
+    task["canonical_solution"] = "    import random\n    return n if n % 4 else random.random()\n"
+    Path("flaky.jsonl").write_text(json.dumps(task))
+    done = cli("grade", samples((0, "n")), "--tasks=flaky.jsonl", *SMALL, "--jobs=1", "--hunt", "--out=out.jsonl")
+    assert "could not be hunted on:\n  1 sample: the reference is flaky" in done.out
+    assert [(row["passed"], row["no_hunt"]) for row in read()] == [(True, "the reference is flaky")]
+
+
 def test_replay_and_the_api_hunt_and_change_no_saved_grade(cli, graded):
     saved = query("SELECT * FROM grades")
     right, special, wrong = (cli("replay", "s", "--task=Own/0", f"--sample={n}", "--hunt") for n in (1, 2, 3))
