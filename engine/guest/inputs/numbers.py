@@ -10,7 +10,7 @@ from ..values.shape import Fact, SearchRandom, Shape, Span
 
 _EVIDENCE_FOR_BITS = 6  # This many samples of only 0 and 1 make the place a bit.
 _ORDINARY_ARGUMENT, _ORDINARY_ITEM = 24, 100  # A plain recursion still copes with an argument of 24.
-_SMALLEST_FLOAT = 1e-6
+_SMALLEST_FLOAT, _VAST = 1e-6, 1e12
 
 
 class Booleans(Shape):
@@ -135,6 +135,10 @@ class Floats(Numbers):
 
     def make(self, rng: SearchRandom) -> float:
         sample: float = rng.pick(self.samples)
+        if abs(sample) > _VAST and rng.roll() < 0.5:  # Code for such numbers often goes by their order of magnitude.
+            between = float(f"{math.copysign(abs(sample) ** rng.roll(), sample):.1e}")
+            if self.admits(between):
+                return between
         new = min(abs(sample) or 1.0, 1e100) * 2 * rng.roll() * (1 << rng.below(rng.heat + 1))
         new = round(new * 4) / 4 if rng.roll() < 0.3 else round(new, rng.below(3) + (2 if new < 1 else 0))
         if (self.span.low < 0 or rng.wide) and rng.roll() < 0.35:
