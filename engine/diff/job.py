@@ -196,9 +196,8 @@ class _Comparing:
         examiner, suite = self._examiner, self._suite
         if pinned := self._old.decision.pinned_factors:
             yield f"both sides ran with a fixed {' and '.join(_PINNED[factor] for factor in pinned)}"
-        stated = [f"{one.place}: {one.holds}" for one in suite.trail.domain if one.origin == "prompt"]
-        if stated:
-            yield f"inputs follow its docstring ({'; '.join(stated[:3])})"
+        if stated := dict.fromkeys(one.place for one in suite.trail.domain if one.origin == "prompt"):
+            yield f"inputs keep to what its docstring says of {', '.join(stated)}"
         if "set" in suite.oracle_reason:
             yield "an order that comes from iterating a set was not compared"
         if causes := [*suite.tally.flaky] * bool(suite.tally.dropped) + [*examiner.steady.causes]:

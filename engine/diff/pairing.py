@@ -73,10 +73,10 @@ def _pair(old: Task | None, new: Task | None) -> Pair:
         assert either is not None
         return Pair(either.entry_point, old, new)
     name = old.entry_point if old.entry_point == new.entry_point else f"{old.entry_point} → {new.entry_point}"
-    obstacle = _obstacle(old, "old") or _obstacle(new, "new")
-    new = in_place_of(old, new)
+    given, new = new, in_place_of(old, new)
     if not has_changed(old, new):
-        return Pair(name, *_for_comparing(old, new), changed=False)
+        return Pair(name, old, new, changed=False)
+    obstacle = _obstacle(old, "old") or _obstacle(given, "new")
     before, after = Interface(old), Interface(new)
     if (before.owner and after.functions and not after.owner) or (
         after.owner and before.functions and not before.owner
