@@ -102,7 +102,11 @@ def _repository(text: str, path: str) -> Path:
 
 
 def _in_revision(text: str, version: Version) -> Version:
-    if not tree_of(repository := _repository(text, version.path), version.revision):
+    try:
+        tree = tree_of(repository := _repository(text, version.path), version.revision)
+    except GitError as error:
+        raise InputError(f"{version.revision!r} is not a file, a folder or a revision: {error}.") from error
+    if not tree:
         fix = "`git log --oneline` lists its commits."
         if ends := re.fullmatch(r"(.+?)\.\.\.?(.+)", version.revision):
             fix = f"To compare two revisions, give {ends[1]}:./{version.path} {ends[2]}:./{version.path}"
@@ -119,6 +123,10 @@ def read_versions(old: Version, new: Version, on_module: _OnModule = lambda done
         if os.path.isdir(places[0]):
             return _read_folders(old, new, *places, on_module)
         found = pairs(Side(places[0], old.name, str(old)), Side(places[1], new.name, str(new)))
+        if not found:
+            raise InputError(
+                f"Neither {old} nor {new} has a public function or class. Name a private one as {new}:_name."
+            )
         label = label_of(new.path, os.path.dirname(new.path))
         return Versions(old, new, tuple(Paired(_under(label, pair), old, new, pair.name) for pair in found))
 

@@ -77,7 +77,7 @@ def describe(summary: DiffSummary) -> Iterator[str]:
     yield from findings(summary.results)
     states = Counter(compared.state for _, compared in summary.results)
     counts = ", ".join(f"{states[state]:,} {words}" for state, words in _COUNTED.items() if states[state])
-    if states.keys() == {State.UNCHANGED}:
+    if not (states.keys() - {State.UNCHANGED, State.ONLY_NEW} or summary.versions.problems):
         counts = f"no difference found: {counts}"
     yield from _wrapped("Result     ", counts or "nothing was compared")
     if summary.versions.problems:

@@ -109,7 +109,7 @@ def _compare(asked: DiffOptions, versions: Versions, workers: Workers) -> Exit:
         if asked.out is not None and differs:
             pytest_file.write(store, results, asked.out)
         elif asked.out is not None:
-            tell(f"No difference was found, so {one_line(asked.out)} is not written.")
+            tell(f"{one_line(asked.out)} is not written, since there is no difference to put in it.")
         session = str(store.folder) if work.assigned else None
         summary = diff_summary.DiffSummary(
             versions,

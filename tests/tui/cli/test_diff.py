@@ -179,6 +179,8 @@ def test_the_ways_to_name_two_versions():
         (["HEAD", "later.py"], "later.py is not in HEAD"),
         (["HEAD", "a.py:flap"], "Did you mean flip?"),
         (["typo.py", "a.py"], "typo.py does not exist"),
+        (["HEAD@{5}", "a.py"], "is not a file, a folder or a revision"),
+        (["empty.py", "empty.py"], "has a public function or class"),
         (["a.py"], "Name the new version too"),
         (["a.py", "."], "Name two files or two folders"),
         (["HEAD", "HEAD:a.py", "--watch"], "need the new version on disk"),
@@ -186,7 +188,7 @@ def test_the_ways_to_name_two_versions():
 )
 def test_bad_arguments(cli, words, message):
     commit({"a.py": FLIP})
-    write({"later.py": FLIP})
+    write({"later.py": FLIP, "empty.py": ""})
     done = cli("diff", *words)
     assert done.status == 2 and message in done.err and "fuzzeval-diff-" not in done.err
     assert not Path("made").exists() and not (data_folder() / "sessions").exists()
