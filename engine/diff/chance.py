@@ -57,21 +57,23 @@ class SteadyDifferences:
         # A trial gives no output for an error that comes of a wrong type, or for a value that cannot be written.
         control = self._trials[0].run(tests, Conditions()) if None in kept else [test.output for test in tests]
         if self._imports_sets:
-            for outputs in (self._trials[0].run(tests, Conditions(hash_seed=at)) for at in _HASH_SEEDS):
-                kept = [
-                    test if test and test.output == said else None for test, said in zip(kept, outputs, strict=True)
-                ]
-        variants = [Conditions(random=at, clock=at) for at in range(1, _VARIANTS + 1) if self._may_vary]
-        runs = [[side.run(tests, conditions) for side in self._trials] for conditions in variants]
-        for at, seen in enumerate(suspects):
-            pairs = [(old[at], new[at]) for old, new in runs]
-            if not aspects(recheck.comparison, *seen):
-                continue
-            is_steady = kept[at] is not None or control[at] is None
-            if self._holds(pairs, is_steady):
-                counting.append(seen.texts)
+            for again in (self._trials[0].run(tests, Conditions(hash_seed=at)) for at in _HASH_SEEDS):
+                kept = [test if test and test.output == said else None for test, said in zip(kept, again, strict=True)]
+        steady = {at: kept[at] is not None or control[at] is None for at in range(len(tests))}
+        pairs: dict[int, list[tuple[Output, Output]]] = {
+            at: [] for at, seen in enumerate(suspects) if aspects(recheck.comparison, *seen)
+        }
+        for variant in range(1, _VARIANTS + 1) if self._may_vary else ():
+            old, new = (side.run(tests, Conditions(random=variant, clock=variant)) for side in self._trials)
+            for at, outputs in pairs.items():
+                outputs.append((old[at], new[at]))
+            if not any(self._holds(outputs, steady[at]) for at, outputs in pairs.items()):
+                break
+        for at, outputs in pairs.items():
+            if self._holds(outputs, steady[at]):
+                counting.append(suspects[at].texts)
             else:
-                self.causes.update(list(recheck.flaky) or ["random" if is_steady else "hash-order"])
+                self.causes.update(list(recheck.flaky) or ["random" if steady[at] else "hash-order"])
         return counting
 
     def _holds(self, pairs: list[tuple[Output, Output]], is_steady: bool) -> bool:

@@ -46,9 +46,10 @@ def aspects(how: Comparison, texts: Texts, old: Outcome, new: Outcome) -> frozen
     for side, outcome in (("old", old), ("new", new)):
         if isinstance(outcome, Stopped):
             return frozenset([Aspect("crash" if outcome.cause == "crash" else HANG, side)])
-    if not (isinstance(old, Returned) and isinstance(new, Returned)):
-        names = [one.name if isinstance(one, Raised) else "" for one in (old, new)]
-        return frozenset([Aspect("exception", " ".join(names))] if names[0] != names[1] else [])
+    assert not isinstance(old, Stopped) and not isinstance(new, Stopped)
+    names = [one.name if isinstance(one, Raised) else "" for one in (old, new)]
+    if names[0] != names[1]:
+        return frozenset([Aspect("exception", " ".join(names))])
     parts = differing_parts(how.oracle, old, new, how.tolerance, how.parts)
     found = {Aspect(part) for part in parts if part != "value"}
     if "value" in parts and (step := _differing_step(how, old, new)):
@@ -64,9 +65,9 @@ def _is_unfinished(outcome: Outcome) -> bool:
     return isinstance(outcome, Stopped) or (isinstance(outcome, Raised) and outcome.name in OUT_OF_ROOM)
 
 
-def _type_of(outcome: Returned) -> str:
+def _type_of(outcome: Returned | Raised) -> str:
     with suppress(ValueError):
-        return tag_of(value := decode(outcome.value)) or type(value).__name__
+        return tag_of(value := decode(stored(outcome).partition("\n")[0])) or type(value).__name__
     return ""
 
 
@@ -120,7 +121,9 @@ def stored(outcome: Outcome) -> str:
     """As the output of a test. Empty for a call that did not come to an end."""
     if isinstance(outcome, Returned):
         return outcome_text(outcome)
-    return RAISED + outcome.name if isinstance(outcome, Raised) else ""
+    if isinstance(outcome, Raised):
+        return "\n".join((RAISED + outcome.name, outcome.arguments_after, outcome.printed)).rstrip("\n")
+    return ""
 
 
 def call_code(entry_point: str, inputs: Sequence[Texts], *, is_class: bool) -> str:

@@ -39,7 +39,7 @@ class Examiner:
     """Collects the differences of one pair, and what stood in the way of finding them."""
 
     def __init__(self, servers: Servers, old: Program, new: Program, comparison: Comparison) -> None:
-        self._old, self._new, self._comparison = old, new, comparison
+        self.old, self.new, self._comparison = old, new, comparison
         self.steady = SteadyDifferences(servers, old.task, new.task, comparison)
         self.differences: list[Difference] = []
         self.compared: set[Texts] = set()  # the inputs on which both sides gave an outcome
@@ -48,7 +48,7 @@ class Examiner:
         self.unconfirmed = 0
         self._reported: set[Aspect] = set()
 
-    def examine(self, way: Direction, cases: Sequence[Case], found_by: str) -> None:
+    def examine(self, way: Direction, cases: Sequence[Case], found_by: str, *, seeks_hangs: bool = True) -> None:
         """Put the cases to the other side, simplest first. Raises Unloadable."""
         results = list(way.program.outcomes(cases))
         if all(self._kind(way, *result) == _COSTLY for result in results):  # It may build a table at each call.
@@ -62,7 +62,7 @@ class Examiner:
                 self.compared.add(case.texts)
                 self.has_returned |= isinstance(outcome, Returned) or isinstance(case.expected, Returned)
         suspects = [(case, outcome) for case, outcome in results if kinds[case.texts] not in (_COSTLY, frozenset())]
-        if way.program is self._old:  # The new side's suite may have inputs on which the old side varies.
+        if way.program is self.old:  # The new side's suite may have inputs on which the old side varies.
             steady = self.steady.among([self._seen(way, *one) for one in suspects[:_MOST_SUSPECTS]])
             self.compared -= {case.texts for case, _ in suspects} - set(steady)
             suspects = [one for one in suspects if one[0].texts in steady]
@@ -75,22 +75,23 @@ class Examiner:
                     break
                 origin = "seed" if any(one.tier == Tier.SEED for one in alike) else found_by
                 before = [one.texts for one in cases[: cases.index(case)]]
-                if kind == _COSTLY and self._is_hang(way, case, origin):
+                if kind == _COSTLY and (not (seeks_hangs or self.differences) or self._is_hang(way, case, origin)):
                     break
                 if kind != _COSTLY and self._holds(way, case, kind, before, origin):
                     break
 
     def _seen(self, way: Direction, case: Case, outcome: Outcome) -> Seen:
         assert case.expected is not None
-        sides = (case.expected, outcome) if way.program is self._new else (outcome, case.expected)
+        sides = (case.expected, outcome) if way.program is self.new else (outcome, case.expected)
         return Seen(case.texts, *sides)
 
     def _kind(self, way: Direction, case: Case, outcome: Outcome) -> frozenset[Aspect]:
         """Recursion that is too deep is a fault of new code. In old code it is a limit that the new may have lifted."""
-        if is_costly(outcome, deep=way.program is self._old):
+        if is_costly(outcome, deep=way.program is self.old):
             return _COSTLY
         seen = self._seen(way, case, outcome)
-        return aspects(way.target.comparison, *seen) and aspects(self._comparison, *seen)
+        kind = aspects(self._comparison, *seen)
+        return kind and aspects(way.target.comparison, *seen) if way.program is self.old else kind
 
     def _holds(self, way: Direction, case: Case, kind: frozenset[Aspect], before: list[Texts], found_by: str) -> bool:
         smallest = self._shrunk(way, case, kind)[0]
@@ -106,17 +107,17 @@ class Examiner:
 
     def _is_hang(self, way: Direction, case: Case, found_by: str) -> bool:
         """Where a difference is known already, only a hang that can be proved is worth the wait."""
-        program, deep = way.program, way.program is self._old
+        program, deep = way.program, way.program is self.old
         outcome = program.alone([case.texts], patient=False)
         if is_costly(outcome, deep=deep):
             if self.differences and not (is_endless(outcome) or isinstance(outcome, Raised)):
                 return True
             case, is_smallest = self._shrunk(way, case, _COSTLY)
-            if not (is_smallest or is_endless(outcome)):
+            if not is_endless(outcome) and (not is_smallest or program.is_slow_on_smaller_numbers(case.texts)):
                 return False
         seen = self._alone([case.texts], patient=True)
         if seen and isinstance(seen.old, Raised) and seen.old.name == "RecursionError":
-            seen = None if self._old.finishes_given_depth([case.texts]) else seen
+            seen = None if self.old.finishes_given_depth([case.texts]) else seen
         return seen is not None and self._report(seen, found_by)
 
     def _shrunk(self, way: Direction, case: Case, kind: frozenset[Aspect]) -> tuple[Case, bool]:
@@ -135,7 +136,7 @@ class Examiner:
 
     def _alone(self, inputs: list[Texts], *, patient: bool = False) -> Seen | None:
         """The last input's outcomes in fresh processes, if they differ. A costly call counts only if `patient`."""
-        seen = Seen(inputs[-1], *(side.alone(inputs, patient=patient) for side in (self._old, self._new)))
+        seen = Seen(inputs[-1], *(side.alone(inputs, patient=patient) for side in (self.old, self.new)))
         is_cut_off = is_costly(seen.old, deep=True) or is_costly(seen.new, deep=False)
         return seen if aspects(self._comparison, *seen) and (patient or not is_cut_off) else None
 
@@ -153,7 +154,7 @@ class Examiner:
             return False
         how, kind = self._comparison, aspects(self._comparison, *seen)
         if not kind <= self._reported:
-            name = self._old.task.entry_point
+            name = self.old.task.entry_point
             call = call_code(name, [*earlier, seen.texts], is_class=how.parts.steps)
             parts = tuple(sorted({aspect.part for aspect in kind}, reverse=True))
             self.differences.append(Difference(seen.texts, call, *observed(name, how, *seen), parts, found_by, earlier))

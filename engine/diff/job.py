@@ -33,6 +33,7 @@ _VARIES_WITH = {
     "address": "the address of an object",
 }
 _PINNED = {"random": "random seed", "clock": "clock"}
+_FIRST_TARGET = 120  # Most differences show in a small suite, which is much quicker to make.
 _MOST_SEEDS_LENT, _MOST_TIMEOUTS_TRIED = 40, 12
 
 
@@ -75,23 +76,15 @@ class _Comparing:
         self._fault = ""  # why one side could not be run
 
     def run(self) -> Iterator[Progress | Suite | Compared]:
-        if (
-            Interface(self._new).hinted > self._interface.hinted
-        ):  # Its seeds are then better than the old side's guesses.
-            self._new_suite = yield from self._fuzzed(self._new, None)
-        self._suite = yield from self._fuzzed(self._old, self._new_suite)
-        how = self._suite.comparison if self._suite.tests else infer_oracle(self._old)
-        old, new = Program(self._servers, self._old, "old", how), Program(self._servers, self._new, "new", how)
-        self._examiner = Examiner(self._servers, old, new, how)
         try:
-            yield from self._search(old, new)
+            yield from self._search()
         except (Unloadable, RemoteFault) as fault:
             module = libraries.module_not_found(str(fault))
             self._fault = f"{fault}, {libraries.remedy(module, self._servers.python)}" if module else str(fault)
         yield self._suite_to_keep()
         yield self._compared()
 
-    def _fuzzed(self, task: Task, other: Suite | None) -> Generator[Progress, None, Suite]:
+    def _fuzzed(self, task: Task, other: Suite | None, target: int) -> Generator[Progress, None, Suite]:
         """The other side's seeds are seeds too, and its costly inputs are tried, since it may hang on them."""
         seeds, wanted = [], []
         if other and not self._interface.owner:
@@ -101,7 +94,9 @@ class _Comparing:
             findings = (one for one in other.trail.findings if one.kind is FindingKind.TIMEOUT and not one.kwargs)
             wanted = sorted((one.input for one in findings), key=simplicity)[:_MOST_TIMEOUTS_TRIED]
         seeded = replace(task, base_inputs=tuple(seeds[:_MOST_SEEDS_LENT]))
-        for event in FuzzJob(seeded, self._settings, tuple(wanted), large=False).run(self._servers):
+        for event in FuzzJob(seeded, replace(self._settings, target=target), tuple(wanted), large=False).run(
+            self._servers
+        ):
             if task is self._old:
                 self._progress = Progress(event.tally, event.trail)
             if isinstance(event, Progress):
@@ -112,17 +107,32 @@ class _Comparing:
     def _is_positional(self, text: str, kwargs: str) -> bool:
         return not kwargs and self._interface.takes((text, ""))
 
-    def _search(self, old: Program, new: Program) -> Iterator[Progress]:
+    def _forward(self, target: int) -> Generator[Progress, None, Direction]:
+        """Make a suite of that many tests from the old side, and put it to the new."""
+        self._suite = yield from self._fuzzed(self._old, self._new_suite, target)
+        how = self._suite.comparison if self._suite.tests else infer_oracle(self._old)
+        old, new = Program(self._servers, self._old, "old", how), Program(self._servers, self._new, "new", how)
+        self._examiner = Examiner(self._servers, old, new, how)
+        way = Direction(self._target(self._old, self._suite, self._new), new)
+        self._examiner.examine(way, _cases(self._suite.tests), "suite", seeks_hangs=target == self._settings.target)
+        return way
+
+    def _search(self) -> Iterator[Progress]:
         """Each stage runs only if those before it found nothing."""
+        most = self._settings.target
+        if Interface(self._new).hinted > self._interface.hinted:  # Its seeds are better than the old side's guesses.
+            self._new_suite = yield from self._fuzzed(self._new, None, most)
+        for target in sorted({min(_FIRST_TARGET, most), most}):
+            forward = yield from self._forward(target)
+            if self._examiner.differences:
+                return
+            if not self._suite.tests:
+                break
         examiner = self._examiner
-        forward = Direction(self._target(self._old, self._suite, self._new), new)
-        examiner.examine(forward, _cases(self._suite.tests), "suite")
-        if examiner.differences:
-            return
-        suite = self._new_suite = self._new_suite or (yield from self._fuzzed(self._new, self._suite))
+        suite = self._new_suite = self._new_suite or (yield from self._fuzzed(self._new, self._suite, most))
         shared = [test for test in suite.tests if self._interface.takes((test.input, test.kwargs))]
         shared = shared if suite.parts.steps == bool(self._interface.owner) else []
-        backward = Direction(self._target(self._new, replace(suite, tests=tuple(shared)), self._old), old)
+        backward = Direction(self._target(self._new, replace(suite, tests=tuple(shared)), self._old), examiner.old)
         examiner.examine(backward, _cases(shared), "suite")
         if examiner.differences or not examiner.compared or self._varies():
             return
@@ -186,7 +196,7 @@ class _Comparing:
         if examiner.has_returned:
             return ""
         if examiner.compared and (tests := self._suite.tests or (self._new_suite and self._new_suite.tests)):
-            return f"every input raises {tests[0].output[1:]} on both sides"
+            return f"every input raises {tests[0].output[1:].split()[0]} on both sides"
         if examiner.costly:
             return f"every input costs the {next(iter(examiner.costly.values()))} code too much"
         reason = self._suite.reason.removesuffix("; it keeps its base tests").removesuffix("; it keeps those tests")

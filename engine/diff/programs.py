@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 
@@ -22,6 +23,8 @@ COSTLY_STEPS, _COSTLY_S = 500_000, 0.4
 HANG_S = 5.0
 _MOST_RESTARTS = 3
 _BATCH = 200
+_NEIGHBOURS = 24
+_large_number = re.compile(r"(?<![\w.\\])(?:\d{5,300}(?:\.\d+)?|\d(?:\.\d+)?e\+\d+)")
 _DEEPER = "\n__import__('sys').setrecursionlimit(20_000)\n"
 
 
@@ -63,6 +66,17 @@ class Program:
         if patient and isinstance(outcome, Stopped) and outcome.cause == "cpu" and not is_endless(outcome):
             outcome = self._last(inputs, RunMode(limit_s=HANG_S))
         return outcome
+
+    def is_slow_on_smaller_numbers(self, texts: Texts) -> bool:
+        """Whether its cost grows with the input's large numbers, which shrinking misses if only primes are costly."""
+        digits = max((len(f"{float(one):.0f}") for one in _large_number.findall("".join(texts))), default=0)
+        for power in range(3, min(digits - 1, 10)):
+            numbers = map(str, range(10**power, 10**power + _NEIGHBOURS))
+            inputs = [(_large_number.sub(one, texts[0]), _large_number.sub(one, texts[1])) for one in numbers]
+            for case, outcome in self.outcomes([Case.of(one, "", Tier.CORE) for one in inputs]):
+                if isinstance(outcome, Stopped):
+                    return not isinstance(self.alone([case.texts], patient=True), Stopped)
+        return False
 
     def finishes_given_depth(self, inputs: Sequence[Texts]) -> bool:
         """Whether a call that is too deep for Python's usual limit does come to an end."""

@@ -61,6 +61,7 @@ def shown(outcome: Outcome | None, limit: int = _SHOWN_CHARS) -> str:
         text = f"raises {outcome.kind}: {outcome.message}".removesuffix(": ")
     else:
         text = _value_in_words(outcome.value)
+    if not isinstance(outcome, Stopped):
         if outcome.arguments_after:
             text += f"; leaves {_arguments_in_words(outcome.arguments_after)}"
         if outcome.printed:

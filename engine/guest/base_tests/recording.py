@@ -177,7 +177,7 @@ class Recording:
             self.not_plain = str(error)
             others = (one for one in (*args, *kwargs.values()) if not is_plain(one))
             self.has_strangers |= not all(isroutine(one) or isinstance(one, type | Iterator) for one in others)
-        probes.start(SEED_STEPS)
+        probes.start(SEED_STEPS // 10 if self._parts.everything else SEED_STEPS)  # It is then a seed however it ends.
         try:
             return function(*args, **kwargs)
         except Exception as error:

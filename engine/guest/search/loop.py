@@ -23,6 +23,7 @@ from ..python.reference import GENERATED_DEPTH, Overran, Oversized, Rejected, Un
 from ..python.rules import Rules
 from ..values.causes import FAULTS
 from ..values.literals import NotPlain, freeze
+from ..values.outcomes import Parts
 from ..values.shape import SearchRandom
 from ..values.signature import Input
 from ..values.types import TAG
@@ -74,6 +75,7 @@ class Search:
         self._executor, self._mark = executor, mark
         self._target: int = task["target"]
         self._max_execs: int = task["max_execs"]
+        self._may_hang = Parts(*task["parts"]).everything  # on every seed, as one of two versions that are compared
         self._decided_limit: int = task["step_limit"]
         # The tries that the watchdog ended in earlier attempts, with the cause and the detail. Since the search
         # repeats itself exactly, the number of a try names its input.
@@ -131,6 +133,7 @@ class Search:
         self.news["domain"] = list(dict.fromkeys(fact for domain in domains.values() for fact in domain.facts()))
 
         def add_seed(seed: Input) -> bool:
+            self.step_limit = _AMPLE_STEPS if self._may_hang and self.overruns else self.step_limit
             return self._try(
                 seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, InputOrigin.SEED
             )
@@ -142,7 +145,7 @@ class Search:
         finds = self.pool.finds
         if finds and len(self._unwritable_seeds) > len(finds) - len(raising):
             self.obstacle = f"only side cases could be tested, since for most seeds {self._unwritable_seeds[0]}"
-        if not finds and self.overruns["steps"]:
+        if not finds and self.overruns["steps"] and not self._may_hang:
             # Rather than lose the task, pay for the shortest seed.
             self._tried.clear()
             self.step_limit = UNHURRIED_STEPS

@@ -143,7 +143,7 @@ class _Program:
                     output = function(*args, **kwargs)
                     text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
             except BaseException as error:
-                text = raised(error, parts.exceptions)
+                text = raised(error, parts.exceptions) + (recorder.effects if recorder else "")
                 may_be_right = any(parts.may_expect(kind.__name__) for kind in type(error).__mro__)
                 if not (request["carry_on"] or may_be_right):
                     answers.append(text)

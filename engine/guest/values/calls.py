@@ -32,6 +32,7 @@ class Recorder:
 
     def __init__(self, parts: Parts) -> None:
         self._parts = parts
+        self.effects = ""  # where everything counts, the further lines of the last call if it raised
         self.is_needed = parts.are_recorded  # If not, a loop may make the call.
         self._steps = StepResults(parts, self._counted_in_step) if parts.steps else None
         if parts.printed or parts.everything:
@@ -48,7 +49,7 @@ class Recorder:
         if self._steps:
             return function(*args, result_of=self._steps), ""
         if self._parts.printed:
-            output, printed = self._printing(function, args, kwargs)
+            output, printed = self._printing(function, args, kwargs), self._printed()
         else:
             output, printed = function(*args, **kwargs), ""
         if self._parts.any_value:
@@ -61,10 +62,19 @@ class Recorder:
         """Of the arguments, only those that have changed are written."""
         watched = _arguments_of_steps(args[0]) if self._steps and args else changeable(args, kwargs)
         before = {at: _state_of(value) for at, value in watched.items()}
-        output, printed = self._printing(function, args, {"result_of": self._steps} if self._steps else kwargs)
+        self.effects = ""
+        try:
+            output = self._printing(function, args, {"result_of": self._steps} if self._steps else kwargs)
+        except (Exception, SystemExit):
+            self.effects = self._effects_on(watched, before)
+            raise
+        return output, self._effects_on(watched, before)
+
+    def _effects_on(self, watched: dict[int | str, Any], before: dict[int | str, str]) -> str:
         changed = {at: watched[at] for at, state in before.items() if state and _state_of(watched[at]) != state}
-        lines = encode(changed) if changed else "", "" if printed == "''" else printed
-        return output, "\n".join(("", *lines)).rstrip("\n")
+        printed = self._printed()
+        lines = "", encode(changed) if changed else "", "" if printed == "''" else printed
+        return "\n".join(lines).rstrip("\n")
 
     def _arguments_after(self, args: tuple[Any, ...], kwargs: dict[str, Any], output: Any) -> str:
         after = {at: value for at, value in changeable(args, kwargs).items() if at in self._parts.arguments}
@@ -73,28 +83,31 @@ class Recorder:
             after = {at: value[:output] if type(value) is list else value for at, value in after.items()}
         return encode(after) if after else ""
 
-    def _printing(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, str]:
+    def _printing(self, function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The descriptor is redirected, since a program may have bound `sys.stdout` or its buffer on import."""
         stdout, file = sys.stdout, self._file
+        self._encoding = stdout.encoding
         file.seek(0)
         file.truncate()
         stdout.flush()
         original = os.dup(stdout.fileno())
         os.dup2(file.fileno(), stdout.fileno())
         try:
-            output = function(*args, **kwargs)
+            return function(*args, **kwargs)
         finally:
             stdout.flush()
             os.dup2(original, stdout.fileno())
             os.close(original)
-        size = min(file.tell(), MAX_CHARS)
-        file.seek(0)
-        return output, encode(file.read(size).decode(stdout.encoding, "replace"))
+
+    def _printed(self) -> str:
+        size = min(self._file.tell(), MAX_CHARS)
+        self._file.seek(0)
+        return encode(self._file.read(size).decode(self._encoding, "replace"))
 
     def expected(self, error: BaseException, filename: str) -> str:
         """The outcome's text, if the error is of a type that counts and comes from a `raise` in that file."""
         name = self._counted(error)
-        return RAISED + name if name and self._is_meant(error, filename) else ""
+        return RAISED + name + self.effects if name and self._is_meant(error, filename) else ""
 
     def _is_meant(self, error: BaseException, filename: str) -> bool:
         """Where everything counts, only the errors that an argument of a wrong type causes need a `raise`."""

@@ -56,7 +56,8 @@ class Parts(NamedTuple):
         return bool(self.arguments or self.printed or self.steps or self.everything)
 
     def may_expect(self, name: str) -> bool:
-        """Whether a test may expect an exception of the type that has this name."""
+        """Whether a test may expect an exception of the type that has this name. Further lines are ignored."""
+        name = name.partition("\n")[0]
         return name in self.exceptions or (self.everything and name.isidentifier() and name not in OUT_OF_ROOM)
 
     @classmethod
@@ -84,6 +85,8 @@ class Raised(NamedTuple):
 
     kind: str  # its type's name, and then in brackets those of its bases that a test may catch it as
     message: str
+    arguments_after: str = ""  # These two are as in `Returned`, and are recorded only where everything counts.
+    printed: str = ""
 
     @property
     def name(self) -> str:
@@ -107,13 +110,13 @@ Outcome = Returned | Raised | Stopped
 def read_outcome(text: str) -> Outcome:
     if not text.startswith(RAISED):
         return Returned(*text.split("\n", 2))
-    text = text.partition("\n")[0]
+    text, *effects = text.split("\n", 2)
     if text == OVERRAN:
         return Stopped("steps", "runs out of steps")
     if text == SKIPPED:
         return Stopped("skipped", "runs out of steps")
     kind, _, message = text[1:].partition(": ")
-    return Raised(kind, message)
+    return Raised(kind, message, *effects)
 
 
 def outcome_text(outcome: Returned) -> str:
@@ -154,7 +157,7 @@ def outcomes_agree(
         return True
     if isinstance(expected, Raised) and isinstance(actual, Raised):
         if parts.everything:
-            return expected.name == actual.name
+            return expected.name == actual.name and not differing_parts(oracle, expected, actual, tolerance, parts)
         return expected.kind in parts.exceptions and actual.is_a(expected.kind)
     if not (isinstance(expected, Returned) and isinstance(actual, Returned)):
         return False
@@ -170,7 +173,9 @@ def outcomes_agree(
         return False
 
 
-def differing_parts(oracle: str, one: Returned, other: Returned, tolerance: Tolerance, parts: Parts) -> list[str]:
+def differing_parts(
+    oracle: str, one: Returned | Raised, other: Returned | Raised, tolerance: Tolerance, parts: Parts
+) -> list[str]:
     """Where everything counts: those of "value", "arguments" and "printed" that are not the same."""
 
     def is_same(ours: str, theirs: str) -> bool:
@@ -183,7 +188,7 @@ def differing_parts(oracle: str, one: Returned, other: Returned, tolerance: Tole
         return False
 
     same = {
-        "value": is_same(one.value, other.value),
+        "value": isinstance(one, Raised) or isinstance(other, Raised) or is_same(one.value, other.value),
         "arguments": is_same(one.arguments_after or "{}", other.arguments_after or "{}"),
         "printed": same_text(one.printed, other.printed),
     }

@@ -4,7 +4,7 @@ from fuzzeval.engine.diff import programs
 from fuzzeval.engine.diff.job import DiffJob
 from fuzzeval.engine.diff.model import State
 from fuzzeval.engine.grade.grader import grade
-from fuzzeval.engine.model.suite import Settings
+from fuzzeval.engine.model.suite import Comparison, Settings
 from fuzzeval.engine.targets.choice import target_for
 
 NUMBER, ITEMS = "def f(n: int):\n    ", "def f(xs: list[int]):\n    "
@@ -44,6 +44,7 @@ def summary(compared):
         (ITEMS, "return xs[0]", "return next(iter(xs))", "f([])", "exception"),
         (ITEMS, "return xs[::-1]", "xs.reverse(); return xs", "f([0, 1])", "arguments"),
         (NUMBER, "print(n)", "print(n, end=' \\n')", "f(0)", "printed"),
+        (NUMBER, "n or print(n); return 1 // n", "return 1 // n", "f(0)", "printed"),
         (NUMBER, "return len(n)", "return n", "f(0)", "exception"),
         (NUMBER, "return n", "while n == 4321: pass\n    return n", "f(4321)", "hang"),
         (NUMBER, "while n == 4321: pass\n    return n", "return n", "f(4321)", "hang"),
@@ -72,11 +73,21 @@ def test_what_no_caller_can_rely_on_is_no_difference(compare, old, new, reason):
 
 
 def test_slower_code_does_not_hang_but_an_endless_count_does(compare, monkeypatch):
-    slow = "def f(big: bool):\n    for _ in range(9_000_000 * big): pass\n    return big"
-    assert compare("def f(big: bool): return big", slow).state is State.NO_DIFFERENCE
+    slow = "def f(big: bool):\n    n = 600_000 * big\n    while n: n -= 1\n    return big"
+    assert "too slow" in compare("def f(big: bool): return big", slow).reason
     monkeypatch.setattr(programs, "HANG_S", 0.3)
     endless = "def f(n: bool):\n    while n: n += 1\n    return n"
     assert [one.parts for one in compare("def f(n: bool): return n", endless).differences] == [("hang",)]
+
+
+@pytest.mark.parametrize(
+    ("body", "is_slow"),
+    [("return all(n % k for k in range(2, n))", True), ("while n == 2147483647: n += 0", False)],
+)
+def test_a_cost_that_only_some_large_numbers_have_is_no_hang(servers, pairs_of, body, is_slow):
+    (pair,) = pairs_of(NUMBER + body, NUMBER + "pass")
+    program = programs.Program(servers, pair.old, "old", Comparison())
+    assert program.is_slow_on_smaller_numbers(("(2147483647,)", "")) == is_slow
 
 
 def test_other_draws_are_not_compared(compare):
