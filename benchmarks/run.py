@@ -15,6 +15,7 @@ from pathlib import Path
 
 import app
 import bugs_caught
+import differences
 import easy
 import filtering
 import floor
@@ -43,6 +44,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "languages": languages.run,
     "mutants": bugs_caught.mutants,
     "buggy": bugs_caught.buggy,
+    "diff": differences.run,
     "compiled": synthesis.compiled,
     "stdin": synthesis.stdin,
     "filter": filtering.accuracy,
