@@ -50,6 +50,7 @@ class Examiner:
 
     def examine(self, way: Direction, cases: Sequence[Case], found_by: str, *, seeks_hangs: bool = True) -> None:
         """Put the cases to the other side, simplest first. Raises Unloadable."""
+        cases = [case for case in cases if case.texts not in self.costly]
         results = list(way.program.outcomes(cases))
         if all(self._kind(way, *result) == _COSTLY for result in results):  # It may build a table at each call.
             results = list(way.program.outcomes(cases[:_CASES_GIVEN_AMPLE_STEPS], _AMPLE_STEPS)) or results
