@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar
 
@@ -15,7 +12,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.message import Message
 
-from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Attempt
@@ -27,51 +23,19 @@ from fuzzeval.tui.live import SESSION_ERRORS, LiveSession
 from fuzzeval.tui.screens.dialogs import ValueDialog, copy
 from fuzzeval.tui.tabs.base import Panes, Selection
 from fuzzeval.tui.tabs.pane.choosers import FILE, PASTE, CandidateChooser, PasteCatcher, TestChooser
-from fuzzeval.tui.tabs.pane.drawing import cpu_time, heading_lines, key_lines, outcome, result_lines
+from fuzzeval.tui.tabs.pane.drawing import heading_lines, key_lines, outcome, result_lines
+from fuzzeval.tui.tabs.pane.inputs import InputRow, input_columns, typed_input
 from fuzzeval.tui.tabs.pane.state import Candidate, PaneState
 from fuzzeval.tui.tabs.pane.trials import PaneRunner, read_code
 from fuzzeval.tui.text.figures import input_of, input_text
 from fuzzeval.tui.text.marks import Cover, Mark, finding_marks
-from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.bars import hint
 from fuzzeval.tui.widgets.field import Field, typed_path
 from fuzzeval.tui.widgets.lines import Document, TextView
 from fuzzeval.tui.widgets.source import SourceView
-from fuzzeval.tui.widgets.table import Column, Table
+from fuzzeval.tui.widgets.table import Table
 
 MOST_SAMPLES = 1000  # in the list of candidates
-
-
-@dataclass(frozen=True, slots=True)
-class InputRow:
-    """One input in the pane's list, with its latest result."""
-
-    texts: Texts
-    attempt: Attempt | None
-    running: bool
-    label: str
-
-
-def _columns() -> list[Column[InputRow]]:
-    def spent(row: InputRow) -> Line:
-        return [(cpu_time(row.attempt.cpu_s), "muted")] if row.attempt and row.attempt.cpu_s else []
-
-    return [
-        Column("verdict", 11, lambda row: [outcome(row.attempt, row.running)]),
-        Column("input", 16, lambda row: [(row.label, "")], grow=2),
-        Column("actual", 10, lambda row: [(row.attempt.actual if row.attempt else "", "string")], grow=1),
-        Column("time", 6, spent, right=True),
-    ]
-
-
-def typed_input(text: str, has_keywords: bool) -> Texts:
-    """The reverse of `input_text`, for a function that `has_keywords`."""
-    if has_keywords:
-        with suppress(SyntaxError, ValueError, RecursionError):
-            match ast.parse(text.strip(), mode="eval").body:
-                case ast.Tuple(elts=[ast.Tuple() as arguments, ast.Dict() as keywords]):
-                    return parse_input(ast.unparse(arguments), ast.unparse(keywords))
-    return parse_input(text.strip())
 
 
 class SandboxPane(Panes):
@@ -114,7 +78,7 @@ class SandboxPane(Panes):
         self.trials = PaneRunner(session.store, lambda: self.post_message(self.Updated()))
         self.heading, self.keys, self.field = TextView(id="heading"), TextView(id="keys"), Field()
         self.inputs = Table(
-            _columns(),
+            input_columns(),
             key=lambda row: row.texts,
             text=lambda row: f"{outcome(row.attempt, False)[0]} {row.label}",
             id="inputs",

@@ -5,7 +5,7 @@ from contextlib import nullcontext
 import psutil
 
 from fuzzeval.engine.model.grade import Verdict
-from fuzzeval.tui.tabs.pane.view import typed_input
+from fuzzeval.tui.tabs.pane.inputs import typed_input
 
 FIXED = "def total(items):\n    return sum(items)\n"
 
