@@ -54,7 +54,7 @@ def _peer_separates(folder: Path, row: dict[str, Any]) -> bool:
     with suppress(subprocess.TimeoutExpired):
         arguments = [*command, row["entry_point"], str(_PEER_SIDE_S)]
         done = subprocess.run(arguments, capture_output=True, text=True, check=False, timeout=_PEER_STUCK_S)
-        if "ModuleNotFoundError" in done.stderr:
+        if not done.stdout.startswith("started"):
             raise Failed(f"CrossHair does not start:\n{done.stderr[-2000:]}")
         return "Given: (" in done.stdout
     return False

@@ -1,7 +1,7 @@
 """Fresh jailed processes, forked from a warm interpreter."""
 
 import threading
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import Protocol
 
 from fuzzeval.sandbox.backends.container import Container
@@ -52,6 +52,11 @@ class ForkServer(AbstractContextManager["ForkServer"]):
                     f"The sandbox ({self.jail.name}) could not start a process: {error}. "
                     "Check that the machine has memory, processes and open files to spare."
                 ) from error
+
+    def warm(self) -> None:
+        """Start an interpreter before it is needed. If that fails, the next `spawn` says why."""
+        with self._lock, suppress(OSError, SandboxError):
+            self._idle_interpreter()
 
     def close(self) -> None:
         with self._lock:

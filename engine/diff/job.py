@@ -14,6 +14,7 @@ from fuzzeval.engine.diff.signatures import Interface
 from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.grade.hunt import hunt
 from fuzzeval.engine.guest.inputs.shrink import simplicity
+from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Hunted
@@ -33,6 +34,7 @@ _VARIES_WITH = {
     "address": "the address of an object",
 }
 _PINNED = {"random": "random seed", "clock": "clock"}
+_SERVICES = (Entry.ARCS, 0), (Entry.SEARCH, 0), (Entry.REPLAY, 1), (Entry.CANDIDATE, 0), (Entry.REFERENCE, 0)
 _FIRST_TARGET = 120  # Most differences show in a small suite, which is much quicker to make.
 _MOST_SEEDS_LENT, _MOST_TIMEOUTS_TRIED = 40, 12
 
@@ -52,6 +54,7 @@ class DiffJob:
         if settled := without_running(self.pair):
             yield settled
             return
+        servers.warm(*_SERVICES)
         with ExitStack() as targets:
             yield from _Comparing(servers, self.pair, self.settings, targets).run()
 

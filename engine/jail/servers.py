@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple, Protocol, Self
 
 from fuzzeval.engine import guest
@@ -33,12 +34,21 @@ class Servers:
         """`python` is the interpreter of the environment that programs run in, if that is not FuzzEval's own."""
         self.isolation, self.python, self._jail = isolation, python, jail_named(isolation)
         self._warm: dict[tuple[str, int, JailSettings], ForkServer] = {}
+        self._warming: list[Thread] = []
 
     def spawn(self, entry: Entry, *, hash_seed: int = 0, jail_settings: JailSettings = _BARE) -> Child:
         """Fork a process that runs a service from a warm interpreter."""
         if (entry, hash_seed, jail_settings) not in self._warm:
             self._warm[entry, hash_seed, jail_settings] = self.fresh(entry, hash_seed, jail_settings)
         return self._warm[entry, hash_seed, jail_settings].spawn(entry)
+
+    def warm(self, *services: tuple[Entry, int]) -> None:
+        """Start the interpreters for these entries and hash seeds side by side, for a job that will soon need all."""
+        for entry, hash_seed in services:
+            if (entry, hash_seed, _BARE) not in self._warm:
+                server = self._warm[entry, hash_seed, _BARE] = self.fresh(entry, hash_seed)
+                self._warming.append(Thread(target=server.warm))
+                self._warming[-1].start()
 
     def fresh(self, entry: Entry, hash_seed: int, jail_settings: JailSettings = _BARE) -> ForkServer:
         """A new interpreter, with an address layout of its own. The caller closes it."""
@@ -49,6 +59,8 @@ class Servers:
         return ForkServer(self._jail, guest, jail_settings.limits)
 
     def close(self) -> None:
+        while self._warming:
+            self._warming.pop().join()
         while self._warm:
             self._warm.popitem()[1].close()
 
