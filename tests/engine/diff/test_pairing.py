@@ -61,8 +61,16 @@ def test_functions_pair_by_name_even_after_a_move(pairs_of):
     assert sides == {"gone": (True, False), "moved": (True, True), "Box.make": (True, True), "added": (False, True)}
 
 
-def test_a_check_function_is_a_test_and_no_part_of_the_module(pairs_of):
-    code = "def f(n): return n\ndef check(candidate):\n    assert candidate(41) == 0\ncheck(f)\n"
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "def check(candidate): assert candidate(41) == 0\ncheck(f)",
+        "def check(candidate): assert candidate(41) == 0",
+        "if __name__ == '__main__':\n    def check(candidate): assert candidate(41) == 0\n    check(f)",
+    ],
+)
+def test_a_check_function_is_a_test_and_no_part_of_the_module(pairs_of, tests):
+    code = f"def f(n): return n\n{tests}\n"
     (pair,) = pairs_of(code, code.replace("return n", "return -n"))
     assert "check" not in pair.old.reference
     assert "candidate(41)" in pair.old.examples

@@ -17,7 +17,10 @@ def without_tests(source: str, tree: ast.Module, wanted: str) -> tuple[str, list
     checks = {node.name: node for node in definitions if isinstance(node, Function) and _is_check(node, tree)}
     removed = [node for node in tree.body if _is_test_code(node, test_names | checks.keys())]
     code = [one for node in removed for one in _opened(node)]
-    return _blanked(source, removed), code + [one for check in checks.values() for one in _calls_of(check, tree)]
+    guarded = (one for node in tree.body if isinstance(node, ast.If) and _is_main_block(node) for one in node.body)
+    inner = [node for node in guarded if isinstance(node, Function) and _is_check(node, tree)]
+    calls = [one for check in (*checks.values(), *inner) for one in _calls_of(check, tree)]
+    return _blanked(source, removed), [*code, *inner, *calls]
 
 
 def _is_check(node: Function, tree: ast.Module) -> bool:
