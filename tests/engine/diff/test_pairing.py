@@ -70,9 +70,9 @@ def test_functions_pair_by_name_even_after_a_move(pairs_of):
     ],
 )
 def test_a_check_function_is_a_test_and_no_part_of_the_module(pairs_of, tests):
-    code = f"def f(n): return n\n{tests}\n"
+    code = f"def f(n):\n    check = 1\n    return n * check\n{tests}\n"
     (pair,) = pairs_of(code, code.replace("return n", "return -n"))
-    assert "check" not in pair.old.reference
+    assert "candidate" not in pair.old.reference
     assert "candidate(41)" in pair.old.examples
 
 

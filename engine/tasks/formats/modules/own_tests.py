@@ -30,7 +30,7 @@ def _is_check(node: Function, tree: ast.Module) -> bool:
         return False
     returns = any(isinstance(child, ast.Return) and child.value for child in inner)
     others = (one for one in tree.body if isinstance(one, Function | ast.ClassDef) and not is_test(one, set()))
-    is_used = node.name in names_in(*(one for one in others if one is not node))
+    is_used = any(node.name in names_in(one) - bound_names(*one.body) for one in others if one is not node)
     is_used |= node.name != "check" and node.name not in map(called_name, ast.walk(tree))  # by other modules
     asserts = any(isinstance(child, ast.Assert) for child in inner)
     return asserts and node.args.args[0].arg in map(called_name, inner) and not (returns or is_used)
