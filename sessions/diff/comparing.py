@@ -83,6 +83,10 @@ class _Comparison(Assignment):
         pair = replace(self._pair, old=old, new=replace(self.sides[1], decision=old.decision))
         return DiffJob(pair, self._work.settings)
 
+    def start(self) -> None:
+        work_queue = WorkQueue(self._work.store)
+        work_queue.mark_started(work_queue.find(self.label))
+
     def record(self, event: object) -> None:
         work = self._work
         if isinstance(event, Progress):
