@@ -6,6 +6,7 @@ and says which inputs took it somewhere new. Only the third, which runs the prog
 
 from __future__ import annotations
 
+import math
 import re
 import zlib
 from collections.abc import Iterator, Sequence
@@ -31,6 +32,7 @@ _GUESSED_SEEDS = 8
 _AGREED_TESTS = 10  # Without them, a solution that differs on a find would seem to differ on everything.
 _MOST_COSTLY = 3  # inputs on which the observer gave up, and which the unchanged program is given all the same
 _MOST_SET_ASIDE = 3  # differences that did not count
+_names_infinity = re.compile(r"\b(?:inf|isinf|isfinite)\b").search
 _names_a_limit = re.compile(r"RecursionError|OverflowError|ValueError: Exceeds the limit").match
 
 
@@ -76,11 +78,13 @@ class _Hunt:
     def run(self) -> Iterator[Hunted]:
         target, known = self._target, [(test.input, test.kwargs) for test in self._target.tests]
         plan = target.hunting(self._source)
+        minds_infinity = self._anywhere and _names_infinity(self._source + target.task.reference)
+        infinities = [math.inf, -math.inf] if minds_infinity else []
         request: HuntRequest = {
             **plan.reference,
             "seeds": target.seeds or sorted(known, key=lambda texts: len(texts[0]))[-_GUESSED_SEEDS:],
             "known": known,
-            "constants": plan.constants,
+            "constants": [*infinities, *plan.constants],
             "anywhere": self._anywhere,
             "tries": plan.tries,
             "steps": plan.steps,

@@ -91,7 +91,7 @@ def with_constant(values: tuple[Any, ...], constant: Any, *, is_text: bool) -> I
 def _holding(leaf: Any, constant: Any) -> list[Any]:
     kind = type(leaf)
     if kind in (int, float) and type(constant) in (int, kind):
-        return [kind(constant + step) for step in (0, 1, -1)]
+        return list(dict.fromkeys(kind(constant + step) for step in (0, 1, -1)))
     if kind is int and type(constant) is str and constant.isascii() and constant.isdigit():
         return [int(constant), int(f"{leaf}{constant}"), int(f"{constant}{abs(leaf)}")]
     if kind is dict and type(constant) in map(type, leaf) and not tag_of(leaf):

@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
-from typing import cast
+from typing import Any, cast
 
 from ..inputs.domain import UNFORESEEN, Domain, Values
 from ..inputs.enlarging import Size, Sizes, enlarged
@@ -51,6 +52,8 @@ class Hunt(Search):
 
         self.add_seeds([Input.read(*texts) for texts in task["seeds"]], [])
         self._max_input_chars = max(self._max_input_chars, _MOST_INPUT_CHARS)
+        for domain in self.domains.values():
+            domain.repr_is_exact &= math.inf not in task["constants"]
         self.sizes = Sizes(self.domains.values())
         self.sizes.allow(Size.NAMED)
         self._tried.update(map("".join, task["known"]))
@@ -58,10 +61,16 @@ class Hunt(Search):
         numbers = [*executor.constants, *(int(base) ** int(power) for base, power in _powers(task["source"]))]
         self._stand_ins = {int(one) for one in numbers if type(one) in (int, float) and _LEAST_STAND_IN <= one < 1e30}
         new = [one for one in task["constants"] if one not in executor.constants]
-        for constant in new[:_MOST_CONSTANTS] if self.pool.finds else ():
-            parent = self.rng.pick(self.pool.finds)
-            holding = with_constant(parent.values, constant, is_text=executor.input_has_layout)
-            self._solved += self._repaired(parent, holding, _PLACES_PER_CONSTANT)
+        for constant in new[:_MOST_CONSTANTS]:
+            self._solved += self._holding(constant)
+
+    def _holding(self, constant: Any) -> list[tuple[Values, Found]]:
+        """Changed copies of a seed that has a place for the constant."""
+        for parent in sorted(self.pool.finds[:_MOST_CONSTANTS], key=lambda _: self.rng.roll()):
+            holding = with_constant(parent.values, constant, is_text=self._executor.input_has_layout)
+            if found := self._repaired(parent, holding, _PLACES_PER_CONSTANT):
+                return found
+        return []
 
     @property
     def share(self) -> float:

@@ -45,6 +45,7 @@ def summary(compared):
         (ITEMS, "return xs[::-1]", "xs.reverse(); return xs", "f([0, 1])", "arguments"),
         (NUMBER, "print(n)", "print(n, end=' \\n')", "f(0)", "printed"),
         (NUMBER, "n or print(n); return 1 // n", "return 1 // n", "f(0)", "printed"),
+        ("def f(x: float):\n    ", "return 1", "return 2 if x == float('inf') else 1", "f(1e999)", "value"),
         (NUMBER, "return len(n)", "return n", "f(0)", "exception"),
         (NUMBER, "return n", "while n == 4321: pass\n    return n", "f(4321)", "hang"),
         (NUMBER, "while n == 4321: pass\n    return n", "return n", "f(4321)", "hang"),
