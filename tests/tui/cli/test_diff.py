@@ -202,13 +202,15 @@ def test_without_a_repository_or_git(cli, monkeypatch, tmp_path):
     assert "Install git" in cli("diff", "HEAD", "a.py").err
 
 
-def test_watching_outlives_a_bad_save(spawn):
+def test_watching_outlives_a_bad_save_and_its_own_output(spawn):
     write({"old.py": FLIP, "new.py": FLIP})
-    process = spawn("diff", "old.py", "new.py", "--watch", "--json")
+    process = spawn("diff", "old.py", "new.py", "--watch", "--json", "--out", "test_differences.py")
     assert json.loads(process.stdout.readline())["states"]["unchanged"] == 1
     write({"new.py": "def flip(:\n"})
     assert "new.py" in next(line for line in process.stderr if line.startswith("Error"))
     write({"new.py": BROKEN})
     assert next(line for line in process.stdout if json.loads(line)["states"]["differs"])
+    write({"new.py": FLIP})
+    assert next(line for line in process.stdout if json.loads(line)["states"]["unchanged"])
     process.send_signal(signal.SIGINT)
     assert process.wait() == 130

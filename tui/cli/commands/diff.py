@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+from pathlib import Path
 from typing import Any
 
 import click
@@ -46,5 +48,7 @@ def command(old: str, new: str | None, seed: int, **flags: Any) -> Exit:
     before, after = versions_named(old, new)
     if after.revision and (flags["watch"] or flags["out"] is not None):
         raise click.UsageError("--watch and --out need the new version on disk, and not in a revision.")
-    options.check_out(flags, as_json=flags["as_json"], updates=earlier_file(flags["out"] or "-"))
+    out = flags["out"] or "-"
+    is_made_here = flags["watch"] and out != "-" and not os.path.lexists(out)  # Later rounds read it among the tests.
+    options.check_out(flags, as_json=flags["as_json"], updates=Path(out) if is_made_here else earlier_file(out))
     return run(DiffOptions([old, new] if new else [old], before, after, Settings(seed=seed), **flags))
