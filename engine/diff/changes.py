@@ -9,6 +9,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from fuzzeval.engine.guest.inputs.reach import reachable_part
+from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import bound_names, called_name, names_in, parse
 from fuzzeval.engine.tasks.formats.modules.found_tests import one_name_each
@@ -16,6 +17,8 @@ from fuzzeval.engine.tasks.formats.modules.project import Module
 
 _ALL = "*"
 _ROOT = Path("/")
+_Import = ast.Import | ast.ImportFrom
+_Definition = Function | ast.ClassDef
 _finds_names_as_it_runs = re.compile(
     r"\b(?:globals|eval|exec)\(|\bvars\(\)|sys\.modules|__subclasses__|__init_subclass__|metaclass=(?!(?:abc\.)?ABCMeta)"
 ).search
@@ -71,19 +74,42 @@ def _statements_for(module: Module, names: frozenset[str]) -> list[ast.stmt]:
     if _ALL in names or _finds_names_as_it_runs(module.source):
         return body
     binds = {node: bound_names(node) for node in body}
-    defined = {node.name for node in body if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)}
+    changes = _changed_on_import(module)
+    own = bound_names(*(node for node in body if not isinstance(node, _Import)))
     chosen = {node for node in body if _has_effects(node, binds[node])}
-    chosen |= {node for name in names & defined for node in _registered_for(module, name)}
+    chosen |= {node for name in names & own for node in _registered_for(module, name)}
     while True:
         needed = {_ALL, *names}.union(*map(_words_in, chosen))
-        if not (more := {node for node in body if node not in chosen and binds[node] & needed}):
+        if not (more := {node for node in body if node not in chosen and (binds[node] | changes[node]) & needed}):
             break
         chosen |= more
-    imports = [node for node in body if node in chosen and isinstance(node, ast.Import | ast.ImportFrom)]
+    imports = [node for node in body if node in chosen and isinstance(node, _Import)]
     bound = [name for node in chosen for name in binds[node]]
     if _ALL in bound or any(bound.count(name) > 1 for node in imports for name in binds[node]):
         return [node for node in body if node in chosen]  # One import may hide another, so their order counts.
     return [*sorted(imports, key=ast.dump), *(node for node in body if node in chosen and node not in imports)]
+
+
+@lru_cache(maxsize=512)
+def _changed_on_import(module: Module) -> dict[ast.stmt, set[str]]:
+    """For each top-level statement, the variables that it may change without binding them, as `done = fill()` may."""
+    body = module.tree.body
+    definitions = {node.name: node for node in body if isinstance(node, _Definition)}
+    assigned = (node for node in body if not isinstance(node, _Import | _Definition))
+    variables = bound_names(*(node for node in assigned if not isinstance(vars(node).get("value"), ast.Constant)))
+    variables.update(*(node.names for node in ast.walk(module.tree) if isinstance(node, ast.Global)))
+
+    def changed_by(statement: ast.stmt) -> set[str]:
+        parts = statement.body if isinstance(statement, ast.ClassDef) else [statement]
+        run = [node for node in parts if not isinstance(node, Function)]
+        names, followed = names_in(*run), set[str]()
+        calls = any(isinstance(node, ast.Call) for part in run for node in ast.walk(part))
+        while calls and (more := (names & definitions.keys()) - followed):
+            followed |= more
+            names = names.union(*(_words_in(definitions[name]) for name in more))
+        return names & variables
+
+    return {node: changed_by(node) for node in body}
 
 
 def _registered_for(module: Module, name: str) -> list[ast.stmt]:
@@ -100,7 +126,7 @@ def _has_effects(node: ast.stmt, binds: set[str]) -> bool:
     if isinstance(node, ast.Assign | ast.AnnAssign | ast.AugAssign):
         targets = node.targets if isinstance(node, ast.Assign) else [node.target]
         return not binds or any(isinstance(one, ast.Attribute | ast.Subscript) for one in targets)
-    return not isinstance(node, ast.Import | ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
+    return not isinstance(node, ast.Import | _Definition)
 
 
 @_for_each_statement
@@ -116,6 +142,7 @@ def _imported(
     """Each module of the project that the statements take something from, with the name that they take."""
     if _imports_by_name(module.source):
         yield from ((other, _ALL) for other in modules.values())
+    yield from ((modules[path], _ALL) for path in _imported_unused(module) if path in modules)
     for bound, path in (pair for node in statements for pair in _imports_in(module, node)):
         holder, _, name = path.rpartition(".")
         if path in modules:
@@ -126,6 +153,16 @@ def _imported(
         if holder in modules:
             taken = wanted.union(*map(_words_in, statements)) if name == _ALL else [name]
             yield from ((modules[holder], one) for one in taken)
+
+
+@lru_cache(maxsize=512)
+def _imported_unused(module: Module) -> list[str]:
+    """What it imports and never names, which it may want for an effect. A package does so to offer the names."""
+    if module.path.name == "__init__.py":
+        return []
+    used = set[str]().union(*map(_words_in, module.tree.body))
+    imports = (pair for node in module.tree.body for pair in _imports_in(module, node))
+    return [path for bound, path in imports if (bound or path.partition(".")[0]) not in used]
 
 
 @_for_each_statement

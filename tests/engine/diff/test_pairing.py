@@ -38,6 +38,36 @@ def test_a_function_has_changed_if_what_it_reaches_has(pairs_of, before, after, 
     assert changed(pairs_of(MODULE, MODULE.replace(before, after))) == names
 
 
+@pytest.mark.parametrize(
+    "filling",
+    [
+        "def _fill(): TABLE[1] = 111\n_done = _fill()",
+        "def _fill(table): table[1] = 111\n_done = _fill(TABLE)",
+        "def _fill():\n    global LIMIT\n    LIMIT = 111\n_done = _fill()",
+        "_first = TABLE.setdefault(1, 111)",
+        "class _Unit:\n    def __init__(self, size): TABLE[size] = 1\nMILE = _Unit(111)",
+        "class _Unit:\n    TABLE[1] = 111",
+        "SAME = TABLE\nSAME |= {1: 111}",
+    ],
+)
+def test_what_fills_a_variable_on_import_counts_for_its_readers(pairs_of, filling):
+    code = f"TABLE = {{}}\nLIMIT = 0\n{filling}\ndef f(n): return TABLE.get(n, LIMIT)\ndef other(n): return n"
+    assert changed(pairs_of(code, code.replace("111", "222"))) == ["f"]
+
+
+@pytest.mark.parametrize(
+    ("table", "plugin"),
+    [
+        ("", "from .table import TABLE\nTABLE[1] = 111"),
+        ("def add(entry): TABLE[1] = entry()\n@add\ndef one(): return 111", ""),
+    ],
+)
+def test_what_fills_a_table_in_another_file_counts(pairs_of, table, plugin):
+    own = "from . import plugin\nfrom .table import TABLE\ndef f(n): return TABLE[n]"
+    old = {"pkg/own.py": own, "pkg/__init__.py": "", "pkg/table.py": f"TABLE = {{}}\n{table}", "pkg/plugin.py": plugin}
+    assert changed(pairs_of(old, {path: text.replace("111", "222") for path, text in old.items()})) == ["f"]
+
+
 def test_only_the_names_taken_from_a_project_file_count(pairs_of):
     own = "from .units import inch, mile\ndef short(n): return inch(n)\ndef long(n): return mile(n)"
     units = "FEET = 5280\ndef inch(n): return n\ndef mile(n): return n * FEET"
