@@ -41,13 +41,12 @@ def _renamed(source: str, own: str, wanted: str) -> str:
         one for one in ast.walk(tree) if isinstance(one, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef)
     ]
     defined = {node.name for node in definitions if node in tree.body}
-    if own not in defined or "." in wanted or (wanted not in defined and wanted in names_in(tree)):
+    means_another = wanted not in defined and wanted in names_in(tree)
+    if own not in defined or "." in wanted or means_another or {own, wanted} & _names_with_other_uses(tree):
         return f"{source}\n{_alias(tree, own, wanted)}\n"
     swapped, lines = {own: wanted, wanted: own}, source.encode().split(b"\n")  # Column offsets count bytes.
     places = [(one.lineno, one.col_offset, one.id) for one in ast.walk(tree) if isinstance(one, ast.Name)]
-    places += [(one.lineno, one.col_offset, one.arg) for one in ast.walk(tree) if isinstance(one, ast.arg)]
-    methods = {one for node in definitions if isinstance(node, ast.ClassDef) for one in node.body}
-    places += [(one.lineno, one.col_offset, one.name) for one in definitions if one not in methods]
+    places += [(one.lineno, one.col_offset, one.name) for one in definitions]
     for line, column, name in sorted((place for place in places if place[2] in swapped), reverse=True):
         text = lines[line - 1]
         lines[line - 1] = (
@@ -56,10 +55,29 @@ def _renamed(source: str, own: str, wanted: str) -> str:
     return b"\n".join(lines).decode()
 
 
+def _names_with_other_uses(tree: ast.Module) -> set[str]:
+    """Those of parameters, members of classes and the like, which are also spelled where a swap would miss them."""
+    names = set[str]()
+    for node in ast.walk(tree):
+        match node:
+            case ast.ClassDef():
+                names |= bound_names(*node.body)
+            case ast.Global() | ast.Nonlocal():
+                names.update(node.names)
+            case ast.alias():
+                names |= bound_names(node)
+            case ast.arg(arg=name) | ast.MatchMapping(rest=str(name)):
+                names.add(name)
+            case ast.ExceptHandler(name=str(name)) | ast.MatchAs(name=str(name)) | ast.MatchStar(name=str(name)):
+                names.add(name)
+    return names
+
+
 def _alias(tree: ast.Module, own: str, wanted: str) -> str:
     """A class that holds it as a static method. A plain name goes in `Solution`, which is where it is sought first."""
     bound = bound_names(*tree.body)
     value = own if own.partition(".")[0] in bound else f"Solution().{own}"
     owner, _, name = wanted.rpartition(".")
+    owner = owner or "Solution"
     bases = f"({owner},)" if owner in bound else "()"
-    return f"{owner or 'Solution'} = type({owner or 'Solution'!r}, {bases}, {{{name!r}: staticmethod({value})}})"
+    return f"{owner} = type({owner!r}, {bases}, {{{name!r}: staticmethod({value})}})"

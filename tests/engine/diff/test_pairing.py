@@ -106,6 +106,24 @@ def test_a_check_function_is_a_test_and_no_part_of_the_module(pairs_of, tests):
     assert "candidate(41)" in pair.old.examples
 
 
+@pytest.mark.parametrize(
+    "rewrite",
+    [
+        "def g(n):\n    f = n\n    return f",
+        "def _same(f): return f\ndef g(n): return _same(f=n)",
+        "class _Box:\n    f = 0\ndef g(n): return _Box.f + n",
+        "def g(n):\n    f = 0\n    def add():\n        nonlocal f\n        f += n\n    add()\n    return f",
+        "def g(n):\n    match [n]:\n        case [f]: return f",
+        "class Solution:\n    def run(self, g): return g\ndef g(n): return Solution().run(g=n)",
+    ],
+)
+def test_a_function_under_another_name_still_does_the_same(pairs_of, rewrite):
+    code = f"def f(n): return -n\n{rewrite}"
+    (pair,) = pairs_of(code, code, ("f", "g"))
+    exec(pair.new.reference, names := {})
+    assert getattr(names.get("Solution"), "f", names["f"])(7) == 7
+
+
 def test_code_that_reads_files_is_not_compared(pairs_of):
     (pair,) = pairs_of("def f(path): return path", "def f(path): return open(path).read()")
     assert "the new code uses `open`" in pair.obstacle
