@@ -15,6 +15,8 @@ from fuzzeval.engine.fuzz.job import FuzzJob
 from fuzzeval.engine.grade.hunt import hunt
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.protocols import Entry
+from fuzzeval.engine.guest.values.literals import decode
+from fuzzeval.engine.guest.values.types import data_of
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Hunted
@@ -213,11 +215,18 @@ class _Comparing:
             yield f"inputs keep to what its docstring says of {', '.join(stated)}"
         if "set" in suite.oracle_reason:
             yield "an order that comes from iterating a set was not compared"
+        if unread := self._attributes_unread():
+            yield f"no test or doctest reads {', '.join(unread)}, so only what the methods show of that was compared"
         if causes := [*suite.tally.flaky] * bool(suite.tally.dropped) + [*examiner.steady.causes]:
             yield f"inputs whose old outcome depends on {_in_words(causes)} were left out"
         for side in sorted(set(examiner.costly.values())):
             count = list(examiner.costly.values()).count(side)
             yield f"the {side} code is too slow or too deep for {count:,} of the inputs, which were left out"
+
+    def _attributes_unread(self) -> list[str]:
+        names = self._interface.attributes
+        read = {step[0] for text, _ in self._examiner.compared for step in data_of(decode(text)[0])} if names else ()
+        return [f".{name}" for name in names if name not in read]
 
 
 def _in_words(causes: list[str]) -> str:

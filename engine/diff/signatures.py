@@ -11,6 +11,7 @@ from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.types import data_of
 from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.source.python import bound_names
 
 
 class Interface:
@@ -34,6 +35,15 @@ class Interface:
     def hinted(self) -> int:
         """How many parameters have a type hint."""
         return sum(one.annotation is not None for each in self.functions.values() for one in _named(each))
+
+    @property
+    def attributes(self) -> list[str]:
+        """The public ones that a class declares, or that its methods set."""
+        body = self.owner.body if self.owner else []
+        declared = bound_names(*(node for node in body if isinstance(node, ast.AnnAssign)))
+        targets = (one for node in body for one in ast.walk(node) if isinstance(one, ast.Attribute))
+        assigned = {one.attr for one in targets if isinstance(one.ctx, ast.Store) and ast.unparse(one.value) == "self"}
+        return sorted(name for name in declared | assigned if not name.startswith("_"))
 
     def takes(self, texts: Texts) -> bool:
         """False for a call with a method or an argument that only the other side has."""

@@ -111,6 +111,11 @@ def test_a_class_shows_each_kind_of_difference(compare):
     assert (order[0].count("push"), order[3]) == (2, ("value",))
 
 
+def test_attributes_that_nothing_reads_are_named(compare):
+    old = STACK.replace("_items", "items")
+    assert "reads .items" in compare(old, old.replace("pop()\n", "pop(-1)\n")).reason
+
+
 def test_state_that_new_code_keeps_shows_after_an_earlier_call(compare):
     new = "_seen = []\ndef f(n: bool):\n    _seen.append(n)\n    return len(_seen)"
     (found,) = compare("def f(n: bool): return 1", new).differences
