@@ -12,6 +12,7 @@ from fuzzeval.engine.guest.inputs.reach import reachable_part
 from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.source.python import bound_names, called_name, names_in, parse
+from fuzzeval.engine.tasks.formats.modules.carried import imports_by_name
 from fuzzeval.engine.tasks.formats.modules.found_tests import one_name_each
 from fuzzeval.engine.tasks.formats.modules.project import Module
 
@@ -22,7 +23,6 @@ _Definition = Function | ast.ClassDef
 _finds_names_as_it_runs = re.compile(
     r"\b(?:globals|eval|exec)\(|\bvars\(\)|sys\.modules|__subclasses__|__init_subclass__|metaclass=(?!(?:abc\.)?ABCMeta)"
 ).search
-_imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
 _reads_docstrings = re.compile(r"__doc__|\bgetdoc\(").search
 _for_each_statement = lru_cache(maxsize=1 << 15)  # All the functions of a package ask about the same ones.
 _dump = _for_each_statement(ast.dump)
@@ -48,7 +48,7 @@ def _reached_code(task: Task) -> dict[str, list[str]]:
                 wanted[other].add(name)
                 waiting += [other] * (other not in waiting)
     code = {module.place: list(map(_dump, statements)) for module, statements in reached.items() if statements}
-    unread = {module.place: [module.source] for module in reached if parse(module.source) is None}
+    unread = {module.place: [module.source] for module in reached if not module.tree.body and not parse(module.source)}
     return code | unread | {path: [text] for path, text in task.files if not path.endswith(".py")}
 
 
@@ -140,7 +140,7 @@ def _imported(
     module: Module, statements: list[ast.stmt], wanted: set[str], modules: dict[str, Module]
 ) -> Iterator[tuple[Module, str]]:
     """Each module of the project that the statements take something from, with the name that they take."""
-    if _imports_by_name(module.source):
+    if imports_by_name(module.source):
         yield from ((other, _ALL) for other in modules.values())
     yield from ((modules[path], _ALL) for path in _imported_unused(module) if path in modules)
     for bound, path in (pair for node in statements for pair in _imports_in(module, node)):

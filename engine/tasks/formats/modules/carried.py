@@ -17,7 +17,7 @@ from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_module
 
 _MOST_CODE_BYTES, MOST_DATA_BYTES = 2 << 20, 1 << 20  # Each task holds its own copy, and sends it to each program.
-_imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
+imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
 _reads_files = re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|load\w*)\b").search
 _reads_version = re.compile(r"\bimportlib[._]metadata\b|\bimportlib import metadata\b|\bpkg_resources\b").search
 _may_name_a_file = re.compile(r"\w[\w./ -]{0,200}|\*?\.\w{1,8}").fullmatch
@@ -82,7 +82,7 @@ def _imported(project: Project, importer: Module, with_packages: bool) -> Iterat
     for parts in (path.split(".") for path in paths):
         chain = (project.find(".".join(parts[:cut]), importer) for cut in range(len(parts), 0, -1))
         yield from list(filter(None, chain))[: None if with_packages else 1]
-    if _imports_by_name(importer.source):  # Which module it asks for shows only when it runs.
+    if imports_by_name(importer.source):  # Which module it asks for shows only when it runs.
         yield from filter(None, (project.find(text, importer) for text in _strings_of(importer) if "/" not in text))
         files = sorted(importer.path.parent.rglob("*.py")) if importer.package and with_packages else []
         others = (file for file in files if not is_test_file(file.name) and file.name != "__main__.py")
