@@ -48,8 +48,13 @@ def _reached_code(task: Task) -> dict[str, list[str]]:
                 wanted[other].add(name)
                 waiting += [other] * (other not in waiting)
     code = {module.place: list(map(_dump, statements)) for module, statements in reached.items() if statements}
-    unread = {module.place: [module.source] for module in reached if not module.tree.body and not parse(module.source)}
+    unread = {module.place: [module.source] for module in reached if not _can_be_parsed(module)}
     return code | unread | {path: [text] for path, text in task.files if not path.endswith(".py")}
+
+
+@lru_cache(maxsize=512)
+def _can_be_parsed(module: Module) -> bool:
+    return parse(module.source) is not None
 
 
 @lru_cache(maxsize=512)

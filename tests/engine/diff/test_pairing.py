@@ -75,6 +75,11 @@ def test_only_the_names_taken_from_a_project_file_count(pairs_of):
     assert changed(pairs_of(old, old | {"pkg/units.py": units.replace("5280", "5208")})) == ["long"]
 
 
+def test_any_change_counts_in_a_file_that_this_python_cannot_parse(pairs_of):
+    old = {"own.py": "from units import FEET\ndef f(n): return FEET", "units.py": "import math\nFEET = 1 $ 111"}
+    assert changed(pairs_of(old, old | {"units.py": old["units.py"].replace("111", "222")})) == ["f"]
+
+
 def test_a_package_under_another_name_brings_its_own_files(pairs_of):
     own = "from .units import FEET\ndef f(n): return n * FEET"
     old, new = ({f"v{n}/own.py": own, f"v{n}/__init__.py": "", f"v{n}/units.py": f"FEET = {n}"} for n in (1, 2))
