@@ -10,6 +10,7 @@ from fuzzeval.engine.diff.chance import Seen, SteadyDifferences
 from fuzzeval.engine.diff.describing import Aspect, aspects, call_code, observed
 from fuzzeval.engine.diff.model import Difference
 from fuzzeval.engine.diff.programs import COSTLY_STEPS, Program, is_costly
+from fuzzeval.engine.grade.shrinking import SimplerInputs
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.outcomes import Outcome, Raised, Returned
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -123,17 +124,14 @@ class Examiner:
 
     def _shrunk(self, way: Direction, case: Case, kind: frozenset[Aspect]) -> tuple[Case, bool]:
         """The simplest input found whose difference is of this kind, and whether no simpler one was left to try."""
-        tried = [case.texts]
+        inputs = SimplerInputs(case._replace(tier=Tier.CORE), way.target.simpler)
         with suppress(RemoteFault):
-            for _ in range(_COSTLY_SHRINK_ROUNDS if kind == _COSTLY else _SHRINK_ROUNDS):
-                if not (simpler := way.target.simpler(case.texts, tried, Tier.CORE)):
-                    return case, True
-                parts = [[one] for one in simpler] if kind == _COSTLY else [simpler]
+            for cases in inputs.rounds(_COSTLY_SHRINK_ROUNDS if kind == _COSTLY else _SHRINK_ROUNDS):
+                parts = [[one] for one in cases] if kind == _COSTLY else [cases]
                 results = (result for part in parts for result in way.program.outcomes(part))
                 found = next((one for one, outcome in results if self._kind(way, one, outcome) >= kind), None)
-                tried += [one.texts for one in (simpler[: simpler.index(found) + 1] if found else simpler)]
-                case = found or case
-        return case, False
+                inputs.note(cases, found, fails_alike=True)
+        return inputs.simplest, inputs.is_exhausted
 
     def _alone(self, inputs: list[Texts], *, patient: bool = False) -> Seen | None:
         """The last input's outcomes in fresh processes, if they differ. A costly call counts only if `patient`."""
