@@ -14,13 +14,13 @@ from fuzzeval.engine.diff.signatures import Interface, signature_note
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.base_tests.outside import surroundings_used
 from fuzzeval.engine.guest.inputs.reach import reachable_part
-from fuzzeval.engine.guest.loading import Unusable
+from fuzzeval.engine.guest.loading import Function, Unusable
 from fuzzeval.engine.guest.loading import parse as parse_or_explain
 from fuzzeval.engine.guest.protocols import FOR_PYTEST, NEXT_SCRIPT
 from fuzzeval.engine.guest.python.ambient import factors_of
 from fuzzeval.engine.model.decision import EVERYTHING, Decision
 from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.source.python import bound_names, parse
+from fuzzeval.engine.source.python import bound_names, names_in, parse
 from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.entries import label_of, own_module
 
@@ -34,7 +34,10 @@ def pairs(old: Side, new: Side) -> list[Pair]:
     if before.wanted:
         return [_pair(before.named(), after.named())]
     names = dict.fromkeys((*before.module.public, *after.module.public))
-    return [_pair(before.task(name), after.task(name)) for name in names]
+    found = [_pair(before.task(name), after.task(name)) for name in names]
+    classes = (name for name in after.module.found if name not in names and name in before.module.found)
+    others = (_pair(before.task(name), after.task(name)) for name in classes if before.is_passed_over(name))
+    return [*found, *(pair for pair in others if pair.changed)]
 
 
 class _Version:
@@ -48,7 +51,18 @@ class _Version:
                 tree = parse_or_explain(self.module.reference, self._shown)
             except Unusable as error:
                 raise InputError(f"{error}. Fix that, and run it again.") from None
-        self._bound = bound_names(*tree.body)
+        self._body, self._bound = tree.body, bound_names(*tree.body)
+
+    def is_passed_over(self, name: str) -> bool:
+        """Whether it is a public class with code that no task of the module runs, such as a lone constructor."""
+        node = self.module.found[name]
+        return (
+            isinstance(node, ast.ClassDef)
+            and not name.startswith("_")
+            and any(isinstance(one, Function) for one in node.body)
+            and not any(self.module.found[other] in node.body for other in self.module.public)
+            and name not in names_in(*(one for one in self._body if getattr(one, "name", "") != name))
+        )
 
     def named(self) -> Task:
         if (task := self.task(self.wanted)) is None:

@@ -88,6 +88,14 @@ def test_a_package_under_another_name_brings_its_own_files(pairs_of):
     assert dict(pair.new.files)["v1/units.py"] == "FEET = 2"
 
 
+def test_a_changed_class_with_only_a_constructor_is_not_passed_over(pairs_of):
+    code = "class Range:\n    def __init__(self, n): assert n < 111\ndef f(n): return n"
+    assert [pair.name for pair in pairs_of(code, code)] == ["f"]
+    assert changed(pairs_of(code, code.replace("111", "222"))) == ["Range"]
+    code = code.replace("return n", "return Range(n)")
+    assert changed(pairs_of(code, code.replace("111", "222"))) == ["f"]
+
+
 def test_functions_pair_by_name_even_after_a_move(pairs_of):
     old = "def gone(n): return n\ndef moved(n): return n\nclass Box:\n    @staticmethod\n    def make(n): return n"
     new = "from more import moved\ndef added(n): return n\nclass Box:\n    @staticmethod\n    def make(n): return n"
