@@ -92,6 +92,14 @@ def _step_outcome(result: Any) -> Outcome:
     return Raised(str(result[1]), "") if raises else Returned(encode(result))
 
 
+def gives_a_result(how: Comparison, outcome: Outcome | None) -> bool:
+    """For a class, some step must return. None does if the constructor raises."""
+    if how.parts.steps and isinstance(outcome, Returned):
+        with suppress(ValueError, TypeError):
+            return any(isinstance(_step_outcome(result), Returned) for result in decode(outcome.value))
+    return isinstance(outcome, Returned)
+
+
 def observed(entry_point: str, how: Comparison, texts: Texts, old: Outcome, new: Outcome) -> tuple[Observed, Observed]:
     """For a class, people are shown the result of the last step, unless an earlier one differs."""
     seen = [old, new]

@@ -7,12 +7,12 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from fuzzeval.engine.diff.chance import Seen, SteadyDifferences
-from fuzzeval.engine.diff.describing import Aspect, aspects, call_code, observed
+from fuzzeval.engine.diff.describing import Aspect, aspects, call_code, gives_a_result, observed
 from fuzzeval.engine.diff.model import Difference
 from fuzzeval.engine.diff.programs import COSTLY_STEPS, Program, is_costly
 from fuzzeval.engine.grade.shrinking import SimplerInputs
 from fuzzeval.engine.guest.protocols import Texts
-from fuzzeval.engine.guest.values.outcomes import Outcome, Raised, Returned
+from fuzzeval.engine.guest.values.outcomes import Outcome, Raised
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import Comparison
@@ -62,7 +62,9 @@ class Examiner:
             if kind != _COSTLY:
                 del self.costly[case.texts]
                 self.compared.add(case.texts)
-                self.has_returned |= isinstance(outcome, Returned) or isinstance(case.expected, Returned)
+                self.has_returned = self.has_returned or any(
+                    gives_a_result(self._comparison, one) for one in (outcome, case.expected)
+                )
         suspects = [(case, outcome) for case, outcome in results if kinds[case.texts] not in (_COSTLY, frozenset())]
         if way.program is self.old:  # The new side's suite may have inputs on which the old side varies.
             steady = self.steady.among([self._seen(way, *one) for one in suspects[:_MOST_SUSPECTS]])

@@ -200,6 +200,8 @@ class _Comparing:
         examiner = self._examiner
         if examiner.has_returned:
             return ""
+        if examiner.compared and self._interface.owner:
+            return "on both sides, every try to make an instance raises an exception"
         if examiner.compared and (tests := self._suite.tests or (self._new_suite and self._new_suite.tests)):
             return f"every input raises {tests[0].output[1:].split()[0]} on both sides"
         if examiner.costly:

@@ -111,6 +111,12 @@ def test_a_class_shows_each_kind_of_difference(compare):
     assert (order[0].count("push"), order[3]) == (2, ("value",))
 
 
+def test_a_class_that_cannot_be_made_is_not_compared(compare):
+    old = STACK.replace("self._items = []", "raise NotImplementedError")
+    compared = compare(old, old.replace("pop()\n", "pop(0)\n"))
+    assert (compared.state, "make an instance" in compared.reason) == (State.NOT_COMPARED, True)
+
+
 def test_attributes_that_nothing_reads_are_named(compare):
     old = STACK.replace("_items", "items")
     assert "reads .items" in compare(old, old.replace("pop()\n", "pop(-1)\n")).reason
