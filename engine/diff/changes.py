@@ -117,6 +117,7 @@ def _changed_on_import(module: Module) -> dict[ast.stmt, set[str]]:
     return {node: changed_by(node) for node in body}
 
 
+@lru_cache(maxsize=4096)
 def _registered_for(module: Module, name: str) -> list[ast.stmt]:
     """What a decorator may have put in a table that the definition reads."""
     part = reachable_part(module.tree, name)

@@ -17,9 +17,12 @@ from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.formats.modules.project import Module, Project, read_module
 
 _MOST_CODE_BYTES, MOST_DATA_BYTES = 2 << 20, 1 << 20  # Each task holds its own copy, and sends it to each program.
-imports_by_name = re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search
-_reads_files = re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|load\w*)\b").search
-_reads_version = re.compile(r"\bimportlib[._]metadata\b|\bimportlib import metadata\b|\bpkg_resources\b").search
+_for_each_module = lru_cache(maxsize=512)  # All the tasks of a package ask about the same ones.
+imports_by_name = _for_each_module(re.compile(r"\b(?:import_module|__import__|iter_modules|walk_packages)\(").search)
+_reads_files = _for_each_module(re.compile(r"__file__|\b(?:open|Path|get_data|resources|read_\w+|load\w*)\b").search)
+_reads_version = _for_each_module(
+    re.compile(r"\bimportlib[._]metadata\b|\bimportlib import metadata\b|\bpkg_resources\b").search
+)
 _may_name_a_file = re.compile(r"\w[\w./ -]{0,200}|\*?\.\w{1,8}").fullmatch
 
 
