@@ -8,6 +8,7 @@ from functools import cached_property
 from itertools import chain, islice
 
 from ..inputs.domain import UNFORESEEN, Domain, Values
+from ..inputs.enlarging import Size, Sizes
 from ..inputs.shrink import simplicity, smaller_inputs
 from ..protocols import Texts
 from ..python.reference import Overran, Rejected
@@ -46,6 +47,15 @@ class Simplifier:
             return True
         way = len(given.values), given.keywords
         return bool(tier) and self._rules.is_stated_valid(self.domains[way], given.values, freeze(given.values))
+
+    def is_only_large(self, given: Input) -> bool:
+        """Whether the input would be core but for its size, as a hunt's finds are."""
+        sizes = Sizes(self.domains.values())
+        sizes.allow(Size.NAMED)
+        try:
+            return self.tier(given) == "core"
+        finally:
+            sizes.allow(Size.ORDINARY)
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         """Some simpler inputs with their outputs. An input that the task allows only shrinks to others that it does."""

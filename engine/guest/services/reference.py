@@ -124,8 +124,8 @@ class ReferenceService(ReferenceCalls):
             return {"output": "", "note": f"the reference gives no output: {fault}"}
         except Overran as fault:
             return {"output": "", "note": f"the reference gives no output: it {fault.detail}"}
-        note = "" if self._simplifier.is_valid(given) else "the task may not allow this input"
-        return {"output": output, "note": note}
+        is_allowed = self._simplifier.is_valid(given) or self._simplifier.is_only_large(given)
+        return {"output": output, "note": "" if is_allowed else "the task may not allow this input"}
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)

@@ -92,6 +92,11 @@ def test_a_table_that_runs_out_is_found_and_shrunk_to_its_end(hunted, make_task)
     assert found_input(result) == (730,) and result.found.verdict is Verdict.EXCEPTION
 
 
+def test_an_input_that_is_only_large_is_not_called_doubtful(opened, make_task):
+    with opened(make_task(DOUBLE, DOUBLE_TESTS)) as target:
+        assert [bool(target.expect((text, ""))[1]) for text in ("(987654,)", "(-7,)")] == [False, True]
+
+
 def test_an_endless_loop_is_found(hunted, make_task):
     source = "def f(n):\n    while n == 7919:\n        pass\n    return n + n\n"
     result = hunted(make_task(DOUBLE, DOUBLE_TESTS), source)
