@@ -4,6 +4,7 @@ import marshal
 import os
 import shutil
 import subprocess
+import threading
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
@@ -20,6 +21,7 @@ _SYSTEM = (
     *("/usr/libexec", "/usr/share", "/usr/local/bin", "/usr/local/lib", "/usr/local/lib64", "/nix/store"),
     *("/etc/ld.so.cache", "/etc/alternatives"),
 )
+_COMPILING = threading.Lock()  # Jails that start side by side would each do the work before any had cached it.
 _OLDEST, _ANSWER_S = (3, 11), 120
 _PYTEST_AND_ITS_NEEDS = ("pytest", "_pytest", "py", "pluggy", "iniconfig", "packaging", "pygments")
 _REMEDY = "Give --python a virtual or conda environment, or its `python`, of CPython 3.11 or later."
@@ -67,7 +69,8 @@ class Environment:
     def compile_package(self, folder: Path, name: str) -> dict[str, tuple[str, bytes]]:
         """Path and bytecode by module name. A jail is read-only, so it could not cache what it compiled itself."""
         files = [file for file in folder.rglob("*.py") if file.exists()]
-        codes = _bytecode(self, tuple(map(str, files)), tuple(file.stat().st_mtime_ns for file in files))
+        with _COMPILING:
+            codes = _bytecode(self, tuple(map(str, files)), tuple(file.stat().st_mtime_ns for file in files))
         names = (".".join((name, *file.relative_to(folder).with_suffix("").parts)) for file in files)
         modules = zip(names, files, codes, strict=True)
         return {module.removesuffix(".__init__"): (str(file), code) for module, file, code in modules if code}
