@@ -203,6 +203,8 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
 
     budgets = [f"--seed={settings.seed}", f"--target={settings.target}", f"--max-execs={settings.max_execs}"]
     budgets += [f"--time-budget={settings.time_budget_s:g}", f"--depth={settings.depth}"]
+    patterns = named(provenance.GRADED if named(provenance.SAMPLES) else provenance.FUZZED)
+    budgets += [f"--task={pattern}" for pattern in patterns if provenance.EVERY_TASK not in patterns]
     budgets += [f"--second-reference={name}" for name in named(provenance.SECOND_REFERENCE)]
     budgets += [f"--python={name}" for name in named(provenance.PYTHON)]
     if not store.uses_shipped_decisions():
@@ -229,7 +231,7 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
     yield Heading("Reproducing this")
     yield Code("\n".join(shlex.join(["fuzzeval-tui", *words, "--session=again"]) for words in commands))
     rows = [
-        *inputs,
+        *(row for row in inputs if row[0] not in (provenance.FUZZED, provenance.GRADED)),
         ("sandbox", summary.isolation, ""),
         ("tasks, suites and decisions", "", reports.results_digest(store)),
     ]

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,6 +14,7 @@ from fuzzeval.sessions.store.reader import StoreReader
 
 SOFTWARE, SOURCE, SECOND_REFERENCE, SAMPLES = "software", "source", "second reference", "samples"
 PYTHON, DIFF = "python", "diff"
+FUZZED, GRADED, EVERY_TASK = "tasks fuzzed", "tasks graded", "*"  # Each name is a pattern of `--task`.
 _FILE = "file"  # Unlike the other kinds, which are named as they were typed, this has an absolute path.
 _MADE_FROM = "{}, which the session was made from"
 
@@ -36,6 +37,11 @@ def record(store: StoreReader, kind: str, names: Iterable[str]) -> None:
         store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", kind, name, _digest(name))
 
 
+def record_patterns(store: StoreReader, kind: str, patterns: Sequence[str]) -> None:
+    for pattern in patterns or [EVERY_TASK]:
+        store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, '')", kind, pattern)
+
+
 def record_only(store: StoreReader, kind: str, name: str) -> None:
     """In the place of any other of its kind."""
     store.db.execute("DELETE FROM provenance WHERE kind = ?", kind)
@@ -56,7 +62,7 @@ def protect_inputs(store: StoreReader) -> None:
     protected.protect_files(files, _MADE_FROM)
     has_moved = not files or not all(map(os.path.exists, files))
     for kind, name, digest in rows:
-        if kind in (_FILE, PYTHON, DIFF) or "\0" in name:
+        if kind in (_FILE, PYTHON, DIFF, FUZZED, GRADED) or "\0" in name:
             continue
         if digest:
             protected.protect_content(name, digest, _MADE_FROM.format(name))

@@ -87,6 +87,7 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
             store.add_tasks(loaded.tasks, settings, loaded.problems)
             if request.sources:
                 store.name_sources(source_names(request.sources, loaded.tasks))
+                provenance.record_patterns(store, provenance.FUZZED, request.patterns)
             if request.fuzz:
                 store.resume_fuzzing(task_ids)
         if store.has_outdated_programs():
@@ -124,6 +125,7 @@ def launch_grading(
                 store, files, match, tasks, settings=request.settings, fuzz=request.fuzz, on_chunk=on_chunk
             )
             del tasks
+            provenance.record_patterns(store, provenance.GRADED, request.patterns)
             # A cluster's compilers are not known until a worker greets, which restores the grades that they gave.
             graders.use_current(store, match.task_ids, (lambda _: None) if request.cluster else graders.local_toolchain)
             match = dataclasses.replace(match, problems=[*match.problems, *queue(match.task_ids)])
