@@ -16,16 +16,18 @@ def close_terminal(spawn, monkeypatch):
     """Start a command on a terminal, and close that once some text is drawn. Only a controlling one sends SIGHUP."""
     monkeypatch.setenv("TERM", "xterm")
 
-    def run(line, drawn, *, controlling):
+    def run(line, drawn, *, controlling, then=()):
         ours, theirs = pty.openpty()
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
         before = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)\n" + TAKE_TERMINAL * controlling
         process = spawn(line, before=before, start_new_session=True, **streams)
         os.close(theirs)
         seen = b""
-        while drawn not in seen:
-            assert select.select([ours], [], [], 120)[0], seen
-            seen += os.read(ours, 65536)
+        for typed, awaited in ((b"", drawn), *then):
+            os.write(ours, typed)
+            while awaited not in seen:
+                assert select.select([ours], [], [], 120)[0], seen
+                seen += os.read(ours, 65536)
         os.close(ours)
         return process
 
@@ -50,6 +52,16 @@ def test_the_app_quits_and_stops_its_run_when_its_terminal_closes(close_terminal
 
 def test_the_app_quits_though_it_is_sent_no_hangup(close_terminal):
     assert (close_terminal("open S", b"Own/0", controlling=False).wait(120), logs()) == (130, "")
+
+
+def test_a_typed_byte_that_is_not_utf_8_is_passed_over(close_terminal):
+    app = close_terminal("open S", b"Own/0", controlling=True, then=[(b"\xff?", b"Close")])
+    assert (app.wait(120), logs()) == (130, "")
+
+
+def test_the_app_says_what_to_set_in_a_locale_without_utf_8(close_terminal, monkeypatch):
+    monkeypatch.setenv("PYTHONIOENCODING", "latin-1")
+    assert close_terminal("open S", b"LC_ALL=C.UTF-8", controlling=False).wait(120) == 2
 
 
 def test_a_hangup_interrupts_a_headless_run(close_terminal):

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import codecs
 import gc
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -22,6 +24,11 @@ if TYPE_CHECKING:
 def require_terminal(instead: str) -> None:
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty() and sys.stderr.isatty()):
         raise InputError(f"The app needs a terminal. Without one, use: {instead}")
+    if codecs.lookup(sys.stderr.encoding).name != "utf-8":
+        raise InputError(
+            f"The app draws in UTF-8, and your locale's encoding is {sys.stderr.encoding}. "
+            f"Set LC_ALL=C.UTF-8 and unset any PYTHONIOENCODING, or use: {instead}"
+        )
 
 
 def import_app() -> type[FuzzEvalApp]:
@@ -43,6 +50,10 @@ def _run(app: FuzzEvalApp) -> None:
         with suppress(RuntimeError, CancelledError):  # It has not started yet, or has ended.
             app.call_from_thread(app.action_interrupt)
 
+    from textual.drivers import linux_driver
+
+    # Textual has no setting for a typed byte that is not UTF-8, and its strict decoder would end the app.
+    vars(linux_driver)["getincrementaldecoder"] = lambda name: partial(codecs.getincrementaldecoder(name), "replace")
     with on_hangup(leave):
         app.run()
 
