@@ -34,6 +34,8 @@ _VARIES_WITH = {
     "state": "the calls made before it",
     "hash-order": "the order of a set",
     "address": "the address of an object",
+    "process": "the id of its process",
+    "threads": "the timing of threads",
 }
 _PINNED = {"random": "random seed", "clock": "clock"}
 _SERVICES = (Entry.ARCS, 0), (Entry.SEARCH, 0), (Entry.REPLAY, 1), (Entry.CANDIDATE, 0), (Entry.REFERENCE, 0)

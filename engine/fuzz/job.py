@@ -36,6 +36,7 @@ from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.contradictions import contradictions
 from fuzzeval.engine.targets.oracle import with_scaled_tolerance
 from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
+from fuzzeval.engine.targets.recheck import OutOfTime, is_text
 from fuzzeval.engine.targets.searcher import Unfuzzable
 from fuzzeval.engine.targets.trials import Conditions
 from fuzzeval.engine.targets.trusted import TrustedSolutions
@@ -43,6 +44,9 @@ from fuzzeval.engine.targets.trusted import TrustedSolutions
 _MOST_ROUNDS = 5  # of searching again to make up for the tests that the recheck dropped
 _MOST_FINDS_PER_TEST = 8
 _MOST_POINTS = 200
+_USUAL_TRIALS = 3  # in the recheck of a reference that is not flaky
+_SLOW_TRIAL_SHARE, _PART_TRIAL_SHARE = 0.05, 0.01  # of the time budget, for one trial of all inputs and of one part
+_LEAST_PART, _LEAST_RECHECK_S = 8, 10.0  # However short the budget, the first part may end this long after the start.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +65,8 @@ class FuzzJob:
                     event = self._explained(
                         self._with_pinned(event, target) if self.task.decision.pins else event, target
                     )
-                    event = with_large_tests(servers, self.task, event, self.settings.seed) if self.large else event
+                    if self.large and event.tally.secs < self.settings.time_budget_s:
+                        event = with_large_tests(servers, self.task, event, self.settings.seed)
                 yield event
 
     def _explained(self, suite: Suite, target: Target) -> Suite:
@@ -126,6 +131,9 @@ def is_outdated(task: Task, suite: Suite) -> bool:
     """Whether a saved suite compares outcomes otherwise than its task needs, or should have no tests."""
     if task.imported or (suite.parts.everything and EVERYTHING in task.decision.parts):
         return False
+    is_order_inferred = suite.oracle_reason.startswith("the output's order comes from")
+    if is_order_inferred and suite.tolerance.separator is None and any(is_text(test.output) for test in suite.tests):
+        return True
     if task.is_called_in_python:
         is_unsafe = suite.tests and why_only_base_tests(task.reference, task.entry_point, task.base_tests)
         now = infer_oracle(task)
@@ -154,6 +162,8 @@ class _Fuzzing:
         self._task, self._settings, self._trusted = target.task, settings, TrustedSolutions(target)
         self._started = time.monotonic()
         self._search, self._tracer, self._recheck = parts
+        self._search_s = self._shown_at = 0.0
+        self._is_cut_short = False  # The time ran out before every input was rechecked.
         self._corpus: list[CorpusEntry] = []
         self._finds: list[Test] = []
         self._ranking: list[int] = []
@@ -175,46 +185,77 @@ class _Fuzzing:
             yield from self._search_for(goal)
             new, self._ranking, self._killers = search.collect(len(self._finds))
             self._finds += new
-            tests = self._rechecked()
-            if len(tests) >= target or search.ending != "target" or len(tests) * _MOST_FINDS_PER_TEST < target:
+            tests = yield from self._rechecked()
+            is_over = search.ending != "target" or self._is_cut_short
+            if len(tests) >= target or is_over or len(tests) * _MOST_FINDS_PER_TEST < target:
                 break
             goal = len(self._finds) + 8 + (target - len(tests)) * 2 * len(self._judged) // len(tests)
         status, reason = self._outcome(len(tests))
+        # No test takes the place of one that a decision drops, since it might be disputed in the same way.
+        dropped = set(self._task.decision.dropped_tests)
+        tests = [test for test in tests if (test.input, test.kwargs) not in dropped]
+        self._judged |= {at: None for at, find in enumerate(self._finds) if (find.input, find.kwargs) in dropped}
         if tests and all(map(_expects_nothing, tests)):
             reason = "every output is None, so the tests check only that a program does not raise"
         yield self.suite(status, "; ".join(filter(None, (reason, self._trusted.remark()))), tuple(tests))
 
     def _search_for(self, goal: int) -> Iterator[Progress]:
-        search, shown_at = self._search, self._secs
+        """It leaves the recheck the time that it is likely to need, up to half of the budget."""
+        search, budget_s = self._search, self._settings.time_budget_s
         while True:
+            started = self._secs
             search.advance(goal)
+            self._search_s += self._secs - started
             if search.repeating:
                 continue
             known = len(self._corpus)
             self._corpus += self._tracer.with_new_arcs(search.corpus[known:], search.worth_tracing[known:])
-            if search.ending or self._secs > self._settings.time_budget_s:
+            recheck_s = _USUAL_TRIALS * self._call_s * min(search.found, self._settings.target)
+            if search.ending or self._secs > budget_s - min(recheck_s, budget_s / 2):
                 return
-            if self._secs - shown_at > 0.1:
-                shown_at, paused_at = self._secs, time.monotonic()
-                yield Progress(
-                    self._tally(min(search.found, self._settings.target)), self._trail(self._settings.target)
-                )
-                self._started += time.monotonic() - paused_at
+            yield from self._progress()
 
-    def _rechecked(self) -> list[Test]:
+    @property
+    def _call_s(self) -> float:
+        return self._search_s / max(self._search.execs, 1)
+
+    def _progress(self) -> Iterator[Progress]:
+        """About ten a second. The time for which the caller pauses does not count."""
+        if self._secs - self._shown_at > 0.1:
+            self._shown_at, paused_at, target = self._secs, time.monotonic(), self._settings.target
+            yield Progress(self._tally(min(self._search.found, target)), self._trail(target))
+            self._started += time.monotonic() - paused_at
+
+    def _rechecked(self) -> Generator[Progress, None, list[Test]]:
         """The best inputs that the recheck and the trusted solutions leave, up to the target number, and all seeds."""
         finds, ranked = self._finds, self._ranking
         most = max(self._settings.target, sum(find.tier is Tier.SEED for find in finds))
         while True:
             chosen = sorted([at for at in ranked if self._judged.get(at, True)][:most])
             new = [at for at in chosen if at not in self._judged]
-            if not new:
-                return [test for at in chosen if (test := self._judged[at])]
+            if not new or self._is_cut_short:
+                return [test for at in chosen if (test := self._judged.get(at))]
             # The recheck has already dropped tests of this task, so check all the spare inputs at once.
             if self._judged:
                 new = [at for at in range(len(finds)) if at not in self._judged]
-            repeatable = self._recheck.sift([finds[at] for at in new])
-            self._judged.update(zip(new, self._trusted.sift(repeatable, self._recheck.comparison), strict=True))
+            yield from self._judge(new)
+
+    def _judge(self, places: list[int]) -> Iterator[Progress]:
+        """A slow reference's inputs go a few at a time, so that those done are kept when the time runs out."""
+        budget_s, size = self._settings.time_budget_s, len(places)
+        if size * self._call_s > _SLOW_TRIAL_SHARE * max(budget_s, _LEAST_RECHECK_S):
+            size = max(_LEAST_PART, int(_PART_TRIAL_SHARE * budget_s / self._call_s))
+        for start in range(0, len(places), size):
+            part, until_s = places[start : start + size], budget_s if self._judged else max(budget_s, _LEAST_RECHECK_S)
+            try:
+                repeatable = self._recheck.sift_until(
+                    time.monotonic() + until_s - self._secs, [self._finds[at] for at in part]
+                )
+            except OutOfTime:
+                self._is_cut_short = True
+                return
+            self._judged.update(zip(part, self._trusted.sift(repeatable, self._recheck.comparison), strict=True))
+            yield from self._progress()
 
     def _outcome(self, tests: int) -> tuple[Status, str]:
         search, settings, recheck = self._search, self._settings, self._recheck
@@ -231,7 +272,9 @@ class _Fuzzing:
             "execs": (Status.BUDGET, f"all {settings.max_execs:,} executions were used"),
             "steps": (Status.BUDGET, "the task's steps were used up"),
             "killed": (Status.BUDGET, "the watchdog had to step in too often"),
-        }.get(search.ending, (Status.BUDGET, f"the {settings.time_budget_s:g} s were used"))
+        }.get(
+            "" if self._is_cut_short else search.ending, (Status.BUDGET, f"the {settings.time_budget_s:g} s were used")
+        )
         breaks = any(finding.cause in FAULTS for finding in search.findings)
         excluded = (
             (search.timeouts, "cost too much" + (" or break the reference" if breaks else "")),

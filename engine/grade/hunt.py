@@ -59,6 +59,8 @@ def _obstacle(target: Target, anywhere: bool) -> str:
         return "the task has no suite"
     if target.suite.tally.dropped:
         return "the reference is flaky"
+    if target.task.decision.dropped_tests:
+        return "a decision drops some of the reference's answers"
     return "" if target.seeds or anywhere else "the types of the task's arguments are only guessed"
 
 
@@ -89,7 +91,6 @@ class _Hunt:
             "tries": plan.tries,
             "steps": plan.steps,
             "step_limit": target.task.decision.step_limit,
-            "dropped_tests": target.task.decision.dropped_tests,
             "seed": f"{zlib.crc32(repr(known).encode())} {target.task.key}",
         }
         self._search = Remote[HuntCalls](target.servers, Entry.HUNT, request, target.watch, plan.jail_settings)

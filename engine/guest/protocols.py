@@ -96,7 +96,6 @@ class ReferenceRequest(TypedDict):
 class SeededRequest(ReferenceRequest):
     """What any search for inputs needs."""
 
-    dropped_tests: tuple[Texts, ...]
     step_limit: int
     seed: str
 
@@ -260,6 +259,7 @@ class TrialRequest(TypedDict):
     clock: int
     set_order: int
     isolated: bool
+    twice: bool
     trace: bool  # the last input gets the lines that it runs in place of its outcome
 
 

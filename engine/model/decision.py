@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, fields, replace
 from typing import Any
 
+from fuzzeval.engine.guest.values.oracles import Tolerance
+
 EVERYTHING = "everything"
 PARTS = ("value", "arguments", "printed", "exceptions", "dict_order", EVERYTHING)  # The value always counts.
 
@@ -18,6 +20,7 @@ class Decision:
     step_limit: int = 0  # for one input, in place of the limit that is scaled from the seeds
     oracle: str = ""  # in place of the inferred one: "exact", "approx", "unordered" or "truthy"
     tolerance: float = 0.0  # absolute, for "approx"
+    separator: str = ""  # for "unordered": what stands between the items of a string, unless they are its letters
     parts: tuple[str, ...] = ()  # of an outcome that count, out of PARTS, in place of the inferred ones
     pin_seed: bool = False  # seed the random generators before each call, of the reference and of candidates
     pin_clock: bool = False  # likewise set the clock
@@ -41,6 +44,10 @@ class Decision:
         """With the values of `lower` where it has none, and with the pins of both."""
         own: dict[str, Any] = {field.name: value for field in fields(self) if (value := getattr(self, field.name))}
         return replace(replace(lower, **own), pins=tuple(dict.fromkeys(lower.pins + self.pins)))
+
+    @property
+    def allowance(self) -> Tolerance:
+        return Tolerance(self.tolerance, separator=self.separator or None)
 
     @property
     def restriction(self) -> str:

@@ -76,7 +76,7 @@ class FindingKind(StrEnum):
     # Excluded for its cost: the cause is steps, cpu, blocked, memory, recursion or crash. Or for breaking a compiled
     # reference: overflow, panic or sanitizer.
     TIMEOUT = "timeout"
-    FLAKY = "flaky"  # the cause is hash-order, random, clock, state or address
+    FLAKY = "flaky"  # the cause is hash-order, random, clock, state, address, process or threads
 
 
 @dataclass(frozen=True, slots=True)

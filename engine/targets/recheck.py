@@ -7,7 +7,9 @@ changed one at a time.
 from __future__ import annotations
 
 import ast
+import math
 import re
+import time
 import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -23,8 +25,9 @@ from fuzzeval.engine.model.suite import Comparison, Finding, FindingKind, Oracle
 from fuzzeval.engine.model.task import Task, Test, Tier
 from fuzzeval.engine.targets.trials import Conditions, Output, Trials
 
-_EVERYTHING_CHANGED = Conditions(hash_seed=1, random=1, clock=1, isolated=False, backwards=True)
+_EVERYTHING_CHANGED = Conditions(hash_seed=1, random=1, clock=1, isolated=False, backwards=True, twice=True)
 _holds_a_set = re.compile(r"\{[^:]*\}(?<!\{\})").search
+_SEPARATORS = (", ", "; ", " | ", " - ", " / ", " -> ", " and ", *"\n\t,;|&/:+ -_.#")
 _FINDINGS_PER_CAUSE = 40
 _MOST_TRIALS = 40
 
@@ -39,13 +42,29 @@ class _Factor:
 # An input gets the first cause that it shows. Addresses differ between any two runs, so they are ruled out first.
 FACTORS = {
     "address": _Factor(lambda _: Conditions(new_interpreter=True), 1, "differs between processes, all else pinned"),
+    "process": _Factor(lambda _: Conditions(new_interpreter=True), 1, "changes with the id of its process or thread"),
+    "threads": _Factor(lambda _: Conditions(), 6, "changes with the order in which its threads run"),
     "state": _Factor(
-        lambda trial: Conditions(isolated=False, backwards=trial % 2 == 0), 2, "depends on the calls made before it"
+        lambda trial: Conditions(isolated=False, backwards=trial % 2 == 0, twice=trial > 2),
+        3,
+        "depends on the calls made before it",
     ),
     "random": _Factor(lambda trial: Conditions(random=trial), 8, "changes with the random seed"),
     "clock": _Factor(lambda trial: Conditions(clock=trial), 8, "changes with the time"),
     "hash-order": _Factor(lambda trial: Conditions(hash_seed=trial), 3, "changes with the hash seed"),
 }
+
+
+_UNPINNED = {  # No trial can hold these still, so the code says which of them to blame.
+    "process": re.compile(r"\b(?:getp?pid|get_ident|get_native_id|current_process)\b").search,
+    "threads": re.compile(r"\b(?:Thread|ThreadPool|ThreadPoolExecutor|start_new_thread)\b").search,
+}
+
+
+def factors_for(source: str) -> list[str]:
+    """The causes to try for one reference, in order."""
+    unpinned = next((cause for cause, is_named in _UNPINNED.items() if is_named(source)), "address")
+    return [cause for cause in FACTORS if cause == unpinned or cause not in ("address", *_UNPINNED)]
 
 
 def differ(first: Output, second: Output, parts: Parts = NO_PARTS) -> bool:
@@ -59,6 +78,10 @@ def differ(first: Output, second: Output, parts: Parts = NO_PARTS) -> bool:
     return one != other
 
 
+class OutOfTime(Exception):
+    """Raised when a recheck is past its deadline. None of the inputs that it was judging may be kept."""
+
+
 class Recheck:
     """Judges a task's tests, batch by batch. It may turn the comparison to `unordered` at the first batch."""
 
@@ -69,26 +92,42 @@ class Recheck:
         self.findings: list[Finding] = []
         self.dropped = 0  # for being flaky
         self.unrepeatable = 0  # dropped with no cause to name, mostly for hanging on the order of a set of ints
-        self._first = True
+        self._first, self._deadline = True, math.inf
         self._is_left_to_chance = False
+
+    def sift_until(self, deadline: float, tests: Sequence[Test]) -> list[Test | None]:
+        """As `sift`, but raises OutOfTime in place of starting a trial after that reading of `time.monotonic`."""
+        self._deadline = deadline
+        try:
+            return self.sift(tests)
+        finally:
+            self._deadline = math.inf
+
+    def _run(self, tests: Sequence[Test], conditions: Conditions) -> list[Output]:
+        if time.monotonic() > self._deadline:
+            raise OutOfTime
+        return self._trials.run(tests, conditions)
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
         """Each test as the unchanged reference gives it, or None if it may not be kept."""
         recorded: list[Output] = [test.output for test in tests]
         held = self._decision.pinned_factors
-        ambient = [factor for factor in factors_of(self._source) if factor not in held]
+        factors = factors_for(self._source)
+        ambient = [
+            factor for factor in (*factors_of(self._source), "threads") if factor in factors and factor not in held
+        ]
         reordered = []
         if self._makes_sets() or any(_holds_a_set(test.input + test.kwargs) for test in tests):
-            reordered = [self._trials.run(tests, Conditions(set_order=variant)) for variant in (1, 2)]
-        changed = self._trials.run(tests, _EVERYTHING_CHANGED)
+            reordered = [self._run(tests, Conditions(set_order=variant)) for variant in (1, 2)]
+        changed = self._run(tests, _EVERYTHING_CHANGED)
         first, self._first = self._first, False
         # One trial can agree with a coin toss by luck, so a reference that can reach chance gets them all.
         if not ambient and not any(any(map(self._differ, recorded, outputs)) for outputs in (changed, *reordered)):
             return list(tests)
 
-        control = self._trials.run(tests, Conditions())
+        control = self._run(tests, Conditions())
         causes: dict[int, tuple[str, list[Output]]] = {}
-        for cause in FACTORS:
+        for cause in factors:
             if cause in ambient or cause not in ("random", "clock", *held):
                 self._vary(cause, tests, control, causes)
         self._record(tests, control, causes)
@@ -102,7 +141,7 @@ class Recheck:
             self._infer_unordered(tests, control, reordered, causes)
 
         # Once chance is known to decide some outputs, any call that draws may have repeated itself by luck.
-        undrawn = self._trials.run(tests, Conditions(random=NO_DRAWS)) if self._is_left_to_chance else control
+        undrawn = self._run(tests, Conditions(random=NO_DRAWS)) if self._is_left_to_chance else control
         kept: list[Test | None] = []
         for at, test in enumerate(tests):
             others = [changed[at], undrawn[at], *(outputs[at] for outputs in reordered), *causes.get(at, ("", []))[1]]
@@ -124,7 +163,7 @@ class Recheck:
     def with_set_order(self, seeds: Sequence[Test]) -> Comparison:
         """The comparison that `sift` would settle on, for seeds whose outputs are not known."""
         if self._makes_sets():
-            control, *reordered = (self._trials.run(seeds, Conditions(set_order=variant)) for variant in (0, 1, 2))
+            control, *reordered = (self._run(seeds, Conditions(set_order=variant)) for variant in (0, 1, 2))
             self._infer_unordered(seeds, control, reordered, {})
         return self.comparison
 
@@ -136,15 +175,19 @@ class Recheck:
     def _vary(
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]
     ) -> None:
-        factor, quiet = FACTORS[cause], 0
+        factor, quiet, warm = FACTORS[cause], 0, dict[int, Output]()
         # Each further hash seed takes a new interpreter. Where everything counts, a difference is checked by itself.
         is_brief = cause == "hash-order" and self.comparison.parts.everything
         for trial in range(1, 2 if is_brief else _MOST_TRIALS):
             if quiet == factor.quiet_trials or len(causes) == len(tests):
                 return
             known = len(causes)
-            for at, output in enumerate(self._trials.run(tests, factor.conditions(trial))):
-                if self._differ(control[at], output):
+            for at, output in enumerate(self._run(tests, factor.conditions(trial))):
+                # A cache may let a call finish that is too deep alone. Only a second value shows more than that.
+                is_remembered = (
+                    cause == "state" and control[at] is None and warm.setdefault(at, output) in (output, None)
+                )
+                if self._differ(control[at], output) and not is_remembered:
                     causes.setdefault(at, (cause, []))[1].append(output)
             quiet = quiet + 1 if len(causes) == known else 0
 
@@ -187,24 +230,23 @@ class Recheck:
             for at, (ascending, descending) in enumerate(zip(*reordered, strict=True))
             if self._differ(ascending, descending) and causes.get(at, ("hash-order",))[0] == "hash-order"
         ]
-        if not all(agree(OracleKind.UNORDERED, control[at], outputs[at]) for at in moved for outputs in reordered):
-            return
+        pairs = [(control[at], outputs[at]) for at in moved for outputs in reordered]
+        tolerance = in_any_order(pairs, self.comparison.tolerance)
         # If no seed shows it, then order matters in the task's own examples, and the user has to decide.
-        if any(tests[at].tier is Tier.SEED for at in moved):
-            reason = "the output's order comes from iterating a set"
-            reason = "; ".join(filter(None, (reason, self.comparison.reason)))
-            self.comparison = replace(self.comparison, oracle=OracleKind.UNORDERED, reason=reason)
+        if tolerance and any(tests[at].tier is Tier.SEED for at in moved):
+            reason = "; ".join(filter(None, ("the output's order comes from iterating a set", self.comparison.reason)))
+            self.comparison = replace(self.comparison, oracle=OracleKind.UNORDERED, reason=reason, tolerance=tolerance)
 
     def _free_set_order(self, ascending: list[Output], descending: list[Output]) -> None:
         """Where everything counts, an order that comes from a set does not: a dict's, or else that of any items."""
         how = self.comparison
         pairs = [pair for pair in zip(ascending, descending, strict=True) if all(pair) and self._differ(*pair)]
-        parts = how.parts._replace(dict_order=False)
-        for oracle in (how.oracle, OracleKind.UNORDERED)[: 1 if parts.steps else 2] if pairs else ():
-            if all(agree(oracle, *pair, how.tolerance, parts) for pair in pairs):
-                reason = f"{how.reason}, except an order that comes from iterating a set"
-                self.comparison = replace(how, oracle=oracle, reason=reason, parts=parts)
-                return
+        reason = f"{how.reason}, except an order that comes from iterating a set"
+        freer = replace(how, reason=reason, parts=how.parts._replace(dict_order=False))
+        if pairs and all(agree(how.oracle, *pair, how.tolerance, freer.parts) for pair in pairs):
+            self.comparison = freer
+        elif pairs and not how.parts.steps and (tolerance := in_any_order(pairs, how.tolerance, freer.parts)):
+            self.comparison = replace(freer, oracle=OracleKind.UNORDERED, tolerance=tolerance)
 
     def _differ(self, first: Output, second: Output) -> bool:
         return differ(first, second, self.comparison.parts)
@@ -215,6 +257,27 @@ class Recheck:
             return True
         is_loose = oracle in (OracleKind.UNORDERED, OracleKind.APPROX) or self.comparison.parts.everything
         return is_loose and agree(oracle, output, other, self.comparison.tolerance, self.comparison.parts)
+
+
+def in_any_order(
+    pairs: Sequence[tuple[Output, Output]], tolerance: Tolerance, parts: Parts = NO_PARTS
+) -> Tolerance | None:
+    """The tolerance under which each pair differs only in its order, if there is one.
+
+    A string is split at a separator. Its letters are its items only if none of them is ever repeated, since otherwise
+    any nonsense of the same letters would pass.
+    """
+    texts = [decode(output.partition("\n")[0]) for pair in pairs for output in pair if output and is_text(output)]
+    separators: list[str | None] = [None]
+    if texts:
+        separators = [*(one for one in _SEPARATORS if any(one in text for text in texts))]
+        separators += [""] if all(len(set(text)) == len(text) for text in texts) else []
+    options = (tolerance._replace(separator=separator) for separator in separators)
+    return next((one for one in options if all(agree(OracleKind.UNORDERED, *pair, one, parts) for pair in pairs)), None)
+
+
+def is_text(output: str) -> bool:
+    return output.startswith(("'", '"'))
 
 
 def agree(

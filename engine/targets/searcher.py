@@ -65,7 +65,6 @@ class Searcher:
             "example_inputs": tuple(examples),
             "wanted": tuple(wanted),
             "step_limit": task.decision.step_limit,
-            "dropped_tests": task.decision.dropped_tests,
             "depth": settings.depth,
             "seed": f"{settings.seed} {task.key}",
             "target": settings.target,

@@ -22,6 +22,7 @@ class Conditions:
     set_order: int = 0
     isolated: bool = True
     backwards: bool = False
+    twice: bool = False  # Each input is given twice in a row, and the second outcome counts.
 
 
 class Trials(Protocol):

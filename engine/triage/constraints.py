@@ -66,7 +66,7 @@ def propose(
     with closing(debugger(servers, task, suite, watch)) as remote:
         longest = max(seeds, key=lambda texts: len(Input.read(*texts).values))
         names = remote.ask(DebuggerCalls.names, _PREDICATE_LIMIT_S, longest)
-    needed = _values([*seeds_of(suite), *((entry.input, entry.kwargs) for entry in suite.trail.corpus if entry.arcs)])
+    needed = _values([*seeds, *((entry.input, entry.kwargs) for entry in suite.trail.corpus if entry.arcs)])
     tests = _values([(test.input, test.kwargs) for test in suite.tests])
     costly = _timeouts(suite)
     before = suite.tally.timeouts - len(_costly_seeds(suite))

@@ -17,6 +17,8 @@ FACTOR_NAMES = {
     "clock": "clock",
     "state": "earlier calls",
     "address": "addresses",
+    "process": "the process id",
+    "threads": "the threads' timing",
 }
 
 
@@ -124,7 +126,7 @@ class Proposal:
 class Remedy:
     """One way to deal with a flaky reference."""
 
-    name: str  # "unordered", "tolerance", "pin-seed", "pin-clock", "isolate", "drop" or "skip"
+    name: str  # "unordered", "tolerance", "pin-seed", "pin-clock", "isolate", "pins", "drop" or "skip"
     label: str  # for a menu
     decision: Decision  # the task's decision with this remedy added
     safe: bool  # no test is lost and no right program can fail because of it

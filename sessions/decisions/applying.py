@@ -73,7 +73,8 @@ def _shipped(store: Store, key: str) -> TaskTable | None:
 
 def merged(layers: Iterable[TaskTable | None]) -> Decision:
     decision = Decision(**{k: v for entry in layers if entry for k, v in entry.values.items() if k in KEYS})
-    return replace(decision, oracle="approx") if decision.tolerance and not decision.oracle else decision
+    implied = "approx" if decision.tolerance else "unordered" if decision.separator else ""
+    return replace(decision, oracle=decision.oracle or implied)
 
 
 def _notes(layers: dict[str, TaskTable | None]) -> list[DecisionNote]:

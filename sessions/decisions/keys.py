@@ -137,6 +137,7 @@ KEYS = {
     "step_limit": Key(_steps),
     "oracle": Key(_one_of("exact", "approx", "unordered", "truthy")),
     "tolerance": Key(_width),
+    "separator": Key(text),
     "parts": Key(some_of(*PARTS), list),
     "pin_seed": Key(_flag),
     "pin_clock": Key(_flag),

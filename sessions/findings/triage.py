@@ -12,6 +12,8 @@ from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Finding, FindingKind, Tally
 from fuzzeval.sessions.store.session import Store
 
+_FEW_LEFT, _SMALL_SHARE = 2, 0.1
+
 
 @dataclass(frozen=True, slots=True)
 class FindingGroup:
@@ -43,7 +45,8 @@ def groups(store: Store, kind: FindingKind) -> list[FindingGroup]:
 
 
 def _timeouts(task_id: str, findings: Sequence[Finding], tally: Tally, decision: Decision) -> Iterator[FindingGroup]:
-    is_open = not (decision.constraint or decision.step_limit or decision.skip or "timeout" in decision.drop)
+    is_mended = (decision.constraint or decision.step_limit) and _are_few(findings, tally)
+    is_open = not (is_mended or decision.skip or "timeout" in decision.drop)
     by_line = defaultdict(list)
     for finding in findings:
         by_line[finding.line].append(finding)
@@ -60,6 +63,12 @@ def _timeouts(task_id: str, findings: Sequence[Finding], tally: Tally, decision:
         yield FindingGroup(
             task_id, FindingKind.TIMEOUT, cause, line, count, tuple(kept), steps, wasted_s, share, is_open
         )
+
+
+def _are_few(timeouts: Sequence[Finding], tally: Tally) -> bool:
+    """Whether those that a decision has left are a handful of generated inputs, or cost little."""
+    generated = tally.timeouts - sum(finding.seed for finding in timeouts)
+    return generated <= _FEW_LEFT or tally.wasted_steps <= _SMALL_SHARE * tally.steps
 
 
 def _flaky(task_id: str, findings: Sequence[Finding], tally: Tally, decision: Decision) -> Iterator[FindingGroup]:

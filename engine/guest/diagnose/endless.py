@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+from collections.abc import Set
 from itertools import pairwise
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
@@ -59,15 +60,15 @@ def _exits(test: ast.expr, *, leaves_when: bool) -> list[_Exit]:
     return [] if isinstance(test, ast.Constant) else [_Exit(test, leaves_when=leaves_when)]
 
 
-def _guarded_exits(body: list[ast.stmt], leaving: tuple[type, ...], name: str = "") -> list[_Exit]:
-    """The tests of the `if`s that lead straight out. With a name, a branch that calls it does not count."""
+def _guarded_exits(body: list[ast.stmt], leaving: tuple[type, ...], names: Set[str] = frozenset()) -> list[_Exit]:
+    """The tests of the `if`s that lead straight out. A branch that calls one of `names` does not count."""
     found = []
     for node in (node for statement in body for node in ast.walk(statement)):
         if isinstance(node, ast.If | ast.IfExp):
             for branch, leaves_when in ((node.body, True), (node.orelse, False)):
                 parts = branch if isinstance(branch, list) else [branch]
-                leaves = bool(name) if isinstance(node, ast.IfExp) else any(isinstance(s, leaving) for s in parts)
-                if leaves and name not in _names(*parts):
+                leaves = bool(names) if isinstance(node, ast.IfExp) else any(isinstance(s, leaving) for s in parts)
+                if leaves and names.isdisjoint(_names(*parts)):
                     found += _exits(node.test, leaves_when=leaves_when)
     return found
 
@@ -180,8 +181,17 @@ def recursion_verdict(tree: ast.Module, calls: list[tuple[str, str, list[float |
 
 
 def function_exits(tree: ast.Module) -> dict[str, list[_Exit]]:
-    functions = (node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef))
-    return {node.name: _guarded_exits(node.body, (ast.Return,), node.name) for node in functions}
+    """A branch is no exit if it calls the function again, by itself or through others."""
+    functions = {node.name: node for node in ast.walk(tree) if isinstance(node, ast.FunctionDef)}
+    called = {name: _names(*node.body) for name, node in functions.items()}
+
+    def leading_to(name: str) -> set[str]:
+        found = {name}
+        while more := {other for other in functions if other not in found and called[other] & found}:
+            found |= more
+        return found
+
+    return {name: _guarded_exits(node.body, (ast.Return,), leading_to(name)) for name, node in functions.items()}
 
 
 def arguments_of(frame: FrameType) -> str:

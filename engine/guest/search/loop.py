@@ -81,7 +81,6 @@ class Search:
         # repeats itself exactly, the number of a try names its input.
         self._killed: dict[int, tuple[str, str]] = task["killed"]
         self._last_attempt: bool = task["last_attempt"]
-        self._dropped = {text + kwargs for text, kwargs in task["dropped_tests"]}
         self._wanted = [Input.read(text).values for text in task["wanted"]]
         self.rng = SearchRandom(task["seed"], executor.constants)
         self._feedback = Feedback(executor.counts)
@@ -272,7 +271,7 @@ class Search:
         except NotPlain:
             return False
         both = text + kwargs
-        if both in self._tried or both in self._dropped or (parent and len(both) > self._max_input_chars):
+        if both in self._tried or (parent and len(both) > self._max_input_chars):
             return False
         self._tried.add(both)
         try:

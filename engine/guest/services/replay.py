@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import partial
 
 from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence, use_prelude
@@ -42,6 +43,9 @@ def serve(link: Link) -> None:
             if trial["isolated"]:
                 ambient.reset()
                 space, function = load_reference(code, entry_point, names)
+            if trial["twice"]:
+                with suppress(BaseException):
+                    recorder.call(function, *with_objects((decode(text), decode(kwargs_text or "{}")), space))
             if ambient.factors:
                 ambient.reset()
                 ambient.go_to_date_in(text + kwargs_text)

@@ -48,6 +48,7 @@ class Tolerance(NamedTuple):
     no_answers: str = ""  # under `unique`: the outputs that say "no answer", one on a line
     unique: str = ""  # one of UNIQUE_PARTS, if the task allows several answers and only that much is compared
     row_words: int = 0  # under LEADING_NUMBER: each test case prints a count, and then this many words that often
+    separator: str | None = None  # under `unordered`: what stands between the items of a string. Else they are letters
 
     @property
     def freedoms(self) -> tuple[bool, bool, str, str]:
@@ -134,7 +135,8 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
         return all(isinstance(one, _COLLECTIONS) and len(one) >= MOST_ITEMS for one in as_items(expected, actual))
     expected, actual = (one.items if isinstance(one, Items) else one for one in as_items(expected, actual))
     if isinstance(expected, str) and isinstance(actual, str):
-        expected, actual = list(expected), list(actual)
+        separator = tolerance.separator
+        expected, actual = (text.split(separator) if separator else list(text) for text in (expected, actual))
     if not (isinstance(expected, _COLLECTIONS) and isinstance(actual, _COLLECTIONS)):
         return False
     if tolerance.inner_order:

@@ -22,7 +22,8 @@ _PYTHON_FACTORS = {
     "random": r"\b(?:u?random|(?:get)?rand(?:int|range|bits)|uniform|shuffle|choices?|sample|secrets|uuid)\b",
     "clock": r"\b(?:time|datetime)\b",
     "hash-order": r"\bset\(",
-    "address": r"\b(?:id\(|hash\(|getpid\b)",
+    "address": r"\b(?:id|hash)\(",
+    "process": r"\bgetpid\b",
 }
 
 

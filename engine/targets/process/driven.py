@@ -78,7 +78,7 @@ def comparison_for(task: Task, interface: Interface | None) -> Comparison:
     if interface is None:
         return Comparison(reason=f"outputs are compared as the task's own are, by {task.harness.comparison}")
     if task.decision.oracle:
-        return Comparison(OracleKind(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
+        return Comparison(OracleKind(task.decision.oracle), "a decision says so", task.decision.allowance)
     stated = list(map(float, _small_numbers(_compared(task.base_tests))))
     if task.harness.style is Style.CALLS:
         stated.append(task.harness.tolerance)

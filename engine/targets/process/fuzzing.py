@@ -14,7 +14,7 @@ from fuzzeval.engine.model.suite import CorpusEntry, OracleKind, Structure
 from fuzzeval.engine.model.task import Task, Test, Tier
 from fuzzeval.engine.targets.process.clues import factor_lines
 from fuzzeval.engine.targets.process.driven import Driven
-from fuzzeval.engine.targets.recheck import Recheck, agree, differ
+from fuzzeval.engine.targets.recheck import Recheck, differ, in_any_order
 from fuzzeval.engine.targets.trials import Conditions, Output
 
 _LIMIT_S = 20.0
@@ -83,7 +83,7 @@ class DrivenRecheck(Recheck):
 
     def _repeats(self, tests: Sequence[Test]) -> bool:
         conditions = Conditions(isolated=False, backwards=True)
-        return not self.flaky and self._trials.run(tests, conditions) == [test.output for test in tests]
+        return not self.flaky and self._run(tests, conditions) == [test.output for test in tests]
 
     def sift(self, tests: Sequence[Test]) -> list[Test | None]:
         if self._is_likely_steady and self._repeats(tests[:: max(1, len(tests) // _SAMPLED)]):
@@ -93,7 +93,7 @@ class DrivenRecheck(Recheck):
         quiet = 0
         for trial in range(1, _MOST_TRIALS):
             known = len(others)
-            outputs = self._trials.run(tests, Conditions(hash_seed=trial, isolated=False, backwards=trial % 2 == 1))
+            outputs = self._run(tests, Conditions(hash_seed=trial, isolated=False, backwards=trial % 2 == 1))
             for at, output in enumerate(outputs):
                 if differ(recorded[at], output):
                     others.setdefault(at, []).append(output)
@@ -119,15 +119,15 @@ class DrivenRecheck(Recheck):
         return _QUIET_TRIALS if self._clues else 1
 
     def _cause(self, flaky: list[Test]) -> str:
-        first, *rest = (self._trials.run(flaky, Conditions(hash_seed=trial)) for trial in range(_ISOLATED_TRIALS))
+        first, *rest = (self._run(flaky, Conditions(hash_seed=trial)) for trial in range(_ISOLATED_TRIALS))
         if all(outputs == first for outputs in rest) and "clock" not in self._clues:
             return "random" if "random" in self._clues else "state"  # C's rand starts alike in every process.
         return next(iter(self._clues), "address")
 
     def _notice_order(self, tests: Sequence[Test], others: dict[int, list[Output]], cause: str) -> None:
         is_open = cause == "hash-order" and self.comparison.oracle is OracleKind.EXACT and not self._decision.oracle
-        only_order = all(agree(OracleKind.UNORDERED, tests[at].output, other) for at in others for other in others[at])
-        if is_open and self._is_a_function and only_order and any(tests[at].tier is Tier.SEED for at in others):
-            self.comparison = replace(
-                self.comparison, oracle=OracleKind.UNORDERED, reason="the output's order comes from a hash table"
-            )
+        pairs = [(tests[at].output, other) for at in others for other in others[at]]
+        tolerance = in_any_order(pairs, self.comparison.tolerance) if is_open and self._is_a_function else None
+        if tolerance and any(tests[at].tier is Tier.SEED for at in others):
+            reason = "the output's order comes from a hash table"
+            self.comparison = replace(self.comparison, oracle=OracleKind.UNORDERED, reason=reason, tolerance=tolerance)

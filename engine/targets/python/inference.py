@@ -55,7 +55,7 @@ def _of_everything(task: Task, inferred: Parts) -> Comparison | None:
         return None
     parts = Parts(dict_order=True, steps=inferred.steps, ignored_steps=inferred.ignored_steps, everything=True)
     oracle = OracleKind(decision.oracle or OracleKind.EXACT)
-    return Comparison(oracle, "every part of an outcome counts", Tolerance(decision.tolerance), parts=parts)
+    return Comparison(oracle, "every part of an outcome counts", decision.allowance, parts=parts)
 
 
 def any_answer_phrase(task: Task) -> str:
@@ -74,7 +74,7 @@ def _of_class(task: Task, module: ast.Module, owner: ast.ClassDef, tests: ast.Mo
 
 def _of_values(task: Task, base_tests: ast.Module) -> Comparison:
     if task.decision.oracle and not task.decision.checker:
-        return Comparison(OracleKind(task.decision.oracle), "a decision says so", Tolerance(task.decision.tolerance))
+        return Comparison(OracleKind(task.decision.oracle), "a decision says so", task.decision.allowance)
     if task.checker:
         return checked_comparison(task)
     if task.compares_sets:

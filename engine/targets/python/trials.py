@@ -47,6 +47,7 @@ class PythonTrials:
             clock=conditions.clock,
             set_order=conditions.set_order,
             isolated=conditions.isolated,
+            twice=conditions.twice and not conditions.isolated,
             trace=trace,
         )
 

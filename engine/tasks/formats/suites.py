@@ -126,12 +126,13 @@ def _tolerance(row: Record) -> tuple[Any, ...] | None:
     if not all(type(number) in (int, float) and 0 <= number < 1e300 for number in (absolute, relative)):
         raise BadRow("its `tolerance` must hold numbers from 0 in `absolute` and `relative`. Correct them")
     fields = (float(absolute), float(relative), stated.get("repeats") is True)
-    if any(stated.get(name) for name in ("inner_order", "any_case", "unique")):
+    if any(stated.get(name) for name in ("inner_order", "any_case", "unique", "separator")):
         flags = (stated.get(name) is True for name in ("inferred", "inner_order", "any_case"))
         unique, row_words = text_field(stated, "unique"), _count(stated.get("row_words"))
         if unique not in ("", *UNIQUE_PARTS):
             raise BadRow(f"the `unique` of its `tolerance` is {unique[:40]!r}. Use one of {', '.join(UNIQUE_PARTS)}")
-        return (*fields, *flags, text_field(stated, "no_answers"), unique, row_words)
+        separator = [text] if isinstance(text := stated.get("separator"), str) and text else []
+        return (*fields, *flags, text_field(stated, "no_answers"), unique, row_words, *separator)
     return (*fields, True) if stated.get("inferred") is True else fields  # A default would change the task's digest.
 
 

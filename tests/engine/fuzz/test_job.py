@@ -95,6 +95,12 @@ def test_a_small_domain_is_exhausted(fuzz):
     assert (suite.status, len(suite.tests)) == (Status.EXHAUSTED, 4)
 
 
+def test_no_test_takes_the_place_of_one_that_a_decision_drops(fuzz):
+    kept = fuzz("def f(n): return n", "f(1)", target=40).tests
+    decision = Decision(dropped_tests=tuple((test.input, "") for test in kept[5:15]))
+    assert fuzz("def f(n): return n", "f(1)", target=40, decision=decision).tests == kept[:5] + kept[15:]
+
+
 def test_each_budget_ends_the_search_and_is_named(fuzz):
     by_execs = fuzz("def f(n): return n", "f(1)", max_execs=30)
     assert (by_execs.status, by_execs.tally.execs) == (Status.BUDGET, 30)

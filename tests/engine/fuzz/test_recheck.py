@@ -1,7 +1,10 @@
 import pytest
 
+from fuzzeval.engine.fuzz import job
 from fuzzeval.engine.guest.values.literals import decode
+from fuzzeval.engine.guest.values.oracles import agrees
 from fuzzeval.engine.model.suite import OracleKind, Status
+from fuzzeval.engine.targets.python.trials import PythonTrials
 
 
 @pytest.mark.parametrize(
@@ -13,6 +16,9 @@ from fuzzeval.engine.model.suite import OracleKind, Status
         ("clock", "import time", "time.time()"),
         ("clock", "from datetime import date", "date.today().isoformat()"),
         ("state", "calls = []", "calls.append(n) or len(calls)"),
+        ("state", "import functools\nkept = functools.cache(lambda n: [])", "kept(n).append(0) or len(kept(n))"),
+        ("state", "def note(n, seen=set()): return n in seen or seen.add(n)", "note(n)"),
+        ("process", "import os", "os.getpid()"),
         ("address", "", "repr(object())"),
         ("hash-order", "", "hash(str(n))"),
         ("hash-order", "", "next(iter({f'{n}a', f'{n}b', f'{n}c'}))"),
@@ -39,6 +45,46 @@ def test_flaky_inputs_are_dropped_and_their_cause_is_named(fuzz, cause, prelude,
 def test_stable_references_raise_no_alarm(fuzz, reference):
     suite = fuzz(reference, "f('abc')", target=40)
     assert (suite.status, suite.tally.flaky, suite.oracle) == (Status.OK, {}, OracleKind.EXACT)
+
+
+def test_a_cache_that_lets_a_deep_call_finish_is_no_state(fuzz):
+    reference = "import functools\n@functools.cache\ndef f(n): return 0 if n < 1 else (f(n - 1) + n) % 7"
+    suite = fuzz(reference, "f(200)\nf(400)\nf(600)\nf(800)\nf(1000)\nf(1200)", target=60)
+    assert suite.tally.flaky == {} and suite.tests
+
+
+def test_threads_are_named_as_a_cause(fuzz):
+    reference = """
+        import threading
+        def f(n):
+            order, barrier = [], threading.Barrier(30)
+            threads = [threading.Thread(target=lambda k=k: (barrier.wait(), order.append(k))) for k in range(30)]
+            [thread.start() for thread in threads], [thread.join() for thread in threads]
+            return order
+    """
+    assert set(fuzz(reference, "f(1)", target=5, max_execs=8).tally.flaky) == {"threads"}
+
+
+@pytest.mark.parametrize(("joint", "separator"), [(", ", ", "), ("-", "-"), ("", None)])
+def test_a_string_from_a_set_is_split_into_its_items_or_is_no_test(fuzz, joint, separator):
+    suite = fuzz(f"def f(words): return {joint!r}.join(set(words))", "f(['all', 'the', 'tea'])\nf(['oak'])", target=30)
+    assert suite.tolerance.separator == separator
+    assert agrees(suite.oracle, f"ab{joint}cd", f"cd{joint}ab", suite.tolerance) == bool(separator)
+    assert not agrees(suite.oracle, f"ab{joint}cd", f"ac{joint}bd", suite.tolerance)
+
+
+def test_the_letters_of_a_set_may_come_in_any_order(fuzz):
+    suite = fuzz("def f(text): return ''.join(set(text))", "f('a b, c')\nf('hello')", target=30)
+    assert not suite.tally.dropped and agrees(suite.oracle, "abc", "cab", suite.tolerance)
+
+
+def test_the_time_budget_ends_a_slow_recheck(fuzz, monkeypatch):
+    trials, run = [], PythonTrials.run
+    monkeypatch.setattr(PythonTrials, "run", lambda *arguments: trials.append(len(arguments[1])) or run(*arguments))
+    monkeypatch.setattr(job._Fuzzing, "_call_s", 1.0)
+    monkeypatch.setattr(job._Fuzzing, "_secs", property(lambda _: 100.0 * len(trials)))
+    suite = fuzz("def f(n): return n", "f(1)", target=60)
+    assert (suite.status, len(suite.tests), trials) == (Status.BUDGET, 8, [8]) and "90 s were used" in suite.reason
 
 
 def test_a_choice_of_one_thing_is_a_test_where_other_choices_are_flaky(fuzz):

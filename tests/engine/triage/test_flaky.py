@@ -14,6 +14,7 @@ from fuzzeval.engine.triage.flaky import diagnose_flaky, tally
         ("clock", "import time", "time.time_ns()", "pin-clock"),
         ("state", "calls = []", "calls.append(n) or len(calls)", "isolate"),
         ("hash-order", "", "list({'a', 'b', 'c', 'd'})", "unordered"),
+        ("hash-order", "", "', '.join({'ab', 'ba', 'cc', 'dd'})", "unordered"),
     ],
 )
 def test_the_cause_is_proved_and_its_remedy_works_in_fuzzing_and_grading(
@@ -33,3 +34,11 @@ def test_the_cause_is_proved_and_its_remedy_works_in_fuzzing_and_grading(
     assert (suite.tally.dropped, suite.tally.tests) == (0, 15)
     *_, graded = GradeJob(cured, suite, (("", source),)).run(servers)
     assert graded.grade.strict_passed
+
+
+def test_a_reference_with_two_causes_is_offered_both_pins(servers, make_task):
+    task = make_task("import random, time\ndef f(n):\n    return n, random.random(), time.time()", "f(1)")
+    *_, suite = FuzzJob(task, Settings(5)).run(servers)
+    best = diagnose_flaky(servers, task, suite, suite.trail.findings[0]).remedies[0]
+    *_, suite = FuzzJob(task.decided(best.decision), Settings(5)).run(servers)
+    assert (best.decision.pinned_factors, suite.tally.dropped, suite.tally.tests) == (("random", "clock"), 0, 5)

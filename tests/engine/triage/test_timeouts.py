@@ -62,6 +62,13 @@ def examine(servers, make_task):
             TimeoutCause.TOO_SLOW,
             "grows as n.",
         ),
+        (
+            "return 0 if n == 0 else g(n - 1, tag)\ndef g(n, tag):\n    return 1 if n == 0 else f(n - 1, tag)",
+            -9,
+            "recursion",
+            TimeoutCause.NEVER_ENDS,
+            "no nearer to a base case",
+        ),
         (FIB, 40, "steps", TimeoutCause.TOO_SLOW, "grows as 1.6^n."),
         ("return len([0] * (n * n))", 10**5, "memory", TimeoutCause.TOO_MUCH_MEMORY, "Line 2"),
         ("return 3 ** n % 7", 10**9, "steps", TimeoutCause.STUCK_IN_C, "inside C"),
@@ -105,6 +112,13 @@ def test_a_proposal_removes_the_timeouts_and_is_previewed(servers, make_task):
     assert preview(servers, task, suite, "n > 0").seeds == (1, 2)
     assert "NameError" in preview(servers, task, suite, "m > 0").error
     assert "not a Python expression" in preview(servers, task, suite, "n >").error
+
+
+def test_a_proposal_keeps_a_seed_that_is_costly(servers, make_task):
+    task = make_task("def f(n):\n    return sum(1 for a in range(n) for b in range(n))", "f(3)\nf(90)\nf(1100)")
+    *_, suite = FuzzJob(task, Settings(60)).run(servers)
+    assert any(finding.seed for finding in suite.trail.findings)
+    assert not any(one.preview.seeds[0] for one in propose(servers, task, suite, Settings(60)))
 
 
 def test_the_mutator_aims_inside_a_constraint(servers, make_task):

@@ -37,6 +37,23 @@ def test_safe_decisions_close_the_findings_and_pass_the_check(cli):
         assert result.status == 2 and "decisions.toml, line 2" in result.err
 
 
+def test_a_decision_that_leaves_the_timeouts_does_not_settle_them(cli):
+    write_tasks("t.jsonl", odd=("def f(n):\n    return 0 if n == 1 else 1 + f(n - 2)\n", "assert f(5) == 2"))
+    for constraint, status in (("n >= 1", 1), ("n >= 1 and n % 2", 0)):
+        Path("team.toml").write_text(f"[tasks.odd]\nconstraint = '{constraint}'")
+        assert cli("run", "t.jsonl", f"--session=s{status}", "--target=30", "--decisions=team.toml").status == 0
+        assert cli("triage", f"s{status}", "--check").status == status
+
+
+def test_the_reports_command_names_the_tasks_that_were_chosen(cli):
+    write_tasks(
+        "t.jsonl", a=("def f(n):\n    return n\n", "assert f(3)"), b=("def f(n):\n    return n\n", "assert f(4)")
+    )
+    for chosen, is_named in ((["--task=b"], True), ([], False)):
+        assert cli("run", "t.jsonl", "--session=s", "--target=5", *chosen).status == 0
+        assert ("--task=b" in cli("report", "s", "--format=markdown", "--out=-").out) == is_named
+
+
 def test_a_teams_decisions_reach_the_rows_and_the_pytest_export(cli):
     write_tasks("t.jsonl", a=("def f(n):\n    return n\n", "assert f(3)"))
     Path("a.py").write_text(

@@ -147,4 +147,5 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
             elif remedy:
                 self.decide(detail, remedy.label, remedy.decision, f"{finding.cause}: {finding.detail}")
 
-        self.app.push_screen(RemedyChooser(detail, finding.cause), chosen)
+        proof = self.case.found.proof if self.case.found else {}
+        self.app.push_screen(RemedyChooser(detail, finding.cause, list(filter(proof.get, proof))), chosen)

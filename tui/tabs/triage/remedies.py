@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from textual import on
 from textual.app import ComposeResult
 
@@ -21,6 +23,7 @@ _EFFECTS = {
     "tolerance": "The outputs seen differ by less than this. A program that comes as close passes.",
     "pin-seed": "The seed is set " + _PINNED.format("draws its numbers"),
     "pin-clock": "The time is set " + _PINNED.format("reads the clock"),
+    "pins": "It has several causes, and each is held still " + _PINNED.format("draws numbers or reads the clock"),
     "isolate": "No call sees what an earlier one left behind, in the reference or in a candidate.",
     "drop": "Only inputs whose output holds still become tests, so what the others would reach goes untested.",
     "skip": "The task gets no suite.",
@@ -31,7 +34,7 @@ _EFFECTS = {
 class RemedyChooser(TableChooser[Remedy]):
     """A dialog for choosing a remedy for a flaky reference."""
 
-    def __init__(self, detail: TaskDetail, cause: str) -> None:
+    def __init__(self, detail: TaskDetail, cause: str, proved: Sequence[str]) -> None:
         super().__init__()
         columns: list[Column[Remedy]] = [
             Column("most fitting first", 30, lambda remedy: [(remedy.label, "")], grow=1),
@@ -40,7 +43,7 @@ class RemedyChooser(TableChooser[Remedy]):
         self._table = Table(columns, key=lambda r: r.name, text=lambda r: r.label, id="remedies", verb="Apply")
         self._table.set_title([("remedies", ""), (f"  {detail.row.id}", "text bold"), (f"  ~ {cause}", "number")])
         editing = Remedy(EDIT, "Edit the reference", detail.task.decision, False)
-        self._table.set_rows([*remedies(detail.task, detail.suite, cause), editing])
+        self._table.set_rows([*remedies(detail.task, detail.suite, cause, proved), editing])
         self._effect = TextView(id="effect", classes="pane")
 
     def compose(self) -> ComposeResult:
