@@ -2,6 +2,7 @@ import pytest
 from rich.cells import cell_len
 
 from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.tui.text.plain import differing_part
 from fuzzeval.tui.text.styled import fit
 from fuzzeval.tui.text.verdicts import comparison
 
@@ -21,3 +22,7 @@ def test_the_caret_stands_under_the_difference(before, after):
 def test_a_missing_end_is_marked():
     expected, _, carets = drawn("[1, 2, 3]", "[1, 2]")
     assert expected[carets.index("^") : carets.rindex("^") + 1] == ", 3"
+
+
+def test_true_and_false_differ_whole():
+    assert (differing_part(["True", "False"]), differing_part(["'tree'", "'free'"])) == ((0, 0), (1, 4))

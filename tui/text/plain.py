@@ -32,6 +32,8 @@ def first_difference(texts: Sequence[str]) -> int:
 
 
 def differing_part(texts: Sequence[str]) -> tuple[int, int]:
-    """How many characters the texts share at the start, and how many more at the end."""
+    """How many characters the texts share at the start, and how many more at the end. A constant differs whole."""
+    if len(set(texts)) > 1 and set(texts) <= {"True", "False", "None"}:
+        return 0, 0
     at = first_difference(texts)
     return at, first_difference([text[at:][::-1] for text in texts])
