@@ -3,6 +3,7 @@
 import copy
 import json
 import os
+import sys
 import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -45,6 +46,11 @@ def error(status, message, headers=None, **fields):
 
 class Replay(ThreadingHTTPServer):
     """`faults` answer the next requests, one each, and `rule` the rest. Both are functions of the request."""
+
+    def handle_error(self, request, client_address):
+        """A test may kill the client in the middle of a request."""
+        if not isinstance(sys.exception(), ConnectionError):
+            super().handle_error(request, client_address)
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
