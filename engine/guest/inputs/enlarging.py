@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from enum import IntEnum
 from typing import Any
 
@@ -47,6 +48,15 @@ class Sizes:
             self._size = size
             for span, ends in self._ends:
                 span.low, span.high = ends[size]
+
+    @contextmanager
+    def allowing(self, size: Size) -> Iterator[None]:
+        before = self._size
+        self.allow(size)
+        try:
+            yield
+        finally:
+            self.allow(before)
 
 
 def _parts(shape: Shape) -> Iterator[Shape]:

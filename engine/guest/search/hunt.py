@@ -41,7 +41,7 @@ class Hunt(Search):
         settings = {"target": _TARGET, "depth": 1, "max_execs": task["tries"], "killed": {}, "last_attempt": False}
         super().__init__(cast(SearchRequest, {**task, **settings, "wanted": ()}), executor, mark)
         self._anywhere, self._task_steps = task["anywhere"], task["steps"]
-        self._most_tries, self._tries = task["tries"], 0
+        self._tries = 0
         self._leads: list[Found] = []
         self._solved: list[tuple[Values, Found]] = []  # from new leads and the program's constants
         self._ties: list[tuple[Values, Found]] = []  # from the other leads
@@ -54,8 +54,8 @@ class Hunt(Search):
         self._max_input_chars = max(self._max_input_chars, _MOST_INPUT_CHARS)
         for domain in self.domains.values():
             domain.repr_is_exact &= math.inf not in task["constants"]
-        self.sizes = Sizes(self.domains.values())
-        self.sizes.allow(Size.NAMED)
+        self._sizes = Sizes(self.domains.values())
+        self._sizes.allow(Size.NAMED)
         self._tried.update(map("".join, task["known"]))
         self._reported = len(self.pool.finds)
         numbers = [*executor.constants, *(int(base) ** int(power) for base, power in _powers(task["source"]))]
@@ -76,7 +76,7 @@ class Hunt(Search):
     def share(self) -> float:
         """Of the budget, that has been used."""
         tries = self.execs + (self._tries - self.execs) * _UNRUN_COST
-        return min(1.0, max(tries / self._most_tries, self.spent / self._task_steps, not self.pool.finds))
+        return min(1.0, max(tries / self._max_execs, self.spent / self._task_steps, not self.pool.finds))
 
     @property
     def unreached_lines(self) -> list[int]:
@@ -140,15 +140,12 @@ class Hunt(Search):
         # Where small inputs are few, they are soon all tried.
         is_spent = self._stall > _MISSES_BEFORE_GROWTH
         size = Size.LARGER if is_spent or (share > _ORDINARY_SHARE and rng.roll() < 0.6) else Size.ORDINARY
-        self.sizes.allow(Size.NAMED if size and self._anywhere and rng.roll() < 0.2 else size)
-        try:
+        allowed = Size.NAMED if size and self._anywhere and rng.roll() < 0.2 else size
+        with self._sizes.allowing(allowed), suppress(*UNFORESEEN):
             if size and rng.roll() < (0.7 if is_spent else 0.1 if self._executor.input_has_layout else 0.4):
                 return enlarged(parent.domain, parent.values, self._length(), rng), parent
             return self._new_input(parent, rng.pick(self.pool.corpus)), parent
-        except UNFORESEEN:
-            return parent.values, parent
-        finally:
-            self.sizes.allow(Size.NAMED)
+        return parent.values, parent
 
     def _length(self) -> int:
         """Lengths rise as the hunt goes on, and some are just past a number that either program holds."""
@@ -164,9 +161,6 @@ class Hunt(Search):
     def is_ordinary(self, texts: Texts) -> bool:
         """Whether a suite could have had this input among its core tests."""
         given = Input.read(*texts)
-        self.sizes.allow(Size.ORDINARY)
-        try:
-            domain = self.domains[len(given.values), given.keywords]
+        domain = self.domains[len(given.values), given.keywords]
+        with self._sizes.allowing(Size.ORDINARY):
             return self._executor.tier(domain, given.values, freeze(given.values)) == "core"
-        finally:
-            self.sizes.allow(Size.NAMED)

@@ -50,12 +50,8 @@ class Simplifier:
 
     def is_only_large(self, given: Input) -> bool:
         """Whether the input would be core but for its size, as a hunt's finds are."""
-        sizes = Sizes(self.domains.values())
-        sizes.allow(Size.NAMED)
-        try:
+        with Sizes(self.domains.values()).allowing(Size.NAMED):
             return self.tier(given) == "core"
-        finally:
-            sizes.allow(Size.ORDINARY)
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         """Some simpler inputs with their outputs. An input that the task allows only shrinks to others that it does."""
