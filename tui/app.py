@@ -43,7 +43,7 @@ class FuzzEvalApp(App[None], inherit_bindings=False):
 
     TITLE = "FuzzEval"
     KEYS_TITLE = "Everywhere"
-    CSS_PATH: ClassVar = ["styles/app.tcss", "styles/tabs.tcss"]
+    CSS_PATH: ClassVar = sorted(Path(__file__).with_name("styles").glob("*.tcss"))
     COMMANDS: ClassVar = {KeyCommands}
     BINDINGS: ClassVar = [
         bind("question_mark", "help", "Explain the focused pane and list its keys", "Help"),

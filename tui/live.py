@@ -5,33 +5,39 @@ from __future__ import annotations
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any, Generic, TypeVar, cast
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.suite import FindingKind, Status
+from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.store.grades import Grades, GradingOverview
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import DecisionNote, Event, Overview, RunState, TaskDetail, TaskRow
 from fuzzeval.sessions.work.control import Control
 from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
 
-if TYPE_CHECKING:
-    from fuzzeval.sessions.findings.disputes import Dispute
-    from fuzzeval.sessions.findings.triage import FindingGroup
-
+T = TypeVar("T")
 SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
 # Each frame of a busy run repaints most of the screen, so this sets the app's share of a core.
 LIVE_INTERVAL_S = 0.4
 # Often enough to notice a run that another terminal resumes.
 IDLE_INTERVAL_S = 1.0
-# Findings are read whole, and a long run has thousands.
-FINDINGS_INTERVAL_S = 1.5
+# A query may read every task or every sample.
+QUERY_INTERVAL_S = 1.5
+QUERIES_KEPT = 16
 FEED_LENGTH = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Query(Generic[T]):
+    """`read(store, *arguments)`, which is called off the app's thread, and again when the session has changed."""
+
+    read: Callable[..., T]
+    arguments: tuple[Hashable, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,9 +47,8 @@ class Interest:
     task_id: str = ""
     follow: bool = False  # whichever task is running, in place of `task_id`
     events: bool = False
-    findings: FindingKind | None = None
     samples: SampleQuery | None = None
-    disputes: bool = False
+    queries: tuple[Query[Any], ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,10 +61,16 @@ class Snapshot:
     detail: TaskDetail | None
     notes: tuple[DecisionNote, ...]  # on the decisions in force for that task
     events: tuple[Event, ...]  # newest first
-    findings: Mapping[FindingKind, list[FindingGroup]]
     grading: GradingOverview
     samples: SampleView | None
-    disputes: list[Dispute] | None
+    results: Mapping[Query[Any], object]  # of the interest's queries, and older ones of those before them
+
+    def result(self, query: Query[T]) -> T | None:
+        return cast("T | None", self.results.get(query))
+
+    @property
+    def open_findings(self) -> int:
+        return self.overview.disputes + sum(bool(row.tally.timeouts or row.tally.dropped) for row in self.rows.values())
 
     def detail_of(self, task_id: str) -> TaskDetail | None:
         return self.detail if self.detail and self.detail.row.id == task_id else None
@@ -79,9 +90,8 @@ class SnapshotReader:
         self._notes: tuple[DecisionNote, ...] = ()
         self._detail_row: TaskRow | None = None
         self._events: tuple[Event, ...] = ()
-        self._findings: dict[FindingKind, list[FindingGroup]] = {}
-        self._disputes: list[Dispute] | None = None
-        self._last_read: dict[str, tuple[object, float]] = {}  # the revision and the time, for each of those
+        self._results: dict[Query[Any], object] = {}  # the last read comes last
+        self._last_read: dict[Query[Any], tuple[object, float]] = {}  # the revision and the time
 
     def read(self, interest: Interest) -> Snapshot:
         overview = self._store.overview()
@@ -90,30 +100,13 @@ class SnapshotReader:
         if interest.events:
             self._read_events()
         running = overview.state is RunState.RUNNING
-        if (kind := interest.findings) and self._is_due(kind, self._revision, running):
-            from fuzzeval.sessions.findings.triage import groups
-
-            self._findings = self._findings | {kind: groups(self._store, kind)}
-            self._last_read[kind] = (self._revision, time.monotonic())
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
         revision = (self._revision, grading.revision, overview.disputes, overview.state)
-        if interest.disputes and self._is_due("disputes", revision, running):
-            from fuzzeval.sessions.findings.disputes import disputes
-
-            self._disputes = disputes(self._store)
-            self._last_read["disputes"] = (revision, time.monotonic())
+        for query in interest.queries:
+            self._read_query(query, revision, running)
         return Snapshot(
-            interest,
-            overview,
-            self._rows,
-            self._detail,
-            self._notes,
-            self._events,
-            self._findings,
-            grading,
-            samples,
-            self._disputes,
+            interest, overview, self._rows, self._detail, self._notes, self._events, grading, samples, self._results
         )
 
     def _read_rows(self) -> None:
@@ -138,9 +131,14 @@ class SnapshotReader:
         if fresh := self._store.events(self._events[0].id if self._events else 0, FEED_LENGTH):
             self._events = (*reversed(fresh), *self._events)[:FEED_LENGTH]
 
-    def _is_due(self, name: str, revision: object, running: bool) -> bool:
-        known, when = self._last_read.get(name, (None, -FINDINGS_INTERVAL_S))
-        return known != revision and not (running and time.monotonic() - when < FINDINGS_INTERVAL_S)
+    def _read_query(self, query: Query[Any], revision: object, running: bool) -> None:
+        known, when = self._last_read.get(query, (None, -QUERY_INTERVAL_S))
+        if known == revision or (running and time.monotonic() - when < QUERY_INTERVAL_S):
+            return
+        others = [pair for pair in self._results.items() if pair[0] != query][1 - QUERIES_KEPT :]
+        self._results = {**dict(others), query: query.read(self._store, *query.arguments)}
+        self._last_read[query] = (revision, time.monotonic())
+        self._last_read = {kept: self._last_read[kept] for kept in self._results}
 
 
 class LiveSession:

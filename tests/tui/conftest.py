@@ -378,7 +378,7 @@ def drive(home, monkeypatch):
     from fuzzeval.tui.screens import session
     from fuzzeval.tui.widgets import chart
 
-    for name in ("LIVE_INTERVAL_S", "IDLE_INTERVAL_S", "FINDINGS_INTERVAL_S"):
+    for name in ("LIVE_INTERVAL_S", "IDLE_INTERVAL_S", "QUERY_INTERVAL_S"):
         monkeypatch.setattr(live, name, 0.03)
     # Most tests visit one tab, and mounting the others in advance costs more than they do.
     monkeypatch.setattr(session, "WARM_UP_DELAY_S", 3600)

@@ -1,12 +1,16 @@
 from fuzzeval.engine.model.suite import FindingKind, Progress, Status, Suite, Tally, Trail
-from fuzzeval.tui.live import Interest, SnapshotReader
+from fuzzeval.sessions.results.triage import groups
+from fuzzeval.tui.live import Interest, Query, SnapshotReader
 
 
 def test_what_did_not_change_is_not_read_again(store):
-    reader, interest = SnapshotReader(store), Interest("demo/fib", events=True, findings=FindingKind.TIMEOUT)
+    reader, interest = (
+        SnapshotReader(store),
+        Interest("demo/fib", events=True, queries=(Query(groups, (FindingKind.TIMEOUT,)),)),
+    )
     first, second = reader.read(interest), reader.read(interest)
     assert first.detail.row.id == "demo/fib"
-    assert all(getattr(first, part) is getattr(second, part) for part in ("rows", "detail", "events", "findings"))
+    assert all(getattr(first, part) is getattr(second, part) for part in ("rows", "detail", "events", "results"))
 
 
 def test_following_stays_with_a_task_until_it_ends(store):

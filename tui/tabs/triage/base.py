@@ -14,11 +14,12 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Finding, FindingKind
+from fuzzeval.sessions.findings.triage import groups
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.sessions.work.control import Control
 from fuzzeval.tui.editor import edit
 from fuzzeval.tui.jail_thread import JobContext
-from fuzzeval.tui.live import Interest, LiveSession, Snapshot
+from fuzzeval.tui.live import Interest, LiveSession, Query, Snapshot
 from fuzzeval.tui.screens.dialogs import tell
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.triage.case import F, InputDiagnosis
@@ -84,7 +85,7 @@ class TriageTab(ListingTab["FindingGroup"], Generic[F]):
 
     @property
     def interest(self) -> Interest:
-        return Interest(self.selection.task_id, findings=self.KIND)
+        return Interest(self.selection.task_id, queries=(Query(groups, (self.KIND,)),))
 
     def reveal_pane(self, pane: str) -> None:
         """Unfold a pane, and move the focus to it if the focused pane is now hidden."""
@@ -94,7 +95,8 @@ class TriageTab(ListingTab["FindingGroup"], Generic[F]):
         self.changed()
 
     def draw(self, snapshot: Snapshot) -> None:
-        self.show_rows(snapshot.findings.get(self.KIND), fresh=snapshot.interest.findings is self.KIND)
+        query = Query(groups, (self.KIND,))
+        self.show_rows(snapshot.result(query), fresh=query in snapshot.interest.queries)
         self._report(snapshot)
         group, finding = self.groups.selected, self.finding
         detail = snapshot.detail_of(group.task_id) if group else None

@@ -8,9 +8,10 @@ from textual import on
 from textual.app import ComposeResult
 
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
+from fuzzeval.sessions.findings.disputes import disputes
 from fuzzeval.sessions.store.views import RunState, TaskDetail
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import Interest, LiveSession, Snapshot
+from fuzzeval.tui.live import Interest, LiveSession, Query, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.triage.dispute_lines import EMPTY, SEARCHING, dispute_columns, example_lines, who
@@ -85,7 +86,7 @@ class DisputesTab(ListingTab["Dispute"]):
 
     @property
     def interest(self) -> Interest:
-        return Interest(self.selection.task_id, disputes=True)
+        return Interest(self.selection.task_id, queries=(Query(disputes),))
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.overview.disputes, "warn" if snapshot.overview.disputes else "muted"
@@ -95,7 +96,7 @@ class DisputesTab(ListingTab["Dispute"]):
         if empty != self.groups.empty:
             self.groups.empty = empty
             self.groups.redraw()
-        self.show_rows(snapshot.disputes, fresh=snapshot.interest.disputes)
+        self.show_rows(snapshot.result(Query(disputes)), fresh=Query(disputes) in snapshot.interest.queries)
         dispute, example = self.groups.selected, self.example
         self.detail = detail = snapshot.detail_of(dispute.task_id) if dispute else None
         if dispute is None:
