@@ -68,6 +68,11 @@ class Snapshot:
     def result(self, query: Query[T]) -> T | None:
         return cast("T | None", self.results.get(query))
 
+    def findings_of(self, task_id: str) -> Mapping[str, int]:
+        """How many of a task's findings are open, by kind."""
+        tally = self.rows[task_id].tally
+        return {kind: 1 for kind, count in (("timeout", tally.timeouts), ("flaky", tally.dropped)) if count}
+
     @property
     def open_findings(self) -> int:
         return self.overview.disputes + sum(bool(row.tally.timeouts or row.tally.dropped) for row in self.rows.values())

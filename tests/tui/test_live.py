@@ -1,5 +1,5 @@
 from fuzzeval.engine.model.suite import FindingKind, Progress, Status, Suite, Tally, Trail
-from fuzzeval.sessions.results.triage import groups
+from fuzzeval.sessions.findings.triage import groups
 from fuzzeval.tui.live import Interest, Query, SnapshotReader
 
 

@@ -19,6 +19,7 @@ from fuzzeval.tui.screens.dialogs import ValueDialog, copy, tell
 from fuzzeval.tui.screens.page import MIN_WIDTH, Page
 from fuzzeval.tui.tabs.base import Panes, Selection, Tab
 from fuzzeval.tui.tabs.certify.tab import CertifyTab
+from fuzzeval.tui.tabs.compare.tab import CompareTab
 from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
@@ -63,7 +64,8 @@ class SessionScreen(Page):
         bind("3", "tab('timeouts')", "Show the Timeouts tab", "Timeouts", show=False),
         bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
         bind("5", "tab('grading')", "Show the Samples tab", "Samples", show=False),
-        bind("6", "tab('disputes')", "Show the Disputes tab", "Disputes", show=False),
+        bind("6", "tab('compare')", "Show the Compare tab", "Compare", show=False),
+        bind("8", "tab('disputes')", "Show the Disputes tab", "Disputes", show=False),
         bind("7", "tab('certify')", "Show the Certify tab", "Certify", show=False),
     ]
 
@@ -86,15 +88,16 @@ class SessionScreen(Page):
             TimeoutsTab(session),
             FlakyTab(session),
             SamplesTab(),
-            DisputesTab(session),
+            CompareTab(session),
             CertifyTab(session),
+            DisputesTab(session),
         )
         # Each is mounted when first shown, or soon after the first frame.
         self.tabs = {str(tab.id): tab for tab in tabs}
         self.tab: Tab = tabs[0]
         self.sandbox: SandboxPane | None = None
         self.snapshot: Snapshot | None = None
-        self._session = session
+        self.session = session
         self._start = start
         self._trouble = ""
         self._mounting = asyncio.Lock()  # a key and the warm-up may want the same tab at once
@@ -107,8 +110,8 @@ class SessionScreen(Page):
 
     def on_mount(self) -> None:
         self.tab.focus_pane()
-        self._session.want(self.tab.interest)
-        self.snapshot = self._session.first_snapshot()
+        self.session.want(self.tab.interest)
+        self.snapshot = self.session.first_snapshot()
         if self.snapshot and self._start and self.snapshot.overview.state in (RunState.STOPPED, RunState.FAILED):
             self.snapshot = replace(self.snapshot, overview=replace(self.snapshot.overview, state=RunState.STARTING))
         self._draw()
@@ -119,14 +122,14 @@ class SessionScreen(Page):
         if self._start:
             self._send(Control.start)
         self.set_timer(WARM_UP_DELAY_S, self._warm_up)
-        self._session.watch(
+        self.session.watch(
             lambda snapshot: self.post_message(self.Updated(snapshot)),
             lambda trouble: self.post_message(self.Unreadable(trouble)),
         )
         self._send(Control.watch_decisions)
 
     async def on_unmount(self) -> None:
-        await asyncio.to_thread(self._session.close)
+        await asyncio.to_thread(self.session.close)
 
     @property
     def _in_sandbox(self) -> bool:
@@ -183,7 +186,7 @@ class SessionScreen(Page):
 
     @on(Tab.Changed)
     def _tab_changed(self) -> None:
-        self._session.want(self.tab.interest)
+        self.session.want(self.tab.interest)
         self.refresh_bindings()
 
     @on(Tab.OpenTask)
@@ -222,7 +225,7 @@ class SessionScreen(Page):
         async with self._mounting:
             with self.app.batch_update():
                 if self.sandbox is None:
-                    self.sandbox = SandboxPane(self._session)
+                    self.sandbox = SandboxPane(self.session)
                     await self._body.mount(self.sandbox)
                 self.sandbox.open(selection)
                 self.sandbox.focus_pane()
@@ -245,7 +248,7 @@ class SessionScreen(Page):
                 self.tab = tab
                 tab.display = True
                 tab.enter(selection)
-                self._session.want(tab.interest)
+                self.session.want(tab.interest)
                 if not tab.is_mounted:
                     await self._body.mount(tab, before=0)
                 tab.focus_pane()
@@ -253,7 +256,7 @@ class SessionScreen(Page):
 
     def _send(self, command: Callable[[Control], object]) -> None:
         app = self.app
-        self._session.send(command, lambda trouble: tell(app, trouble, error=True))
+        self.session.send(command, lambda trouble: tell(app, trouble, error=True))
 
     def offers(self, action: str) -> bool:
         return not (self._in_sandbox and action in ("skip", "keep_fuzzing", "sandbox"))
