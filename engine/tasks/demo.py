@@ -22,3 +22,8 @@ def read_entries() -> Iterator[TaskEntry | BadRecord]:
         for name, table in tomllib.loads(text).items()
     )
     return rows.read_entries(records, path.name)
+
+
+def demo_samples() -> Path:
+    """Samples for the demo's tasks, under two made-up models' names. Some have bugs that were put in on purpose."""
+    return Path(__file__).with_name("demo_samples.jsonl")

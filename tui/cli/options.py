@@ -62,7 +62,15 @@ def one_path(context: click.Context, parameter: click.Parameter, value: str | No
 def paths(_: click.Context, __: click.Parameter, values: Sequence[str]) -> tuple[Path, ...]:
     if "" in values:
         raise click.BadParameter("it is empty. Name a file or a folder.")
-    return tuple(dict.fromkeys(Path(os.path.expanduser("/dev/stdin" if value == "-" else value)) for value in values))
+    return tuple(dict.fromkeys(map(_samples_path, values)))
+
+
+def _samples_path(value: str) -> Path:
+    if value == "demo":
+        from fuzzeval.engine.tasks.demo import demo_samples
+
+        return demo_samples()
+    return Path(os.path.expanduser("/dev/stdin" if value == "-" else value))
 
 
 def role_fields(_: click.Context, __: click.Parameter, values: Sequence[str]) -> dict[str, str]:

@@ -76,7 +76,7 @@ def test_a_source_that_cannot_be_used_stops_the_load(write, source, message):
 
 def test_every_demo_task_passes_its_own_asserts(run_base_tests):
     loaded = load_tasks(["demo"])
-    assert (len(loaded.tasks), loaded.problems) == (22, ())
+    assert (len(loaded.tasks), loaded.problems) == (23, ())
     for task in loaded.tasks:
         assert (task.id, task.dataset) == (f"Demo/{task.entry_point}", "demo")
         assert 3 <= task.base_tests.count("assert ") <= 6
