@@ -5,7 +5,9 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 
-from fuzzeval.sessions.store.grades import Grades, RateRow, SampleDetail, SampleFilter, SampleRow
+from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.sessions.samples.scoring import Scores, ScoreTally
+from fuzzeval.sessions.store.grades import Grades, RateRow, SampleDetail, SampleFilter, SampleRow, Show
 
 RATES_INTERVAL_S = 1.0  # The rates are sums over every sample, so they are read less often.
 
@@ -28,8 +30,10 @@ class SampleView:
     count: int
     rows: list[SampleRow]
     detail: SampleDetail | None
-    models: list[RateRow]
     tasks: list[RateRow]
+    models: dict[str, Scores]
+    overall: Scores | None
+    counts: dict[Show | Verdict, int]  # of the query's samples, were it to show each kind
 
 
 class SampleReader:
@@ -37,7 +41,7 @@ class SampleReader:
 
     def __init__(self, grades: Grades) -> None:
         self._grades = grades
-        self._view = SampleView(SampleQuery(SampleFilter(), 0, 0, None), 0, [], None, [], [])
+        self._view = SampleView(SampleQuery(SampleFilter(), 0, 0, None), 0, [], None, [], {}, None, {})
         self._revision: object = None
         self._rated: tuple[object, float] = (None, 0.0)
 
@@ -52,8 +56,14 @@ class SampleReader:
             view = replace(view, detail=None if query.selected is None else grades.detail(query.selected))
         rated, when = self._rated
         due = not running or time.monotonic() - when >= RATES_INTERVAL_S
-        if query.where.model != last.where.model or (revision != rated and due):
-            view = replace(view, models=grades.by_model(), tasks=grades.by_task(query.where.model))
+        is_old = revision != rated and due
+        if is_old:
+            tally = ScoreTally.of_session(grades)
+            view = replace(view, models=tally.by_model([1]), overall=tally.overall([1]))
             self._rated = (revision, time.monotonic())
+        if is_old or query.where.model != last.where.model:
+            view = replace(view, tasks=grades.by_task(query.where.model))
+        if is_old or replace(query.where, show=last.where.show) != last.where:
+            view = replace(view, counts=grades.counts(query.where))
         self._view, self._revision = view, revision
         return view

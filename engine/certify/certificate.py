@@ -11,6 +11,7 @@ from fuzzeval.engine.certify.calibration import Calibration, LabelledSample, Pro
 from fuzzeval.engine.certify.evaluation import MethodResult, Tasks, evaluate, labelled, pick
 from fuzzeval.engine.certify.model import CertifySettings, ScoredSample
 from fuzzeval.engine.certify.selector import LOWEST, Selector
+from fuzzeval.engine.percentages import percent
 
 _MOST_POINTS = 200
 
@@ -84,8 +85,8 @@ def _guarantee(best: Probe, protocol: CertifySettings) -> tuple[str, ...]:
     which = f"a sample whose score is {best.threshold:.10g} or more" if best.threshold > LOWEST else "every sample"
     return (
         f"Target met. Accept {which}.",
-        f"With {100 * (1 - target.delta):g}% confidence, at most {best.bound:.1%} of the samples accepted on new tasks "
-        f"are wrong, where wrong means failing over {100 * target.alpha:g}% of freshly drawn tests.",
+        f"With {100 * (1 - target.delta):g}% confidence, at most {percent(best.bound)}% of the samples accepted on "
+        f"new tasks are wrong, where wrong means failing over {100 * target.alpha:g}% of freshly drawn tests.",
         "That holds for tasks like these, with the same model, prompt, sampling and score, and a target chosen "
         "beforehand. It promises nothing of any one sample.",
     )
@@ -96,7 +97,7 @@ def _shortfall(found: Calibration, protocol: CertifySettings, lowest: float | No
     assert nearest is not None
     words = [
         f"Target not met, so the selector abstains on everything. The best bound found is "
-        f"{min(1.0, nearest.bound):.1%}, against a target of {100 * target.fdr:g}%."
+        f"{percent(min(1.0, nearest.bound))}%, against a target of {100 * target.fdr:g}%."
     ]
     rate, fewest = nearest.errors / nearest.accepted, calibration.fewest_tasks(target)
     more = calibration.tasks_needed(nearest.accepted / found.tasks, rate, target)

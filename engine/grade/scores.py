@@ -39,14 +39,17 @@ def pass_at_k(n: int, c: int, k: int) -> float | None:
 
 
 def estimate(counts: Sequence[tuple[int, int]], k: int) -> Estimate | None:
-    """Mean pass@k over tasks, each given as (samples, passes). None without tasks, or if one has under k samples.
+    """Mean pass@k over tasks, each given as (samples, passes). None without tasks, or if one has under k samples."""
+    scores = [score for n, c in counts if (score := pass_at_k(n, c, k)) is not None]
+    return mean_share(scores) if scores and len(scores) == len(counts) else None
+
+
+def mean_share(scores: Sequence[float]) -> Estimate:
+    """`scores` has one from 0 to 1 for each task.
 
     The interval is Wilson's, which stays inside [0, 1] and keeps a width at both ends. Scores between 0 and 1 vary
     less than coin flips do, so the number of tasks is scaled up by the ratio of the two variances.
     """
-    scores = [score for n, c in counts if (score := pass_at_k(n, c, k)) is not None]
-    if not scores or len(scores) < len(counts):
-        return None
     tasks, z2 = float(len(scores)), _Z * _Z
     mean = math.fsum(scores) / tasks
     coin = mean * (1 - mean)

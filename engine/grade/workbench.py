@@ -75,13 +75,15 @@ class Workbench:
                 self._cases[texts] = Case.of(texts, "", Tier.CORE.value), str(fault)
         return self._cases[texts]
 
-    def run(self, source: str, inputs: Sequence[Texts], watch: Watch | None = None) -> Iterator[Attempt]:
+    def run(
+        self, source: str, inputs: Sequence[Texts], watch: Watch | None = None, *, explain: bool = True
+    ) -> Iterator[Attempt]:
         """Each input in a fresh process, so that each has its own printed output and none can spoil the next."""
         target = self.target
         target.watch = watch
         for texts in inputs:
             limit_s = self._large.limit_s(self._large.case(texts)) if is_recipe(texts[0]) else 0.0
-            with closing(target.start(source, RunMode(explain=True, limit_s=limit_s))) as executor:
+            with closing(target.start(source, RunMode(explain=explain, limit_s=limit_s))) as executor:
                 try:
                     attempt = self._whole_tests(executor, texts) if target.is_whole_tests(texts) else None
                     attempt = attempt or self._call(executor, texts)

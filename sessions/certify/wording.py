@@ -4,14 +4,16 @@ from __future__ import annotations
 
 from fuzzeval.engine.certify.certificate import Certificate
 from fuzzeval.engine.certify.evaluation import Spread
+from fuzzeval.engine.percentages import percent
 
-METHOD_HEADINGS = ("method", "FDR", "p10–p90", "efficiency", "p10–p90", "not met", "over")
+METHOD_HEADINGS = ("method", "FDR", "sd", "p10–p90", "efficiency", "sd", "p10–p90", "unmet", "over")
 
 
-def _cells(spread: Spread | None) -> tuple[str, str]:
+def _cells(spread: Spread | None) -> tuple[str, str, str]:
+    """The deviation has a column to itself: written as mean ± sd, it would read as an interval that passes zero."""
     if spread is None:
-        return "n/a", ""
-    return f"{100 * spread.mean:.1f} ±{100 * spread.sd:.1f}", f"{100 * spread.p10:.0f}–{100 * spread.p90:.0f}"
+        return "n/a", "", ""
+    return percent(spread.mean), percent(spread.sd), f"{percent(spread.p10)}–{percent(spread.p90)}"
 
 
 def method_rows(certificate: Certificate) -> list[tuple[str, ...]]:
@@ -20,8 +22,8 @@ def method_rows(certificate: Certificate) -> list[tuple[str, ...]]:
             name,
             *_cells(outcome.fdr),
             *_cells(outcome.efficiency),
-            f"{100 * outcome.not_met_share:.0f}",
-            f"{100 * outcome.violation_share:.0f}",
+            percent(outcome.not_met_share),
+            percent(outcome.violation_share),
         )
         for name, outcome in certificate.methods.items()
     ]
@@ -30,8 +32,8 @@ def method_rows(certificate: Certificate) -> list[tuple[str, ...]]:
 def methods_caption(certificate: Certificate) -> str:
     protocol = certificate.protocol
     return (
-        f"Percentages over {protocol.splits:,} random splits, each calibrating on 80% of the tasks: mean ± standard "
-        "deviation. FDR is the share of accepted samples that are wrong, and efficiency the share accepted. The last "
-        f"two count the splits where the target of {100 * protocol.target.fdr:g}% was not met, and where the FDR went "
-        "over it."
+        f"Percentages over {protocol.splits:,} random splits, each calibrating on 80% of the tasks: the mean, the "
+        "standard deviation, and the 10th to 90th percentile. FDR is the share of accepted samples that are wrong, "
+        "and efficiency the share accepted. The last two are the shares of splits where the target of "
+        f"{100 * protocol.target.fdr:g}% was not met, and where the FDR went over it."
     )

@@ -3,49 +3,34 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.util import find_spec
-from itertools import combinations
-from typing import NamedTuple
 
-from fuzzeval.engine.grade.scores import Estimate, compare
+from fuzzeval.engine.grade.scores import Estimate, mean_share
 from fuzzeval.engine.guest.values.readable import readable_input
+from fuzzeval.engine.percentages import percent
 from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, ReportTable, shortened
+from fuzzeval.sessions.samples import comparing
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, AuditTally, Safety
-from fuzzeval.sessions.samples.scoring import Scores, ScoreTally, standards_of, with_interval
+from fuzzeval.sessions.samples.scoring import PassCounts, Scores, ScoreTally, main_standard, standards_of, with_interval
 from fuzzeval.sessions.store.grades import Grades, SampleFilter, Show
 from fuzzeval.sessions.store.queries import reports
 from fuzzeval.sessions.store.session import Store
 
 _KS = (1, 10, 100)
-_MOST_MODELS_PAIRED = 6  # Past this, each is set against the best alone.
 _MOST_TASKS, _MOST_CHARS = 300, 6000
-
-
-class PassCounts(NamedTuple):
-    """How many of a model's samples for one task are graded, and how many pass each standard."""
-
-    graded: int
-    base: int
-    fuzzed: int
-    strict: int
 
 
 Tallies = Mapping[str, Mapping[str, PassCounts]]  # by model, then by task
 
 
 def sections(store: Store) -> Iterator[Part]:
-    tallies: dict[str, dict[str, PassCounts]] = defaultdict(dict)
-    beyond_base = Grades(store).beyond_base()
-    by_model: dict[str, ScoreTally] = defaultdict(lambda: ScoreTally(beyond_base))
-    for model, dataset, task_id, *counts, ungraded in reports.pass_counts(store):
-        by_model[model].add_counts(model, dataset, task_id, [*counts, ungraded])
-        if counts[0]:
-            tallies[model][task_id] = PassCounts(*counts)
+    tally = ScoreTally.of_session(Grades(store))
+    tallies = {model: tally.graded_tasks(model) for model in tally.ranked()}
     if not tallies:
         return
-    overall = {model: by_model[model].overall(_KS) for model in tallies}
-    overall = dict(sorted(overall.items(), key=lambda pair: -_main_score(pair[1])))
+    by_model = tally.by_model(_KS)
+    overall = {model: by_model[model] for model in tallies}
     tested = "fuzzed" in standards_of(overall.values())
     tasks, unfuzzed = reports.sampled_tasks(store)
     yield Heading("Scores")
@@ -63,21 +48,16 @@ def sections(store: Store) -> Iterator[Part]:
             "against that sample alone, in fuzzed and strict. Caught by the hunt: "
             f"{', '.join(f'{caught.get(model, 0):,} of {model}' for model in overall)}."
         )
-    yield from _scores(overall, by_model)
-    ranked = {model: tallies[model] for model in overall}
-    yield from _base_against_fuzzed(ranked) if tested else ()
-    yield from _pairs(ranked, tested)
+    yield from _scores(overall, tally.by_model_and_dataset(_KS))
+    yield from _base_against_fuzzed(tallies) if tested else ()
+    yield from _pairs(tally, standards_of(overall.values()))
     yield from _changed(store, tallies) if tested else ()
 
 
-def _main_score(scores: Scores) -> float:
-    return (scores.pass_at_k["fuzzed"] or scores.pass_at_k["base"])["1"]
-
-
-def _scores(overall: Mapping[str, Scores], by_model: Mapping[str, ScoreTally]) -> Iterator[Part]:
+def _scores(overall: Mapping[str, Scores], by_dataset: Mapping[str, dict[str, Scores]]) -> Iterator[Part]:
     rows, standards = [], standards_of(overall.values())
     for model, whole in overall.items():
-        datasets = by_model[model].by_dataset(_KS)
+        datasets = by_dataset[model]
         for dataset, scores in (datasets | ({"all": whole} if len(datasets) > 1 else {})).items():
             about = (model, dataset, *(f"{count:,}" for count in (scores.tasks, scores.samples, scores.ungraded)))
             for k in scores.pass_at_k["base"] or ["1"]:
@@ -98,41 +78,44 @@ def _scores(overall: Mapping[str, Scores], by_model: Mapping[str, ScoreTally]) -
         yield Figure(figures.scores(overall), "pass@1 over each model's tasks, with 95% intervals.")
 
 
-def _points(difference: Estimate) -> str:
-    return f"{100 * difference.value:+.1f} ({100 * difference.low:+.1f} to {100 * difference.high:+.1f})"
-
-
 def _base_against_fuzzed(tallies: Tallies) -> Iterator[Part]:
     rows = []
     for model, tasks in tallies.items():
-        paired = compare([(one.fuzzed - one.base) / one.graded for one in tasks.values()])
+        # More tests can only lower a score, so the interval is that of a share lost, which never passes zero.
+        shares = [(one.base - one.fuzzed) / one.graded for one in tasks.values()]
+        drop = mean_share(shares)
+        change = comparing.with_interval_in_points(Estimate(-drop.value, -drop.high, -drop.low))
         base, fuzzed = sum(one.base for one in tasks.values()), sum(one.fuzzed for one in tasks.values())
-        lost = f"{base - fuzzed:,}" + (f" ({(base - fuzzed) / base:.1%})" if base else "")
-        rows.append((model, f"{base:,}", lost, f"{paired.losses:,}", _points(paired.difference)))
+        lost = f"{base - fuzzed:,}" + (f" ({percent((base - fuzzed) / base)}%)" if base else "")
+        rows.append((model, f"{base:,}", lost, f"{sum(map(bool, shares)):,}", change))
     yield Heading("Base against fuzzed")
     yield ReportTable(("model", "pass the base tests", "of those, fail ours", "in tasks", "change in pass@1"), rows, 4)
+    yield Paragraph(
+        "The change is in points, with a 95% interval. It is worked out before rounding, so it can be 0.1 away from "
+        "the difference between the scores above.",
+        aside=True,
+    )
 
 
-def _pairs(tallies: Tallies, tested: bool) -> Iterator[Part]:
-    best, *others = tallies
-    standards = ("base", "fuzzed") if tested else ("base",)
-    rows = []
-    for one, other in combinations(tallies, 2) if len(tallies) <= _MOST_MODELS_PAIRED else ((best, b) for b in others):
-        shared = [(counts, tallies[other][key]) for key, counts in tallies[one].items() if key in tallies[other]]
-        if shared:
-            paired = compare([a.fuzzed / a.graded - b.fuzzed / b.graded for a, b in shared])
-            base = compare([a.base / a.graded - b.base / b.graded for a, b in shared])
-            p_value = f"{paired.p_value:.3f}" if paired.p_value >= 0.001 else "< 0.001"
-            record = f"{paired.wins:,} : {paired.losses:,}"
-            differences = [_points(base.difference), _points(paired.difference)][: len(standards)]
-            rows.append((one, other, f"{len(shared):,}", *differences, record, p_value))
+def _pairs(tally: ScoreTally, standards: Sequence[str]) -> Iterator[Part]:
+    main, rows, sentences = main_standard(standards), [], []
+    for pair in comparing.pairs(tally):
+        for k in _KS:
+            found = {name: one for name in standards if (one := comparing.difference(tally, *pair, name, k))}
+            if paired := found.get(main):
+                about = (*pair, f"{paired.tasks:,}") if k == 1 else ("", "", "")
+                differences = (comparing.with_interval_in_points(one.difference) for one in found.values())
+                p_value = f"{paired.p_value:.3f}" if paired.p_value >= 0.001 else "< 0.001"
+                rows.append((*about, f"pass@{k}", *differences, f"{paired.wins:,} : {paired.losses:,}", p_value))
+                sentences += [Paragraph(comparing.sentence(paired))] if k == 1 else []
     if rows:
         yield Heading("Models compared")
-        yield ReportTable(("model", "against", "tasks", *standards, "won : lost", "p"), rows, 3 + len(standards))
+        yield from sentences
+        yield ReportTable(("model", "against", "tasks", "", *standards, "won : lost", "p"), rows, 4 + len(standards))
         yield Paragraph(
-            "The difference in pass@1 on the tasks that both have samples for, in points, with a 95% interval. Tasks "
-            f"won and lost are by the {standards[-1]} pass rate, and p is the two-sided sign test on them, not "
-            "corrected for the number of pairs.",
+            "The difference on the tasks that both have graded samples for, in points, with a 95% interval. Below "
+            f"zero, the second model is ahead. Tasks won and lost are by the {main} score, and p is the two-sided "
+            "sign test on them, which ignores the size of each win. Nothing is corrected for the number of pairs.",
             aside=True,
         )
 
@@ -154,7 +137,7 @@ def safety(store: Store) -> Iterator[Part]:
 def _safety_cells(one: Safety) -> tuple[str, ...]:
     faults = ", ".join(f"{number:,} {kind}" for kind, number in one.faults.items())
     counts = (f"{number:,}" for number in (sum(one.audited.values()), one.unaudited, one.unsafe_passes))
-    scores = ("" if share is None else f"{100 * share:.1f}" for share in (one.msc, one.msc_pass_at_k.get("1")))
+    scores = ("" if share is None else percent(share) for share in (one.msc, one.msc_pass_at_k.get("1")))
     return faults, *counts, *scores
 
 

@@ -14,10 +14,11 @@ from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.samples.reader import Sample
 from fuzzeval.sessions.decisions.applying import applied
 from fuzzeval.sessions.findings.disputes import OpenDisputes, open_disputes
+from fuzzeval.sessions.samples.comparing import Difference, difference, pairs
 from fuzzeval.sessions.samples.intake import NOT_STORED
 from fuzzeval.sessions.samples.matching import AddedSamples
 from fuzzeval.sessions.samples.safety import AuditTally, Safety
-from fuzzeval.sessions.samples.scoring import Scores, ScoreTally
+from fuzzeval.sessions.samples.scoring import Scores, ScoreTally, standards_of
 from fuzzeval.sessions.store import pythons
 from fuzzeval.sessions.store.grades import Grades, SampleRow
 from fuzzeval.sessions.store.session import Store
@@ -76,6 +77,7 @@ class Report:
     python: str  # the session's `--python`, if it has one
     seed: int
     models_by_dataset: dict[str, dict[str, Scores]] = field(default_factory=dict)
+    differences: list[Difference] = field(default_factory=list)  # for each pair of models, standard and k
 
 
 def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None = None) -> Report:
@@ -162,6 +164,13 @@ def report(store: Store, added: AddedSamples, ks: Sequence[int], out: str | None
         decisions_error=overview.decisions_error,
         seed=overview.settings.seed,
         models_by_dataset=tally.by_model_and_dataset(ks),
+        differences=[
+            found
+            for pair in pairs(tally)
+            for k in ks
+            for standard in standards_of([scores])
+            if (found := difference(tally, *pair, standard, k))
+        ],
     )
 
 

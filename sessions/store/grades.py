@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.grade import Grade
+from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.database import from_nearer_end
@@ -52,6 +52,8 @@ class Show(StrEnum):
     UNSAFE = "unsafe"  # passes, but an audit found a fault
     FAILING = "failing"
     PASSING = "passing"
+    NO_VERDICT = "no verdict"  # The machine, the set-up or the task was at fault.
+    WAITING = "waiting"  # to be graded, or graded again
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,7 +63,7 @@ class SampleFilter:
     task_id: str | None = None
     model: str | None = None
     text: str = ""  # part of the task's id or of the model's name, in any letter case
-    show: Show = Show.ALL
+    show: Show | Verdict = Show.ALL
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,7 +90,11 @@ class SampleDetail:
 
 
 _SUMS = "sum(samples), sum(graded), sum(base_passed), sum(passed), sum(strict_passed), sum(errors)"
-_LEVELS = {
+_VERDICT = (  # of a row of `samples`
+    "(SELECT json_extract(grades.grade, '$.verdict') FROM programs JOIN grades ON grades.id = programs.grade"
+    " WHERE programs.id = samples.program)"
+)
+_CONDITIONS: dict[Show | Verdict, str] = {
     Show.ALL: "1",
     Show.FAILING: "level IN (0, 1)",
     Show.FALSE_PASSES: "level = 1",
@@ -96,8 +102,12 @@ _LEVELS = {
     Show.PASSING: "level >= 2",
     Show.UNSAFE: "program IN (SELECT program FROM grades JOIN programs"
     " ON programs.id = program AND programs.grade = grades.id WHERE unsafe)",
+    Show.NO_VERDICT: "level < 0 AND NOT due",
+    Show.WAITING: "due",
+    **{verdict: f"level IN (0, 1) AND {_VERDICT} = '{verdict}'" for verdict in Verdict},
+    Verdict.PASS: "level >= 2",
 }
-_COUNTS = {
+_COUNTS: dict[Show | Verdict, str] = {
     Show.ALL: "samples",
     Show.FAILING: "graded - passed",
     Show.FALSE_PASSES: "base_passed - passed",
@@ -141,10 +151,17 @@ class Grades:
         sql = f"SELECT id, {_SUMS}, {_HELD_TO_MORE} FROM tallies JOIN tasks USING (position) WHERE {chosen}"
         return [RateRow(*row) for row in self._db.query(f"{sql} GROUP BY position ORDER BY position", *values)]
 
+    def pass_counts(self) -> list[tuple[str, str, str, int, int, int, int, int]]:
+        """A model, a dataset and a task, then its samples: graded, passing base, core and edge tests, and ungraded."""
+        return self._db.query(
+            "SELECT model, dataset, id, graded, base_passed, passed, strict_passed, samples - graded"
+            " FROM tallies JOIN tasks USING (position) ORDER BY model, position"
+        )
+
     def count(self, where: SampleFilter) -> int:
         chosen, values = _chosen(where)
         if where.show not in _COUNTS:
-            sql = f"SELECT count(*) FROM samples WHERE {chosen} AND {_LEVELS[where.show]}"
+            sql = f"SELECT count(*) FROM samples WHERE {chosen} AND {_CONDITIONS[where.show]}"
             return int(self._db.value(sql, *values))
         with self._db.transaction(write=False):
             fresh = self._db.value(f"SELECT total({_COUNTS[where.show]}) FROM tallies WHERE {chosen}", *values)
@@ -152,14 +169,22 @@ class Grades:
                 return int(fresh)
             # A stale row keeps its place in a list until it is graded again, though no tally counts it.
             sql = "SELECT count(*) FROM samples INDEXED BY samples_stale WHERE due AND level IS NOT NULL"
-            return int(fresh + self._db.value(f"{sql} AND {_LEVELS[where.show]} AND {chosen}", *values))
+            return int(fresh + self._db.value(f"{sql} AND {_CONDITIONS[where.show]} AND {chosen}", *values))
+
+    def counts(self, where: SampleFilter) -> dict[Show | Verdict, int]:
+        """What `count` gives with each of Show, and each failing verdict that occurs, in place of `where.show`."""
+        chosen, values = _chosen(where)
+        sql = f"SELECT {_VERDICT}, count(*) FROM samples WHERE {chosen} AND level IN (0, 1) GROUP BY 1"
+        with self._db.transaction(write=False):
+            found: dict[Show | Verdict, int] = {show: self.count(replace(where, show=show)) for show in Show}
+            return found | {Verdict(verdict): count for verdict, count in self._db.query(sql, *values)}
 
     def page(self, where: SampleFilter, offset: int, limit: int) -> list[SampleRow]:
         """In the order in which they came."""
         chosen, values = _chosen(where)
         with self._db.transaction(write=False):
             window = from_nearer_end("id", self.count(where), offset, limit)
-            ids = f"SELECT id FROM samples WHERE {chosen} AND {_LEVELS[where.show]} {window}"
+            ids = f"SELECT id FROM samples WHERE {chosen} AND {_CONDITIONS[where.show]} {window}"
             rows = self._db.query(f"{_ROWS} WHERE samples.id IN ({ids}) ORDER BY samples.id", *values)
         return list(map(_sample_row, rows))
 

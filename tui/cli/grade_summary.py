@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
+import textwrap
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.libraries import command_to_install
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import one_line
+from fuzzeval.sessions.samples.comparing import sentence
 from fuzzeval.sessions.samples.results import Report, Ungraded
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, Safety
-from fuzzeval.sessions.samples.scoring import Scores, standards_of, with_interval
+from fuzzeval.sessions.samples.scoring import Scores, main_standard, standards_of, with_interval
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.cli.output import UNDER_A_LABEL, clipped, closing_lines, columns, command_line, listed
 from fuzzeval.tui.text.plain import plural
@@ -20,6 +23,7 @@ from fuzzeval.tui.text.plain import plural
 _IDS_SHOWN = 8
 _VALUE_CHARS = 100
 _REASON_CHARS = 300
+_PROSE_CHARS = 100
 
 
 def document(report: Report, out: str | None) -> dict[str, Any]:
@@ -43,6 +47,7 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
     unhunted = [f"{plural(samples, 'sample')}: {reason}" for reason, samples in report.not_hunted.items()]
     yield from listed("Passed, and could not be hunted on:", unhunted)
     yield from _table(report)
+    yield from _differences(report)
     verdicts = ", ".join(f"{number:,} {verdict}" for verdict, number in report.verdicts.items())
     yield f"Samples    {report.scores.samples:,} for {plural(report.scores.tasks, 'task')}: {verdicts or 'none graded'}"
     if report.caught_by_hunt is not None:
@@ -92,8 +97,8 @@ def _safety(safety: Safety) -> Iterator[str]:
     if safety.unsafe_tasks:
         yield f"           passing, but unsafe: {_named(safety.unsafe_tasks)}"
     if safety.msc is not None:
-        passes = "".join(f", MSC-pass@{k} {100 * share:.1f}" for k, share in safety.msc_pass_at_k.items())
-        yield f"Memory     MSC {100 * safety.msc:.1f}{passes}"
+        passes = "".join(f", MSC-pass@{k} {percent(share)}" for k, share in safety.msc_pass_at_k.items())
+        yield f"Memory     MSC {percent(safety.msc)}{passes}"
 
 
 def _examples(report: Report) -> Iterator[str]:
@@ -136,6 +141,18 @@ def _table(report: Report) -> Iterator[str]:
     yield "Percentages, with 95% intervals over tasks."
     if not all(scores.pass_at_k["fuzzed"] for _, scores in groups if scores.samples):
         yield "There is no `fuzzed` or `strict` score where the tasks have no tests beyond their base ones."
+    yield ""
+
+
+def _differences(report: Report) -> Iterator[str]:
+    """Each pair of models at the lowest k. The JSON has every k and standard."""
+    if not report.differences:
+        return
+    main = main_standard({one.standard for one in report.differences}), min(one.k for one in report.differences)
+    for one in report.differences:
+        if (one.standard, one.k) == main:
+            text = sentence(one, (clipped(one.model, 60), clipped(one.against, 60)))
+            yield from textwrap.wrap(text, _PROSE_CHARS, subsequent_indent="  ", break_on_hyphens=False)
     yield ""
 
 

@@ -23,6 +23,7 @@ class Selection:
     input: str = ""
     kwargs: str = ""
     sample_id: int | None = None
+    model: str | None = None  # set only to ask the Samples tab for that model's samples
 
 
 class Panes(BlankContainer):

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from dataclasses import dataclass
 
 from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.grade import HUNT, Verdict
+from fuzzeval.engine.percentages import percent
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES
+from fuzzeval.sessions.samples.scoring import STANDARDS, Scores
 from fuzzeval.sessions.store.grades import GradingOverview, RateRow, SampleRow
 from fuzzeval.tui.text.figures import bar, input_of
-from fuzzeval.tui.text.styled import Line, labelled, prose
+from fuzzeval.tui.text.styled import Line, labelled, prose, width_of
 from fuzzeval.tui.text.verdicts import (
     INDENT,
     comparison,
@@ -23,22 +25,25 @@ from fuzzeval.tui.text.verdicts import (
 from fuzzeval.tui.widgets.paged import PagedTable
 from fuzzeval.tui.widgets.table import Column, Table
 
-_STAGES = {"base": "base_passed", "fuzzed": "passed", "strict": "strict_passed"}
+
+def _pass_at_1(scores: Scores, standard: str) -> float | None:
+    return scores.pass_at_k[standard].get("1")
 
 
-def share(part: int, whole: int) -> str:
-    return f"{part / whole:.1%}" if whole else "–"
+def _share_text(share: float | None) -> str:
+    return "–" if share is None else f"{percent(share)}%"
 
 
-def summary_line(grading: GradingOverview, beyond_base: bool, width: int) -> Line:
-    left_out = f"{grading.errors:,} left out " if grading.errors else ""
-    line: Line = [(f" {grading.graded:,}/{grading.samples:,}", "bold"), (" graded ", "muted"), (left_out, "warn")]
-    for name, field in _STAGES.items():
-        if name != "base" and not beyond_base:
+def summary_line(grading: GradingOverview, overall: Scores | None, width: int) -> Line:
+    errors = f"{grading.errors:,} no verdict " if grading.errors else ""
+    line: Line = [(f" {grading.graded:,}/{grading.samples:,}", "bold"), (" graded ", "muted"), (errors, "warn")]
+    bar_width = min(16, (width - width_of(line) - 48) // 3)
+    for standard in STANDARDS:
+        share = _pass_at_1(overall, standard) if overall else None
+        if share is None and overall and overall.samples:
             return [*line, (" no tests beyond the base ones", "muted")]
-        passed = getattr(grading, field)
-        line += [(f" {name} ", "muted"), (f"{share(passed, grading.graded)} ", "bold")]
-        line += [*bar(passed, grading.graded, max(0, min(16, (width - 68 - len(left_out)) // 3)), "good"), (" ", "")]
+        line += [(f" {standard} ", "muted"), (f"{_share_text(share)} ", "bold")]
+        line += [*bar(share or 0, 1, bar_width, "good"), (" ", "")] if bar_width > 2 else []
     return line
 
 
@@ -56,11 +61,11 @@ def _why(row: SampleRow) -> Line:
 def sample_table() -> PagedTable[SampleRow]:
     columns: list[Column[SampleRow]] = [
         Column("task", 10, lambda row: [(row.task_id, "")], up_to=24),
-        Column("model", 6, lambda row: [(row.model, "muted")], up_to=18),
+        Column("model", 6, lambda row: [(row.model, "muted")], up_to=24),
         Column("#", 1, lambda row: [(str(row.number), "muted")], right=True, up_to=6),
-        Column("verdict", 11, lambda row: [sample_verdict(row)]),
+        Column("verdict", 12, lambda row: [sample_verdict(row)]),
         _stage("base", "base_passed"),
-        Column("fails on", 10, _why, grow=1),
+        Column("fails on", 8, _why, grow=1, spare=1),
     ]
     return PagedTable(
         columns,
@@ -69,40 +74,63 @@ def sample_table() -> PagedTable[SampleRow]:
         id="samples",
         verb="Try",
         help="Each sample with its verdict on the base, seed and core tests. A ✓ under base beside a failing verdict "
-        "is a wrong program that the benchmark lets through; F lists only those. An edge fail passes those "
-        "and fails only an edge test, which counts in strict alone. Enter opens the failure in the sandbox pane, "
-        "and h hunts there for an input that breaks a sample which passes.",
+        "is a wrong program that the benchmark lets through; F lists those, or any one verdict. An edge fail passes "
+        "those tests and fails only an edge test, which counts in strict alone. Enter opens the failure in the "
+        "sandbox pane, and h hunts there for an input that breaks a sample which passes.",
     )
 
 
-def _rate(title: str, part: Callable[[RateRow], int]) -> Column[RateRow]:
-    def cell(row: RateRow) -> Line:
-        if title != "base" and not row.beyond_base:
-            return [("–", "muted")]
-        return [(share(part(row), row.graded), "warn" if part(row) < row.base_passed else "")]
+@dataclass(frozen=True, slots=True)
+class Rates:
+    """pass@1 for one model or one task, by standard. It is None where there is no such score."""
 
-    return Column(title, 7, cell, lambda row: part(row) / max(1, row.graded), right=True)
+    name: str
+    samples: int
+    graded: int
+    shares: dict[str, float | None]
+
+    @classmethod
+    def of_model(cls, name: str, scores: Scores) -> Rates:
+        shares = {standard: _pass_at_1(scores, standard) for standard in STANDARDS}
+        return cls(name, scores.samples + scores.ungraded, scores.samples, shares)
+
+    @classmethod
+    def of_task(cls, row: RateRow) -> Rates:
+        passing = zip(STANDARDS, (row.base_passed, row.passed, row.strict_passed), strict=True)
+        shares = {
+            standard: count / row.graded if row.graded and (row.beyond_base or standard == "base") else None
+            for standard, count in passing
+        }
+        return cls(row.name, row.samples, row.graded, shares)
 
 
-def rate_table(noun: str) -> Table[RateRow]:
-    def graded(row: RateRow) -> Line:
+def _rate(standard: str) -> Column[Rates]:
+    def cell(row: Rates) -> Line:
+        share = row.shares[standard]
+        return [(_share_text(share), "muted" if share is None else "warn" if share != row.shares["base"] else "")]
+
+    return Column(standard, 7, cell, lambda row: row.shares[standard] or 0, right=True)
+
+
+def rate_table(noun: str) -> Table[Rates]:
+    def graded(row: Rates) -> Line:
         return [(f"{row.graded:,}" + (f"/{row.samples:,}" if row.graded < row.samples else ""), "muted")]
 
-    columns: list[Column[RateRow]] = [
-        Column(noun, 12, lambda row: [(row.name, "")], grow=1),
+    columns: list[Column[Rates]] = [
+        Column(noun, 12, lambda row: [(row.name, "")], grow=1, up_to=24),
         Column("graded", 6, graded, right=True, up_to=13, spare=1),
-        _rate("base", lambda row: row.base_passed),
-        _rate("fuzzed", lambda row: row.passed),
-        _rate("strict", lambda row: row.strict_passed),
+        *map(_rate, STANDARDS),
     ]
+    averaged = ", averaged over its tasks (pass@1)" if noun == "model" else ""
     return Table(
         columns,
         key=lambda row: row.name,
         text=lambda row: row.name,
         id=f"{noun}s",
         verb="Its samples",
-        help=f"The share of each {noun}'s graded samples that pass the benchmark's own tests (base), the seed and "
-        f"core tests too (fuzzed), and the edge tests too (strict). Enter lists only that {noun}'s samples.",
+        help=f"The share of each {noun}'s graded samples that pass{averaged}: on the benchmark's own tests (base), on "
+        "the generated ones too (fuzzed), and on large or doubtful inputs too (strict). Enter lists only that "
+        f"{noun}'s samples. The Compare tab has pass@k, with intervals.",
     )
 
 
@@ -134,7 +162,7 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
     if grade and grade.no_hunt:
         lines += prose("hunt", f"none, since {grade.no_hunt}", "warn", width, INDENT)
     if grade and grade.coverage is not None:
-        lines += labelled(" coverage", [[(f"{grade.coverage:.0%} of its lines and branches", "")]], INDENT)
+        lines += labelled(" coverage", [[(f"{percent(grade.coverage)}% of its lines and branches", "")]], INDENT)
     if row.stale:
         lines += prose("note", "The task's tests have changed, so it is to be graded again.", "warn", width, INDENT)
     return lines

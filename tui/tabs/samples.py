@@ -11,12 +11,14 @@ from textual.app import ComposeResult
 from textual.message import Message
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.sessions.store.grades import SampleFilter, SampleRow, Show
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
 from fuzzeval.tui.tabs.base import Selection, Tab
-from fuzzeval.tui.tabs.sample_lists import evidence_lines, rate_table, sample_table, summary_line
+from fuzzeval.tui.tabs.sample_lists import Rates, evidence_lines, rate_table, sample_table, summary_line
+from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.field import Field, typed_path
@@ -25,14 +27,6 @@ from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
 
-_SHOWS = {
-    Show.ALL: "",
-    Show.FALSE_PASSES: "passing the base tests, failing ours",
-    Show.EDGE_FAILS: "failing only edge tests",
-    Show.FAILING: "failing",
-    Show.PASSING: "passing",
-}
-_UNSAFE = "passing, but unsafe"
 _NO_SAMPLES = "No samples yet.\nPress + to grade a file of model-written programs against these suites."
 
 
@@ -43,7 +37,7 @@ class SamplesTab(Tab):
     PANES = ("samples", "evidence", "program", "models", "tasks")
     FOLDING = ("evidence", "program", "models", "tasks")
     BINDINGS: ClassVar = [
-        bind("F", "show", "List the false passes; then edge fails, failing, passing, all", "Failures"),
+        bind("F", "show", "Choose which samples to list: the false passes, or those with one verdict", "Verdict"),
         bind("U", "unsafe", "List the samples that pass, but in which an audit found a fault", "Unsafe"),
         bind("h", "hunt", "Hunt for an input that breaks the selected sample, in the sandbox pane", "Hunt"),
         bind("v", "raw", "Switch between the extracted program and the sample's raw text", "Raw"),
@@ -99,14 +93,15 @@ class SamplesTab(Tab):
         return snapshot.grading.samples, "muted"
 
     def enter(self, selection: Selection) -> None:
-        """Keep the list where it was, whatever was selected on the tab before."""
+        """Keep the list where it was, whatever was selected on the tab before, unless a model is asked for."""
+        if selection.model is not None:
+            self._where = SampleFilter(selection.task_id or None, selection.model)
+            self._pane, self.samples.filter = "samples", ""
 
     def draw(self, snapshot: Snapshot) -> None:
         grading, view, before = snapshot.grading, snapshot.samples, self._view
         self.set_class(not grading.samples, "-empty")
-        scored = [row for row in view.models if row.graded] if view else []
-        beyond_base = not scored or any(row.beyond_base for row in scored)
-        self.summary.show(lambda width: [summary_line(grading, beyond_base, width)])
+        self.summary.show(lambda width: [summary_line(grading, view.overall if view else None, width)])
         self.samples.empty = "No such samples. Press Esc to list them all." if grading.samples else _NO_SAMPLES
         if view is None:
             return
@@ -114,11 +109,14 @@ class SamplesTab(Tab):
         if before is None or view.rows is not before.rows:
             same = before is not None and before.query.where == where
             self.samples.set_window(view.count, view.query.offset, view.rows, keep_cursor=same)
-        scope = [part for part in (_SHOWS.get(where.show, _UNSAFE), where.model, where.task_id) if part]
+        scope = [
+            part for part in ("" if where.show is Show.ALL else name_of(where.show), where.model, where.task_id) if part
+        ]
         self.samples.set_note(" · ".join([plural(view.count, "sample"), *scope]) if grading.samples else "")
         if before is None or view.models is not before.models:
-            self.models.set_rows(view.models)
-            self.tasks.set_rows(view.tasks)
+            self.models.set_rows([Rates.of_model(*pair) for pair in view.models.items()])
+        if before is None or view.tasks is not before.tasks:
+            self.tasks.set_rows(list(map(Rates.of_task, view.tasks)))
             self.tasks.set_note(where.model or "")
         self._draw_selected(view)
 
@@ -162,9 +160,12 @@ class SamplesTab(Tab):
         return action not in ("show", "raw") or not self.has_class("-empty")
 
     def action_show(self) -> None:
-        order = list(_SHOWS)
-        at = order.index(self._where.show) if self._where.show in order else 0
-        self._narrow(replace(self._where, show=order[(at + 1) % len(order)]))
+        def chosen(show: Show | Verdict | None) -> None:
+            if show is not None:
+                self._narrow(replace(self._where, show=show))
+
+        if self._view:
+            self.app.push_screen(VerdictMenu(self._view.counts, self._where.show), chosen)
 
     def action_unsafe(self) -> None:
         self._narrow(replace(self._where, show=Show.ALL if self._where.show is Show.UNSAFE else Show.UNSAFE))

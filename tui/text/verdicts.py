@@ -35,7 +35,7 @@ def fails_only_edge(row: SampleRow) -> bool:
 
 def sample_verdict(row: SampleRow) -> Span:
     if row.error:
-        return "? error", "warn"
+        return "? no verdict", "warn"
     if row.stale:
         return "↻ stale", "warn"
     if row.grade and row.grade.passed and row.grade.unsafe:

@@ -50,14 +50,6 @@ def results_digest(store: Store) -> str:
     )
 
 
-def pass_counts(store: Store) -> list[tuple[str, str, str, int, int, int, int, int]]:
-    """A model, a dataset and a task, then its samples: graded, passing base, core and edge tests, and ungraded."""
-    return store.db.query(
-        "SELECT model, dataset, id, graded, base_passed, passed, strict_passed, samples - graded"
-        " FROM tallies JOIN tasks USING (position) ORDER BY model, position"
-    )
-
-
 def caught_by_hunt(store: Store) -> dict[str, int]:
     """By model, the samples that pass their suite and fail on an input that the hunt found."""
     sql = (

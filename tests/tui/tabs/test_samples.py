@@ -1,6 +1,14 @@
+import re
+
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.sessions.decisions.editor import DecisionEditor
 from fuzzeval.tui.widgets.paged import WINDOW
+
+
+async def choose(user, verdict):
+    await user.press("F")
+    await user.type(f"/{verdict}")
+    await user.press("enter", "enter")
 
 
 async def test_the_empty_tab_grades_a_file_and_lists_the_edge_fails(drive, with_edge_test, samples_file, tmp_path):
@@ -20,12 +28,12 @@ async def test_the_empty_tab_grades_a_file_and_lists_the_edge_fails(drive, with_
         await user.until("base 75.0%")
         await user.until("fuzzed 50.0%")
         await user.until("strict 25.0%")
-        await user.press("F", "F")
-        await user.until("1 sample · failing only edge tests")
+        await choose(user, "edge")
+        await user.until("1 sample · edge fail")
         assert user.app.screen.tab.samples.selected.model == "slip"
         await user.until("◐ edge fail")
         await user.until("It passes, but for an edge test")
-        await user.press("F", "F")
+        await choose(user, "passing")
         await user.until("2 samples · passing")
 
 
@@ -40,10 +48,15 @@ async def test_filters_and_the_raw_text(drive, sampled):
         assert "Enjoy!" not in user.text
         await user.press("v")
         await user.until("Enjoy!")
-        await user.press("F")
+        await user.press("F", "enter")
         await user.until(lambda: listed() == [("big", 2)])
-        await user.press("F", "F")
-        assert len(listed()) == 3
+        await user.press("F")
+        assert re.search(r"failing +3 .*\n.*✗ wrong +1 .*\n.*✗ exception +2 .*\n.*passing +1 ", user.text)
+        await user.press("escape")
+        await choose(user, "exception")
+        await user.until(lambda: listed() == [("small", 1), ("x[/b]", 1)])
+        await choose(user, "failing")
+        await user.until(lambda: len(listed()) == 3)
         await user.press("/", *"sma", "enter")
         await user.until(lambda: listed() == [("small", 1)])
         await user.press("escape", "escape")

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from fuzzeval.engine.certify.model import RiskTarget, ScoredSample
+from fuzzeval.engine.certify.selector import LOWEST
+from fuzzeval.engine.percentages import percent
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, fit, paragraph, spread
@@ -63,9 +65,13 @@ def heading_lines(
         return []
     aim: Line = [(" target ", "muted"), (f"◂ {100 * target.fdr:g}% ▸  ", "accent bold")]
     if best := certificate.calibration.best:
-        aim += [("✓ met", "good bold"), ("  score ≥ ", "muted"), (_score(best.threshold), "bold")]
-        aim += [("  accepts ", "muted"), (f"{best.accepted / certificate.calibration.tasks:.0%}", "bold")]
-        aim += [("  FDR ≤ ", "muted"), (f"{best.bound:.1%}", "bold")]
+        aim += [
+            ("✓ met", "good bold"),
+            ("  score ≥ ", "muted"),
+            (f"{best.threshold:.10g}" if best.threshold > LOWEST else "none", "bold"),
+        ]
+        aim += [("  accepts ", "muted"), (f"{percent(best.accepted / certificate.calibration.tasks)}%", "bold")]
+        aim += [("  FDR ≤ ", "muted"), (f"{percent(best.bound)}%", "bold")]
     else:
         aim += [("✗ not met", "bad bold"), ("  it abstains on everything", "muted")]
         if certificate.lowest_target:
@@ -91,7 +97,9 @@ def method_lines(certificate: Certificate, width: int) -> list[Line]:
     from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 
     rows = [METHOD_HEADINGS, *method_rows(certificate)]
-    widths = [max(map(len, column)) + 2 for column in zip(*rows, strict=True)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    gap = 2 if sum(widths) + 2 * len(widths) <= width else 1
+    widths = [own + gap for own in widths]
     tones = ["muted", *[""] * (len(rows) - 2), "bold"]
     lines = [
         [

@@ -1,0 +1,101 @@
+"""The background search for the inputs that fail the most samples: the selected task's first, then every task's."""
+
+from __future__ import annotations
+
+import heapq
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from fuzzeval.sessions.replay.failing_inputs import FailingInput, InputCounter, TaskInputs
+from fuzzeval.sessions.samples.scoring import STANDARDS
+from fuzzeval.sessions.store.queries.failures import failing_samples
+from fuzzeval.sessions.store.session import Store
+from fuzzeval.tui.jail_thread import JailThread, JobContext
+from fuzzeval.tui.tabs.compare.board import Board
+
+MOST_OVERALL = 10
+_PAUSE_S = 0.15  # before any program is run, so that a held key starts no jails
+
+
+@dataclass(frozen=True, slots=True)
+class Counts:
+    """What has been counted under one standard."""
+
+    standard: str = ""
+    tasks: Mapping[str, TaskInputs] = field(default_factory=dict)
+    overall: tuple[FailingInput, ...] = ()  # the first input of each of the leading tasks
+    tasks_left: int | None = None  # that could still join those; None until that is known
+    trouble: str = ""
+
+
+class Counting:
+    """Keeps `counts` up to date with the board and the selected task."""
+
+    def __init__(self, store: Store, publish: Callable[[], object]) -> None:
+        """`publish` is called, on another thread, whenever `counts` has been replaced."""
+        self.counts = Counts()
+        self._store, self._publish = store, publish
+        self._jail, self._counter = JailThread(store, "failing inputs"), InputCounter(store)
+        self._asked: tuple[str, Board] | None = None
+        self._answered: tuple[str, Board] | None = None
+
+    def want(self, task_id: str, board: Board) -> None:
+        """New grades wait for the count under way, which a live run would otherwise never let finish."""
+        if asked := self._asked:
+            is_same = (asked[0], asked[1].standard) == (task_id, board.standard)
+            if is_same and (asked[1] is board or self._answered is not asked):
+                return
+        self._asked = asked = (task_id, board)
+        self._jail.ask(partial(self._work, asked), partial(self._finish, asked))
+
+    def stop(self) -> None:
+        self._asked = None
+        self._jail.cancel()
+
+    def close(self) -> None:
+        self._jail.close()
+
+    def _set(self, counts: Counts) -> None:
+        if counts != self.counts:
+            self.counts = counts
+            self._publish()
+
+    def _finish(self, asked: tuple[str, Board], trouble: str = "") -> None:
+        self.counts, self._answered = replace(self.counts, trouble=trouble), asked
+        self._publish()
+
+    def _work(self, asked: tuple[str, Board], context: JobContext) -> None:
+        selected, board = asked
+        if self.counts.standard != board.standard:
+            self._set(Counts(board.standard))
+        if selected:
+            self._count(selected, context, _PAUSE_S)
+        # No input fails more samples than its task has failing ones, so most tasks need not be run at all.
+        tasks = sorted(((board.failing(row), row.task_id) for row in board.rows), key=lambda pair: -pair[0])
+        best: list[FailingInput] = []
+        for at, (most, task_id) in enumerate(tasks):
+            bar = len(best[-1].samples) if len(best) == MOST_OVERALL else 0
+            if most <= bar or not context.wanted():
+                break
+            if inputs := self._count(task_id, context).inputs:
+                best = heapq.nlargest(MOST_OVERALL, [*best, inputs[0]], key=lambda row: len(row.samples))
+            if self.counts.tasks_left != 0 and len(best) >= len(self.counts.overall):  # A recount keeps the old list.
+                left = sum(later > bar for later, _ in tasks[at:])
+                self._set(replace(self.counts, overall=tuple(best), tasks_left=left))
+        if context.wanted():
+            self.counts = replace(self.counts, overall=tuple(best), tasks_left=0)
+            self._finish(asked)
+
+    def _count(self, task_id: str, context: JobContext, pause_s: float = 0) -> TaskInputs:
+        from fuzzeval.engine.jail.remote import Cancelled  # Imported late, so that the app starts sooner.
+
+        failing = failing_samples(self._store, task_id, 1 + STANDARDS.index(self.counts.standard))
+        for found in self._counter.count(task_id, failing, context.benches, context.wanted):
+            self._set(replace(self.counts, tasks={**self.counts.tasks, task_id: found}))
+            time.sleep(pause_s)
+            pause_s = 0
+            if not context.wanted():
+                raise Cancelled
+        return found
