@@ -60,7 +60,7 @@ def run(options: Options) -> Iterator[Row]:
     steps = [
         ("show the samples", ["5"], f"{total:,} samples"),
         ("go to the end", ["G"], f" {total // 10}  ✗"),
-        ("keep the failures", ["F"], f"{total // 2:,} samples"),
+        ("keep the failures", ["F", "Enter"], f"{total // 2:,} samples"),
         ("filter by a task", ["/", "own/7", "Enter"], f" {total // 20:,} samples"),
     ]
     yield from _drive(f"{total:,} samples", _grown(graded, _SAMPLES, copies), "Own/0", steps)

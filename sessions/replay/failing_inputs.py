@@ -42,8 +42,7 @@ class TaskInputs:
 
     inputs: tuple[FailingInput, ...]  # the one that fails the most comes first
     recorded: int  # the different inputs that its grades record, of which MOST_INPUTS are tried
-    programs: int
-    programs_run: int
+    programs_left: int
     trouble: str = ""  # why the rest cannot be run
 
 
@@ -58,11 +57,15 @@ class InputCounter:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._fails: dict[tuple[int, str, Texts], bool | None] = {}  # None if it got no verdict
+        self._slow: set[int] = set()  # programs that have run out of time on some input
 
     def count(
-        self, task_id: str, failing: Sequence[FailingSample], benches: Benches, watch: Watch | None = None
+        self, task_id: str, failing: Sequence[FailingSample], benches: Benches, watch: Watch, *, quick: bool = False
     ) -> Iterator[TaskInputs]:
-        """What is known already, and then again after each program. Raises Cancelled and SandboxError."""
+        """What is known already, and then again after each program. Raises Cancelled and SandboxError.
+
+        A timeout takes seconds, where other calls take milliseconds. A `quick` count leaves a program at its first.
+        """
         samples = list(filter(can_be_run, failing))
         recorded = Counter(_texts(one.grade.failure) for one in samples if one.grade.failure)
         inputs = sorted(recorded, key=lambda texts: (-recorded[texts], len("".join(texts)), texts))[:MOST_INPUTS]
@@ -70,31 +73,35 @@ class InputCounter:
         for one in by_program.values():
             if one.grade.failure:
                 self._fails[_key(one, _texts(one.grade.failure))] = True
-        waiting = [one for one in by_program.values() if any(_key(one, texts) not in self._fails for texts in inputs)]
+            if one.grade.verdict is Verdict.TIMEOUT:
+                self._slow.add(one.program)
 
-        def so_far(left: int, trouble: str = "") -> TaskInputs:
+        def so_far(trouble: str = "") -> TaskInputs:
             found = sorted(
                 (self._tally(task_id, texts, samples) for texts in inputs), key=lambda row: -len(row.samples)
             )
-            return TaskInputs(tuple(found), len(recorded), len(by_program), len(by_program) - left, trouble)
+            left = sum(bool(self._missing(one, inputs)) for one in by_program.values())
+            return TaskInputs(tuple(found), len(recorded), left, trouble)
 
-        yield so_far(len(waiting))
-        for done, one in enumerate(waiting):
+        yield so_far()
+        for one in by_program.values():
+            if not (missing := self._missing(one, inputs)) or (quick and one.program in self._slow):
+                continue
             try:
-                self._run(task_id, one, inputs, benches, watch)
+                for _, source in programs.sources(self._store, [one.program]):
+                    for attempt in benches.for_task(task_id).run(source, missing, watch, explain=False):
+                        fails = None if attempt.verdict is None else attempt.fails
+                        self._fails[_key(one, (attempt.input, attempt.kwargs))] = fails
+                        if quick and attempt.verdict is Verdict.TIMEOUT:
+                            self._slow.add(one.program)
+                            break
             except InputError as error:
-                yield so_far(len(waiting) - done, str(error))
+                yield so_far(str(error))
                 return
-            yield so_far(len(waiting) - done - 1)
+            yield so_far()
 
-    def _run(
-        self, task_id: str, sample: FailingSample, inputs: Sequence[Texts], benches: Benches, watch: Watch | None
-    ) -> None:
-        missing = [texts for texts in inputs if _key(sample, texts) not in self._fails]
-        for _, source in programs.sources(self._store, [sample.program]):
-            for attempt in benches.for_task(task_id).run(source, missing, watch, explain=False):
-                fails = None if attempt.verdict is None else attempt.fails
-                self._fails[_key(sample, (attempt.input, attempt.kwargs))] = fails
+    def _missing(self, sample: FailingSample, inputs: Sequence[Texts]) -> list[Texts]:
+        return [texts for texts in inputs if _key(sample, texts) not in self._fails]
 
     def _tally(self, task_id: str, texts: Texts, samples: Sequence[FailingSample]) -> FailingInput:
         results = [self._fails.get(_key(one, texts)) for one in samples]

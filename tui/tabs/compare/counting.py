@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import heapq
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
 
@@ -70,32 +70,40 @@ class Counting:
         selected, board = asked
         if self.counts.standard != board.standard:
             self._set(Counts(board.standard))
-        if selected:
-            self._count(selected, context, _PAUSE_S)
-        # No input fails more samples than its task has failing ones, so most tasks need not be run at all.
+        # A recount shows nothing until it ends, so that the list holds still during a run.
+        is_first = self.counts.tasks_left != 0
         tasks = sorted(((board.failing(row), row.task_id) for row in board.rows), key=lambda pair: -pair[0])
-        best: list[FailingInput] = []
-        for at, (most, task_id) in enumerate(tasks):
-            bar = len(best[-1].samples) if len(best) == MOST_OVERALL else 0
-            if most <= bar or not context.wanted():
-                break
-            if inputs := self._count(task_id, context).inputs:
-                best = heapq.nlargest(MOST_OVERALL, [*best, inputs[0]], key=lambda row: len(row.samples))
-            if self.counts.tasks_left != 0 and len(best) >= len(self.counts.overall):  # A recount keeps the old list.
-                left = sum(later > bar for later, _ in tasks[at:])
-                self._set(replace(self.counts, overall=tuple(best), tasks_left=left))
-        if context.wanted():
-            self.counts = replace(self.counts, overall=tuple(best), tasks_left=0)
-            self._finish(asked)
+        best: dict[str, FailingInput] = {}
+        for quick in (True, False):
+            if selected:
+                self._count(selected, context, quick, _PAUSE_S if quick else 0)
+            for at, (most, task_id) in enumerate(tasks):
+                # No input fails more samples than its task has failing ones, so most tasks need not be run at all.
+                bar = min(len(one.samples) for one in best.values()) if len(best) == MOST_OVERALL else 0
+                if most <= bar and task_id not in best:
+                    continue
+                # A search that starts again for another selected task first catches up with what is shown.
+                if is_first and _total(best.values()) >= _total(self.counts.overall):
+                    left = sum(later > bar or name in best for later, name in tasks[at:])
+                    self._set(replace(self.counts, overall=tuple(best.values()), tasks_left=left))
+                if inputs := self._count(task_id, context, quick).inputs:
+                    found = (best | {task_id: inputs[0]}).items()
+                    best = dict(heapq.nlargest(MOST_OVERALL, found, key=lambda pair: len(pair[1].samples)))
+        self.counts = replace(self.counts, overall=tuple(best.values()), tasks_left=0)
+        self._finish(asked)
 
-    def _count(self, task_id: str, context: JobContext, pause_s: float = 0) -> TaskInputs:
+    def _count(self, task_id: str, context: JobContext, quick: bool, pause_s: float = 0) -> TaskInputs:
         from fuzzeval.engine.jail.remote import Cancelled  # Imported late, so that the app starts sooner.
 
         failing = failing_samples(self._store, task_id, 1 + STANDARDS.index(self.counts.standard))
-        for found in self._counter.count(task_id, failing, context.benches, context.wanted):
+        for found in self._counter.count(task_id, failing, context.benches, context.wanted, quick=quick):
             self._set(replace(self.counts, tasks={**self.counts.tasks, task_id: found}))
             time.sleep(pause_s)
             pause_s = 0
             if not context.wanted():
                 raise Cancelled
         return found
+
+
+def _total(inputs: Iterable[FailingInput]) -> int:
+    return sum(len(one.samples) for one in inputs)

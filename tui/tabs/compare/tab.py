@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import ClassVar
 
-from textual import on
+from textual import events, on
 from textual.app import ComposeResult
 
 from fuzzeval.sessions.replay.failing_inputs import can_be_run
@@ -176,8 +176,8 @@ class CompareTab(Tab):
         notes = [f"{task.task_id}: {board.failing(task):,} failing"]
         if found and (trouble := found.trouble or counts.trouble):
             notes.append(trouble)
-        elif found and found.programs_run < found.programs:
-            notes.append(f"running {found.programs_run + 1:,} of {found.programs:,}")
+        elif found and found.programs_left:
+            notes.append(f"counting: {plural(found.programs_left, 'program')} left")
         elif found:
             failing = self.snapshot.result(query) if self.snapshot and (query := self._failing_query) else None
             idle = sum(not can_be_run(sample) for sample in failing or ())
@@ -190,7 +190,8 @@ class CompareTab(Tab):
             self._draw_inputs(self.grid.board)
             self.refresh_bindings()
 
-    def on_descendant_focus(self) -> None:
+    @on(events.DescendantFocus)
+    def _focused(self) -> None:
         self.call_later(self._counted)  # The focus may have unfolded a list of inputs.
 
     @on(Table.Chosen)

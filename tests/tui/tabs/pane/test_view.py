@@ -15,7 +15,7 @@ def children():
 
 
 async def open_the_false_pass(user):
-    await user.press("5", "F", "enter")
+    await user.press("5", "F", "enter", "enter")
     return await user.idle()
 
 
