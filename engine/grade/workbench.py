@@ -106,7 +106,9 @@ class Workbench:
         try:
             results = list(executor.run(Batch([case]), whole=True))
         except Unloadable as fault:
-            return replace(blank, verdict=fault.verdict, actual=fault.detail, findings=fault.findings)
+            return replace(
+                blank, verdict=fault.verdict, actual=fault.detail, findings=fault.findings, fails_to_load=True
+            )
         if not results:
             return replace(blank, note="the program's own types cannot hold this input")
         outcome = results[0][1]
@@ -130,6 +132,15 @@ class Workbench:
             return grade_with_libraries(self.target, source, self._large)
         except RemoteFault as fault:
             raise InputError(f"{self.target.task.id} cannot be graded: {fault}.") from fault
+
+    def failing_test(self, source: str, watch: Watch | None = None) -> Texts | None:
+        """The simplest of the suite's core tests that the program fails, whatever the base tests make of it."""
+        target = self.target
+        target.watch = watch
+        with closing(target.start(source)) as executor, suppress(RemoteFault, Unloadable):
+            refused = target.oracle.first_failure(executor, target.core)
+            return refused[0].texts if refused else None
+        return None
 
     def hunt(self, source: str, watch: Watch | None = None) -> Iterator[Hunted]:
         """Exactly as `grade` hunts on a program that has passed its suite."""

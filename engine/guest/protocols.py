@@ -38,6 +38,7 @@ class Entry(StrEnum):
     SHELL = "services.shell:serve"
     STRATEGIES = "services.strategies:serve"
     TIMEOUTS = "services.timeouts:serve"
+    TRACING = "services.tracing:serve"
 
 
 class Link(Protocol):
@@ -338,14 +339,65 @@ class ReferenceCalls(Shrinking, Protocol):
     def expect(self, texts: Texts) -> Expected: ...
 
 
-class CostlyCall(TypedDict):
-    """What was seen of a call up to its limit."""
+class Ending(StrEnum):
+    """How a traced call ended."""
+
+    RETURNED = "returned"
+    RAISED = "raised"
+    TOO_DEEP = "too deep"
+    LIMIT = "limit"
+
+
+class LineCount(TypedDict):
+    """What the first traced run of a call finds."""
+
+    ending: Ending
+    detail: str  # the exception, if it raised
+    last: int  # how many lines had run by then
+    secs: list[tuple[int, float]]  # for each line
+
+
+class RecordedCall(TypedDict):
+    """What the second traced run of a call finds."""
 
     heat: Heat
     stack: list[tuple[str, int, Variables, int]]
     endless: str  # the evidence that it would never end
-    operation: tuple[int, int, bool] | None  # the line and price of work inside C, and whether that allocates
     window: list[tuple[int, str, int, int, Variables]]
+    returned: str
+
+
+class CostlyCall(RecordedCall):
+    """What was seen of a reference's call up to its limit."""
+
+    operation: tuple[int, int, bool] | None  # the line and price of work inside C, and whether that allocates
+
+
+class TraceRequest(TypedDict):
+    """A Python candidate and one input to trace it on."""
+
+    program: ProgramRequest
+    call: bytes  # the frozen arguments
+    parts: tuple[Any, ...]
+    reads_stdin: bool
+    fails_to_load: bool  # Loading it is traced in place of the call.
+
+
+class TraceCalls(Protocol):
+    """The service that traces a Python candidate. Its process ends after one call."""
+
+    def count(self, most_lines: int, most_s: float) -> LineCount: ...
+    def record(self, ending: str, last: int) -> RecordedCall: ...
+
+
+class BlocksRun(TypedDict):
+    """What a built program's counters say of one call."""
+
+    heat: Heat
+    lines: list[int]  # that begin a block
+    cause: str  # empty if it finished
+    detail: str
+    line: int  # of the fault, or of the last block that ran
 
 
 class CostCurve(TypedDict):
@@ -382,6 +434,7 @@ class DrivenCalls(Shrinking, DebuggerCalls, Protocol):
 
     def lines(self) -> list[int]: ...
     def reached(self, inputs: list[str]) -> list[list[int]]: ...
+    def blocks(self, texts: Texts, limit: int) -> BlocksRun: ...
     def calls(
         self, calls: list[tuple[str, str]], limit: int | None, isolated: bool, variant: int, most_faults: int
     ) -> list[str | tuple[str, str, int]]: ...

@@ -133,6 +133,7 @@ class Attempt:
     traceback: str = ""
     cpu_s: float = 0.0
     findings: tuple[Diagnostic, ...] = ()
+    fails_to_load: bool = False  # The program failed before it was given the input.
 
     @property
     def fails(self) -> bool:

@@ -64,6 +64,16 @@ class HuntPlan(NamedTuple):
     steps: int  # for each of the two programs
 
 
+class ProgramDebugger(NamedTuple):
+    """A jailed service that holds one candidate and nothing of the reference or its outputs."""
+
+    remote: Remote[Any]  # for `DrivenCalls` if the program is compiled, and else for `TraceCalls`
+    is_compiled: bool = False
+
+    def close(self) -> None:
+        self.remote.close()
+
+
 class Target(ABC):
     """One task, ready to run programs on. Each part is worked out when it is first needed.
 
@@ -272,3 +282,7 @@ class Target(ABC):
     @abstractmethod
     def debugger(self) -> Remote[DebuggerCalls]:
         """The jailed service that measures what the reference's calls cost. The caller closes it."""
+
+    @abstractmethod
+    def program_debugger(self, source: str, case: Case, fails_to_load: bool) -> ProgramDebugger:
+        """For following a program on one input. The caller closes it. Raises Uncallable."""

@@ -21,7 +21,7 @@ _DRIVEN_LIMIT_S = 5.0  # A driver has a watchdog of its own.
 _CALL_LIMIT_S = 1.5
 _RERUN_LIMIT_S = 600.0
 _MOST_KILLS = 5
-_KILLED = {
+KILLED = {
     Cause.CPU: TimeoutCause.STUCK_IN_C,
     Cause.WALL: TimeoutCause.BLOCKED,
     Cause.MEMORY: TimeoutCause.TOO_MUCH_MEMORY,
@@ -58,8 +58,8 @@ def diagnose_timeout(
         except RemoteFault as fault:
             if fault.cause is None:
                 raise
-            line = int(fault.marker) if fault.marker.isdigit() else 0
-            cause = _KILLED.get(fault.cause, TimeoutCause.CRASHES)
+            line = int(marked) if (marked := fault.marker.partition(b" ")[0]).isdigit() else 0
+            cause = KILLED.get(fault.cause, TimeoutCause.CRASHES)
             found = TimeoutDiagnosis(
                 cause, (f"Without getting past line {line}, the process {fault.detail}.",), limit, line
             )

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Generator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.workbench import Workbench
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.jail.remote import Watch
 from fuzzeval.engine.model.grade import Attempt, Failure, Grade, Hunted, Verdict
+from fuzzeval.engine.triage.traces import Trace, can_be_traced, trace_failure
 from fuzzeval.sessions.store.grades import Grades, SampleDetail, SampleFilter
 from fuzzeval.sessions.store.session import Store
 
@@ -25,6 +26,7 @@ class Replay:
     grade: Grade | None = None  # on the whole suite, if it was run
     shrunk: Failure | None = None  # if a simpler input fails too; its attempt comes first
     hunt: Hunted | None = None  # how it ended, if one was asked for
+    trace: Trace | None = None  # of the first failing attempt, if one was asked for
 
     @property
     def failing(self) -> list[Attempt]:
@@ -39,6 +41,7 @@ def replay(
     suite: bool = False,
     shrink: bool = False,
     hunt: bool = False,
+    trace: bool = False,
     first: Collection[Texts] = (),
 ) -> Replay:
     """With no inputs the suite is run, and a failure of the suite is run again for its output and traceback."""
@@ -54,13 +57,16 @@ def replay(
     passed = all(one.passed for one in grades) and not any(
         one.fails and (one.input, one.kwargs) in inputs for one in attempts
     )
+    result = Replay(passed, attempts, grade, hunt=hunted)
     if shrink and (failing := next((one for one in attempts if one.fails), None)):
         shrunk = bench.shrink(source, (failing.input, failing.kwargs))
         if shrunk and shrunk.shrunk_from:
             texts = (shrunk.input, shrunk.kwargs)
             others = [attempt for attempt in attempts if (attempt.input, attempt.kwargs) != texts]
-            return Replay(passed, [*bench.run(source, [texts]), *others], grade, shrunk, hunted)
-    return Replay(passed, attempts, grade, hunt=hunted)
+            result = replace(result, attempts=[*bench.run(source, [texts]), *others], shrunk=shrunk)
+    if trace and result.failing and can_be_traced(result.failing[0]):
+        return replace(result, trace=trace_failure(bench.target, source, result.failing[0]))
+    return result
 
 
 def hunt_after(

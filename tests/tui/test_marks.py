@@ -1,5 +1,8 @@
+import pytest
+
 from fuzzeval.engine.model.grade import Diagnostic
 from fuzzeval.engine.model.suite import Structure
+from fuzzeval.engine.source.opening import opening_line
 from fuzzeval.tui.text.marks import Cover, Mark, finding_marks, mark_lines
 
 # 1 def f(x):  2 if x:  3 print(x)
@@ -29,3 +32,22 @@ def test_findings_that_differ_only_in_their_numbers_are_said_once():
     leaks = [Diagnostic("leak", line, f"{size} bytes lost", "valgrind") for line, size in ((6, 2), (6, 40), (7, 2))]
     marks, gravest = finding_marks(leaks)
     assert (gravest, marks[6].note, marks[7].note) == (6, "leak: 2 bytes lost (and 1 like it)", "leak: 2 bytes lost")
+
+
+PROMPT = 'from typing import List\n\ndef helper(x):\n    return x\n\ndef f(a):\n    """One.\n\n    Two.\n    """\n    return helper(a)\n'
+
+
+@pytest.mark.parametrize(
+    ("source", "entry_point", "line"),
+    [
+        (PROMPT, "f", 11),
+        (PROMPT, "", 11),
+        (PROMPT, "helper", 3),
+        ("import os\nclass Node:\n    pass\nclass Solution:\n    def g(self):\n        return 1\n", "", 5),
+        ('"""Doc."""\nimport sys\nn = int(input())\ndef g(): pass\n', "", 3),
+        ("/*\nf(1) is 2\n*/\n#include <stdio.h>\nint f(int);\nint f(int n) {\n  return n;\n}\n", "f", 6),
+        ("", "f", 0),
+    ],
+)
+def test_a_program_opens_at_its_function(source, entry_point, line):
+    assert opening_line(source, entry_point) == line

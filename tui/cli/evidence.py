@@ -11,6 +11,7 @@ from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.grade import Attempt, Diagnostic, Grade, Verdict
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.extract import Extracted
+from fuzzeval.engine.triage.traces import Trace
 from fuzzeval.sessions.replay.replaying import Replay
 from fuzzeval.tui.cli.output import clipped
 from fuzzeval.tui.text.plain import differing_part, hunt_result, plural
@@ -42,6 +43,23 @@ def describe(heading: str, program: Extracted | None, result: Replay, graded: Gr
         yield f"Hunt: {one_line(hunt_result(result.hunt))}"
     if graded and (not result.grade or (graded.verdict, graded.detail) != (result.grade.verdict, result.grade.detail)):
         yield _grade("Graded", graded)
+
+
+def describe_trace(source: str, trace: Trace) -> Iterator[str]:
+    """Only the lines that ran are listed, each with how often it did."""
+    yield f"\nTrace of the first failing input{f': {trace.cause}' if trace.cause else ''}"
+    yield from (f"  {one_line(sentence)}" for sentence in trace.evidence)
+    if trace.heat:
+        yield f"\n{'runs':>11}  line"
+    for number, text in enumerate(source.split("\n"), 1):
+        if runs := trace.heat.get(number):
+            yield f"{runs:>11,}  {number:>4} {'▶' if number == trace.line else ' '} {one_line(text.expandtabs(4))}"
+    if trace.stack:
+        yield f"\nVariables {trace.moment}, innermost call first:"
+    for frame in reversed(trace.stack):
+        alike = f", and {plural(frame.repeats - 1, 'call')} like it" if frame.repeats > 1 else ""
+        yield one_line(f"  {frame.function}, line {frame.line}{alike}")
+        yield from (one_line(f"    {name} = {value}") for name, value in frame.variables.items())
 
 
 def _grade(label: str, grade: Grade) -> str:

@@ -37,7 +37,7 @@ from fuzzeval.sessions.store.views import RunState
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.sessions.watching import changes
 from fuzzeval.sessions.work.control import Control
-from fuzzeval.tui.cli.evidence import describe
+from fuzzeval.tui.cli.evidence import describe, describe_trace
 from fuzzeval.tui.cli.exits import Exit
 from fuzzeval.tui.cli.output import is_stdout, isolation_words, show, show_json, tell
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
@@ -59,6 +59,7 @@ class ReplayOptions:
     suite: bool
     hunt: bool | None  # None leaves it to the session whether the suite is followed by a hunt
     shrink: bool
+    trace: bool
     pin: bool
     reproduction: str | None
     show_program: bool
@@ -117,7 +118,14 @@ class _Replayer:
         else:
             inputs = [(grade.failure.input, grade.failure.kwargs)] if grade and grade.failure else bench.base_inputs()
         result = replay(
-            bench, program.source, inputs, suite=suite, shrink=asked.shrink, hunt=bool(asked.hunt), first=self._failing
+            bench,
+            program.source,
+            inputs,
+            suite=suite,
+            shrink=asked.shrink,
+            hunt=bool(asked.hunt),
+            trace=asked.trace,
+            first=self._failing,
         )
         self._failing = {(attempt.input, attempt.kwargs) for attempt in result.failing}
         if asked.suite and self._store.grading_basis(self._task.id).suite is None:
@@ -128,7 +136,8 @@ class _Replayer:
         else:
             heading = f"{self._task.id}, {name}. Isolation: {isolation_words(self._benches.isolation)}"
             lines = describe(heading, program if asked.show_program else None, result, self._failed_grade())
-            (tell if is_stdout(asked.reproduction) else show)("\n".join(lines))
+            traced = describe_trace(program.source, result.trace) if result.trace else ()
+            (tell if is_stdout(asked.reproduction) else show)("\n".join((*lines, *traced)))
         if asked.reproduction is not None:
             self._write_reproduction(asked.reproduction, program.source, result)
         if pins:

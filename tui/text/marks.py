@@ -19,6 +19,7 @@ class Cover(Enum):
     NEW = "new"
     PARTIAL = "partial"  # the line ran, and a branch from it was not taken
     MISSING = "missing"
+    RAN = "ran"  # on the selected input
     HOT = "hot"
     NEXT = "next"  # about to run, at the step shown
     VARIES = "varies"

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from fuzzeval.engine.source.languages import language_of
+from fuzzeval.engine.source.opening import opening_line
 from fuzzeval.tui.text.figures import short
 from fuzzeval.tui.text.marks import Cover, Mark
 from fuzzeval.tui.text.styled import Line, chop, width_of
@@ -29,6 +30,7 @@ _SYMBOLS = {
     Cover.NEW: ("+", "new bold"),
     Cover.PARTIAL: ("◐", "warn"),
     Cover.MISSING: ("✗", "bad"),
+    Cover.RAN: ("•", "accent bold"),
     Cover.HOT: ("!", "bad bold"),
     Cover.NEXT: ("▶", "accent bold"),
     Cover.VARIES: ("~", "number bold"),
@@ -102,6 +104,7 @@ class SourceView(Document):
         self.heat: Mapping[int, int] = {}  # steps per line
         self._numbers: list[int] = []  # the source line of each row
         self._goal = 0
+        self._centred = False  # the lines before the goal matter as much as those after it
         self._language = ""  # empty to tell by the text
         self._plain = False  # prose, which is not to be highlighted
 
@@ -114,8 +117,12 @@ class SourceView(Document):
         plain: bool = False,
         language: str = "",
         heat: Mapping[int, int] | None = None,
+        entry_point: str = "",
+        centred: bool = False,
     ) -> None:
-        """Draw the source. When `goal` or the source is new, bring that line into view."""
+        """Draw the source. When `goal` or the source is new, bring that line into view, or else the function."""
+        goal = goal or (0 if plain else opening_line(source, entry_point))
+        self._centred = centred or bool(heat)
         aim = (source, goal, plain) != (self.source, self._goal, self._plain)
         if aim or marks != self.marks or (heat or {}) != self.heat:
             self.heat, self._language = heat or {}, language
@@ -133,8 +140,8 @@ class SourceView(Document):
     def _reveal(self) -> None:
         if self._goal in self._numbers:
             row, top, height = self._numbers.index(self._goal), self.top, self.inner_size.height
-            if not top <= row < top + height * 2 // 3:
-                self.action_by(row - (min(2, height // 3) if not self.heat else height // 2) - top)
+            if not top <= row < top + (height - 1 if self._centred else height // 2):
+                self.action_by(row - (height // 2 if self._centred else min(1, height // 3)) - top)
 
     def _annotate(self, width: int) -> list[Line]:
         code = (

@@ -8,11 +8,14 @@ from itertools import pairwise
 from types import CodeType, FrameType, FunctionType, ModuleType
 from typing import Any
 
-from ..python.tracing import short
-from ..values.literals import NotPlain, encode
+from ..values.literals import NotPlain, TooLarge, encode
+from .variables import short
 
+NO_NEARER = "gets no nearer"  # in evidence that is a trend, and so no proof
 _LEAST_PASSES = 100  # before a trend counts
 _STATE_CHARS = 2000
+_DENSE_PASSES = 2000  # After so many, only some of a loop's passes are looked at.
+_READERS = {"input", "stdin", "next", "open"}
 _HARMLESS_CALLS = ("abs", "int")  # Not `len`: a work list may keep its length while the loop makes progress.
 
 
@@ -73,8 +76,11 @@ def _guarded_exits(body: list[ast.stmt], leaving: tuple[type, ...], names: Set[s
     return found
 
 
-def _no_nearer(exits: list[_Exit], history: list[list[float | None]]) -> str:
-    """A sentence of evidence, if no exit came nearer during the second half of the history."""
+def _no_nearer(exits: list[_Exit], history: list[list[float | None]], span: int = 0) -> str:
+    """A sentence of evidence, if no exit came nearer during the second half of the history.
+
+    `span` is how many passes that half covers, where they were not all recorded.
+    """
     recent = history[len(history) // 2 :]
     if len(history) < _LEAST_PASSES or not exits:
         return ""
@@ -87,7 +93,11 @@ def _no_nearer(exits: list[_Exit], history: list[list[float | None]]) -> str:
             return ""
     first, last = recent[0][0], recent[-1][0]
     trend = f"stayed {short(last)}" if first == last else f"grew from {short(first)} to {short(last)}"
-    return f"the distance to the exit `{exits[0].text}` {trend} over the last {len(recent):,}"
+    return f"the distance to the exit `{exits[0].text}` {trend} over the last {span or len(recent):,}"
+
+
+def _leaves(block: ast.AST) -> bool:
+    return any(isinstance(node, ast.Break | ast.Return | ast.Raise) for node in ast.walk(block))
 
 
 class WhileLoop:
@@ -99,6 +109,15 @@ class WhileLoop:
             node.body, (ast.Break, ast.Return, ast.Raise)
         )
         self.control_variables = self._control_variables(node)
+        self.body = node.body[0].lineno
+        self.longest = 0  # the most passes of any run so far
+        parts = list(ast.walk(node))
+        # What is read, or what raises, may end a loop whose variables stay the same.
+        self.can_be_proved = not (
+            _READERS & {getattr(part, "id", None) or getattr(part, "attr", None) for part in parts}
+            or any(isinstance(part, ast.ExceptHandler) and _leaves(part) for part in parts)
+            or (self.body == self.line and any(isinstance(part, ast.comprehension) for part in parts))
+        )
 
     @staticmethod
     def _control_variables(loop: ast.While) -> list[str]:
@@ -133,17 +152,22 @@ class LoopWatch:
         self._seen: dict[str, int] = {}
         self._distances: list[list[float | None]] = []
         self._repeat = ""
-        self._count = -1
+        self._recorded: list[int] = []  # the passes
+        self._can_be_proved = loop.can_be_proved
+        # An inner loop runs again and again, and only a run that outlasts those before it can be the endless one.
+        self._next = loop.longest + 1
 
-    def at_top(self, frame: FrameType, count: int) -> None:
-        """Record the state at the start of a pass. `count` changes from one pass to the next, and not within one."""
-        if count == self._count:
-            return
-        self._count = count
+    def at_top(self, frame: FrameType) -> None:
+        """Record the state at the start of a pass."""
         self.passes += 1
-        if self._repeat:
+        if self.passes < self._next or self._repeat:
             return
+        self._next = self.passes + 1 + (self.passes // 400 if len(self._recorded) > _DENSE_PASSES else 0)
+        self.loop.longest = max(self.loop.longest, self.passes)
+        self._recorded.append(self.passes)
         self._distances.append([way.distance(frame) for way in self.loop.exits])
+        if not self._can_be_proved:
+            return
         scope = {**frame.f_globals, **frame.f_locals}
         if any(_may_hide_state(scope.get(name)) for name in self.loop.control_variables):
             return
@@ -152,6 +176,9 @@ class LoopWatch:
         }
         try:
             text = encode(state, _STATE_CHARS)
+        except TooLarge:
+            self._can_be_proved = False
+            return
         except NotPlain:
             return  # An iterator or a module may hide state, so nothing can be proved.
         if (earlier := self._seen.setdefault(text, self.passes)) != self.passes:
@@ -161,8 +188,9 @@ class LoopWatch:
     def verdict(self) -> str:
         if self._repeat:
             return f"The loop at line {self.loop.line} repeats itself: {self._repeat}."
-        trend = _no_nearer(self.loop.exits, self._distances)
-        return trend and f"The loop at line {self.loop.line} gets no nearer to its end: {trend} passes."
+        span = self.passes - self._recorded[len(self._recorded) // 2] + 1 if self._recorded else 0
+        trend = _no_nearer(self.loop.exits, self._distances, span)
+        return trend and f"The loop at line {self.loop.line} {NO_NEARER} to its end: {trend} passes."
 
 
 def recursion_verdict(tree: ast.Module, calls: list[tuple[str, str, list[float | None]]]) -> str:
@@ -177,7 +205,7 @@ def recursion_verdict(tree: ast.Module, calls: list[tuple[str, str, list[float |
         again = next(text for at, text in enumerate(arguments) if text in arguments[:at])
         return f"{name} is called again, from within itself, with the same arguments: {again[:120]}."
     trend = _no_nearer(function_exits(tree).get(name, []), [distances for *_, distances in own])
-    return trend and f"The recursion of {name} gets no nearer to a base case: {trend} calls."
+    return trend and f"The recursion of {name} {NO_NEARER} to a base case: {trend} calls."
 
 
 def function_exits(tree: ast.Module) -> dict[str, list[_Exit]]:

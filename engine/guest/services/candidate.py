@@ -41,7 +41,7 @@ from ..values.calls import Recorder, arguments_of
 from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, describe, raised, with_arguments
 from ..values.results import completing
 
-_FILE = "<candidate>"
+FILE = "<candidate>"
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _RECURSION_LIMIT = 1020  # Python's default, plus the frames below the candidate's
 # Once the calls that ran out of steps outnumber the others by this many, the rest are not made. That befalls a
@@ -53,7 +53,9 @@ class _OutOfSteps(BaseException):
     pass
 
 
-class _Fault(Exception):
+class ProgramFault(Exception):
+    """The program cannot be loaded, or fails tests that run in its process."""
+
     def __init__(self, verdict: str, detail: str, error: BaseException | None = None) -> None:
         self.verdict, self.detail, self.error = verdict, detail, error
 
@@ -62,7 +64,9 @@ def _verdict_of(error: BaseException) -> str:
     return "memory" if isinstance(error, MemoryError) else "exception"
 
 
-class _Program:
+class Program:
+    """A candidate, under the limits and the conditions that its task sets."""
+
     def __init__(self, link: Link, given: ProgramRequest) -> None:
         self._link, self._given = link, given
         use_prelude(given["prelude"], given["package"])
@@ -70,7 +74,7 @@ class _Program:
         if given["is_contest"] or "setrecursionlimit" in given["prelude"]:
             deepen_python_stacks()
         self._meter = StepCounter(given["total_steps"], self._run_out) if given["total_steps"] else None
-        self._space: dict[str, Any] = {}
+        self.space: dict[str, Any] = {}
         factors = [factor for factor in given["pinned"] if factor != "state"]
         self._ambient = Ambient.of(factors) if factors else None
         self._function: Any = None
@@ -88,27 +92,27 @@ class _Program:
         try:
             if self._meter:
                 places = None if "signal" in source else self._meter.places  # An alarm can end any loop.
-                code = build(with_step_counts(parse(source, "the program"), places), "the program", _FILE)
+                code = build(with_step_counts(parse(source, "the program"), places), "the program", FILE)
             else:
-                code = build(source, "the program", _FILE)
+                code = build(source, "the program", FILE)
         except Unusable as error:
-            raise _Fault("compile_error", str(error)) from None
+            raise ProgramFault("compile_error", str(error)) from None
         if "random" in source:
             random.seed(0)
         try:
-            self._space = new_module("candidate")
+            self.space = new_module("candidate")
             if self._meter:
-                self._meter.refill(self._space, None)
-            run_program(code, self._space)
-            self._function = bind(self._space, entry_point)
+                self._meter.refill(self.space, None)
+            run_program(code, self.space)
+            self._function = bind(self.space, entry_point)
         except BaseException as error:
-            raise _Fault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
+            raise ProgramFault(_verdict_of(error), f"fails on import: {describe(error)}", error) from None
         name = entry_point.rpartition(".")[2]
         if self._function is None or (self._given["prelude"] and name not in source):  # It may import the name.
-            raise _Fault("no_code", f"the program defines no function named {entry_point}")
+            raise ProgramFault("no_code", f"the program defines no function named {entry_point}")
         self._function = completing(self._function)
 
-    def _held_still(self) -> Any:
+    def held_still(self) -> Any:
         """The function, under the conditions that the task's decisions gave its reference."""
         if "state" in self._given["pinned"]:
             self.load()
@@ -131,11 +135,11 @@ class _Program:
             moments.append(monotonic())
             mark(b"%d" % at)
             if self._given["pinned"] and not watch:
-                function = self._held_still()
+                function = self.held_still()
             if meter:
-                meter.refill(self._space, None if at in own else steps)
+                meter.refill(self.space, None if at in own else steps)
             try:
-                args, kwargs = call = arguments_of(frozen, self._space)
+                args, kwargs = call = arguments_of(frozen, self.space)
                 if recorder:
                     output, more = recorder.call(function, args, kwargs)
                     text = answer(output, truthy=truthy, whole=whole) + more
@@ -167,17 +171,17 @@ class _Program:
     def take_tests(self, request: TestsRequest) -> CandidateReply:
         """For base tests that share more with the program than plain data, which alone can cross between processes."""
         if self._meter:
-            self._meter.refill(self._space, None)
+            self._meter.refill(self.space, None)
         tests = TestCode(request["tests"], self._given["entry_point"], self._given["source"], request["private"])
-        if failed := tests.run_in_program(self._space, _FILE):
+        if failed := tests.run_in_program(self.space, FILE):
             verdict = "wrong" if isinstance(failed.error, AssertionError) else _verdict_of(failed.error)
-            raise _Fault(verdict, f"fails the base test {failed}", failed.error)
+            raise ProgramFault(verdict, f"fails the base test {failed}", failed.error)
         return {"token": request["token"]}
 
     def traceback(self, error: BaseException | None) -> str:
         if error is None or not self._given["explain"]:
             return ""
-        linecache.cache[_FILE] = (0, None, self._given["source"].splitlines(True), _FILE)
+        linecache.cache[FILE] = (0, None, self._given["source"].splitlines(True), FILE)
         trace = error.__traceback__ and error.__traceback__.tb_next
         while trace and trace.tb_frame.f_code.co_filename.startswith(_OWN_FOLDER):
             trace = trace.tb_next
@@ -185,7 +189,7 @@ class _Program:
 
 
 def serve(link: Link) -> None:
-    program = _Program(link, link.receive())
+    program = Program(link, link.receive())
     warnings.simplefilter("ignore", SyntaxWarning)
     pid = os.getpid()
     try:
@@ -199,5 +203,5 @@ def serve(link: Link) -> None:
             if os.getpid() != pid:  # The program forked, and only one of it may answer.
                 os._exit(0)
             link.send(reply)
-    except _Fault as fault:
+    except ProgramFault as fault:
         link.send({"fault": fault.verdict, "detail": fault.detail, "traceback": program.traceback(fault.error)})

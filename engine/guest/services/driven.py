@@ -11,6 +11,7 @@ from ..diagnose.costs import Costs
 from ..loading import Unusable, silence
 from ..process.reference import DrivenReference
 from ..protocols import (
+    BlocksRun,
     CostlyCall,
     DrivenCalls,
     LargeAttempt,
@@ -27,6 +28,7 @@ from ..search.loop import Search
 from ..search.simpler import Simplifier
 from ..search.stages import SearchStages
 from ..values.literals import NotPlain, decode, encode
+from ..values.recipes import arguments_in
 from ..values.signature import Input
 from . import fuzz
 from .serving import serve_methods
@@ -70,6 +72,17 @@ class Replays(Costs, DrivenCalls):
         """The lines that each input runs."""
         return [[line for line, _ in self._heat((text, ""), SEED_STEPS)] for text in inputs]
 
+    def blocks(self, texts: Texts, limit: int) -> BlocksRun:
+        counters, cause, detail, line = self._executor.probes, "", "", 0
+        try:
+            self._executor.call(arguments_in(texts[0]), limit)
+        except Overran as fault:
+            cause, detail, line = fault.cause, fault.detail, fault.line
+        except Rejected as fault:
+            cause, detail = "rejected", str(fault).removeprefix("it ")
+        heat, line = list(counters.heat().items()), line or counters.last_line()
+        return {"heat": heat, "lines": self.lines(), "cause": cause, "detail": detail, "line": line}
+
     def _heat(self, texts: Texts, limit: int) -> list[tuple[int, int]]:
         self._link.mark(b"")
         self._run(Input.read(*texts), limit)
@@ -109,7 +122,8 @@ class Replays(Costs, DrivenCalls):
         return self._large_inputs.attempt(request)
 
     def survey(self, texts: Texts, limit: int) -> CostlyCall:
-        return {"heat": self._heat(texts, limit), "stack": [], "endless": "", "operation": None, "window": []}
+        heat = self._heat(texts, limit)
+        return {"heat": heat, "stack": [], "endless": "", "operation": None, "window": [], "returned": ""}
 
     def rerun(self, texts: Texts, limit: int) -> RerunState:
         counters, driver = self._executor.probes, self._executor.driver

@@ -85,6 +85,9 @@ class CompiledTarget(ProcessTarget):
             self._probed[source] = Driven(building.build(self.submission(source), mode, self._as_called(source)))
         return self._probed[source]
 
+    def _built_with_counters(self, source: str) -> Executable:
+        return building.build(self.submission(source), Mode.PROBED, self._as_called(source))
+
     def reproduction(self, source: str, texts: Texts, expected: str) -> str:
         from fuzzeval.engine.targets.process.reproduction import script
 

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any, ClassVar
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.guest.protocols import DebuggerCalls, DrivenCalls, ReferenceRequest, Texts
+from fuzzeval.engine.guest.protocols import DebuggerCalls, DrivenCalls, Entry, ReferenceRequest, Texts, TraceRequest
 from fuzzeval.engine.guest.values.literals import decode, thaw
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request
@@ -19,7 +19,7 @@ from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
-from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, Target
+from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, ProgramDebugger, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable, Unloadable
@@ -32,6 +32,7 @@ from fuzzeval.engine.targets.process.driven import Driven
 from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
 from fuzzeval.engine.targets.process.runs import ListedCase, input_text, output_literal
+from fuzzeval.engine.targets.python.executor import program_request
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.targets.stated import checked_comparison
@@ -280,6 +281,19 @@ class ProcessTarget(Target):
 
     def debugger(self) -> Remote[DebuggerCalls]:
         return self._start_reference().remote
+
+    def program_debugger(self, source: str, case: Case, fails_to_load: bool) -> ProgramDebugger:
+        submission = self.submission(source)
+        if submission.language.name == "python" and self._harness.style is Style.STDIN:
+            program = program_request(self.task_for_programs, source)
+            request = TraceRequest(program=program, call=case.frozen, parts=(), reads_stdin=True, fails_to_load=False)
+            return ProgramDebugger(Remote(self.servers, Entry.TRACING, request, self.watch))
+        built = self._built_with_counters(source)
+        hidden = observer_request(Driven(built).request, source)
+        return ProgramDebugger(Remote(self.servers, Entry.DRIVEN, hidden, self.watch, built.jail_settings), True)
+
+    def _built_with_counters(self, source: str) -> building.Executable:
+        return building.build(self.submission(source), Mode.PROBED)
 
 
 class _ListedOracle(Oracle):

@@ -54,6 +54,19 @@ class _Fault(Exception):
         self.verdict, self.detail, self.at, self.traceback = verdict, detail, at, traceback
 
 
+def program_request(task: Task, source: str, *, explain: bool = False) -> ProgramRequest:
+    return {
+        "source": source,
+        "prelude": task.prelude,
+        "package": task.package,
+        "entry_point": task.entry_point,
+        "explain": explain,
+        "pinned": task.decision.pinned_factors,
+        "total_steps": 0,
+        "is_contest": lists_constraints(task.prompt),
+    }
+
+
 class PythonExecutor:
     """One Python program in a jailed interpreter, whose entry point is called on plain data."""
 
@@ -73,18 +86,9 @@ class PythonExecutor:
         self.source = source
         self._servers, self._comparison, self._mode = servers, comparison, mode
         self._reference_s, self._watch = reference_s, watch
-        self._is_contest = is_contest = lists_constraints(task.prompt)
+        self._is_contest = lists_constraints(task.prompt)
         self._steps_spent = self._left_out = 0
-        self._program: ProgramRequest = {
-            "source": source,
-            "prelude": task.prelude,
-            "package": task.package,
-            "entry_point": task.entry_point,
-            "explain": mode.explain,
-            "pinned": task.decision.pinned_factors,
-            "total_steps": 0,
-            "is_contest": is_contest,
-        }
+        self._program = program_request(task, source, explain=mode.explain)
         self._has_reference = bool(task.reference.strip())
         self._own_spent_s = 0.0
         self._child: Child | None = None

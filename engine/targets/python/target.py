@@ -10,7 +10,7 @@ from functools import cached_property
 from fuzzeval.engine.guest.base_tests.names import needs_process_of
 from fuzzeval.engine.guest.inputs.clues import constants_of
 from fuzzeval.engine.guest.inputs.reach import reachable_part
-from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts
+from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts, TraceRequest
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain, read_outcome
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, reference_request
@@ -20,7 +20,7 @@ from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.source.python import parse
-from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, Target
+from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, ProgramDebugger, Target
 from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
@@ -28,7 +28,7 @@ from fuzzeval.engine.targets.failures import failed_on
 from fuzzeval.engine.targets.function import DeclaredFunction, python_function
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.python.base_tests import AssertTests
-from fuzzeval.engine.targets.python.executor import PythonExecutor
+from fuzzeval.engine.targets.python.executor import PythonExecutor, program_request
 from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.python.oracle import PythonOracle
 from fuzzeval.engine.targets.python.tracer import CoverageTracer
@@ -272,3 +272,10 @@ class PythonTarget(Target):
         comparison = self.suite.comparison if self.suite else self.comparison
         request: ReferenceRequest = {**reference_request(self.task, comparison), "contract": ""}
         return Remote(self.servers, Entry.TIMEOUTS, request, self.watch)
+
+    def program_debugger(self, source: str, case: Case, fails_to_load: bool) -> ProgramDebugger:
+        program, parts = program_request(self.task_for_programs, source), tuple(self.comparison.parts)
+        request = TraceRequest(
+            program=program, call=case.frozen, parts=parts, reads_stdin=False, fails_to_load=fails_to_load
+        )
+        return ProgramDebugger(Remote(self.servers, Entry.TRACING, request, self.watch))

@@ -19,7 +19,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 
 @click.command(
     epilog=epilog(
-        "replay he --task HumanEval/0 --sample 3 --shrink",
+        "replay he --task HumanEval/0 --sample 3 --shrink --trace",
         "replay he --task HumanEval/0 --sample 3 --hunt --pin",
         "replay he --task HumanEval/0 --input '([1.0, 1.5], 0.5)' --pin",
         "replay he --task HumanEval/0 --file mine.py --suite --watch",
@@ -41,6 +41,7 @@ def _only_a_dash(_: click.Context, __: click.Parameter, value: str | None) -> st
 @click.option("--suite", is_flag=True, help="Grade the candidate on the base tests and the whole suite.")
 @options.hunt_option("the candidate, if it passes the suite.  [default: with --suite, the session's]")
 @click.option("--shrink", is_flag=True, help="Look for a simpler input that fails in the same way.")
+@click.option("--trace", is_flag=True, help="Show the lines that the first failing input ran, and its variables.")
 @click.option("--pin", is_flag=True, help="Make each --input, or else the failing input, a test of the task.")
 @click.option("--reproduction", metavar="PATH", help="Write a script that reruns the failing input, or else the first.")
 @click.option("--show-program", is_flag=True, help="Print the program as it was extracted.")

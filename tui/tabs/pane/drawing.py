@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Attempt, Hunted, Verdict
 from fuzzeval.tui.tabs.pane.state import PaneState
+from fuzzeval.tui.tabs.pane.tracing import TracedFailure
 from fuzzeval.tui.text.figures import bar, input_text
 from fuzzeval.tui.text.plain import hunt_result, plural
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, prose, spread, width_of, wrap
@@ -100,14 +102,26 @@ def _block(label: str, text: str, tone: str, available: int) -> list[Line]:
     return labelled(label, rows, INDENT)
 
 
-def result_lines(label: str, attempt: Attempt | None, running: bool, width: int) -> list[Line]:
+def _trace_lines(failure: TracedFailure, width: int) -> list[Line]:
+    if (trace := failure.trace) is None:
+        return prose("why", "▶ Running it again, line by line…", "accent", width, INDENT)
+    lines = prose("cause", trace.cause and f"! {trace.cause}", "bad bold", width, INDENT)
+    return lines + prose("why", " ".join(trace.evidence), "" if trace.heat else "muted", width, INDENT)
+
+
+def result_lines(
+    label: str, attempt: Attempt | None, running: bool, failure: TracedFailure | None, width: int
+) -> list[Line]:
     available = width - INDENT - 1
     text, tone = outcome(attempt, running)
     spent = f"  in {cpu_time(attempt.cpu_s)} of CPU time" if attempt and attempt.cpu_s else ""
     lines = labelled(" verdict", [[(text, f"{tone} bold"), (spent, "muted")]], INDENT)
-    lines += labelled(" input", value_rows([(label, "bold")], available), INDENT)
+    lines += labelled(" recipe" if is_recipe(label) else " input", value_rows([(label, "bold")], available), INDENT)
+    if is_recipe(label):
+        lines += prose("", "The input is too large to write out, so this builds it.", "muted", width, INDENT)
     if attempt:
         lines += comparison(attempt.expected, attempt.actual, attempt.verdict, width)
+        lines += _trace_lines(failure, width) if failure else []
         lines += finding_lines(attempt.findings[attempt.verdict is Verdict.COMPILE_ERROR :], width)
         lines += prose("note", attempt.note, "warn", width, INDENT)
         lines += _block(" traceback", attempt.traceback, "", available)

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from fuzzeval.engine.grade.workbench import parse_input
 from fuzzeval.engine.guest.protocols import Texts
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Attempt
 from fuzzeval.tui.tabs.pane.drawing import cpu_time, outcome
 from fuzzeval.tui.text.styled import Line
@@ -30,7 +31,7 @@ def input_columns() -> list[Column[InputRow]]:
 
     return [
         Column("verdict", 11, lambda row: [outcome(row.attempt, row.running)]),
-        Column("input", 16, lambda row: [(row.label, "")], grow=2),
+        Column("input", 16, lambda row: [("recipe " * is_recipe(row.label), "muted"), (row.label, "")], grow=2),
         Column("actual", 10, lambda row: [(row.attempt.actual if row.attempt else "", "string")], grow=1),
         Column("time", 6, spent, right=True),
     ]

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
-import re
 import threading
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -14,7 +12,6 @@ from pathlib import Path
 from typing import Any
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.files import read_text
 from fuzzeval.engine.grade.workbench import Workbench, parse_input
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.jail.remote import Cancelled, Watch
@@ -24,33 +21,21 @@ from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
 from fuzzeval.engine.targets.choice import reproduction
 from fuzzeval.engine.tasks.formats.modules.carried import files_beside
+from fuzzeval.engine.triage.traces import can_be_traced
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sessions.replay.replaying import hunt_after
 from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.watching import changes
 from fuzzeval.tui.jail_thread import JailThread, JobContext
+from fuzzeval.tui.tabs.pane.files import keep, read_code
 from fuzzeval.tui.tabs.pane.state import HUNTING, Candidate, Notice, PaneProgram, PaneState
 from fuzzeval.tui.text.verdicts import sample_name
 
 MOST_BASE_INPUTS = 30  # each takes a process of its own, and some tasks have a thousand
-MOST_FILE_BYTES = 1 << 20
 _USAGE_INTERVAL_S = 0.2  # CPU time comes in ticks of 10 ms, so a share of less is mostly noise
 
 _Job = Callable[[int, Workbench, str], None]  # given its request's number and the program's source
-
-
-def read_code(path: Path) -> str:
-    try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} is not a regular file. Name a file of code.")
-        if path.stat().st_size > MOST_FILE_BYTES:
-            raise InputError(f"{path} is over 1 MiB. Name a file that holds one program.")
-        return read_text(path)
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}.") from error
-    except ValueError as error:
-        raise InputError(f"Cannot read {path}: {error}.") from error
 
 
 class PaneRunner:
@@ -128,7 +113,7 @@ class PaneRunner:
             raise InputError("The candidate is still loading. Press e again.")
         source = state.program.source
         suffix = SUFFIXES[(state.detail and state.detail.task.language) or language_of(source)]
-        path = self._keep("candidates", f"{state.task_id} {state.program.name}", suffix, source)
+        path = keep(self._store.folder / "candidates", f"{state.task_id} {state.program.name}", suffix, source)
         self.choose(Candidate(path=path))
         return path
 
@@ -139,7 +124,9 @@ class PaneRunner:
         task, suite = self._store.grading_basis(self.state.task_id).unpacked()
         script = reproduction(task, suite, program.source, (attempt.input, attempt.kwargs), attempt.expected)
         try:
-            path = self._keep("reproductions", task.id, ".sh" if script.startswith("#!") else ".py", script)
+            path = keep(
+                self._store.folder / "reproductions", task.id, ".sh" if script.startswith("#!") else ".py", script
+            )
             self.say(f"Reproduction saved as {path}")
         except InputError as error:
             self.say(str(error), "warn")
@@ -152,20 +139,6 @@ class PaneRunner:
         self._jail.close()
         for thread in self._threads:
             thread.join()
-
-    def _keep(self, folder: str, name: str, suffix: str, text: str) -> Path:
-        """Write a file in the session. One that is there may hold the user's edits, so it is never replaced."""
-        stem = re.sub(r"\W+", "_", name, flags=re.ASCII).strip("_")[:60]
-        data = text.encode(errors="backslashreplace")
-        parent = self._store.folder.absolute() / folder
-        paths = (parent / (f"{stem}-{n}{suffix}" if n > 1 else stem + suffix) for n in itertools.count(1))
-        try:
-            parent.mkdir(exist_ok=True)
-            path = next(path for path in paths if not path.exists() or path.read_bytes() == data)
-            path.write_bytes(data)
-        except OSError as error:
-            raise InputError(f"Cannot write in {parent}: {error.strerror}. Make the session writable.") from error
-        return path
 
     def _ask(self, doing: str, job: _Job | None, *, may_hunt: bool = True, **parts: Any) -> None:
         with self._turn:
@@ -264,6 +237,12 @@ class PaneRunner:
             self._set(request, attempts={**now.attempts, texts: attempt}, suspects=suspects)
             if attempt.fails and not state.attempts and not now.failing:
                 self._set(request, cursor_request=(texts, request))
+        # Tests that are code show no input to trace, so a generated test that fails too is listed beside them.
+        failing = self.state.failing
+        if len(failing) == 1 and failing[0] in waiting and bench.target.is_whole_tests(failing[0]):
+            single = bench.failing_test(source, watch) if can_be_traced(self.state.attempts[failing[0]]) else None
+            if single and single not in (state.inputs or ()):
+                self._add_failure(request, bench, source, single)
 
     def _add_failure(self, request: int, bench: Workbench, source: str, texts: Texts) -> None:
         state = self.state

@@ -24,15 +24,16 @@ from fuzzeval.tui.screens.dialogs import ValueDialog, copy
 from fuzzeval.tui.tabs.base import Panes, Selection
 from fuzzeval.tui.tabs.pane.choosers import FILE, PASTE, CandidateChooser, PasteCatcher, TestChooser
 from fuzzeval.tui.tabs.pane.drawing import heading_lines, key_lines, outcome, result_lines
+from fuzzeval.tui.tabs.pane.files import read_code
 from fuzzeval.tui.tabs.pane.inputs import InputRow, input_columns, typed_input
 from fuzzeval.tui.tabs.pane.state import Candidate, PaneState
-from fuzzeval.tui.tabs.pane.trials import PaneRunner, read_code
+from fuzzeval.tui.tabs.pane.trace_views import ProgramView, VariablesView
+from fuzzeval.tui.tabs.pane.tracing import FailureTracer
+from fuzzeval.tui.tabs.pane.trials import PaneRunner
 from fuzzeval.tui.text.figures import input_of, input_text
-from fuzzeval.tui.text.marks import Cover, Mark, finding_marks
 from fuzzeval.tui.widgets.bars import hint
 from fuzzeval.tui.widgets.field import Field, typed_path
 from fuzzeval.tui.widgets.lines import Document, TextView
-from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
 
 MOST_SAMPLES = 1000  # in the list of candidates
@@ -42,7 +43,7 @@ class SandboxPane(Panes):
     """The pane that runs any candidate on any inputs."""
 
     KEYS_TITLE = "Sandbox pane"
-    PANES = ("inputs", "result", "program")
+    PANES = ("inputs", "result", "program", "variables")
     FOLDING = ("result", "program")
     UNFOLDED_WIDTH = 0
     # The pane lists these itself, as they would not fit in the key bar.
@@ -61,6 +62,8 @@ class SandboxPane(Panes):
         bind("s", "shrink", "Look for a simpler input that fails in the same way", "Shrink", show=False),
         bind("P", "pin", "Pin the selected input as a test of the task", "Pin", show=False),
         bind("y", "reproduce", "Copy a standalone reproduction, and save it to a file", "Reproduction", show=False),
+        bind("left", "step(-1)", "Step back through the lines that the failing input ran", "Back"),
+        bind("right", "step(1)", "Step on through those lines, from the first", "Step"),
         bind("enter", "whole", "Show the result in full"),
         bind("escape", "screen.close_sandbox", "Close the sandbox pane", "Close"),
     ]
@@ -76,6 +79,7 @@ class SandboxPane(Panes):
         self._drawn = PaneState()
         self._shown: InputRow | None = None
         self.trials = PaneRunner(session.store, lambda: self.post_message(self.Updated()))
+        self.tracer = FailureTracer(session.store, lambda: self.post_message(self.Updated()))
         self.heading, self.keys, self.field = TextView(id="heading"), TextView(id="keys"), Field()
         self.inputs = Table(
             input_columns(),
@@ -83,17 +87,30 @@ class SandboxPane(Panes):
             text=lambda row: f"{outcome(row.attempt, False)[0]} {row.label}",
             id="inputs",
             empty="No inputs. Press n to type one, or m to choose from the tests.",
-            help="Each input runs in a jailed process of its own, and is judged against the reference by the task's "
-            "oracle. An input is unjudged when the reference gives no output for it. Enter shows a result in full.",
+            help="Each input runs in a sandbox of its own, and its output is compared with that of the task's "
+            "reference solution. An input is unjudged when the reference gives no output for it. A recipe, written "
+            "large(...), builds an input that is too large to write out. Enter shows a result in full.",
         )
-        self.result = Document(id="result", help="All that was seen of the selected input. ^ marks what differs.")
-        self.program = SourceView(id="program", help="The program that runs, as it was extracted from the candidate.")
+        self.result = Document(
+            id="result",
+            help="All that was seen of the selected input. ^ marks what differs from the expected output. If it "
+            "fails, the program is run again line by line, and “why” says how that run ended.",
+        )
+        self.program, self.variables = ProgramView(), VariablesView()
 
     def compose(self) -> ComposeResult:
-        yield from (self.heading, self.field, self.inputs, self.result, self.program, self.keys)
+        yield from (self.heading, self.field, self.inputs, self.result, self.program, self.variables, self.keys)
 
     async def on_unmount(self) -> None:
-        await asyncio.to_thread(self.trials.close)
+        await asyncio.gather(asyncio.to_thread(self.trials.close), asyncio.to_thread(self.tracer.close))
+
+    def unfold(self, pane: str) -> None:
+        """In a small terminal, the variables are shown and hidden together with the program."""
+        pane = "program" if pane == "variables" else pane
+        super().unfold(pane)
+        if pane in self.FOLDING:
+            self.set_class(pane == "result", "-result")
+            self.set_class(pane == "program", "-program")
 
     def open(self, selection: Selection) -> None:
         """Coming back with the same selection keeps what was done since."""
@@ -137,7 +154,6 @@ class SandboxPane(Panes):
             self.inputs.set_rows(rows)
         if state.cursor_request and state.cursor_request != before.cursor_request:
             self.inputs.select(state.cursor_request[0], unfilter=True)
-        self._draw_program(state)
         if (
             state.has_hunt_ended
             and not before.has_hunt_ended
@@ -147,23 +163,9 @@ class SandboxPane(Panes):
             self._bring_out("result")
         self._draw_selected()
 
-    def _draw_program(self, state: PaneState) -> None:
-        findings = [finding for seen in (state.grade, *state.attempts.values()) if seen for finding in seen.findings]
-        marks, goal = finding_marks(findings)
-        unreached = state.hunt.unreached if state.hunt and not state.hunt.found else ()
-        self.program.show_source(
-            state.program.source if state.program else "",
-            dict.fromkeys(unreached, Mark(Cover.MISSING)) | marks,
-            goal or min(unreached, default=0),
-            language=state.detail.task.language if state.detail else "",
-        )
-        self.program.set_footnote(
-            "✗ no input has reached it" if unreached else state.program.note if state.program else ""
-        )
-
     def _bring_out(self, pane: str) -> None:
         """Unfold a pane. It takes the focus only from one that it hides."""
-        if self.has_class("-compact") and (self.result.has_focus or self.program.has_focus):
+        if self.has_class("-compact") and self._pane != "inputs":
             self.show_pane(pane)
         else:
             self.unfold(pane)
@@ -171,9 +173,13 @@ class SandboxPane(Panes):
     @on(Table.Moved)
     def _draw_selected(self) -> None:
         row = self.inputs.selected
+        self.tracer.follow(self._drawn, row.texts if row else None)
+        failure = self.tracer.selected
         if row != self._shown:
             self._shown, self.result.top = row, 0
-            self.result.show(lambda width: result_lines(row.label, row.attempt, row.running, width) if row else [])
+        self.result.show(lambda width: result_lines(row.label, row.attempt, row.running, failure, width) if row else [])
+        self.program.draw(self._drawn, failure)
+        self.variables.draw(failure)
         idle = "rerun" if self._drawn.doing else "stop"
         hints = [
             hint(binding.key, binding.description, enabled=self.check_action(binding.action, ()))
@@ -196,6 +202,8 @@ class SandboxPane(Panes):
                 return bool(state.program or state.candidate.path)
             case "stop":
                 return bool(state.doing)
+            case "step":
+                return bool(self.tracer.selected and self.tracer.selected.trace and self.tracer.selected.trace.window)
             case "shrink":
                 return attempt is not None and attempt.fails and bool(attempt.expected) and not is_recipe(attempt.input)
             case "pin":
@@ -284,6 +292,14 @@ class SandboxPane(Panes):
 
     def action_stop(self) -> None:
         self.trials.stop()
+
+    def action_step(self, by: int) -> None:
+        if self.tracer.selected:
+            is_hidden = self.has_class("-compact") and self.has_class("-result")
+            if not is_hidden:  # Otherwise the first press shows where the call ended.
+                self.tracer.selected.step(by)
+            self._bring_out("program")
+            self._draw_selected()
 
     def action_suite(self) -> None:
         self.trials.run_suite()

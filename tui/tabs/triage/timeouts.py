@@ -16,9 +16,10 @@ from fuzzeval.tui.jail_thread import JailThread, JobContext
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
+from fuzzeval.tui.tabs.trace_lines import stack_lines, step_lines
 from fuzzeval.tui.tabs.triage.base import SelectedInput, TriageTab
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
-from fuzzeval.tui.tabs.triage.timeout_lines import diagnosis_lines, stack_lines, step_lines
+from fuzzeval.tui.tabs.triage.timeout_lines import diagnosis_lines
 from fuzzeval.tui.text.figures import bar, duration, input_of, short
 from fuzzeval.tui.text.marks import Cover, Mark
 from fuzzeval.tui.text.styled import Line
