@@ -34,7 +34,8 @@ def test_findings_that_differ_only_in_their_numbers_are_said_once():
     assert (gravest, marks[6].note, marks[7].note) == (6, "leak: 2 bytes lost (and 1 like it)", "leak: 2 bytes lost")
 
 
-PROMPT = 'from typing import List\n\ndef helper(x):\n    return x\n\ndef f(a):\n    """One.\n\n    Two.\n    """\n    return helper(a)\n'
+PROMPT = "from typing import List\n\ndef helper(x):\n    return x\n\n"
+PROMPT += 'def f(a):\n    """One.\n\n    Two.\n    """\n    return helper(a)\n'
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ class TraceService(TraceCalls):
         self._link, self._request, self._pid = link, request, os.getpid()
         self._source = request["program"]["source"]
         set_limit = sys.setrecursionlimit
-        sys.setrecursionlimit = lambda depth: set_limit(depth + SPARE_FRAMES)  # type: ignore[assignment]
+        sys.setrecursionlimit = lambda depth: set_limit(depth + SPARE_FRAMES)
 
     def count(self, most_lines: int, most_s: float) -> LineCount:
         counter: LineCounter = LineCounter(

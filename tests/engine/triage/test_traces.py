@@ -99,7 +99,8 @@ def test_a_method_of_solution_shows_its_attributes(traced):
 
 
 def test_calls_on_a_class_are_traced_up_to_the_first_wrong_one(traced, servers):
-    right = "class Sum:\n    def __init__(self):\n        self.t = 0\n    def add(self, n):\n        self.t += n\n        return self.t"
+    right = "class Sum:\n    def __init__(self):\n        self.t = 0\n"
+    right += "    def add(self, n):\n        self.t += n\n        return self.t"
     task = Task("K/1", "k", "Sum", reference=right, base_tests="s = Sum()\nassert s.add(1) == 1")
     *_, suite = FuzzJob(task, Settings(30)).run(servers)
     wrong = right.replace("+= n", "+= abs(n)")
@@ -133,7 +134,8 @@ def test_the_traced_process_holds_neither_the_reference_nor_the_tests(traced):
     source = (
         "import gc\ndef f(n):\n    held = [one for one in gc.get_objects() if type(one) is dict]\n"
         "    texts = ' '.join([v for one in held for v in list(one.values()) if type(v) is str])\n"
-        "    own, theirs = 'gc.get_' + 'objects' in texts, 'only-the-' + 'reference' in texts or 'f(1) =' + '= 2' in texts\n"
+        "    own = 'gc.get_' + 'objects' in texts\n"
+        "    theirs = 'only-the-' + 'reference' in texts or 'f(1) =' + '= 2' in texts\n"
         "    return 0"
     )
     seen = traced(source).stack[-1].variables

@@ -69,3 +69,10 @@ def test_a_sample_that_fails_only_a_base_assert_never_just_passes(cli, samples):
     failed, given = cli(*REPLAY, "--sample=1"), cli(*REPLAY, "--sample=1", "--input=(4,)")
     assert failed.status == 1 and "fails the base test" in failed.out
     assert given.status == 0 and "Graded: wrong" in given.out
+
+
+def test_a_trace_is_printed_on_request(cli, session):
+    given = (*REPLAY, "--file", "mine.py", "--input", "[7]")
+    out = cli(*given, "--trace").out
+    assert "3 ▶     return items[1:]" in out and "items = [7]" in out
+    assert json.loads(cli(*given, "--json").out)["trace"] is None

@@ -3,7 +3,7 @@ import psutil
 from fuzzeval.engine.model.decision import UNDECIDED
 from fuzzeval.engine.triage.model import Step, TimeoutCause, TimeoutDiagnosis
 from fuzzeval.tui.tabs.base import Selection
-from fuzzeval.tui.tabs.triage.timeout_lines import step_lines
+from fuzzeval.tui.tabs.trace_lines import step_lines
 
 
 def decision(store):
