@@ -363,6 +363,7 @@ class RecordedCall(TypedDict):
     heat: Heat
     stack: list[tuple[str, int, Variables, int]]
     endless: str  # the evidence that it would never end
+    suspect_loop: int  # the line of a `while` that was running at the end, with no sign of nearing an exit
     window: list[tuple[int, str, int, int, Variables]]
     returned: str
 

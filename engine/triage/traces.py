@@ -8,8 +8,9 @@ from __future__ import annotations
 from contextlib import closing, suppress
 from dataclasses import dataclass, field, replace
 
+from fuzzeval.engine.constraints.text import lists_constraints
 from fuzzeval.engine.guest.diagnose.endless import NO_NEARER
-from fuzzeval.engine.guest.protocols import DrivenCalls, Ending, LineCount, Texts, TraceCalls
+from fuzzeval.engine.guest.protocols import DrivenCalls, Ending, LineCount, RecordedCall, Texts, TraceCalls
 from fuzzeval.engine.guest.values.literals import decode, encode
 from fuzzeval.engine.guest.values.outcomes import Returned
 from fuzzeval.engine.guest.values.readable import read_value
@@ -25,11 +26,12 @@ from fuzzeval.engine.triage.model import StackFrame, Step, TimeoutCause
 from fuzzeval.engine.triage.timeouts import KILLED
 from fuzzeval.sandbox.errors import Cause
 
-# How far a call is followed, in lines and in seconds: one that timed out, the same on a large input, and any other.
-_TIMED_OUT, _TIMED_OUT_LARGE, _ENDING = (1_000_000, 2.0), (3_000_000, 4.0), (8_000_000, 10.0)
+# How far a call is followed, in lines and seconds: one that timed out, the same where much work is usual, and any other.
+_TIMED_OUT, _TIMED_OUT_LARGE, _ENDING = (400_000, 1.5), (3_000_000, 4.0), (8_000_000, 10.0)
 _SLOW_LINE_S = 20e-6  # for one run of a line; a line that only runs Python takes about 1 µs under the tracer
 _COMPILED_STEPS, _COMPILED_S = 200_000_000, 20.0
 _NEVER_RAN = (Verdict.NO_CODE, Verdict.COMPILE_ERROR, Verdict.LINT)
+_SLOW_OR_ENDLESS = "too slow, or never ends"
 _NO_VARIABLES = "A compiled program has counters only, so its variables and the order of its lines are not available."
 _TESTS_ARE_CODE = (
     "These tests are code that holds the expected answers, so they are not traced. A single failing input can be."
@@ -64,7 +66,7 @@ def trace_failure(target: Target, source: str, attempt: Attempt, watch: Watch | 
     try:
         with closing(target.program_debugger(source, Case.of(texts, "", ""), attempt.fails_to_load)) as debugger:
             found = _counted(debugger.remote, texts, attempt) if debugger.is_compiled else None
-            found = found or _traced(debugger.remote, attempt)
+            found = found or _traced(debugger.remote, attempt, lists_constraints(target.task.prompt))
     except (RemoteFault, Uncallable) as fault:
         return Trace((f"The program could not be traced: {fault.detail}.",))
     return replace(found, evidence=(*found.evidence, shortened)) if shortened else found
@@ -85,9 +87,9 @@ def _up_to_the_wrong_call(target: Target, attempt: Attempt) -> tuple[Texts, str]
     return texts, ""
 
 
-def _traced(remote: Remote[TraceCalls], attempt: Attempt) -> Trace:
+def _traced(remote: Remote[TraceCalls], attempt: Attempt, is_contest: bool) -> Trace:
     is_late = attempt.verdict is Verdict.TIMEOUT
-    is_large = is_recipe(attempt.input) or len(attempt.input) > 10_000
+    is_large = is_contest or is_recipe(attempt.input)  # A contest's program may build a table before it starts.
     lines, secs = _ENDING if not is_late else _TIMED_OUT_LARGE if is_large else _TIMED_OUT
     killed = None
     try:
@@ -103,7 +105,7 @@ def _traced(remote: Remote[TraceCalls], attempt: Attempt) -> Trace:
     stack = tuple(StackFrame(*fields) for fields in seen["stack"])
     window = tuple(Step(*fields) for fields in seen["window"])
     line = stack[-1].line if stack else window[-1].line if window else 0
-    found = Trace((), "", line, "at the cut-off", dict(seen["heat"]), stack, window, seen["returned"])
+    found = Trace((), "", line, "when it was stopped", dict(seen["heat"]), stack, window, seen["returned"])
     if not found.heat:
         return Trace(("None of the program's own lines ran.",))
     if killed:
@@ -120,7 +122,7 @@ def _traced(remote: Remote[TraceCalls], attempt: Attempt) -> Trace:
         cause = TimeoutCause.TOO_MUCH_MEMORY if attempt.verdict is Verdict.MEMORY else ""
         return replace(found, evidence=(raises,), cause=cause, moment="where it raised")
     if is_late or attempt.verdict is Verdict.MEMORY:
-        return _costly(found, count, seen["endless"], attempt)
+        return _costly(found, count, seen, attempt)
     if count["ending"] is Ending.LIMIT:
         early = f"Tracing stopped after {count['last']:,} lines, before the end. A smaller input would show the end."
         return replace(found, evidence=(early,))
@@ -142,14 +144,14 @@ def _killed(found: Trace, fault: RemoteFault) -> Trace:
     return replace(found, cause=label, evidence=tuple(evidence), moment="before the line that never finished")
 
 
-def _with_cause(found: Trace, endless: str, cause: TimeoutCause, *evidence: str) -> Trace:
+def _with_cause(found: Trace, endless: str, cause: str, *evidence: str) -> Trace:
     if not endless:
         return replace(found, cause=cause, evidence=evidence)
     label = f"probably {TimeoutCause.NEVER_ENDS}" if NO_NEARER in endless else TimeoutCause.NEVER_ENDS
     return replace(found, cause=label, evidence=(endless,))
 
 
-def _costly(found: Trace, count: LineCount, endless: str, attempt: Attempt) -> Trace:
+def _costly(found: Trace, count: LineCount, seen: RecordedCall, attempt: Attempt) -> Trace:
     secs = {line: spent for line, spent in count["secs"] if line in found.heat and spent > 0}
     hottest, slowest = max(found.heat, key=found.heat.__getitem__), max(secs, key=secs.__getitem__, default=0)
     runs, share = found.heat.get(slowest, 1), secs.get(slowest, 0) / (sum(secs.values()) or 1)
@@ -161,12 +163,23 @@ def _costly(found: Trace, count: LineCount, endless: str, attempt: Attempt) -> T
             "runs. The work is inside something that it calls, such as a search, a copy or a sort.",
         )
     else:
-        line, why = hottest, f"Line {hottest} ran {found.heat[hottest]:,} times in {count['last']:,} lines."
-    after = "The traced run did end." if has_ended else "Tracing stopped there, with no sign of going in circles."
-    if not endless and attempt.actual.startswith(NEVER_ENDS):  # Grading watches some loops that tracing does not.
+        line, why = (
+            hottest,
+            f"Line {hottest} ran {found.heat[hottest]:,} times, of the {count['last']:,} lines that were traced.",
+        )
+    endless, loop = seen["endless"], seen["suspect_loop"]
+    if not endless and attempt.actual.startswith(NEVER_ENDS):  # Grading can prove it of some loops that tracing cannot.
         endless = f"It {attempt.actual}."
-    cause = TimeoutCause.TOO_MUCH_MEMORY if attempt.verdict is Verdict.MEMORY else TimeoutCause.TOO_SLOW
-    found = replace(found, line=line, moment="at the end" if has_ended else found.moment)
+    cause, after = str(TimeoutCause.TOO_SLOW), "Tracing stopped there, with no sign of going in circles."
+    if has_ended:
+        after = "The traced run did end."
+    elif loop and not is_recipe(attempt.input):
+        cause, after = (
+            _SLOW_OR_ENDLESS,
+            f"The loop at line {loop} was still running, and nothing shows whether it ends.",
+        )
+    cause = TimeoutCause.TOO_MUCH_MEMORY if attempt.verdict is Verdict.MEMORY else cause
+    found = replace(found, line=(endless and loop) or line, moment="at the end" if has_ended else found.moment)
     return _with_cause(found, endless, cause, why, after)
 
 
@@ -179,7 +192,7 @@ def _counted(remote: Remote[DrivenCalls], texts: Texts, attempt: Attempt) -> Tra
         main = f"It ran {len(seen['lines']) - len(missed):,} of the {len(seen['lines']):,} lines that begin a block."
     elif seen["cause"] == "steps" and heat:
         line = max(heat, key=heat.__getitem__)
-        cause = "too slow, or never ends" if attempt.verdict is Verdict.TIMEOUT else ""
+        cause = _SLOW_OR_ENDLESS if attempt.verdict is Verdict.TIMEOUT else ""
         main = f"The block that begins at line {line} had run {heat[line]:,} times when counting stopped."
     else:
         main = f"{f'At or after line {line}, it' if line else 'It'} {seen['detail'].rstrip('.')}."

@@ -55,7 +55,7 @@ def _code(source: str, line: int) -> Line:
     return spans[start:]
 
 
-def step_variables(window: Sequence[Step], at: int, width: int) -> list[Line]:
+def _step_variables(window: Sequence[Step], at: int, width: int) -> list[Line]:
     step = window[at]
     # Locals are compared with the last step of the same call, as far as the recording has no gap.
     before, number = step.variables, step.number
@@ -71,14 +71,14 @@ def step_variables(window: Sequence[Step], at: int, width: int) -> list[Line]:
     return [spread(title, count, width), *_variables(step.variables, before, width)]
 
 
-def step_lines(found: TimeoutDiagnosis, at: int | None, source: str, width: int) -> list[Line]:
+def step_lines(found: TimeoutDiagnosis | Trace, at: int | None, source: str, width: int) -> list[Line]:
     window = found.window
     if not window:
         return paragraph("No lines were recorded: the process was killed, or is not a Python function.", "muted", width)
     if at is None:
         text = f"{plural(len(window), 'line')} were recorded, each with its locals."
         return paragraph(f"{text}\n→ steps on from the first, and ← back from the cut-off.", "muted", width)
-    lines = [*step_variables(window, at, width), []]
+    lines = [*_step_variables(window, at, width), []]
     for index in range(max(0, at - _STEPS_AROUND), min(len(window), at + _STEPS_AROUND + 1)):
         other = window[index]
         if index and (gap := other.number - window[index - 1].number - 1):

@@ -185,6 +185,11 @@ class LoopWatch:
             values = ", ".join(f"{name} = {short(value)}" for name, value in state.items()) or "no variable matters"
             self._repeat = f"pass {self.passes} starts in the same state as pass {earlier}: {values}"
 
+    @property
+    def is_nearing_an_exit(self) -> bool:
+        middle, last = (self._distances[at] for at in (len(self._distances) // 2, -1)) if self._distances else ((), ())
+        return any(a is not None and b is not None and b < a for a, b in zip(middle, last, strict=True))
+
     def verdict(self) -> str:
         if self._repeat:
             return f"The loop at line {self.loop.line} repeats itself: {self._repeat}."

@@ -94,6 +94,7 @@ class Recording:
         self._stack: list[tuple[str, int, Variables, int]] = []
         self._error: BaseException | None = None
         self._endless = self._returned = ""
+        self._suspect_loop = 0
 
     def __call__(self, frame: FrameType, _event: str, _argument: Any) -> Any:
         if frame.f_code.co_filename != self._filename:
@@ -148,9 +149,12 @@ class Recording:
             for watch in call.watches.values()
             if watch.loop.line <= frame.f_lineno <= watch.loop.end
         ]
-        for watch in sorted(running, key=lambda watch: -watch.passes):
+        running.sort(key=lambda watch: -watch.passes)
+        for watch in running:
             if verdict := watch.verdict():
+                self._suspect_loop = watch.loop.line
                 return verdict
+        self._suspect_loop = running[0].loop.line if running and not running[0].is_nearing_an_exit else 0
         return recursion_verdict(self._tree, [call.entry for _, call in calls if call.entry])
 
     def result(self) -> RecordedCall:
@@ -158,6 +162,7 @@ class Recording:
             "heat": list(self.heat.items()),
             "stack": self._stack,
             "endless": self._endless,
+            "suspect_loop": self._suspect_loop,
             "window": self._window,
             "returned": self._returned,
         }

@@ -123,7 +123,15 @@ class Replays(Costs, DrivenCalls):
 
     def survey(self, texts: Texts, limit: int) -> CostlyCall:
         heat = self._heat(texts, limit)
-        return {"heat": heat, "stack": [], "endless": "", "operation": None, "window": [], "returned": ""}
+        return {
+            "heat": heat,
+            "stack": [],
+            "endless": "",
+            "suspect_loop": 0,
+            "operation": None,
+            "window": [],
+            "returned": "",
+        }
 
     def rerun(self, texts: Texts, limit: int) -> RerunState:
         counters, driver = self._executor.probes, self._executor.driver

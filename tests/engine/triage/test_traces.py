@@ -69,6 +69,7 @@ def test_a_failure_on_import_is_traced(traced):
         ),
         ("while n != 0:\n        n += 1", "probably never ends", 2),
         ("while n < 10**12:\n        n += 1", "too slow", 2),
+        ("a = [n]\n    while a:\n        a.append(n)", "too slow, or never ends", 3),
         ("a = list(range(10**5))\n    for i in a:\n        n += -1 in a", "too slow", 4),
         ("n += 1\n    return sum(range(10**12))", "stuck in one call", 3),
         ("import time\n    time.sleep(99)", "waits for something", 3),

@@ -5,7 +5,7 @@ from __future__ import annotations
 from fuzzeval.engine.triage.traces import Trace
 from fuzzeval.tui.tabs.pane.state import PaneState
 from fuzzeval.tui.tabs.pane.tracing import TracedFailure
-from fuzzeval.tui.tabs.trace_lines import stack_lines, step_variables
+from fuzzeval.tui.tabs.trace_lines import stack_lines, step_lines
 from fuzzeval.tui.text.marks import Cover, Mark, finding_marks
 from fuzzeval.tui.text.styled import Line, paragraph
 from fuzzeval.tui.widgets.lines import Document
@@ -78,7 +78,7 @@ class VariablesView(Document):
         )
         self._drawn: tuple[Trace | None, int | None, bool] | None = None
 
-    def draw(self, failure: TracedFailure | None) -> None:
+    def draw(self, source: str, failure: TracedFailure | None) -> None:
         trace, at = (failure.trace, failure.at) if failure else (None, None)
         if self._drawn == (trace, at, failure is None):
             return
@@ -92,7 +92,7 @@ class VariablesView(Document):
             if trace is None:
                 return paragraph("▶ Running it again, line by line…", "accent", width)
             if at is not None:
-                return step_variables(trace.window, at, width)
+                return step_lines(trace, at, source, width)
             return stack_lines(trace, width) if trace.stack else paragraph(trace.evidence[-1], "muted", width)
 
         self.show(lay_out)

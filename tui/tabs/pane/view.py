@@ -106,6 +106,7 @@ class SandboxPane(Panes):
 
     def unfold(self, pane: str) -> None:
         """In a small terminal, the variables are shown and hidden together with the program."""
+        self.set_class(self._pane == "variables", "-variables")
         pane = "program" if pane == "variables" else pane
         super().unfold(pane)
         if pane in self.FOLDING:
@@ -179,7 +180,8 @@ class SandboxPane(Panes):
             self._shown, self.result.top = row, 0
         self.result.show(lambda width: result_lines(row.label, row.attempt, row.running, failure, width) if row else [])
         self.program.draw(self._drawn, failure)
-        self.variables.draw(failure)
+        self.variables.draw(self.program.source, failure)
+        self.set_class(bool(self._drawn.suspects), "-failing")
         idle = "rerun" if self._drawn.doing else "stop"
         hints = [
             hint(binding.key, binding.description, enabled=self.check_action(binding.action, ()))
