@@ -5,9 +5,8 @@ from __future__ import annotations
 import time
 from dataclasses import dataclass, replace
 
-from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.sessions.samples.scoring import Scores, ScoreTally
-from fuzzeval.sessions.store.grades import Grades, RateRow, SampleDetail, SampleFilter, SampleRow, Show
+from fuzzeval.sessions.store.grades import Grades, RateRow, SampleDetail, SampleFilter, SampleRow
 
 RATES_INTERVAL_S = 1.0  # The rates are sums over every sample, so they are read less often.
 
@@ -33,7 +32,6 @@ class SampleView:
     tasks: list[RateRow]
     models: dict[str, Scores]
     overall: Scores | None
-    counts: dict[Show | Verdict, int]  # of the query's samples, were it to show each kind
 
 
 class SampleReader:
@@ -41,7 +39,7 @@ class SampleReader:
 
     def __init__(self, grades: Grades) -> None:
         self._grades = grades
-        self._view = SampleView(SampleQuery(SampleFilter(), 0, 0, None), 0, [], None, [], {}, None, {})
+        self._view = SampleView(SampleQuery(SampleFilter(), 0, 0, None), 0, [], None, [], {}, None)
         self._revision: object = None
         self._rated: tuple[object, float] = (None, 0.0)
 
@@ -63,7 +61,5 @@ class SampleReader:
             self._rated = (revision, time.monotonic())
         if is_old or query.where.model != last.where.model:
             view = replace(view, tasks=grades.by_task(query.where.model))
-        if is_old or replace(query.where, show=last.where.show) != last.where:
-            view = replace(view, counts=grades.counts(query.where))
         self._view, self._revision = view, revision
         return view

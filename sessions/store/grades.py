@@ -90,9 +90,9 @@ class SampleDetail:
 
 
 _SUMS = "sum(samples), sum(graded), sum(base_passed), sum(passed), sum(strict_passed), sum(errors)"
-_VERDICT = (  # of a row of `samples`
-    "(SELECT json_extract(grades.grade, '$.verdict') FROM programs JOIN grades ON grades.id = programs.grade"
-    " WHERE programs.id = samples.program)"
+_FAILED = (  # each failing program, with its verdict
+    "(SELECT program, json_extract(grades.grade, '$.verdict') AS verdict FROM programs"
+    " JOIN grades ON grades.id = programs.grade WHERE programs.level IN (0, 1))"
 )
 _CONDITIONS: dict[Show | Verdict, str] = {
     Show.ALL: "1",
@@ -104,7 +104,7 @@ _CONDITIONS: dict[Show | Verdict, str] = {
     " ON programs.id = program AND programs.grade = grades.id WHERE unsafe)",
     Show.NO_VERDICT: "level < 0 AND NOT due",
     Show.WAITING: "due",
-    **{verdict: f"level IN (0, 1) AND {_VERDICT} = '{verdict}'" for verdict in Verdict},
+    **{verdict: f"program IN (SELECT program FROM {_FAILED} WHERE verdict = '{verdict}')" for verdict in Verdict},
     Verdict.PASS: "level >= 2",
 }
 _COUNTS: dict[Show | Verdict, str] = {
@@ -174,7 +174,8 @@ class Grades:
     def counts(self, where: SampleFilter) -> dict[Show | Verdict, int]:
         """What `count` gives with each of Show, and each failing verdict that occurs, in place of `where.show`."""
         chosen, values = _chosen(where)
-        sql = f"SELECT {_VERDICT}, count(*) FROM samples WHERE {chosen} AND level IN (0, 1) GROUP BY 1"
+        held = f"SELECT program, count(*) AS copies FROM samples WHERE {chosen} GROUP BY 1"
+        sql = f"SELECT verdict, sum(copies) FROM ({held}) JOIN {_FAILED} USING (program) GROUP BY 1"
         with self._db.transaction(write=False):
             found: dict[Show | Verdict, int] = {show: self.count(replace(where, show=show)) for show in Show}
             return found | {Verdict(verdict): count for verdict, count in self._db.query(sql, *values)}

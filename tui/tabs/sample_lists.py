@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from fuzzeval.engine.guest.values.readable import readable
@@ -24,6 +25,8 @@ from fuzzeval.tui.text.verdicts import (
 )
 from fuzzeval.tui.widgets.paged import PagedTable
 from fuzzeval.tui.widgets.table import Column, Table
+
+MODEL_CELLS = 20
 
 
 def _pass_at_1(scores: Scores, standard: str) -> float | None:
@@ -58,10 +61,10 @@ def _why(row: SampleRow) -> Line:
     return [(row.error or (row.grade.detail or ", ".join(row.grade.unsafe) if row.grade else ""), "muted")]
 
 
-def sample_table() -> PagedTable[SampleRow]:
+def sample_table(name_of_model: Callable[[str], str]) -> PagedTable[SampleRow]:
     columns: list[Column[SampleRow]] = [
         Column("task", 10, lambda row: [(row.task_id, "")], up_to=24),
-        Column("model", 6, lambda row: [(row.model, "muted")], up_to=24),
+        Column("model", 6, lambda row: [(name_of_model(row.model), "muted")], up_to=MODEL_CELLS),
         Column("#", 1, lambda row: [(str(row.number), "muted")], right=True, up_to=6),
         Column("verdict", 12, lambda row: [sample_verdict(row)]),
         _stage("base", "base_passed"),

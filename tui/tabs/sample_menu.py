@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from fuzzeval.engine.model.grade import Verdict
-from fuzzeval.sessions.store.grades import Show
+from fuzzeval.sessions.store.grades import Grades, SampleFilter, Show
+from fuzzeval.sessions.store.session import Store
+from fuzzeval.tui.live import Query
 from fuzzeval.tui.screens.dialogs import TableChooser
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.text.verdicts import verdict_span
@@ -48,14 +51,30 @@ def _label(kind: _Kind) -> Line:
 class VerdictMenu(TableChooser[_Kind]):
     """A dialog for choosing which samples to list. It leaves out the verdicts that no sample has."""
 
-    def __init__(self, counts: Mapping[_Kind, int], current: _Kind) -> None:
+    def __init__(self, where: SampleFilter) -> None:
         super().__init__()
+        self.counts_query = Query(_read_counts, (replace(where, show=Show.ALL),))
+        self._current = where.show
+        self._counts: Mapping[_Kind, int] | None = None
         columns: list[Column[_Kind]] = [
             Column("verdict", 13, _label),
-            Column("samples", 7, lambda kind: [(f"{counts.get(kind, 0):,}", "bold")], right=True, up_to=11),
+            Column("samples", 9, self._count, right=True),
             Column("", 20, lambda kind: [(_KINDS[kind][1], "muted")], grow=1),
         ]
         self._table = Table(columns, key=lambda kind: kind, text=name_of, id="verdicts", verb="List")
         self._table.set_title([("list which samples?", "")])
-        self._table.set_rows([kind for kind in _KINDS if counts.get(kind) or kind in (*_ALWAYS_LISTED, current)])
-        self._table.select(Show.FALSE_PASSES if current is Show.ALL else current)
+        self.show_counts(None)
+        self._table.select(Show.FALSE_PASSES if where.show is Show.ALL else where.show)
+
+    def _count(self, kind: _Kind) -> Line:
+        return [("…", "muted")] if self._counts is None else [(f"{self._counts.get(kind, 0):,}", "bold")]
+
+    def show_counts(self, counts: Mapping[_Kind, int] | None) -> None:
+        """None until they have been read."""
+        self._counts, listed = counts, (*_ALWAYS_LISTED, self._current)
+        self._table.set_rows([kind for kind in _KINDS if kind in listed or (counts and counts.get(kind))])
+        self._table.reformat()
+
+
+def _read_counts(store: Store, where: SampleFilter) -> dict[_Kind, int]:
+    return Grades(store).counts(where)

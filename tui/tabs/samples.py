@@ -17,9 +17,10 @@ from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
 from fuzzeval.tui.tabs.base import Selection, Tab
-from fuzzeval.tui.tabs.sample_lists import Rates, evidence_lines, rate_table, sample_table, summary_line
+from fuzzeval.tui.tabs.sample_lists import MODEL_CELLS, Rates, evidence_lines, rate_table, sample_table, summary_line
 from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
+from fuzzeval.tui.text.names import short_names
 from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.field import Field, typed_path
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
@@ -55,7 +56,9 @@ class SamplesTab(Tab):
     def __init__(self) -> None:
         super().__init__("grading", "Samples")
         self.summary, self.field = TextView(id="summary"), Field()
-        self.samples, self.models, self.tasks = sample_table(), rate_table("model"), rate_table("task")
+        self._names: dict[str, str] = {}
+        self.samples = sample_table(lambda model: self._names.get(model, model))
+        self.models, self.tasks = rate_table("model"), rate_table("task")
         self.evidence = Document(
             id="evidence", help="The simplest input found on which the selected sample fails. ^ marks what differs."
         )
@@ -64,6 +67,7 @@ class SamplesTab(Tab):
         )
         self._where = SampleFilter()
         self._raw = False
+        self._menu: VerdictMenu | None = None
         self._view: SampleView | None = None
         self._shown: SampleRow | None = None
 
@@ -87,7 +91,8 @@ class SamplesTab(Tab):
         row, where = self.samples.selected, replace(self._where, text=self.samples.filter)
         same = self._view and self._view.query.where == where
         offset = self.samples.offset_wanted if same else 0
-        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None))
+        queries = (self._menu.counts_query,) if self._menu else ()
+        return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None), queries=queries)
 
     def count(self, snapshot: Snapshot) -> tuple[int, str]:
         return snapshot.grading.samples, "muted"
@@ -103,9 +108,14 @@ class SamplesTab(Tab):
         self.set_class(not grading.samples, "-empty")
         self.summary.show(lambda width: [summary_line(grading, view.overall if view else None, width)])
         self.samples.empty = "No such samples. Press Esc to list them all." if grading.samples else _NO_SAMPLES
+        if self._menu:
+            self._menu.show_counts(snapshot.result(self._menu.counts_query))
         if view is None:
             return
         self._view, where = view, view.query.where
+        names = short_names(tuple(view.models), MODEL_CELLS)
+        # The table measures only some rows, so each name is padded to the longest.
+        self._names = {model: name.ljust(max(map(len, names.values()))) for model, name in names.items()}
         if before is None or view.rows is not before.rows:
             same = before is not None and before.query.where == where
             self.samples.set_window(view.count, view.query.offset, view.rows, keep_cursor=same)
@@ -161,11 +171,15 @@ class SamplesTab(Tab):
 
     def action_show(self) -> None:
         def chosen(show: Show | Verdict | None) -> None:
-            if show is not None:
+            self._menu = None
+            if show is None:
+                self.changed()
+            else:
                 self._narrow(replace(self._where, show=show))
 
-        if self._view:
-            self.app.push_screen(VerdictMenu(self._view.counts, self._where.show), chosen)
+        self._menu = VerdictMenu(replace(self._where, text=self.samples.filter))
+        self.app.push_screen(self._menu, chosen)
+        self.changed()
 
     def action_unsafe(self) -> None:
         self._narrow(replace(self._where, show=Show.ALL if self._where.show is Show.UNSAFE else Show.UNSAFE))

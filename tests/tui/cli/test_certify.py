@@ -143,6 +143,7 @@ def test_the_report_stands_alone_and_keeps_text_as_text(cli, graded):
     assert {address[:5] for address in page.addresses} == {"#part", "data:"}
     for words in ("66.7 (", "Models compared", "Own/0: 2 of 4 fail", "expected", "Target met", "Reproducing this"):
         assert words in page.text
+    assert "±" not in page.text  # A mean less its deviation can be below zero, where no rate is.
     outside_code = "".join(Path("r.md").read_text().split("\n````\n")[::2])
     assert "<script>" not in outside_code and Path("r-figures/2.svg").is_file()
 

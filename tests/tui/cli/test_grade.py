@@ -128,3 +128,14 @@ def test_each_model_is_scored_on_each_dataset_and_a_task_with_no_test_scores_nob
     Path("own.jsonl").write_text(json.dumps({"task_id": "bare/f", "solution": "def f(items): return 7"}))
     document = json.loads(cli("grade", "own.jsonl", "--tasks=bare.py", "--no-fuzz", "--json").out)
     assert document["samples"] == 0 and "has no test" in document["errors"][0]["error"]
+
+
+def test_two_models_get_the_same_paired_difference_as_in_the_report(cli, source, samples):
+    right = [(number, f"[item for item in items if item > {number}]") for number in range(3)]
+    files = samples(*right, name="good.jsonl"), samples(right[0], (1, "[]"), name="poor.jsonl")
+    command = ("grade", *files, "--tasks", source(3), "--no-fuzz", "--session=s")
+    said = "good is 50.0 points ahead of poor in base pass@1 on 2 shared tasks (95% interval of the difference: -"
+    assert said in " ".join(cli(*command).out.split())
+    assert said in cli("report", "s", "--out=-", "--format=html").out
+    (found,) = json.loads(cli(*command, "--json").out)["differences"]
+    assert (found["model"], found["tasks"], found["difference"]["value"], found["wins"]) == ("good", 2, 0.5, 1)

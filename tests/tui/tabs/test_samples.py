@@ -7,6 +7,7 @@ from fuzzeval.tui.widgets.paged import WINDOW
 
 async def choose(user, verdict):
     await user.press("F")
+    await user.until(lambda: re.search(r"all +\d", user.text))
     await user.type(f"/{verdict}")
     await user.press("enter", "enter")
 
@@ -51,7 +52,9 @@ async def test_filters_and_the_raw_text(drive, sampled):
         await user.press("F", "enter")
         await user.until(lambda: listed() == [("big", 2)])
         await user.press("F")
-        assert re.search(r"failing +3 .*\n.*✗ wrong +1 .*\n.*✗ exception +2 .*\n.*passing +1 ", user.text)
+        await user.until(
+            lambda: re.search(r"failing +3 .*\n.*wrong +1 .*\n.*exception +2 .*\n.*passing +1 ", user.text)
+        )
         await user.press("escape")
         await choose(user, "exception")
         await user.until(lambda: listed() == [("small", 1), ("x[/b]", 1)])

@@ -74,20 +74,24 @@ class Counting:
         is_first = self.counts.tasks_left != 0
         tasks = sorted(((board.failing(row), row.task_id) for row in board.rows), key=lambda pair: -pair[0])
         best: dict[str, FailingInput] = {}
+        finished: set[str] = set()
         for quick in (True, False):
             if selected:
                 self._count(selected, context, quick, _PAUSE_S if quick else 0)
             for at, (most, task_id) in enumerate(tasks):
                 # No input fails more samples than its task has failing ones, so most tasks need not be run at all.
                 bar = min(len(one.samples) for one in best.values()) if len(best) == MOST_OVERALL else 0
-                if most <= bar and task_id not in best:
+                if task_id in finished or (most <= bar and task_id not in best):
                     continue
                 # A search that starts again for another selected task first catches up with what is shown.
                 if is_first and _total(best.values()) >= _total(self.counts.overall):
-                    left = sum(later > bar or name in best for later, name in tasks[at:])
+                    left = sum(name not in finished and (later > bar or name in best) for later, name in tasks[at:])
                     self._set(replace(self.counts, overall=tuple(best.values()), tasks_left=left))
-                if inputs := self._count(task_id, context, quick).inputs:
-                    found = (best | {task_id: inputs[0]}).items()
+                counted = self._count(task_id, context, quick)
+                if not counted.programs_left:
+                    finished.add(task_id)
+                if counted.inputs:
+                    found = (best | {task_id: counted.inputs[0]}).items()
                     best = dict(heapq.nlargest(MOST_OVERALL, found, key=lambda pair: len(pair[1].samples)))
         self.counts = replace(self.counts, overall=tuple(best.values()), tasks_left=0)
         self._finish(asked)

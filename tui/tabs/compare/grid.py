@@ -11,12 +11,12 @@ from fuzzeval.engine.percentages import points
 from fuzzeval.sessions.samples.scoring import PassCounts
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.tabs.compare.board import Board, GridRow
-from fuzzeval.tui.tabs.compare.lines import short_names
+from fuzzeval.tui.text.names import short_names
 from fuzzeval.tui.text.styled import Line, Span, width_of
 from fuzzeval.tui.widgets.table import Column, Table
 
 _GAP = 2  # as between any table's columns
-_MOST_TASK_CELLS, _MOST_MODEL_CELLS, _LEAST_MODEL_CELLS, _DIFFERENCE_CELLS = 26, 30, 10, 7
+_MOST_TASK_CELLS, _MOST_MODEL_CELLS, _LEAST_MODEL_CELLS = 26, 30, 14
 
 
 def cell_span(counts: PassCounts | None, standard: str) -> Span:
@@ -52,24 +52,29 @@ class Grid(Table[GridRow]):
             "one.",
         )
         self.board: Board | None = None
-        self._column = self._first = 0  # the cursor's model, and the first in view
+        self.pair_first = False
+        self._models: list[str] = []  # in the order of the columns
+        self._column = self._first = 0  # among those: the cursor's, and the first in view
         self._shown = range(0)
         self._cells = (0, 0)  # what the tasks' ids and the models' counts need
         self._scope = ""
 
     @property
     def model(self) -> str:
-        return self.board.models[self._column] if self.board and self.board.models else ""
+        return self._models[self._column] if self._models else ""
 
-    def show_board(self, board: Board, rows: list[GridRow], scope: str, *, keep_cursor: bool) -> None:
-        """`scope` says which of the board's rows these are."""
-        model, self.board, self._scope = self.model, board, scope
-        self._column = board.models.index(model) if model in board.models else 0
+    def show_board(self, board: Board, rows: list[GridRow], scope: str, *, pair_first: bool) -> None:
+        """`scope` says which of the board's rows these are. A new pair in front takes the cursor to the top."""
+        is_new = pair_first and not (self.pair_first and self.board and self.board.pair == board.pair)
+        model, front = self.model, board.pair if board.pair and pair_first else ()
+        self.board, self._scope, self.pair_first = board, scope, pair_first
+        self._models = list(dict.fromkeys([*front, *board.models]))
+        self._column = self._models.index(model) if model in self._models and not is_new else 0
         longest = max((row.task_id for row in board.rows), key=len, default="")
         most = max((cell.graded + cell.ungraded for row in board.rows for cell in row.cells if cell), default=1)
         self._cells = min(_MOST_TASK_CELLS, max(5, width_of([(longest, "")]))), len(f"[◐ {most}/{most}?]")
         self._arrange()
-        self.set_rows(rows, keep_cursor=keep_cursor)
+        self.set_rows(rows, keep_cursor=not is_new)
 
     def _layout(self) -> list[tuple[Column[GridRow], int]]:
         if self._arranged[0] != self.inner_size.width:
@@ -85,25 +90,29 @@ class Grid(Table[GridRow]):
         task: Column[GridRow] = Column("task", 0, lambda row: [(row.task_id, "")], lambda row: -board.failing(row))
         columns.append((task, self._cells[0]))
         if board.pair:
-            title = "−".join(str(1 + board.models.index(model)) for model in board.pair)
-            columns.append((Column(title, 0, _gap, lambda row: -abs(row.gap or 0), right=True), _DIFFERENCE_CELLS))
+            title = " vs ".join(str(1 + board.models.index(model)) for model in board.pair)
+            gap: Column[GridRow] = Column(title, 0, _gap, lambda row: -abs(row.gap or 0), right=True)
+            columns.append((gap, 1 + len(title)))  # with room for the mark of a sort
         room = self.inner_size.width - 2 - sum(size + _GAP for _, size in columns) + _GAP
-        count = max(1, min(len(board.models), room // (max(_LEAST_MODEL_CELLS, self._cells[1]) + _GAP)))
+        number_cells = len(f" {len(board.models)} ")
+        least = min(_LEAST_MODEL_CELLS, number_cells + max(map(len, board.models)))
+        count = max(1, min(len(board.models), room // (max(least, self._cells[1]) + _GAP)))
         size = max(self._cells[1], min(_MOST_MODEL_CELLS, room // count - _GAP))
         self._first = max(self._column - count + 1, min(self._first, self._column, len(board.models) - count))
-        self._shown, names = range(self._first, self._first + count), short_names(board.models, size - 2)
-        for at in self._shown:
+        self._shown, names = range(self._first, self._first + count), short_names(board.models, size - number_cells)
+        for model in self._models[self._first : self._shown.stop]:
+            at = board.models.index(model)
             cell, order = partial(self._cell, board, at), partial(_pass_rate, board, at)
-            columns.append((Column(f" {names[board.models[at]]}", 0, cell, order), size))
+            columns.append((Column(f" {at + 1} {names[model]}", 0, cell, order), size))
         if sort := self._sort:  # The columns are new, and the sort must follow the new counts.
             self._sort = next((column for column, _ in columns if column.title == sort.title), sort)
         before, after = self._first, len(board.models) - self._shown.stop
-        hidden = " ".join(filter(None, (f"◂ {before}" * bool(before), f"{after} more ▸" * bool(after))))
-        self.set_note(" · ".join(filter(None, (self._scope, hidden, f"{self._column + 1} {self.model}"))))
+        hidden = f"{'◂ ' * bool(before)}{before + after} more{' ▸' * bool(after)}" if before or after else ""
+        self.set_note(" · ".join(filter(None, (self._scope, hidden, self.model))))
 
     def _cell(self, board: Board, at: int, row: GridRow) -> Line:
         text, tone = cell_span(row.cells[at], board.standard)
-        if at == self._column and row is self.selected:
+        if board.models[at] == self.model and row is self.selected:
             return [("[", "accent"), (text, tone), ("]", "accent")]
         return [(" ", ""), (text, tone)]
 

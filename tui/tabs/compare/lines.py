@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from fuzzeval.engine.percentages import percent
@@ -13,28 +11,10 @@ from fuzzeval.sessions.samples.comparing import sentence
 from fuzzeval.sessions.samples.scoring import STANDARDS, Scores, with_interval
 from fuzzeval.tui.tabs.compare.board import Board, GridRow
 from fuzzeval.tui.text.figures import input_of
-from fuzzeval.tui.text.plain import first_difference, plural
-from fuzzeval.tui.text.styled import Line, paragraph, printable, spread
+from fuzzeval.tui.text.names import short_names
+from fuzzeval.tui.text.plain import plural
+from fuzzeval.tui.text.styled import Line, paragraph, spread
 from fuzzeval.tui.widgets.table import Column, Table
-
-
-def short_names(models: Sequence[str], width: int) -> dict[str, str]:
-    """Each model's number and name. Long names lose the words that all of them share, and then their middle."""
-    names = [printable(model) for model in models]
-    room = max(3, width - len(str(len(names))) - 1)
-    if len(names) > 1 and max(map(len, names)) > room:
-        start = _shared_words(names)
-        end = _shared_words([name[start:][::-1] for name in names])
-        names = [name[start : len(name) - end] or name for name in names]
-        names = [name.rpartition("/")[2] or name if len(name) > room else name for name in names]
-    tail = (room - 1) // 2
-    cut = [name if len(name) <= room else f"{name[: room - 1 - tail]}…{name[-tail:]}" for name in names]
-    return {model: f"{number} {name}" for number, (model, name) in enumerate(zip(models, cut, strict=True), 1)}
-
-
-def _shared_words(names: Sequence[str]) -> int:
-    """How many characters of whole words the names all begin with."""
-    return len(re.sub(r"[^-_/ ]*\Z", "", names[0][: first_difference(names)]))
 
 
 def heading_lines(board: Board, width: int) -> list[Line]:
@@ -53,7 +33,7 @@ def _conclusion(board: Board) -> str:
     if board.pair is None:
         return "There is one model. To compare it with another, press 5 and then + to grade that model's samples."
     names = short_names(board.models, 34)
-    one, other = (re.sub(r"(\d+) (.*)", r"\2 (\1)", names[model]) for model in board.pair)
+    one, other = (f"{names[model]} ({1 + board.models.index(model)})" for model in board.pair)
     if board.difference:
         return sentence(board.difference, (one, other))
     if not board.shared:
@@ -70,14 +50,16 @@ class ScoreRow:
 
     model: str
     number: int
+    name: str  # shortened
     scores: Scores
     k: int
     fewest: int
 
 
-def score_rows(board: Board) -> list[ScoreRow]:
+def score_rows(board: Board, name_cells: int) -> list[ScoreRow]:
+    names, numbers = short_names(board.models, name_cells), {model: at for at, model in enumerate(board.models, 1)}
     return [
-        ScoreRow(model, 1 + board.models.index(model), board.scores[model], board.k, board.fewest.get(model, 0))
+        ScoreRow(model, numbers[model], names[model], board.scores[model], board.k, board.fewest.get(model, 0))
         for model in board.ranked
     ]
 
@@ -94,7 +76,7 @@ def _score(standard: str) -> Column[ScoreRow]:
 
 
 def _model_column() -> Column[ScoreRow]:
-    return Column("model", 10, lambda row: [(f"{row.number} ", "muted"), (row.model, "")], up_to=24, grow=1)
+    return Column("   model", 10, lambda row: [(f"{row.number:>2} ", "muted"), (row.name, "")], up_to=24, grow=1)
 
 
 def score_table() -> Table[ScoreRow]:
@@ -173,7 +155,7 @@ def input_table(name: str, about: str) -> Table[InputRow]:
         Column("fails", 7, _fails, right=True, up_to=12),
         *([task] if name == "overall" else []),
         Column("input", 14, lambda row: [(input_of(row.found), "")], grow=1),
-        Column("by model", 16, _by_model, up_to=30),
+        Column("fails by model", 16, _by_model, up_to=30),
     ]
     return Table(
         columns,
@@ -184,6 +166,6 @@ def input_table(name: str, about: str) -> Table[InputRow]:
         help=f"{about} Grading records one failing input for each sample. The commonest of those are run here on all "
         "of the task's failing samples, in the sandbox, and the count is of those that fail it, out of all that are "
         "graded. ≥ means that some have not run it yet, or got no verdict on it. Samples with no code, or that do "
-        "not compile, fail no input in particular and are not counted. Under `by model`, 2: 3/5 means 3 of the 5 "
+        "not compile, fail no input in particular and are not counted. Under fails by model, 2: 3/5 means 3 of the 5 "
         "samples of model 2. Enter runs a failing sample on the input, and i shows the row in full.",
     )

@@ -10,7 +10,7 @@ from typing import ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 
-from fuzzeval.sessions.replay.failing_inputs import can_be_run
+from fuzzeval.sessions.replay.failing_inputs import FailingInput, can_be_run
 from fuzzeval.sessions.samples.scoring import STANDARDS
 from fuzzeval.sessions.store.queries.failures import FailingSample, failing_samples
 from fuzzeval.tui.keys import bind
@@ -26,6 +26,7 @@ from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.lines import TextView, side_by_side
 from fuzzeval.tui.widgets.table import Table
 
+_NAME_CELLS, _NAME_CELLS_IN_MENU = 19, 56  # what 80 columns leave
 _NO_SAMPLES = "No samples yet.\nPress 5 and then + to grade a file of them for each model."
 _NO_DIFFERENCE = "No task tells these two apart.\nPress d to list every task again."
 
@@ -64,7 +65,7 @@ class CompareTab(Tab):
         self.counting = Counting(session.store, lambda: self.call_later(self._counted))
         self._pair: tuple[str, str] | None = None
         self._standard, self._k = "fuzzed", 1
-        self._differing = self._listed_differing = False
+        self._differing = False
         self._tasks: dict[str, GridRow] = {}
         self._task_wanted = ""
         self._inputs_drawn: tuple[Counts | None, Board | None, str] = (None, None, "")
@@ -122,7 +123,7 @@ class CompareTab(Tab):
         self.grid.empty = _NO_DIFFERENCE if snapshot.grading.samples else _NO_SAMPLES
         if (board := snapshot.result(self._board_query) or self.grid.board) is None:
             return
-        if board is not self.grid.board or self._differing != self._listed_differing:
+        if board is not self.grid.board or self._differing != self.grid.pair_first:
             self._draw_board(board)
         if self._task_wanted:
             self.grid.select(self._task_wanted)
@@ -134,11 +135,10 @@ class CompareTab(Tab):
         if self._differing:
             rows = sorted((row for row in rows if row.gap), key=lambda row: -abs(row.gap or 0))
             scope = f"{len(rows):,} of {scope} differ"
-        keep_cursor = self._listed_differing or not self._differing
-        self.grid.show_board(board, rows, scope if board.rows else "", keep_cursor=keep_cursor)
-        self._listed_differing, self._tasks = self._differing, {row.task_id: row for row in board.rows}
+        self.grid.show_board(board, rows, scope if board.rows else "", pair_first=self._differing)
+        self._tasks = {row.task_id: row for row in board.rows}
         self.heading.show(lambda width: lines.heading_lines(board, width))
-        self.scores.set_rows(lines.score_rows(board))
+        self.scores.set_rows(lines.score_rows(board, _NAME_CELLS))
         self.scores.set_note(f"pass@{board.k} in percent (95% interval)")
 
     def _draw_inputs(self, board: Board) -> None:
@@ -156,11 +156,16 @@ class CompareTab(Tab):
         if counts.standard != board.standard:
             counts = replace(Counts(), trouble=counts.trouble)
         self._draw_task_inputs(board, task, counts, keep_cursor=before[2] == task_id)
-        best = [lines.input_row(found, board, self._tasks[found.task_id]) for found in counts.overall]
+        best = self._input_rows(counts.overall, board)
         self.overall.empty = counts.trouble or ("No input fails a sample." if counts.tasks_left == 0 else "Counting…")
         self.overall.set_rows(best, keep_cursor=self.overall.cursor > 0)
         left = f"counting: up to {plural(counts.tasks_left, 'task')} left" if counts.tasks_left else ""
         self.overall.set_note(counts.trouble or left or "inputs that fail the most samples, of any task")
+
+    def _input_rows(self, inputs: Sequence[FailingInput], board: Board) -> list[lines.InputRow]:
+        """Without the counts that newer grades have overtaken, which would show more failures than there are."""
+        paired = ((found, self._tasks[found.task_id]) for found in inputs)
+        return [lines.input_row(one, board, task) for one, task in paired if len(one.samples) <= board.failing(task)]
 
     def _draw_task_inputs(self, board: Board, task: GridRow | None, counts: Counts, *, keep_cursor: bool) -> None:
         if task is None or not board.failing(task):
@@ -170,10 +175,10 @@ class CompareTab(Tab):
             return
         found = counts.tasks.get(task.task_id)
         none = "No input is to blame: the failing samples have no code, do not load, or fail a test that has no input."
-        self.inputs.empty = none if found else counts.trouble or "Counting…"
-        rows = [lines.input_row(one, board, task) for one in found.inputs] if found else []
+        self.inputs.empty = none if found and not found.inputs else counts.trouble or "Counting…"
+        rows = self._input_rows(found.inputs, board) if found else []
         self.inputs.set_rows(rows, keep_cursor=keep_cursor and self.inputs.cursor > 0)
-        notes = [f"{task.task_id}: {board.failing(task):,} failing"]
+        notes = [f"{task.task_id}: {plural(board.failing(task), 'failing sample')}"]
         if found and (trouble := found.trouble or counts.trouble):
             notes.append(trouble)
         elif found and found.programs_left:
@@ -181,7 +186,7 @@ class CompareTab(Tab):
         elif found:
             failing = self.snapshot.result(query) if self.snapshot and (query := self._failing_query) else None
             idle = sum(not can_be_run(sample) for sample in failing or ())
-            notes += [f"{idle:,} of them not counted"] if idle else []
+            notes += [f"{idle:,} cannot be run"] if idle else []
             notes += [f"{len(rows)} of {found.recorded:,} inputs tried"] if len(rows) < found.recorded else []
         self.inputs.set_note(" · ".join(notes))
 
@@ -236,7 +241,7 @@ class CompareTab(Tab):
     def action_pair(self) -> None:
         if (board := self.grid.board) is None or (pair := board.pair) is None:
             return
-        rows = lines.score_rows(board)
+        rows = lines.score_rows(board, _NAME_CELLS_IN_MENU)
 
         def choose_second(first: lines.ScoreRow | None) -> None:
             def chosen(second: lines.ScoreRow | None) -> None:
