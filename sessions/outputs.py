@@ -12,6 +12,7 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected, write_atomically
 from fuzzeval.engine.files.atomic import is_part
+from fuzzeval.engine.files.names import with_label
 from fuzzeval.engine.files.writing import check_name
 from fuzzeval.sessions.store import own_files, validation
 from fuzzeval.sessions.store.database import FILE_NAME
@@ -72,6 +73,14 @@ def claim_folder(out: str, format_name: str, index: str) -> Path:
         with write_atomically(folder / index, at_once=True) as file:  # A failed export can then be tried again.
             file.write(b"[]\n")
     return folder
+
+
+def written_beside(format_name: str, out: str) -> list[str]:
+    """The further files and folders that an export or a report may write beside `out`."""
+    if format_name == "evalplus":
+        return [with_label(out, loader) for loader in ("humaneval", "mbpp")]
+    ending = {"lcov": "sources", "markdown": "figures"}.get(format_name)
+    return [str(Path(out).with_name(f"{Path(out).stem}-{ending}"))] if ending else []
 
 
 def is_stream(out: str) -> bool:

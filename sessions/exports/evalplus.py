@@ -8,7 +8,7 @@ from dataclasses import replace
 from typing import Any
 
 from fuzzeval.engine.files import write_rows
-from fuzzeval.engine.files.names import FileFormat, file_name, with_label
+from fuzzeval.engine.files.names import FileFormat, file_name
 from fuzzeval.engine.guest.values.outcomes import RAISED
 from fuzzeval.engine.guest.values.types import TAG
 from fuzzeval.engine.model.suite import OracleKind
@@ -16,7 +16,7 @@ from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.source.outlines import solution_methods
 from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.tasks.formats import evalplus_inputs, mbpp
-from fuzzeval.sessions.outputs import Exported, is_stream
+from fuzzeval.sessions.outputs import Exported, is_stream, written_beside
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import TaskDetail
 
@@ -63,7 +63,7 @@ def _loader_of(task_id: str) -> str:
 
 def _split(store: Store, task_ids: dict[str, list[str]], out: str, exported: Exported) -> None:
     """EvalPlus wants a sample for every row, and its MBPP loader would mangle the rows of another benchmark."""
-    paths = {loader: with_label(out, loader) for loader in _VARIABLES}
+    paths = dict(zip(_VARIABLES, written_beside("evalplus", out), strict=True))
     for loader, path in paths.items():
         with write_rows(path) as file:
             for row in filter(None, (_row(store.detail(task_id), Exported([])) for task_id in task_ids[loader])):

@@ -10,7 +10,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import write_text_file
 from fuzzeval.engine.model.suite import Trail
 from fuzzeval.engine.source.languages import SUFFIXES, language_of
-from fuzzeval.sessions.outputs import Exported, FileNames, is_stream, write_text
+from fuzzeval.sessions.outputs import Exported, FileNames, is_stream, write_text, written_beside
 from fuzzeval.sessions.store.session import Store
 
 
@@ -19,7 +19,7 @@ def write(store: Store, task_ids: Iterable[str], out: str) -> Exported:
         raise InputError("LCOV needs the sources written beside it. Give --out a file, such as coverage.info.")
     names = FileNames()
     with write_text_file(out) as file:
-        sources = Path(out).absolute().with_name(f"{Path(out).stem}-sources")
+        sources = Path(*written_beside("lcov", out)).absolute()
         exported = Exported([out, str(sources)])
         for detail in map(store.detail, task_ids):
             if not detail.suite.trail.structure.statements:

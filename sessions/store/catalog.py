@@ -15,16 +15,15 @@ from pathlib import Path
 import platformdirs
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.suite import Settings
 from fuzzeval.sessions.store.database import FILE_NAME
 from fuzzeval.sessions.store.session import Store
 
-_LISTED = 30  # Each one listed is opened, and the picker must come up at once.
+_LISTED = 30  # Each one listed is opened, and the start screen must come up at once.
 
 
 @dataclass(frozen=True, slots=True)
 class RecentSession:
-    """A session as the picker lists it."""
+    """A session as the start screen lists it."""
 
     folder: Path
     name: str
@@ -94,16 +93,6 @@ def diff_folders(paths: Sequence[str]) -> Iterator[Path]:
 def _label(sources: Sequence[str]) -> str:
     words = "-".join(Path(source).name.partition(".")[0] for source in sources)
     return re.sub(r"[^\w+]+", "-", words)[:40].strip("-") or "session"
-
-
-def prepare_demo() -> Path:
-    """A new session with the demo's tasks queued, ready for `Control.start`."""
-    from fuzzeval.engine.tasks.sources import load_tasks  # The picker comes up without the readers.
-
-    loaded = load_tasks(["demo"])
-    with Store.create(new_session_folder(["demo"])) as store:
-        store.add_tasks(loaded.tasks, Settings(), loaded.problems)
-        return store.folder
 
 
 def data_folder() -> Path:

@@ -13,6 +13,8 @@ from typing import TYPE_CHECKING, Any
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected, read_text
+from fuzzeval.engine.model.task import task_key
+from fuzzeval.engine.tasks.demo import demo_samples
 from fuzzeval.engine.tasks.downloads import OnDownload
 from fuzzeval.engine.tasks.sources import Loaded, load_tasks
 from fuzzeval.engine.tasks.spool import Fetched
@@ -64,24 +66,19 @@ class Launched:
 
 
 @contextmanager
-def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[Launched]:
+def launch(request: Request, on_download: OnDownload | None = None, *, in_app: bool = False) -> Iterator[Launched]:
     """Sources are read before anything is made, so that a mistyped name leaves no folder behind."""
     loaded = tested = None
     if request.sources:
         with ThreadPoolExecutor(1) as aside:  # The self-test mostly waits for its jail.
             tested = aside.submit(_isolation_if_new, request)
-            loaded = load_tasks(
-                request.sources,
-                patterns=request.patterns,
-                on_download=on_download,
-                on_disk=True,
-                fields=request.field_map,
-            )
+            loaded = load_sources(request, on_download)
     elif request.session is None:
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
     with _locked(request, request.sources, tested.result() if tested else None, on_download) as (store, lock, queue):
         loaded = loaded or _stored_tasks(store, request.patterns)
         task_ids = [task.id for task in loaded.tasks]
+        brought = samples_brought(request) if in_app and not store.overview().tasks else []
         with store.transaction():
             settings = dataclasses.replace(store.overview().settings, **request.settings)
             store.add_tasks(loaded.tasks, settings, loaded.problems)
@@ -94,6 +91,8 @@ def launch(request: Request, on_download: OnDownload | None = None) -> Iterator[
             from fuzzeval.sessions.samples.intake import Intake  # Most runs start without the readers of samples.
 
             Intake(store).refresh()
+        if brought:
+            _add_brought(store, brought)
         problems = (*loaded.problems, *queue(task_ids))
         loaded = None  # The store has the tasks, and a run need not hold them too.
         yield Launched(store, lock, task_ids, problems)
@@ -111,11 +110,7 @@ def launch_grading(
     from fuzzeval.sessions.samples.matching import AddedSamples, add_samples, match_samples
 
     with SampleFiles(paths, request.field) as files:
-        with ExitStack() as stack:
-            exists = request.session and any(map(os.path.isfile, (request.session, request.session / FILE_NAME)))
-            before = None
-            with suppress(EmptySession):
-                before = stack.enter_context(Store.open(request.session)) if request.session and exists else None
+        with existing_session(request) as before:
             match, tasks = match_samples(
                 files, before, request.sources, request.patterns, on_download, request.field_map
             )
@@ -130,6 +125,38 @@ def launch_grading(
             graders.use_current(store, match.task_ids, (lambda _: None) if request.cluster else graders.local_toolchain)
             match = dataclasses.replace(match, problems=[*match.problems, *queue(match.task_ids)])
             yield Launched(store, lock, match.task_ids, match.problems), AddedSamples(files, match, ids)
+
+
+def load_sources(request: Request, on_download: OnDownload | None) -> Loaded:
+    return load_tasks(
+        request.sources, patterns=request.patterns, on_download=on_download, on_disk=True, fields=request.field_map
+    )
+
+
+@contextmanager
+def existing_session(request: Request) -> Iterator[Store | None]:
+    with ExitStack() as stack:
+        store, folder = None, request.session
+        if folder and any(map(os.path.isfile, (folder, folder / FILE_NAME))):
+            with suppress(EmptySession):
+                store = stack.enter_context(Store.open(folder))
+        yield store
+
+
+def samples_brought(request: Request) -> list[Path]:
+    """In the app, a new session of the demo alone has samples too, so that every tab has something to show."""
+    return [demo_samples()] if [source.strip().lower() for source in request.sources] == ["demo"] else []
+
+
+def _add_brought(store: Store, paths: Sequence[Path]) -> None:
+    from fuzzeval.sessions.samples.intake import SampleFiles
+    from fuzzeval.sessions.samples.matching import add_samples, match_samples
+
+    with SampleFiles(paths) as files:
+        if files.match(set(map(task_key, store.task_ids()))):  # --task may leave none that has a sample.
+            match, tasks = match_samples(files, store)
+            add_samples(store, files, match, tasks)
+            graders.use_current(store, match.task_ids)
 
 
 def _isolation_if_new(request: Request) -> str | None:

@@ -164,3 +164,8 @@ def is_stdout(out: str | None) -> bool:
 def as_arguments(*paths: str | Path) -> list[str]:
     """Paths for a command line, where none may pass for a flag."""
     return [f"./{path}" if str(path).startswith("-") else str(path) for path in paths]
+
+
+def flag_words(flag: str, value: str) -> list[str]:
+    """A flag and its value for a command line, where the value may not pass for another flag."""
+    return [f"{flag}={value}"] if value.startswith("-") else [flag, value]

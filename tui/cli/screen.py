@@ -14,7 +14,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.safe_text import one_line
 from fuzzeval.tui.cli.exits import Exit
+from fuzzeval.tui.cli.output import command_line, tell
 from fuzzeval.tui.cli.streams import on_hangup
 
 if TYPE_CHECKING:
@@ -61,6 +63,9 @@ def _run(app: FuzzEvalApp) -> None:
 def run_app(folder: Path | None, *, start: bool) -> Exit:
     app = import_app()(folder, start=start)
     _run(app)
+    for other in app.opened:
+        if other != folder:
+            tell(f"Open again with: {one_line(command_line('open', other))}")
     status = app.return_code or Exit.OK
     # Textual ends with 1 after an exception, which here would mean a failed check.
     return Exit(status) if status in (Exit.OK, Exit.BAD_INPUT, Exit.INTERRUPTED) else Exit.FAULT
@@ -79,7 +84,7 @@ def run_until_quit(folder: Path, work: Callable[[Callable[[int, int], None]], No
             with suppress(RuntimeError):  # The app may not have started yet.
                 app.call_from_thread(app.exit)
 
-    app = import_app()(folder, start=False)
+    app = import_app()(folder, start=False, can_switch=False)
     with ThreadPoolExecutor(1) as aside:
         working = aside.submit(work, on_beat)
         aside.submit(close_on_failure, working)

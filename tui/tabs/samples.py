@@ -10,7 +10,6 @@ from textual import on
 from textual.app import ComposeResult
 from textual.message import Message
 
-from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.sessions.store.grades import SampleFilter, SampleRow, Show
 from fuzzeval.tui.keys import bind
@@ -22,7 +21,7 @@ from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.names import short_names
 from fuzzeval.tui.text.plain import plural
-from fuzzeval.tui.widgets.field import Field, typed_path
+from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
@@ -197,12 +196,9 @@ class SamplesTab(Tab):
         self.changed()
 
     def action_add(self) -> None:
-        def accept(text: str) -> None:
-            path = typed_path(text)
-            try:
-                path.stat()
-            except (OSError, ValueError) as error:
-                raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', error)}.") from error
-            self.post_message(self.Add(path))
+        from fuzzeval.tui.screens.adding import SamplesBrowser
+        from fuzzeval.tui.screens.session import SessionScreen  # It imports this tab.
 
-        self.field.ask("samples file or folder to grade", "", accept, paths=True)
+        assert isinstance(self.screen, SessionScreen)
+        folder = self.screen.session.store.folder
+        self.app.push_screen(SamplesBrowser(folder, lambda path: self.post_message(self.Add(path))))

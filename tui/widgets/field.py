@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections.abc import Callable
@@ -13,7 +12,6 @@ from textual.message import Message
 from textual.widget import Widget
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.tui.text.plain import first_difference
 from fuzzeval.tui.text.styled import Line, chop, labelled, wrap
 from fuzzeval.tui.widgets.lines import TextView
 
@@ -24,12 +22,6 @@ def typed_path(text: str) -> Path:
     if not text.strip():
         raise InputError("Type a file's path. Tab completes it.")
     return Path(os.path.expanduser(text.strip())).absolute()
-
-
-def _completed(text: str) -> str:
-    start = os.path.expanduser(text)
-    matches = [path + os.sep if os.path.isdir(path) else path for path in glob.glob(glob.escape(start) + "*")]
-    return matches[0][: first_difference(matches)] if matches else text
 
 
 class TextLine(TextView, can_focus=True):
@@ -74,7 +66,14 @@ class TextLine(TextView, can_focus=True):
 
     def on_paste(self, event: events.Paste) -> None:
         event.stop()
-        self._replace(self._cursor, self._cursor, " ".join(re.split(r"[\r\n]+", event.text.strip("\r\n"))))
+        self.paste(event.text)
+
+    def paste(self, text: str) -> None:
+        self._replace(self._cursor, self._cursor, " ".join(re.split(r"[\r\n]+", text.strip("\r\n"))))
+        self.show(self._rows)
+
+    def refuse(self, why: str) -> None:
+        self.error = why
         self.show(self._rows)
 
     def on_key(self, event: events.Key) -> None:
@@ -117,8 +116,13 @@ class Field(TextLine):
         self._back: Widget | None = None
 
     def ask(self, title: str, text: str, accept: Callable[[str], object], *, paths: bool = False) -> None:
-        """`accept` refuses the text by raising InputError."""
-        self._accept, self.paths, self._back = accept, paths, self.screen.focused
+        """`accept` refuses the text by raising InputError. With `paths`, the file browser asks."""
+        if paths:
+            from fuzzeval.tui.screens.browser import FileBrowser  # It is built from this module's TextLine.
+
+            self.app.push_screen(FileBrowser(title, accept, text))
+            return
+        self._accept, self._back = accept, self.screen.focused
         self.set_title([(title, "")])
         self.display = True
         self.set_text(text)
@@ -137,9 +141,7 @@ class Field(TextLine):
         event.prevent_default()
         if self.edit(event):
             return
-        if event.key == "tab" and self.paths:
-            self._replace(0, len(self.text), _completed(self.text))
-        elif event.key == "escape":
+        if event.key == "escape":
             self._close()
         elif event.key == "enter" and self.display:
             try:

@@ -4,8 +4,10 @@ from pathlib import Path
 
 import pytest
 
+from fuzzeval.engine.tasks.demo import demo_samples
 from fuzzeval.sandbox import selftest
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.store.grades import Grades
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.work import launch
 from fuzzeval.tui.cli.commands import COMMANDS, watch
@@ -81,14 +83,15 @@ def test_a_fault_of_fuzzeval_goes_to_the_log(cli, monkeypatch):
     assert "Traceback" in Path(result.err.split()[-1].rstrip(".")).read_text()
 
 
-def test_no_arguments_give_the_demo_the_first_time_and_the_picker_after(cli, monkeypatch):
+def test_no_arguments_give_the_start_screen_and_the_demo_comes_with_samples(cli, monkeypatch):
     opened = []
     monkeypatch.setattr(watch, "require_terminal", lambda instead: None)
     monkeypatch.setattr(watch, "run_app", lambda folder, start: opened.append((folder, start)) or 0)
-    first = cli()
     cli()
-    (folder, start), picker = opened
-    assert (start, picker) == (True, (None, False))
-    assert str(folder) in first.err
+    demo = cli("demo")
+    start_screen, (folder, start) = opened
+    assert (start_screen, start) == ((None, False), True)
+    assert str(folder) in demo.err
     with Store.open(folder) as store:
         assert (store.overview().state, store.task_rows()[1][0].dataset) == ("stopped", "demo")
+        assert Grades(store).overview().samples == len(demo_samples().read_text().splitlines())

@@ -15,7 +15,7 @@ from fuzzeval.sessions.store.provenance import installed_version
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.commands import COMMANDS
 from fuzzeval.tui.cli.exits import Exit, epilog
-from fuzzeval.tui.cli.output import command_line, show, tell, tell_problems
+from fuzzeval.tui.cli.output import command_line, show, show_json, tell, tell_problems
 from fuzzeval.tui.cli.preloading import in_child
 from fuzzeval.tui.cli.screen import import_app, require_terminal, run_app
 from fuzzeval.tui.text.plain import plural
@@ -25,7 +25,7 @@ _COMMAND_LIST = "".join(f"\n  {name:<12}{purpose}" for name, purpose in COMMANDS
 
 @click.command(
     help="Fuzz each task's reference into a test suite, and watch.\n\n"
-    f"{options.SOURCES_HELP} With none, the app lists your recent sessions, or runs the demo if there are none.\n\n"
+    f"{options.SOURCES_HELP} With none, the app lets you choose them, or a recent session.\n\n"
     f"\b\nCommands, each with its own --help:{_COMMAND_LIST}",
     epilog=epilog(
         "demo",
@@ -42,9 +42,14 @@ _COMMAND_LIST = "".join(f"\n  {name:<12}{purpose}" for name, purpose in COMMANDS
 @options.grading_options
 @options.suites_out_option
 @click.option("--version", is_flag=True, help="Show the version and exit.")
-def command(version: bool, **flags: Any) -> Exit:
+# The start screen runs this command for its first steps, and reads their result as JSON.
+@click.option("--stop-after", type=click.Choice(("preview", "prepare")), hidden=True)
+def command(version: bool, stop_after: str | None, **flags: Any) -> Exit:
     if version:
         show(f"fuzzeval-tui {installed_version()}")
+        return Exit.OK
+    if stop_after:
+        show_json(_preview(flags) if stop_after == "preview" else str(_prepare(flags)[0]))
         return Exit.OK
     _catch_mistyped_command(flags["sources"])
     if flags["no_fuzz"] and not flags["samples"]:
@@ -55,12 +60,7 @@ def command(version: bool, **flags: Any) -> Exit:
     asked = any(
         value not in (None, (), {}) for name, value in flags.items() if name not in ("jobs", "isolation", "no_fuzz")
     )
-    if not asked:
-        from fuzzeval.sessions.store.catalog import recent_sessions
-
-        if recent_sessions():
-            return run_app(None, start=False)
-    return _fuzz_and_watch(flags)
+    return _fuzz_and_watch(flags) if asked else run_app(None, start=False)
 
 
 def _catch_mistyped_command(sources: Sequence[str]) -> None:
@@ -70,6 +70,14 @@ def _catch_mistyped_command(sources: Sequence[str]) -> None:
         raise click.UsageError(f"Put the command before its options: fuzzeval-tui {sources[0]} [OPTIONS]")
     if near := difflib.get_close_matches(sources[0].lower(), COMMANDS, n=1, cutoff=0.65):
         raise click.UsageError(f"{sources[0]!r} is neither a command nor a source. Did you mean `{near[0]}`?")
+
+
+def _preview(flags: dict[str, Any]) -> dict[str, Any]:
+    from fuzzeval.sessions.work.preview import preview
+    from fuzzeval.tui.cli.progress import ProgressDisplay
+
+    with ProgressDisplay() as display:
+        return dataclasses.asdict(preview(options.request_from(flags), flags["samples"], display.downloading))
 
 
 def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]:
@@ -89,7 +97,7 @@ def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]
             return launched.store.folder, launched.task_ids, launched.problems
     if not request.sources and not request.session:
         request = dataclasses.replace(request, sources=["demo"])
-    with ProgressDisplay() as display, launch(request, display.downloading) as launched:
+    with ProgressDisplay() as display, launch(request, display.downloading, in_app=True) as launched:
         return launched.store.folder, launched.task_ids, launched.problems
 
 
