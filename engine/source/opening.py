@@ -6,9 +6,9 @@ import ast
 import re
 from functools import lru_cache
 
-from fuzzeval.engine.guest.loading import Function
 from fuzzeval.engine.source.python import parse
 
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 _SHORT_HEAD = 3  # lines from a `def` to its first statement
 _reads_stdin = re.compile(r"\binput\(|\bstdin\b|\bopen\(0").search
 _is_preamble = re.compile(r"\s*($|#|//|\*|(using|use|import|from|package|typedef|extern)\b|\"[\w/]+\"$|\)$)").match

@@ -32,6 +32,7 @@ _SLOW_LINE_S = 20e-6  # for one run of a line; a line that only runs Python take
 _COMPILED_STEPS, _COMPILED_S = 200_000_000, 20.0
 _NEVER_RAN = (Verdict.NO_CODE, Verdict.COMPILE_ERROR, Verdict.LINT)
 _SLOW_OR_ENDLESS = "too slow, or never ends"
+_SHARED_EXIT = "A function's last line may count as run whichever `return` left it."
 _NO_VARIABLES = "A compiled program has counters only, so its variables and the order of its lines are not available."
 _TESTS_ARE_CODE = (
     "These tests are code that holds the expected answers, so they are not traced. A single failing input can be."
@@ -189,7 +190,8 @@ def _counted(remote: Remote[DrivenCalls], texts: Texts, attempt: Attempt) -> Tra
     heat = dict(seen["heat"])
     line, cause, missed = seen["line"], "", tuple(one for one in seen["lines"] if one not in heat)
     if not seen["cause"]:
-        main = f"It ran {len(seen['lines']) - len(missed):,} of the {len(seen['lines']):,} lines that begin a block."
+        line, count = 0, len(seen["lines"])
+        main = f"Code ran on {count - len(missed):,} of the {count:,} lines that have counters. {_SHARED_EXIT}"
     elif seen["cause"] == "steps" and heat:
         line = max(heat, key=heat.__getitem__)
         cause = _SLOW_OR_ENDLESS if attempt.verdict is Verdict.TIMEOUT else ""

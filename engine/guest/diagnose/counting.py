@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable
-from contextlib import suppress
 from time import perf_counter
 from types import FrameType
 from typing import Any, NoReturn
@@ -14,13 +13,14 @@ from ..python.limits import NO_LIMIT
 from ..values.outcomes import describe
 
 SPARE_FRAMES = 60  # Describing a nested value takes some depth of its own.
-_SHALLOW_CALLS = 20
+_SHALLOW_CALLS, _CALLS_PER_LOOK = 20, 8  # How much stack is left is looked at only in deeper calls than ever.
 
 
 def _has_room(frames: int) -> bool:
-    with suppress(RecursionError):
+    try:
         return not frames or _has_room(frames - 1)
-    return False
+    except RecursionError:
+        return False
 
 
 class LineCounter:
@@ -55,9 +55,10 @@ class LineCounter:
             self._started = self._since = perf_counter()
         self._depth += 1
         if self._depth > self._deepest:
-            self._deepest = self._depth
+            self._deepest, before = self._depth + _CALLS_PER_LOOK, perf_counter()
             if not _has_room(SPARE_FRAMES):  # Python would drop a tracer that ran out of stack.
                 self._cut_off(Ending.TOO_DEEP)
+            self._since += perf_counter() - before  # That took longer than the line which it would be charged to.
         return self._on_event
 
     def _on_event(self, frame: FrameType, event: str, argument: Any) -> Any:

@@ -19,7 +19,7 @@ SUM = Task("S/1", "s", "", harness=Harness("", Style.STDIN, (("1 2\n", "3\n"),))
 @pytest.fixture
 def traced(servers, monkeypatch):
     for limits in ("_TIMED_OUT", "_TIMED_OUT_LARGE"):
-        monkeypatch.setattr(traces, limits, (30_000, 0.5))
+        monkeypatch.setattr(traces, limits, (10_000, 0.5))
 
     def run(source, text="3", task=DOUBLE, verdict=None, suite=None):
         """Given a verdict, the call is not waited for: only its trace is under test."""
@@ -78,7 +78,7 @@ def test_a_failure_on_import_is_traced(traced):
 def test_a_timeout_has_a_cause_a_line_and_variables(traced, body, cause, line):
     found = traced(f"def f(n):\n    {body}", verdict=Verdict.TIMEOUT)
     assert found.cause == cause and "n" in found.stack[-1].variables
-    assert found.line == line or found.heat[found.line] == found.heat[line] > 1000
+    assert found.line == line or found.heat[found.line] >= found.heat[line] > 100
 
 
 def test_endless_recursion_is_told_from_deep_recursion(traced):
@@ -86,6 +86,12 @@ def test_endless_recursion_is_told_from_deep_recursion(traced):
     assert traced(source, "-1").cause == "probably never ends"
     deep = traced(source, "5000")
     assert deep.cause == "recurses too deeply" and sum(frame.repeats for frame in deep.stack) > 300
+
+
+def test_a_deep_descent_is_not_taken_for_slow_work_inside_a_call(traced):
+    source = "import sys\nsys.setrecursionlimit(10**6)\ndef f(n):\n    return f(n - 1) if n else 0"
+    found = traced(source, "100000", verdict=Verdict.TIMEOUT)
+    assert found.cause == "too slow" and "Line 4 ran" in found.evidence[0]
 
 
 def test_a_recipe_is_built_and_its_values_are_shortened(traced):

@@ -118,7 +118,7 @@ def result_lines(
     lines = labelled(" verdict", [[(text, f"{tone} bold"), (spent, "muted")]], INDENT)
     lines += labelled(" recipe" if is_recipe(label) else " input", value_rows([(label, "bold")], available), INDENT)
     if is_recipe(label):
-        lines += prose("", "The input is too large to write out, so this builds it.", "muted", width, INDENT)
+        lines += prose("", "This is a large test, whose input is built from that recipe.", "muted", width, INDENT)
     if attempt:
         lines += comparison(attempt.expected, attempt.actual, attempt.verdict, width)
         lines += _trace_lines(failure, width) if failure else []

@@ -89,7 +89,7 @@ class SandboxPane(Panes):
             empty="No inputs. Press n to type one, or m to choose from the tests.",
             help="Each input runs in a sandbox of its own, and its output is compared with that of the task's "
             "reference solution. An input is unjudged when the reference gives no output for it. A recipe, written "
-            "large(...), builds an input that is too large to write out. Enter shows a result in full.",
+            "large(...), stands for the input of a large test, and is how that is built. Enter shows a result in full.",
         )
         self.result = Document(
             id="result",
