@@ -22,6 +22,7 @@ from fuzzeval.engine.model.suite import (
     CorpusEntry,
     Mutant,
     OracleKind,
+    Phase,
     Point,
     Progress,
     Settings,
@@ -46,7 +47,9 @@ _MOST_FINDS_PER_TEST = 8
 _MOST_POINTS = 200
 _USUAL_TRIALS = 3  # in the recheck of a reference that is not flaky
 _SLOW_TRIAL_SHARE, _PART_TRIAL_SHARE = 0.05, 0.01  # of the time budget, for one trial of all inputs and of one part
-_LEAST_PART, _LEAST_RECHECK_S = 8, 10.0  # However short the budget, the first part may end this long after the start.
+_LEAST_PART, _NEARLY_ALL_TIME = 8, 0.85
+_LEAST_FIRST_TESTS_S = 10.0  # However short the budget, the seeds and the first part get this long after the build.
+_LEAST_REPEAT_S, _REPEAT_SHARE = 2.0, 0.75  # A killed search may take this long, or until this share of the budget.
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,17 +64,21 @@ class FuzzJob:
     def run(self, servers: Servers) -> Generator[Progress | Suite, None, None]:
         with target_for(servers, self.task) as target:
             for event in self._events(target):
-                if isinstance(event, Suite):
-                    event = self._explained(
-                        self._with_pinned(event, target) if self.task.decision.pins else event, target
-                    )
-                    if self.large and event.tally.secs < self.settings.time_budget_s:
-                        event = with_large_tests(servers, self.task, event, self.settings.seed)
-                yield event
+                yield self._finished(event, target) if isinstance(event, Suite) else event
+
+    def _finished(self, suite: Suite, target: Target) -> Suite:
+        """The time that this takes counts against the budget too."""
+        started = time.monotonic() - suite.tally.secs
+        suite = self._explained(self._with_pinned(suite, target) if self.task.decision.pins else suite, target)
+        if self.large and time.monotonic() < (deadline := started + self.settings.time_budget_s):
+            suite = with_large_tests(target.servers, self.task, suite, self.settings.seed, deadline)
+        secs = round(time.monotonic() - started, 3) if suite.tally.secs else 0.0
+        return replace(suite, tally=replace(suite.tally, secs=secs))
 
     def _explained(self, suite: Suite, target: Target) -> Suite:
         """With what to do about a missing library, or with the project's tests that were left out."""
         left_out = [test.label for test in self.task.found_tests if test not in target.task.found_tests]
+        target.servers.announce(Phase.EXAMPLES)
         contradicted = 0 if self.task.imported else len(contradictions(target, suite))
         suite = replace(suite, tally=replace(suite.tally, left_out=left_out, contradicted=contradicted))
         if module := libraries.module_not_found(suite.reason):
@@ -94,6 +101,7 @@ class FuzzJob:
             yield from self._fuzzed(target)
 
     def _fuzzed(self, target: Target) -> Iterator[Progress | Suite]:
+        started = time.monotonic()
         try:
             if target.checker_fault:
                 raise Unfuzzable(Status.ERROR, target.checker_fault)
@@ -104,7 +112,7 @@ class FuzzJob:
         except Unfuzzable as fault:
             yield Suite(fault.status, fault.reason)
             return
-        with closing(_Fuzzing(target, parts, self.settings)) as fuzzing:
+        with closing(_Fuzzing(target, parts, self.settings, started)) as fuzzing:
             try:
                 yield from fuzzing.run()
             except Unfuzzable as fault:
@@ -158,9 +166,10 @@ def _imported(suite: ImportedSuite, dropped: tuple[tuple[str, str], ...]) -> Sui
 
 
 class _Fuzzing:
-    def __init__(self, target: Target, parts: FuzzingParts, settings: Settings) -> None:
+    def __init__(self, target: Target, parts: FuzzingParts, settings: Settings, started: float) -> None:
         self._task, self._settings, self._trusted = target.task, settings, TrustedSolutions(target)
-        self._started = time.monotonic()
+        self._started, self._announce = started, target.servers.announce
+        self._first_tests_by_s = max(settings.time_budget_s, self._secs + _LEAST_FIRST_TESTS_S)
         self._search, self._tracer, self._recheck = parts
         self._search_s = self._shown_at = 0.0
         self._is_cut_short = False  # The time ran out before every input was rechecked.
@@ -183,9 +192,13 @@ class _Fuzzing:
         goal = target
         for _ in range(_MOST_ROUNDS):
             yield from self._search_for(goal)
-            new, self._ranking, self._killers = search.collect(len(self._finds))
-            self._finds += new
+            if search.found >= len(self._finds):  # It has fewer if the time ran out while it was repeating itself.
+                new, self._ranking, self._killers = search.collect(len(self._finds))
+                self._finds += new
             tests = yield from self._rechecked()
+            has_time = not self._is_cut_short and self._secs < _NEARLY_ALL_TIME * self._settings.time_budget_s
+            if not search.ending and len(tests) < target and has_time:  # The recheck was quicker than expected.
+                continue
             is_over = search.ending != "target" or self._is_cut_short
             if len(tests) >= target or is_over or len(tests) * _MOST_FINDS_PER_TEST < target:
                 break
@@ -200,18 +213,22 @@ class _Fuzzing:
         yield self.suite(status, "; ".join(filter(None, (reason, self._trusted.remark()))), tuple(tests))
 
     def _search_for(self, goal: int) -> Iterator[Progress]:
-        """It leaves the recheck the time that it is likely to need, up to half of the budget."""
+        """It leaves the recheck the time that it is likely to need, up to half of what is left."""
         search, budget_s = self._search, self._settings.time_budget_s
+        repeat_until_s, most_recheck_s = 0.0, max(0.0, budget_s - self._secs) / 2
         while True:
             started = self._secs
-            search.advance(goal)
+            self._announce(search.phase)
+            search.advance(goal, self._started + self._first_tests_by_s)
             self._search_s += self._secs - started
-            if search.repeating:
+            if not search.is_alive:
+                repeat_until_s = max(_REPEAT_SHARE * budget_s, self._secs + _LEAST_REPEAT_S)
+            if search.repeating and (self._secs < repeat_until_s or not search.is_alive):
                 continue
             known = len(self._corpus)
             self._corpus += self._tracer.with_new_arcs(search.corpus[known:], search.worth_tracing[known:])
             recheck_s = _USUAL_TRIALS * self._call_s * min(search.found, self._settings.target)
-            if search.ending or self._secs > budget_s - min(recheck_s, budget_s / 2):
+            if search.ending or search.repeating or self._secs > budget_s - min(recheck_s, most_recheck_s):
                 return
             yield from self._progress()
 
@@ -243,10 +260,11 @@ class _Fuzzing:
     def _judge(self, places: list[int]) -> Iterator[Progress]:
         """A slow reference's inputs go a few at a time, so that those done are kept when the time runs out."""
         budget_s, size = self._settings.time_budget_s, len(places)
-        if size * self._call_s > _SLOW_TRIAL_SHARE * max(budget_s, _LEAST_RECHECK_S):
+        if size * self._call_s > _SLOW_TRIAL_SHARE * max(budget_s, _LEAST_FIRST_TESTS_S):
             size = max(_LEAST_PART, int(_PART_TRIAL_SHARE * budget_s / self._call_s))
         for start in range(0, len(places), size):
-            part, until_s = places[start : start + size], budget_s if self._judged else max(budget_s, _LEAST_RECHECK_S)
+            part, until_s = places[start : start + size], budget_s if self._judged else self._first_tests_by_s
+            self._announce(Phase.RECHECKING)
             try:
                 repeatable = self._recheck.sift_until(
                     time.monotonic() + until_s - self._secs, [self._finds[at] for at in part]
@@ -310,6 +328,7 @@ class _Fuzzing:
             steps=search.steps["steps"],
             wasted_steps=search.steps["wasted_steps"],
             step_limit=search.steps["step_limit"],
+            step_budget=search.steps["step_budget"],
             secs=round(self._secs, 3),
         )
 

@@ -133,6 +133,8 @@ class SearchReport(TypedDict):
     steps: int
     wasted_steps: int
     step_limit: int
+    step_budget: int
+    is_killing_mutants: bool
     ending: str  # why the search is over; empty while it goes on
     last_fault: str
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from pathlib import Path
 from threading import Thread
 from typing import NamedTuple, Protocol, Self
@@ -35,6 +35,8 @@ class Servers:
         self.isolation, self.python, self._jail = isolation, python, jail_named(isolation)
         self._warm: dict[tuple[str, int, JailSettings], ForkServer] = {}
         self._warming: list[Thread] = []
+        # A job calls this with the phase that it enters. Unlike an event, it can come from any depth of a call.
+        self.announce: Callable[[str], object] = lambda phase: None
 
     def spawn(self, entry: Entry, *, hash_seed: int = 0, jail_settings: JailSettings = _BARE) -> Child:
         """Fork a process that runs a service from a warm interpreter."""

@@ -49,6 +49,23 @@ class Status(StrEnum):
         return self not in (Status.PENDING, Status.FUZZING)
 
 
+class Phase(StrEnum):
+    """What a worker is doing for a task, in the order in which these happen."""
+
+    LOADING = "loading"
+    BUILDING = "building"
+    SEEDING = "running base tests"
+    SEARCHING = "searching"
+    REPEATING = "repeating the search"  # after the watchdog has killed it
+    MUTANTS = "killing mutants"
+    RECHECKING = "rechecking"
+    COMPARING = "comparing solutions"
+    EXAMPLES = "checking examples"
+    LARGE = "making large tests"
+    GRADING = "grading"
+    DISPUTES = "looking for disputes"
+
+
 class OracleKind(StrEnum):
     """How two values are compared."""
 
@@ -181,6 +198,7 @@ class Tally:
     steps: int = 0  # spent on generated inputs
     wasted_steps: int = 0  # of those, on the timeouts
     step_limit: int = 0  # for one input
+    step_budget: int = 0  # for all of them
     secs: float = 0.0
     contradicted: int = 0  # the examples in the prompt for which the reference gives another answer
     left_out: list[str] = field(default_factory=list)  # the project's tests that the reference fails in a jail

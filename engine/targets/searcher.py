@@ -6,13 +6,15 @@ everything it had found comes back without having been saved.
 
 from __future__ import annotations
 
+import math
+import time
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
 from fuzzeval.engine.guest.protocols import Entry, ReferenceRequest, SearchFinds, SearchReport, SearchRequest
 from fuzzeval.engine.jail.remote import RemoteFault, checked
 from fuzzeval.engine.jail.servers import JailSettings, Servers
-from fuzzeval.engine.model.suite import CorpusEntry, Fact, Finding, FindingKind, Settings, Status
+from fuzzeval.engine.model.suite import CorpusEntry, Fact, Finding, FindingKind, Phase, Settings, Status
 from fuzzeval.engine.model.task import Task, Test, Tier
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause, ChildStopped
@@ -83,7 +85,8 @@ class Searcher:
         self.findings: list[Finding] = []
         self.points: list[tuple[int, int, int]] = []  # executions, finds, corpus entries
         self.execs = self.found = self.rejected = self.timeouts = 0
-        self.steps = {"steps": 0, "wasted_steps": 0, "step_limit": 0}
+        self.steps = {"steps": 0, "wasted_steps": 0, "step_limit": 0, "step_budget": 0}
+        self._is_killing_mutants = False
         self.ending = self.last_fault = ""
 
     def close(self) -> None:
@@ -96,8 +99,23 @@ class Searcher:
         """Whether it has yet to get back to where it was killed."""
         return self._child is None or (not self.ending and self.execs < self._killed_after)
 
-    def advance(self, goal: int) -> None:
-        """Search for one slice of time, towards that many finds. Raises Unfuzzable."""
+    @property
+    def is_alive(self) -> bool:
+        """Whether it has a process, from which the finds can be collected."""
+        return self._child is not None
+
+    @property
+    def phase(self) -> Phase:
+        if self.repeating:
+            return Phase.REPEATING if self._killed_after else Phase.SEEDING
+        return Phase.MUTANTS if self._is_killing_mutants else Phase.SEARCHING
+
+    def advance(self, goal: int, seeds_by: float = math.inf) -> None:
+        """Search for one slice of time, towards that many finds. Raises Unfuzzable.
+
+        The base tests must have run once by `seeds_by`, a reading of `time.monotonic`.
+        """
+        deadline = seeds_by if self.phase is Phase.SEEDING else math.inf
         request: object = {"goal": goal}
         limit_s = _CALL_LIMIT_S
         if self._child is None:
@@ -106,10 +124,13 @@ class Searcher:
             request = {**self._request, "last_attempt": len(self._killed) >= _MOST_KILLS}
             limit_s = _SEED_LIMIT_S
         try:
-            self._take_report(self._ask(request, limit_s, SearchReport))
+            self._take_report(self._ask(request, limit_s, SearchReport, deadline))
         except ChildStopped as stopped:
             marker = self._child.marker()
             self.close()
+            if stopped.cause is Cause.CANCELLED:
+                reason = "the time ran out while the reference ran its base tests; raise --time-budget"
+                raise Unfuzzable(Status.BUDGET, reason) from stopped
             if not marker.isdigit():
                 reason = f"the reference did not get through its own tests: {stopped.detail}"
                 raise Unfuzzable(Status.ERROR, reason) from stopped
@@ -118,7 +139,7 @@ class Searcher:
                     Status.ERROR, f"the reference keeps breaking its process: {stopped.detail}"
                 ) from stopped
             self._killed[int(marker)] = (_KILL_CAUSES.get(stopped.cause, "crash"), stopped.detail)
-            self._killed_after, self.ending = self.execs, ""
+            self._killed_after, self.ending = max(self._killed_after, self.execs), ""
 
     def collect(self, start: int) -> Collected:
         try:
@@ -132,10 +153,10 @@ class Searcher:
         except (IndexError, ValueError) as error:
             raise Unfuzzable(Status.ERROR, _TAMPERED) from error
 
-    def _ask(self, request: object, limit_s: float, kind: type[_Answer]) -> _Answer:
+    def _ask(self, request: object, limit_s: float, kind: type[_Answer], deadline: float = math.inf) -> _Answer:
         assert self._child is not None
         self._child.send(request)
-        answer = self._child.receive(cpu_s=limit_s, wall_s=2 * limit_s)
+        answer = self._child.receive(cpu_s=limit_s, wall_s=2 * limit_s, on_poll=lambda: time.monotonic() < deadline)
         if isinstance(answer, dict) and "unusable" in answer:
             status = Status.NO_SEEDS if answer["unusable"] == Status.NO_SEEDS else Status.ERROR
             raise Unfuzzable(status, str(answer.get("reason")))
@@ -158,5 +179,7 @@ class Searcher:
             "steps": report["steps"],
             "wasted_steps": report["wasted_steps"],
             "step_limit": report["step_limit"],
+            "step_budget": report["step_budget"],
         }
+        self._is_killing_mutants = report["is_killing_mutants"]
         self.timeouts, self.ending, self.last_fault = report["timeouts"], report["ending"], report["last_fault"]

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from fuzzeval.engine.guest.values.outcomes import Returned, Stopped
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import Checks, Verdict
-from fuzzeval.engine.model.suite import Comparison, Fact, Status, Suite
+from fuzzeval.engine.model.suite import Comparison, Fact, Phase, Status, Suite
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.targets.answers import Answers
 from fuzzeval.engine.targets.base import Target
@@ -54,6 +54,7 @@ class TrustedSolutions:
         has_checker = bool(task.checker) and not task.is_called_in_python  # A Python function's search asks its own.
         if not (given and (task.solutions or has_checker)):
             return list(tests)
+        self._target.servers.announce(Phase.COMPARING)
         if task.runs_as_process and not task.is_called_in_python:
             task = task.with_harness(seconds=min(task.run_limit_s, _RUN_LIMIT_S))
         how = (comparison.oracle, comparison.reason, comparison.tolerance, comparison.checker)

@@ -203,8 +203,8 @@ class Store(StoreReader, AbstractContextManager["Store"]):
                 *(task["position"], suite.oracle_reason, codec.dump_strictness(suite), suite.checker, trail, tests),
             )
             self._save_findings(task["position"], suite.trail)
-            for identity, event in () if suite is _NOT_FUZZED else milestones.events_of(task["id"], suite):
-                self._add_event(identity, event)
+            if suite is not _NOT_FUZZED:
+                self._save_events(task["id"], suite)
             grade_digests.refresh(self.db, task["position"])
 
     def _save_findings(self, position: int, trail: Trail) -> None:
@@ -213,6 +213,11 @@ class Store(StoreReader, AbstractContextManager["Store"]):
             self.db.execute(
                 "INSERT INTO findings VALUES (?, ?, ?, ?)", position, number, finding.kind.value, codec.dump(finding)
             )
+
+    def _save_events(self, task_id: str, suite: Suite) -> None:
+        known = set(map(tuple, self.db.query("SELECT kind, identity FROM events WHERE task_id = ?", task_id)))
+        for identity, event in milestones.events_of(task_id, suite, known, lambda: self.task(task_id).reference):
+            self._add_event(identity, event)
 
     def _add_event(self, identity: str, event: Event) -> None:
         self.db.execute(

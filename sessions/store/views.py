@@ -8,6 +8,8 @@ from enum import StrEnum
 from fuzzeval.engine.model.suite import Finding, Settings, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task
 
+_SLOW_PHASE_S = 2.0
+
 
 class RunState(StrEnum):
     """Whether a session is being worked on, and if not, why."""
@@ -81,7 +83,7 @@ class Event:
 
     kind: EventKind
     task_id: str
-    text: str  # "5→7", a cause, or a message
+    text: str  # a line of the reference, a cause and its line, or a message
     input: str = ""
     id: int = 0
 
@@ -96,6 +98,17 @@ class WorkerRow:
     memory_mib: float
     node: str = ""  # of a cluster
     refusal: str = ""  # why the node gets no work
+    phase: str = ""  # a `Phase`
+    count: str = ""  # how far the phase is, such as "3 of 100", if that is known
+    phase_s: float = 0.0
+    job_s: float = 0.0
+    left_s: float | None = None  # until the run's work is done, once that can be estimated
+
+    @property
+    def doing(self) -> str:
+        """The phase, with its seconds once it is slow, so that it is seen to go on."""
+        seconds = f"{self.phase_s:.0f} s" if self.phase_s >= _SLOW_PHASE_S else ""
+        return ", ".join(filter(None, (f"{self.phase} {self.count}".strip(), seconds)))
 
 
 @dataclass(frozen=True, slots=True)
@@ -118,3 +131,11 @@ class Overview:
     decided: int = 0  # tasks with a decision in force
     decisions_error: str = ""  # a mistake, with its file and line; the last good version stays in force
     disputes: int = 0  # those that are open
+
+    @property
+    def left_s(self) -> float | None:
+        """An estimate of the time that the run still needs."""
+        return self.workers[0].left_s if self.workers and self.state is RunState.RUNNING else None
+
+    def worker_on(self, task_id: str) -> WorkerRow | None:
+        return next((worker for worker in self.workers if worker.task_id == task_id), None)

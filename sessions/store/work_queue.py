@@ -14,6 +14,7 @@ from fuzzeval.engine.model.suite import Status, Suite
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.session import Store
+from fuzzeval.sessions.store.time_left import Forecast
 from fuzzeval.sessions.store.views import WorkerRow
 
 
@@ -38,6 +39,7 @@ class WorkQueue:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._db = store.db
+        self._forecast = Forecast(self._work_left)
 
     # For the app and the commands
 
@@ -159,10 +161,20 @@ class WorkQueue:
         self._db.execute("UPDATE tasks SET digest = '' WHERE key = ?", task_key(task_id))
 
     def beat(self, worked_s: float, execs_per_s: float, workers: Sequence[WorkerRow]) -> None:
+        left_s = self._forecast.after(worked_s, workers)
+        workers = [dataclasses.replace(worker, left_s=left_s) for worker in workers]
         self._write(
             "UPDATE session SET started = 1, elapsed_s = elapsed_s + ?, execs_per_s = ?, workers = ?",
             *(worked_s, execs_per_s, codec.dump(workers)),
         )
+
+    def _work_left(self) -> tuple[int, int]:
+        """The tasks that the current run has still to fuzz, and the programs that it has still to grade."""
+        tasks, programs = self._db.query(
+            "SELECT total(NOT finished), total(due) FROM tasks"
+            " WHERE (NOT finished OR due OR search_due) AND priority >= 0"
+        )[0]
+        return int(tasks), int(programs)
 
     def _write(self, sql: str, *values: object) -> None:
         with self._db.transaction():

@@ -6,13 +6,12 @@ import os
 import select
 import signal
 import sys
+import traceback
 from contextlib import suppress
 
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
-from fuzzeval.sessions.work.tasks import TaskWork, recording_failure
-from fuzzeval.sessions.workers.isolation import choose_isolation
 
 
 def _stop_if_the_app_has_gone() -> None:
@@ -25,6 +24,16 @@ def main(folder: str, lock_descriptor: str) -> None:
     os.set_inheritable(int(lock_descriptor), False)
     # A failure has been recorded in the session by the time that it gets here.
     with Lock(int(lock_descriptor)) as lock, Store.open(folder) as store, suppress(Exception):
+        try:  # The app does not load these, so it may be running though they are broken.
+            from fuzzeval.sessions.work.tasks import TaskWork, recording_failure
+            from fuzzeval.sessions.workers.isolation import choose_isolation
+        except Exception as error:
+            traceback.print_exc()
+            WorkQueue(store).end(
+                f"FuzzEval could not load its own code: {type(error).__name__}: {error}. "
+                f"Install it again. The traceback is in {store.log_path}."
+            )
+            return
         with recording_failure(store):
             isolation = choose_isolation(os.environ.get("FUZZEVAL_ISOLATION"), store.overview().isolation)
             WorkQueue(store).set_isolation(isolation)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from fuzzeval.engine.disputes.model import DisputesFound, SecondReference, Voter
 from fuzzeval.engine.jail.servers import Job, Servers
+from fuzzeval.engine.model.suite import Phase
 from fuzzeval.sessions.store.grade_digests import GradingBasis
 from fuzzeval.sessions.store.queries import disputes
 from fuzzeval.sessions.store.session import Store
@@ -34,6 +35,10 @@ class DisputeAssignment(Assignment):
         """The task's id is added to `abandoned` if it is not searched because its workers die."""
         self._store, self.label, self._search, self._abandoned = store, task_id, search, abandoned
         self._done = False
+
+    @property
+    def phase(self) -> tuple[str, str]:
+        return Phase.DISPUTES, ""
 
     def job(self) -> Job:
         with self._store.transaction(write=False):

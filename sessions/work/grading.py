@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator
 
 from fuzzeval.engine.jail.servers import Job
 from fuzzeval.engine.model.grade import Graded, TaskNote
+from fuzzeval.engine.model.suite import Phase
 from fuzzeval.sessions.store import graders
 from fuzzeval.sessions.store.grade_digests import GradingBasis
 from fuzzeval.sessions.store.queries import programs
@@ -68,6 +69,12 @@ class _GradeAssignment(Assignment):
         self.left = dict.fromkeys(program_ids)  # as they are to be graded, first to last
         self._since: float | None = None
         self._shared = False
+        self._graded = 0
+
+    @property
+    def phase(self) -> tuple[str, str]:
+        total = self._graded + len(self.left)
+        return Phase.GRADING, f"{min(self._graded + 1, total):,} of {total:,}"
 
     @property
     def step(self) -> Hashable:
@@ -99,6 +106,7 @@ class _GradeAssignment(Assignment):
         work = self._work
         if isinstance(event, Graded) and int(event.key) in self.left:
             del self.left[int(event.key)]
+            self._graded += 1
             del work.lost_in_a_row[self.task]
             work.unsaved.append((self.task, event))
         elif isinstance(event, TaskNote):

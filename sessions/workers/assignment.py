@@ -38,6 +38,11 @@ class Assignment(ABC):
         """The part of the job that is running now, against which a worker's death is counted."""
         return self
 
+    @property
+    def phase(self) -> tuple[str, str] | None:
+        """What is being done and how far it is, such as "3 of 100", where the job does not announce that itself."""
+        return None
+
     def start(self) -> None:
         """Called when a worker reaches the job."""
         return

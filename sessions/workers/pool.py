@@ -14,6 +14,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
+from fuzzeval.engine.model.suite import Phase
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.graders import local_toolchain
 from fuzzeval.sessions.store.views import WorkerRow
@@ -54,6 +55,19 @@ class _Worker:
         self.jobs: dict[int, Assignment | None] = {}  # By number. The first is running, and None was cancelled.
         self.ready = False
         self.crash = ""  # the exception that it reported before it died
+        self.begin_job()
+
+    def begin_job(self) -> None:
+        self.phase = Phase.LOADING.value
+        self.job_began = self.phase_began = time.monotonic()
+
+    def row(self, number: int, now: float) -> WorkerRow:
+        load = (*self.handle.load(), self.handle.node)
+        if (running := self.running) is None:
+            return WorkerRow(number, "", *load)
+        phase, count = running.phase or (self.phase, "")
+        job_s, phase_s = (round(max(0.0, now - began), 1) for began in (self.job_began, self.phase_began))
+        return WorkerRow(number, running.label, *load, phase=phase, count=count, phase_s=phase_s, job_s=job_s)
 
     @property
     def assignments(self) -> list[Assignment]:
@@ -77,7 +91,7 @@ class Pool:
         self._unplaced: deque[Assignment] = deque()  # those that no worker holds
         self._selector = selectors.DefaultSelector()
         self._numbers = itertools.count(1)
-        self._paused = False
+        self._paused, self._paused_at = False, 0.0
         self._failed_starts = 0
         self._fatal_steps: set[Hashable] = set()  # those on which a worker has died
         self.changes = 0  # rises whenever a job ends, or a worker dies or joins
@@ -137,8 +151,12 @@ class Pool:
 
     def set_paused(self, paused: bool) -> None:
         if paused != self._paused:
-            self._paused = paused
+            now, paused_at = time.monotonic(), self._paused_at
+            self._paused, self._paused_at = paused, now
             for worker in self._workers:
+                if not paused:  # A pause is no part of a job's time.
+                    worker.job_began = min(now, worker.job_began + now - paused_at)
+                    worker.phase_began = min(now, worker.phase_began + now - paused_at)
                 worker.tell(Verb.PAUSE, body=paused)
 
     def poll(self, timeout_s: float) -> None:
@@ -152,10 +170,8 @@ class Pool:
                 self._take(ready.data, messages)
 
     def rows(self) -> list[WorkerRow]:
-        return [
-            WorkerRow(number, worker.running.label if worker.running else "", *worker.handle.load(), worker.handle.node)
-            for number, worker in enumerate(self._workers, 1)
-        ]
+        now = self._paused_at if self._paused else time.monotonic()
+        return [worker.row(number, now) for number, worker in enumerate(self._workers, 1)]
 
     def close(self) -> None:
         self._selector.close()
@@ -173,6 +189,8 @@ class Pool:
             self._start_worker()
         worker = min(self._workers, key=lambda worker: (len(worker.assignments), len(worker.jobs)))
         number = next(self._numbers)
+        if not worker.jobs:
+            worker.begin_job()
         worker.jobs[number] = assignment
         worker.tell(Verb.RUN, number, assignment.job())
 
@@ -194,7 +212,10 @@ class Pool:
                 assignment.record(body)
             elif verb is Verb.ENDED:
                 del worker.jobs[number]
+                worker.begin_job()
                 self.changes += 1
+            elif verb is Verb.PHASE:
+                worker.phase, worker.phase_began = body, time.monotonic()
             elif verb is Verb.READY:
                 worker.ready, self._failed_starts = True, 0
             elif verb is Verb.CRASHED:

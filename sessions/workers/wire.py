@@ -25,6 +25,7 @@ class Verb(Enum):
     ENDED = auto()  # sent once for each job, in order, even for a cancelled one
     CRASHED = auto()  # with the exception in words; the worker exits
     SANDBOX_FAILED = auto()  # with the message; the worker exits
+    PHASE = auto()  # with the phase that the running job has entered
 
 
 Message = tuple[Verb, int, Any]  # the number is the job's

@@ -14,6 +14,7 @@ import threading
 import time
 import traceback
 from collections import deque
+from collections.abc import Callable
 from contextlib import closing, suppress
 
 from fuzzeval.engine.jail.servers import Job, Servers
@@ -80,6 +81,18 @@ class JobQueue:
         os._exit(1)
 
 
+def _announcer(wire: Wire, number: int) -> Callable[[str], None]:
+    """A job may announce the same phase many times a second, and only changes are sent."""
+    latest = ""
+
+    def announce(phase: str) -> None:
+        nonlocal latest
+        if latest != (latest := phase):
+            wire.send(Verb.PHASE, number, str(phase))
+
+    return announce
+
+
 def serve(wire: Wire, isolation: str, python: str) -> None:
     jobs = JobQueue(wire)
     # The jail has passed the self-test of whoever started the worker.
@@ -87,6 +100,7 @@ def serve(wire: Wire, isolation: str, python: str) -> None:
         wire.send(Verb.READY)
         while numbered := jobs.next_job():
             number, job = numbered
+            servers.announce = _announcer(wire, number)
             with closing(job.run(servers)) as events:
                 while jobs.may_go_on(number) and (event := next(events, None)) is not None:
                     wire.send(Verb.EVENT, number, event)

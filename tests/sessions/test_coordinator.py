@@ -122,3 +122,15 @@ def test_a_batch_retries_a_job_whose_worker_dies_and_keeps_those_behind_it(store
 
     run_batch(store, Workers("none", 1), map(Scripted, ["dies-once", "dies", "fine"]), lambda: None)
     assert events == [("dies-once", Suite), ("dies", Lost), ("fine", Suite)]
+
+
+def test_a_coordinator_that_cannot_be_imported_says_why(store, task, tmp_path, monkeypatch):
+    (tmp_path / "sitecustomize.py").write_text("import sys\nsys.modules['fuzzeval.sessions.work.tasks'] = None\n")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path))
+    store.add_tasks([task], Settings())
+    control = Control(store)
+    control.start()
+    control._started[0].wait()
+    control.close()
+    assert store.overview().state is RunState.FAILED
+    assert "could not load its own code: ModuleNotFoundError" in store.overview().error

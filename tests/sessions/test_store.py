@@ -46,8 +46,8 @@ def test_a_milestone_is_in_the_feed_once(store, task, suite):
         WorkQueue(store).begin()
     store.save_suite(task.id, suite)
     events = store.events()
-    assert [event.text for event in events] == ["line 7 is bad", "2→3", "3→exit", "clock", "exhausted: no new input"]
-    assert store.events(after=events[1].id, limit=2) == events[3:]
+    assert [event.text for event in events] == ["line 7 is bad", "3: return -1", "clock", "exhausted: no new input"]
+    assert store.events(after=events[0].id, limit=2) == events[2:]
 
 
 @pytest.mark.parametrize(

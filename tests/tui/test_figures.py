@@ -1,5 +1,6 @@
 from fuzzeval.engine.model.suite import Status
-from fuzzeval.tui.text.figures import clock, short, sparkline, status_span
+from fuzzeval.tui.text.figures import short, sparkline, status_span
+from fuzzeval.tui.text.plain import clock
 
 
 def test_counts_stay_within_four_characters():

@@ -15,60 +15,42 @@ from fuzzeval.tui.live import Interest, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.run_lists import CPU_HISTORY, WorkerLoad, event_table, task_table, worker_table
-from fuzzeval.tui.text.figures import bar, short, status_span
-from fuzzeval.tui.text.plain import plural
-from fuzzeval.tui.text.styled import Line, width_of
-from fuzzeval.tui.widgets.chart import GrowthChart
-from fuzzeval.tui.widgets.lines import BlankContainer, TextView
+from fuzzeval.tui.tabs.run_summary import MODEL_RATES, SUMMARY_HELP, budget_lines, summary_lines
+from fuzzeval.tui.widgets.chart import LIVE_GAP_S, GrowthChart
+from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView
 from fuzzeval.tui.widgets.table import Table
 
 _DEBUGGERS = {EventKind.TIMEOUT: "timeouts", EventKind.FLAKY: "flaky"}
-
-
-def budget_lines(row: TaskRow | None, width: int) -> list[Line]:
-    if row is None:
-        return []
-    tally, settings = row.tally, row.settings
-    budgets = (
-        ("tests", tally.tests, settings.target, f"{tally.tests}/{settings.target}", "good"),
-        ("execs", tally.execs, settings.max_execs, f"{short(tally.execs)}/{short(settings.max_execs)}", "accent"),
-        ("time", tally.secs, settings.time_budget_s, f"{tally.secs:.1f}/{settings.time_budget_s:g} s", "accent"),
-    )
-    gauges: Line = []
-    for label, used, total, figures, tone in budgets:
-        before, after = (f" {label} ", "muted"), (f" {figures:<9} ", "")
-        gauges += [before, *bar(used, total, max(3, width // 3 - width_of([before, after])), tone), after]
-    if row.reason:
-        remark = (row.reason, "")
-    elif row.status is Status.PENDING:
-        remark = ("Waiting for a worker.", "muted")
-    else:
-        counts = f"{plural(tally.seeds, 'seed')} · corpus of {tally.corpus:,} · {tally.rejected:,} rejected"
-        remark = (f"{counts} · {plural(tally.timeouts, 'timeout')}", "muted")
-    return [gauges, [(" ", ""), status_span(row.status), ("  ", ""), remark]]
 
 
 class RunTab(Tab):
     """The tab that lists the tasks, the events and the workers."""
 
     KEYS_TITLE = "Run tab"
-    PANES = ("tasks", "events", "growth", "workers")
-    FOLDING = ("events", "growth", "workers")
+    PANES = ("tasks", "events", "growth", "workers", "summary")
+    FOLDING = ("events", "growth", "workers", "summary")
     BINDINGS: ClassVar = [bind("F", "follow", "Follow the running task again", "Follow")]
 
     def __init__(self) -> None:
         super().__init__("run", "Run")
         self.following = True
-        self.tasks, self.events, self.loads = task_table(), event_table(), worker_table()
+        self.tasks, self.events, self.loads = (
+            task_table(self._worker_on, self._findings_of),
+            event_table(),
+            worker_table(),
+        )
         self.budgets = TextView(id="budgets", classes="pane")
+        self.summary = Document(id="summary", help=SUMMARY_HELP)
         self.chart = GrowthChart()
+        self._charted = ""  # the id of the task that the chart was last given
+        self._was_finished = False
         self._rows: Mapping[str, TaskRow] | None = None
         self._events: tuple[Event, ...] | None = None
         self._workers: tuple[WorkerRow, ...] | None = None
         self._history: dict[int, tuple[float, ...]] = {}
 
     def compose(self) -> ComposeResult:
-        yield BlankContainer(self.tasks, self.budgets, id="main")
+        yield BlankContainer(self.tasks, self.budgets, self.summary, id="main")
         yield BlankContainer(self.chart, self.loads, self.events, id="side")
 
     @property
@@ -85,7 +67,14 @@ class RunTab(Tab):
 
     @property
     def interest(self) -> Interest:
-        return Interest(follow=True, events=True) if self.following else Interest(self._task_id, events=True)
+        task_id = "" if self.following else self._task_id
+        return Interest(task_id, follow=self.following, events=True, queries=(MODEL_RATES,))
+
+    def _worker_on(self, task_id: str) -> WorkerRow | None:
+        return self.snapshot.overview.worker_on(task_id) if self.snapshot else None
+
+    def _findings_of(self, task_id: str) -> Mapping[str, int]:
+        return self.snapshot.findings_of(task_id) if self.snapshot and task_id in self.snapshot.rows else {}
 
     @property
     def _live(self) -> bool:
@@ -105,14 +94,37 @@ class RunTab(Tab):
         self.tasks.set_note("following the running task" if self.following and self._live else "")
         row = self.tasks.selected
         self.budgets.set_title([("budgets", ""), (f"  {row.id}" if row else "", "text bold")])
-        self.budgets.show(lambda width: budget_lines(row, width))
-        if detail := snapshot.detail_of(self._task_id):
-            live = self._live and (self.following or detail.row.status is Status.FUZZING)
-            self.chart.show_growth(detail.row.id, detail.suite.trail.timeline, live=live)
-        elif row is None:
-            self.chart.show_growth("", (), live=False)
+        worker = self._worker_on(self._task_id)
+        self.budgets.show(lambda width: budget_lines(row, worker, width))
+        self.tasks.reformat()
+        self._draw_chart(snapshot, worker)
+        self._draw_summary(snapshot)
         self._draw_events(snapshot.events)
         self._draw_workers(snapshot.overview.workers)
+
+    def _draw_chart(self, snapshot: Snapshot, worker: WorkerRow | None) -> None:
+        task_id, detail = self._task_id, snapshot.detail_of(self._task_id)
+        if task_id and detail is None:
+            return  # It comes with the next snapshot.
+        timeline = detail.suite.trail.timeline if detail else ()
+        is_followed = self._live and self.following
+        if is_followed and not timeline and not (worker and worker.job_s > LIVE_GAP_S):
+            return  # Most tasks have a curve within moments, and the chart would only flicker.
+        is_growing = detail is not None and detail.row.status is Status.FUZZING and task_id == self._charted
+        self.chart.show_growth(task_id, timeline, live=is_followed or is_growing)
+        self._charted = task_id
+
+    def _draw_summary(self, snapshot: Snapshot) -> None:
+        self.summary.show(lambda width: summary_lines(snapshot, width))
+        is_finished = bool(snapshot.rows) and snapshot.overview.state is RunState.FINISHED
+        is_elsewhere = any(pane.has_focus for pane in (self.events, self.chart, self.loads, self.summary))
+        if is_finished != self._was_finished and not is_elsewhere and self.summary.is_mounted:
+            self._was_finished = is_finished
+            self.unfold("summary" if is_finished else "events")
+
+    def on_show(self) -> None:
+        if self.snapshot:  # The first snapshot may have come before the panes did.
+            self._draw_summary(self.snapshot)
 
     def _draw_events(self, events: tuple[Event, ...]) -> None:
         held = self.events.has_focus and self.events.cursor > 0

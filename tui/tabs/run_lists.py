@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from fuzzeval.engine.guest.values.causes import FAULTS
-from fuzzeval.engine.model.suite import Status
+from fuzzeval.engine.model.suite import Phase, Status
 from fuzzeval.sessions.store.views import Event, EventKind, TaskRow, WorkerRow
-from fuzzeval.tui.text.figures import duration, short, sparkline, status_span
-from fuzzeval.tui.text.styled import Line
+from fuzzeval.tui.text.figures import duration, sparkline, status_span
+from fuzzeval.tui.text.styled import Line, Span
 from fuzzeval.tui.widgets.table import Column, Table
 
 CPU_HISTORY = 8
@@ -23,13 +24,24 @@ _WORST_FIRST = (
     Status.PENDING,
 )
 _EVENTS = {
-    EventKind.ARC: ("+ arc", "new"),
+    EventKind.ARC: ("+ line", "new"),
     EventKind.TIMEOUT: ("! timeout", "warn"),
     EventKind.FLAKY: ("~ flaky", "number"),
     EventKind.STATUS: ("■ ended", "name"),
     EventKind.PROBLEM: ("✗ problem", "bad"),
 }
 _FAULT = ("! fault", "warn")  # An input that broke the reference is stored among the timeouts, but has its own label.
+_BADGES = {"timeout": ("!", "warn"), "flaky": ("~", "number"), "dispute": ("≠", "bad")}
+# The status column has room for one word.
+_PHASE_WORDS: Mapping[str, str] = {
+    Phase.SEEDING: "base tests",
+    Phase.REPEATING: "repeating",
+    Phase.MUTANTS: "mutants",
+    Phase.COMPARING: "comparing",
+    Phase.EXAMPLES: "examples",
+    Phase.LARGE: "large tests",
+    Phase.DISPUTES: "disputes",
+}
 
 
 class WorkerLoad(NamedTuple):
@@ -39,8 +51,9 @@ class WorkerLoad(NamedTuple):
     history: tuple[float, ...]
 
 
-def _flaky(row: TaskRow) -> int:
-    return sum(row.tally.flaky.values())
+def state_span(row: TaskRow, worker: WorkerRow | None) -> Span:
+    """What is being done for a task, or else its status."""
+    return (f"▶ {worker.doing}", "accent") if worker and worker.phase else status_span(row.status)
 
 
 def _tests(row: TaskRow) -> Line:
@@ -54,58 +67,73 @@ def _arcs(row: TaskRow) -> Line:
     return [(str(reached), "warn" if reached < total else ""), (f"/{total}", "muted")] if total else []
 
 
-def _excluded(row: TaskRow) -> Line:
-    timeouts, flaky = row.tally.timeouts, _flaky(row)
-    return [
-        (f"!{short(timeouts)}{' ' if flaky else ''}" if timeouts else "", "warn"),
-        (f"~{short(flaky)}" if flaky else "", "number"),
-    ]
+def task_table(
+    worker_on: Callable[[str], WorkerRow | None], findings_of: Callable[[str], Mapping[str, int]]
+) -> Table[TaskRow]:
+    """Both functions take a task's id. Call `reformat` when their answers change."""
 
+    def status(row: TaskRow) -> Line:
+        if (worker := worker_on(row.id)) and worker.phase:
+            return [(f"▶ {_PHASE_WORDS.get(worker.phase, worker.phase)}", "accent")]
+        return [status_span(row.status)]
 
-def _remark(row: TaskRow) -> Line:
-    return [(row.reason, status_span(row.status)[1])] if row.reason else [(row.entry_point, "muted")]
+    def time(row: TaskRow) -> Line:
+        seconds = seconds_used(row, worker_on(row.id))
+        return [(duration(seconds), "muted")] if seconds else []
 
+    def badges(row: TaskRow) -> Line:
+        found = findings_of(row.id)
+        return [(f"{mark}{found[kind]} ", tone) for kind, (mark, tone) in _BADGES.items() if found.get(kind)]
 
-def _task_text(row: TaskRow) -> str:
-    findings = f"{'timeouts' if row.tally.timeouts else ''} {'flaky' if row.tally.flaky else ''}"
-    return f"{row.id} {row.entry_point} {status_span(row.status)[0]} {row.status} {row.oracle} {row.reason} {findings}"
+    def note(row: TaskRow) -> Line:
+        if (worker := worker_on(row.id)) and worker.phase:
+            return [(worker.doing, "accent")]
+        return [(row.reason, status_span(row.status)[1])] if row.reason else [(row.entry_point, "muted")]
 
+    def text(row: TaskRow) -> str:
+        kinds = " ".join(f"{kind}s" for kind, count in findings_of(row.id).items() if count)
+        return f"{row.id} {row.entry_point} {status_span(row.status)[0]} {row.status} {row.oracle} {row.reason} {kinds}"
 
-def task_table() -> Table[TaskRow]:
     columns: list[Column[TaskRow]] = [
         Column("task", 13, lambda row: [(row.id, "")], up_to=26),
-        Column("status", 11, lambda row: [status_span(row.status)], lambda row: _WORST_FIRST.index(row.status)),
+        Column("status", 13, status, lambda row: _WORST_FIRST.index(row.status)),
         Column("tests", 9, _tests, lambda row: row.tally.tests, right=True),
         Column("arcs", 5, _arcs, lambda row: row.tally.arcs - row.tally.arcs_total, right=True, up_to=7, spare=1),
-        Column("growth", 6, lambda row: [(sparkline(row.growth, 6), "spark")], spare=3),
-        Column(
-            "time",
-            6,
-            lambda row: [(duration(row.tally.secs), "muted")] if row.tally.secs else [],
-            lambda row: -row.tally.secs,
-            right=True,
-            spare=2,
-        ),
-        Column("findings", 9, _excluded, lambda row: -row.tally.timeouts - _flaky(row)),
-        Column("note", 14, _remark, grow=1, spare=4),
+        Column("growth", 6, lambda row: [(sparkline(row.growth, 6), "spark")], spare=4),
+        Column("time", 6, time, lambda row: -row.tally.secs, right=True, spare=2),
+        Column("findings", 9, badges, lambda row: -sum(findings_of(row.id).values())),
+        Column("note", 14, note, grow=1, spare=3),
     ]
     return Table(
         columns,
         key=lambda row: row.id,
-        text=_task_text,
+        text=text,
         id="tasks",
         empty="This session has no tasks. Start one that has with: fuzzeval-tui SOURCE",
-        help="Every task of the session. Growth is the size of its corpus over time. Under findings, !N counts "
-        "timeouts and ~N flaky inputs. The note is why a suite is short, or else the function's name. "
-        "The filter searches ids, functions, statuses, oracles and reasons, and knows "
-        "the words timeouts and flaky. Enter opens the task.",
+        help="Every task. Each has a solution, its reference, whose outputs on new inputs become the tests. A status "
+        "with ▶ is what a worker is doing for it now. Ok means that it has all its tests, exhausted that it has no "
+        "more inputs, and budget that a limit in the pane below ran out. Arcs are the moves from line to line in the "
+        "reference that the tests take. Growth draws the number of inputs that did something new. Findings wait for "
+        "your decision in 3 Inbox: ! the reference is too costly, ~ its output varies, ≠ others dispute its answer. "
+        "The note is why there are few tests, or else the function's name. The filter searches all of that, and knows "
+        "the words timeout, flaky and dispute. Enter opens the task.",
     )
+
+
+def seconds_used(row: TaskRow, worker: WorkerRow | None) -> float:
+    """A task's own count stands still during a slow phase, but its worker's does not."""
+    return max(row.tally.secs, worker.job_s) if worker and row.status is Status.FUZZING else row.tally.secs
+
+
+def _event_label(event: Event) -> Line:
+    is_fault = event.kind is EventKind.TIMEOUT and event.text.partition(" ")[0] in FAULTS
+    return [_FAULT if is_fault else _EVENTS[event.kind]]
 
 
 def event_table() -> Table[Event]:
     columns: list[Column[Event]] = [
-        Column("event", 9, lambda event: [_FAULT if event.text in FAULTS else _EVENTS[event.kind]]),
-        Column("task", 13, lambda event: [(event.task_id, "")], up_to=18),
+        Column("event", 9, _event_label),
+        Column("task", 13, lambda event: [(event.task_id, "")], up_to=24),
         Column("what", 12, lambda event: [(event.text, _EVENTS[event.kind][1]), (f"  {event.input}", "muted")], grow=1),
     ]
     return Table(
@@ -113,9 +141,11 @@ def event_table() -> Table[Event]:
         key=lambda event: event.id,
         text=lambda event: f"{event.kind} {event.task_id} {event.text} {event.input}",
         id="events",
-        empty="New arcs and excluded inputs appear here.",
-        help="New arcs, excluded inputs and tasks that ended short, newest first. The feed holds still while the "
-        "cursor is below the first row. Enter goes to the task, or to the timeout or flaky input.",
+        empty="Newly reached lines and troublesome inputs appear here.",
+        help="What has happened, newest first, each with its input. + is a line of the reference that was reached by a "
+        "new route. ! is an input that cost too much, with the line where the time went, and ~ one whose output "
+        "varies. ■ is a task that ended short of its tests. The list holds still while the cursor is below the first "
+        "row. Enter goes to the task, or to the timeout or flaky input.",
     )
 
 
@@ -128,10 +158,16 @@ def worker_table() -> Table[WorkerLoad]:
     columns: list[Column[WorkerLoad]] = [
         Column("#", 2, lambda load: [(str(load.now.number), "muted")], right=True),
         Column("task", 12, lambda load: worker_words(load.now), grow=1),
+        Column("doing", 20, lambda load: [(load.now.doing, "accent")], grow=1),
         Column("cpu", 4, lambda load: [(f"{load.now.cpu_percent:.0f}%", "")], lambda load: -load.now.cpu_percent, True),
-        Column("", CPU_HISTORY, lambda load: [(sparkline(load.history, CPU_HISTORY, 100), "spark")], spare=1),
+        Column("", CPU_HISTORY, lambda load: [(sparkline(load.history, CPU_HISTORY, 100), "spark")], spare=2),
         Column(
-            "memory", 8, lambda load: [(f"{load.now.memory_mib:.0f} MiB", "")], lambda load: -load.now.memory_mib, True
+            "memory",
+            8,
+            lambda load: [(f"{load.now.memory_mib:.0f} MiB", "")],
+            lambda load: -load.now.memory_mib,
+            True,
+            spare=1,
         ),
     ]
     return Table(
@@ -140,6 +176,9 @@ def worker_table() -> Table[WorkerLoad]:
         text=lambda load: f"{load.now.node} {load.now.task_id}",
         id="workers",
         empty="No workers are running.",
-        help="The sandboxed processes that fuzz, each with its task, share of a core and memory. "
-        "On a cluster, its node comes first. Enter goes to the task.",
+        help="The processes that do the work, each with its task, what it is doing, its share of a core and its "
+        "memory. A task's base tests, its own, are run first, and give the first inputs. The search makes more. "
+        "Killing mutants seeks inputs that expose small bugs put into the reference. Rechecking runs each input again, "
+        "to drop those whose output varies. Then its samples are graded, and a dispute is looked for: a test on which "
+        "they agree against the reference. On a cluster, the node comes first. Enter goes to the task.",
     )

@@ -14,12 +14,13 @@ from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.suite import OracleKind, Status, Suite
 from fuzzeval.engine.model.task import Tier
 from fuzzeval.engine.targets.failures import shown_text
-from fuzzeval.sessions.store.views import DecisionNote, TaskDetail
+from fuzzeval.sessions.store.views import DecisionNote, TaskDetail, WorkerRow
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.deciding import DecidingTab
+from fuzzeval.tui.tabs.run_lists import seconds_used, state_span
 from fuzzeval.tui.tabs.task_lists import corpus_table, origin, suite_table
 from fuzzeval.tui.tabs.task_views import (
     decided,
@@ -51,11 +52,13 @@ def oracle_reason(suite: Suite) -> str:
     return suite.oracle_reason or ("outputs must equal the reference's" if suite.oracle is OracleKind.EXACT else "")
 
 
-def summary_lines(detail: TaskDetail, notes: Sequence[DecisionNote], view: str, width: int) -> list[Line]:
+def summary_lines(
+    detail: TaskDetail, notes: Sequence[DecisionNote], view: str, worker: WorkerRow | None, width: int
+) -> list[Line]:
     row, suite, tally = detail.row, detail.suite, detail.row.tally
-    title: Line = [(f" {row.id}  ", "bold"), status_span(row.status), (f"  {row.entry_point}", "name")]
+    title: Line = [(f" {row.id}  ", "bold"), state_span(row, worker), (f"  {row.entry_point}", "name")]
     counts = f" {tally.tests}/{row.settings.target} tests  {tally.arcs}/{tally.arcs_total} arcs"
-    lines = [spread(title, [(counts, ""), (f"  {duration(tally.secs)} ", "muted")], width)]
+    lines = [spread(title, [(counts, ""), (f"  {duration(seconds_used(row, worker))} ", "muted")], width)]
     if row.reason:
         reason = at_most(wrap(row.reason, status_span(row.status)[1], width - 9), 2, width - 9)
         lines += labelled(" why", reason, 8)
@@ -105,15 +108,19 @@ class TaskTab(DecidingTab):
         self.summary = TextView(id="summary")
         self.reference = SourceView(
             id="reference",
-            help="The task's solution, with coverage.py's verdict on each statement: ✓ ran, + first reached by the "
-            "selected corpus entry, ◐ ran but has a branch that no input took, ✗ never ran. A note beside a branch "
-            "says where it goes. Beside the mutants, ◆ is a line with a survivor and ✓ one with none.",
+            help="The reference is the task's own solution, whose outputs the tests expect. Each statement has a mark: "
+            "✓ ran, + first reached by the input selected in the corpus, ◐ ran but has a branch that no input took, "
+            "✗ never ran. A note beside a branch says where it goes. Beside the mutants (m), ◆ is a line with a "
+            "change that no test notices, and ✓ one with none. In the heading, arcs are the moves from line to line "
+            "that the tests take, and the oracle is how a program's output is compared with the reference's.",
         )
         self.corpus, self.tests = corpus_table(), suite_table()
         self.domain = Document(
             id="domain",
-            help="What holds for every core input, and where each fact came from: the seeds, the type hints, the "
-            "prompt, the reference, the source's contract or a decision. e replaces the domain with an expression.",
+            help="The domain is the inputs that the task allows, and core tests lie inside it. These are the facts "
+            "that hold for each of them, and where each came from: the seeds (the inputs of the task's own tests), the "
+            "type hints, the prompt, the reference, the source's contract (its own check of an input) or a decision "
+            "of yours. e replaces the domain with an expression.",
         )
         self.mutants = mutant_table()
         self.chart, self.timeline = GrowthChart(), Timeline()
@@ -160,6 +167,7 @@ class TaskTab(DecidingTab):
                 self.corpus.set_rows(())
                 self.tests.set_rows(())
             return
+        is_same_task = self.detail is not None and self.detail.row.id == self.task_id
         if detail is not self.detail or self.at != self._listed_at:
             self._list(detail)
         trail = detail.suite.trail
@@ -167,11 +175,13 @@ class TaskTab(DecidingTab):
             found = (number for number, entry in enumerate(trail.corpus, 1) if readable(entry.input) == sought)
             self.corpus.select(next(found, 0), unfilter=True)
             self._sought = ""
-        self.summary.show(lambda width: summary_lines(detail, snapshot.notes, self.view, width))
+        worker = snapshot.overview.worker_on(self.task_id)
+        self.summary.show(lambda width: summary_lines(detail, snapshot.notes, self.view, worker, width))
         if self.view == "domain":
             self.domain.show(lambda width: domain_lines(detail, snapshot.notes, width))
         self._mark(detail)
-        self.chart.show_growth(self.task_id, trail.timeline, self.at, live=detail.row.status is Status.FUZZING)
+        live = is_same_task and detail.row.status is Status.FUZZING
+        self.chart.show_growth(self.task_id, trail.timeline, self.at, live=live)
         self.timeline.show_trail(trail, detail.row.tally.execs, self.at, self._player is not None)
 
     def _past(self, execs: int) -> bool:

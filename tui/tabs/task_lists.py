@@ -19,7 +19,7 @@ def origin(entry: CorpusEntry) -> str:
 
 
 def _found(entry: CorpusEntry) -> Line:
-    return [(f"+{len(entry.arcs)} ", "new bold"), (arcs_text(entry.arcs), "new")] if entry.arcs else []
+    return [(f"+{len(entry.arcs)}", "new bold")] if entry.arcs else []
 
 
 def corpus_table() -> Table[CorpusRow]:
@@ -27,8 +27,8 @@ def corpus_table() -> Table[CorpusRow]:
         Column("#", 2, lambda row: [(str(row[0]), "muted")], right=True, up_to=5),
         Column("exec", 4, lambda row: [(str(row[1].execs), "muted")], right=True, up_to=7, spare=2),
         Column("input", 13, lambda row: [(input_of(row[1]), "")], lambda row: len(row[1].input), grow=8),
-        Column("output", 7, lambda row: [(shown_text(row[1].output), "string")], grow=1),
-        Column("new arcs", 9, lambda row: _found(row[1]), lambda row: -len(row[1].arcs), grow=1),
+        Column("output", 7, lambda row: [(shown_text(row[1].output), "string")], grow=3),
+        Column("new arcs", 8, lambda row: _found(row[1]), lambda row: -len(row[1].arcs), right=True),
         Column("kept for", 9, lambda row: [(row[1].reason, "muted")], lambda row: row[1].reason, up_to=17),
         Column("from", 4, lambda row: [(origin(row[1]), "muted")], spare=1),
     ]
@@ -37,9 +37,10 @@ def corpus_table() -> Table[CorpusRow]:
         key=lambda row: row[0],
         text=lambda row: f"{input_of(row[1])} {shown_text(row[1].output)} {row[1].reason} {arcs_text(row[1].arcs)}",
         id="corpus",
-        help="The inputs kept for mutation because they reached something new, in the order found. The reference "
-        "marks with + what the selected one was first to reach. From names the entry that it was mutated from. "
-        "Enter shows it whole.",
+        help="The corpus is the inputs that did something new, in the order found. Other inputs are made by changing "
+        "them. A seed is an input of the task's own tests. Exec is the call of the reference that found the input, and "
+        "from is the entry that it was made from. An arc is a move from one line to another. The reference "
+        "marks with + the lines that the selected input was first to reach. Enter shows it whole.",
     )
 
 
@@ -57,6 +58,8 @@ def suite_table() -> Table[TestRow]:
         key=lambda row: row[0],
         text=lambda row: f"{row[1].tier} {input_of(row[1])} {shown_text(row[1].output)}",
         id="tests",
-        help="The task's suite. A seed test comes from the benchmark, a core test is confidently valid, and an edge "
-        "test is large or of unproven validity. Enter shows a test whole.",
+        help="The task's tests: each is an input with the reference's output. Its tier says how far it is trusted. A "
+        "seed test comes from the benchmark. A core test is one that the task surely allows. An edge test may not be "
+        "allowed, and counts only in the strict score. A large test is as big as the statement allows. Enter shows a "
+        "test whole.",
     )

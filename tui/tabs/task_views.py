@@ -155,7 +155,7 @@ def mutant_table() -> Table[MutantRow]:
         key=lambda row: row[0],
         text=lambda row: f"{mutant_status(row[1])[0][0]} {row[1].change} {input_of(row[1])}",
         id="mutants",
-        help="Each mutant is the reference with one small change. A test kills it by telling the two apart, and r "
+        help="Each mutant is the reference with one small bug put in. A test kills it by telling the two apart, and r "
         "opens that test in the sandbox pane. A survivor is a slip that the suite would let through, or else a change "
         "that makes no difference. f keeps fuzzing, and hunts the survivors.",
     )

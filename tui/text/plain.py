@@ -1,5 +1,6 @@
 """Plain text that both the app and the commands write. Unlike the other modules here, it does not import Textual."""
 
+import math
 from collections.abc import Sequence
 
 from fuzzeval.engine.model.grade import Hunted
@@ -37,3 +38,19 @@ def differing_part(texts: Sequence[str]) -> tuple[int, int]:
         return 0, 0
     at = first_difference(texts)
     return at, first_difference([text[at:][::-1] for text in texts])
+
+
+def clock(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    hours, minute = divmod(minutes, 60)
+    return f"{hours}:{minute:02}:{second:02}" if hours else f"{minute}:{second:02}"
+
+
+def time_left(seconds: float | None) -> str:
+    """Rounded coarsely, since it is an estimate."""
+    if seconds is None:
+        return ""
+    if seconds <= 50:
+        return f"about {max(1, math.ceil(seconds / 10)) * 10} s left"
+    minutes = round(seconds / 60)
+    return f"about {minutes} min left" if minutes < 100 else f"about {minutes / 60:.0f} h left"

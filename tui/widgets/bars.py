@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from fuzzeval.sessions.store.grades import GradingOverview
 from fuzzeval.sessions.store.views import Overview, RunState
 from fuzzeval.tui.keys import applicable, key_name
-from fuzzeval.tui.text.figures import bar, clock, short
-from fuzzeval.tui.text.plain import plural
+from fuzzeval.tui.text.figures import bar, short
+from fuzzeval.tui.text.plain import clock, plural, time_left
 from fuzzeval.tui.text.styled import Line, at_most, fit, spread, width_of, wrap
 from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import TextView
@@ -40,13 +40,17 @@ def status_line(overview: Overview, grading: GradingOverview, width: int) -> Lin
         (" tasks " if width >= _WIDE_WIDTH else " ", "muted"),
     ]
     totals: Line = [(f"  {plural(overview.tests, 'test')}", "")]
-    done, total = overview.finished, overview.tasks
+    done, total, left = overview.finished, overview.tasks, time_left(overview.left_s)
     if grading.graded + grading.errors < grading.samples and (grading.graded or done == total):
         totals = [(f"  {grading.graded:,}/{grading.samples:,}", ""), (" graded", "muted")]
+        if left and done < total and width < _WIDE_WIDTH:
+            totals[0] = (f"  {100 * grading.graded // grading.samples}%", "")
         if done == total:
             done, total, count, totals = grading.graded, grading.samples, [*totals, (" ", "")], []
-    elif overview.state is RunState.RUNNING:
+    elif overview.state is RunState.RUNNING and (width >= _WIDE_WIDTH or not left):
         totals += [(f"  {short(overview.execs_per_s):>4}", ""), (" exec/s", "muted")]
+    if left:
+        totals.append((f"  {left if width >= _WIDE_WIDTH else left.replace('about ', '~')}", "accent"))
     return progress_line(overview.name, state + count, (done, total), totals, width)
 
 
@@ -61,7 +65,8 @@ def progress_line(name: str, before: Line, progress: tuple[int, int], after: Lin
 Heading = tuple[str, str, tuple[int, str] | None]  # a tab's name, its title, and its count with a tone
 
 
-def _headings(tabs: Sequence[Heading], current: str, figure: Callable[[int], str], gap: str, letters: int) -> Line:
+def _headings(tabs: Sequence[Heading], current: str, figure: Callable[[int], str], gap: int, letters: int) -> Line:
+    """`gap` is the number of spaces between two tabs."""
     line: Line = []
     for number, (name, title, count) in enumerate(tabs, 1):
         chosen = "on-cursor bold" if name == current else ""
@@ -73,7 +78,7 @@ def _headings(tabs: Sequence[Heading], current: str, figure: Callable[[int], str
         ]
         if count is not None:
             line.append((f" {figure(count[0])}", f"{count[1]} {chosen} {click}"))
-        line += [(" ", f"{chosen} {click}"), (gap, "")]
+        line += [(" " if chosen or gap > 1 else "", f"{chosen} {click}"), (" " * (gap - 2), "")]
     return line
 
 
@@ -82,11 +87,12 @@ def tab_line(tabs: Sequence[Heading], current: str, isolation: str, width: int) 
     warning: Line = [(" ! NO SANDBOX ", "bad reverse bold")] if isolation == "none" else []
     exact = "{:,}".format
     for form in (
-        (exact, " " if width >= _WIDE_WIDTH else "", width),
-        (exact, "", width),
-        (short, "", width),
-        (short, "", 4),
-        (short, "", 0),
+        (exact, 3 if width >= _WIDE_WIDTH else 2, width),
+        (exact, 2, width),
+        (short, 2, width),
+        (short, 1, width),
+        (short, 2, 4),
+        (short, 2, 0),
     ):
         line = _headings(tabs, current, *form)
         if width_of(line + warning) <= width:

@@ -15,7 +15,7 @@ from textual.timer import Timer
 from fuzzeval.engine.model.suite import Point
 from fuzzeval.engine.triage.model import TimeoutDiagnosis
 from fuzzeval.tui.text.figures import input_text
-from fuzzeval.tui.text.styled import Line, paragraph, spread
+from fuzzeval.tui.text.styled import Line, paragraph, spread, width_of
 from fuzzeval.tui.widgets.lines import TextView
 
 if TYPE_CHECKING:
@@ -96,13 +96,14 @@ class GrowthChart(Chart[_Growth]):
         super().__init__(
             ("", (), None),
             id="growth",
-            help="How the corpus (solid) and the arcs reached (dotted) grew. Executions are on a logarithmic scale. "
+            help="How the search went. The solid curve is the corpus: the inputs that did something new, and were kept "
+            "to make others from. The dotted one is the arcs reached: the moves from one line of the reference to "
+            "another. Along the bottom are the executions, or calls of the reference, on a logarithmic scale. "
             "A long flat end means that fuzzing has stopped finding new behaviour.",
         )
 
     def show_growth(self, task_id: str, timeline: tuple[Point, ...], until: int | None = None, *, live: bool) -> None:
-        if live and not timeline:
-            return
+        """`live` data may wait for the chart to have rested. Pass False when the user has just chosen it."""
         self._data = (task_id, timeline, until)
         self._schedule(max(KEY_GAP_S, self._drawn_at + LIVE_GAP_S - time.monotonic() if live else 0))
 
@@ -111,7 +112,13 @@ class GrowthChart(Chart[_Growth]):
         plot.draw_growth(timeline, until)
         # The chart can lag behind the cursor, so it names its own task.
         series: Line = [("▄▄ corpus", "accent"), ("  ⠤⠤ arcs", "good"), (" over executions ", "muted")]
-        self.show(lambda width: [spread([(f" {task_id}", "bold")], series, width)])
+        series = series if timeline else [("no search to draw ", "muted")]
+        title: Line = [(f" {task_id} ", "bold")]
+
+        def legend(width: int) -> list[Line]:
+            return [spread(title, series if width_of(title + series) <= width else series[:2], width)]
+
+        self.show(legend)
 
 
 def _boundary_lines(found: TimeoutDiagnosis | None, width: int) -> list[Line]:

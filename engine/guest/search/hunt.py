@@ -93,7 +93,7 @@ class Hunt(Search):
             if (waiting := self._solved or self._ties) and self._tries % 2:
                 self._queue.appendleft((*waiting.pop(), InputOrigin.MUTATION))
             self._tries += 1
-            self._advance(1)
+            self._advance()
         new, self._reported = self.pool.finds[self._reported :], len(self.pool.finds)
         return [find for find in new if self._anywhere or (find.tier != "edge" and not self._is_past_reference(find))]
 

@@ -51,7 +51,7 @@ _EXTRA_TRIES_PER_TEST = 3  # tries past the goal while some block has not been r
 _SOLUTIONS_PER_ENTRY = 48
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
-_TRIES_PER_YIELD = 16
+_TRIES_PER_LOOK = 16  # between two looks at the budgets
 
 
 class InputOrigin(Enum):
@@ -87,7 +87,7 @@ class Search:
         self._tried: set[bytes | str] = set()
         self._backoffs: dict[Domain, Backoff] = {}
         self._queue: deque[tuple[Values, Found, InputOrigin]] = deque()
-        self._task_steps = max(
+        self.step_budget = max(
             _TASK_STEPS_PER_TEST * max(self._target, _LEAST_TESTS_PAID) * task["depth"], 10 * self._decided_limit
         )
         self._costly_giants: list[Values] = []
@@ -197,11 +197,12 @@ class Search:
             return
         self.ending, self._stall, extra = "" if self.pool.finds else "exhausted", 0, 0
         while not self.ending:
-            self._advance(min(_TRIES_PER_YIELD, self._max_execs - self.execs))
-            extra += _TRIES_PER_YIELD if len(self.pool.finds) >= goal else 0
+            for _ in range(min(_TRIES_PER_LOOK, self._max_execs - self.execs)):
+                self._advance()
+                yield  # One try may take seconds, if the reference sleeps.
+            extra += _TRIES_PER_LOOK if len(self.pool.finds) >= goal else 0
             has_more = (self._feedback.unreached or self._queue) and extra <= self._most_extra_tries
             self.ending = self.ending or ("target" if extra and not has_more else self._spent_budget())
-            yield
 
     def _spent_budget(self) -> str:
         short = len(self.pool.finds) < self._target
@@ -209,21 +210,20 @@ class Search:
             return "exhausted" if short else "target"
         if self.execs >= self._max_execs:
             return "execs"
-        if self.spent > (self._task_steps if short else self._task_steps // _SPARE_SHARE):
+        if self.spent > (self.step_budget if short else self.step_budget // _SPARE_SHARE):
             return "steps"
         return ""
 
-    def _advance(self, tries: int) -> None:
-        queue = self._queue
-        for _ in range(tries):
-            if self.ending or self.spent > self._task_steps:
-                return
-            values, parent, origin = queue.popleft() if queue else (*self._mutant(), InputOrigin.MUTATION)
-            frozen = freeze(values)
-            if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
-                self._stall = self._misses[self.rng.wide] = 0
-            elif origin is InputOrigin.MUTATION:
-                self._missed()
+    def _advance(self) -> None:
+        """Make one try."""
+        if self.ending or self.spent > self.step_budget:
+            return
+        values, parent, origin = self._queue.popleft() if self._queue else (*self._mutant(), InputOrigin.MUTATION)
+        frozen = freeze(values)
+        if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
+            self._stall = self._misses[self.rng.wide] = 0
+        elif origin is InputOrigin.MUTATION:
+            self._missed()
 
     def _mutant(self) -> tuple[Values, Found]:
         """A new input, and the find that it was made from."""

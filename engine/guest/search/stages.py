@@ -27,7 +27,8 @@ class SearchStages:
         self._task, self._search, self._ambient = task, search, ambient
         self._killers: dict[int, int] = {}  # the position of the find, by that of the mutant
         self._changes: list[Change] = []
-        self.over = False
+        self._tried = 0  # how many mutants, from the first, have met the finds
+        self.over = self.is_killing_mutants = False
 
     def run(self) -> Iterator[None]:
         """Yields often, so that the caller can cut it into slices."""
@@ -40,12 +41,13 @@ class SearchStages:
         if self._ambient:
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.
                 yield from self._kill_mutants(Mutants(self._task, self._ambient))
-        self.over = True
+        self.over, self.is_killing_mutants, self._tried = True, False, len(self._changes)
 
     def _kill_mutants(self, mutants: Mutants) -> Iterator[None]:
         search, target, depth = self._search, self._task["target"], self._task["depth"]
-        self._changes = mutants.changes
+        self._changes, self.is_killing_mutants = mutants.changes, True
         yield from self._try_to_kill(mutants, 0)
+        self._tried = len(self._changes)
         if len(self._killers) < len(self._changes) and search.ending == "target":
             seen = len(search.pool.finds)
             search.seek_ties(_TIES_SOUGHT * depth)
@@ -60,6 +62,7 @@ class SearchStages:
             key=lambda at: (_TIER_ORDER[finds[at].tier], finds[at].steps.bit_length() // 4),
         )
         for number, change in enumerate(self._changes):
+            self._tried = max(self._tried, number)
             # A mutant that only an edge test kills is worth trying on new core ones.
             if number in self._killers and finds[self._killers[number]].tier != "edge":
                 continue
@@ -77,7 +80,9 @@ class SearchStages:
                     self._killers[number] = at
                     pool.essential.add(at)
                     break
+                yield
 
     def mutants(self) -> list[tuple[int, str, int | None]]:
-        """Each one's line, its change, and the position of the find that kills it."""
-        return [(change.line, change.text, self._killers.get(at)) for at, change in enumerate(self._changes)]
+        """Each one's line, its change, and the position of the find that kills it. An untried one is no survivor."""
+        tried = self._changes[: self._tried]
+        return [(change.line, change.text, self._killers.get(at)) for at, change in enumerate(tried)]

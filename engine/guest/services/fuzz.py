@@ -97,6 +97,8 @@ def _report(search: Search, stages: SearchStages) -> SearchReport:
         steps=search.spent,
         wasted_steps=search.wasted,
         step_limit=search.step_limit,
+        step_budget=search.step_budget,
+        is_killing_mutants=stages.is_killing_mutants,
         ending=search.ending if stages.over else "",
         last_fault=search.last_fault,
     )

@@ -16,7 +16,7 @@ from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Checks, Grade, Verdict
-from fuzzeval.engine.model.suite import Comparison, Settings, Status, Suite
+from fuzzeval.engine.model.suite import Comparison, Phase, Settings, Status, Suite
 from fuzzeval.engine.model.task import Style, Task, Tier
 from fuzzeval.engine.source.checks import surely_checks
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, ProgramDebugger, Target
@@ -236,12 +236,14 @@ class ProcessTarget(Target):
 
     def fuzzing(self, settings: Settings, wanted: Sequence[str]) -> FuzzingParts:
         servers, task = self.servers, self.task
+        servers.announce(Phase.BUILDING)
         try:
             driven = Driven(building.build(self.submission(task.reference), Mode.PROBED))
         except Uncallable as why:
             raise Unfuzzable(Status.ERROR if why.findings else Status.SKIPPED, f"{why}; {KEEPS_BASE_TESTS}") from why
         except (RemoteFault, InputError, MissingTool) as fault:
             raise Unfuzzable(Status.ERROR, f"{fault}; {KEEPS_BASE_TESTS}") from fault
+        servers.announce(Phase.SEEDING)
         seeds, examples = self._seed_inputs(driven)
         if not seeds:
             raise Unfuzzable(Status.NO_SEEDS, f"no test or example gives an input that fits {task.entry_point or 'it'}")

@@ -51,6 +51,8 @@ async def test_pause_resume_skip_and_keep_fuzzing_reach_the_store(drive, running
 async def test_folded_panes_are_reached_with_tab_and_an_event_opens_its_input(drive, running):
     async with drive(running) as user:
         await user.press("shift+tab")
+        await user.until("The run goes on")
+        await user.press("shift+tab")
         await user.until("41 MiB")
         await user.press("shift+tab")
         await user.until("over executions")

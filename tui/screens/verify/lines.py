@@ -13,7 +13,8 @@ from fuzzeval.engine.verify.model import ExampleVerdict
 from fuzzeval.sessions.store.queries.examples import ExampleGroup, VerifyProgress
 from fuzzeval.sessions.store.views import RunState
 from fuzzeval.sessions.verify.summary import FUNNEL_HEADINGS, by_language, counts_of, funnel_of
-from fuzzeval.tui.text.figures import clock, short
+from fuzzeval.tui.text.figures import short
+from fuzzeval.tui.text.plain import clock
 from fuzzeval.tui.text.styled import Line, Span, fit, labelled, prose, width_of
 from fuzzeval.tui.text.verdicts import INDENT, comparison, value_rows
 from fuzzeval.tui.widgets.bars import STATES, progress_line
