@@ -38,6 +38,8 @@ def preview(request: Request, paths: Sequence[Path], on_download: OnDownload | N
             task_ids, problems = match.task_ids, match.problems
             seen.sources, seen.without_samples = list(match.sources), len(match.missing)
             seen.unknown_id = next(iter(match.unknown), "")
+        elif store and not request.sources:
+            tasks, (task_ids, problems) = (), store.select(request.patterns)
         else:
             loaded = load_sources(request, on_download)
             tasks, task_ids, problems = loaded.tasks, [task.id for task in loaded.tasks], list(loaded.problems)

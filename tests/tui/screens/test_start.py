@@ -238,6 +238,14 @@ def test_a_plan_refuses_what_the_command_would_and_drops_flags_that_need_samples
     assert plan.app_words() == ["./run"]
 
 
+def test_a_session_that_exists_is_resumed_and_not_given_the_demo(store, capsys):
+    plan = Plan()
+    plan.put(flag("--session"), str(store.folder))
+    assert plan.shell_words() == ["run", "--session", str(store.folder)]
+    assert execute(["--stop-after=preview", *plan.app_words(for_preview=True)]) == 0
+    assert json.loads(capsys.readouterr().out)["tasks"] == store.overview().tasks
+
+
 def test_the_browser_lists_folders_first_and_a_module_by_its_functions():
     def offered(text):
         place, typed = split(text, functions=True)

@@ -11,6 +11,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT
 from fuzzeval.engine.model.suite import Settings
 from fuzzeval.sessions.store import pythons
+from fuzzeval.sessions.store.database import FILE_NAME
 from fuzzeval.tui.cli.commands import COMMANDS, command_named
 from fuzzeval.tui.cli.output import as_arguments, flag_words
 
@@ -59,7 +60,7 @@ SESSION = Setting(
     "--session",
     "session folder",
     "a new one",
-    "Where everything is saved. By default it is a new folder in your data folder.",
+    "Where everything is saved. By default it is new, in your data folder. A session that exists is resumed.",
     changes_preview=True,
 )
 SETTINGS = (
@@ -129,8 +130,9 @@ class Plan:
 
     @property
     def sources(self) -> list[str]:
-        """Samples with no source are for the benchmark that their ids name."""
-        return self.values[TASKS] or ([] if self.values[SAMPLES] else ["demo"])
+        """None are needed for samples, whose ids name a benchmark, or for a session that exists."""
+        resumes = any(os.path.isfile(os.path.join(folder, FILE_NAME)) for folder in self.values[SESSION])
+        return self.values[TASKS] or ([] if self.values[SAMPLES] or resumes else ["demo"])
 
     def put(self, setting: Setting, text: str, in_place_of: str = "") -> None:
         """An empty text takes the value away. Raises InputError for one that the command would refuse."""

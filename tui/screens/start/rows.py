@@ -40,6 +40,8 @@ def form_rows(plan: Plan) -> list[FormRow]:
     work = "grade the samples" if has_samples else "fuzz the demo" if is_demo else "fuzz the tasks"
     rows = [FormRow(None, "", [("▶ Start", "good bold")], [(work, "")])]
     defaults = {TASKS: "as the samples say"} if has_samples else {SAMPLES: "the demo's"} if is_demo else {}
+    if not plan.sources and not has_samples:
+        defaults = {TASKS: "the session's"}
     for setting in plan.settings:
         values, label = plan.values[setting], [(setting.label, "")]
         rows += [
@@ -49,7 +51,7 @@ def form_rows(plan: Plan) -> list[FormRow]:
         if not values:
             rows.append(FormRow(setting, "", label, [(defaults.get(setting, setting.default), "muted")]))
         elif setting.repeats:
-            rows.append(FormRow(setting, "", [], [("+ add another", "muted")]))
+            rows.append(FormRow(setting, "", [], [("add another…", "muted")]))
     return rows
 
 
