@@ -26,7 +26,7 @@ from fuzzeval.engine.triage.model import StackFrame, Step, TimeoutCause
 from fuzzeval.engine.triage.timeouts import KILLED
 from fuzzeval.sandbox.errors import Cause
 
-# How far a call is followed, in lines and seconds: one that timed out, the same where much work is usual, and any other.
+# How far a call is followed, in lines and seconds: a timeout, one where much work is usual, and any other failure.
 _TIMED_OUT, _TIMED_OUT_LARGE, _ENDING = (400_000, 1.5), (3_000_000, 4.0), (8_000_000, 10.0)
 _SLOW_LINE_S = 20e-6  # for one run of a line; a line that only runs Python takes about 1 µs under the tracer
 _COMPILED_STEPS, _COMPILED_S = 200_000_000, 20.0
@@ -109,6 +109,8 @@ def _traced(remote: Remote[TraceCalls], attempt: Attempt, is_contest: bool) -> T
     found = Trace((), "", line, "when it was stopped", dict(seen["heat"]), stack, window, seen["returned"])
     if not found.heat:
         return Trace(("None of the program's own lines ran.",))
+    if killed and attempt.actual.startswith(NEVER_ENDS):  # Python reports no line in `while True: pass`.
+        return replace(found, cause=TimeoutCause.NEVER_ENDS, evidence=(f"It {attempt.actual}.",))
     if killed:
         return _killed(found, killed)
     if sum(found.heat.values()) < count["last"] or not stack:
@@ -138,7 +140,8 @@ def _lines(count: int) -> str:
 def _killed(found: Trace, fault: RemoteFault) -> Trace:
     """The variables are those just before the line that the process never got past."""
     cause = KILLED.get(fault.cause, TimeoutCause.CRASHES) if fault.cause else TimeoutCause.CRASHES
-    evidence = [f"Without getting past line {found.line}, the process {fault.detail}."]
+    ended = f"was {fault.detail}" if fault.detail.startswith("killed") else fault.detail
+    evidence = [f"Without getting past line {found.line}, the process {ended}."]
     if fault.cause is Cause.CPU:
         evidence.append("The time goes inside something that this line calls: a built-in, a library or another file.")
     label = "stuck in one call" if fault.cause is Cause.CPU else cause

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 from collections import defaultdict
 from collections.abc import Callable
+from inspect import CO_GENERATOR
 from types import FrameType
 from typing import Any, NoReturn
 
@@ -123,13 +124,16 @@ class Recording:
             if event == "exception" and self.lines == self.last and argument[1] is not self._error:
                 self._error = argument[1]
                 self._keep_stack(frame)
-        elif event == "return" and not self._stack:
+        elif event == "exception":  # A call on a class may raise, and have that for its result.
+            self._error = argument[1] if depth == 1 and not isinstance(argument[1], StopIteration) else self._error
+        elif not self._stack:
             calls = _calls_under(frame)
             if calls[0][0].f_code.co_name == _MODULE:  # A whole program's work is often done in a function.
                 self._keep_stack(frame)
             elif depth == 1:
                 self._keep_stack(frame)
-                self._returned = short(argument)
+                if not (self._error or frame.f_code.co_flags & CO_GENERATOR):
+                    self._returned = short(argument)
 
     def _keep_stack(self, frame: FrameType) -> None:
         calls = _calls_under(frame)

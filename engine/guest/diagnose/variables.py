@@ -44,6 +44,8 @@ class _Short(reprlib.Repr):
         if base := next((base for base in _SIZED if issubclass(kind, base)), None):
             text = self._items(x, base, level)
             return text if kind is base and kind not in (frozenset, deque) else f"{kind.__name__}({text})"
+        if issubclass(kind, BaseException) and level > 0:
+            return f"{kind.__name__}({', '.join(self.repr1(one, level - 1) for one in x.args[:_ITEMS])})"
         if level <= 0 or callable(x) or not (held := _attributes(x)):
             return f"<{kind.__name__}>"
         fields = (f"{name}={self.repr1(value, level - 1)}" for name, value in islice(held.items(), _ITEMS))

@@ -94,6 +94,11 @@ def test_a_deep_descent_is_not_taken_for_slow_work_inside_a_call(traced):
     assert found.cause == "too slow" and "Line 4 ran" in found.evidence[0]
 
 
+def test_a_loop_of_one_line_never_ends_and_a_generator_returns_nothing(traced):
+    assert traced("def f(n):\n    while True: pass").cause == "never ends"
+    assert traced("def f(n):\n    yield n").returned == ""
+
+
 def test_a_recipe_is_built_and_its_values_are_shortened(traced):
     task = replace(DOUBLE, reference="def f(a):\n    return len(a)", base_tests="assert f([1]) == 1")
     found = traced("def f(a):\n    return a[len(a)]", "large(ints(50000, 1, 9, 7))", task)
