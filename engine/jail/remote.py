@@ -8,7 +8,8 @@ from typing import Any, Concatenate, Generic, NamedTuple, ParamSpec, TypeVar, ca
 
 import msgspec
 
-from fuzzeval.engine.guest.protocols import Entry, ReferenceRequest
+from fuzzeval.engine.constraints.text import lists_constraints
+from fuzzeval.engine.guest.protocols import Entry, ProgramRequest, ReferenceRequest
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
 from fuzzeval.engine.jail.servers import JailSettings, Servers
 from fuzzeval.engine.jail.statement_rules import sentences_for
@@ -73,6 +74,19 @@ def observer_request(request: ReferenceRequest, source: str) -> ReferenceRequest
     hidden = dict.fromkeys(("prompt", "preamble", "base_tests", "examples", "contract", "checker", "layout"), "")
     unused = {"seeds": [], "sentences": (), "base_inputs": (), "constraint": "", "domain": ""}
     return cast(ReferenceRequest, {**request, **hidden, **unused, "source": source})
+
+
+def program_request(task: Task, source: str, *, explain: bool = False) -> ProgramRequest:
+    return {
+        "source": source,
+        "prelude": task.prelude,
+        "package": task.package,
+        "entry_point": task.entry_point,
+        "explain": explain,
+        "pinned": task.decision.pinned_factors,
+        "total_steps": 0,
+        "is_contest": lists_constraints(task.prompt),
+    }
 
 
 def checked(reply: object, kind: type[Reply]) -> Reply:

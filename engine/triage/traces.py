@@ -121,7 +121,7 @@ def _traced(remote: Remote[TraceCalls], attempt: Attempt, is_contest: bool) -> T
         deep = f"It is {depth:,} calls deep at line {line}, which is about as deep as Python lets it go."
         return _with_cause(found, seen["endless"], TimeoutCause.TOO_DEEP, deep)
     if count["ending"] is Ending.RAISED:
-        raises = f"Line {line} raises {count['detail'].rstrip('.')}."
+        raises = f"Line {line} raises {count['detail'].partition(':')[0]}."
         cause = TimeoutCause.TOO_MUCH_MEMORY if attempt.verdict is Verdict.MEMORY else ""
         return replace(found, evidence=(raises,), cause=cause, moment="where it raised")
     if is_late or attempt.verdict is Verdict.MEMORY:

@@ -13,7 +13,7 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.protocols import DebuggerCalls, DrivenCalls, Entry, ReferenceRequest, Texts, TraceRequest
 from fuzzeval.engine.guest.values.literals import decode, thaw
 from fuzzeval.engine.guest.values.outcomes import Outcome, Returned
-from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request
+from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, program_request
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison, Phase, Settings, Status, Suite
@@ -32,7 +32,6 @@ from fuzzeval.engine.targets.process.driven import Driven
 from fuzzeval.engine.targets.process.executor import ProcessExecutor
 from fuzzeval.engine.targets.process.fuzzing import DrivenRecheck, DrivenTrials, LineTracer
 from fuzzeval.engine.targets.process.runs import ListedCase, input_text, output_literal
-from fuzzeval.engine.targets.python.executor import program_request
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.targets.stated import checked_comparison

@@ -18,11 +18,11 @@ from contextlib import contextmanager
 from typing import Any
 
 from fuzzeval.engine.constraints.text import lists_constraints
-from fuzzeval.engine.guest.protocols import CallsRequest, CandidateReply, Entry, ProgramRequest, TestsRequest
+from fuzzeval.engine.guest.protocols import CallsRequest, CandidateReply, Entry, TestsRequest
 from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
 from fuzzeval.engine.guest.values.outcomes import RAISED, Stopped, read_outcome
-from fuzzeval.engine.jail.remote import Cancelled, RemoteFault, Watch, checked
+from fuzzeval.engine.jail.remote import Cancelled, RemoteFault, Watch, checked, program_request
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.model.suite import Comparison, OracleKind
@@ -52,19 +52,6 @@ class _Fault(Exception):
 
     def __init__(self, verdict: Verdict, detail: str, at: int | None = None, traceback: str = "") -> None:
         self.verdict, self.detail, self.at, self.traceback = verdict, detail, at, traceback
-
-
-def program_request(task: Task, source: str, *, explain: bool = False) -> ProgramRequest:
-    return {
-        "source": source,
-        "prelude": task.prelude,
-        "package": task.package,
-        "entry_point": task.entry_point,
-        "explain": explain,
-        "pinned": task.decision.pinned_factors,
-        "total_steps": 0,
-        "is_contest": lists_constraints(task.prompt),
-    }
 
 
 class PythonExecutor:

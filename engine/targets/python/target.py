@@ -13,7 +13,7 @@ from fuzzeval.engine.guest.inputs.reach import reachable_part
 from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts, TraceRequest
 from fuzzeval.engine.guest.values.literals import encode
 from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain, read_outcome
-from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, reference_request
+from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, program_request, reference_request
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.decision import UNDECIDED
 from fuzzeval.engine.model.grade import Grade, Verdict
@@ -28,7 +28,7 @@ from fuzzeval.engine.targets.failures import failed_on
 from fuzzeval.engine.targets.function import DeclaredFunction, python_function
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.python.base_tests import AssertTests
-from fuzzeval.engine.targets.python.executor import PythonExecutor, program_request
+from fuzzeval.engine.targets.python.executor import PythonExecutor
 from fuzzeval.engine.targets.python.inference import any_answer_phrase, infer_oracle
 from fuzzeval.engine.targets.python.oracle import PythonOracle
 from fuzzeval.engine.targets.python.tracer import CoverageTracer

@@ -45,7 +45,7 @@ class SandboxPane(Panes):
     KEYS_TITLE = "Sandbox pane"
     PANES = ("inputs", "result", "program", "variables")
     FOLDING = ("result", "program")
-    UNFOLDED_WIDTH = 0
+    UNFOLDED_WIDTH, UNFOLDED_HEIGHT = 0, 34
     # The pane lists these itself, as they would not fit in the key bar.
     BINDINGS: ClassVar = [
         bind("i", "edit_input", "Edit the selected input", "Edit input", show=False, priority=True),
