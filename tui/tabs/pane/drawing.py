@@ -124,8 +124,8 @@ def result_lines(
         lines += _trace_lines(failure, width) if failure else []
         lines += finding_lines(attempt.findings[attempt.verdict is Verdict.COMPILE_ERROR :], width)
         lines += prose("note", attempt.note, "warn", width, INDENT)
-        lines += _block(" traceback", attempt.traceback, "", available)
         lines += _block(" printed", attempt.printed, "string", available)
+        lines += _block(" traceback", attempt.traceback, "", available)
     return lines
 
 

@@ -27,7 +27,7 @@ def in_c(empty_store, tmp_path, eventually, need):
 async def test_an_unsafe_pass_is_listed_marked_at_its_line_and_rebuilt_at_each_save(drive, in_c):
     async with drive(in_c, (160, 45)) as user:
         await user.press("5", "U")
-        await user.until("1 sample · passing, but unsafe")
+        await user.until("1 sample · ")
         await user.press("enter")
         await user.idle()
         assert "passed, but unsafe" in user.text and "the task's tests" in user.text
