@@ -40,7 +40,8 @@ def pass_at_k(n: int, c: int, k: int) -> float | None:
 
 def estimate(counts: Sequence[tuple[int, int]], k: int) -> Estimate | None:
     """Mean pass@k over tasks, each given as (samples, passes). None without tasks, or if one has under k samples."""
-    scores = [score for n, c in counts if (score := pass_at_k(n, c, k)) is not None]
+    known = {pair: pass_at_k(*pair, k) for pair in set(counts)}  # Most tasks share their counts with many others.
+    scores = [score for pair in counts if (score := known[pair]) is not None]
     return mean_share(scores) if scores and len(scores) == len(counts) else None
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from statistics import fmean
 from typing import NamedTuple
 
 from fuzzeval.engine.grade.scores import estimate
@@ -91,8 +92,9 @@ class ScoreTally:
 
     def ranked(self) -> list[str]:
         """The models that have a score, from the highest pass@1 down."""
-        scored = {model: one.pass_at_k for model, one in self.by_model([1]).items() if one.samples}
-        return sorted(scored, key=lambda model: (-(scored[model]["fuzzed"] or scored[model]["base"])["1"], model))
+        graded = {model: tasks.values() for model in self._counts if (tasks := self.graded_tasks(model))}
+        # Where there is no fuzzed score, the fuzzed counts are the base ones.
+        return sorted(graded, key=lambda model: (-fmean(one.fuzzed / one.graded for one in graded[model]), model))
 
     def overall(self, ks: Sequence[int]) -> Scores:
         return self._scores(self._pooled(), ks)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
@@ -14,7 +15,7 @@ from fuzzeval.tui.text.plain import plural
 
 
 def _rate(counts: Mapping[str, Any]) -> str:
-    return f"{counts['pass_rate']:.1%}"
+    return f"{percent(counts['kept'] / max(counts['examples'], 1))}%"
 
 
 def describe(summary: Mapping[str, Any]) -> Iterator[str]:

@@ -8,6 +8,7 @@ from typing import Any
 
 from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
 from fuzzeval.sessions.store.queries.examples import ExampleGroup, VerifyProgress
@@ -70,7 +71,7 @@ def funnel_lines(progress: VerifyProgress, width: int) -> list[Line]:
         return [[(" No example has an outcome yet.", "muted")]]
     by_title |= {"all": list(progress.groups.values())} if len(by_title) > 1 else {}
     cell = _ROOMY_CELL if width >= _ROOMY_WIDTH else _CELL
-    available = width - _NAME - cell * len(FUNNEL_HEADINGS) - 8
+    available = width - _NAME - cell * len(FUNNEL_HEADINGS) - 9
     shown = (ExampleVerdict.KEPT, ExampleVerdict.UNVERIFIED, ExampleVerdict.REJECTED)
     legend: Line = [(f"{_SHADES[fate]} {fate}  ", VERDICTS[fate][1]) for fate in shown]
     if width_of(legend) > available + 2:
@@ -79,7 +80,7 @@ def funnel_lines(progress: VerifyProgress, width: int) -> list[Line]:
         ]
     headings = "".join(f"{heading:>{cell}}" for heading in FUNNEL_HEADINGS)
     return [
-        [(f"{'':{_NAME}}{headings}  rate ", "muted"), *legend],
+        [(f"{'':{_NAME}}{headings}   rate ", "muted"), *legend],
         *(_funnel_row(name, groups, cell, available) for name, groups in by_title.items()),
     ]
 
@@ -91,7 +92,7 @@ def _funnel_row(name: str, groups: list[ExampleGroup], cell: int, available: int
         for number in (counts["examples"], *funnel_of(groups).values())
     ]
     line: Line = [(f" {name:<{_NAME - 1}}", "bold"), ("".join(f"{number:>{cell}}" for number in numbers), "")]
-    line.append((f" {counts['pass_rate']:>5.0%} ", "bold"))
+    line.append((f" {percent(counts['kept'] / max(counts['examples'], 1)):>5}% ", "bold"))
     drawn = seen = 0
     for fate, shade in _SHADES.items():
         seen += counts[fate]

@@ -16,7 +16,9 @@ from fuzzeval.tui.jail_thread import JailThread, JobContext
 from fuzzeval.tui.tabs.compare.board import Board
 
 MOST_OVERALL = 10
-_PAUSE_S = 0.15  # before any program is run, so that a held key starts no jails
+_PAUSE_S = 0.15  # before any work, so that a held key starts none
+_PROGRESS_INTERVAL_S = 0.1
+_REST_S = 0.003  # between tasks, which leaves the interpreter to the app's thread
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +42,7 @@ class Counting:
         self._jail, self._counter = JailThread(store, "failing inputs"), InputCounter(store)
         self._asked: tuple[str, Board] | None = None
         self._answered: tuple[str, Board] | None = None
+        self._searched: Board | None = None  # the last whose overall list was finished
 
     def want(self, task_id: str, board: Board) -> None:
         """New grades wait for the count under way, which a live run would otherwise never let finish."""
@@ -70,42 +73,56 @@ class Counting:
         selected, board = asked
         if self.counts.standard != board.standard:
             self._set(Counts(board.standard))
+            self._searched = None
+        time.sleep(_PAUSE_S)
+        if board is self._searched:
+            if selected:
+                self._count(selected, context, quick=True, show=True)
+                self._count(selected, context, quick=False, show=True)
+        else:
+            self._search(selected, board, context)
+        self._finish(asked)
+
+    def _search(self, selected: str, board: Board, context: JobContext) -> None:
         # A recount shows nothing until it ends, so that the list holds still during a run.
         is_first = self.counts.tasks_left != 0
         tasks = sorted(((board.failing(row), row.task_id) for row in board.rows), key=lambda pair: -pair[0])
         best: dict[str, FailingInput] = {}
         finished: set[str] = set()
+        next_shown = 0.0
         for quick in (True, False):
             if selected:
-                self._count(selected, context, quick, _PAUSE_S if quick else 0)
+                self._count(selected, context, quick=quick, show=True)
             for at, (most, task_id) in enumerate(tasks):
                 # No input fails more samples than its task has failing ones, so most tasks need not be run at all.
                 bar = min(len(one.samples) for one in best.values()) if len(best) == MOST_OVERALL else 0
                 if task_id in finished or (most <= bar and task_id not in best):
                     continue
                 # A search that starts again for another selected task first catches up with what is shown.
-                if is_first and _total(best.values()) >= _total(self.counts.overall):
+                if is_first and time.monotonic() > next_shown and _total(best.values()) >= _total(self.counts.overall):
                     left = sum(name not in finished and (later > bar or name in best) for later, name in tasks[at:])
                     self._set(replace(self.counts, overall=tuple(best.values()), tasks_left=left))
-                counted = self._count(task_id, context, quick)
+                    next_shown = time.monotonic() + _PROGRESS_INTERVAL_S
+                counted = self._count(task_id, context, quick=quick)
                 if not counted.programs_left:
                     finished.add(task_id)
                 if counted.inputs:
                     found = (best | {task_id: counted.inputs[0]}).items()
                     best = dict(heapq.nlargest(MOST_OVERALL, found, key=lambda pair: len(pair[1].samples)))
         self.counts = replace(self.counts, overall=tuple(best.values()), tasks_left=0)
-        self._finish(asked)
+        self._searched = board
 
-    def _count(self, task_id: str, context: JobContext, quick: bool, pause_s: float = 0) -> TaskInputs:
+    def _count(self, task_id: str, context: JobContext, *, quick: bool, show: bool = False) -> TaskInputs:
         from fuzzeval.engine.jail.remote import Cancelled  # Imported late, so that the app starts sooner.
 
         failing = failing_samples(self._store, task_id, 1 + STANDARDS.index(self.counts.standard))
         for found in self._counter.count(task_id, failing, context.benches, context.wanted, quick=quick):
-            self._set(replace(self.counts, tasks={**self.counts.tasks, task_id: found}))
-            time.sleep(pause_s)
-            pause_s = 0
             if not context.wanted():
                 raise Cancelled
+            self.counts = replace(self.counts, tasks={**self.counts.tasks, task_id: found})
+            if show:
+                self._publish()
+            time.sleep(_REST_S)
         return found
 
 

@@ -117,8 +117,8 @@ class Grid(Table[GridRow]):
         return [(" ", ""), (text, tone)]
 
     def _format(self, row: GridRow) -> Line:
-        """Nothing is kept, since a row's look depends on the cursor."""
-        return self._join(lambda column: column.cell(row))
+        """The cursor's row is not kept, since it marks the cursor's column."""
+        return self._join(lambda column: column.cell(row)) if row is self.selected else super()._format(row)
 
     def on_click(self, event: events.Click) -> None:
         """The table's own handler runs next, and moves to the row."""

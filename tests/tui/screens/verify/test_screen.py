@@ -48,8 +48,8 @@ async def test_the_funnel_follows_a_live_run(drive, empty_store, enter):
             await user.until("No example has an outcome yet")
             enter(range(1, 9))
             await user.until("● running 0:03  8/2,000")
-            await user.until(lambda: "Python 2 2 2 2 0 0 0%" in " ".join(user.text.split()))
-            assert "all 8 8 8 8 6 6 75%" in " ".join(user.text.split())
+            await user.until(lambda: "Python 2 2 2 2 0 0 0.0%" in " ".join(user.text.split()))
+            assert "all 8 8 8 8 6 6 75.0%" in " ".join(user.text.split())
 
 
 async def test_rows_are_filtered_and_paged_and_show_their_evidence(drive, empty_store, enter):
