@@ -134,8 +134,11 @@ def test_wal_is_not_used_over_a_network(tmp_path, monkeypatch, file_system, mode
     assert pragma(tmp_path / "s" / "session.db", "journal_mode") == [(mode,)]
 
 
-def test_demo_sessions_get_folders_of_their_own():
-    folders = {catalog.prepare_demo(), catalog.prepare_demo()}
+def test_new_sessions_get_folders_of_their_own(task):
+    folders = {catalog.new_session_folder(["demo"]), catalog.new_session_folder(["demo"])}
+    for folder in folders:
+        with Store.create(folder) as store:
+            store.add_tasks([task], Settings())
     assert len(folders) == 2
     assert {recent.folder for recent in catalog.recent_sessions()} == folders
 
