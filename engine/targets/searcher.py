@@ -110,21 +110,23 @@ class Searcher:
             return Phase.REPEATING if self._killed_after else Phase.SEEDING
         return Phase.MUTANTS if self._is_killing_mutants else Phase.SEARCHING
 
-    def advance(self, goal: int, seeds_by: float = math.inf) -> None:
+    def advance(self, goal: int, deadline: float = math.inf) -> None:
         """Search for one slice of time, towards that many finds. Raises Unfuzzable.
 
-        The base tests must have run once by `seeds_by`, a reading of `time.monotonic`.
+        `deadline` is a reading of `time.monotonic`. The base tests must have run once by then, and a search that is
+        killed after it goes no further than where it was.
         """
-        deadline = seeds_by if self.phase is Phase.SEEDING else math.inf
+        seeds_by = deadline if self.phase is Phase.SEEDING else math.inf
         request: object = {"goal": goal}
         limit_s = _CALL_LIMIT_S
         if self._child is None:
             self._forget()
             self._child = self._servers.spawn(self._entry, jail_settings=self._jail_settings)
-            request = {**self._request, "last_attempt": len(self._killed) >= _MOST_KILLS}
+            is_last = len(self._killed) >= _MOST_KILLS or time.monotonic() > deadline
+            request = {**self._request, "last_attempt": is_last}
             limit_s = _SEED_LIMIT_S
         try:
-            self._take_report(self._ask(request, limit_s, SearchReport, deadline))
+            self._take_report(self._ask(request, limit_s, SearchReport, seeds_by))
         except ChildStopped as stopped:
             marker = self._child.marker()
             self.close()

@@ -116,7 +116,9 @@ def task_table(
         "reference that the tests take. Growth draws the number of inputs that did something new. Findings wait for "
         "your decision in 3 Inbox: ! the reference is too costly, ~ its output varies, ≠ others dispute its answer. "
         "The note is why there are few tests, or else the function's name. The filter searches all of that, and knows "
-        "the words timeout, flaky and dispute. Enter opens the task.",
+        "the words timeout, flaky and dispute. Enter opens the task. Its budgets are below: tests, execs (calls of "
+        "the reference), steps (blocks, loop passes and comparisons run) and time. An input is unusable if the "
+        "reference gives no output for it, as when it raises.",
     )
 
 
@@ -133,7 +135,7 @@ def _event_label(event: Event) -> Line:
 def event_table() -> Table[Event]:
     columns: list[Column[Event]] = [
         Column("event", 9, _event_label),
-        Column("task", 13, lambda event: [(event.task_id, "")], up_to=24),
+        Column("task", 13, lambda event: [(event.task_id, "")], up_to=19),
         Column("what", 12, lambda event: [(event.text, _EVENTS[event.kind][1]), (f"  {event.input}", "muted")], grow=1),
     ]
     return Table(

@@ -18,9 +18,9 @@ from fuzzeval.tui.text.styled import Line, labelled, width_of, wrap
 SUMMARY_HELP = (
     "What the run has made, and what to do next. Arcs are the moves from line to line in the references. Mutants are "
     "copies of a reference with one small bug put in, which a test kills by noticing it. Short are the tasks with "
-    "fewer tests than the target. Pass is the share of each model's samples that pass the generated tests too, and "
-    "base the share that pass the benchmark's own. Above this, the budgets are the selected task's limits: its tests, "
-    "its execs (calls of the reference), its steps (lines, loop passes and comparisons run) and its time."
+    "fewer tests than the target: an exhausted one has no more inputs, and budget means that a limit ran out. Pass is "
+    "the share of each model's samples that pass the generated tests too, and base the share that pass the "
+    "benchmark's own."
 )
 _LABEL = 8
 _SHORT = (Status.ERROR, Status.NO_SEEDS, Status.BUDGET, Status.EXHAUSTED, Status.SKIPPED)
@@ -99,11 +99,10 @@ def _made(rows: Sequence[TaskRow]) -> str:
         return ""
     tests = [one.tests for one in tallies if one.tests]
     made = [f"{plural(sum(tests), 'test')} for {plural(len(tests), 'task')}"]
-    # Rounded down, so that 100% means all.
     if arcs := sum(one.arcs_total for one in tallies):
-        made.append(f"{100 * sum(one.arcs for one in tallies) // arcs}% of arcs")
+        made.append(f"{sum(one.arcs for one in tallies) / arcs:.1%} of arcs")
     if mutants := sum(one.mutants for one in tallies):
-        made.append(f"{100 * sum(one.killed for one in tallies) // mutants}% of mutants killed")
+        made.append(f"{sum(one.killed for one in tallies) / mutants:.1%} of mutants killed")
     return " · ".join(made)
 
 

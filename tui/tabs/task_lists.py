@@ -26,8 +26,8 @@ def corpus_table() -> Table[CorpusRow]:
     columns: list[Column[CorpusRow]] = [
         Column("#", 2, lambda row: [(str(row[0]), "muted")], right=True, up_to=5),
         Column("exec", 4, lambda row: [(str(row[1].execs), "muted")], right=True, up_to=7, spare=2),
-        Column("input", 13, lambda row: [(input_of(row[1]), "")], lambda row: len(row[1].input), grow=8),
-        Column("output", 7, lambda row: [(shown_text(row[1].output), "string")], grow=3),
+        Column("input", 13, lambda row: [(input_of(row[1]), "")], lambda row: len(row[1].input), grow=5),
+        Column("output", 10, lambda row: [(shown_text(row[1].output), "string")], grow=3),
         Column("new arcs", 8, lambda row: _found(row[1]), lambda row: -len(row[1].arcs), right=True),
         Column("kept for", 9, lambda row: [(row[1].reason, "muted")], lambda row: row[1].reason, up_to=17),
         Column("from", 4, lambda row: [(origin(row[1]), "muted")], spare=1),
