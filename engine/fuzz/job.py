@@ -49,6 +49,7 @@ _USUAL_TRIALS = 3  # in the recheck of a reference that is not flaky
 _SLOW_TRIAL_SHARE, _PART_TRIAL_SHARE = 0.05, 0.01  # of the time budget, for one trial of all inputs and of one part
 _LEAST_PART, _NEARLY_ALL_TIME = 8, 0.85
 _LEAST_FIRST_TESTS_S = 10.0  # However short the budget, the seeds and the first part get this long after the build.
+_LEAST_RECHECK_S = 3.0  # for the first part, when one blocked call has taken the search past the budget
 _LEAST_REPEAT_S, _REPEAT_SHARE = 2.0, 0.75  # A killed search may take this long, or until this share of the budget.
 
 
@@ -262,8 +263,9 @@ class _Fuzzing:
         budget_s, size = self._settings.time_budget_s, len(places)
         if size * self._call_s > _SLOW_TRIAL_SHARE * max(budget_s, _LEAST_FIRST_TESTS_S):
             size = max(_LEAST_PART, int(_PART_TRIAL_SHARE * budget_s / self._call_s))
+        first_by_s = max(self._first_tests_by_s, self._secs + _LEAST_RECHECK_S)
         for start in range(0, len(places), size):
-            part, until_s = places[start : start + size], budget_s if self._judged else self._first_tests_by_s
+            part, until_s = places[start : start + size], budget_s if self._judged else first_by_s
             self._announce(Phase.RECHECKING)
             try:
                 repeatable = self._recheck.sift_until(

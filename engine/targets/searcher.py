@@ -141,7 +141,8 @@ class Searcher:
                     Status.ERROR, f"the reference keeps breaking its process: {stopped.detail}"
                 ) from stopped
             self._killed[int(marker)] = (_KILL_CAUSES.get(stopped.cause, "crash"), stopped.detail)
-            self._killed_after, self.ending = max(self._killed_after, self.execs), ""
+            # The slice that was killed had finds too, so the search is behind until it has passed its last report.
+            self._killed_after, self.ending = max(self._killed_after, self.execs and self.execs + 1), ""
 
     def collect(self, start: int) -> Collected:
         try:

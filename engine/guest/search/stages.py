@@ -38,7 +38,7 @@ class SearchStages:
             yield from seek_thresholds(search, target // 2)
         if search.has_rules and search.pool.is_lopsided(is_costly=self._ambient is None):
             yield from search.until(int(target * _EXPLORED_FOR_RARE_OUTPUTS * depth))
-        if self._ambient:
+        if self._ambient and search.ending != "killed":  # Its mutants would hang as often.
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.
                 yield from self._kill_mutants(Mutants(self._task, self._ambient))
         self.over, self.is_killing_mutants, self._tried = True, False, len(self._changes)

@@ -2,14 +2,14 @@ from fuzzeval.engine.fuzz import job, large
 from fuzzeval.engine.model.suite import Settings, Status
 from fuzzeval.engine.model.task import Task
 
-WAITS = "import threading\ndef f(n):\n    threading.Event().wait({})\n    return n + 1\n"
+WAITS = "import select\ndef f(n):\n    select.select([], [], [], {})\n    return n + 1\n"
 
 
 def test_a_job_announces_each_phase(servers, monkeypatch):
     phases = []
     monkeypatch.setattr(servers, "announce", phases.append)
-    task = Task("t", "own", "f", reference=WAITS.format(0.02), base_tests="assert f(1) == 2")
-    *_, suite = job.FuzzJob(task, Settings(target=8)).run(servers)
+    task = Task("t", "own", "f", reference=WAITS.format(0.04), base_tests="assert f(1) == 2")
+    *_, suite = job.FuzzJob(task, Settings(target=3, max_execs=6)).run(servers)
     order = ["running base tests", "searching", "killing mutants", "rechecking", "checking examples"]
     assert list(dict.fromkeys(phases)) == order
     assert 0 < suite.tally.steps < suite.tally.step_budget
