@@ -3,12 +3,14 @@ from contextlib import closing
 
 import pytest
 
+from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.grade import Grade, Graded, Verdict
 from fuzzeval.engine.model.suite import Settings, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.model.task import Test as SuiteTest
 from fuzzeval.engine.samples.extract import Extracted
 from fuzzeval.engine.samples.reader import Sample
+from fuzzeval.sessions.decisions.editor import DecisionEditor
 from fuzzeval.sessions.replay.benches import Benches
 from fuzzeval.sessions.report import grading
 from fuzzeval.sessions.report.document import Paragraph, ReportTable
@@ -63,8 +65,10 @@ async def test_two_models_are_compared_on_the_tasks_that_both_have(drive, empty_
         for row in next(part for part in parts if isinstance(part, ReportTable)).rows:
             assert " ".join([row[0], *row[-3:]]) in prose(user)
         assert "t/2 +100.0 ✓ 2/2? ✗ 0/2" in prose(user) and "t/5 – ? none ✓ 2/2" in prose(user)
-        await user.press("d")
         grid = user.app.screen.tab.grid
+        await user.press("s", "s", "s")
+        assert [row.task_id for row in grid.rows[:2]] == ["t/3", "t/1"] and "▾ 1 new" in user.text
+        await user.press("d")
         assert [(row.task_id, row.gap) for row in grid.rows] == [("t/2", 1), ("t/1", 0.5), ("t/3", -0.5)]
         await user.press("t", "t", "K")
         await user.until(lambda: "new (1) is 50.0 points ahead of old (2) in base pass@2" in prose(user))
@@ -104,6 +108,9 @@ async def test_no_model_and_one_model(drive, empty_store):
         record(empty_store, {"only": ["pf", "?"]})
         await user.until("There is one model")
         assert "[◐ 1/2]" in user.text
+        DecisionEditor(empty_store).decide("t/0", Decision(constraint="True"), "")
+        await user.until("so far: 2 still to be graded")
+        assert "◐" not in user.text
 
 
 async def test_an_input_counts_every_sample_that_fails_it_and_not_only_those_that_met_it_first(drive, ungraded):

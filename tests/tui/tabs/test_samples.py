@@ -71,7 +71,7 @@ async def test_filters_and_the_raw_text(drive, sampled):
 async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_file):
     path = samples_file([("m", "def total(items):\n    return 0\n")] * (last := 2 * WINDOW + 20))
     async with drive(ungraded) as user:
-        await user.press("5", "plus")
+        await user.press("5", "plus", "ctrl+u")
         await user.paste(str(path))
         await user.press("enter")
         await user.until(f"{last:,}/{last:,} graded")

@@ -37,6 +37,7 @@ class Board:
     pair: tuple[str, str] | None
     difference: comparing.Difference | None
     shared: int  # tasks on which both of the pair have a graded sample
+    waiting: int  # samples that are still to be graded
 
     def failing(self, row: GridRow) -> int:
         return sum(cell.graded - cell.passing(self.standard) for cell in row.cells if cell)
@@ -46,6 +47,7 @@ def read_board(store: Store, pair: tuple[str, str] | None, standard: str, k: int
     """A choice that the samples do not allow gives way to the default: the best two, the main standard, pass@1."""
     with store.transaction(write=False):
         tally, task_ids = ScoreTally.of_session(Grades(store)), store.task_ids()
+        totals = Grades(store).overview()
     ranked = tally.ranked()
     fewest = {model: min(counts.graded for counts in tally.graded_tasks(model).values()) for model in ranked}
     most = max(fewest.values(), default=1)
@@ -73,4 +75,5 @@ def read_board(store: Store, pair: tuple[str, str] | None, standard: str, k: int
         pair=pair,
         difference=comparing.difference(tally, *pair, standard, k) if pair else None,
         shared=len(one.keys() & other.keys()),
+        waiting=totals.samples - totals.graded - totals.errors,
     )

@@ -49,7 +49,7 @@ class Grid(Table[GridRow]):
             "none. A ? means that other samples have no verdict, or none yet; they count neither way. A – means no "
             "sample. The column after the task is the difference between the two models that are compared, in "
             "percentage points: above zero, the first is ahead. Enter lists the cell's samples, and r runs a failing "
-            "one.",
+            "one. s sorts by each column in turn; by task, those with the most failing samples come first.",
         )
         self.board: Board | None = None
         self.pair_first = False
@@ -70,6 +70,8 @@ class Grid(Table[GridRow]):
         self.board, self._scope, self.pair_first = board, scope, pair_first
         self._models = list(dict.fromkeys([*front, *board.models]))
         self._column = self._models.index(model) if model in self._models and not is_new else 0
+        if is_new:
+            self._sort, self._reversed = None, False
         longest = max((row.task_id for row in board.rows), key=len, default="")
         most = max((cell.graded + cell.ungraded for row in board.rows for cell in row.cells if cell), default=1)
         self._cells = min(_MOST_TASK_CELLS, max(5, width_of([(longest, "")]))), len(f"[◐ {most}/{most}?]")
@@ -104,6 +106,7 @@ class Grid(Table[GridRow]):
             at = board.models.index(model)
             cell, order = partial(self._cell, board, at), partial(_pass_rate, board, at)
             columns.append((Column(f" {at + 1} {names[model]}", 0, cell, order), size))
+        self._columns = [column for column, _ in columns]
         if sort := self._sort:  # The columns are new, and the sort must follow the new counts.
             self._sort = next((column for column, _ in columns if column.title == sort.title), sort)
         before, after = self._first, len(board.models) - self._shown.stop

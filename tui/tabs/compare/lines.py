@@ -23,7 +23,9 @@ def heading_lines(board: Board, width: int) -> list[Line]:
         line.append((f"[{standard}] ", "accent bold") if standard == board.standard else (f"{standard} ", "muted"))
     line += [("  score ", "muted"), (f"pass@{board.k}", "accent bold")]
     record: Line = []
-    if found := board.difference:
+    if board.waiting:
+        record = [(f"so far: {board.waiting:,} still to be graded ", "warn")]
+    elif found := board.difference:
         ties = found.tasks - found.wins - found.losses
         record = [(f"tasks: {found.wins:,} won, {found.losses:,} lost, {ties:,} level ", "muted")]
     return [spread(line, record, width), *paragraph(_conclusion(board), "", width)]
@@ -67,8 +69,8 @@ def score_rows(board: Board, name_cells: int) -> list[ScoreRow]:
 def _score(standard: str) -> Column[ScoreRow]:
     def cell(row: ScoreRow) -> Line:
         if row.fewest < row.k:
-            why = f"a task has {row.fewest:,}" if row.fewest else "none graded"
-            return [(f"– {why}" if standard == "base" else "–", "muted")]
+            why = "too few samples" if row.fewest else "none graded"
+            return [(why if standard == "base" else "–", "muted")]
         value, _, interval = with_interval(row.scores, standard, str(row.k)).partition(" ")
         return [(value.rjust(4), "bold"), (f" {interval}", "muted")]
 

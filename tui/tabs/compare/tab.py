@@ -158,7 +158,7 @@ class CompareTab(Tab):
         self._draw_task_inputs(board, task, counts, keep_cursor=before[2] == task_id)
         best = self._input_rows(counts.overall, board)
         self.overall.empty = counts.trouble or ("No input fails a sample." if counts.tasks_left == 0 else "Counting…")
-        self.overall.set_rows(best, keep_cursor=self.overall.cursor > 0)
+        self.overall.set_rows(best, keep_cursor=_is_in_use(self.overall))
         left = f"counting: up to {plural(counts.tasks_left, 'task')} left" if counts.tasks_left else ""
         self.overall.set_note(counts.trouble or left or "inputs that fail the most samples, of any task")
 
@@ -177,7 +177,7 @@ class CompareTab(Tab):
         none = "No input is to blame: the failing samples have no code, do not load, or fail a test that has no input."
         self.inputs.empty = none if found and not found.inputs else counts.trouble or "Counting…"
         rows = self._input_rows(found.inputs, board) if found else []
-        self.inputs.set_rows(rows, keep_cursor=keep_cursor and self.inputs.cursor > 0)
+        self.inputs.set_rows(rows, keep_cursor=keep_cursor and _is_in_use(self.inputs))
         notes = [f"{task.task_id}: {plural(board.failing(task), 'failing sample')}"]
         if found and (trouble := found.trouble or counts.trouble):
             notes.append(trouble)
@@ -260,3 +260,8 @@ class CompareTab(Tab):
     def action_whole(self) -> None:
         if (row := self._input) and (board := self.grid.board):
             self.app.push_screen(ValueDialog("input", {"input": input_of(row.found)}, lines.input_notes(row, board)))
+
+
+def _is_in_use(table: Table[lines.InputRow]) -> bool:
+    """Rows change places as the counts rise. Until the user comes to a list, its cursor stays on the leader."""
+    return table.has_focus or table.cursor > 0
