@@ -3,14 +3,12 @@ from contextlib import closing
 
 import pytest
 
-from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.grade import Grade, Graded, Verdict
 from fuzzeval.engine.model.suite import Settings, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task, Tier
 from fuzzeval.engine.model.task import Test as SuiteTest
 from fuzzeval.engine.samples.extract import Extracted
 from fuzzeval.engine.samples.reader import Sample
-from fuzzeval.sessions.decisions.editor import DecisionEditor
 from fuzzeval.sessions.replay.benches import Benches
 from fuzzeval.sessions.report import grading
 from fuzzeval.sessions.report.document import Paragraph, ReportTable
@@ -108,9 +106,10 @@ async def test_no_model_and_one_model(drive, empty_store):
         record(empty_store, {"only": ["pf", "?"]})
         await user.until("There is one model")
         assert "[◐ 1/2]" in user.text
-        DecisionEditor(empty_store).decide("t/0", Decision(constraint="True"), "")
-        await user.until("so far: 2 still to be graded")
-        assert "◐" not in user.text
+        late, position = Sample("t/0", "", False, "only", {}, ""), empty_store.row("t/0").position
+        programs.add_sample(empty_store, b"late", late, position, Extracted("x", ""), "{}")
+        await user.until("so far: 1 still to be graded")
+        assert "[◐ 1/2?]" in user.text
 
 
 async def test_an_input_counts_every_sample_that_fails_it_and_not_only_those_that_met_it_first(drive, ungraded):
