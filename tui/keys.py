@@ -13,6 +13,8 @@ from textual.screen import Screen
 _NAMES = {
     "question_mark": "?",
     "slash": "/",
+    "left_square_bracket": "[",
+    "right_square_bracket": "]",
     "plus": "+",
     "exclamation_mark": "!",
     "escape": "Esc",

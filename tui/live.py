@@ -14,10 +14,13 @@ from typing import Any, Generic, TypeVar, cast
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.suite import Status
+from fuzzeval.sessions.findings.inbox import Inbox, InboxReader
 from fuzzeval.sessions.store.grades import Grades, GradingOverview
+from fuzzeval.sessions.store.queries import reviews
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import DecisionNote, Event, Overview, RunState, TaskDetail, TaskRow
 from fuzzeval.sessions.work.control import Control
+from fuzzeval.tui.live_reviews import Reviews
 from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
 
 T = TypeVar("T")
@@ -63,6 +66,7 @@ class Snapshot:
     events: tuple[Event, ...]  # newest first
     grading: GradingOverview
     samples: SampleView | None
+    inbox: Inbox | None  # None in the first snapshot, which must be quick
     results: Mapping[Query[Any], object]  # of the interest's queries, and older ones of those before them
 
     def result(self, query: Query[T]) -> T | None:
@@ -70,12 +74,11 @@ class Snapshot:
 
     def findings_of(self, task_id: str) -> Mapping[str, int]:
         """How many of a task's findings are open, by kind."""
-        tally = self.rows[task_id].tally
-        return {kind: 1 for kind, count in (("timeout", tally.timeouts), ("flaky", tally.dropped)) if count}
+        return self.inbox.open_by_task.get(task_id, {}) if self.inbox else {}
 
     @property
     def open_findings(self) -> int:
-        return self.overview.disputes + sum(bool(row.tally.timeouts or row.tally.dropped) for row in self.rows.values())
+        return self.inbox.open if self.inbox else 0
 
     def detail_of(self, task_id: str) -> TaskDetail | None:
         return self.detail if self.detail and self.detail.row.id == task_id else None
@@ -88,6 +91,8 @@ class SnapshotReader:
         self._store = store
         self._grades = Grades(store)
         self._samples = SampleReader(self._grades)
+        self._inbox = Query(InboxReader().read)
+        self._hurried_at = 0.0
         self._revision = 0
         self._rows: dict[str, TaskRow] = {}
         self._followed = ""
@@ -98,7 +103,7 @@ class SnapshotReader:
         self._results: dict[Query[Any], object] = {}  # the last read comes last
         self._last_read: dict[Query[Any], tuple[object, float]] = {}  # the revision and the time
 
-    def read(self, interest: Interest) -> Snapshot:
+    def read(self, interest: Interest, *, with_inbox: bool = True) -> Snapshot:
         overview = self._store.overview()
         self._read_rows()
         self._read_detail(self._followed if interest.follow else interest.task_id)
@@ -107,12 +112,16 @@ class SnapshotReader:
         running = overview.state is RunState.RUNNING
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
-        revision = (self._revision, grading.revision, overview.disputes, overview.state)
-        for query in interest.queries:
+        revision = (self._revision, grading.revision, overview.disputes, overview.state, reviews.revision(self._store))
+        for query in (*interest.queries, *[self._inbox] * with_inbox):
             self._read_query(query, revision, running)
-        return Snapshot(
-            interest, overview, self._rows, self._detail, self._notes, self._events, grading, samples, self._results
-        )
+        inbox = cast("Inbox | None", self._results.get(self._inbox))
+        parts = (self._rows, self._detail, self._notes, self._events, grading, samples, inbox, self._results)
+        return Snapshot(interest, overview, *parts)
+
+    def hurry(self) -> None:
+        """Have the next snapshot show a change at once, even during a run. Any thread may call it."""
+        self._hurried_at = time.monotonic()
 
     def _read_rows(self) -> None:
         self._revision, changed = self._store.task_rows(self._revision)
@@ -138,11 +147,12 @@ class SnapshotReader:
 
     def _read_query(self, query: Query[Any], revision: object, running: bool) -> None:
         known, when = self._last_read.get(query, (None, -QUERY_INTERVAL_S))
-        if known == revision or (running and time.monotonic() - when < QUERY_INTERVAL_S):
+        if known == revision or (running and when > max(self._hurried_at, time.monotonic() - QUERY_INTERVAL_S)):
             return
+        started = time.monotonic()
         others = [pair for pair in self._results.items() if pair[0] != query][1 - QUERIES_KEPT :]
         self._results = {**dict(others), query: query.read(self._store, *query.arguments)}
-        self._last_read[query] = (revision, time.monotonic())
+        self._last_read[query] = (revision, started)
         self._last_read = {kept: self._last_read[kept] for kept in self._results}
 
 
@@ -159,11 +169,24 @@ class LiveSession:
         self._watcher: threading.Thread | None = None
         # One thread keeps commands in order, so that closing cannot overtake a start.
         self._commands = ThreadPoolExecutor(1, "commands")
+        self.reviews = Reviews(self.store, self._review)
+        self.on_review_error: Callable[[str], object] = lambda trouble: None
+
+    def _review(self, first: str) -> None:
+        def run() -> None:
+            try:
+                self._control.review(first)
+            except SESSION_ERRORS as error:
+                self.reviews.give_up()
+                self.on_review_error(str(error))
+
+        if not self._closing:
+            self._commands.submit(run)
 
     def first_snapshot(self) -> Snapshot | None:
         """Read on this thread, before `watch`, so that the first frame is whole. `watch` reports any trouble."""
         with suppress(Exception):
-            return self._reader.read(self._interest)
+            return self._reader.read(self._interest, with_inbox=False)
         return None
 
     def watch(self, publish: Callable[[Snapshot], object], on_error: Callable[[str], object]) -> None:
@@ -184,6 +207,7 @@ class LiveSession:
                 command(self._control)
             except Exception as error:  # left in the future, it would be a key that silently does nothing
                 on_error(describe(error))
+            self._reader.hurry()
             self._wake.set()
 
         self._commands.submit(run)
@@ -215,6 +239,7 @@ class LiveSession:
                     publish(snapshot)
                 last, trouble = snapshot, ""
             live = last is not None and last.overview.state in (RunState.STARTING, RunState.RUNNING)
+            live |= last is not None and self.reviews.look(last.inbox)
             self._wake.wait(LIVE_INTERVAL_S if live else IDLE_INTERVAL_S)
 
 

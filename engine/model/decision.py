@@ -21,6 +21,7 @@ class Decision:
     oracle: str = ""  # in place of the inferred one: "exact", "approx", "unordered" or "truthy"
     tolerance: float = 0.0  # absolute, for "approx"
     separator: str = ""  # for "unordered": what stands between the items of a string, unless they are its letters
+    ignore: tuple[str | int, ...] = ()  # fields of a result that do not count, by name or by position
     parts: tuple[str, ...] = ()  # of an outcome that count, out of PARTS, in place of the inferred ones
     pin_seed: bool = False  # seed the random generators before each call, of the reference and of candidates
     pin_clock: bool = False  # likewise set the clock
@@ -39,6 +40,17 @@ class Decision:
         parts = [f"({part})" if " or " in part or " if " in part else part for part in (self.constraint, constraint)]
         both = " and ".join(parts) if self.constraint and constraint else self.constraint or constraint
         return replace(self, constraint=both, step_limit=step_limit or self.step_limit)
+
+    def dropping(self, kind: str) -> Decision:
+        return replace(self, drop=tuple(dict.fromkeys((*self.drop, kind))))
+
+    def with_changes(self, before: Decision, after: Decision) -> Decision:
+        """With whatever `after` has changed since `before`. A list gains the items that it added."""
+        changed: dict[str, Any] = {}
+        for name in (field.name for field in fields(self)):
+            if (new := getattr(after, name)) != getattr(before, name):
+                changed[name] = tuple(dict.fromkeys((*getattr(self, name), *new))) if type(new) is tuple else new
+        return replace(self, **changed)
 
     def over(self, lower: Decision) -> Decision:
         """With the values of `lower` where it has none, and with the pins of both."""

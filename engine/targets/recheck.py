@@ -256,6 +256,7 @@ class Recheck:
         if not self._differ(output, other):
             return True
         is_loose = oracle in (OracleKind.UNORDERED, OracleKind.APPROX) or self.comparison.parts.everything
+        is_loose |= bool(self.comparison.tolerance.ignored)
         return is_loose and agree(oracle, output, other, self.comparison.tolerance, self.comparison.parts)
 
 

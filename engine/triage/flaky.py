@@ -1,4 +1,4 @@
-"""Diagnosing one flaky input: proving its cause, finding the line, and choosing remedies."""
+"""Diagnosing one flaky input: proving its cause, and finding the line."""
 
 from __future__ import annotations
 
@@ -7,40 +7,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
 from itertools import islice, zip_longest
-from typing import Any, NamedTuple
 
 from fuzzeval.engine.guest.inputs.shrink import simplicity, smaller_inputs
-from fuzzeval.engine.guest.values.literals import decode
-from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.signature import Input
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.decision import Decision
-from fuzzeval.engine.model.suite import Finding, OracleKind, Suite
+from fuzzeval.engine.model.suite import Finding, Suite
 from fuzzeval.engine.model.task import Task, Test, Tier
 from fuzzeval.engine.targets.choice import target_for
-from fuzzeval.engine.targets.recheck import FACTORS, agree, differ, factors_for, in_any_order
+from fuzzeval.engine.targets.recheck import FACTORS, differ, factors_for
 from fuzzeval.engine.targets.trials import Conditions, Output
-from fuzzeval.engine.triage.model import FlakyDiagnosis, Remedy
+from fuzzeval.engine.triage.model import FlakyDiagnosis
 
 RAISES = "(raises)"
 _TRIALS = {"address": 2, "process": 2, "threads": 12, "state": 1, "random": 12, "clock": 12, "hash-order": 6}
 _SHRINK_ROUNDS, _SMALLER_PER_ROUND = 16, 40
 _WARM_UP_CALLS = 20
-_TOLERANCES = (1e-9, 1e-6, 1e-4, 1e-2)
-
-
-class _Pin(NamedTuple):
-    name: str
-    key: str  # of a decision
-    what: str
-    label: str
-
-
-_PINS = {
-    "random": _Pin("pin-seed", "pin_seed", "the random seed", "Pin the random seed before each call"),
-    "clock": _Pin("pin-clock", "pin_clock", "the clock", "Pin the clock before each call"),
-    "state": _Pin("isolate", "isolate", "the module's state", "Load the module afresh for each call"),
-}
 
 
 def _test(text: str, kwargs: str) -> Test:
@@ -105,8 +86,7 @@ def _diagnose_process(experiments: _Experiments, task: Task, suite: Suite, findi
     cause = finding.cause
     line = factor_lines(task.reference, language_for(task, task.reference).name).get(cause, 0)
     clue = f"Line {line} is the first that can reach this cause; runs are not traced." if line else ""
-    fitting = tuple(one for one in remedies(task, suite, cause) if not one.name.startswith("pin"))
-    return FlakyDiagnosis(cause, finding.input, "", finding.outputs, {}, line, clue, fitting)
+    return FlakyDiagnosis(cause, finding.input, "", finding.outputs, {}, line, clue)
 
 
 def _diagnose_python(experiments: _Experiments, task: Task, suite: Suite, finding: Finding) -> FlakyDiagnosis:
@@ -125,8 +105,7 @@ def _diagnose_python(experiments: _Experiments, task: Task, suite: Suite, findin
     )
     distinct = tuple(dict.fromkeys(RAISES if output is None else output for output in outputs))
     proof = {factor: found is not None for factor, found in shown.items()}
-    fitting = remedies(task, suite, cause, [factor for factor, is_shown in proof.items() if is_shown])
-    return FlakyDiagnosis(cause, test.input, test.kwargs, distinct, proof, line, divergence, fitting)
+    return FlakyDiagnosis(cause, test.input, test.kwargs, distinct, proof, line, divergence)
 
 
 def _divergence(first: list[tuple[int, dict[str, str]]], second: list[tuple[int, dict[str, str]]]) -> tuple[int, str]:
@@ -165,51 +144,3 @@ def tally(
             yield counts.copy()
             if not go_on():
                 return
-
-
-def remedies(task: Task, suite: Suite, cause: str, proved: Sequence[str] = ()) -> tuple[Remedy, ...]:
-    """The remedies that fit. `proved` are all the causes that a diagnosis has shown.
-
-    No jail is needed, as the findings hold the outputs that a looser comparison must accept.
-    """
-    decision, fitting = task.decision, []
-    pairs = [
-        (f.outputs[0], other) for f in suite.trail.findings if f.cause == cause and f.outputs for other in f.outputs[1:]
-    ]
-
-    def is_within(width: float) -> bool:
-        return all(agree(OracleKind.APPROX, *pair, Tolerance(width), suite.parts) for pair in pairs)
-
-    may_widen = pairs and suite.oracle is not OracleKind.APPROX
-    may_reorder = pairs and suite.oracle is not OracleKind.UNORDERED and not any(_is_a_dict(one) for one, _ in pairs)
-    if may_widen and (tolerance := next(filter(is_within, _TOLERANCES), 0.0)):
-        widened = replace(decision, oracle=OracleKind.APPROX.value, tolerance=tolerance * 10)
-        fitting.append(Remedy("tolerance", f"Compare within {tolerance * 10:g}", widened, tolerance <= 1e-6))
-    elif may_reorder and (free := in_any_order(pairs, suite.tolerance, suite.parts)):
-        unordered = replace(decision, oracle=OracleKind.UNORDERED.value, separator=free.separator or "")
-        label = f"Split at {free.separator!r}, and compare in any order" if free.separator else "Compare in any order"
-        fitting.append(Remedy("unordered", label, unordered, cause == "hash-order"))
-    fitting += _pins(decision, cause, {*proved, *suite.tally.flaky})
-    dropped = replace(decision, drop=tuple(dict.fromkeys((*decision.drop, "flaky"))))
-    drop = Remedy("drop", "Drop the flaky inputs", dropped, suite.status == "ok")
-    skip = Remedy("skip", "Skip the task: grade it on its base tests", replace(decision, skip=True), False)
-    return (*fitting, drop, skip) if suite.tests else (*fitting, skip)
-
-
-def _pins(decision: Decision, cause: str, causes: set[str]) -> Iterator[Remedy]:
-    """One for all the causes that can be held still, if there are several, and one for this cause.
-
-    A pin makes the reference repeatable, but a right program may draw its numbers or read its clock in another way.
-    """
-    held = [one for one in _PINS if one in {cause, *causes} and one not in decision.pinned_factors]
-    if cause in held and len(held) > 1:
-        keys: dict[str, Any] = {_PINS[one].key: True for one in held}
-        label = f"Hold still {' and '.join(_PINS[one].what for one in held)}"
-        yield Remedy("pins", label, replace(decision, **keys), False)
-    if pin := _PINS.get(cause):
-        keys = {pin.key: True}
-        yield Remedy(pin.name, pin.label, replace(decision, **keys), cause == "state")
-
-
-def _is_a_dict(output: str) -> bool:
-    return output.startswith("{") and type(decode(output.partition("\n")[0])) is dict

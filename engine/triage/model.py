@@ -1,13 +1,18 @@
-"""What the debuggers show."""
+"""What the debuggers show, and what a remedy is measured by."""
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import NamedTuple
 
 from fuzzeval.engine.model.decision import Decision
+from fuzzeval.engine.model.suite import Finding, FindingKind, Tally
 
+BUDGET_FACTOR = 10
+LEAST_KEPT = 0.5  # of the core tests, by a remedy that is safe or recommended
+_FEW_LEFT, _SMALL_SHARE, _RARE = 2, 0.1, 0.01
 NO_PROOF = (
     "It varies between runs. No factor of a whole program can be varied alone, so the cause is read off its code."
 )
@@ -108,15 +113,23 @@ class Preview:
 
 
 @dataclass(frozen=True, slots=True)
+class Effect:
+    """What came of fuzzing a task with a remedy, under another seed."""
+
+    tally: Tally
+    works: bool  # the finding is gone, or nearly
+    arcs_lost: int
+    core_tests_kept: float  # as a share of those from before; above 1 if the suite grew
+
+
+@dataclass(frozen=True, slots=True)
 class Proposal:
     """A constraint or a larger budget that would remove a task's timeouts."""
 
     preview: Preview  # its constraint is empty when only the budget is to change
     step_limit: int = 0  # a larger budget per input, where the seeds themselves need one
-    # From fuzzing within it under another seed; None until that has been tried.
-    timeouts_left: int | None = None
-    arcs_lost: int | None = None
-    safe: bool = False  # it admits every seed, removed nine timeouts in ten, lost no arc and kept half of the tests
+    effect: Effect | None = None  # until it has been tried
+    safe: bool = False  # it works, admits every seed, lost no arc and kept half of the core tests
 
     def applied_to(self, decision: Decision) -> Decision:
         return decision.constrained(self.preview.constraint, self.step_limit)
@@ -124,12 +137,14 @@ class Proposal:
 
 @dataclass(frozen=True, slots=True)
 class Remedy:
-    """One way to deal with a flaky reference."""
+    """One way to deal with a task's timeouts or its flaky inputs."""
 
-    name: str  # "unordered", "tolerance", "pin-seed", "pin-clock", "isolate", "pins", "drop" or "skip"
+    name: str  # its sort, such as "constraint", "unordered", "pin-seed", "drop" or "skip"
     label: str  # for a menu
     decision: Decision  # the task's decision with this remedy added
-    safe: bool  # no test is lost and no right program can fail because of it
+    safe: bool = False  # it weakens no suite, and no right program can fail because of it
+    may_fail_right_programs: bool = False
+    effect: Effect | None = None  # None until it has been tried, and for "drop" and "skip", which need no trial
 
 
 @dataclass(frozen=True, slots=True)
@@ -143,4 +158,44 @@ class FlakyDiagnosis:
     proof: dict[str, bool]  # for each factor, whether changing it alone changed the output; empty if none can be
     line: int  # where two runs first differ; 0 if unknown
     divergence: str  # a sentence on what differs there
-    remedies: tuple[Remedy, ...]  # the most fitting first; editing the reference is always possible too
+
+
+def excluded(tally: Tally, kind: FindingKind) -> int:
+    """How many inputs a finding of this kind kept from being tests."""
+    return tally.timeouts if kind is FindingKind.TIMEOUT else tally.dropped
+
+
+def is_cleared(tally: Tally, findings: Sequence[Finding], kind: FindingKind, before: Tally | None) -> bool:
+    """Whether no flaky input is left, or nine in ten of the generated timeouts are gone.
+
+    If the figures from before are not known, the timeouts must be a handful, or be rare and cheap.
+    """
+    if kind is FindingKind.FLAKY:
+        return not tally.dropped
+    timeouts = [finding for finding in findings if finding.kind is kind]
+    generated = tally.timeouts - sum(finding.seed for finding in timeouts)
+    if before:
+        return generated <= _SMALL_SHARE * before.timeouts
+    is_cheap = tally.wasted_steps <= _SMALL_SHARE * tally.steps and not any(map(outlasts_watchdog, timeouts))
+    return generated <= _FEW_LEFT or (is_cheap and generated <= _RARE * tally.execs)
+
+
+def outlasts_watchdog(finding: Finding) -> bool:
+    """Such an input takes time without taking steps, so it cost more than its steps say."""
+    return finding.cause in ("cpu", "blocked")
+
+
+def best(remedies: Sequence[Remedy]) -> Remedy:
+    """The one to recommend among all that fit a finding, once they have been tried.
+
+    It is never one that can fail a right program. Of those that work and lose no arc, it is the most fitting, unless
+    another keeps a tenth more of the core tests. If none works, the inputs are left out, or else the task is skipped.
+    """
+    kept = {
+        place: effect.core_tests_kept
+        for place, remedy in enumerate(remedies)
+        if (effect := remedy.effect) and effect.works and not (effect.arcs_lost or remedy.may_fail_right_programs)
+    }
+    if kept and (most := max(kept.values())) >= LEAST_KEPT:
+        return next(remedies[place] for place, share in kept.items() if share >= 0.9 * most)
+    return next(remedy for remedy in remedies if remedy.name in ("drop", "skip"))

@@ -20,6 +20,7 @@ from fuzzeval.sessions.decisions.reading import OnRead, TaskTable, parse, text_o
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.own_files import PROPOSALS
 from fuzzeval.sessions.store.queries import decisions as stored
+from fuzzeval.sessions.store.queries import reviews
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import DecisionNote
 from fuzzeval.sessions.store.work_queue import WorkQueue
@@ -94,6 +95,8 @@ def _follow(store: Store, own: dict[str, TaskTable], proposed: dict[str, TaskTab
         layers = {"shipped": _shipped(store, old.key), "teacher": proposed.get(old.key), "session": own.get(old.key)}
         decision = merged(layers.values())
         digest = _digest(store, old.key, decision)
+        if decision != codec.load_decision(old.decision_json):
+            reviews.keep_baseline(store, old.key)
         stored.update(store, old, digest, decision, _notes(layers))
         if digest != old.digest:
             store.redo(old.key)

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.decision import Decision
+from fuzzeval.engine.model.decision import UNDECIDED, Decision
 from fuzzeval.engine.model.task import Style, Task, task_key
 from fuzzeval.sessions.decisions import FILE_NAME
 from fuzzeval.sessions.decisions.applying import apply, beneath
@@ -20,10 +20,16 @@ from fuzzeval.sessions.outputs import write_text
 from fuzzeval.sessions.store.session import Store
 
 
+class Choice(NamedTuple):
+    """The decision that is to be in force for a task, and why."""
+
+    decision: Decision
+    reason: str = ""
+
+
 class _Step(NamedTuple):
-    task_id: str
-    before: Changes
-    after: Changes
+    before: Mapping[str, Changes]  # by task id
+    after: Mapping[str, Changes]
     text_before: str
     text_after: str
 
@@ -35,23 +41,39 @@ class DecisionEditor:
         self._store, self._path = store, store.folder / FILE_NAME
         self._steps: list[_Step] = []
 
-    def decide(self, task_id: str, decision: Decision, reason: str = "") -> None:
-        """Only the keys that differ from the decision in force are written."""
+    def decide(self, choices: Mapping[str, Choice]) -> None:
+        """By task id. Only the keys that differ from the decision in force are written. One `undo` takes all back."""
         with self._editing():
-            held, lower = self._held(task_id), beneath(self._store, task_id)
-            changes = {
-                name: None if value == getattr(lower, name) else checked(name, value)
-                for name, value in differences(decision, self._store.decision(task_id)).items()
-            }
-            changes |= {file_key: None for source, file_key in SOURCE_FILES.items() if source in changes}
-            if reason not in (earlier := held.get("reason", "")):
-                changes["reason"] = f"{earlier} {reason}".strip()
-            self._record(task_id, changes)
+            tables = self._tables()
+            self._record({task_id: self._changes(task_id, tables, *choice) for task_id, choice in choices.items()})
+
+    def _changes(self, task_id: str, tables: Mapping[str, TaskTable], decision: Decision, reason: str) -> Changes:
+        lower = beneath(self._store, task_id)
+        changes = {
+            name: None if value == getattr(lower, name) else checked(name, value)
+            for name, value in differences(decision, self._store.decision(task_id)).items()
+        }
+        changes |= {file_key: None for source, file_key in SOURCE_FILES.items() if source in changes}
+        if changes and reason not in (earlier := _written(tables.get(task_key(task_id))).get("reason", "")):
+            changes["reason"] = f"{earlier} {reason}".strip()
+        return changes
+
+    def withdraw(self, task_ids: Iterable[str]) -> None:
+        """Remove each task's table. Where it has none, turn off what the layers beneath decide."""
+        with self._editing():
+            tables = self._tables()
+            self._record(
+                {
+                    task_id: dict.fromkeys(_written(tables.get(task_key(task_id))))
+                    or self._changes(task_id, tables, UNDECIDED, "Turned off.")
+                    for task_id in task_ids
+                }
+            )
 
     def pin(self, task_id: str, pin: Pin) -> None:
         with self._editing():
             pins = self._held(task_id).get("pins", beneath(self._store, task_id).pins)
-            self._record(task_id, {"pins": checked("pins", (*pins, pin))})
+            self._record({task_id: {"pins": checked("pins", (*pins, pin))}})
 
     def edit_reference(self, task_id: str) -> Path:
         return self._file_for(task_id, "reference", self._store.task(task_id).reference)
@@ -63,7 +85,7 @@ class DecisionEditor:
     def use_checker(self, task_id: str, source: str) -> None:
         with self._editing():
             name = keep_source(self._store.folder, "checker", self._store.row(task_id).id, source)
-            self._record(task_id, {"checker": None, "checker_file": name})
+            self._record({task_id: {"checker": None, "checker_file": name}})
 
     def _file_for(self, task_id: str, key: str, source: str) -> Path:
         """The file that holds that code from now on. If there is none yet, it starts with `source`."""
@@ -71,7 +93,7 @@ class DecisionEditor:
             held = self._held(task_id)
             if not (name := held.get(SOURCE_FILES[key])):
                 name = keep_source(self._store.folder, key, self._store.row(task_id).id, held.get(key) or source)
-                self._record(task_id, {key: None, SOURCE_FILES[key]: name})
+                self._record({task_id: {key: None, SOURCE_FILES[key]: name}})
         return source_path(self._path, name)
 
     def undo(self) -> str | None:
@@ -82,15 +104,23 @@ class DecisionEditor:
             if text == step.text_after:
                 undone, text = step.before, step.text_before
             else:
-                undone = _reversal(step, self._held(step.task_id))
-                text = edited(self._path, text, {step.task_id: undone}) if undone else text
+                tables = self._tables()
+                undone = {
+                    task_id: _reversal(step.before[task_id], after, _written(tables.get(task_key(task_id))))
+                    for task_id, after in step.after.items()
+                }
+                left = {task_id: changes for task_id, changes in undone.items() if changes}
+                text = edited(self._path, text, left) if left else text
             self._save(text)
             self._steps.pop()
-        names = ", ".join(name for name in undone if name != "reason" or len(undone) == 1)
-        kept = ", ".join(name for name in step.after if name not in undone)
-        if not undone:
-            return f"Nothing was undone: you have since edited {kept} of {step.task_id}."
-        return f"Undid {names} of {step.task_id}" + (f", and kept your edit of {kept}." if kept else ".")
+        keys = dict.fromkeys(name for changes in undone.values() for name in changes)
+        names = ", ".join(name for name in keys if name != "reason" or len(keys) == 1)
+        edits = (name for task_id, after in step.after.items() for name in after if name not in undone[task_id])
+        kept = ", ".join(dict.fromkeys(edits))
+        tasks = next(iter(undone)) if len(undone) == 1 else f"{len(undone):,} tasks"
+        if not keys:
+            return f"Nothing was undone: you have since edited {kept} of {tasks}."
+        return f"Undid {names} of {tasks}" + (f", and kept your edit of {kept}." if kept else ".")
 
     @contextmanager
     def _editing(self) -> Iterator[None]:
@@ -98,14 +128,21 @@ class DecisionEditor:
             yield
             apply(self._store, first=True)
 
-    def _held(self, task_id: str) -> dict[str, Any]:
-        return _written(parse(self._path, text_of(self._path)).get(task_key(task_id)))
+    def _tables(self) -> dict[str, TaskTable]:
+        return parse(self._path, text_of(self._path))
 
-    def _record(self, task_id: str, changes: Changes) -> None:
-        task_id, held, text = self._store.row(task_id).id, self._held(task_id), text_of(self._path)
-        if changes := {name: value for name, value in changes.items() if value != held.get(name)}:
-            self._save(after := edited(self._path, text, {task_id: changes}))
-            self._steps.append(_Step(task_id, {name: held.get(name) for name in changes}, changes, text, after))
+    def _held(self, task_id: str) -> dict[str, Any]:
+        return _written(self._tables().get(task_key(task_id)))
+
+    def _record(self, by_task: Mapping[str, Changes]) -> None:
+        tables, text, before, after = self._tables(), text_of(self._path), {}, {}
+        for given_id, changes in by_task.items():
+            task_id, held = self._store.row(given_id).id, _written(tables.get(task_key(given_id)))
+            if changes := {name: value for name, value in changes.items() if value != held.get(name)}:
+                before[task_id], after[task_id] = {name: held.get(name) for name in changes}, changes
+        if after:
+            self._save(text_after := edited(self._path, text, after))
+            self._steps.append(_Step(before, after, text, text_after))
 
     def _save(self, text: str) -> None:
         parse(self._path, text)
@@ -128,11 +165,11 @@ def _written(entry: TaskTable | None) -> dict[str, Any]:
     return {name: value for name, value in values.items() if SOURCE_FILES.get(name) not in values}
 
 
-def _reversal(step: _Step, held: dict[str, Any]) -> Changes:
+def _reversal(old: Changes, new: Changes, held: dict[str, Any]) -> Changes:
     """A key that has been edited since is left alone, but a list still loses the items that the step added."""
     undone = {}
-    for name, after in step.after.items():
-        before, now = step.before[name], held.get(name)
+    for name, after in new.items():
+        before, now = old[name], held.get(name)
         if now == after:
             undone[name] = before
         elif isinstance(now, tuple) and isinstance(after, tuple):

@@ -73,6 +73,12 @@ def some_of(*names: str) -> Reader:
     return read
 
 
+def _fields(value: Any) -> tuple[str | int, ...]:
+    if not isinstance(value, list) or not all(type(one) is str or (type(one) is int and one >= 0) for one in value):
+        raise InputError('must be a list of names of fields, or of positions from 0, such as ["created"] or [1].')
+    return tuple(dict.fromkeys(value))
+
+
 def _quoted(names: tuple[str, ...]) -> str:
     return ", ".join(f'"{name}"' for name in names)
 
@@ -138,6 +144,7 @@ KEYS = {
     "oracle": Key(_one_of("exact", "approx", "unordered", "truthy")),
     "tolerance": Key(_width),
     "separator": Key(text),
+    "ignore": Key(_fields, list),
     "parts": Key(some_of(*PARTS), list),
     "pin_seed": Key(_flag),
     "pin_clock": Key(_flag),

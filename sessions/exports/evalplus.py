@@ -38,7 +38,8 @@ def write(store: Store, task_ids: Sequence[str], out: str) -> Exported:
                 loaders.setdefault(_loader_of(row["task_id"]), []).append(detail.task.id)
                 exported.tasks += 1
                 exported.tests += len(row["base_input"]) + len(row["plus_input"])
-                if detail.suite.oracle not in (OracleKind.EXACT, OracleKind.APPROX) or detail.suite.parts.dict_order:
+                is_plain = detail.suite.oracle in (OracleKind.EXACT, OracleKind.APPROX)
+                if not is_plain or detail.suite.parts.dict_order or detail.suite.tolerance.ignored:
                     other_oracles += 1
     name = file_name(out)
     if name.format not in (None, FileFormat.JSON_LINES) or name.compression:

@@ -12,6 +12,7 @@ from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.task import Task, Tier, task_key
 from fuzzeval.sessions.store.queries import disputes as stored
+from fuzzeval.sessions.store.queries import reviews
 from fuzzeval.sessions.store.session import Store
 
 _EXAMPLES = 20
@@ -99,7 +100,7 @@ def open_disputes(store: Store, task_ids: Iterable[str], base_passes: Mapping[st
     found = [one for one in disputes(store) if one.open and task_key(one.task_id) in chosen]
     core = list(dict.fromkeys(one.task_id for one in found if one.examples[0].tier != Tier.EDGE))
     if base_passes is None:
-        base_passes = stored.base_passes(store)
+        base_passes = {task_id: counts.base for task_id, counts in reviews.passes(store).items()}
     return OpenDisputes(
         open=len(found),
         tasks=list(dict.fromkeys(one.task_id for one in found)),

@@ -1,18 +1,37 @@
-"""A session's findings, grouped as a person deals with them. Nothing here needs a jail."""
+"""A task's timeouts and flaky inputs, grouped as a person deals with them. Nothing here needs a jail."""
 
 from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from functools import cached_property
 
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Finding, FindingKind, Tally
+from fuzzeval.engine.triage.model import is_cleared, outlasts_watchdog
+from fuzzeval.sessions.findings.review import GroupKey, Review, load_review
+from fuzzeval.sessions.store.queries import reviews as stored
+from fuzzeval.sessions.store.queries.reviews import Baseline
 from fuzzeval.sessions.store.session import Store
+from fuzzeval.sessions.store.views import DecisionNote, TaskRow
 
-_FEW_LEFT, _SMALL_SHARE = 2, 0.1
+# The keys of a decision that are meant to remove each kind of finding.
+_REMEDY_KEYS = {
+    FindingKind.TIMEOUT: ("constraint", "step_limit", "reference"),
+    FindingKind.FLAKY: ("oracle", "tolerance", "separator", "ignore", "pin_seed", "pin_clock", "isolate", "reference"),
+}
+
+
+class State(StrEnum):
+    """Where a finding stands."""
+
+    OPEN = "open"  # it wants a decision
+    CHECKING = "checking"  # it seems to be gone, and that is still to be checked under a new seed
+    SETTLED = "settled"
+    LEFT_OUT = "left out"  # a decision lets its inputs stay out of the suite
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,25 +47,103 @@ class FindingGroup:
     wasted_steps: int
     wasted_s: float  # estimated from the tally
     share: float  # of the task's steps; for flaky inputs, of those that were rechecked
-    open: bool  # it still wants a decision
+    state: State = State.OPEN
+    came_back: bool = False  # these inputs are from the check under a new seed
+
+    @property
+    def open(self) -> bool:
+        return self.state is State.OPEN
+
+    @property
+    def key(self) -> GroupKey:
+        return self.kind, self.cause, self.line
 
 
-def groups(store: Store, kind: FindingKind) -> list[FindingGroup]:
-    """The worst first."""
-    found: list[FindingGroup] = []
-    grouped = _timeouts if kind is FindingKind.TIMEOUT else _flaky
+@dataclass(frozen=True)
+class TaskFindings:
+    """A task's findings, with its decision and its review."""
+
+    row: TaskRow
+    decision: Decision
+    notes: tuple[DecisionNote, ...]
+    findings: tuple[Finding, ...]
+    basis: str  # of its review; empty until it is fuzzed
+    review: Review
+    before: Baseline | None  # None if its decision has not changed since it was first fuzzed
+
+    def _is_left_out(self, kind: FindingKind) -> bool:
+        return self.decision.skip or kind in self.decision.drop
+
+    def _seems_gone(self, kind: FindingKind) -> bool:
+        """Whether a remedy, or the inferred oracle, has dealt with this kind under the session's own seed."""
+        if self._is_left_out(kind) or not (self.basis and self._is_cleared(self.row.tally, self.findings, kind)):
+            return False
+        if any(finding.kind is kind for finding in self.findings):
+            return kind is FindingKind.FLAKY or kind in self.remedied
+        return self._has_own_remedy(kind)
+
+    def _is_cleared(self, tally: Tally, findings: Sequence[Finding], kind: FindingKind) -> bool:
+        return is_cleared(
+            tally, findings, kind, self.before.tally if self.before and self._has_own_remedy(kind) else None
+        )
+
+    def _has_own_remedy(self, kind: FindingKind) -> bool:
+        own = (key for note in self.notes if note.origin == "session" for key in note.keys)
+        return any(key in _REMEDY_KEYS[kind] and getattr(self.decision, key) for key in own)
+
+    @property
+    def remedied(self) -> list[FindingKind]:
+        """The kinds that the decision holds a remedy for."""
+        return [kind for kind, keys in _REMEDY_KEYS.items() if any(getattr(self.decision, key) for key in keys)]
+
+    @cached_property
+    def states(self) -> dict[FindingKind, State]:
+        """For each kind that the task has, or that a decision of this session is meant to remove."""
+        states, check = {}, self.review.check
+        for kind in FindingKind:
+            if not self._seems_gone(kind):
+                if any(finding.kind is kind for finding in self.findings):
+                    states[kind] = State.LEFT_OUT if self._is_left_out(kind) else State.OPEN
+            elif check is None:
+                states[kind] = State.CHECKING
+            else:
+                states[kind] = State.SETTLED if self._is_cleared(check.tally, check.findings, kind) else State.OPEN
+        return states
+
+    def came_back(self, kind: FindingKind) -> bool:
+        return self.states.get(kind) is State.OPEN and self._seems_gone(kind)
+
+    def tally_for(self, kind: FindingKind) -> Tally:
+        """That of the fuzzing which shows the finding."""
+        return self.review.check.tally if self.review.check and self.came_back(kind) else self.row.tally
+
+    @cached_property
+    def groups(self) -> tuple[FindingGroup, ...]:
+        found: list[FindingGroup] = []
+        for kind, state in self.states.items():
+            check, came_back = self.review.check, self.came_back(kind)
+            findings = [one for one in (check.findings if check and came_back else self.findings) if one.kind is kind]
+            findings.sort(key=lambda one: simplicity(one.input + one.kwargs))
+            grouped = (_timeouts if kind is FindingKind.TIMEOUT else _flaky)(
+                self.row.id, findings, self.tally_for(kind)
+            )
+            found += (replace(group, state=state, came_back=came_back) for group in grouped)
+        return tuple(found)
+
+    @property
+    def needs_check(self) -> bool:
+        return any(map(self._seems_gone, FindingKind))
+
+
+def findings_of(store: Store, task_id: str) -> TaskFindings:
     with store.transaction(write=False):
-        for task_id, rows in groupby(store.findings(kind), lambda row: row.task_id):
-            findings = sorted((row.finding for row in rows), key=lambda one: simplicity(one.input + one.kwargs))
-            found += grouped(task_id, findings, store.row(task_id).tally, store.decision(task_id))
-    if kind is FindingKind.TIMEOUT:
-        return sorted(found, key=lambda group: (-group.wasted_s, -group.wasted_steps, -group.count))
-    return sorted(found, key=lambda group: (not group.open, -group.share))
+        row, basis = store.row(task_id), stored.basis(store, task_id)
+        notes, findings = tuple(store.decision_notes(task_id)), tuple(stored.findings(store, row.position))
+        review, before = load_review(store, basis), stored.baseline(store, task_id)
+        return TaskFindings(row, store.decision(task_id), notes, findings, basis, review, before)
 
 
-def _timeouts(task_id: str, findings: Sequence[Finding], tally: Tally, decision: Decision) -> Iterator[FindingGroup]:
-    is_mended = (decision.constraint or decision.step_limit) and _are_few(findings, tally)
-    is_open = not (is_mended or decision.skip or "timeout" in decision.drop)
+def _timeouts(task_id: str, findings: Sequence[Finding], tally: Tally) -> Iterator[FindingGroup]:
     by_line = defaultdict(list)
     for finding in findings:
         by_line[finding.line].append(finding)
@@ -57,24 +154,13 @@ def _timeouts(task_id: str, findings: Sequence[Finding], tally: Tally, decision:
         steps = tally.wasted_steps * count // total
         share = min(1.0, steps / max(tally.steps, 1))
         [(cause, _)] = Counter(finding.cause for finding in kept).most_common(1)
-        # The watchdog ends an input that takes time without taking steps, so it cost more than its steps say.
-        killed = sum(finding.cause in ("cpu", "blocked") for finding in kept) / len(findings)
-        wasted_s = tally.secs * max(share, killed)
-        yield FindingGroup(
-            task_id, FindingKind.TIMEOUT, cause, line, count, tuple(kept), steps, wasted_s, share, is_open
-        )
+        wasted_s = tally.secs * max(share, sum(map(outlasts_watchdog, kept)) / len(findings))
+        yield FindingGroup(task_id, FindingKind.TIMEOUT, cause, line, count, tuple(kept), steps, wasted_s, share)
 
 
-def _are_few(timeouts: Sequence[Finding], tally: Tally) -> bool:
-    """Whether those that a decision has left are a handful of generated inputs, or cost little."""
-    generated = tally.timeouts - sum(finding.seed for finding in timeouts)
-    return generated <= _FEW_LEFT or tally.wasted_steps <= _SMALL_SHARE * tally.steps
-
-
-def _flaky(task_id: str, findings: Sequence[Finding], tally: Tally, decision: Decision) -> Iterator[FindingGroup]:
-    is_open = tally.dropped > 0 and not (decision.skip or "flaky" in decision.drop)
+def _flaky(task_id: str, findings: Sequence[Finding], tally: Tally) -> Iterator[FindingGroup]:
     for cause in dict.fromkeys(finding.cause for finding in findings):
         kept = tuple(finding for finding in findings if finding.cause == cause)
         count = tally.flaky.get(cause, len(kept))
         share = min(1.0, count / max(tally.rechecked, 1))
-        yield FindingGroup(task_id, FindingKind.FLAKY, cause, kept[0].line, count, kept, 0, 0.0, share, is_open)
+        yield FindingGroup(task_id, FindingKind.FLAKY, cause, kept[0].line, count, kept, 0, 0.0, share)

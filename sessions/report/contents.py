@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import base64
-import json
 import os
 import shlex
 from collections.abc import Iterator, Sequence
@@ -20,10 +19,11 @@ from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT
 from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
+from fuzzeval.sessions.findings.inbox import InboxReader
 from fuzzeval.sessions.findings.summary import RunSummary, summarise
 from fuzzeval.sessions.outputs import is_stream
-from fuzzeval.sessions.report import grading, html, markdown
-from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, ReportTable, shortened
+from fuzzeval.sessions.report import grading, html, markdown, triage
+from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, ReportTable
 from fuzzeval.sessions.store import codec, provenance
 from fuzzeval.sessions.store.grades import Grades, SampleFilter
 from fuzzeval.sessions.store.queries import certification, reports
@@ -69,7 +69,9 @@ def _parts(store: Store) -> Iterator[Part]:
         yield from _certification(study, Grades(store).count(SampleFilter(model=study.model)))
     yield from _statements(store)
     yield from _exclusions(store, summary)
-    yield from _decisions(summary)
+    inbox = InboxReader().read(store)
+    yield from triage.findings(inbox)
+    yield from triage.decisions(store, summary, inbox)
     yield from _reproduction(store, summary, found)
 
 
@@ -173,26 +175,6 @@ def _exclusions(store: Store, summary: RunSummary) -> Iterator[Part]:
     yield from _listing("Samples that could not be graded, and are in no score", ("task", "sample", "error"), rows)
     missing = reports.tasks_without_samples(store)
     yield from _listing("Tasks that a model has no sample for, and are not in its score", ("model", "task"), missing)
-
-
-def _decisions(summary: RunSummary) -> Iterator[Part]:
-    yield Heading("Decisions")
-    if summary.decisions_error:
-        yield Paragraph(f"Not applied: {summary.decisions_error}")
-    yield Paragraph(f"Decisions are in force for {len(summary.decisions):,} of {summary.tasks:,} tasks.")
-    yield from shortened(list(_decided(summary)))
-
-
-def _decided(summary: RunSummary) -> Iterator[Fold]:
-    for task_id, values in summary.decisions.items():
-        keys = {name: value for name, value in values.items() if name != "notes"}
-        origins = dict.fromkeys(note["origin"] for note in values["notes"])
-        reasons = [Paragraph(note["reason"]) for note in values["notes"] if note["reason"]]
-        settings = (
-            f"{name}:\n{value}" if name == "reference" else f"{name} = {json.dumps(value)}"
-            for name, value in keys.items()
-        )
-        yield Fold(f"{task_id}: {', '.join(keys)} ({', '.join(origins)})", [*reasons, Code("\n".join(settings))])
 
 
 def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Study]) -> Iterator[Part]:

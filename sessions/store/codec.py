@@ -86,7 +86,7 @@ def dump_task(task: Task) -> str:
     return dump({name: value for name, value in fields_of(task).items() if name != "decision" or value != UNDECIDED})
 
 
-def _typed(kind: type[T], data: object) -> T:
+def typed(kind: type[T], data: object) -> T:
     """Build a value from parsed JSON. msgspec does not parse or write the text: it refuses lone surrogates."""
     import msgspec  # The app comes up without it.
 
@@ -94,14 +94,14 @@ def _typed(kind: type[T], data: object) -> T:
 
 
 def load_decision(text: str | None) -> Decision:
-    return _typed(Decision, json.loads(text)) if text else UNDECIDED
+    return typed(Decision, json.loads(text)) if text else UNDECIDED
 
 
 def load_task(text: str) -> Task:
     fields = json.loads(text)
     if prelude := (fields.get("harness") or {}).get("prelude"):  # where session formats 1 and 2 keep it
         fields["prelude"] = prelude
-    task = _typed(Task, fields)
+    task = typed(Task, fields)
     if task.style is Style.CALLS:
         from fuzzeval.engine.tasks.contests.calls import as_function_task  # The app comes up without it.
 
@@ -150,16 +150,16 @@ def load_tests(text: str) -> tuple[Test, ...]:
 
 
 def load_finding(text: str) -> Finding:
-    return _typed(Finding, json.loads(text))
+    return typed(Finding, json.loads(text))
 
 
 def load_trail(text: str, findings: Iterable[str]) -> Trail:
     fields = dict(zip(("structure", "corpus", "timeline", "domain", "mutants"), json.loads(text), strict=True))
-    return _typed(Trail, fields | {"findings": list(map(json.loads, findings))})
+    return typed(Trail, fields | {"findings": list(map(json.loads, findings))})
 
 
 def load_grade(text: str) -> Grade | None:
-    return None if text == "null" else _typed(Grade, json.loads(text))
+    return None if text == "null" else typed(Grade, json.loads(text))
 
 
 def dump_text(text: str) -> bytes:

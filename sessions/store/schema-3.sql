@@ -6,3 +6,22 @@ CREATE TABLE graders (
     grader   TEXT NOT NULL                           -- the versions of the grader, of Python and of the task's compilers
 );
 INSERT INTO graders SELECT position, grader FROM tasks, session;
+
+-- What triage has found out about a task. Those under earlier decisions stay, for undoing and for the report.
+CREATE TABLE reviews (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    position INTEGER NOT NULL REFERENCES tasks,
+    basis    TEXT    NOT NULL UNIQUE,                -- a digest of the task's content, its budgets and its decision
+    review   TEXT    NOT NULL                        -- JSON: the diagnoses, the remedies tried, and the check under a new seed
+);
+CREATE INDEX reviews_by_task ON reviews (position, id);
+
+-- A task as it was before its decision first changed, by which the effect of the decision is shown.
+CREATE TABLE baselines (
+    position INTEGER PRIMARY KEY REFERENCES tasks,
+    content  TEXT    NOT NULL,                       -- a digest of its content and budgets; the row counts while they hold
+    basis    TEXT    NOT NULL,                       -- of its review at that time
+    tally    TEXT    NOT NULL,                       -- JSON
+    graded   INTEGER NOT NULL,                       -- samples
+    passed   INTEGER NOT NULL
+);

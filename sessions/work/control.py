@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
+import json
 import os
 import subprocess
 import sys
 import threading
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.decision import Decision
 from fuzzeval.sessions.decisions import FILE_NAME
 from fuzzeval.sessions.decisions.applying import Follower, apply
 from fuzzeval.sessions.store import graders
@@ -26,7 +27,7 @@ from fuzzeval.sessions.workers.log import open_log
 from fuzzeval.sessions.workers.priority import put_behind_app
 
 if TYPE_CHECKING:
-    from fuzzeval.sessions.decisions.editor import DecisionEditor
+    from fuzzeval.sessions.decisions.editor import Choice, DecisionEditor
 
 _STOP_TIMEOUT_S = 3  # A coordinator stops within a heartbeat, unless a disk holds it up.
 _POLL_S = 0.2
@@ -42,6 +43,7 @@ class Control:
         self._paused_it = False
         self._turn = threading.Lock()
         self._started: list[subprocess.Popen[bytes]] = []
+        self._reviewer: subprocess.Popen[bytes] | None = None
         self._watcher: threading.Thread | None = None
         self._closing = threading.Event()
 
@@ -61,22 +63,39 @@ class Control:
         except SessionBusy:
             return
         # The coordinator inherits the lock, so the session is live from this moment and not after Python's start-up.
-        with self._turn, lock, open_log(self._store.log_path) as log:
+        with self._turn, lock:
             self._work_queue.end()
-            self._forget_ended()
-            command = [sys.executable, "-P", "-m", "fuzzeval.sessions.work.background"]
-            self._started.append(
-                subprocess.Popen(
-                    [*command, str(self._store.folder), str(lock.descriptor)],
-                    stdin=subprocess.PIPE,  # Its end of file stops the coordinator, even if the app is killed.
-                    stdout=log,
-                    stderr=log,
-                    pass_fds=[lock.descriptor],
-                    start_new_session=True,
-                    env=self._environment,
-                )
+            self._spawn("background", str(lock.descriptor), pass_fds=[lock.descriptor])
+
+    def _spawn(self, module: str, *arguments: str, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
+        self._forget_ended()
+        with open_log(self._store.log_path) as log:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", f"fuzzeval.sessions.work.{module}", str(self._store.folder), *arguments],
+                bufsize=0,
+                stdin=subprocess.PIPE,  # Its end of file stops the process, even if the app is killed.
+                stdout=log,
+                stderr=log,
+                pass_fds=pass_fds,
+                start_new_session=True,
+                env=self._environment,
             )
-            put_behind_app(self._started[-1].pid)
+        self._started.append(process)
+        put_behind_app(process.pid)
+        return process
+
+    def review(self, first: str = "") -> None:
+        """Have the tasks that are due reviewed in the background, `first` before the others."""
+        self._store.require_writable()
+        with self._turn:
+            if self._reviewer and self._reviewer.poll():
+                self._reviewer = None
+                raise InputError(f"The remedies could not be tried. The cause is at the end of {self._store.log_path}.")
+            if self._reviewer is None or self._reviewer.returncode is not None:
+                self._reviewer = self._spawn("background_review")
+            if first and self._reviewer.stdin:
+                with suppress(BrokenPipeError):  # It has just found nothing left to do.
+                    self._reviewer.stdin.write(f"{json.dumps(first)}\n".encode())
 
     def pause(self) -> None:
         self._work_queue.set_paused(True)
@@ -106,9 +125,13 @@ class Control:
         self._editor.pin(task_id, texts)
         self.start()
 
-    def decide(self, task_id: str, decision: Decision, reason: str = "") -> None:
-        """Put a decision in force. Like `pin` and `undo`, it raises InputError while the file has a mistake."""
-        self._editor.decide(task_id, decision, reason)
+    def decide(self, choices: Mapping[str, Choice]) -> None:
+        """Put decisions in force, by task. Like `pin` and `undo`, it raises InputError while the file has a mistake."""
+        self._editor.decide(choices)
+        self.start()
+
+    def withdraw(self, task_ids: Iterable[str]) -> None:
+        self._editor.withdraw(task_ids)
         self.start()
 
     def edit_reference(self, task_id: str) -> Path:

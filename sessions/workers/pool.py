@@ -123,6 +123,10 @@ class Pool:
         """How many more assignments the workers can hold."""
         return self._capacity * _DEPTH - len(self.assignments)
 
+    @property
+    def idle_workers(self) -> int:
+        return max(0, self._capacity - len(self.assignments))
+
     def submit(self, assignments: Iterable[Assignment]) -> None:
         """Call it after each `poll`, even with none: it also sends out the retries, and finds work for idle workers."""
         self._unplaced += assignments

@@ -9,7 +9,7 @@ from fuzzeval.engine.model.decision import UNDECIDED, Decision
 from fuzzeval.engine.model.suite import Settings, Status
 from fuzzeval.sessions.decisions import shipped
 from fuzzeval.sessions.decisions.applying import apply
-from fuzzeval.sessions.decisions.editor import DecisionEditor, TeamFile
+from fuzzeval.sessions.decisions.editor import Choice, DecisionEditor, TeamFile
 from fuzzeval.sessions.decisions.keys import KEYS
 from fuzzeval.sessions.store.views import DecisionNote
 from fuzzeval.sessions.store.work_queue import WorkQueue
@@ -22,6 +22,7 @@ EVERYTHING = Decision(
     step_limit=9,
     oracle="approx",
     tolerance=0.5,
+    ignore=("when", 1),
     pin_seed=True,
     pin_clock=True,
     isolate=True,
@@ -63,10 +64,10 @@ def test_any_decision_is_written_into_any_layout_and_undone(store, file, written
     file.write_text(written)
     apply(store)
     editor, before = DecisionEditor(store), store.decision(ID)
-    editor.decide(ID, EVERYTHING, "why")
+    editor.decide({ID: Choice(EVERYTHING, "why")})
     assert store.task(ID).decision == EVERYTHING
     assert store.detail(ID).task.reference == EVERYTHING.reference
-    editor.decide(ID, UNDECIDED)
+    editor.decide({ID: Choice(UNDECIDED)})
     assert store.decision(ID) == UNDECIDED
     assert file.read_text().count("# mine") == written.count("# mine")
     assert editor.undo() and editor.undo() and editor.undo() is None
@@ -92,7 +93,7 @@ def test_any_decision_is_written_into_any_layout_and_undone(store, file, written
     ],
 )
 def test_a_mistake_has_its_line_and_the_last_good_version_stays(store, file, written, line, words):
-    DecisionEditor(store).decide(ID, Decision(step_limit=7))
+    DecisionEditor(store).decide({ID: Choice(Decision(step_limit=7))})
     file.write_text(written)
     with pytest.raises(InputError):
         apply(store)
@@ -105,18 +106,18 @@ def test_a_mistake_has_its_line_and_the_last_good_version_stays(store, file, wri
 
 def test_only_what_can_change_a_result_redoes_its_task(store, file):
     editor = DecisionEditor(store)
-    editor.decide(ID, Decision(drop=("timeout",)), "too large")
+    editor.decide({ID: Choice(Decision(drop=("timeout",)), "too large")})
     editor.edit_reference(ID)
     assert store.row(ID).decided and store.overview().decided == 1 and not WorkQueue(store).upcoming(2)
-    editor.decide("other", Decision(constraint="n > 0"))
+    editor.decide({"other": Choice(Decision(constraint="n > 0"))})
     assert [queued.task_id for queued in WorkQueue(store).upcoming(2)] == ["other"]
     with pytest.raises(InputError, match="not a Python expression"):
-        editor.decide(ID, Decision(constraint="n >"))
+        editor.decide({ID: Choice(Decision(constraint="n >"))})
 
 
 def test_undo_leaves_later_edits_alone(store, file):
     editor = DecisionEditor(store)
-    editor.decide(ID, Decision(constraint="n > 0", step_limit=5, pins=(("(1,)", ""),)))
+    editor.decide({ID: Choice(Decision(constraint="n > 0", step_limit=5, pins=(("(1,)", ""),)))})
     file.write_text(file.read_text().replace("= 5", "= 6").replace('"(1,)"', '"(1,)", "2"') + "isolate = true # mine\n")
     assert "kept your edit of step_limit" in editor.undo()
     assert store.decision(ID) == Decision(step_limit=6, isolate=True, pins=(("(2,)", ""),))
@@ -138,7 +139,7 @@ def test_the_session_overrides_shipped_decisions_key_by_key(store, file, tmp_pat
     shipped.PATH.write_text(HEAD + "constraint = 'n'\nisolate = true\nreason = 'r'\n[tasks.other]\nskip = true")
     store.name_sources({"own/sign": "mbpp", "other": "mbpp-full"})
     apply(store)
-    DecisionEditor(store).decide(ID, Decision(isolate=True, step_limit=4))
+    DecisionEditor(store).decide({ID: Choice(Decision(isolate=True, step_limit=4))})
     assert (store.decision(ID), store.decision("other")) == (Decision(isolate=True, step_limit=4), UNDECIDED)
     assert store.decision_notes(ID) == [
         DecisionNote("shipped", ("isolate",), "r"),

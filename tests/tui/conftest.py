@@ -315,7 +315,7 @@ class Driver:
         if not hasattr(screen, "tab"):
             return True
         charts = [chart for chart in screen.tab.query("Chart") if chart.display and chart.region]
-        fresh = screen.snapshot and screen.snapshot.interest == screen.tab.interest
+        fresh = screen.snapshot and screen.snapshot.inbox and screen.snapshot.interest == screen.tab.interest
         return fresh and all(chart.settled for chart in charts)
 
     async def idle(self):
@@ -325,6 +325,15 @@ class Driver:
         await self.until(lambda: pane._drawn is pane.trials.state and pane._drawn.task_id and not pane._drawn.doing)
         await self.settle()
         return pane.trials.state
+
+    async def open_finding(self, task_id):
+        """Open the evidence for the task's first finding, from the inbox."""
+        await self.press("3", "g")
+        while self.app.screen.selection.task_id != task_id:
+            await self.press("j")
+        await self.press("enter")
+        await self.until(lambda: getattr(self.app.screen.tab, "item", None))
+        await self.settle()
 
     async def examined(self):
         """Wait for a triage tab to look into its input."""

@@ -1,16 +1,15 @@
-from fuzzeval.engine.model.suite import FindingKind, Progress, Status, Suite, Tally, Trail
-from fuzzeval.sessions.findings.triage import groups
-from fuzzeval.tui.live import Interest, Query, SnapshotReader
+from fuzzeval.engine.model.suite import Progress, Status, Suite, Tally, Trail
+from fuzzeval.tui.live import Interest, SnapshotReader
 
 
 def test_what_did_not_change_is_not_read_again(store):
     reader, interest = (
         SnapshotReader(store),
-        Interest("demo/fib", events=True, queries=(Query(groups, (FindingKind.TIMEOUT,)),)),
+        Interest("demo/fib", events=True),
     )
     first, second = reader.read(interest), reader.read(interest)
     assert first.detail.row.id == "demo/fib"
-    assert all(getattr(first, part) is getattr(second, part) for part in ("rows", "detail", "events", "results"))
+    assert all(getattr(first, part) is getattr(second, part) for part in ("rows", "detail", "events", "inbox"))
 
 
 def test_following_stays_with_a_task_until_it_ends(store):

@@ -7,13 +7,16 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from fuzzeval.engine.disputes.model import DisputeOrigin
-from fuzzeval.engine.guest.values.readable import readable, readable_input
+from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.engine.safe_text import one_line
-from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, Proposal
+from fuzzeval.engine.triage.model import Proposal
 from fuzzeval.sessions.decisions.keys import KEYS, differences
 from fuzzeval.sessions.findings.disputes import Dispute
-from fuzzeval.sessions.work.diagnoses import Advice
+from fuzzeval.sessions.findings.inbox import GroupItem
+from fuzzeval.sessions.findings.review import Diagnosis
+from fuzzeval.sessions.findings.triage import State
+from fuzzeval.sessions.findings.wording import dispute_heading, effect_text, evidence, heading, remarks
 from fuzzeval.tui.cli.output import clipped, command_line, decision_lines
 from fuzzeval.tui.text.plain import plural
 
@@ -28,7 +31,7 @@ class TriageSummary:
     """The results of `triage`, ready to print."""
 
     session: str
-    advices: list[Advice]
+    items: list[GroupItem]
     disputes: list[tuple[Dispute, str]]  # each with its task's prompt
     accepted: list[str]  # the tasks that --accept-safe decided on
     unfinished: list[str]
@@ -37,7 +40,9 @@ class TriageSummary:
 
     @property
     def open(self) -> int:
-        return sum(advice.group.open for advice in self.advices) + sum(one.open for one, _ in self.disputes)
+        return sum(item.state in (State.OPEN, State.CHECKING) for item in self.items) + sum(
+            one.open for one, _ in self.disputes
+        )
 
 
 def document(outcome: TriageSummary) -> dict[str, Any]:
@@ -46,39 +51,48 @@ def document(outcome: TriageSummary) -> dict[str, Any]:
         asdict(dispute) | {"examples": [example._asdict() for example in dispute.examples], "prompt": prompt}
         for dispute, prompt in outcome.disputes
     ]
-    return {"session": outcome.session, "findings": list(map(_fields, outcome.advices)), "disputes": disputes, **rest}
+    return {"session": outcome.session, "findings": list(map(_fields, outcome.items)), "disputes": disputes, **rest}
 
 
-def _fields(advice: Advice) -> dict[str, Any]:
-    fields, smallest = asdict(advice.group), advice.group.findings[0]
+def _fields(item: GroupItem) -> dict[str, Any]:
+    fields, smallest, review = asdict(item.group), item.group.findings[0], item.task.review
+    diagnosis = review.diagnosis(item.group.key) or Diagnosis(item.group.key)
     del fields["findings"]
-    fields |= {"input": smallest.input, "kwargs": smallest.kwargs, "detail": smallest.detail, "error": advice.error}
-    fields["diagnosis"] = advice.timeout and {
-        "ailment": advice.timeout.cause,
-        **{name: getattr(advice.timeout, name) for name in _DIAGNOSIS},
-    }
-    fields["proposal"] = advice.proposal and asdict(advice.proposal)
-    fields["remedies"] = []
-    if found := advice.flaky:
-        fields["diagnosis"] = {name: value for name, value in asdict(found).items() if name != "remedies"}
-        for remedy in found.remedies:
-            keys = {name: KEYS[name].write(value) for name, value in differences(remedy.decision).items()}
-            fields["remedies"].append(asdict(remedy) | {"decision": keys})
+    fields |= {"open": item.group.open, "verdicts": item.verdicts, "tests": item.tests}
+    fields |= {"input": smallest.input, "kwargs": smallest.kwargs, "detail": smallest.detail}
+    fields |= {"error": diagnosis.error or review.error, "diagnosis": diagnosis.flaky and asdict(diagnosis.flaky)}
+    if timeout := diagnosis.timeout:
+        fields["diagnosis"] = {"ailment": timeout.cause, **{name: getattr(timeout, name) for name in _DIAGNOSIS}}
+    fields["proposal"] = None
+    if proposal := _proposal_for(item):
+        left, lost = (proposal.effect.tally.timeouts, proposal.effect.arcs_lost) if proposal.effect else (None, None)
+        fields["proposal"] = asdict(proposal) | {"timeouts_left": left, "arcs_lost": lost}
+    fields["remedies"] = [
+        asdict(remedy)
+        | {"decision": {name: KEYS[name].write(value) for name, value in differences(remedy.decision).items()}}
+        | {"recommended": remedy is item.recommended}
+        for remedy in item.remedies
+    ]
     return fields
 
 
+def _proposal_for(item: GroupItem) -> Proposal | None:
+    return item.task.review.proposal if item.kind is FindingKind.TIMEOUT and item.group.open else None
+
+
 def describe(outcome: TriageSummary) -> Iterator[str]:
-    for advice in outcome.advices:
-        yield _heading(advice)
-        yield from (f"  {label:<9} {clipped(words, _SENTENCE_CHARS)}" for label, words in _details(advice))
+    for item in outcome.items:
+        yield f"{item.state:<8} {one_line(item.task_id)}: {heading(item.group)}"
+        for label, words in _details(item):
+            yield f"  {label:<9} {clipped(words, _VALUE_CHARS if label in ('input', 'output') else _SENTENCE_CHARS)}"
     for dispute, prompt in outcome.disputes:
         yield from _dispute(dispute, prompt)
-    if findings := len(outcome.advices) + len(outcome.disputes):
+    if findings := len(outcome.items) + len(outcome.disputes):
         yield ""
     yield f"Findings   {findings:,}, of which {outcome.open:,} open"
     if outcome.accepted:
         yield f"Accepted   the safe decisions for {plural(len(outcome.accepted), 'task')}"
-    elif any(map(_has_safe_fix, outcome.advices)):
+    elif any(item.safe_remedy for item in outcome.items):
         yield f"Safe fixes {one_line(command_line('triage', outcome.session, '--accept-safe'))}"
     yield from decision_lines(outcome.decisions)
     if outcome.unfinished:
@@ -90,8 +104,8 @@ def describe(outcome: TriageSummary) -> Iterator[str]:
 
 def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
     by_samples = dispute.origin is DisputeOrigin.SAMPLES
-    what = f"{plural(dispute.count, 'test')} disputed by the {dispute.origin}"
-    state = "open   " if dispute.open else "settled"
+    what = dispute_heading(dispute)
+    state = "open    " if dispute.open else "settled "
     yield f"{state} {one_line(dispute.task_id)}: {what}, {dispute.core_count:,} of them seed or core"
     if not dispute.open:
         return
@@ -107,50 +121,13 @@ def _dispute(dispute: Dispute, prompt: str) -> Iterator[str]:
         )
 
 
-def _heading(advice: Advice) -> str:
-    group = advice.group
-    if group.kind is FindingKind.TIMEOUT:
-        what = f"{plural(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
-        cost = f"{group.share:.0%} of its steps, about {group.wasted_s:.2f} s"
-    else:
-        what, cost = f"{plural(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
-    return f"{'open   ' if group.open else 'settled'} {one_line(group.task_id)}: {what}, {cost}"
-
-
-def _details(advice: Advice) -> Iterator[tuple[str, str]]:
-    smallest = advice.flaky or advice.group.findings[0]
-    yield "input", clipped(readable_input(smallest.input, smallest.kwargs), _VALUE_CHARS)
-    if timeout := advice.timeout:
-        yield "diagnosis", timeout.cause
-        yield from (("", sentence) for sentence in timeout.evidence)
-        if advice.proposal:
-            yield from _proposal(advice.proposal)
-        elif advice.group.open and not advice.error:
-            yield "proposal", 'none: no simple bound helps. Write a constraint, or drop = ["timeout"]'
-    if found := advice.flaky:
-        yield from (("output", clipped(readable(output), _VALUE_CHARS)) for output in found.outputs)
-        varied = [FACTOR_NAMES.get(factor, factor) for factor, changed in found.proof.items() if changed]
-        unproved = "it did not vary again" if found.proof else NO_PROOF
-        yield "proof", f"it changes with {', '.join(varied)} alone" if varied else unproved
-        if found.divergence:
-            yield "", found.divergence
-        if advice.group.open:
-            yield from (("remedy", remedy.label + (" (safe)" if remedy.safe else "")) for remedy in found.remedies)
-    if advice.error:
-        yield "error", advice.error
-
-
-def _proposal(proposal: Proposal) -> Iterator[tuple[str, str]]:
-    preview = proposal.preview
-    parts = [preview.constraint, f"step_limit = {proposal.step_limit:_}" if proposal.step_limit else ""]
-    yield "proposal", ", with ".join(filter(None, parts)) + (" (safe)" if proposal.safe else "")
-    excluded = {"known timeouts": preview.timeouts, "tests": preview.tests, "seeds": preview.seeds}
-    yield "", "It excludes " + ", ".join(f"{some:,} of {whole:,} {what}" for what, (some, whole) in excluded.items())
-    if proposal.timeouts_left is not None:
-        lost = plural(proposal.arcs_lost or 0, "arc")
-        yield "", f"Under another seed: {plural(proposal.timeouts_left, 'timeout')} left, {lost} lost"
-
-
-def _has_safe_fix(advice: Advice) -> bool:
-    remedies = advice.flaky.remedies if advice.flaky else ()
-    return bool(advice.group.open and ((advice.proposal and advice.proposal.safe) or any(one.safe for one in remedies)))
+def _details(item: GroupItem) -> Iterator[tuple[str, str]]:
+    review = item.task.review
+    yield from evidence(item.group, review.diagnosis(item.group.key))
+    for remedy in item.remedies:
+        said = remarks(remedy, item)
+        yield "remedy", remedy.label + (f" ({said})" if said else "")
+        if effect := effect_text(remedy, item.task.tally_for(item.kind)):
+            yield "", f"  {effect}"
+    if review.error:
+        yield "error", review.error

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from fuzzeval.engine.model.suite import FindingKind
 from fuzzeval.sessions.decisions.applying import applied, apply, read_own
 from fuzzeval.sessions.decisions.editor import DecisionEditor
+from fuzzeval.sessions.findings.choices import choices
 from fuzzeval.sessions.findings.disputes import disputes
-from fuzzeval.sessions.findings.triage import FindingGroup, groups
+from fuzzeval.sessions.findings.inbox import GroupItem, InboxReader
+from fuzzeval.sessions.findings.triage import State
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
-from fuzzeval.sessions.work.coordinator import Workers
-from fuzzeval.sessions.work.diagnoses import Advice, advise, safe_decision
+from fuzzeval.sessions.work.coordinator import Workers, run_batch
 from fuzzeval.sessions.work.launch import Launched
+from fuzzeval.sessions.work.reviewing import ReviewAssignment
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.tui.cli.coordinating import coordinate
 from fuzzeval.tui.cli.exits import Exit
@@ -45,21 +45,19 @@ def run(session: Path, asked: TriageOptions) -> Exit:
         (apply if store.writable else read_own)(store)
         triage = _Triage(store, asked)
         chosen = set(task_ids)
-        found = triage.groups(chosen)
         if asked.accept_safe:
-            advices = triage.accept_safe(found, task_ids)
-        else:
-            advices = list(map(Advice, found)) if asked.check else triage.advise(found)
+            triage.accept_safe(chosen, task_ids)
+        items = triage.reviewed(chosen, only_check=asked.check and not asked.accept_safe)
         unfinished = list(filter(WorkQueue(store).has_work, task_ids))
         disputed = [(one, store.task(one.task_id).prompt) for one in disputes(store) if one.task_id in chosen]
         decisions = applied(store, task_ids)
-        outcome = TriageSummary(str(store.folder), advices, disputed, triage.accepted, unfinished, decisions, problems)
+        outcome = TriageSummary(str(store.folder), items, disputed, triage.accepted, unfinished, decisions, problems)
     tell_problems(problems)
     if asked.as_json:
         show_json(document(outcome))
     else:
         show("\n".join(describe(outcome)))
-    if triage.abandoned or any(advice.lost for advice in advices):
+    if triage.abandoned or triage.lost:
         return Exit.FAULT
     # An unfinished task may hold findings that nobody has seen.
     failed = asked.check and (outcome.open or unfinished)
@@ -71,40 +69,37 @@ class _Triage:
         self._store, self._asked = store, asked
         self.accepted: list[str] = []
         self.abandoned: list[str] = []
+        self.lost = False  # a review's worker died
 
     @cached_property
     def _isolation(self) -> str:
         return choose_isolation(self._asked.isolation, self._store.overview().isolation)
 
-    def groups(self, task_ids: Collection[str]) -> list[FindingGroup]:
-        return [group for kind in FindingKind for group in groups(self._store, kind) if group.task_id in task_ids]
+    def reviewed(self, task_ids: Collection[str], *, only_check: bool = False) -> list[GroupItem]:
+        """The tasks' timeouts and flaky inputs, once the reviews that are due have been made."""
+        inbox = InboxReader().read(self._store)
+        due = [
+            ReviewAssignment(self._store, task, only_check=only_check)
+            for task in inbox.to_review()
+            if task.row.id in task_ids and (State.CHECKING in task.states.values() or not only_check)
+        ]
+        if due:
+            with ProgressDisplay() as display:
+                show_count = display.counter("Checking" if only_check else "Trying remedies", "tasks")
+                workers = Workers(self._isolation, self._asked.jobs)
+                run_batch(self._store, workers, due, lambda: show_count(sum(one.has_ended for one in due), len(due)))
+        self.lost |= any(one.found.review.error for one in due)
+        # A read-only session has not kept the reviews.
+        inbox = InboxReader().read(self._store, {one.label: one.found for one in due})
+        return [item for item in inbox.items if isinstance(item, GroupItem) and item.task_id in task_ids]
 
-    def advise(self, found: Sequence[FindingGroup]) -> list[Advice]:
-        if not found:
-            return []
-        with ProgressDisplay() as display:
-            return advise(
-                self._store,
-                found,
-                Workers(self._isolation, self._asked.jobs),
-                display.counter("Diagnosing", "findings"),
-            )
-
-    def accept_safe(self, found: Sequence[FindingGroup], task_ids: Sequence[str]) -> list[Advice]:
-        """Returns what is left. Only open findings are diagnosed."""
+    def accept_safe(self, chosen: Collection[str], task_ids: Sequence[str]) -> None:
         store, work_queue = self._store, WorkQueue(self._store)
         store.require_writable()
         with Lock.acquire(store.folder) as lock:
-            before = {group.task_id: store.decision(group.task_id) for group in found}
-            advices, by_task = self._advise_open(found), defaultdict(list)
-            for advice in advices:
-                by_task[advice.group.task_id].append(advice)
-            for task_id, own in by_task.items():
-                decision, reason = safe_decision(before[task_id], own)
-                # Advice does not hold for a task that the user has decided on meanwhile.
-                if decision != before[task_id] == store.decision(task_id):
-                    DecisionEditor(store).decide(task_id, decision, reason)
-                    self.accepted.append(task_id)
+            answers = [(item, remedy) for item in self.reviewed(chosen) if (remedy := item.safe_remedy)]
+            DecisionEditor(store).decide(accepted := choices(store, answers))
+            self.accepted = list(accepted)
             # An earlier command may have been stopped between a decision and its fuzzing.
             left = [task_id for task_id in task_ids if (row := store.row(task_id)).decided and not row.status.finished]
             redone = list(dict.fromkeys([*self.accepted, *left]))
@@ -112,8 +107,3 @@ class _Triage:
                 work_queue.begin(redone)
                 work_queue.set_isolation(self._isolation)
                 self.abandoned = coordinate(Launched(store, lock, redone, ()), self._asked.jobs)
-        untouched = [advice for advice in advices if advice.group.task_id not in redone]
-        return untouched + self._advise_open(self.groups(redone))
-
-    def _advise_open(self, found: Sequence[FindingGroup]) -> list[Advice]:
-        return self.advise([group for group in found if group.open]) + [Advice(g) for g in found if not g.open]

@@ -15,8 +15,9 @@ from textual.screen import ModalScreen
 from fuzzeval.tui.keys import bind, key_rows
 from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, chop, labelled, paragraph, printable, prose, wrap
+from fuzzeval.tui.text.words import words_in
 from fuzzeval.tui.widgets.bars import KeyBar
-from fuzzeval.tui.widgets.lines import Document
+from fuzzeval.tui.widgets.lines import Document, LineView
 from fuzzeval.tui.widgets.table import Table
 
 T = TypeVar("T")
@@ -40,7 +41,6 @@ def copy(app: App[Any], label: str, value: str) -> None:
 class Chooser(ModalScreen[T | None], Generic[T], inherit_bindings=False):
     """A dialog that returns the user's choice, or None."""
 
-    BLANK = True
     BINDINGS: ClassVar = [bind("escape,q", "dismiss", "Close without choosing", "Cancel")]
 
 
@@ -64,7 +64,6 @@ class Dialog(ModalScreen[None], inherit_bindings=False):
     """A dialog that shows scrollable text."""
 
     KEYS_TITLE = "Dialogs"
-    BLANK = True
     BINDINGS: ClassVar = [bind("escape,q,enter,question_mark", "dismiss", "Close", "Close")]
 
     def __init__(self, title: str) -> None:
@@ -144,12 +143,15 @@ class ValueDialog(Dialog):
 
 
 class HelpDialog(Dialog):
-    """A dialog that explains the focused pane, then lists the keys from that pane outwards."""
+    """A dialog that explains the focused pane, the keys from that pane outwards, and the words on the screen."""
 
     def __init__(self, focused: DOMNode) -> None:
         super().__init__("help")
+        self.body.set_footnote("j or PgDn for more keys, and for the words on this screen")
         self._pane = focused.id or ""
         self._about: str = getattr(focused, "help_text", "")
+        views = (view for view in focused.screen.query(LineView) if view.region)
+        self._words = words_in(" ".join([self._about, *(view.painted_text for view in views)]))
         # A node's `offers` rules out the actions that never apply here, whose keys may mean something else.
         self._sections = [
             (vars(owner)["KEYS_TITLE"], key_rows(owner, getattr(node, "offers", None)))
@@ -162,7 +164,7 @@ class HelpDialog(Dialog):
         lines: list[Line] = []
         if self._about:
             lines += [[(f" The {self._pane} pane", "bold")], *paragraph(self._about, "", width), []]
-        for title, rows in self._sections:
+        for title, rows in filter(all, (*self._sections, ("Words on this screen", self._words))):
             lines.append([(f" {title}", "bold")])
             for keys, meaning in rows:
                 lines += labelled(f" {keys}", wrap(meaning, "", width - _KEY_INDENT - 1), _KEY_INDENT, "accent")

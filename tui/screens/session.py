@@ -20,12 +20,13 @@ from fuzzeval.tui.screens.page import MIN_WIDTH, Page
 from fuzzeval.tui.tabs.base import Panes, Selection, Tab
 from fuzzeval.tui.tabs.certify.tab import CertifyTab
 from fuzzeval.tui.tabs.compare.tab import CompareTab
+from fuzzeval.tui.tabs.decisions import DecisionsTab
 from fuzzeval.tui.tabs.run import RunTab
 from fuzzeval.tui.tabs.samples import SamplesTab
 from fuzzeval.tui.tabs.task import TaskTab
-from fuzzeval.tui.tabs.triage.base import TriageTab
 from fuzzeval.tui.tabs.triage.disputes import DisputesTab
 from fuzzeval.tui.tabs.triage.flaky import FlakyTab
+from fuzzeval.tui.tabs.triage.inbox import InboxTab
 from fuzzeval.tui.tabs.triage.timeouts import TimeoutsTab
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.styled import Line
@@ -57,16 +58,15 @@ class SessionScreen(Page):
         bind("c", "copy", "Copy the selected input", "Copy"),
         bind("u", "undo", "Undo the last decision", "Undo", show=False),
         bind("escape", "close_sandbox", "Close the sandbox pane"),
-        bind("escape", "back", "Go back to the Run tab", "Back", show=False),
+        bind("escape", "back", "Go back from a finding to the inbox, or to the Run tab", "Back", show=False),
         bind("exclamation_mark", "error", "Show why the run failed", "Error"),
-        bind("1", "tab('run')", "Show the Run tab", "Run", show=False),
-        bind("2", "tab('task')", "Show the Task tab", "Task", show=False),
-        bind("3", "tab('timeouts')", "Show the Timeouts tab", "Timeouts", show=False),
-        bind("4", "tab('flaky')", "Show the Flaky tab", "Flaky", show=False),
-        bind("5", "tab('grading')", "Show the Samples tab", "Samples", show=False),
-        bind("6", "tab('compare')", "Show the Compare tab", "Compare", show=False),
-        bind("8", "tab('disputes')", "Show the Disputes tab", "Disputes", show=False),
-        bind("7", "tab('certify')", "Show the Certify tab", "Certify", show=False),
+        bind("1", "tab('run')", "Run: the tasks, and how the run is going", "Run", show=False),
+        bind("2", "tab('task')", "Task: the selected task's reference and tests", "Task", show=False),
+        bind("3", "tab('inbox')", "Inbox: the problems found with tasks, and their remedies", "Inbox", show=False),
+        bind("4", "tab('decisions')", "Decisions: those in force, with their effects", "Decisions", show=False),
+        bind("5", "tab('grading')", "Samples: add models' answers, and see why they fail", "Samples", show=False),
+        bind("6", "tab('compare')", "Compare: the models' scores, and where they differ", "Compare", show=False),
+        bind("7", "tab('certify')", "Certify: which samples a confidence score can pick", "Certify", show=False),
     ]
 
     @dataclass
@@ -82,14 +82,17 @@ class SessionScreen(Page):
 
     def __init__(self, session: LiveSession, *, start: bool) -> None:
         super().__init__()
+        self._inbox = InboxTab(session)
         tabs = (
             RunTab(),
             TaskTab(session),
-            TimeoutsTab(session),
-            FlakyTab(session),
+            self._inbox,
+            DecisionsTab(session),
             SamplesTab(),
             CompareTab(session),
             CertifyTab(session),
+            TimeoutsTab(session),
+            FlakyTab(session),
             DisputesTab(session),
         )
         # Each is mounted when first shown, or soon after the first frame.
@@ -121,6 +124,8 @@ class SessionScreen(Page):
         """Start the background threads. This comes after the first frame, which they would slow."""
         if self._start:
             self._send(Control.start)
+        app = self.app
+        self.session.on_review_error = lambda trouble: tell(app, trouble, error=True)
         self.set_timer(WARM_UP_DELAY_S, self._warm_up)
         self.session.watch(
             lambda snapshot: self.post_message(self.Updated(snapshot)),
@@ -151,16 +156,18 @@ class SessionScreen(Page):
         snapshot = self.snapshot
         overview = snapshot.overview if snapshot else None
         ungraded = snapshot.grading.samples - snapshot.grading.graded - snapshot.grading.errors if snapshot else 0
-        tabs = [(name, tab.title, tab.count(snapshot) if snapshot else None) for name, tab in self.tabs.items()]
+        listed = ((name, tab) for name, tab in self.tabs.items() if not tab.UNDER)
+        tabs = [(name, tab.title, tab.count(snapshot) if snapshot else None) for name, tab in listed]
         return [
             status_line(snapshot.overview, snapshot.grading, width) if snapshot else BRAND,
-            tab_line(tabs, str(self.tab.id), overview.isolation if overview else "", width),
+            tab_line(tabs, self.tab.UNDER or str(self.tab.id), overview.isolation if overview else "", width),
             *banners(overview, ungraded, self._trouble, width),
         ]
 
     @on(Updated)
     def _updated(self, message: Updated) -> None:
         self.snapshot, self._trouble = message.snapshot, ""
+        self.session.reviews.wanted |= self._start and self._state is RunState.FINISHED
         self._draw()
 
     async def _warm_up(self) -> None:
@@ -199,6 +206,13 @@ class SessionScreen(Page):
 
         tell(app, f"Reading {path.name}…")
         self._send(lambda control: tell(app, control.add_samples(path), seconds=6))
+
+    @on(InboxTab.Decided)
+    async def _decided(self, message: InboxTab.Decided) -> None:
+        self._inbox.latest = message
+        if self.tab.UNDER:
+            await self.action_back()
+        self._draw()
 
     @on(SamplesTab.Hunt)
     async def _hunt(self) -> None:
@@ -288,7 +302,7 @@ class SessionScreen(Page):
         await self._switch(self.tabs[name], self.selection)
 
     async def action_back(self) -> None:
-        await self.action_tab("run")
+        await self.action_tab(self.tab.UNDER or "run")
 
     def action_pane(self, step: int) -> None:
         here: Panes = self.sandbox if self.sandbox and self._in_sandbox else self.tab
@@ -317,9 +331,7 @@ class SessionScreen(Page):
     def action_undo(self) -> None:
         app = self.app
 
-        for tab in self.tabs.values():
-            if isinstance(tab, TriageTab):
-                tab.outcome = None
+        self._inbox.latest = None
         self._send(lambda control: tell(app, control.undo() or "There is no decision to undo.", seconds=4))
         self._draw()
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import ClassVar
 
@@ -23,6 +24,7 @@ class Selection:
     input: str = ""
     kwargs: str = ""
     sample_id: int | None = None
+    finding: Hashable = None  # its key in the inbox
     model: str | None = None  # set only to ask the Samples tab for that model's samples
 
 
@@ -88,6 +90,8 @@ class Panes(BlankContainer):
 
 class Tab(Panes):
     """One tab of the session screen."""
+
+    UNDER: ClassVar = ""  # the tab from which it opens, if it has no place of its own in the row of tabs
 
     class Changed(Message):
         """The selection or the interest changed."""

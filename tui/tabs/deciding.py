@@ -24,7 +24,8 @@ class DecidingTab(Tab):
     def __init__(self, session: LiveSession, title: str) -> None:
         super().__init__(title.lower(), title)
         self.jail = JailThread(session.store, title.lower())
-        self.threads = [self.jail]
+        self.previewing = JailThread(session.store, "preview")
+        self.threads = [self.jail, self.previewing]
         self._session = session
 
     async def on_unmount(self) -> None:
@@ -51,11 +52,13 @@ class DecidingTab(Tab):
         app, store = self.app, self._session.store
 
         def decide(control: Control) -> None:
+            from fuzzeval.sessions.decisions.editor import Choice  # The app comes up without tomlkit.
+
             before = store.decision(task_id)
             if (after := change(before)) == before:
                 tell(app, "That is in force already.")
             else:
-                control.decide(task_id, after, reason)
+                control.decide({task_id: Choice(after, reason)})
                 tell(app, f"{done} Press u to undo.", seconds=3)
 
         self._send(decide)
@@ -68,7 +71,7 @@ class DecidingTab(Tab):
                 done = f"{detail.row.id} is fuzzed again in {'that' if domain else 'its inferred'} domain."
                 self.amend(detail.row.id, lambda decision: replace(decision, domain=domain), done, reason)
 
-        self.app.push_screen(DomainDialog(detail, disputed, self.jail), chosen)
+        self.app.push_screen(DomainDialog(detail, disputed, self.previewing), chosen)
 
     def edit_checker(self, task_id: str) -> None:
         def open_editor(path: Path) -> None:

@@ -63,6 +63,10 @@ class LineView(Widget):
         width, height = self.outer_size
         return Size(max(0, width - 2 * self._inset), max(0, height - 2 * self._inset))
 
+    @property
+    def painted_text(self) -> str:
+        return " ".join(strip.text for _, strip in self._painted.values())
+
     def set_length(self, rows: int) -> None:
         if rows != self._length and self.styles.height and self.styles.height.is_auto:
             self.refresh(layout=True)

@@ -49,6 +49,10 @@ class Tolerance(NamedTuple):
     unique: str = ""  # one of UNIQUE_PARTS, if the task allows several answers and only that much is compared
     row_words: int = 0  # under LEADING_NUMBER: each test case prints a count, and then this many words that often
     separator: str | None = None  # under `unordered`: what stands between the items of a string. Else they are letters
+    ignored: str = ""  # literals, one on a line: keys and attributes at any depth, and positions in the whole result
+
+    def ignores(self, field: Any) -> bool:
+        return bool(self.ignored) and repr(field) in self.ignored.split("\n")
 
     @property
     def freedoms(self) -> tuple[bool, bool, str, str]:
@@ -99,6 +103,21 @@ def scaled(tolerance: Tolerance, outputs: Iterable[float]) -> Tolerance:
     return tolerance._replace(absolute=float(f"{absolute:.1g}"), inferred=tolerance.inferred or not tolerance.relative)
 
 
+def ignoring(tolerance: Tolerance, fields: Iterable[str | int]) -> Tolerance:
+    return tolerance._replace(ignored="\n".join(filter(None, (tolerance.ignored, *map(repr, fields)))))
+
+
+def field_names(value: Any) -> Iterator[str]:
+    """The keys and attributes at any depth that a tolerance could ignore."""
+    if _is_object(value):
+        value = dict(value[_OBJECT][1])
+    if type(value) is dict and not is_iterator(value):
+        yield from (key for key in value if type(key) is str)
+    if type(value) in (list, tuple, dict):
+        for item in value.values() if type(value) is dict else value:
+            yield from field_names(item)
+
+
 def with_lists(value: Any) -> Any:
     """For languages in which one program's pair is another's list of two."""
     if type(value) is dict:
@@ -124,6 +143,8 @@ def as_items(expected: Any, actual: Any) -> tuple[Any, Any]:
 def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> bool:
     if oracle == "truthy":
         return bool(expected) == bool(actual)
+    if tolerance.ignored:
+        expected, actual = (_without_ignored_items(value, tolerance) for value in (expected, actual))
     if same(expected, actual, tolerance):
         return True
     if tolerance.unique:
@@ -144,6 +165,12 @@ def agrees(oracle: str, expected: Any, actual: Any, tolerance: Tolerance = NO_TO
     if tolerance.repeats:
         expected, actual = _distinct(expected), _distinct(actual)
     return _same_items(expected, actual, tolerance)
+
+
+def _without_ignored_items(value: Any, tolerance: Tolerance) -> Any:
+    if type(value) not in (list, tuple):
+        return value
+    return type(value)(None if tolerance.ignores(at) else item for at, item in enumerate(value))
 
 
 def _unique_part(output: Any, tolerance: Tolerance) -> str | int:
@@ -183,7 +210,7 @@ def same(expected: Any, actual: Any, tolerance: Tolerance = NO_TOLERANCE) -> boo
         if expected.keys() != actual.keys():  # They may still differ only as floats may.
             floats = not all(isinstance(key, (int, str)) for key in expected)
             return floats and _same_items(list(expected.items()), list(actual.items()), tolerance)
-        return all(same(expected[key], actual[key], tolerance) for key in expected)
+        return all(same(expected[key], actual[key], tolerance) or tolerance.ignores(key) for key in expected)
     if any(isinstance(expected, kind) and isinstance(actual, kind) for kind in (list, tuple)):
         return len(expected) == len(actual) and all(map(same, expected, actual, [tolerance] * len(actual)))
     if isinstance(expected, _EXACT_NUMBERS) and isinstance(actual, _EXACT_NUMBERS):
@@ -219,7 +246,11 @@ def _same_object(expected: Any, actual: Any, tolerance: Tolerance) -> bool:
     except (TypeError, ValueError, LookupError):
         return False
     held = [given[key] for key in wanted] if wanted.keys() <= given.keys() else list(given.values())
-    return bool(name == other) and same(list(wanted.values()), held, tolerance)
+    return (
+        bool(name == other)
+        and len(held) == len(wanted)
+        and same(wanted, dict(zip(wanted, held, strict=True)), tolerance)
+    )
 
 
 def _close(expected: complex, actual: complex, tolerance: Tolerance) -> bool:

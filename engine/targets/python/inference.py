@@ -7,7 +7,7 @@ import builtins
 import re
 from dataclasses import replace
 
-from fuzzeval.engine.guest.values.oracles import Tolerance
+from fuzzeval.engine.guest.values.oracles import Tolerance, ignoring
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.decision import EVERYTHING
 from fuzzeval.engine.model.suite import Comparison, OracleKind
@@ -28,6 +28,14 @@ _DEFAULT_TOLERANCE, _LARGEST_NEAR_ZERO = 1e-6, 1e-3
 
 
 def infer_oracle(task: Task) -> Comparison:
+    how = _inferred(task)
+    if not (fields := task.decision.ignore):
+        return how
+    reason = "; ".join(filter(None, (how.reason, f"a decision ignores {', '.join(map(repr, fields))}")))
+    return replace(how, tolerance=ignoring(how.tolerance, fields), reason=reason)
+
+
+def _inferred(task: Task) -> Comparison:
     tests = parse(task.base_tests) or ast.Module([], [])  # The jail reports what is wrong with the code.
     module = parse(task.reference) if f"class {task.entry_point}" in task.reference else None
     for node in module.body[::-1] if module else ():

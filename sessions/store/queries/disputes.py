@@ -81,11 +81,6 @@ def notes(store: Store) -> dict[str, str]:
     )
 
 
-def base_passes(store: Store) -> dict[str, int]:
-    """By task, how many samples pass the base tests."""
-    return dict(store.db.query("SELECT id, sum(base_passed) FROM tallies JOIN tasks USING (position) GROUP BY id"))
-
-
 def keys_with_second_reference(store: Store) -> set[str]:
     return {row[0] for row in store.db.query("SELECT key FROM second_references")}
 

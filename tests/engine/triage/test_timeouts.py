@@ -106,8 +106,8 @@ def test_a_proposal_removes_the_timeouts_and_is_previewed(servers, make_task):
         Settings(80),
     )
     *_, suite = FuzzJob(task, settings).run(servers)
-    first, *_, last = propose(servers, task, suite, settings)
-    assert (first.timeouts_left, last.preview.constraint, last.timeouts_left, last.safe) == (None, "n >= 0", 0, True)
+    first, *_, last = filter(None, propose(servers, task, suite, settings))
+    assert (first.effect, last.preview.constraint, last.effect.tally.timeouts, last.safe) == (None, "n >= 0", 0, True)
     assert last.preview.timeouts == (suite.tally.timeouts,) * 2 and last.preview.seeds == (0, 2)
     assert preview(servers, task, suite, "n > 0").seeds == (1, 2)
     assert "NameError" in preview(servers, task, suite, "m > 0").error
@@ -118,7 +118,7 @@ def test_a_proposal_keeps_a_seed_that_is_costly(servers, make_task):
     task = make_task("def f(n):\n    return sum(1 for a in range(n) for b in range(n))", "f(3)\nf(90)\nf(1100)")
     *_, suite = FuzzJob(task, Settings(60)).run(servers)
     assert any(finding.seed for finding in suite.trail.findings)
-    assert not any(one.preview.seeds[0] for one in propose(servers, task, suite, Settings(60)))
+    assert not any(one.preview.seeds[0] for one in filter(None, propose(servers, task, suite, Settings(60))))
 
 
 def test_the_mutator_aims_inside_a_constraint(servers, make_task):

@@ -2,7 +2,7 @@ import json
 from contextlib import closing
 from pathlib import Path
 
-from fuzzeval.sessions.decisions.editor import DecisionEditor
+from fuzzeval.sessions.decisions.editor import Choice, DecisionEditor
 from fuzzeval.sessions.findings.disputes import disputes, resolved
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
@@ -20,7 +20,7 @@ def write_task(path, body, task_id="Own/0", **fields):
 def decide(choice, only=None):
     with closing(Store.open("s")) as store:
         [dispute] = disputes(store)
-        DecisionEditor(store).decide("Own/0", resolved(store.decision("Own/0"), dispute, choice, only))
+        DecisionEditor(store).decide({"Own/0": Choice(resolved(store.decision("Own/0"), dispute, choice, only))})
         return dispute, store.overview().disputes, WorkQueue(store).has_work("Own/0")
 
 

@@ -1,9 +1,12 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
+from fuzzeval.engine.model.suite import Trail
 from fuzzeval.sessions.decisions import shipped
+from fuzzeval.sessions.store.session import Store
 
 
 def write_tasks(path, **bodies):
@@ -22,12 +25,14 @@ def test_safe_decisions_close_the_findings_and_pass_the_check(cli):
     )
     assert cli("run", "t.jsonl", "--session=s", "--target=30", "--jobs=1").status == 0
     checked = cli("triage", "s", "--check")
-    assert checked.status == 1 and "open    down" in checked.out and "open    kept" in checked.out
+    assert checked.status == 1 and "open     down" in checked.out and "open     kept" in checked.out
     [flaky] = json.loads(cli("triage", "s", "--task=kept", "--json").out)["findings"]
     assert flaky["diagnosis"]["proof"]["state"] and flaky["remedies"][0]["decision"] == {"isolate": True}
     accepted = cli("triage", "s", "--accept-safe", "--check", "--json", "--jobs=1")
     decisions = json.loads(accepted.out)["decisions"]
     assert accepted.status == 0 and decisions["kept"]["isolate"] and "n >= " in decisions["down"]["constraint"]
+    report = cli("report", "s", "--format=markdown", "--out=-").out
+    assert all(words in report for words in ("never ends", "changes with earlier calls alone", "Checked under a new"))
 
     Path("s/decisions.toml").write_text("[tasks.down]\nstep_limit = 50")
     assert cli("triage", "s", "--check", "--task=down").status == 1  # It has not been fuzzed within that yet.
@@ -43,6 +48,33 @@ def test_a_decision_that_leaves_the_timeouts_does_not_settle_them(cli):
         Path("team.toml").write_text(f"[tasks.odd]\nconstraint = '{constraint}'")
         assert cli("run", "t.jsonl", f"--session=s{status}", "--target=30", "--decisions=team.toml").status == 0
         assert cli("triage", f"s{status}", "--check").status == status
+
+
+def test_a_remedy_that_only_the_sessions_seed_bears_out_is_not_settled(cli):
+    write_tasks("t.jsonl", down=("def f(n):\n    while n != 0:\n        n -= 1\n    return n\n", "assert f(3) == 0"))
+    cli("run", "t.jsonl", "--session=s", "--target=30")
+    Path("s/decisions.toml").write_text("[tasks.down]\nconstraint = 'n != 77'")
+    cli("run", "--session=s")
+    with Store.open("s") as store:  # As if its own search had been lucky.
+        suite = store.detail("down").suite
+        store.save_suite("down", replace(suite, tally=replace(suite.tally, timeouts=0), trail=Trail()))
+    result = cli("triage", "s", "--check", "--json")
+    [finding] = json.loads(result.out)["findings"]
+    assert (result.status, finding["state"], finding["came_back"]) == (1, "open", True)
+    assert cli("triage", "s", "--accept-safe", "--check").status == 0
+
+
+def test_the_recommended_remedy_is_one_that_works_and_cannot_fail_a_right_program(cli):
+    write_tasks(
+        "t.jsonl",
+        dice=("import random\ndef f(n):\n    return n if n < 9 else random.random()\n", "assert f(3) == 3"),
+        sums=("def f(n):\n    return n if n % 3 else sum(1 for _ in range(40_000))\n", "assert f(1) == 1"),
+    )
+    cli("run", "t.jsonl", "--session=s", "--target=12")
+    found = {one["task_id"]: one["remedies"] for one in json.loads(cli("triage", "s", "--json").out)["findings"]}
+    best = {task: next(one["name"] for one in remedies if one["recommended"]) for task, remedies in found.items()}
+    assert best == {"dice": "drop", "sums": "budget"}
+    assert found["dice"][0]["name"] == "pin-seed" and found["dice"][0]["effect"]["works"]
 
 
 def test_the_reports_command_names_the_tasks_that_were_chosen(cli):

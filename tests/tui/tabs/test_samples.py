@@ -1,7 +1,7 @@
 import re
 
 from fuzzeval.engine.model.decision import Decision
-from fuzzeval.sessions.decisions.editor import DecisionEditor
+from fuzzeval.sessions.decisions.editor import Choice, DecisionEditor
 from fuzzeval.tui.widgets.paged import WINDOW
 
 
@@ -83,7 +83,7 @@ async def test_a_long_list_is_held_a_window_at_a_time(drive, ungraded, samples_f
 
 
 async def test_a_grade_that_a_decision_overtakes_is_marked(drive, sampled):
-    DecisionEditor(sampled).decide("demo/total", Decision(constraint="len(items) < 3"), "")
+    DecisionEditor(sampled).decide({"demo/total": Choice(Decision(constraint="len(items) < 3"), "")})
     async with drive(sampled) as user:
         await user.press("5")
         await user.until("↻ stale")

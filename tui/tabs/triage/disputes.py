@@ -1,38 +1,36 @@
-"""The Disputes tab: tests on which other programs contradict the reference, and the four ways to settle them."""
+"""The view of a dispute: tests on which other programs contradict the reference, and the four ways to settle them."""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, ClassVar, Literal
 
-from textual import on
 from textual.app import ComposeResult
 
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
-from fuzzeval.sessions.findings.disputes import disputes
-from fuzzeval.sessions.store.views import RunState, TaskDetail
+from fuzzeval.sessions.findings.inbox import DisputeItem
+from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import Interest, LiveSession, Query, Snapshot
+from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection
-from fuzzeval.tui.tabs.triage.dispute_lines import EMPTY, SEARCHING, dispute_columns, example_lines, who
-from fuzzeval.tui.tabs.triage.listing import ListingTab
+from fuzzeval.tui.tabs.triage.dispute_lines import example_lines, who
+from fuzzeval.tui.tabs.triage.finding import FindingView
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.marks import first_step
 from fuzzeval.tui.text.plain import first_difference
 from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
-from fuzzeval.tui.widgets.table import Table
 
 if TYPE_CHECKING:
     from fuzzeval.engine.disputes.model import DisputedTest
-    from fuzzeval.sessions.findings.disputes import Dispute  # noqa: F401 - it names the base class's rows
+    from fuzzeval.sessions.findings.disputes import Dispute
 
 
-class DisputesTab(ListingTab["Dispute"]):
-    """The tab in which disputes are settled."""
+class DisputesTab(FindingView):
+    """The view in which a dispute is settled."""
 
-    KEYS_TITLE = "Disputes tab"
-    PANES = ("disputed", "answers", "prompt", "reference", "other")
+    KEYS_TITLE = "A dispute"
+    PANES = ("answers", "prompt", "reference", "other")
     FOLDING = ("prompt", "reference", "other")
     BINDINGS: ClassVar = [
         bind("y", "settle('keep')", "Keep the test: the reference is right", "Keep"),
@@ -44,22 +42,16 @@ class DisputesTab(ListingTab["Dispute"]):
         bind("n,right,l", "example(1)", "Show the next example", "Next"),
         bind("N,left,h", "example(-1)", "Show the previous example", "Previous", show=False),
         bind("v", "program", "Show the other program, then the reference, then the prompt", "Programs"),
-        bind("i", "whole", "Show the input and both answers in full", "In full", show=False),
+        bind("i,enter", "whole", "Show the input and both answers in full", "In full", show=False),
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(
-            session,
-            "Disputes",
-            dispute_columns(),
-            key=lambda row: (row.task_id, row.origin),
-            cause=lambda row: row.origin,
-            help="Each task on whose tests the prompt, a second reference, or most of the samples that pass the base "
-            "tests give another answer. Read the prompt, then keep the test if the reference is right, drop it if the "
-            "task leaves the answer open, narrow the domain if the input is invalid, or replace a wrong reference.",
-        )
+        super().__init__(session, "Disputes")
         self.answers = Document(
-            id="answers", help="One disputed test, with the reference's answer and the other one. ^ marks what differs."
+            id="answers",
+            help="One disputed test, with the reference's answer and the other one. ^ marks what differs. Read the "
+            "prompt. Then keep the test if the reference is right, drop it if the task leaves the answer open, narrow "
+            "the domain if the input is invalid, or replace a wrong reference.",
         )
         self.prompt = SourceView(id="prompt", help="What the task asks for, which is what settles a dispute.")
         self.reference = SourceView(
@@ -69,35 +61,27 @@ class DisputesTab(ListingTab["Dispute"]):
         self.detail: TaskDetail | None = None
 
     def compose(self) -> ComposeResult:
-        yield self.groups
+        yield self.about
         yield side_by_side([self.answers, self.prompt], [self.reference, self.other])
 
     @property
     def example(self) -> DisputedTest | None:
-        dispute = self.groups.selected
+        dispute = self.dispute
         return dispute.examples[self.place % len(dispute.examples)] if dispute and dispute.examples else None
 
     @property
-    def selection(self) -> Selection:
-        dispute, example = self.groups.selected, self.example
-        if dispute and example:
-            return Selection(dispute.task_id, example.input, example.kwargs)
-        return Selection(dispute.task_id if dispute else "")
+    def dispute(self) -> Dispute | None:
+        return self.item.dispute if isinstance(self.item, DisputeItem) else None
 
     @property
-    def interest(self) -> Interest:
-        return Interest(self.selection.task_id, queries=(Query(disputes),))
-
-    def count(self, snapshot: Snapshot) -> tuple[int, str]:
-        return snapshot.overview.disputes, "warn" if snapshot.overview.disputes else "muted"
+    def selection(self) -> Selection:
+        if self.item and (example := self.example):
+            return Selection(self.item.task_id, example.input, example.kwargs, finding=self.item.key)
+        return self._sought
 
     def draw(self, snapshot: Snapshot) -> None:
-        empty = SEARCHING if snapshot.overview.state in (RunState.STARTING, RunState.RUNNING) else EMPTY
-        if empty != self.groups.empty:
-            self.groups.empty = empty
-            self.groups.redraw()
-        self.show_rows(snapshot.result(Query(disputes)), fresh=Query(disputes) in snapshot.interest.queries)
-        dispute, example = self.groups.selected, self.example
+        self.follow(snapshot)
+        dispute, example = self.dispute, self.example
         self.detail = detail = snapshot.detail_of(dispute.task_id) if dispute else None
         if dispute is None:
             return
@@ -120,7 +104,7 @@ class DisputesTab(ListingTab["Dispute"]):
         self.other.show_source(dispute.other_source or f"# {absent}.", {}, parting)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        dispute = self.groups.selected
+        dispute = self.dispute
         if action not in ("settle", "domain", "example", "program", "whole"):
             return True
         if dispute is None or self.example is None:
@@ -142,21 +126,20 @@ class DisputesTab(ListingTab["Dispute"]):
             self.show_pane(pane)
         self.unfold(pane)
 
-    @on(Table.Chosen)
     def action_whole(self) -> None:
-        if (dispute := self.groups.selected) and (example := self.example):
+        if (dispute := self.dispute) and (example := self.example):
             given = input_of(example)
             values = {"input": given, "reference": example.expected, "other": example.other}
             self.app.push_screen(ValueDialog(dispute.task_id, values, {"said by": who(dispute, example)}))
 
     def action_domain(self) -> None:
-        if (dispute := self.groups.selected) and self.detail:
+        if (dispute := self.dispute) and self.detail:
             self.edit_domain(self.detail, dispute.inputs, f"Disputed by the {dispute.origin}.")
 
     def action_settle(self, choice: Literal["keep", "drop", "replace"], whole: bool = False) -> None:
         from fuzzeval.sessions.findings.disputes import resolved
 
-        dispute, example = self.groups.selected, self.example
+        dispute, example = self.dispute, self.example
         if dispute is None or example is None:
             return
         only = None if whole or choice == "replace" else (example.input, example.kwargs)

@@ -41,8 +41,6 @@ class ExpressionDialog(ModalScreen[T | None], Generic[T], inherit_bindings=False
     Its menu accepts it, or picks one of `others`: labels with results.
     """
 
-    BLANK = True
-
     def __init__(self, name: str, detail: TaskDetail, previewing: JailThread, others: Sequence[tuple[str, T]]) -> None:
         super().__init__()
         self.field = TextLine()

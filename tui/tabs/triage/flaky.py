@@ -1,57 +1,40 @@
-"""The Flaky tab: references whose output varies, the proof of why, and the remedies."""
+"""The view of a reference whose output varies, with the proof of why."""
 
 from __future__ import annotations
 
 from collections import Counter
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 
 from fuzzeval.engine.guest.values.readable import readable
-from fuzzeval.engine.model.suite import FindingKind
-from fuzzeval.engine.triage.model import FlakyDiagnosis, Remedy
+from fuzzeval.engine.triage.model import FlakyDiagnosis
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.tui.jail_thread import JobContext
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import LiveSession, Snapshot
+from fuzzeval.tui.live import LiveSession
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.triage.base import SelectedInput, TriageTab
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
 from fuzzeval.tui.tabs.triage.flaky_lines import cause_lines, output_lines, tally_lines
-from fuzzeval.tui.text.figures import bar, input_of
+from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.marks import Cover, Mark, first_step
-from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
-from fuzzeval.tui.widgets.table import Column
-
-if TYPE_CHECKING:
-    from fuzzeval.sessions.findings.triage import FindingGroup
 
 FIRST_RUNS, MOST_RUNS = 10, 80  # a run under another hash seed needs an interpreter of its own
 
 
-def _columns() -> list[Column[FindingGroup]]:
-    def share(group: FindingGroup) -> Line:
-        return [(f"{group.share:>4.0%} ", ""), *bar(group.share, 1, 8, "number")]
-
-    return [
-        Column("inputs", 6, lambda group: [(f"{group.count:,}", "")], lambda group: -group.count, right=True),
-        Column("affected", 13, share, lambda group: -group.share),
-        Column("what", 20, lambda group: [(f.detail, "muted") for f in group.findings[:1]], grow=1, spare=1),
-    ]
-
-
 class FlakyTab(TriageTab[FlakyDiagnosis]):
-    """The tab in which flaky references are diagnosed."""
+    """The view in which flaky references are diagnosed."""
 
-    KEYS_TITLE = "Flaky tab"
-    KIND = FindingKind.FLAKY
-    PANES = ("groups", "cause", "outputs", "tally", "reference")
+    KEYS_TITLE = "Flaky inputs"
+    PANES = ("cause", "outputs", "tally", "reference")
     FOLDING = ("cause", "outputs", "tally")
     BINDINGS: ClassVar = [
-        bind("enter", "decide", "Choose a remedy", "Remedies"),
+        bind("a", "accept", "Apply the best remedy (★)", "Apply ★"),
+        bind("enter,m", "decide", "Choose among all the remedies", "Remedies"),
         bind("x", "stop", "Stop the reruns", "Stop"),
         bind("b", "rerun", "Rerun the input ten times and count the outcomes; again for twice as many", "Rerun"),
         bind("e", "edit", "Edit the reference in a watched file", "Edit"),
@@ -59,16 +42,7 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(
-            session,
-            "Flaky",
-            _columns(),
-            verb="Remedies",
-            empty="No flaky inputs. An input whose output changes from one run to the next is listed here.",
-            help="Each reference whose output varies, by cause, with the share of the rechecked inputs that it "
-            "affects. A group is settled when the oracle absorbs the variation or a decision covers it. Enter "
-            "lists the remedies.",
-        )
+        super().__init__(session, "Flaky")
         self.cause = Document(
             id="cause",
             help="The proof: the smallest input is run with one factor varied and all the others held still.",
@@ -82,15 +56,11 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
         )
 
     def compose(self) -> ComposeResult:
-        yield self.report
-        yield self.groups
+        yield self.about
         yield side_by_side([self.cause, self.reference], [self.outputs, self.tally])
 
-    def count(self, snapshot: Snapshot) -> tuple[int, str]:
-        return snapshot.overview.flaky, "warn" if snapshot.overview.flaky else "muted"
-
     def draw_input(self, selected: SelectedInput | None, detail: TaskDetail | None) -> None:
-        case, group, finding = self.case, self.groups.selected, self.finding
+        case, group, finding = self.case, self.group, self.finding
         found = case.found
         waiting = "▶ Varying one factor at a time…" if selected else "It is examined when the task's fuzzing ends."
         affected = f"in {group.count:,} of the inputs rechecked ({group.share:.0%})" if group else ""
@@ -133,19 +103,3 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
             outputs = {f"output {number}": readable(output) for number, output in enumerate(shown.outputs, 1)}
             values = {"input": input_of(shown), **outputs}
             self.app.push_screen(ValueDialog(selected.group.task_id, values, {"cause": selected.finding.detail}))
-
-    def action_decide(self) -> None:
-        from fuzzeval.tui.tabs.triage.remedies import EDIT, RemedyChooser
-
-        if self.selected_input is None:
-            return
-        detail, finding = self.selected_input.detail, self.selected_input.finding
-
-        def chosen(remedy: Remedy | None) -> None:
-            if remedy and remedy.name == EDIT:
-                self.edit_reference(detail)
-            elif remedy:
-                self.decide(detail, remedy.label, remedy.decision, f"{finding.cause}: {finding.detail}")
-
-        proof = self.case.found.proof if self.case.found else {}
-        self.app.push_screen(RemedyChooser(detail, finding.cause, list(filter(proof.get, proof))), chosen)

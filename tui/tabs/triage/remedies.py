@@ -1,58 +1,92 @@
-"""The menu of remedies for a flaky reference."""
+"""The menu of a finding's remedies, each with what it did when it was tried."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from textual import on
 from textual.app import ComposeResult
 
-from fuzzeval.engine.triage.flaky import remedies
 from fuzzeval.engine.triage.model import Remedy
+from fuzzeval.engine.triage.remedies import remedies
+from fuzzeval.sessions.findings.inbox import GroupItem, Inbox
+from fuzzeval.sessions.findings.wording import MEANINGS, effect_text
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.tui.screens.dialogs import TableChooser
+from fuzzeval.tui.tabs.triage.item_lines import result, what
 from fuzzeval.tui.text.styled import Line, paragraph
 from fuzzeval.tui.widgets.bars import KeyBar
 from fuzzeval.tui.widgets.lines import TextView
 from fuzzeval.tui.widgets.table import Column, Table
 
-EDIT = "edit"
-_PINNED = "for the reference and for candidates. A right program that {} in another way will fail."
-_EFFECTS = {
-    "unordered": "The outputs seen differ only in order. A program that gives the right items in any order passes.",
-    "tolerance": "The outputs seen differ by less than this. A program that comes as close passes.",
-    "pin-seed": "The seed is set " + _PINNED.format("draws its numbers"),
-    "pin-clock": "The time is set " + _PINNED.format("reads the clock"),
-    "pins": "It has several causes, and each is held still " + _PINNED.format("draws numbers or reads the clock"),
-    "isolate": "No call sees what an earlier one left behind, in the reference or in a candidate.",
-    "drop": "Only inputs whose output holds still become tests, so what the others would reach goes untested.",
-    "skip": "The task gets no suite.",
+EDIT, WRITE = "edit", "write"
+_BY_HAND = {
+    WRITE: "Type a Python expression that every generated input must satisfy, and see what it would exclude.",
     EDIT: "A copy opens in $VISUAL or $EDITOR, and is watched: each save fuzzes the task again.",
 }
+_LOOK_S = 0.3
+_EFFECT_ROWS = 5  # always, so that the dialog holds still
 
 
 class RemedyChooser(TableChooser[Remedy]):
-    """A dialog for choosing a remedy for a flaky reference."""
+    """A dialog for choosing a remedy. It follows the trials as they end."""
 
-    def __init__(self, detail: TaskDetail, cause: str, proved: Sequence[str]) -> None:
+    def __init__(
+        self, item: GroupItem, detail: TaskDetail, more: Sequence[Remedy], inbox: Callable[[], Inbox | None]
+    ) -> None:
         super().__init__()
+        self.item, self._inbox = item, inbox
         columns: list[Column[Remedy]] = [
-            Column("most fitting first", 30, lambda remedy: [(remedy.label, "")], grow=1),
-            Column("", 6, lambda remedy: [("✓ safe", "good")] if remedy.safe else []),
+            Column("remedy", 30, lambda remedy: [(remedy.label, "")], grow=1),
+            Column("when tried", 10, lambda remedy: [result(remedy, self.item)]),
         ]
-        self._table = Table(columns, key=lambda r: r.name, text=lambda r: r.label, id="remedies", verb="Apply")
-        self._table.set_title([("remedies", ""), (f"  {detail.row.id}", "text bold"), (f"  ~ {cause}", "number")])
-        editing = Remedy(EDIT, "Edit the reference", detail.task.decision, False)
-        self._table.set_rows([*remedies(detail.task, detail.suite, cause, proved), editing])
+        self._table = Table(
+            columns,
+            key=lambda remedy: remedy.label,
+            text=lambda remedy: remedy.label,
+            id="remedies",
+            verb="Apply",
+            help="Each remedy is tried by fuzzing the task with it under another seed. ★ marks the best that cannot "
+            "fail a right program. A risky one works, but can.",
+        )
+        self._table.set_title([("remedies", ""), (f"  {item.task_id}  ", "text bold"), *what(item)])
+        decision = detail.task.decision
+        self._untried = remedies(detail.task, detail.suite, item.kind)
+        self._more = [*more, *[Remedy(WRITE, "Write a constraint…", decision)] * (item.kind == "timeout")]
+        self._more.append(Remedy(EDIT, "Edit the reference…", decision))
         self._effect = TextView(id="effect", classes="pane")
+        self._list()
+        if item.recommended:  # Once it is open the cursor holds still, so that Enter applies what was read.
+            self._table.select(item.recommended.label)
 
     def compose(self) -> ComposeResult:
-        self._explain()
         yield from (self._table, self._effect, KeyBar())
 
+    def on_mount(self) -> None:
+        self.set_interval(_LOOK_S, self._follow)
+
+    def _follow(self) -> None:
+        items = inbox.items if (inbox := self._inbox()) else []
+        item = next((item for item in items if item.key == self.item.key), None)
+        if isinstance(item, GroupItem) and item.task is not self.item.task and item.task.basis == self.item.task.basis:
+            self.item = item
+            self._list()
+
+    def _list(self) -> None:
+        listed = [*(self.item.remedies or self._untried), *self._more]
+        self._table.set_rows(list({remedy.label: remedy for remedy in reversed(listed)}.values())[::-1])
+        self._table.reformat()
+        is_trying = self.item.group.open and not (self.item.recommended or self.item.task.review.error)
+        self._table.set_note("▶ trying each under another seed…" if is_trying else "")
+        self._explain()
+
     def _effect_lines(self, width: int) -> list[Line]:
-        remedy = self._table.selected
-        return paragraph(_EFFECTS.get(remedy.name, ""), "", width) if remedy else []
+        lines: list[Line] = []
+        if remedy := self._table.selected:
+            measured = effect_text(remedy, self.item.task.tally_for(self.item.kind)) or "Not tried yet."
+            lines += [] if remedy.name in _BY_HAND else paragraph(measured, "bold", width)
+            lines += paragraph((MEANINGS | _BY_HAND)[remedy.name], "", width)
+        return lines + [[]] * (_EFFECT_ROWS - len(lines))
 
     @on(Table.Moved)
     def _explain(self) -> None:

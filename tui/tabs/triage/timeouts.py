@@ -1,65 +1,39 @@
-"""The Timeouts tab: inputs that cost too much, why they do, and what to do about them."""
+"""The view of a task's timeouts: inputs that cost too much, why they do, and what to do about them."""
 
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from textual.app import ComposeResult
 
 from fuzzeval.engine.guest.values.readable import readable
-from fuzzeval.engine.model.decision import Decision
-from fuzzeval.engine.model.suite import FindingKind
-from fuzzeval.engine.triage.model import Rerun, TimeoutDiagnosis
+from fuzzeval.engine.triage.model import BUDGET_FACTOR, Remedy, Rerun, TimeoutDiagnosis
 from fuzzeval.sessions.store.views import TaskDetail
-from fuzzeval.tui.jail_thread import JailThread, JobContext
+from fuzzeval.tui.jail_thread import JobContext
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import LiveSession, Snapshot
+from fuzzeval.tui.live import LiveSession
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.trace_lines import stack_lines, step_lines
 from fuzzeval.tui.tabs.triage.base import SelectedInput, TriageTab
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
 from fuzzeval.tui.tabs.triage.timeout_lines import diagnosis_lines
-from fuzzeval.tui.text.figures import bar, duration, input_of, short
+from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.marks import Cover, Mark
-from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.chart import CostChart
 from fuzzeval.tui.widgets.lines import Document, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
-from fuzzeval.tui.widgets.table import Column
-
-if TYPE_CHECKING:
-    from fuzzeval.sessions.findings.triage import FindingGroup
-
-BUDGET_FACTOR = 10
-
-
-def _columns() -> list[Column[FindingGroup]]:
-    def share(group: FindingGroup) -> Line:
-        return [(f"{group.share:>4.0%} ", ""), *bar(group.share, 1, 8, "warn")]
-
-    def smallest(group: FindingGroup) -> Line:
-        return [(input_of(finding), "") for finding in group.findings[:1]]
-
-    return [
-        Column("line", 4, lambda group: [(str(group.line or ""), "muted")], right=True),
-        Column("inputs", 6, lambda group: [(f"{group.count:,}", "")], lambda group: -group.count, right=True),
-        Column("steps", 5, lambda group: [(short(group.wasted_steps), "")], lambda g: -g.wasted_steps, True, spare=1),
-        Column("wasted", 6, lambda group: [(duration(group.wasted_s), "")], lambda g: -g.wasted_s, right=True),
-        Column("of the task", 13, share, lambda group: -group.share, spare=2),
-        Column("smallest input", 14, smallest, grow=1, spare=3),
-    ]
 
 
 class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
-    """The tab in which timeouts are diagnosed."""
+    """The view in which timeouts are diagnosed."""
 
-    KEYS_TITLE = "Timeouts tab"
-    KIND = FindingKind.TIMEOUT
-    PANES = ("groups", "diagnosis", "cost", "stack", "steps", "reference")
+    KEYS_TITLE = "Timeouts"
+    PANES = ("diagnosis", "cost", "stack", "steps", "reference")
     FOLDING = ("diagnosis", "cost", "stack", "steps")
     BINDINGS: ClassVar = [
-        bind("enter", "decide", "Constrain the task, raise its budget, or leave the inputs excluded", "Constrain"),
+        bind("a", "accept", "Apply the best remedy (★)", "Apply ★"),
+        bind("enter,m", "decide", "Choose among all the remedies", "Remedies"),
         bind("x", "stop", "Stop the rerun", "Stop"),
         bind("b", "rerun", "Rerun the input with ten times the budget; again for ten times more", "Budget ×10"),
         bind("left,h", "step(-1)", "Step back through the recorded lines", "Back"),
@@ -72,17 +46,7 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(
-            session,
-            "Timeouts",
-            _columns(),
-            verb="Constrain",
-            empty="No timeouts. An input that costs too many steps, too much time or too much memory is left out of "
-            "its suite and listed here.",
-            help="Excluded inputs, grouped by task and hot line, worst first. Steps and wasted are what the group "
-            "cost the run, and the gauge is its share of the task's work. A group is open until a decision settles "
-            "it. n goes through the examples that were kept, and Enter proposes a constraint.",
-        )
+        super().__init__(session, "Timeouts")
         self.diagnosis = Document(
             id="diagnosis", help="Why the input costs so much, from running it again under a tracer."
         )
@@ -100,19 +64,13 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
             "costly operations. ! marks the line to blame.",
         )
         self.chart = CostChart()
-        self._proposing, self._previewing = JailThread(session.store, "propose"), JailThread(session.store, "preview")
-        self.threads += [self._proposing, self._previewing]
 
     def compose(self) -> ComposeResult:
-        yield self.report
-        yield self.groups
+        yield self.about
         yield side_by_side([self.diagnosis, self.reference], [self.chart, self.stack, self.steps])
 
-    def count(self, snapshot: Snapshot) -> tuple[int, str]:
-        return snapshot.overview.timeouts, "warn" if snapshot.overview.timeouts else "muted"
-
     def draw_input(self, selected: SelectedInput | None, detail: TaskDetail | None) -> None:
-        case, group, finding = self.case, self.groups.selected, self.finding
+        case, group, finding = self.case, self.group, self.finding
         found, source = case.found, detail.task.reference if detail else self.reference.source
         waiting = "▶ Running it again under a tracer…" if selected else "It is examined when the task's fuzzing ends."
         self.diagnosis.show(
@@ -167,7 +125,7 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
             case "cut_off":
                 return case.at is not None
             case "example":
-                return bool(self.groups.selected and len(self.groups.selected.findings) > 1)
+                return bool(self.group and len(self.group.findings) > 1)
         return super().check_action(action, parameters)
 
     def action_rerun(self) -> None:
@@ -199,18 +157,8 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
             notes = {"seen": selected.finding.detail, "why": "\n".join(found.evidence) if found else ""}
             self.app.push_screen(ValueDialog(selected.group.task_id, values, notes))
 
-    def action_decide(self) -> None:
-        from fuzzeval.tui.tabs.triage.constraint import ConstraintDialog
+    def more_remedies(self, detail: TaskDetail) -> list[Remedy]:
+        from fuzzeval.engine.triage.remedies import higher_budget
 
-        if self.selected_input is None:
-            return
-        (_, finding, detail), case, rerun = self.selected_input, self.case, self.case.rerun
-        # A budget that a rerun has shown to be enough is a better offer than the next one up.
-        budget = rerun.step_limit if rerun and rerun.output else BUDGET_FACTOR * detail.suite.tally.step_limit
-
-        def chosen(choice: tuple[str, Decision] | None) -> None:
-            if choice:
-                found = case.found  # It may have come while the dialog was open.
-                self.decide(detail, *choice, f"{found.cause}: {found.evidence[0]}" if found else finding.detail)
-
-        self.app.push_screen(ConstraintDialog(detail, budget, self._proposing, self._previewing), chosen)
+        rerun = self.case.rerun
+        return [higher_budget(detail.task.decision, rerun.step_limit)] if rerun and rerun.output else []

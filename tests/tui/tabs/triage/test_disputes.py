@@ -9,8 +9,8 @@ INPUTS = (("(90, 0)", ""), ("(91, 0)", ""), ("(689, 0)", ""))
 
 async def test_tests_are_kept_one_by_one_or_all_at_once(drive, disputed):
     async with drive(disputed) as user:
-        await user.press("6")
-        await user.until("6 Disputes 2")
+        await user.open_finding("demo/grade")
+        await user.until("3 Inbox 5")
         await user.until("7 of 9 samples")
         await user.press("n")
         assert user.app.screen.selection.input == "(91, 0)"
@@ -18,11 +18,11 @@ async def test_tests_are_kept_one_by_one_or_all_at_once(drive, disputed):
         await user.until(lambda: user.app.screen.selection.input == "(689, 0)")
         assert disputed.decision("demo/grade").kept_tests == INPUTS[1:2]
         await user.press("Y")
-        await user.until("6 Disputes 1")
+        await user.until("3 Inbox 4")
         await user.until("✓ settled")
         assert set(disputed.decision("demo/grade").kept_tests) == set(INPUTS)
         await user.press("u", "u")
-        await user.until("6 Disputes 2")
+        await user.until("3 Inbox 5")
         await user.until(lambda: disputed.decision("demo/grade") == UNDECIDED)
 
 
@@ -37,7 +37,8 @@ async def test_tests_are_kept_one_by_one_or_all_at_once(drive, disputed):
 )
 async def test_one_key_decides_and_one_undoes(drive, disputed, key, field, value):
     async with drive(disputed) as user:
-        await user.press("6", key)
+        await user.open_finding("demo/grade")
+        await user.press(key)
         await user.until(lambda: getattr(disputed.decision("demo/grade"), field) == value)
         await user.press("u")
         await user.until(lambda: disputed.decision("demo/grade") == UNDECIDED)
@@ -45,7 +46,8 @@ async def test_one_key_decides_and_one_undoes(drive, disputed, key, field, value
 
 async def test_the_domain_dialog_counts_the_disputed_inputs_that_it_excludes(drive, disputed):
     async with drive(disputed) as user:
-        await user.press("6", "v")
+        await user.open_finding("demo/grade")
+        await user.press("v")
         await user.until("'theirs'")
         await user.press("e")
         await user.type("score <= 100")
@@ -57,10 +59,10 @@ async def test_the_domain_dialog_counts_the_disputed_inputs_that_it_excludes(dri
 @pytest.mark.parametrize("isolation", ["bubblewrap", "none"])
 @pytest.mark.parametrize("width", [70, 80])
 def test_every_tab_fits_however_large_the_counts(width, isolation):
-    titles = ("Run", "Task", "Timeouts", "Flaky", "Samples", "Disputes", "Certify")
-    tabs = [(title, title, (123_456, "warn") if 1 < index < 6 else None) for index, title in enumerate(titles)]
-    line = tab_line(tabs, "Timeouts", isolation, width)
+    titles = ("Run", "Task", "Inbox", "Decisions", "Samples", "Compare", "Certify")
+    tabs = [(title, title, (123_456, "warn") if index in (2, 4) else None) for index, title in enumerate(titles)]
+    line = tab_line(tabs, "Decisions", isolation, width)
     text = "".join(part for part, _ in line)
     assert width_of(line) == width
-    assert text.count("123") == 4
+    assert text.count("123") == 2
     assert ("NO SANDBOX" in text) == (isolation == "none")

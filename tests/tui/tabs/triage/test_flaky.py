@@ -5,14 +5,14 @@ from fuzzeval.tui.tabs.triage.flaky_lines import output_lines
 
 async def test_three_keys_turn_a_flaky_reference_into_a_working_remedy(drive, troubled):
     async with drive(troubled) as user:
-        await user.press("j", "j", "4")
+        await user.open_finding("demo/letters")
         await user.until("Enter Remedies")
         await user.press("enter")
         await user.until("▌Compare in any order")
         await user.until("Enter Apply")
         await user.press("enter")
-        await user.until("dropped 1 → 0")
-        await user.until("✓ It worked.")
+        await user.until("flaky inputs 1 → 0")
+        await user.until("✓ settled")
         suite = troubled.detail("demo/letters").suite
         assert suite.oracle == "unordered"
         assert suite.tests
@@ -22,13 +22,13 @@ async def test_the_cause_is_proved_tallied_and_edited_away(drive, troubled, monk
     monkeypatch.setenv("VISUAL", "sed -i s/list/sorted/")
     async with drive(troubled) as user:
         monkeypatch.setattr(user.app, "suspend", nullcontext)
-        await user.press("4")
+        await user.open_finding("demo/letters")
         case = await user.examined()
         await user.until("~ changes with hash seed")
         await user.press("b")
         await user.until(lambda: len(case.counts) > 1)
         await user.press("e")
-        await user.until("✓ It worked.")
+        await user.until("✓ settled")
         assert "sorted" in troubled.detail("demo/letters").task.reference
 
 

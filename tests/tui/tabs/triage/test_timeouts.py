@@ -2,7 +2,6 @@ import psutil
 
 from fuzzeval.engine.model.decision import UNDECIDED
 from fuzzeval.engine.triage.model import Step, TimeoutCause, TimeoutDiagnosis
-from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.trace_lines import step_lines
 
 
@@ -12,16 +11,11 @@ def decision(store):
 
 async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(drive, troubled):
     async with drive(troubled) as user:
-        await user.press("j")
-        await user.until("3 Timeouts")
-        await user.press("3")
-        await user.until("Enter Constrain")
-        await user.press("enter")
-        await user.until("Enter Accept")
-        await user.until("2 of 2 known timeouts")
-        await user.press("enter")
+        await user.open_finding("demo/fib")
+        await user.until("a Apply ★")
+        await user.press("a")
         await user.until("timeouts 9 → 0")
-        await user.until("✓ It worked.")
+        await user.until("✓ settled")
         constraint = decision(troubled).constraint
         assert constraint.startswith("n <")
         troubled_row = troubled.row("demo/fib")
@@ -35,11 +29,11 @@ async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(
 
 async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, troubled):
     async with drive(troubled) as user:
-        await user.press("j", "3", "enter", "ctrl+u")
+        await user.open_finding("demo/fib")
+        await user.press("enter", "G", "k", "enter", "ctrl+u")
         await user.type("q < 9")
         dialog = user.app.screen
         await user.until("NameError")
-        await user.until("checked under another seed")
         await user.press("enter")
         assert user.app.screen is dialog
         assert dialog.field.text == "q < 9"
@@ -52,15 +46,15 @@ async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, t
 
 async def test_the_dialog_offers_more_than_constraints(drive, running):
     async with drive(running) as user:
-        await user.press("g", "j", "3", "enter", "up", "enter")
+        await user.press("3", "g", "m", "G", "k", "k", "enter")
         await user.until(lambda: decision(running).skip)
 
 
 async def test_an_input_is_diagnosed_stepped_through_and_rerun_until_stopped(drive, store):
     before = set(psutil.Process().children(recursive=True))
     async with drive(store) as user:
-        await user.press("j", "3")
-        assert user.app.screen.selection == Selection("demo/fib", "(64,)")
+        await user.open_finding("demo/fib")
+        assert user.app.screen.selection.input == "(64,)"
         case = await user.examined()
         await user.until("! too slow")
         await user.press("right", "right")
