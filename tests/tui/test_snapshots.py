@@ -6,6 +6,13 @@ import pytest
 from syrupy.extensions.image import SVGImageSnapshotExtension
 
 from fuzzeval.sessions.store.work_queue import WorkQueue
+from fuzzeval.sessions.work.control import Control
+
+
+@pytest.fixture(autouse=True)
+def no_trials(monkeypatch):
+    """They would change the screens at any moment."""
+    monkeypatch.setattr(Control, "review", lambda self, first: None)
 
 
 @pytest.fixture
@@ -23,17 +30,27 @@ def picture(snapshot):
 async def test_tabs(drive, running, snapshot, size):
     async with drive(running, size) as user:
         assert user.text == snapshot(name="run")
-        for name, keys in (("task", "g2j"), ("timeouts", "3j"), ("flaky", "4"), ("help", "?")):
-            await user.press(*keys)
-            if name in ("timeouts", "flaky"):
-                await user.examined()
+        await user.press(*"g2j")
+        assert user.text == snapshot(name="task")
+        await user.press("3")
+        assert user.text == snapshot(name="inbox")
+        for name, task_id in (("timeouts", "demo/fib"), ("flaky", "demo/letters")):
+            await user.open_finding(task_id)
+            await user.examined()
             assert user.text == snapshot(name=name)
+        await user.press("?")
+        assert user.text == snapshot(name="help")
 
 
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["narrow", "wide"])
 async def test_domain_mutants_and_disputes(drive, disputed, snapshot, size):
     async with drive(disputed, size) as user:
-        for name, keys in (("domain", "g2d"), ("mutants", "m"), ("disputes", "6"), ("hostile dispute", "jv")):
+        for name, keys in (
+            ("domain", "g2d"),
+            ("mutants", "m"),
+            ("disputes", ["3", "enter"]),
+            ("hostile dispute", "]v"),
+        ):
             await user.press(*keys)
             assert user.text == snapshot(name=name)
 

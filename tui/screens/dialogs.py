@@ -159,6 +159,9 @@ class HelpDialog(Dialog):
             for owner in type(node).__mro__
             if "KEYS_TITLE" in vars(owner)
         ]
+        self._sections.sort(
+            key=lambda section: section[0] in (Table.KEYS_TITLE, Document.KEYS_TITLE)
+        )  # Anyone can guess those.
 
     def lay_out(self, width: int) -> list[Line]:
         lines: list[Line] = []

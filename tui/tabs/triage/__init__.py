@@ -1,1 +1,1 @@
-"""The Timeouts and Flaky tabs, with their dialogs."""
+"""The Inbox tab, the views of a finding, and their dialogs."""
