@@ -73,15 +73,20 @@ class Sample:
         }
 
 
-def read_samples(path: Path, field: str = "") -> Iterator[Sample]:
+def default_model(path: Path) -> str:
+    return path.resolve().name if path.is_dir() else bare_name(path)
+
+
+def read_samples(path: Path, field: str = "", model: str = "") -> Iterator[Sample]:
     """Yield the samples in order. Raises InputError at the first thing that cannot be understood.
 
-    `field` names the one that holds each program, where the usual names do not.
+    `field` names the one that holds each program, where the usual names do not. `model` is for rows that name none.
     """
-    samples = _from_folder(path) if path.is_dir() else _from_file(path, field)
+    model = model or default_model(path)
+    samples = _from_folder(path, model) if path.is_dir() else _from_file(path, field, model)
     first = next(samples, None)
     if first is None and path.is_dir() and shards_in(path):
-        samples = _from_file(path, field)
+        samples = _from_file(path, field, model)
         first = next(samples, None)
     if first is None:
         layout = "Lay it out as HumanEval_0/0.py, or name a file in it" if path.is_dir() else _SHAPE
@@ -92,8 +97,7 @@ def read_samples(path: Path, field: str = "") -> Iterator[Sample]:
     yield from samples
 
 
-def _from_folder(folder: Path) -> Iterator[Sample]:
-    model = folder.resolve().name
+def _from_folder(folder: Path, model: str) -> Iterator[Sample]:
     for task in in_numeric_order(folder):
         for file in in_numeric_order(task) if task.is_dir() else ():
             if file.suffix.lower() in SUFFIXES.values() and file.is_file():
@@ -101,8 +105,7 @@ def _from_folder(folder: Path) -> Iterator[Sample]:
                 yield Sample(task_id, text, False, model, {"task_id": task_id, "solution": text}, str(file))
 
 
-def _from_file(path: Path, field: str) -> Iterator[Sample]:
-    model = path.resolve().name if path.is_dir() else bare_name(path)
+def _from_file(path: Path, field: str, model: str) -> Iterator[Sample]:
     text_fields = {*_PROGRAM_FIELDS, *_BODY_FIELDS, *_MODEL_FIELDS, plain_key(field)} - {""}
     records = map(_sound, read_records(path, text_fields=text_fields))
     head = list(islice(records, 3))

@@ -20,6 +20,7 @@ from fuzzeval.engine.files.json_values import dump_json
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.extract import Extracted, extract
 from fuzzeval.engine.samples.reader import Sample, match_task, read_samples
+from fuzzeval.sessions.samples.model_names import model_names
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.queries import programs
 from fuzzeval.sessions.store.session import Store
@@ -33,13 +34,14 @@ _CHUNK = 500  # Samples in memory, and in one transaction, at a time.
 class SampleFiles(AbstractContextManager["SampleFiles"]):
     """Some files' samples, in order, kept on disk: a pipe cannot be read twice, and a file may change meanwhile."""
 
-    def __init__(self, paths: Sequence[Path], field: str = "") -> None:
-        self.paths = paths
+    def __init__(self, paths: Sequence[Path], field: str = "", store: Store | None = None) -> None:
+        """`store` is the session that they are for, whose models new files must not be taken for."""
+        self.paths, self.models = paths, model_names(paths, store)
         self.counts: Counter[str] = Counter()  # by task id as written, in the order met
         self._spool = tempfile.TemporaryFile()  # noqa: SIM115 - nameless, so nobody else can write the pickles
         try:
-            for path in paths:
-                for chunk in _chunks(_identified(read_samples(path, field))):
+            for path, model in zip(paths, self.models, strict=True):
+                for chunk in _chunks(_identified(read_samples(path, field, model))):
                     self.counts.update(sample.task_id for _, sample in chunk)
                     pickle.dump(chunk, self._spool)
             self._spool.flush()

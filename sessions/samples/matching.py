@@ -110,6 +110,8 @@ def add_samples(
         store.name_sources(source_names(match.sources, tasks))
         provenance.record(store, provenance.SOURCE, match.sources)
         provenance.record(store, provenance.SAMPLES, map(str, files.paths))
+        for model, path in zip(files.models, files.paths, strict=True):
+            provenance.record_model(store, model, path)
         provenance.record_files_read(store)
         for task_id in match.task_ids if fuzz is not None else ():
             # An imported suite is among the tests that its source brings.

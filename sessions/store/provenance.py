@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import json
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -16,6 +17,7 @@ SOFTWARE, SOURCE, SECOND_REFERENCE, SAMPLES = "software", "source", "second refe
 PYTHON, DIFF = "python", "diff"
 FUZZED, GRADED, EVERY_TASK = "tasks fuzzed", "tasks graded", "*"  # Each name is a pattern of `--task`.
 _FILE = "file"  # Unlike the other kinds, which are named as they were typed, this has an absolute path.
+_MODEL = "model"  # The name is a JSON pair: the model that a file of samples stands for, and its absolute path.
 _MADE_FROM = "{}, which the session was made from"
 
 
@@ -34,7 +36,7 @@ def software() -> list[str]:
 
 def record(store: StoreReader, kind: str, names: Iterable[str]) -> None:
     for name in names:
-        store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", kind, name, _digest(name))
+        store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", kind, name, digest_of(name))
 
 
 def record_patterns(store: StoreReader, kind: str, patterns: Sequence[str]) -> None:
@@ -46,6 +48,18 @@ def record_only(store: StoreReader, kind: str, name: str) -> None:
     """In the place of any other of its kind."""
     store.db.execute("DELETE FROM provenance WHERE kind = ?", kind)
     store.db.execute("INSERT INTO provenance VALUES (?, ?, '')", kind, name)
+
+
+def record_model(store: StoreReader, model: str, path: Path) -> None:
+    if os.path.isfile(real := os.path.realpath(path)) or os.path.isdir(real):
+        row = (_MODEL, json.dumps([model, real]), digest_of(real))
+        store.db.execute("INSERT OR IGNORE INTO provenance VALUES (?, ?, ?)", *row)
+
+
+def named_files(store: StoreReader) -> list[tuple[str, str, str]]:
+    """The model, path and digest of each file that `record_model` was given."""
+    rows = store.db.query("SELECT name, digest FROM provenance WHERE kind = ?", _MODEL)
+    return [(*json.loads(name), digest) for name, digest in rows]
 
 
 def record_files_read(store: StoreReader) -> None:
@@ -62,7 +76,7 @@ def protect_inputs(store: StoreReader) -> None:
     protected.protect_files(files, _MADE_FROM)
     has_moved = not files or not all(map(os.path.exists, files))
     for kind, name, digest in rows:
-        if kind in (_FILE, PYTHON, DIFF, FUZZED, GRADED) or "\0" in name:
+        if kind in (_FILE, _MODEL, PYTHON, DIFF, FUZZED, GRADED) or "\0" in name:
             continue
         if digest:
             protected.protect_content(name, digest, _MADE_FROM.format(name))
@@ -82,11 +96,11 @@ def _protect_beside(folder: Path, name: str) -> None:
 
 def recorded(store: StoreReader) -> list[tuple[str, str, str]]:
     """Each kind, name and digest, in the order of arrival."""
-    sql = "SELECT kind, name, digest FROM provenance WHERE kind != ? ORDER BY rowid"
-    return [tuple(row) for row in store.db.query(sql, _FILE)]
+    sql = "SELECT kind, name, digest FROM provenance WHERE kind NOT IN (?, ?) ORDER BY rowid"
+    return [tuple(row) for row in store.db.query(sql, _FILE, _MODEL)]
 
 
-def _digest(name: str) -> str:
+def digest_of(name: str) -> str:
     path = os.path.expanduser(name)
     with suppress(OSError, ValueError):
         if os.path.isfile(path):

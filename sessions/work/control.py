@@ -176,7 +176,7 @@ class Control:
 
         store, grades = self._store, Grades(self._store)
         store.require_writable()
-        with SampleFiles([Path(path).expanduser()]) as files:
+        with SampleFiles([Path(path).expanduser()], store=store) as files:
             match, tasks = match_samples(files, store)
             before = grades.overview().samples
             add_samples(store, files, match, tasks)

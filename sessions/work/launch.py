@@ -109,8 +109,9 @@ def launch_grading(
     from fuzzeval.sessions.samples.intake import SampleFiles
     from fuzzeval.sessions.samples.matching import AddedSamples, add_samples, match_samples
 
-    with SampleFiles(paths, request.field) as files:
+    with ExitStack() as stack:
         with existing_session(request) as before:
+            files = stack.enter_context(SampleFiles(paths, request.field, before))
             match, tasks = match_samples(
                 files, before, request.sources, request.patterns, on_download, request.field_map
             )

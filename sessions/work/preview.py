@@ -30,7 +30,7 @@ def preview(request: Request, paths: Sequence[Path], on_download: OnDownload | N
     seen = Preview(sources=list(request.sources))
     with existing_session(request) as store:
         if paths:
-            with SampleFiles(paths, request.field) as files:
+            with SampleFiles(paths, request.field, store) as files:
                 match, tasks = match_samples(
                     files, store, request.sources, request.patterns, on_download, request.field_map
                 )

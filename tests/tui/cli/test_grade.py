@@ -9,6 +9,7 @@ import pytest
 from fuzzeval.sessions.store.grades import Grades, SampleFilter
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState
+from fuzzeval.sessions.work.control import Control
 
 RIGHT, SLY, WRONG = "[x for x in items if x > 0]", "items[1:]", "items"
 SMALL = ("--session", "s", "--target", "30", "--jobs", "1")
@@ -139,3 +140,21 @@ def test_two_models_get_the_same_paired_difference_as_in_the_report(cli, source,
     assert said in cli("report", "s", "--out=-", "--format=html").out
     (found,) = json.loads(cli(*command, "--json").out)["differences"]
     assert (found["model"], found["tasks"], found["difference"]["value"], found["wins"]) == ("good", 2, 0.5, 1)
+
+
+def test_files_of_one_name_are_distinct_models_and_a_moved_one_is_not(cli, source, samples, tmp_path):
+    def models(*files):
+        graded = cli("grade", *files, "--tasks", source(1), "--no-fuzz", "--session", "s", "--json")
+        return list(json.loads(graded.out)["models"])
+
+    for folder, code in (("a", "[100]"), ("b", "[]"), ("c", "[1]")):
+        (tmp_path / folder).mkdir()
+        samples((0, code), name=f"{folder}/samples.jsonl")
+    assert models("a/samples.jsonl") == ["samples"]
+    (tmp_path / "a").rename(tmp_path / "moved")
+    assert models("moved/samples.jsonl", "b/samples.jsonl") == ["samples", "b/samples"]
+    with Store.open("s") as store:
+        control = Control(store)
+        control.add_samples(tmp_path / "c" / "samples.jsonl")
+        control.close()
+        assert store.db.value("SELECT count(DISTINCT model) FROM samples") == 3
