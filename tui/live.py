@@ -196,6 +196,10 @@ class LiveSession:
         # After the commands sent so far, so that a run which is being started never shows as stopped.
         self._commands.submit(self._watcher.start)
 
+    @property
+    def runs_it(self) -> bool:
+        return self._control.runs_it
+
     def want(self, interest: Interest) -> None:
         if interest != self._interest:
             self._interest = interest

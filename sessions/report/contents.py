@@ -21,7 +21,7 @@ from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.sessions.findings.inbox import InboxReader
 from fuzzeval.sessions.findings.summary import RunSummary, summarise
-from fuzzeval.sessions.outputs import is_stream
+from fuzzeval.sessions.outputs import is_stream, written_beside
 from fuzzeval.sessions.report import grading, html, markdown, triage
 from fuzzeval.sessions.report.document import Code, Figure, Fold, Heading, Paragraph, Part, ReportTable
 from fuzzeval.sessions.store import codec, provenance
@@ -41,7 +41,7 @@ def write_report(store: Store, out: str, *, as_markdown: bool) -> list[str]:
     def place(svg: bytes) -> str:
         if is_stream(out):
             return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
-        path = Path(out).with_name(f"{Path(out).stem}-figures") / f"{len(written)}.svg"
+        path = Path(*written_beside("markdown", out)) / f"{len(written)}.svg"
         with write_atomically(path) as figure:
             figure.write(svg)
         written.append(str(path))

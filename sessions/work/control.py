@@ -97,6 +97,11 @@ class Control:
                 with suppress(BrokenPipeError):  # It has just found nothing left to do.
                     self._reviewer.stdin.write(f"{json.dumps(first)}\n".encode())
 
+    @property
+    def runs_it(self) -> bool:
+        """Whether a coordinator that this Control started is alive, which `close` would stop."""
+        return any(process.poll() is None for process in tuple(self._started))
+
     def pause(self) -> None:
         self._work_queue.set_paused(True)
         self._paused_it = True

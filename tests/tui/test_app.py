@@ -39,11 +39,11 @@ async def test_the_palette_offers_only_what_applies_and_the_theme_is_remembered(
     assert not FuzzEvalApp(None, start=False).current_theme.dark
 
 
-async def test_the_picker_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(drive, store):
+async def test_the_start_screen_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(drive, store):
     catalog.remember(store.folder)
     async with drive(None) as user:
+        await user.press("tab")
         await user.until("▌fixed")
-        await user.until("Fuzz the demo")
         await user.press("enter")
         await user.until("demo/grade")
         await user.press("?")
@@ -52,9 +52,9 @@ async def test_the_picker_opens_a_recent_session_and_ctrl_c_quits_from_a_dialog(
     assert user.app.return_code == 130
 
 
-async def test_the_picker_fuzzes_the_demo_and_quitting_stops_the_run(drive):
+async def test_the_start_screen_fuzzes_the_demo_and_quitting_stops_the_run(drive):
     async with drive(None) as user:
-        await user.until("▌▶ Fuzz the demo")
+        await user.until("▌▶ Start")
         await user.press("enter")
         await user.until("Pause")
         await user.pilot.press("q")

@@ -21,7 +21,6 @@ from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.names import short_names
 from fuzzeval.tui.text.plain import plural
-from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
@@ -54,7 +53,7 @@ class SamplesTab(Tab):
 
     def __init__(self) -> None:
         super().__init__("grading", "Samples")
-        self.summary, self.field = TextView(id="summary"), Field()
+        self.summary = TextView(id="summary")
         self._names: dict[str, str] = {}
         self.samples = sample_table(lambda model: self._names.get(model, model))
         self.models, self.tasks = rate_table("model"), rate_table("task")
@@ -72,7 +71,6 @@ class SamplesTab(Tab):
 
     def compose(self) -> ComposeResult:
         yield self.summary
-        yield self.field
         rates = BlankContainer(self.models, self.tasks, id="rates")
         yield side_by_side([self.samples, self.evidence], [rates, self.program])
 

@@ -138,8 +138,7 @@ class KeyBar(Bar):
             prompt: Line = [(" Type to filter ", "accent reverse bold")]
             return [[*prompt, *hint("enter", "Keep"), *hint("escape", "Clear"), *hint("ctrl+u", "Erase")]]
         if isinstance(focused, Field):
-            complete = hint("tab", "Complete") if focused.paths else []
-            return [[*hint("enter", "Accept"), *hint("escape", "Cancel"), *hint("ctrl+u", "Erase"), *complete]]
+            return [[*hint("enter", "Accept"), *hint("escape", "Cancel"), *hint("ctrl+u", "Erase")]]
         hints, guessable = [], []
         for node, key, *_ in applicable(self.screen):
             verb = node.verb if isinstance(node, Table) and key.id == "choose" else key.description

@@ -111,7 +111,6 @@ class Field(TextLine):
     def __init__(self) -> None:
         super().__init__()
         self.display = False
-        self.paths = False
         self._accept: Callable[[str], object] = lambda text: None
         self._back: Widget | None = None
 

@@ -24,6 +24,7 @@ from fuzzeval.tui.screens.confirm import Confirm
 from fuzzeval.tui.screens.dialogs import copy, tell
 from fuzzeval.tui.screens.listing import shortest
 from fuzzeval.tui.screens.page import Page
+from fuzzeval.tui.screens.session import SessionScreen
 from fuzzeval.tui.screens.start.plan import SAMPLES, SESSION, Plan, Setting
 from fuzzeval.tui.screens.start.rows import PATHS, SOURCE_NAMES, form_rows, form_table, recent_table
 from fuzzeval.tui.text.styled import paragraph
@@ -35,20 +36,6 @@ from fuzzeval.tui.widgets.preview import PreviewPane
 from fuzzeval.tui.widgets.table import Table
 
 _ABOUT_START = "Enter starts. To use other tasks or samples, move down with ↓ and press Enter."
-
-
-def _is_run_by_this_app(folder: Path) -> bool:
-    """Whether one of this process's children is the session's coordinator. Any other run outlasts the app."""
-    import psutil
-
-    for child in psutil.Process().children():
-        try:
-            words = child.cmdline()
-        except psutil.Error:
-            continue
-        if "fuzzeval.sessions.work.background" in words and Path(words[-2]).resolve() == folder:
-            return True
-    return False
 
 
 class StartScreen(Page):
@@ -163,7 +150,8 @@ class StartScreen(Page):
         )
 
     def _leaving(self, go: Callable[[], object]) -> None:
-        if self._current and _is_run_by_this_app(self._current):
+        behind = self.app.screen_stack[0]
+        if self._current and isinstance(behind, SessionScreen) and behind.session.runs_it:
             question = (
                 f"{self._current.name} is still running, and leaving it stops the run. Finished work is saved, and p "
                 "resumes the rest when you open it again.\n\nLeave it?"
