@@ -41,7 +41,8 @@ format: setup ## Format the code and sort its imports
 snapshots: setup ## Accept the current look of the screens
 	$(BIN)/pytest tests/tui --snapshot-update
 
-screenshots: setup ## Draw the pictures in docs/ from the running app
+screenshots: setup ## Draw the pictures in docs/ from the running app, and list its keys
+	$(BIN)/python docs/keys.py
 	$(BIN)/python docs/screenshots.py
 
 bench: setup ## Measure speed beside the peers; pick benchmarks with ARGS="loop easy"

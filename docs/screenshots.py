@@ -9,14 +9,13 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from pathlib import Path
 
 from textual.pilot import Pilot
 
 from fuzzeval.engine.model.suite import Settings, Status
+from fuzzeval.engine.tasks.demo import demo_samples
 from fuzzeval.engine.tasks.sources import load_tasks
-from fuzzeval.sessions.findings.disputes import add_second_references
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
@@ -25,12 +24,11 @@ from fuzzeval.tui.tabs.base import Selection, Tab
 
 IMAGES = Path(__file__).parent / "images"
 SIZE, SMALL = (160, 36), (80, 24)
-SLOW, RANDOM = "Demo/count_climbs", "Demo/pick_server"
-TROUBLED = (SLOW, "Demo/hops_to_seat", "Demo/common_tag", RANDOM)
+SLOW, RANDOM, DISPUTED = "Demo/count_climbs", "Demo/pick_server", "Demo/ordinal"
 TASKS_DONE = 13  # most of the demo, with the workers still busy
 PATIENCE_S = 120
 FONTS = '"DejaVu Sans Mono", Menlo, Consolas, monospace'
-# The samples are the references with one slip each, and each kind of slip stands for a model.
+# Wrong programs are made from the references, with one slip each.
 SLIPS = {
     "off-by-one": (" <= ", " < "),
     "too-lenient": (" < ", " <= "),
@@ -117,38 +115,39 @@ async def draw(store: Store) -> None:
         await draw_samples(pilot, store)
 
 
-def write_samples(path: Path) -> Path:
-    rows = (
-        {"task_id": task.id, "model": name, "solution": task.reference.replace(*slip)}
-        for task in load_tasks(["demo"]).tasks
-        for name, slip in SLIPS.items()
-    )
-    path.write_text("".join(json.dumps(row) + "\n" for row in rows), encoding="utf-8")
-    return path
-
-
 async def draw_samples(pilot: Pilot[None], store: Store) -> None:
     app, screen = pilot.app, pilot.app.screen
     tab = screen.tabs["grading"]
     await pilot.press("5")
-    screen.post_message(tab.Add(write_samples(store.folder.parent / "samples.jsonl")))
+    screen.post_message(tab.Add(demo_samples()))
     await until(lambda: 0 < screen.snapshot.grading.graded == screen.snapshot.grading.samples, "the grades")
     await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the end of the grading")
-    await pilot.press("F")
-    await pilot.pause(0.3)
+    app.clear_notifications()
+    await pilot.press("6")
+    await pilot.pause(4)
+    save(app, "compare.svg")
+    await pilot.press("5", "escape", "5", "g")
+    await pilot.pause(0.5)
     for _ in tab.samples.rows:
-        if tab.samples.selected.task_id.endswith("run_stack"):
+        if tab.samples.selected.level == 1:
             break
         await pilot.press("j")
-    app.clear_notifications()
     await pilot.pause(0.3)
     save(app, "samples.svg")
     await pilot.press("enter")
-    await until(lambda: screen.sandbox and screen.sandbox.trials.state.failing, "the sandbox pane")
-    await pilot.press("a")
-    await until(lambda: screen.sandbox.trials.state.grade and not screen.sandbox.trials.state.doing, "the suite")
+    await until(lambda: screen.sandbox and screen.sandbox.tracer.selected, "the sandbox pane")
+    await until(lambda: screen.sandbox.tracer.selected.trace, "the trace")
     await pilot.pause(0.3)
     save(app, "sandbox.svg")
+    await pilot.press("escape")
+    await draw_triage(pilot)
+
+
+async def draw_start(store: Store) -> None:
+    app = FuzzEvalApp(None, start=False)
+    async with app.run_test(size=SMALL) as pilot:
+        await pilot.pause(4)
+        save(app, "start.svg")
 
 
 async def draw_hunt(store: Store) -> None:
@@ -169,57 +168,50 @@ async def draw_hunt(store: Store) -> None:
         save(app, "hunt.svg")
 
 
-async def draw_triage(store: Store) -> None:
-    app = FuzzEvalApp(store.folder, start=True)
+async def draw_triage(pilot: Pilot[None]) -> None:
+    app, screen = pilot.app, pilot.app.screen
 
-    async def shoot(name: str, ready: Callable[[], object], size: tuple[int, int] = SIZE) -> None:
+    async def shoot(name: str, ready: Callable[[], object] = lambda: True, size: tuple[int, int] = SIZE) -> None:
         await pilot.resize_terminal(*size)
         await until(ready, name)
         await pilot.pause(0.5)
         save(app, f"{name}.svg")
 
-    def refuzzed() -> bool:
-        before = screen.tab.outcome and screen.tab.outcome.before
-        return bool(before and (row := screen.snapshot.rows[before.id]) != before and row.status.finished)
-
-    async with app.run_test(size=SIZE) as pilot:
-        screen = app.screen
-        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the run")
-        screen.post_message(Tab.OpenTask(Selection(SLOW), "timeouts"))
-        tab = screen.tabs["timeouts"]
-        await until(lambda: tab.case.found, "the diagnosis")
-        await pilot.press(*["left"] * 3)
-        await shoot("timeouts", lambda: tab.chart.settled)
-        await pilot.press("escape", "enter")
-        await shoot("constraint", lambda: not app.screen.searching, SMALL)
-        await pilot.press("enter")
-        await shoot("constrained", refuzzed, SMALL)
-
-        screen.post_message(Tab.OpenTask(Selection(RANDOM), "flaky"))
-        tab = screen.tabs["flaky"]
-        await until(lambda: tab.case.found, "the diagnosis")
-        await pilot.press("b")
-        await shoot("flaky", lambda: not tab.case.running)
-        await pilot.press("enter")
-        await shoot("remedies", lambda: True, SMALL)
-        await pilot.press("enter")
-        await shoot("remedied", refuzzed, SMALL)
-
-
-async def draw_disputes(store: Store) -> None:
-    """Each task's second reference is the first with a slip."""
-    tasks = [store.task(task_id) for task_id in store.task_ids()]
-    add_second_references(
-        store, [replace(task, reference=task.reference.replace(*SLIPS["off-by-one"])) for task in tasks]
-    )
-    app = FuzzEvalApp(store.folder, start=True)
-    async with app.run_test(size=SIZE) as pilot:
-        screen = app.screen
-        await until(lambda: screen.snapshot.overview.state is RunState.FINISHED, "the run")
-        await pilot.press("6")
-        await until(lambda: screen.tabs["disputes"].detail, "a dispute")
+    async def show(task_id: str, view: str) -> Tab:
+        screen.post_message(Tab.OpenTask(Selection(task_id), view))
+        await until(lambda: screen.tab.id == view and screen.selection.task_id == task_id, task_id)
         await pilot.pause(0.3)
-        save(app, "disputes.svg")
+        return screen.tab
+
+    def is_quiet() -> bool:
+        return screen.snapshot.overview.state is RunState.FINISHED and not screen.snapshot.inbox.to_review()
+
+    await show(SLOW, "inbox")
+    await shoot("inbox", is_quiet)
+    tab = await show(SLOW, "timeouts")
+    await until(lambda: tab.case.found, "the diagnosis")
+    await pilot.press(*["left"] * 3)
+    await shoot("timeouts", lambda: tab.chart.settled)
+    await pilot.press("escape", "m", "G", "k", "enter")
+    await shoot("constraint", size=SMALL)
+    await pilot.press("escape")
+
+    tab = await show(RANDOM, "flaky")
+    await until(lambda: tab.case.found, "the diagnosis")
+    await pilot.press("b")
+    await shoot("flaky", lambda: not tab.case.running)
+    await pilot.press("m", "g")
+    await shoot("remedies", size=SMALL)
+    await pilot.press("escape")
+    await show(DISPUTED, "disputes")
+    await shoot("disputes")
+
+    await pilot.press("3", "A", "a")
+    await until(lambda: screen.snapshot.inbox.decided, "the decisions")
+    await pilot.pause(1)
+    await until(is_quiet, "the checks")
+    await show(SLOW, "decisions")
+    await shoot("decisions")
 
 
 def write_scored_samples(path: Path, store: Store) -> Path:
@@ -278,13 +270,12 @@ async def draw_verify(store: Store) -> None:
 
 
 def main() -> None:
-    """Draws the sets of pictures that the arguments name, such as "app" and "triage", or else all."""
+    """Draws the sets of pictures that the arguments name, such as "app" and "hunt", or else all."""
     tasks = load_tasks(["demo"]).tasks
     sets = {
         "app": (draw, tasks, Settings()),
         "hunt": (draw_hunt, [task for task in tasks if task.entry_point == "shipping_cents"], Settings()),
-        "triage": (draw_triage, [task for task in tasks if task.id in TROUBLED], Settings(target=100)),
-        "disputes": (draw_disputes, [task for task in tasks if " <= " in task.reference][:4], Settings(target=100)),
+        "start": (draw_start, [], Settings()),
         "certify": (draw_certify, tasks, Settings(target=100)),
         "verify": (draw_verify, [], Settings()),
     }
@@ -292,8 +283,8 @@ def main() -> None:
     for name in sys.argv[1:] or sets:
         drawing, chosen, settings = sets[name]
         with tempfile.TemporaryDirectory() as scratch, Store.create(Path(scratch, "demo")) as store:
-            # The pictures must not depend on the theme of whoever draws them.
-            os.environ["XDG_CONFIG_HOME"] = scratch
+            # The pictures must not depend on the theme or the sessions of whoever draws them.
+            os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_DATA_HOME"] = scratch
             os.environ.pop("NO_COLOR", None)
             store.add_tasks(chosen, settings)
             asyncio.run(drawing(store))

@@ -16,3 +16,7 @@ def visible(text: str) -> str:
 def one_line(text: str) -> str:
     """Like `visible`, with tabs and newlines spelt out too."""
     return visible(text).replace("\n", "\\n").replace("\t", "\\t")
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

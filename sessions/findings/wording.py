@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import FindingKind, Status, Tally
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, Remedy, excluded
 from fuzzeval.sessions.findings.disputes import Dispute
 from fuzzeval.sessions.findings.inbox import DecidedTask, GroupItem
@@ -31,21 +32,17 @@ MEANINGS = {
 }
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def heading(group: FindingGroup) -> str:
     if group.kind is FindingKind.TIMEOUT:
-        what = f"{counted(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
+        what = f"{plural(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
         cost = f"{group.share:.0%} of its steps, about {group.wasted_s:.2f} s"
     else:
-        what, cost = f"{counted(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
+        what, cost = f"{plural(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
     return f"{what}, {cost}" + (", under a new seed" if group.came_back else "")
 
 
 def dispute_heading(dispute: Dispute) -> str:
-    return f"{counted(dispute.count, 'test')} disputed by the {dispute.origin}"
+    return f"{plural(dispute.count, 'test')} disputed by the {dispute.origin}"
 
 
 def evidence(group: FindingGroup | None, diagnosis: Diagnosis | None) -> Iterator[tuple[str, str]]:
@@ -91,12 +88,12 @@ def _arrows(figures: list[tuple[str, int, int]]) -> str:
 def effect_text(remedy: Remedy, before: Tally) -> str:
     """Empty if the remedy is still to be tried."""
     if remedy.name == "drop":
-        return f"the {counted(before.tests, 'test')} stay as they are"
+        return f"the {plural(before.tests, 'test')} stay as they are"
     if remedy.name == "skip":
         return _arrows([("tests", before.tests, 0)]) if before.tests else "it has no tests to lose"
     if (effect := remedy.effect) is None:
         return ""
-    lost = f", {counted(effect.arcs_lost, 'arc')} lost" if effect.arcs_lost else ""
+    lost = f", {plural(effect.arcs_lost, 'arc')} lost" if effect.arcs_lost else ""
     if effect.tally.secs > 2 * before.secs + 1:
         lost += f", {before.secs:.0f} s → {effect.tally.secs:.0f} s"
     return _arrows([one for one in changes(before, effect.tally) if one[0] != "arcs"]) + lost
@@ -131,10 +128,10 @@ def settings_text(decision: Decision) -> list[str]:
         "skipped": decision.skip,
         "another reference": decision.reference,
         "a checker": decision.checker,
-        f"{counted(len(decision.pins), 'input')} pinned": decision.pins,
-        f"{counted(len(decision.dropped_tests), 'test')} dropped": decision.dropped_tests,
-        f"{counted(len(decision.kept_tests), 'disputed test')} kept": decision.kept_tests,
-        counted(len(decision.rules), "rule"): decision.rules,
+        f"{plural(len(decision.pins), 'input')} pinned": decision.pins,
+        f"{plural(len(decision.dropped_tests), 'test')} dropped": decision.dropped_tests,
+        f"{plural(len(decision.kept_tests), 'disputed test')} kept": decision.kept_tests,
+        plural(len(decision.rules), "rule"): decision.rules,
     }
     return [words for words, holds in said.items() if holds]
 
@@ -169,5 +166,5 @@ def standing(decided: DecidedTask) -> tuple[str, str]:
         return "checking", task.review.error or "It seems to work, and is still to be checked under a new seed."
     if check and (kinds := [kind for kind, state in task.states.items() if state is State.SETTLED]):
         found = " and ".join(f"{excluded(check.tally, kind):,} {_NOUNS[kind]}" for kind in kinds)
-        return "settled", f"Checked under a new seed: {found}, and {counted(check.tally.tests, 'test')}."
+        return "settled", f"Checked under a new seed: {found}, and {plural(check.tally.tests, 'test')}."
     return "in force", ""

@@ -13,7 +13,7 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.grade import Checks
-from fuzzeval.engine.model.suite import Comparison, FindingKind, OracleKind, Status, Suite, Tally
+from fuzzeval.engine.model.suite import Comparison, OracleKind, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task, task_key
 from fuzzeval.sessions.store import codec, grade_digests, lock
 from fuzzeval.sessions.store.database import Database
@@ -21,7 +21,6 @@ from fuzzeval.sessions.store.views import (
     DecisionNote,
     Event,
     EventKind,
-    FindingRow,
     Overview,
     RunState,
     TaskDetail,
@@ -199,13 +198,6 @@ class StoreReader:
             "SELECT kind, task_id, text, input, id FROM events WHERE id > ? ORDER BY id DESC LIMIT ?", after, limit
         )
         return [Event(EventKind(kind), *rest) for kind, *rest in reversed(rows)]
-
-    def findings(self, kind: FindingKind) -> list[FindingRow]:
-        rows = self.db.query(
-            "SELECT id, finding FROM findings JOIN tasks USING (position) WHERE kind = ? ORDER BY position, number",
-            kind.value,
-        )
-        return [FindingRow(task_id, codec.load_finding(finding)) for task_id, finding in rows]
 
     def _find(self, task_id: str) -> Any:
         rows = self.db.query("SELECT * FROM tasks WHERE key = ?", task_key(task_id))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import StrEnum
 
-from fuzzeval.engine.model.suite import Finding, Settings, Status, Suite, Tally
+from fuzzeval.engine.model.suite import Settings, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task
 
 _SLOW_PHASE_S = 2.0
@@ -57,14 +57,6 @@ class TaskDetail:
     task: Task
     row: TaskRow
     suite: Suite  # while the task is being fuzzed: its tally and trail so far, and no tests
-
-
-@dataclass(frozen=True, slots=True)
-class FindingRow:
-    """A finding, with the task that it is about."""
-
-    task_id: str
-    finding: Finding
 
 
 class EventKind(StrEnum):

@@ -65,7 +65,17 @@ class Control:
         # The coordinator inherits the lock, so the session is live from this moment and not after Python's start-up.
         with self._turn, lock:
             self._work_queue.end()
-            self._spawn("background", str(lock.descriptor), pass_fds=[lock.descriptor])
+            process = self._spawn("background", str(lock.descriptor), pass_fds=[lock.descriptor])
+        threading.Thread(target=self._explain_death, args=(process,), name="coordinator", daemon=True).start()
+
+    def _explain_death(self, process: subprocess.Popen[bytes]) -> None:
+        """A coordinator records its own failures, but cannot if it is killed or Python fails to start it."""
+        status = process.wait()
+        with self._turn, suppress(InputError):
+            if status and not self._closing.is_set() and self._store.overview().state is RunState.STOPPED:
+                how = f"was killed by signal {-status}" if status < 0 else f"ended with status {status}"
+                with Lock.acquire(self._store.folder):
+                    self._work_queue.end(f"The run's process {how}. See {self._store.log_path}.")
 
     def _spawn(self, module: str, *arguments: str, pass_fds: Sequence[int] = ()) -> subprocess.Popen[bytes]:
         self._forget_ended()
@@ -100,7 +110,7 @@ class Control:
     @property
     def runs_it(self) -> bool:
         """Whether a coordinator that this Control started is alive, which `close` would stop."""
-        return any(process.poll() is None for process in tuple(self._started))
+        return any(process is not self._reviewer and process.poll() is None for process in tuple(self._started))
 
     def pause(self) -> None:
         self._work_queue.set_paused(True)

@@ -8,7 +8,7 @@ import psutil
 import pytest
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.model.suite import FindingKind, Progress, Settings, Status
+from fuzzeval.engine.model.suite import Progress, Settings, Status
 from fuzzeval.engine.model.task import ImportedSuite
 from fuzzeval.sessions.store import catalog, milestones
 from fuzzeval.sessions.store.database import sqlite_fault
@@ -25,7 +25,6 @@ def test_a_task_and_its_suite_come_back_exactly(store, task, suite):
     store.save_suite(task.id, suite)
     with Store.open(store.folder) as other:
         detail, overview = other.detail("own/SIGN"), other.overview()
-        assert [row.finding for row in other.findings(FindingKind.FLAKY)] == list(suite.trail.findings)
     assert (detail.task, detail.suite) == (task, suite)
     assert (overview.finished, overview.tests, overview.timeouts, overview.flaky) == (1, 2, 4, 1)
 

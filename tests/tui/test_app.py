@@ -1,5 +1,5 @@
 import asyncio
-import re
+import runpy
 import subprocess
 import sys
 from pathlib import Path
@@ -8,23 +8,6 @@ from fuzzeval.sessions.store import catalog
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
-from fuzzeval.tui.keys import key_rows
-from fuzzeval.tui.screens.dialogs import Dialog, ValueDialog
-from fuzzeval.tui.screens.session import SessionScreen
-from fuzzeval.tui.screens.verify.screen import VerifyScreen
-from fuzzeval.tui.tabs.certify.tab import CertifyTab
-from fuzzeval.tui.tabs.pane import choosers
-from fuzzeval.tui.tabs.pane.view import SandboxPane
-from fuzzeval.tui.tabs.run import RunTab
-from fuzzeval.tui.tabs.samples import SamplesTab
-from fuzzeval.tui.tabs.task import TaskTab
-from fuzzeval.tui.tabs.triage.constraint import ConstraintDialog
-from fuzzeval.tui.tabs.triage.disputes import DisputesTab
-from fuzzeval.tui.tabs.triage.domain import DomainDialog
-from fuzzeval.tui.tabs.triage.flaky import FlakyTab
-from fuzzeval.tui.tabs.triage.timeouts import TimeoutsTab
-from fuzzeval.tui.widgets.lines import Document
-from fuzzeval.tui.widgets.table import Table
 
 
 async def test_the_palette_offers_only_what_applies_and_the_theme_is_remembered(drive, store):
@@ -81,16 +64,8 @@ async def test_a_session_that_cannot_be_read_says_so_and_recovers(drive, store, 
 
 
 def test_the_manual_lists_exactly_the_keys_that_are_bound():
-    manual = (Path(__file__).parents[2] / "docs" / "reference" / "keys.md").read_text(encoding="utf-8")
-    owners = (FuzzEvalApp, SessionScreen, RunTab, TaskTab, TimeoutsTab, ConstraintDialog, FlakyTab, SamplesTab)
-    owners += (DisputesTab, DomainDialog, CertifyTab, VerifyScreen)
-    owners += (SandboxPane, choosers.TestChooser, Table, Document, Dialog, ValueDialog)
-    bound = [
-        f"| {owner.KEYS_TITLE} | {' '.join(f'`{key}`' for key in keys.split())} | {meaning} |"
-        for owner in owners
-        for keys, meaning in key_rows(owner)
-    ]
-    assert re.findall(r"^\| [^|]+ \| `.*", manual, re.MULTILINE) == bound
+    script = runpy.run_path(Path(__file__).parents[2] / "docs" / "keys.py")
+    assert script["PAGE"].read_text(encoding="utf-8") == script["page"](), "Run `python docs/keys.py`."
 
 
 async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):

@@ -69,6 +69,7 @@ async def test_samples_and_the_sandbox_pane(drive, sampled, snapshot, size):
         assert steady(user.text) == snapshot(name="samples")
         await user.press("enter")
         await user.idle()
+        await user.until(lambda: (traced := user.app.screen.sandbox.tracer.selected) and traced.trace)
         await user.until(lambda: user.app.screen.tab.has_class("-compact"))  # It folds a moment after the pane opens.
         await user.settle()
         assert steady(user.text) == snapshot(name="pane")
@@ -100,7 +101,8 @@ async def test_hostile_text_stays_text(drive, store, snapshot):
             ("task", "2"),
             ("domain", "d"),
             ("mutants", "m"),
-            ("timeouts", "3"),
+            ("inbox", "3"),
+            ("timeouts", ["enter"]),
             ("value", "i"),
         ):
             await user.press(*keys)

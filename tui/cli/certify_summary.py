@@ -12,11 +12,10 @@ from fuzzeval.engine.certify.certificate import Certificate
 from fuzzeval.engine.certify.confidence import FIELD
 from fuzzeval.engine.certify.evaluation import FULL, NO_SELECTION
 from fuzzeval.engine.certify.selector import LOWEST
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.certify.studies import Study
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.tui.cli.output import columns, command_line, isolation_words, listed
-from fuzzeval.tui.text.plain import plural
 
 _WIDTH = 79
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from typing import Any
 
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.store import own_files
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
@@ -18,7 +18,6 @@ from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.output import command_line, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
-from fuzzeval.tui.text.plain import plural
 
 
 def coordinate(launched: Launched, jobs: int | None, cluster: Cluster | None = None) -> list[str]:

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from fuzzeval.engine.diff.model import Compared, Difference, State
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.diff.versions import Paired, Versions
 from fuzzeval.tui.cli.output import command_line, decision_lines, isolation_words
-from fuzzeval.tui.text.plain import first_difference, plural
+from fuzzeval.tui.text.plain import first_difference
 
 _WIDTH = 80
 _VALUE_CHARS, _CONTEXT = 280, 30

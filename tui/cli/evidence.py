@@ -9,12 +9,12 @@ from rich.cells import cell_len
 
 from fuzzeval.engine.guest.values.readable import readable, readable_input
 from fuzzeval.engine.model.grade import Attempt, Diagnostic, Grade, Verdict
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.engine.samples.extract import Extracted
 from fuzzeval.engine.triage.traces import Trace
 from fuzzeval.sessions.replay.replaying import Replay
 from fuzzeval.tui.cli.output import clipped
-from fuzzeval.tui.text.plain import differing_part, hunt_result, plural
+from fuzzeval.tui.text.plain import differing_part, hunt_result
 
 _WIDTH = 66  # With its label, a value fits 80 columns, so the marks stay under it.
 _CONTEXT = 20

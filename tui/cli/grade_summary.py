@@ -11,14 +11,13 @@ from typing import Any
 from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.libraries import command_to_install
 from fuzzeval.engine.percentages import percent
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.samples.comparing import sentence
 from fuzzeval.sessions.samples.results import Report, Ungraded
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES, Safety
 from fuzzeval.sessions.samples.scoring import Scores, main_standard, standards_of, with_interval
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.cli.output import UNDER_A_LABEL, clipped, closing_lines, columns, command_line, listed
-from fuzzeval.tui.text.plain import plural
 
 _IDS_SHOWN = 8
 _VALUE_CHARS = 100

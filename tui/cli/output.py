@@ -11,9 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fuzzeval.engine.safe_text import one_line, visible
+from fuzzeval.engine.safe_text import one_line, plural, visible
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.findings.disputes import OpenDisputes

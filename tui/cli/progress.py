@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.store.views import Overview, RunState
 from fuzzeval.tui.cli.output import tell
-from fuzzeval.tui.text.plain import clock, plural, time_left
+from fuzzeval.tui.text.plain import clock, time_left
 
 if TYPE_CHECKING:
     from rich.progress import Progress

@@ -22,7 +22,7 @@ from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.decision import EVERYTHING
 from fuzzeval.engine.model.grade import Grade
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.engine.samples.extract import Extracted, extract
 from fuzzeval.engine.targets.choice import reproduction
 from fuzzeval.engine.tasks.formats.modules.carried import files_beside
@@ -41,7 +41,6 @@ from fuzzeval.tui.cli.evidence import describe, describe_trace
 from fuzzeval.tui.cli.exits import Exit
 from fuzzeval.tui.cli.output import is_stdout, isolation_words, show, show_json, tell
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
-from fuzzeval.tui.text.plain import plural
 
 _LOOK_S = 0.05
 

@@ -9,7 +9,7 @@ from typing import Any
 from fuzzeval.engine.disputes.model import DisputeOrigin
 from fuzzeval.engine.guest.values.readable import readable_input
 from fuzzeval.engine.model.suite import FindingKind
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.engine.triage.model import Proposal
 from fuzzeval.sessions.decisions.keys import KEYS, differences
 from fuzzeval.sessions.findings.disputes import Dispute
@@ -18,7 +18,6 @@ from fuzzeval.sessions.findings.review import Diagnosis
 from fuzzeval.sessions.findings.triage import State
 from fuzzeval.sessions.findings.wording import dispute_heading, effect_text, evidence, heading, remarks
 from fuzzeval.tui.cli.output import clipped, command_line, decision_lines
-from fuzzeval.tui.text.plain import plural
 
 _VALUE_CHARS = 100
 _SENTENCE_CHARS = 300

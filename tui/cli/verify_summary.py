@@ -6,12 +6,11 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from fuzzeval.engine.percentages import percent
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.verify.model import ExampleVerdict
 from fuzzeval.sessions.verify.summary import FUNNEL_HEADINGS
 from fuzzeval.tui.cli.output import columns, isolation_words, listed
-from fuzzeval.tui.text.plain import plural
 
 
 def _rate(counts: Mapping[str, Any]) -> str:

@@ -12,8 +12,8 @@ from textual.app import App, ComposeResult
 from textual.dom import DOMNode
 from textual.screen import ModalScreen
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.tui.keys import bind, key_rows
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, chop, labelled, paragraph, printable, prose, wrap
 from fuzzeval.tui.text.words import words_in
 from fuzzeval.tui.widgets.bars import KeyBar

@@ -6,13 +6,14 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fuzzeval.engine.model.suite import Status
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.grades import Grades, RateRow
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState, TaskRow, WorkerRow
 from fuzzeval.tui.live import Query, Snapshot
 from fuzzeval.tui.tabs.run_lists import seconds_used, state_span
 from fuzzeval.tui.text.figures import bar, short, status_span
-from fuzzeval.tui.text.plain import plural, time_left
+from fuzzeval.tui.text.plain import time_left
 from fuzzeval.tui.text.styled import Line, labelled, width_of, wrap
 
 SUMMARY_HELP = (

@@ -11,6 +11,7 @@ from textual.app import ComposeResult
 from textual.message import Message
 
 from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.grades import SampleFilter, SampleRow, Show
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, Snapshot
@@ -20,7 +21,6 @@ from fuzzeval.tui.tabs.sample_lists import MODEL_CELLS, Rates, evidence_lines, r
 from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.names import short_names
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView

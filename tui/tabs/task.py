@@ -13,6 +13,7 @@ from textual.timer import Timer
 from fuzzeval.engine.guest.values.readable import readable
 from fuzzeval.engine.model.suite import OracleKind, Status, Suite
 from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.targets.failures import shown_text
 from fuzzeval.sessions.store.views import DecisionNote, TaskDetail, WorkerRow
 from fuzzeval.tui.keys import bind
@@ -34,7 +35,6 @@ from fuzzeval.tui.tabs.task_views import (
 )
 from fuzzeval.tui.text.figures import arcs_text, duration, input_of, status_span
 from fuzzeval.tui.text.marks import Cover, first_step, mark_lines
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, at_most, chop, labelled, spread, wrap
 from fuzzeval.tui.widgets.chart import GrowthChart
 from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView

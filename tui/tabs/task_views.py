@@ -9,10 +9,10 @@ from fuzzeval.engine.guest.values.shape import GIVES, IN_DOUBT
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Fact, Mutant
 from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.views import DecisionNote, TaskDetail
 from fuzzeval.tui.text.figures import TIER_TONES, bar, input_of
 from fuzzeval.tui.text.marks import Cover, Mark
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, chop, fit, labelled, paragraph, prose, width_of, wrap
 from fuzzeval.tui.widgets.table import Column, Table
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.triage.model import Step, TimeoutDiagnosis
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, labelled, paragraph, spread, width_of
 from fuzzeval.tui.text.verdicts import value_rows
 from fuzzeval.tui.widgets.source import highlight

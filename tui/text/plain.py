@@ -4,12 +4,9 @@ import math
 from collections.abc import Sequence
 
 from fuzzeval.engine.model.grade import Hunted
+from fuzzeval.engine.safe_text import plural
 
 _LINES_NAMED = 12
-
-
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def hunt_result(hunted: Hunted) -> str:

@@ -20,7 +20,7 @@ _WORDS = (
     ("exec", r"execs?|executions?", "One run of the reference on one input"),
     ("exhausted", r"exhausted", "The search finds no more new inputs, so the suite is short"),
     ("false pass", r"false pass(?:es)?", "A sample that passes the base tests and fails a generated one"),
-    ("finding", r"findings?", "A problem with a task: timeouts (!), flaky inputs (~) or a dispute (?)"),
+    ("finding", r"findings?", "A problem with a task: timeouts (!), flaky inputs (~) or a dispute (≠)"),
     ("flaky", r"flaky", "An input on which the reference does not always give the same output"),
     ("fuzzing", r"fuzz(?:ing)?", "Making many tests by changing known inputs, with the reference's outputs as answers"),
     ("fuzzed", r"fuzzed", "As a score: on the base tests and the seed, core and large ones"),

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.grades import GradingOverview
 from fuzzeval.sessions.store.views import Overview, RunState
 from fuzzeval.tui.keys import applicable, key_name
 from fuzzeval.tui.text.figures import bar, short
-from fuzzeval.tui.text.plain import clock, plural, time_left
+from fuzzeval.tui.text.plain import clock, time_left
 from fuzzeval.tui.text.styled import Line, at_most, fit, spread, width_of, wrap
 from fuzzeval.tui.widgets.field import Field
 from fuzzeval.tui.widgets.lines import TextView

@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 
 from textual import work
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.work.previewed import Preview
 from fuzzeval.tui.child import run_command
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, labelled, paragraph, wrap
 from fuzzeval.tui.widgets.lines import Document
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.exports import FOLDER_FORMATS, FORMATS, export
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
@@ -23,7 +23,6 @@ from fuzzeval.tui.cli.output import (
     tell_problems,
 )
 from fuzzeval.tui.cli.streams import stdout_has_hung_up
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.outputs import Exported

@@ -12,7 +12,7 @@ import click
 from click.core import ParameterSource
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import (
@@ -26,7 +26,6 @@ from fuzzeval.tui.cli.output import (
     tell,
     tell_problems,
 )
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.engine.model.task import Task

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.model.suite import Status
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import clipped, closing_lines, print_summary, show_json
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.findings.summary import RunSummary

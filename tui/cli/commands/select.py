@@ -11,11 +11,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.safe_text import one_line
+from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import clipped, print_summary, show_json, tell, tell_problems
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.engine.certify.selector import Selector

@@ -14,12 +14,12 @@ import click
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT, Checks
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.verify.model import KINDS, ExampleVerdict, Origin, Policy
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import command_line, is_stdout, print_summary, show_json, tell, tell_problems
 from fuzzeval.tui.cli.progress import ProgressDisplay
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.store.session import Store

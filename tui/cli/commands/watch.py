@@ -11,6 +11,7 @@ from typing import Any
 
 import click
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.provenance import installed_version
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.commands import COMMANDS
@@ -18,7 +19,6 @@ from fuzzeval.tui.cli.exits import Exit, epilog
 from fuzzeval.tui.cli.output import command_line, show, show_json, tell, tell_problems
 from fuzzeval.tui.cli.preloading import in_child
 from fuzzeval.tui.cli.screen import import_app, require_terminal, run_app
-from fuzzeval.tui.text.plain import plural
 
 _COMMAND_LIST = "".join(f"\n  {name:<12}{purpose}" for name, purpose in COMMANDS.items())
 

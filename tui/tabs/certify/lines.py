@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 from fuzzeval.engine.certify.model import RiskTarget, ScoredSample
 from fuzzeval.engine.certify.selector import LOWEST
 from fuzzeval.engine.percentages import percent
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.tui.text.figures import input_of
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, fit, paragraph, spread
 from fuzzeval.tui.widgets.chart import KEY_GAP_S, Chart
 from fuzzeval.tui.widgets.table import Column

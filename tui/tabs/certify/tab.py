@@ -11,6 +11,7 @@ from textual import on
 from textual.app import ComposeResult
 
 from fuzzeval.engine.certify.model import RiskTarget
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.tui.jail_thread import JailThread, JobContext
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, LiveSession, Snapshot
@@ -18,7 +19,6 @@ from fuzzeval.tui.screens.dialogs import tell
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.certify.lines import SHOWS, RiskChart, heading_lines, meaning_lines, method_lines, sample_columns
 from fuzzeval.tui.tabs.deciding import DecidingTab
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.lines import Document, TextView, side_by_side
 from fuzzeval.tui.widgets.table import Table
 

@@ -6,13 +6,13 @@ from collections import Counter
 from dataclasses import dataclass
 
 from fuzzeval.engine.percentages import percent
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.replay.failing_inputs import FailingInput
 from fuzzeval.sessions.samples.comparing import sentence
 from fuzzeval.sessions.samples.scoring import STANDARDS, Scores, with_interval
 from fuzzeval.tui.tabs.compare.board import Board, GridRow
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.names import short_names
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, paragraph, spread
 from fuzzeval.tui.widgets.table import Column, Table
 

@@ -10,6 +10,7 @@ from typing import ClassVar
 from textual import events, on
 from textual.app import ComposeResult
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.replay.failing_inputs import FailingInput, can_be_run
 from fuzzeval.sessions.samples.scoring import STANDARDS
 from fuzzeval.sessions.store.queries.failures import FailingSample, failing_samples
@@ -22,7 +23,6 @@ from fuzzeval.tui.tabs.compare.board import Board, GridRow, read_board
 from fuzzeval.tui.tabs.compare.counting import Counting, Counts
 from fuzzeval.tui.tabs.compare.grid import Grid
 from fuzzeval.tui.text.figures import input_of
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.widgets.lines import TextView, side_by_side
 from fuzzeval.tui.widgets.table import Table
 

@@ -10,13 +10,13 @@ from textual.app import ComposeResult
 
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.model.task import Test
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.targets.failures import shown_text
 from fuzzeval.sessions.store.grades import SampleRow
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.screens.dialogs import Chooser, TableChooser
 from fuzzeval.tui.tabs.pane.state import Candidate
 from fuzzeval.tui.text.figures import input_text
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import paragraph
 from fuzzeval.tui.text.verdicts import sample_name, sample_verdict
 from fuzzeval.tui.widgets.lines import Document

@@ -6,10 +6,11 @@ from collections.abc import Iterable
 
 from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import Attempt, Hunted, Verdict
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.tui.tabs.pane.state import PaneState
 from fuzzeval.tui.tabs.pane.tracing import TracedFailure
 from fuzzeval.tui.text.figures import bar, input_text
-from fuzzeval.tui.text.plain import hunt_result, plural
+from fuzzeval.tui.text.plain import hunt_result
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, prose, spread, width_of, wrap
 from fuzzeval.tui.text.verdicts import INDENT, comparison, finding_lines, stages_line, value_rows, verdict_span
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from textual.message import Message
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.triage.model import Remedy
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.sessions.work.control import Control
@@ -18,7 +19,6 @@ from fuzzeval.tui.screens.dialogs import tell
 from fuzzeval.tui.tabs.base import Selection
 from fuzzeval.tui.tabs.deciding import DecidingTab
 from fuzzeval.tui.tabs.triage.item_lines import VIEWS
-from fuzzeval.tui.text.plain import plural
 
 if TYPE_CHECKING:
     from fuzzeval.sessions.findings.inbox import GroupItem, Item

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from itertools import zip_longest
 
 from fuzzeval.engine.model.suite import Finding
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.triage.model import FACTOR_NAMES, NO_PROOF, FlakyDiagnosis
 from fuzzeval.tui.tabs.triage.case import InputDiagnosis
 from fuzzeval.tui.text.figures import bar, input_of
-from fuzzeval.tui.text.plain import differing_part, plural
+from fuzzeval.tui.text.plain import differing_part
 from fuzzeval.tui.text.styled import Line, at_most, chop, fit, labelled, paragraph, prose, wrap
 from fuzzeval.tui.text.verdicts import value_rows
 

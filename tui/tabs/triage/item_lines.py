@@ -6,11 +6,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from fuzzeval.engine.safe_text import plural
 from fuzzeval.engine.triage.model import Remedy
 from fuzzeval.sessions.findings import wording
 from fuzzeval.sessions.findings.inbox import DecidedTask, DisputeItem, GroupItem
 from fuzzeval.tui.text.figures import input_of
-from fuzzeval.tui.text.plain import plural
 from fuzzeval.tui.text.styled import Line, Span, at_most, chop, labelled, prose, spread, wrap
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ _VALUE_ROWS = 3
 def what(item: Item) -> Line:
     if item.kind == "timeout":
         return [(f"! {plural(item.count, 'timeout')}", "warn")]
-    return [(f"~ {item.count:,} flaky", "number") if item.kind == "flaky" else (f"? {item.count:,} disputed", "name")]
+    return [(f"~ {item.count:,} flaky", "number") if item.kind == "flaky" else (f"≠ {item.count:,} disputed", "name")]
 
 
 def next_step(item: Item, untried: str) -> Span:
