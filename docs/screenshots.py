@@ -126,13 +126,8 @@ async def draw_samples(pilot: Pilot[None], store: Store) -> None:
     await pilot.press("6")
     await pilot.pause(4)
     save(app, "compare.svg")
-    await pilot.press("5", "escape", "5", "g")
-    await pilot.pause(0.5)
-    for _ in tab.samples.rows:
-        if tab.samples.selected.level == 1:
-            break
-        await pilot.press("j")
-    await pilot.pause(0.3)
+    await pilot.press("5", "F", "enter")
+    await pilot.pause(1)
     save(app, "samples.svg")
     await pilot.press("enter")
     await until(lambda: screen.sandbox and screen.sandbox.tracer.selected, "the sandbox pane")

@@ -17,6 +17,7 @@ from fuzzeval.engine.files import write_atomically, write_text_file
 from fuzzeval.engine.files.atomic import together
 from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT
 from fuzzeval.engine.model.suite import Status
+from fuzzeval.engine.percentages import percent
 from fuzzeval.sessions.certify import studies
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
 from fuzzeval.sessions.findings.inbox import InboxReader
@@ -79,11 +80,12 @@ def _opening(store: Store, summary: RunSummary) -> Iterator[Part]:
     graded = Grades(store).overview()
     words = [f"{summary.tests:,} tests for {summary.tasks:,} tasks."]
     if summary.arcs_total:
-        words.append(f"They cover {summary.arcs / summary.arcs_total:.1%} of the references' arcs.")
+        words.append(f"They cover {percent(summary.arcs / summary.arcs_total)}% of the references' arcs.")
     if summary.mutants:
         killed, by_seeds = summary.killed / summary.mutants, summary.killed_by_seeds / summary.mutants
         words.append(
-            f"They kill {killed:.1%} of {summary.mutants:,} mutants, where the base tests kill {by_seeds:.1%}."
+            f"They kill {percent(killed)}% of {summary.mutants:,} mutants, "
+            f"where the base tests kill {percent(by_seeds)}%."
         )
     yield Paragraph(" ".join([*words, f"{graded.graded:,} samples are graded."]))
     overview, waiting = store.overview(), graded.samples - graded.graded - graded.errors
@@ -115,8 +117,8 @@ def _certification(study: studies.Study, held: int) -> Iterator[Part]:
     yield Paragraph(
         f"At alpha {protocol.target.alpha:g}, a sample is labelled entailed if it passes {certificate.passes_needed:,} "
         f"of {protocol.tests:,} drawn tests. Averaged over tasks ({len(study.tasks):,}), the FuzzEval score "
-        f"(the share so labelled) is {certificate.fuzzeval_score:.1%}, and the mean pass rate "
-        f"{certificate.mean_pass_rate:.1%}."
+        f"(the share so labelled) is {percent(certificate.fuzzeval_score)}%, and the mean pass rate "
+        f"{percent(certificate.mean_pass_rate)}%."
     )
     rows = [(name, MEANINGS[name], *cells) for name, *cells in method_rows(certificate)]
     yield ReportTable((METHOD_HEADINGS[0], "", *METHOD_HEADINGS[1:]), rows, len(METHOD_HEADINGS) - 1)

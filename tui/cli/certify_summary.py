@@ -12,6 +12,7 @@ from fuzzeval.engine.certify.certificate import Certificate
 from fuzzeval.engine.certify.confidence import FIELD
 from fuzzeval.engine.certify.evaluation import FULL, NO_SELECTION
 from fuzzeval.engine.certify.selector import LOWEST
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.sessions.certify.studies import Study
 from fuzzeval.sessions.certify.wording import METHOD_HEADINGS, method_rows, methods_caption
@@ -85,7 +86,8 @@ class CertifySummary:
             f"Label      entailed at alpha {protocol.target.alpha:g}: "
             f"passes {certificate.passes_needed:,} of {protocol.tests:,} drawn tests"
         )
-        yield f"FuzzEval   {certificate.fuzzeval_score:.1%} entailed; mean pass rate {certificate.mean_pass_rate:.1%}"
+        entailed, passing = percent(certificate.fuzzeval_score), percent(certificate.mean_pass_rate)
+        yield f"FuzzEval   {entailed}% entailed; mean pass rate {passing}%"
         yield f"Seed       {protocol.seed}"
         yield f"Isolation  {isolation_words(self.isolation)}"
         yield f"Selector   {one_line(self.out)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import os
+import re
 from collections.abc import Callable, Mapping
 from typing import ClassVar
 
@@ -20,6 +21,9 @@ from fuzzeval.tui.widgets.field import TextLine
 from fuzzeval.tui.widgets.table import Column, Table
 
 _AS_TYPED = "use this name"
+_BEFORE_A_WHOLE_PATH = re.compile(
+    r".*/(?=~?/)"
+).match  # the folder that was offered, when a whole path is typed after it
 
 
 class _PathLine(TextLine):
@@ -86,6 +90,8 @@ class FileBrowser(Chooser[None], inherit_bindings=False):
         """For a browser that says more about the selected row."""
 
     async def _list(self) -> None:
+        if before := _BEFORE_A_WHOLE_PATH(self.line.text):
+            self.line.set_text(self.line.text[before.end() :])
         text, functions = self.line.text, bool(self._names)
         place, typed = split(text, functions=functions)
         if place != self._place:

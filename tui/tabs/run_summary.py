@@ -6,7 +6,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from fuzzeval.engine.model.suite import Status
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import plural
+from fuzzeval.sessions.samples.scoring import Scores, ScoreTally
 from fuzzeval.sessions.store.grades import Grades, RateRow
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState, TaskRow, WorkerRow
@@ -28,8 +30,10 @@ _SHORT = (Status.ERROR, Status.NO_SEEDS, Status.BUDGET, Status.EXHAUSTED, Status
 _MOST_MODELS = 4
 
 
-def _model_rates(store: Store) -> list[RateRow]:
-    return Grades(store).by_model()
+def _model_rates(store: Store) -> tuple[list[RateRow], dict[str, Scores]]:
+    grades = Grades(store)
+    with store.transaction(write=False):
+        return grades.by_model(), ScoreTally.of_session(grades).by_model([1])
 
 
 MODEL_RATES = Query(_model_rates)
@@ -63,12 +67,12 @@ def budget_lines(row: TaskRow | None, worker: WorkerRow | None, width: int) -> l
 
 def summary_lines(snapshot: Snapshot, width: int) -> list[Line]:
     """The next thing to do comes first, since a small pane may show little else."""
-    rows, rates = list(snapshot.rows.values()), snapshot.result(MODEL_RATES) or []
+    rows, (rates, scores) = list(snapshot.rows.values()), snapshot.result(MODEL_RATES) or ([], {})
     parts = (
         ("next", _next_step(snapshot, rates), "accent bold"),
         ("made", _made(rows), ""),
         ("short", _fell_short(rows), "warn"),
-        ("pass", _pass_rates(rates), ""),
+        ("pass", _pass_rates(rates, scores), ""),
     )
     return [
         line
@@ -113,14 +117,13 @@ def _fell_short(rows: Sequence[TaskRow]) -> str:
     return f"{', '.join(words)}. In the list, s puts them first." if words else ""
 
 
-def _pass_rates(rates: Sequence[RateRow]) -> str:
+def _pass_rates(rates: Sequence[RateRow], scores: dict[str, Scores]) -> str:
     graded = [rate for rate in rates if rate.graded]
     words = []
     for rate in graded[:_MOST_MODELS]:
-        base = f"base {rate.base_passed / rate.graded:.1%}"
-        words.append(
-            f"{rate.name} {rate.passed / rate.graded:.1%} ({base})" if rate.beyond_base else f"{rate.name} {base}"
-        )
+        shown = {name: percent(by_k["1"]) for name, by_k in scores[rate.name].pass_at_k.items() if by_k}
+        base = f"base {shown['base']}%"
+        words.append(f"{rate.name} {shown['fuzzed']}% ({base})" if "fuzzed" in shown else f"{rate.name} {base}")
     if more := len(graded[_MOST_MODELS:]):
         words.append(f"{more:,} more in 5 Samples")
     if graded and (waiting := sum(rate.samples - rate.graded - rate.errors for rate in rates)):

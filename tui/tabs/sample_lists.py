@@ -6,6 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from fuzzeval.engine.guest.values.readable import readable
+from fuzzeval.engine.guest.values.recipes import is_recipe
 from fuzzeval.engine.model.grade import HUNT, Verdict
 from fuzzeval.engine.percentages import percent
 from fuzzeval.sessions.samples.safety import AUDIT_NAMES
@@ -148,7 +149,11 @@ def evidence_lines(row: SampleRow, width: int) -> list[Line]:
         plainly = "It passes its suite. Pin this input to test every sample with it."
         lines += prose("", plainly, "muted", width, INDENT)
     if grade and (failure := grade.failure):
-        lines += labelled(" input", value_rows([(input_of(failure), "bold")], available), INDENT)
+        lines += labelled(
+            " recipe" if is_recipe(failure.input) else " input",
+            value_rows([(input_of(failure), "bold")], available),
+            INDENT,
+        )
         # The verdict of a sample that fails only an edge test is a pass.
         verdict = Verdict.WRONG if grade.verdict is Verdict.PASS else grade.verdict
         lines += comparison(failure.expected, failure.actual, verdict, width)

@@ -9,6 +9,7 @@ from fuzzeval.engine.guest.values.shape import GIVES, IN_DOUBT
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.suite import Fact, Mutant
 from fuzzeval.engine.model.task import Tier
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.views import DecisionNote, TaskDetail
 from fuzzeval.tui.text.figures import TIER_TONES, bar, input_of
@@ -117,8 +118,7 @@ def score_lines(mutants: Sequence[Mutant], width: int) -> list[Line]:
     line: Line = []
     for label, part, tone in ((" killed ", killed, "good"), ("   by the seeds alone ", seeded, "name")):
         line += [(label, "muted"), *bar(part, len(mutants), max(4, min(24, (width - 60) // 2)), tone)]
-        # Rounded down, so that 100% means all.
-        line += [(f" {100 * part // len(mutants)}%", "bold"), (f" {part}/{len(mutants)}", "")]
+        line += [(f" {percent(part / len(mutants))}%", "bold"), (f" {part}/{len(mutants)}", "")]
     advice = (
         "f keeps fuzzing and hunts the survivors. Some are equivalent to the reference, and no input can kill them."
     )

@@ -49,8 +49,8 @@ async def test_survivors_come_first_and_a_killed_mutant_offers_its_input(drive, 
         await user.press("2", "m")
         screen = user.app.screen
         await user.until("▌◆ survived")
-        await user.until("75% 3/4")
-        await user.until("25% 1/4")
+        await user.until("75.0% 3/4")
+        await user.until("25.0% 1/4")
         assert screen.tab.reference.marks[17].cover is Cover.SURVIVED
         assert not screen.selection.input
         await user.press("j")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.model.suite import Status
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
@@ -61,7 +62,7 @@ def command(as_json: bool, **flags: Any) -> Exit:
 
 
 def _share(some: int, whole: int) -> str:
-    return f"{some:,} of {whole:,} ({some / whole:.1%})"
+    return f"{some:,} of {whole:,} ({percent(some / whole)}%)"
 
 
 def _describe(summary: RunSummary, out: str | None) -> Iterator[str]:
@@ -83,7 +84,7 @@ def _describe(summary: RunSummary, out: str | None) -> Iterator[str]:
     if summary.arcs_total:
         yield f"Arcs       {_share(summary.arcs, summary.arcs_total)} covered"
     if summary.mutants:
-        by_seeds = f"{summary.killed_by_seeds:,} ({summary.killed_by_seeds / summary.mutants:.1%})"
+        by_seeds = f"{summary.killed_by_seeds:,} ({percent(summary.killed_by_seeds / summary.mutants)}%)"
         yield f"Mutants    {_share(summary.killed, summary.mutants)} killed; the seeds alone kill {by_seeds}"
     yield f"Findings   {plural(summary.timeouts, 'timeout')}, {plural(summary.flaky, 'flaky input')}"
     yield from closing_lines(summary, out)

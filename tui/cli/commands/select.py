@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from fuzzeval.engine.errors import InputError
+from fuzzeval.engine.percentages import percent
 from fuzzeval.engine.safe_text import one_line, plural
 from fuzzeval.tui.cli import options
 from fuzzeval.tui.cli.exits import Exit, epilog
@@ -101,14 +102,14 @@ def _by_running(selector: Selector, flags: Mapping[str, Any]) -> tuple[Selection
 
 def _describe(selection: SelectionSummary, selector: Selector, out: str | None) -> Iterator[str]:
     share = selection.accepted / selection.samples
-    yield f"Accepted   {selection.accepted:,} of {plural(selection.samples, 'sample')} ({share:.1%})"
+    yield f"Accepted   {selection.accepted:,} of {plural(selection.samples, 'sample')} ({percent(share)}%)"
     yield f"Abstained  {selection.samples - selection.accepted:,}"
     yield f"Tasks      {selection.tasks_answered:,} of {selection.tasks:,} have an accepted sample"
     for reason, samples in selection.unscored.items():
         yield f"No score   {plural(samples, 'sample')}: {clipped(reason, 200)}"
     if selector.bound is not None:
         yield (
-            f"Bound      at most {selector.bound:.1%} of the accepted are wrong at alpha {selector.alpha:g}, "
+            f"Bound      at most {percent(selector.bound)}% of the accepted are wrong at alpha {selector.alpha:g}, "
             f"with {100 * (1 - selector.delta):g}% confidence"
         )
     yield f"Wrote      {one_line(out)}" if out is not None else "Give --out FILE for each sample's decision."
