@@ -16,7 +16,9 @@ FIRST += ("Certify tab", "Sandbox pane", "Lists", "Text panes")
 
 
 def page() -> str:
-    names = (found.name for found in pkgutil.walk_packages(tui.__path__, f"{tui.__name__}."))
+    names = (
+        found.name for found in pkgutil.walk_packages(tui.__path__, f"{tui.__name__}.") if "__main__" not in found.name
+    )
     classes = (
         held for name in names for held in vars(importlib.import_module(name)).values() if isinstance(held, type)
     )

@@ -166,7 +166,7 @@ def test_the_pytest_export_replaces_no_file_of_the_users(filled, tmp_path):
     assert (tmp_path / "conftest.py").read_text() == "mine"
 
 
-def test_a_tolerance_and_a_checker_are_imported_too(store, task, tmp_path):
+def test_a_tolerance_and_a_checker_are_imported_too(servers, store, task, tmp_path):
     from fuzzeval.engine.fuzz.job import FuzzJob
     from fuzzeval.engine.guest.values.oracles import Tolerance
 
@@ -178,7 +178,7 @@ def test_a_tolerance_and_a_checker_are_imported_too(store, task, tmp_path):
     add(store, task, ("(1,)", "1", Tier.SEED), **stated)
     write(store, "fuzzeval", out := tmp_path / "t.csv")
     (again,) = load_tasks([str(out)]).tasks
-    (suite,) = FuzzJob(again, Settings()).run(None)
+    (suite,) = FuzzJob(again, Settings()).run(servers)
     assert ({name: getattr(suite, name) for name in stated}, again.reference) == (stated, task.reference)
 
 

@@ -73,9 +73,9 @@ async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
         screen = user.app.screen
         await asyncio.gather(screen.action_tab("task"), screen._warm_up())
         assert screen.tabs["task"].display
-        await asyncio.gather(screen._warm_up(), screen.action_tab("flaky"))
-        assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["flaky"]
-        await user.until("hash-order")
+        await asyncio.gather(screen._warm_up(), screen.action_tab("inbox"))
+        assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["inbox"]
+        await user.until("1 flaky")
 
 
 async def test_a_chart_that_is_due_while_the_app_quits_draws_nothing(drive, store):

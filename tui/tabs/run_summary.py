@@ -105,9 +105,9 @@ def _made(rows: Sequence[TaskRow]) -> str:
     tests = [one.tests for one in tallies if one.tests]
     made = [f"{plural(sum(tests), 'test')} for {plural(len(tests), 'task')}"]
     if arcs := sum(one.arcs_total for one in tallies):
-        made.append(f"{sum(one.arcs for one in tallies) / arcs:.1%} of arcs")
+        made.append(f"{percent(sum(one.arcs for one in tallies) / arcs)}% of arcs")
     if mutants := sum(one.mutants for one in tallies):
-        made.append(f"{sum(one.killed for one in tallies) / mutants:.1%} of mutants killed")
+        made.append(f"{percent(sum(one.killed for one in tallies) / mutants)}% of mutants killed")
     return " · ".join(made)
 
 
