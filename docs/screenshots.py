@@ -129,6 +129,7 @@ async def draw_samples(pilot: Pilot[None], store: Store) -> None:
     await pilot.press("5", "F", "enter")
     await pilot.pause(1)
     save(app, "samples.svg")
+    await pilot.resize_terminal(SIZE[0], 45)
     await pilot.press("enter")
     await until(lambda: screen.sandbox and screen.sandbox.tracer.selected, "the sandbox pane")
     await until(lambda: screen.sandbox.tracer.selected.trace, "the trace")

@@ -58,7 +58,7 @@ def higher_budget(decision: Decision, step_limit: int) -> Remedy:
 
 def proposed(decision: Decision, proposal: Proposal) -> Remedy:
     constraint, limit = proposal.preview.constraint, proposal.step_limit
-    label = f"Only {constraint}" + (f", with {limit:,} steps" if limit else "")
+    label = f"{limit:,} steps, and only {constraint}" if limit else f"Only {constraint}"
     name, label = ("constraint", label) if constraint else ("budget", higher_budget(decision, limit).label)
     return Remedy(name, label, proposal.applied_to(decision), safe=proposal.safe, effect=proposal.effect)
 

@@ -120,7 +120,8 @@ class DecisionEditor:
         tasks = next(iter(undone)) if len(undone) == 1 else f"{len(undone):,} tasks"
         if not keys:
             return f"Nothing was undone: you have since edited {kept} of {tasks}."
-        return f"Undid {names} of {tasks}" + (f", and kept your edit of {kept}." if kept else ".")
+        what = f"{names} of" if len(undone) == 1 else "the decisions on"
+        return f"Undid {what} {tasks}" + (f", and kept your edit of {kept}." if kept else ".")
 
     @contextmanager
     def _editing(self) -> Iterator[None]:

@@ -35,7 +35,7 @@ MEANINGS = {
 def heading(group: FindingGroup) -> str:
     if group.kind is FindingKind.TIMEOUT:
         what = f"{plural(group.count, 'timeout')} ({group.cause}){f' at line {group.line}' if group.line else ''}"
-        cost = f"{group.share:.0%} of its steps, about {group.wasted_s:.2f} s"
+        cost = f"{group.share:.0%} of the task's steps, about {group.wasted_s:.2f} s"
     else:
         what, cost = f"{plural(group.count, 'flaky input')} ({group.cause})", f"{group.share:.0%} of those rechecked"
     return f"{what}, {cost}" + (", under a new seed" if group.came_back else "")
@@ -94,7 +94,7 @@ def effect_text(remedy: Remedy, before: Tally) -> str:
     if (effect := remedy.effect) is None:
         return ""
     lost = f", {plural(effect.arcs_lost, 'arc')} lost" if effect.arcs_lost else ""
-    if effect.tally.secs > 2 * before.secs + 1:
+    if effect.tally.secs > 2 * before.secs + 3:
         lost += f", {before.secs:.0f} s → {effect.tally.secs:.0f} s"
     return _arrows([one for one in changes(before, effect.tally) if one[0] != "arcs"]) + lost
 
@@ -153,7 +153,8 @@ def standing(decided: DecidedTask) -> tuple[str, str]:
     """Whether the decision did what it was for: a word or two, and a sentence."""
     task, check = decided.task, decided.task.review.check
     if not task.row.status.finished:
-        return "fuzzing", "The task is to be fuzzed with this decision."
+        is_waiting = task.row.status is Status.PENDING
+        return ("queued", "It waits for a worker.") if is_waiting else ("fuzzing", "It is being fuzzed again.")
     if task.row.status is Status.SKIPPED:
         return "in force", "The task is graded on its base tests."
     if not task.row.tally.tests:

@@ -6,6 +6,7 @@ import itertools
 import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar, NamedTuple
 
@@ -15,9 +16,12 @@ from textual.app import ComposeResult
 from fuzzeval.engine.errors import InputError
 from fuzzeval.sessions.exports import FOLDER_FORMATS
 from fuzzeval.sessions.outputs import is_stream, written_beside
+from fuzzeval.sessions.store.session import Store
+from fuzzeval.sessions.store.views import RunState
 from fuzzeval.tui.child import run_command
 from fuzzeval.tui.cli.output import flag_words
 from fuzzeval.tui.keys import bind
+from fuzzeval.tui.live import SESSION_ERRORS
 from fuzzeval.tui.screens.browser import FileBrowser
 from fuzzeval.tui.screens.confirm import Confirm
 from fuzzeval.tui.screens.dialogs import Chooser, HelpDialog, copy, tell
@@ -57,6 +61,14 @@ def _in_the_way(format_name: str, out: str) -> list[str]:
     return [path for path in paths if not (os.path.isdir(path) and os.access(path, os.R_OK) and not os.listdir(path))]
 
 
+def _unfinished(session: Path) -> str:
+    with suppress(*SESSION_ERRORS), Store.open(session, again=True) as store:
+        seen = store.overview()
+        if seen.state is not RunState.FINISHED:
+            return f"The run is not over: {seen.finished:,} of {seen.tasks:,} tasks have their tests so far."
+    return ""
+
+
 class WriteDialog(Chooser[None]):
     """A dialog for choosing a format and a destination. It stays open to say what was written."""
 
@@ -74,7 +86,7 @@ class WriteDialog(Chooser[None]):
         super().__init__()
         self._verb, self._session = verb, session.absolute()
         self._destinations = {one: self._unused(one) for one in formats}
-        self._writing = False
+        self._writing, self._unfinished = False, _unfinished(session)
         columns: list[Column[Format]] = [
             Column("format", 9, lambda row: [(row.name, "name")]),
             Column("", 20, lambda row: [(row.about, "")], grow=1),
@@ -121,7 +133,7 @@ class WriteDialog(Chooser[None]):
         if one and not self._writing:
             kind = "folder" if one.name in FOLDER_FORMATS else "file"
             plan = f"Enter writes {self.scope()} to this {kind}. d chooses another."
-            self._say("destination", (plan, "muted"), (self._destinations[one], "bold"))
+            self._say("destination", (plan, "muted"), (self._destinations[one], "bold"), (self._unfinished, "warn"))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action in ("destination", "tasks"):  # Their keys have priority, and are letters to type too.

@@ -76,7 +76,7 @@ def sample_table(name_of_model: Callable[[str], str]) -> PagedTable[SampleRow]:
         key=lambda row: row.id,
         text=lambda row: "",
         id="samples",
-        verb="Try",
+        verb="Debug",
         help="Each sample with its verdict on the base, seed and core tests. A ✓ under base beside a failing verdict "
         "is a wrong program that the benchmark lets through; F lists those, or any one verdict. An edge fail passes "
         "those tests and fails only an edge test, which counts in strict alone. Enter opens the failure in the "

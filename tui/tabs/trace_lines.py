@@ -67,7 +67,7 @@ def _step_variables(window: Sequence[Step], at: int, width: int) -> list[Line]:
             before = earlier.variables
             break
     title: Line = [(f" {_name(step.function)}", "bold"), (f" before line {step.line}, at depth {step.depth}", "muted")]
-    count: Line = [(f"{plural(step.number, 'line')} in ", "accent")]
+    count: Line = [(f"after {plural(step.number, 'line')} ", "accent")]
     return [spread(title, count, width), *_variables(step.variables, before, width)]
 
 

@@ -50,8 +50,8 @@ class StartScreen(Page):
         bind("shift+tab", "pane(-1)", "Go to the pane before"),
         bind("o", "browse", "Open a session that is not listed, by its folder", "Open folder"),
         bind("c", "copy", "Copy the command that does the same", "Copy", show=False),
-        bind("escape", "stop", "Stop getting the new session ready", "Stop"),
-        bind("escape", "back", "Go back to the session that is open", "Back"),
+        bind("escape", "stop", "While the new session is being got ready: stop that", "Stop"),
+        bind("escape", "back", "Otherwise go back to the session that is open", "Back"),
     ]
 
     def __init__(self, show: Callable[[Path, bool], None], current: Path | None = None, *, recent: bool = False):

@@ -23,7 +23,7 @@ def cell_span(counts: PassCounts | None, standard: str) -> Span:
     if counts is None:
         return "–", "faint"
     if not counts.graded:
-        return "? none", "muted"
+        return "? ungraded", "muted"
     passing = counts.passing(standard)
     mark, tone = ("✓", "good") if passing == counts.graded else ("◐", "warn") if passing else ("✗", "bad")
     return f"{mark} {passing}/{counts.graded}{'?' if counts.ungraded else ''}", tone

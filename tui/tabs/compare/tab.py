@@ -139,7 +139,7 @@ class CompareTab(Tab):
         self._tasks = {row.task_id: row for row in board.rows}
         self.heading.show(lambda width: lines.heading_lines(board, width))
         self.scores.set_rows(lines.score_rows(board, _NAME_CELLS))
-        self.scores.set_note(f"pass@{board.k} in percent (95% interval)")
+        self.scores.set_note(f"pass@{board.k} in % (95% interval), each on its own graded tasks")
 
     def _draw_inputs(self, board: Board) -> None:
         task = self.grid.selected

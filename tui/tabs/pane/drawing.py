@@ -107,7 +107,10 @@ def _trace_lines(failure: TracedFailure, width: int) -> list[Line]:
     if (trace := failure.trace) is None:
         return prose("why", "▶ Running it again, line by line…", "accent", width, INDENT)
     lines = prose("cause", trace.cause and f"! {trace.cause}", "bad bold", width, INDENT)
-    return lines + prose("why", " ".join(trace.evidence), "" if trace.heat else "muted", width, INDENT)
+    lines += prose("why", " ".join(trace.evidence), "" if trace.heat else "muted", width, INDENT)
+    return lines + prose(
+        "", "← shows the lines that ran, and the variables." * bool(trace.window), "muted", width, INDENT
+    )
 
 
 def result_lines(

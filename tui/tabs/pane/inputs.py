@@ -32,7 +32,7 @@ def input_columns() -> list[Column[InputRow]]:
     return [
         Column("verdict", 11, lambda row: [outcome(row.attempt, row.running)]),
         Column("input", 16, lambda row: [("recipe " * is_recipe(row.label), "muted"), (row.label, "")], grow=1),
-        Column("actual", 10, lambda row: [(row.attempt.actual if row.attempt else "", "string")], grow=1),
+        Column("actual", 10, lambda row: [(row.attempt.actual if row.attempt else "", "")], grow=1),
         Column("time", 6, spent, right=True),
     ]
 

@@ -107,7 +107,13 @@ class InboxTab(AnsweringTab):
         own = [item for item in inbox.items if item.task_id == sought.task_id]
         if own := [item for item in own if item.key == sought.finding] or [one for one in own if one.state == "open"]:
             self.findings.select(own[0].key, unfilter=True)
-        counts = {"open": inbox.open, "being examined": len(inbox.to_review()), "marked": len(self.marked)}
+        unfuzzed = snapshot.overview.tasks - snapshot.overview.finished
+        counts = {
+            "open": inbox.open,
+            "tasks still to fuzz": unfuzzed,
+            "being examined": len(inbox.to_review()),
+            "marked": len(self.marked),
+        }
         self.findings.set_note(" · ".join(f"{count:,} {word}" for word, count in counts.items() if count))
         self.set_class(not inbox.items, "-empty")
         item = self.findings.selected

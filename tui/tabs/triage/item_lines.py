@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 VIEWS = {"timeout": "timeouts", "flaky": "flaky", "dispute": "disputes"}  # the view that shows each kind
 STANDINGS = {
+    "queued": ("· queued", "muted"),
     "fuzzing": ("▶ fuzzing", "accent"),
     "checking": ("▶ checking", "accent"),
     "settled": ("✓ settled", "good"),

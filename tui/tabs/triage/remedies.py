@@ -56,8 +56,9 @@ class RemedyChooser(TableChooser[Remedy]):
         self._more.append(Remedy(EDIT, "Edit the reference…", decision))
         self._effect = TextView(id="effect", classes="pane")
         self._list()
-        if item.recommended:  # Once it is open the cursor holds still, so that Enter applies what was read.
-            self._table.select(item.recommended.label)
+        # Once it is open the cursor holds still, so that Enter applies what was read.
+        fitting = (one for one in self._table.rows if not (one.effect and not one.effect.works))
+        self._table.select((item.recommended or next(fitting)).label)
 
     def compose(self) -> ComposeResult:
         yield from (self._table, self._effect, KeyBar())
@@ -85,6 +86,8 @@ class RemedyChooser(TableChooser[Remedy]):
         if remedy := self._table.selected:
             measured = effect_text(remedy, self.item.task.tally_for(self.item.kind)) or "Not tried yet."
             lines += [] if remedy.name in _BY_HAND else paragraph(measured, "bold", width)
+            if remedy.effect and not remedy.effect.works:
+                lines += paragraph("It fails: too many of these inputs are left, or no test is.", "bad", width)
             lines += paragraph((MEANINGS | _BY_HAND)[remedy.name], "", width)
         return lines + [[]] * (_EFFECT_ROWS - len(lines))
 
