@@ -62,7 +62,7 @@ async def test_two_models_are_compared_on_the_tasks_that_both_have(drive, empty_
         assert said in re.sub(r" \(\d\)", "", prose(user))
         for row in next(part for part in parts if isinstance(part, ReportTable)).rows:
             assert " ".join([row[0], *row[-3:]]) in prose(user)
-        assert "t/2 +100.0 ✓ 2/2? ✗ 0/2" in prose(user) and "t/5 – ? none ✓ 2/2" in prose(user)
+        assert "t/2 +100.0 ✓ 2/2? ✗ 0/2" in prose(user) and "t/5 – ? ungraded ✓ 2/2" in prose(user)
         grid = user.app.screen.tab.grid
         await user.press("s", "s", "s")
         assert [row.task_id for row in grid.rows[:2]] == ["t/3", "t/1"] and "▾ 1 new" in user.text
