@@ -25,12 +25,11 @@ class Reviews:
     @property
     def note(self) -> str:
         """What to say of a finding whose remedies have not been tried."""
-        return "trying remedies…" if self._may_start else "m tries remedies" if self._is_writable else "read-only"
+        return "waiting for trials" if self._may_start else "m tries remedies" if self._is_writable else "read-only"
 
     def look(self, inbox: Inbox | None) -> bool:
         """Start any that are due, and say whether there are some."""
-        due = inbox.to_review() if inbox and self.wanted and self._may_start else []
-        is_busy = any(not task.review.error for task in due)
+        is_busy = bool(inbox and self.wanted and self._may_start and inbox.to_review(retry=False))
         if is_busy and time.monotonic() - self._asked_at >= _ASK_AGAIN_S:
             self.ask_for("")
         return is_busy

@@ -106,6 +106,7 @@ class SearchRequest(SeededRequest):
 
     example_inputs: tuple[str, ...]  # of a built program's prompt
     wanted: tuple[str, ...]  # inputs to try first
+    dropped: tuple[Texts, ...]  # inputs that are to be no test, so that none of them counts as killing a mutant
     depth: int
     target: int
     max_execs: int

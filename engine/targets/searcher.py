@@ -66,6 +66,7 @@ class Searcher:
             **reference,
             "example_inputs": tuple(examples),
             "wanted": tuple(wanted),
+            "dropped": task.decision.dropped_tests,
             "step_limit": task.decision.step_limit,
             "depth": settings.depth,
             "seed": f"{settings.seed} {task.key}",

@@ -81,7 +81,9 @@ def propose(servers: Servers, task: Task, suite: Suite, settings: Settings) -> I
         if best is None:
             yield proposal
         trying = task.decided(proposal.applied_to(task.decision))
-        tried = yield from fuzzed(servers, trying, trial_settings(settings, suite), TRIAL_SEED + trial)
+        tried = yield from fuzzed(
+            servers, trying, trial_settings(settings, suite), TRIAL_SEED + trial, suite.trail.findings
+        )
         effect, left = effect_of(suite, tried, FindingKind.TIMEOUT), _timeouts(tried)
         is_harmless = not (effect.arcs_lost or previewed.seeds[0]) and effect.core_tests_kept >= LEAST_KEPT
         best = replace(proposal, effect=effect, safe=effect.works and is_harmless)

@@ -144,6 +144,7 @@ class Remedy:
     decision: Decision  # the task's decision with this remedy added
     safe: bool = False  # it weakens no suite, and no right program can fail because of it
     may_fail_right_programs: bool = False
+    may_pass_wrong_programs: bool = False  # it loosens how tests that the task has are compared
     effect: Effect | None = None  # None until it has been tried, and for "drop" and "skip", which need no trial
 
 
@@ -188,13 +189,14 @@ def outlasts_watchdog(finding: Finding) -> bool:
 def best(remedies: Sequence[Remedy]) -> Remedy:
     """The one to recommend among all that fit a finding, once they have been tried.
 
-    It is never one that can fail a right program. Of those that work and lose no arc, it is the most fitting, unless
-    another keeps a tenth more of the core tests. If none works, the inputs are left out, or else the task is skipped.
+    It is never one that can change a verdict for the worse. Of those that work and lose no arc, it is the most fitting,
+    unless another keeps a tenth more of the core tests. If none works, the inputs are left out or the task skipped.
     """
     kept = {
         place: effect.core_tests_kept
         for place, remedy in enumerate(remedies)
-        if (effect := remedy.effect) and effect.works and not (effect.arcs_lost or remedy.may_fail_right_programs)
+        if (effect := remedy.effect) and effect.works and not effect.arcs_lost
+        if not (remedy.may_fail_right_programs or remedy.may_pass_wrong_programs)
     }
     if kept and (most := max(kept.values())) >= LEAST_KEPT:
         return next(remedies[place] for place, share in kept.items() if share >= 0.9 * most)

@@ -86,24 +86,47 @@ def _for_flaky_inputs(task: Task, suite: Suite, proved: Collection[str]) -> list
 
 def _looser_comparisons(task: Task, suite: Suite, cause: str, pairs: _Pairs) -> Iterator[Remedy]:
     """Those under which each pair of outputs agrees, the least loose first."""
-    decision, how = task.decision, suite.comparison
+    decision, how, has_tests = task.decision, suite.comparison, bool(suite.tests)
 
     def accepts(oracle: OracleKind, tolerance: Tolerance) -> bool:
         return all(agree(oracle, *pair, tolerance, how.parts) for pair in pairs)
 
     widths = (width for width in _TOLERANCES if accepts(OracleKind.APPROX, Tolerance(width)))
     if how.oracle is not OracleKind.APPROX and (width := next(widths, 0.0)):
+        is_tiny = width <= 1e-6
         widened = replace(decision, oracle=OracleKind.APPROX.value, tolerance=width * 10)
-        yield Remedy("tolerance", f"Compare numbers to within {width * 10:g}", widened, safe=width <= 1e-6)
+        yield Remedy(
+            "tolerance",
+            f"Compare numbers to within {width * 10:g}",
+            widened,
+            is_tiny,
+            may_pass_wrong_programs=has_tests and not is_tiny,
+        )
     may_reorder = how.oracle is not OracleKind.UNORDERED and not any(_is_a_dict(one) for one, _ in pairs)
     if may_reorder and (free := in_any_order(pairs, how.tolerance, how.parts)):
         unordered = replace(decision, oracle=OracleKind.UNORDERED.value, separator=free.separator or "")
         label = f"Split at {free.separator!r}, and compare in any order" if free.separator else "Compare in any order"
-        yield Remedy("unordered", label, unordered, safe=cause == "hash-order")
+        # Where the reference keeps to one order, that order may be what the task asks for.
+        loosens = any(_has_an_order(test.output, free.separator) for test in suite.tests)
+        yield Remedy(
+            "unordered", label, unordered, cause == "hash-order" and not loosens, may_pass_wrong_programs=loosens
+        )
     for field in _fields(pairs)[:_FIELDS_TRIED] if task.is_called_in_python else ():
         if accepts(how.oracle, ignoring(how.tolerance, [field])):
             what = f"the field {field!r}" if isinstance(field, str) else f"item [{field}] of the result"
-            yield Remedy("ignore", f"Ignore {what}", replace(decision, ignore=(*decision.ignore, field)))
+            ignoring_it = replace(decision, ignore=(*decision.ignore, field))
+            yield Remedy("ignore", f"Ignore {what}", ignoring_it, may_pass_wrong_programs=has_tests)
+
+
+def _has_an_order(output: str, separator: str | None) -> bool:
+    """Whether it holds two different items in a sequence."""
+    with suppress(ValueError):
+        value = compared_value(output.partition("\n")[0])
+        items = value.split(separator) if isinstance(value, str) and separator else value
+        if isinstance(items, str | list | tuple):
+            return any(item != items[0] for item in items)
+        return not isinstance(items, set | frozenset | int | float | None)
+    return True
 
 
 def _fields(pairs: _Pairs) -> list[str | int]:
@@ -134,7 +157,8 @@ def _together(decision: Decision, parts: Sequence[Remedy]) -> Remedy:
         joined = joined.with_changes(decision, part.decision)
     label = "; ".join([parts[0].label, *(part.label[0].lower() + part.label[1:] for part in parts[1:])])
     is_risky = any(part.may_fail_right_programs for part in parts)
-    return Remedy("combined", label, joined, all(part.safe for part in parts), is_risky)
+    loosens = any(part.may_pass_wrong_programs for part in parts)
+    return Remedy("combined", label, joined, all(part.safe for part in parts), is_risky, loosens)
 
 
 def _is_a_dict(output: str) -> bool:

@@ -30,6 +30,7 @@ class Dispute:
     inputs: tuple[tuple[str, str], ...]
     other_source: str  # the second reference, or a program that gives the other answers
     open: bool  # some input is not among the decision's `kept_tests`
+    left: int  # how many are not
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +65,7 @@ def disputes(store: Store) -> list[Dispute]:
             inputs = tuple((one.input, one.kwargs) for one in every)
             left = [one for one, texts in zip(every, inputs, strict=True) if texts not in kept]
             core, shown = sum(one.tier != Tier.EDGE for one in every), tuple((left or every)[:_EXAMPLES])
-            found.append(Dispute(task_id, origin, len(every), core, shown, inputs, other, bool(left)))
+            found.append(Dispute(task_id, origin, len(every), core, shown, inputs, other, bool(left), len(left)))
     return sorted(found, key=lambda dispute: not dispute.core_count)
 
 

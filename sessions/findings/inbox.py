@@ -94,11 +94,11 @@ class DisputeItem:
 
     @property
     def count(self) -> int:
-        return self.dispute.count
+        return self.dispute.left or self.dispute.count
 
     @property
     def tests(self) -> int:
-        return self.dispute.count
+        return self.count
 
     @property
     def verdicts(self) -> int:
@@ -129,11 +129,11 @@ class Inbox:
     def open(self) -> int:
         return sum(counts.total() for counts in self.open_by_task.values())
 
-    def to_review(self) -> list[TaskFindings]:
+    def to_review(self, *, retry: bool = True) -> list[TaskFindings]:
         """The tasks with a check still to make, and then the others that have findings, in the inbox's order."""
         listed = [item.task for item in self.items if isinstance(item, GroupItem)]
         tasks = {task.row.id: task for task in (*listed, *(one.task for one in self.decided.values()))}.values()
-        due = [task for task in tasks if task.basis and not task.review.done]
+        due = [task for task in tasks if task.basis and not task.review.done and (retry or not task.review.error)]
         checking = [task for task in due if State.CHECKING in task.states.values()]
         return checking + [task for task in due if task.groups and State.CHECKING not in task.states.values()]
 

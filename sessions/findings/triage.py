@@ -107,7 +107,8 @@ class TaskFindings:
             elif check is None:
                 states[kind] = State.CHECKING
             else:
-                states[kind] = State.SETTLED if self._is_cleared(check.tally, check.findings, kind) else State.OPEN
+                is_gone = check.tally.tests and self._is_cleared(check.tally, check.findings, kind)
+                states[kind] = State.SETTLED if is_gone else State.OPEN
         return states
 
     def came_back(self, kind: FindingKind) -> bool:

@@ -99,12 +99,18 @@ def effect_text(remedy: Remedy, before: Tally) -> str:
     return _arrows([one for one in changes(before, effect.tally) if one[0] != "arcs"]) + lost
 
 
+def risk(remedy: Remedy) -> str:
+    if remedy.may_fail_right_programs:
+        return "can fail a right program"
+    return "can pass a wrong program that fails now" if remedy.may_pass_wrong_programs else ""
+
+
 def remarks(remedy: Remedy, item: GroupItem) -> str:
     notes = {
         "recommended": remedy is item.recommended,
         "safe": remedy.safe,
         "does not work": remedy.effect and not remedy.effect.works,
-        "can fail a right program": remedy.may_fail_right_programs,
+        risk(remedy): risk(remedy),
     }
     return ", ".join(note for note, holds in notes.items() if holds)
 
@@ -119,7 +125,7 @@ def settings_text(decision: Decision) -> list[str]:
         oracle.get(decision.oracle, "compared exactly"): decision.oracle and not decision.tolerance,
         f"numbers within {decision.tolerance:g}": decision.tolerance,
         f"split at {decision.separator!r}": decision.separator,
-        f"ignores {', '.join(map(repr, decision.ignore))}": decision.ignore,
+        f"ignores {', '.join(f'[{field!r}]' for field in decision.ignore)} of the result": decision.ignore,
         f"compares {', '.join(decision.parts)}": decision.parts,
         "random seed pinned": decision.pin_seed,
         "clock pinned": decision.pin_clock,
@@ -161,6 +167,8 @@ def standing(decided: DecidedTask) -> tuple[str, str]:
         return "no tests", f"No test is left: {task.row.reason}."
     for kind in task.remedied:
         if task.states.get(kind) is State.OPEN:
+            if task.came_back(kind) and check and not check.tally.tests:
+                return "not settled", "A new seed gave no tests."
             left = f"{excluded(task.tally_for(kind), kind):,} {_NOUNS[kind]}"
             return "not settled", f"A new seed gave {left} again." if task.came_back(kind) else f"It leaves {left}."
     if State.CHECKING in task.states.values():

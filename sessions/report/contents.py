@@ -195,7 +195,8 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
         budgets.append("--no-shipped-decisions")
     own = any(note["origin"] != "shipped" for values in summary.decisions.values() for note in values["notes"])
     if own:
-        budgets.append(f"--decisions={store.folder.name}/decisions.toml")
+        file, here = store.folder / "decisions.toml", Path.cwd()
+        budgets.append(f"--decisions={file.relative_to(here) if file.is_relative_to(here) else file}")
     commands = [["run", *named(provenance.SOURCE), *budgets]]
     if samples := named(provenance.SAMPLES):
         unfuzzed = ["--no-fuzz"] if store.unfuzzed(store.task_ids()) else []
@@ -221,8 +222,7 @@ def _reproduction(store: Store, summary: RunSummary, found: Sequence[studies.Stu
     ]
     yield ReportTable(("input", "name", "digest"), rows)
     yield Paragraph(
-        "The same versions and seed give the same tests on any machine, unless a task ran out of time. The commands "
-        "cover all of these files' tasks; a run that --task narrowed, or whose tasks were given other budgets, needs "
-        "the same again. Equal results have an equal last digest.",
+        "The same versions and seed give the same tests on any machine, unless a task ran out of time. Tasks that "
+        "were given other budgets need the same again. Equal results have an equal last digest.",
         aside=True,
     )

@@ -22,6 +22,7 @@ CREATE TABLE baselines (
     content  TEXT    NOT NULL,                       -- a digest of its content and budgets; the row counts while they hold
     basis    TEXT    NOT NULL,                       -- of its review at that time
     tally    TEXT    NOT NULL,                       -- JSON
+    timeouts TEXT    NOT NULL,                       -- JSON: those findings, which a check runs again
     graded   INTEGER NOT NULL,                       -- samples
     passed   INTEGER NOT NULL
 );

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.suite import FindingKind, Suite
+from fuzzeval.engine.model.suite import Finding, FindingKind, Suite
 from fuzzeval.sessions.findings.review import Check, Diagnosis, Review
 from fuzzeval.sessions.findings.triage import FindingGroup, State, TaskFindings
 from fuzzeval.sessions.store import codec
@@ -43,7 +43,8 @@ class _Reviewer:
 
         again = self._suite
         if self._found.needs_check:
-            again = yield from fuzzed(self._servers, self._task, self._settings, CHECK_SEED)
+            known = self._found.before.timeouts if self._found.before else ()
+            again = yield from fuzzed(self._servers, self._task, self._settings, CHECK_SEED, known)
             self._review = replace(self._review, check=Check(again.tally, again.trail.findings))
             yield self._review
         if only_check:
@@ -55,8 +56,19 @@ class _Reviewer:
                 self._review = replace(self._review, diagnoses=(*self._review.diagnoses, self._diagnosis(group, suite)))
                 yield self._review
             if state is State.OPEN:
-                yield from self._try_remedies(kind, suite)
+                yield from self._try_remedies(kind, self._with_boundaries(suite))
         yield replace(self._review, done=True)
+
+    def _with_boundaries(self, suite: Suite) -> Suite:
+        """With the nearest input that each diagnosis found not to end, which a remedy must deal with too."""
+        nearest = (one.timeout.boundary[1] for one in self._review.diagnoses if one.timeout and one.timeout.boundary)
+        known = {(one.input, one.kwargs) for one in suite.trail.findings}
+        more = [
+            Finding(FindingKind.TIMEOUT, "steps", one.input, "it runs out of steps", one.kwargs)
+            for one in nearest
+            if (one.input, one.kwargs) not in known
+        ]
+        return replace(suite, trail=replace(suite.trail, findings=(*suite.trail.findings, *more)))
 
     def _diagnosis(self, group: FindingGroup, suite: Suite) -> Diagnosis:
         from fuzzeval.engine.triage.flaky import diagnose_flaky

@@ -179,6 +179,7 @@ def store(empty_store):
 def troubled(empty_store):
     """The fixed session, with budgets under which a task is quick to fuzz again."""
     fill(empty_store, Settings(target=12, max_execs=300))
+    empty_store.save_suite(HOSTILE, Suite(Status.SKIPPED))  # Its made-up input would only crash a trial's worker.
     return empty_store
 
 

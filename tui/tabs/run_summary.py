@@ -114,7 +114,7 @@ def _made(rows: Sequence[TaskRow]) -> str:
 def _fell_short(rows: Sequence[TaskRow]) -> str:
     counts = Counter(row.status for row in rows)
     words = [f"{counts[status]:,} {status_span(status)[0][2:]}" for status in _SHORT if counts[status]]
-    return f"{', '.join(words)}. In the list, s puts them first." if words else ""
+    return f"Fewer tests than asked: {', '.join(words)}. s sorts them to the top." if words else ""
 
 
 def _pass_rates(rates: Sequence[RateRow], scores: dict[str, Scores]) -> str:

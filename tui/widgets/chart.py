@@ -109,6 +109,7 @@ class GrowthChart(Chart[_Growth]):
 
     def paint(self, plot: Plot, data: _Growth) -> None:
         task_id, timeline, until = data
+        plot.display = bool(timeline)
         plot.draw_growth(timeline, until)
         # The chart can lag behind the cursor, so it names its own task.
         series: Line = [("▄▄ corpus", "accent"), ("  ⠤⠤ arcs", "good"), (" over executions ", "muted")]

@@ -39,7 +39,7 @@ class Hunt(Search):
 
     def __init__(self, task: HuntRequest, executor: Rules, mark: Callable[[bytes], None]) -> None:
         settings = {"target": _TARGET, "depth": 1, "max_execs": task["tries"], "killed": {}, "last_attempt": False}
-        super().__init__(cast(SearchRequest, {**task, **settings, "wanted": ()}), executor, mark)
+        super().__init__(cast(SearchRequest, {**task, **settings, "wanted": (), "dropped": ()}), executor, mark)
         self._anywhere, self._task_steps = task["anywhere"], task["steps"]
         self._tries = 0
         self._leads: list[Found] = []

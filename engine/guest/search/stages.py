@@ -56,9 +56,9 @@ class SearchStages:
 
     def _try_to_kill(self, mutants: Mutants, start: int) -> Iterator[None]:
         pool = self._search.pool
-        finds = pool.finds
+        finds, dropped = pool.finds, set(self._task["dropped"])
         order = sorted(
-            (at for at in pool.ranking() if at >= start),
+            (at for at in pool.ranking() if at >= start and (finds[at].text, finds[at].kwargs) not in dropped),
             key=lambda at: (_TIER_ORDER[finds[at].tier], finds[at].steps.bit_length() // 4),
         )
         for number, change in enumerate(self._changes):

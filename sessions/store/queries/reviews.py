@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from typing import Any, NamedTuple
 
-from fuzzeval.engine.model.suite import Finding, Tally
+from fuzzeval.engine.model.suite import Finding, FindingKind, Tally
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.session import Store
@@ -26,6 +26,7 @@ class Baseline(NamedTuple):
 
     basis: str  # of its review at that time
     tally: Tally
+    timeouts: tuple[Finding, ...]
     graded: int
     passed: int
 
@@ -90,9 +91,12 @@ def save(store: Store, task_id: str, basis: str, review: str) -> None:
 
 def baseline(store: Store, task_id: str) -> Baseline | None:
     task = _task(store, task_id)
-    sql = "SELECT basis, tally, graded, passed FROM baselines WHERE position = ? AND content = ?"
+    sql = "SELECT basis, tally, timeouts, graded, passed FROM baselines WHERE position = ? AND content = ?"
     rows = store.db.query(sql, task["position"], _content(task)) if are_kept(store) else ()
-    return next((Baseline(row[0], Tally(**json.loads(row[1])), *row[2:]) for row in rows), None)
+    for old_basis, tally, timeouts, graded, passed in rows:
+        known = tuple(codec.typed(Finding, one) for one in json.loads(timeouts))
+        return Baseline(old_basis, Tally(**json.loads(tally)), known, graded, passed)
+    return None
 
 
 def keep_baseline(store: Store, task_id: str) -> None:
@@ -100,8 +104,9 @@ def keep_baseline(store: Store, task_id: str) -> None:
     task = _task(store, task_id)
     if task["finished"] and task["status"] != "skipped" and baseline(store, task_id) is None:
         store.db.migrate()
+        timeouts = [one for one in findings(store, task["position"]) if one.kind is FindingKind.TIMEOUT]
         store.db.execute(
-            "REPLACE INTO baselines SELECT ?1, ?2, ?3, ?4, total(graded), total(passed)"
+            "REPLACE INTO baselines SELECT ?1, ?2, ?3, ?4, ?5, total(graded), total(passed)"
             " FROM tallies WHERE position = ?1",
-            *(task["position"], _content(task), basis(store, task_id), task["tally"]),
+            *(task["position"], _content(task), basis(store, task_id), task["tally"], codec.dump(timeouts)),
         )

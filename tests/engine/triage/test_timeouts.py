@@ -1,4 +1,5 @@
 from dataclasses import replace
+from itertools import islice
 
 import pytest
 
@@ -12,6 +13,7 @@ from fuzzeval.engine.model.task import Tier
 from fuzzeval.engine.triage.constraints import preview, propose
 from fuzzeval.engine.triage.model import TimeoutCause
 from fuzzeval.engine.triage.timeouts import diagnose_timeout, rerun
+from fuzzeval.engine.triage.trying import fuzzed
 
 SUITE = Suite(Status.OK, tests=(Case("(3, 'a')", "0", Tier.SEED),), tally=Tally(step_limit=5000))
 FIB = "return n if n < 2 else f(n - 1, tag) + f(n - 2, tag)"
@@ -114,11 +116,32 @@ def test_a_proposal_removes_the_timeouts_and_is_previewed(servers, make_task):
     assert "not a Python expression" in preview(servers, task, suite, "n >").error
 
 
+def test_a_known_timeout_that_a_new_seed_misses_still_counts(servers, make_task):
+    task = make_task("def f(n):\n    while hash(str(n)[::-1]) == hash('918273'):\n        pass\n    return n", "f(3)")
+    known = [Finding(FindingKind.TIMEOUT, "steps", "(372819,)", "")]
+
+    def timeouts(constraint):
+        def run():
+            yield (yield from fuzzed(servers, task.decided(Decision(constraint)), Settings(10), 1, known))
+
+        return list(run())[-1].tally.timeouts
+
+    assert (timeouts("n < 400000"), timeouts("n < 300000")) == (1, 0)
+
+
+def test_a_dropped_test_leaves_the_mutants_to_the_others(servers, make_task):
+    task = make_task("def f(n):\n    return n * 3 + 2", "assert f(5) == 17\nassert f(9) == 29")
+    *_, whole = FuzzJob(task, Settings(20)).run(servers)
+    killers = tuple({(mutant.input, "") for mutant in whole.trail.mutants if mutant.killed_by})
+    *_, suite = FuzzJob(task.decided(Decision(dropped_tests=killers)), Settings(20)).run(servers)
+    assert suite.tally.killed == whole.tally.killed > 0
+
+
 def test_a_proposal_keeps_a_seed_that_is_costly(servers, make_task):
     task = make_task("def f(n):\n    return sum(1 for a in range(n) for b in range(n))", "f(3)\nf(90)\nf(1100)")
     *_, suite = FuzzJob(task, Settings(60)).run(servers)
     assert any(finding.seed for finding in suite.trail.findings)
-    assert not any(one.preview.seeds[0] for one in filter(None, propose(servers, task, suite, Settings(60))))
+    assert not any(one.preview.seeds[0] for one in islice(filter(None, propose(servers, task, suite, Settings(60))), 1))
 
 
 def test_the_mutator_aims_inside_a_constraint(servers, make_task):

@@ -64,16 +64,18 @@ def test_a_remedy_that_only_the_sessions_seed_bears_out_is_not_settled(cli):
     assert cli("triage", "s", "--accept-safe", "--check").status == 0
 
 
-def test_the_recommended_remedy_is_one_that_works_and_cannot_fail_a_right_program(cli):
+def test_the_recommended_remedy_is_one_that_works_and_risks_no_verdict(cli):
     write_tasks(
         "t.jsonl",
         dice=("import random\ndef f(n):\n    return n if n < 9 else random.random()\n", "assert f(3) == 3"),
+        ties=("def f(words):\n    return sorted(set(words), key=len)\n", "assert f(['ab', 'c']) == ['c', 'ab']"),
         sums=("def f(n):\n    return n if n % 3 else sum(1 for _ in range(40_000))\n", "assert f(1) == 1"),
     )
-    cli("run", "t.jsonl", "--session=s", "--target=12")
+    cli("run", "t.jsonl", "--session=s", "--target=40")
     found = {one["task_id"]: one["remedies"] for one in json.loads(cli("triage", "s", "--json").out)["findings"]}
     best = {task: next(one["name"] for one in remedies if one["recommended"]) for task, remedies in found.items()}
-    assert best == {"dice": "drop", "sums": "budget"}
+    assert best == {"dice": "drop", "ties": "drop", "sums": "budget"}
+    assert found["ties"][0]["may_pass_wrong_programs"] and not found["ties"][0]["safe"]
     assert found["dice"][0]["name"] == "pin-seed" and found["dice"][0]["effect"]["works"]
 
 

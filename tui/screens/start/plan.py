@@ -70,7 +70,7 @@ SETTINGS = (
         "--task",
         "only tasks",
         "all",
-        "A task's id, or a pattern such as HumanEval/1*.",
+        "A task's id, or a pattern such as HumanEval/1*. For more than one, use 'add another'.",
         repeats=True,
         changes_preview=True,
     ),

@@ -86,7 +86,7 @@ def form_table() -> Table[FormRow]:
 def _progress(session: RecentSession) -> Line:
     if session.finished == session.tasks:
         return [(f"✓ {session.tasks:,} done", "good")]
-    return [(f"■ {session.finished:,} of {session.tasks:,}", "warn")]
+    return [(f"◐ {session.finished:,} of {session.tasks:,}", "warn")]
 
 
 def recent_table(current: Path | None) -> Table[RecentSession]:

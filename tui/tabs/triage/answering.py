@@ -40,7 +40,7 @@ class AnsweringTab(DecidingTab):
     def open_finding(self, item: Item) -> None:
         self.post_message(self.OpenTask(Selection(item.task_id, finding=item.key), VIEWS[item.kind]))
 
-    def answer(self, answers: Sequence[tuple[Item, Remedy | str]], note: str = "") -> None:
+    def answer(self, answers: Sequence[tuple[Item, Remedy | str]]) -> None:
         """Record them as one step, which `u` undoes."""
         app, store = self.app, self._session.store
 
@@ -49,7 +49,7 @@ class AnsweringTab(DecidingTab):
 
             if chosen := choices(store, answers):
                 control.decide(chosen)
-                self.post_message(self.Decided(list(chosen), note))
+                self.post_message(self.Decided(list(chosen)))
             else:
                 tell(app, "The task has changed meanwhile, so nothing was decided.", seconds=4)
 
@@ -64,9 +64,9 @@ class AnsweringTab(DecidingTab):
         left += [f"{plural(disputes, 'dispute')}, which only you can judge"] * bool(disputes)
         note = f"Still open: {'; '.join(left)}." if left else ""
         if answers:
-            self.answer(answers, note)
-        else:
-            tell(self.app, f"Nothing is recommended yet. {note}", seconds=5)
+            self.answer(answers)
+        if note:
+            tell(self.app, note, seconds=5)
 
     def choose_remedy(self, item: GroupItem, detail: TaskDetail, more: Sequence[Remedy] = ()) -> None:
         from fuzzeval.tui.tabs.triage.constraint import ConstraintDialog

@@ -40,7 +40,7 @@ class InboxTab(AnsweringTab):
         bind("a", "accept", "Apply the best remedy (★) to the marked findings, or to the selected one", "Apply ★"),
         bind("m", "remedies", "Choose among all the remedies for the selected finding", "Remedies"),
         bind("y", "keep", "Keep the disputed tests: the reference is right", "Keep"),
-        bind("d", "leave_out", "Leave the inputs out of the suite, or drop the disputed tests", "Leave out"),
+        bind("d", "leave_out", "Leave the inputs out of the suite, or drop the disputed tests", "Drop"),
         bind("space", "mark", "Mark the finding, so that a, y or d acts on several", "Mark"),
         bind("A", "mark_all", "Mark all the open findings that are listed, or none", "Mark all"),
     ]
@@ -64,13 +64,13 @@ class InboxTab(AnsweringTab):
             verb="Evidence",
             help="Every problem found with a task, the weightiest first. verdicts counts the samples whose grade could "
             "change, and tests those that are missing or disputed. Every remedy is tried in the background, and ★ is "
-            "the best that cannot fail a right program. To clear the inbox, press A and then a. Only you can judge a "
+            "the best that risks no verdict. A and then a applies it to all that have one. Only you can judge a "
             "dispute: Enter shows it, y keeps its tests and d drops them. u undoes any of these.",
         )
         self.finding = Document(
             id="finding",
             help="The selected finding, and what each remedy did when the task was fuzzed with it under another seed. "
-            "A risky one works, but can make a right program fail.",
+            "A risky one can fail a right program, or pass a wrong one.",
         )
         self.outcome = TextView(id="outcome", classes="pane")
         self.outcome.display = False
@@ -111,7 +111,7 @@ class InboxTab(AnsweringTab):
         counts = {
             "open": inbox.open,
             "tasks still to fuzz": unfuzzed,
-            "being examined": len(inbox.to_review()),
+            "to examine": len(inbox.to_review(retry=False)),
             "marked": len(self.marked),
         }
         self.findings.set_note(" · ".join(f"{count:,} {word}" for word, count in counts.items() if count))
@@ -146,14 +146,14 @@ class InboxTab(AnsweringTab):
             self.outcome.show(lambda width: outcome_lines(decided, latest.note, width))
 
     def targets(self) -> list[Item]:
-        marked = [item for item in self._items or () if item.key in self.marked]
+        marked = [item for item in self.findings.rows if item.key in self.marked]
         return marked or [item for item in [self.findings.selected] if item and item.state == "open"]
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         selected = self.findings.selected
         match action:
             case "accept":
-                return any(item.kind != "dispute" for item in self.targets())
+                return bool(self.marked) or any(item.kind != "dispute" for item in self.targets())
             case "keep":
                 return any(item.kind == "dispute" for item in self.targets())
             case "leave_out":
@@ -191,8 +191,7 @@ class InboxTab(AnsweringTab):
 
     def action_accept(self) -> None:
         super().action_accept()
-        # A dispute that stayed marked could be kept or dropped unread by the next key.
-        self._set_marks({item.key for item in self.targets() if item.key in self.marked and item.kind != "dispute"})
+        self._set_marks(set())  # Those that are passed over must not take the next key, which is meant for the cursor.
 
     def action_keep(self) -> None:
         self.answer([(item, KEEP) for item in self.targets() if item.kind == "dispute"])

@@ -40,12 +40,16 @@ def what(item: Item) -> Line:
 def next_step(item: Item, untried: str) -> Span:
     """`untried` is what to say while the remedies have not been tried."""
     if item.state != "open":
-        return STANDINGS[item.state]
+        return ("✓ kept", "good") if isinstance(item, DisputeItem) else STANDINGS[item.state]
     if isinstance(item, DisputeItem):
         return "Enter to judge it", "muted"
     if item.recommended:
         return f"★ {item.recommended.label}", "good"
-    return ("✗ the trials failed", "bad") if item.task.review.error else (untried, "muted")
+    if item.task.review.error:
+        return "✗ the trials failed", "bad"
+    if trials := [remedy for remedy in item.remedies if remedy.name not in ("drop", "skip")]:
+        return f"▶ tried {sum(bool(remedy.effect) for remedy in trials)} of {len(trials)}", "accent"
+    return untried, "muted"
 
 
 def _heading(item: Item) -> str:
@@ -68,7 +72,7 @@ def result(remedy: Remedy, item: GroupItem) -> Span:
         return "★ best", "good bold"
     if remedy.effect and not remedy.effect.works:
         return "✗ fails", "bad"
-    if remedy.may_fail_right_programs:
+    if remedy.may_fail_right_programs or remedy.may_pass_wrong_programs:
         return "! risky", "warn"
     return ("✓ works", "good") if remedy.effect else ("", "")
 
@@ -77,7 +81,11 @@ def _at_stake(item: Item) -> str:
     if isinstance(item, DisputeItem):
         if item.verdicts:
             return f"The verdicts of {plural(item.verdicts, 'sample')} could change either way."
-        return "No sample passes the base tests yet." if item.dispute.core_count else "Only the strict score."
+        return (
+            "No sample passes the base tests yet."
+            if item.dispute.core_count
+            else "No main score. These are edge tests, whose inputs the task may not allow."
+        )
     if not item.tests:
         return "No test: the suite is full without these inputs."
     passing = f", and {plural(item.verdicts, 'sample')} pass without them" if item.verdicts else ""
@@ -87,6 +95,7 @@ def _at_stake(item: Item) -> str:
 def _remedy_lines(remedy: Remedy, item: GroupItem, width: int) -> list[Line]:
     available, (mark, tone) = width - _INDENT - 1, result(remedy, item)
     effect = wording.effect_text(remedy, item.task.tally_for(item.kind)) or "not tried yet"
+    effect += f"; {risk}" if (risk := wording.risk(remedy)) else ""
     rows = [
         *wrap(remedy.label, "bold" if remedy is item.recommended else "", available),
         *wrap(effect, "muted", available),

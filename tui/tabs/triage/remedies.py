@@ -10,7 +10,7 @@ from textual.app import ComposeResult
 from fuzzeval.engine.triage.model import Remedy
 from fuzzeval.engine.triage.remedies import remedies
 from fuzzeval.sessions.findings.inbox import GroupItem, Inbox
-from fuzzeval.sessions.findings.wording import MEANINGS, effect_text
+from fuzzeval.sessions.findings.wording import MEANINGS, effect_text, risk
 from fuzzeval.sessions.store.views import TaskDetail
 from fuzzeval.tui.screens.dialogs import TableChooser
 from fuzzeval.tui.tabs.triage.item_lines import result, what
@@ -46,8 +46,8 @@ class RemedyChooser(TableChooser[Remedy]):
             text=lambda remedy: remedy.label,
             id="remedies",
             verb="Apply",
-            help="Each remedy is tried by fuzzing the task with it under another seed. ★ marks the best that cannot "
-            "fail a right program. A risky one works, but can.",
+            help="Each remedy is tried by fuzzing the task with it under another seed. ★ marks the best that risks "
+            "no verdict. A risky one can fail a right program, or pass a wrong one.",
         )
         self._table.set_title([("remedies", ""), (f"  {item.task_id}  ", "text bold"), *what(item)])
         decision = detail.task.decision
@@ -88,6 +88,8 @@ class RemedyChooser(TableChooser[Remedy]):
             lines += [] if remedy.name in _BY_HAND else paragraph(measured, "bold", width)
             if remedy.effect and not remedy.effect.works:
                 lines += paragraph("It fails: too many of these inputs are left, or no test is.", "bad", width)
+            elif risk(remedy):
+                lines += paragraph(f"It {risk(remedy)}.", "warn", width)
             lines += paragraph((MEANINGS | _BY_HAND)[remedy.name], "", width)
         return lines + [[]] * (_EFFECT_ROWS - len(lines))
 

@@ -19,7 +19,7 @@ async def test_tests_are_kept_one_by_one_or_all_at_once(drive, disputed):
         assert disputed.decision("demo/grade").kept_tests == INPUTS[1:2]
         await user.press("Y")
         await user.until("3 Inbox 4")
-        await user.until("✓ settled")
+        await user.until("✓ kept")
         assert set(disputed.decision("demo/grade").kept_tests) == set(INPUTS)
         await user.press("u", "u")
         await user.until("3 Inbox 5")

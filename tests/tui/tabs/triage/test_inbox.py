@@ -7,15 +7,13 @@ from fuzzeval.sessions.findings.inbox import InboxReader
 
 async def test_the_best_remedies_are_applied_in_bulk_checked_listed_and_undone_at_once(drive, troubled):
     async with drive(troubled) as user:
-        await user.until("3 Inbox 3")
-        await user.press("3", "/")
-        await user.type("demo/")
-        await user.press("enter")
+        await user.until("3 Inbox 2")
+        await user.press("3")
         await user.until("★ Only n <=")
         await user.until("★ Compare in any order")
         await user.press("A", "a")
         await user.until("✓ settled 2")
-        await user.until("3 Inbox 1")
+        await user.until("3 Inbox 0")
         assert troubled.decision("demo/letters").oracle == "unordered"
         await user.press("4", "g")
         await user.until("timeouts 9 → 0")
@@ -45,7 +43,9 @@ async def test_no_remedy_is_applied_to_a_dispute(drive, disputed):
     async with drive(disputed) as user:
         await user.press("3", "/")
         await user.type("grade")
-        await user.press("enter", "A", "a", "y")
+        await user.press("enter", "A", "a")
+        assert not user.app.screen.tab.marked
+        await user.press("y")
         await user.until("3 Inbox 4")
         assert replace(disputed.decision("demo/grade"), kept_tests=()) == UNDECIDED
 
