@@ -30,7 +30,7 @@ _KEYS = (
     ("6", "compare the models", "pass@1"),
     ("1", "show the Run tab", "─ budgets"),
     ("?", "open the help", "━ help"),
-    ("Enter", "close the help", "─ budgets"),
+    ("Enter", "close the help", "r Sandbox"),
 )
 
 
@@ -62,7 +62,7 @@ def run(options: Options) -> Iterator[Row]:
 
     with private_tmux(options.scratch / "keys") as tmux:
         _launch(tmux, "open", str(session))
-        tmux.seconds_until("running", "send-keys", "p")
+        tmux.seconds_until("● running", "send-keys", "p")
         time.sleep(watch_s)
         for number in range(launches):
             with private_tmux(options.scratch / f"second-{number}") as second:
@@ -77,7 +77,7 @@ def run(options: Options) -> Iterator[Row]:
         for key, purpose, answer in _KEYS * rounds:
             answers_ms[purpose].append(1000 * tmux.seconds_until(answer, "send-keys", key))
             time.sleep(_BETWEEN_KEYS_S)
-        if "running" not in tmux.screen():
+        if "● running" not in tmux.screen():
             raise Failed("The run ended before the measurements did.")
     yield Row("the app's share of a core, %", cpu_percent, target=("<", 15))
     for purpose, times_ms in answers_ms.items():

@@ -9,12 +9,12 @@ from collections.abc import Callable, Hashable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.suite import Status
-from fuzzeval.sessions.findings.inbox import Inbox, InboxReader
 from fuzzeval.sessions.store.grades import Grades, GradingOverview
 from fuzzeval.sessions.store.queries import reviews
 from fuzzeval.sessions.store.session import Store
@@ -22,6 +22,9 @@ from fuzzeval.sessions.store.views import DecisionNote, Event, Overview, RunStat
 from fuzzeval.sessions.work.control import Control
 from fuzzeval.tui.live_reviews import Reviews
 from fuzzeval.tui.live_samples import SampleQuery, SampleReader, SampleView
+
+if TYPE_CHECKING:
+    from fuzzeval.sessions.findings.inbox import Inbox
 
 T = TypeVar("T")
 SESSION_ERRORS = (InputError, OSError, sqlite3.Error)
@@ -91,7 +94,6 @@ class SnapshotReader:
         self._store = store
         self._grades = Grades(store)
         self._samples = SampleReader(self._grades)
-        self._inbox = Query(InboxReader().read)
         self._hurried_at = 0.0
         self._revision = 0
         self._rows: dict[str, TaskRow] = {}
@@ -103,7 +105,13 @@ class SnapshotReader:
         self._results: dict[Query[Any], object] = {}  # the last read comes last
         self._last_read: dict[Query[Any], tuple[object, float]] = {}  # the revision and the time
 
-    def read(self, interest: Interest, *, with_inbox: bool = True) -> Snapshot:
+    @cached_property
+    def _inbox(self) -> Query[Inbox]:
+        from fuzzeval.sessions.findings.inbox import InboxReader  # The first frame does without it.
+
+        return Query(InboxReader().read)
+
+    def read(self, interest: Interest, *, with_queries: bool = True) -> Snapshot:
         overview = self._store.overview()
         self._read_rows()
         self._read_detail(self._followed if interest.follow else interest.task_id)
@@ -113,9 +121,9 @@ class SnapshotReader:
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
         revision = (self._revision, grading.revision, overview.disputes, overview.state, reviews.revision(self._store))
-        for query in (*interest.queries, *[self._inbox] * with_inbox):
+        for query in (*interest.queries, self._inbox) if with_queries else ():
             self._read_query(query, revision, running)
-        inbox = cast("Inbox | None", self._results.get(self._inbox))
+        inbox = cast("Inbox | None", self._results.get(self._inbox)) if with_queries else None
         parts = (self._rows, self._detail, self._notes, self._events, grading, samples, inbox, self._results)
         return Snapshot(interest, overview, *parts)
 
@@ -186,7 +194,7 @@ class LiveSession:
     def first_snapshot(self) -> Snapshot | None:
         """Read on this thread, before `watch`, so that the first frame is whole. `watch` reports any trouble."""
         with suppress(Exception):
-            return self._reader.read(self._interest, with_inbox=False)
+            return self._reader.read(self._interest, with_queries=False)
         return None
 
     def watch(self, publish: Callable[[Snapshot], object], on_error: Callable[[str], object]) -> None:

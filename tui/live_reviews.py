@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import time
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from fuzzeval.sessions.findings.inbox import Inbox
 from fuzzeval.sessions.store.queries import reviews
 from fuzzeval.sessions.store.session import Store
+
+if TYPE_CHECKING:
+    from fuzzeval.sessions.findings.inbox import Inbox
 
 _ASK_AGAIN_S = 1.0  # The process may end just as more comes due.
 

@@ -71,9 +71,9 @@ def test_the_manual_lists_exactly_the_keys_that_are_bound():
 async def test_a_tab_asked_for_during_the_warm_up_is_shown(drive, store):
     async with drive(store) as user:
         screen = user.app.screen
-        await asyncio.gather(screen.action_tab("task"), screen._warm_up())
+        await asyncio.gather(screen.action_tab("task"), screen._mount_ahead("task"))
         assert screen.tabs["task"].display
-        await asyncio.gather(screen._warm_up(), screen.action_tab("inbox"))
+        await asyncio.gather(screen._mount_ahead("task"), screen.action_tab("inbox"))
         assert [name for name, tab in screen.tabs.items() if tab.is_mounted and tab.display] == ["inbox"]
         await user.until("1 flaky")
 

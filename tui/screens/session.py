@@ -5,7 +5,7 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, cast
 
 from textual import events, on
 from textual.app import ComposeResult
@@ -18,28 +18,26 @@ from fuzzeval.tui.live import LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog, copy, tell
 from fuzzeval.tui.screens.page import MIN_WIDTH, Page
 from fuzzeval.tui.tabs.base import Panes, Selection, Tab
-from fuzzeval.tui.tabs.certify.tab import CertifyTab
-from fuzzeval.tui.tabs.compare.tab import CompareTab
-from fuzzeval.tui.tabs.decisions import DecisionsTab
-from fuzzeval.tui.tabs.run import RunTab
-from fuzzeval.tui.tabs.samples import SamplesTab
-from fuzzeval.tui.tabs.task import TaskTab
-from fuzzeval.tui.tabs.triage.disputes import DisputesTab
-from fuzzeval.tui.tabs.triage.flaky import FlakyTab
-from fuzzeval.tui.tabs.triage.inbox import InboxTab
-from fuzzeval.tui.tabs.triage.timeouts import TimeoutsTab
+from fuzzeval.tui.tabs.registry import TABS, Tabs
 from fuzzeval.tui.text.figures import input_of
 from fuzzeval.tui.text.styled import Line
 from fuzzeval.tui.widgets.bars import BRAND, Bar, banners, status_line, tab_line
 from fuzzeval.tui.widgets.lines import BlankContainer
-from fuzzeval.tui.widgets.source import highlight
 
 if TYPE_CHECKING:
     from fuzzeval.tui.tabs.pane.view import SandboxPane
+    from fuzzeval.tui.tabs.samples import SamplesTab
+    from fuzzeval.tui.tabs.triage.inbox import InboxTab
 
 # Long enough for the first frames and the chart to be drawn.
 WARM_UP_DELAY_S = 0.6
 WARM_UP_GAP_S = 0.1  # lets a key in between two steps
+
+
+def _build_lexer() -> None:
+    from fuzzeval.tui.widgets.source import highlight
+
+    highlight("")
 
 
 class SessionScreen(Page):
@@ -82,22 +80,8 @@ class SessionScreen(Page):
 
     def __init__(self, session: LiveSession, *, start: bool) -> None:
         super().__init__()
-        self._inbox = InboxTab(session)
-        tabs = (
-            RunTab(),
-            TaskTab(session),
-            self._inbox,
-            DecisionsTab(session),
-            SamplesTab(),
-            CompareTab(session),
-            CertifyTab(session),
-            TimeoutsTab(session),
-            FlakyTab(session),
-            DisputesTab(session),
-        )
-        # Each is mounted when first shown, or soon after the first frame.
-        self.tabs = {str(tab.id): tab for tab in tabs}
-        self.tab: Tab = tabs[0]
+        self.tabs = Tabs(session)  # Each is mounted when first shown, or soon after the first frame.
+        self.tab = self.tabs["run"]
         self.sandbox: SandboxPane | None = None
         self.snapshot: Snapshot | None = None
         self.session = session
@@ -137,6 +121,10 @@ class SessionScreen(Page):
         await asyncio.to_thread(self.session.close)
 
     @property
+    def _inbox(self) -> InboxTab:
+        return cast("InboxTab", self.tabs["inbox"])
+
+    @property
     def _in_sandbox(self) -> bool:
         return bool(self.sandbox and self.focused and self.sandbox in self.focused.ancestors)
 
@@ -156,8 +144,8 @@ class SessionScreen(Page):
         snapshot = self.snapshot
         overview = snapshot.overview if snapshot else None
         ungraded = snapshot.grading.samples - snapshot.grading.graded - snapshot.grading.errors if snapshot else 0
-        listed = ((name, tab) for name, tab in self.tabs.items() if not tab.UNDER)
-        tabs = [(name, tab.title, tab.count(snapshot) if snapshot else None) for name, tab in listed]
+        listed = ((name, kind) for name, kind in TABS.items() if kind.title)
+        tabs = [(name, kind.title, kind.badge(snapshot) if snapshot else None) for name, kind in listed]
         return [
             status_line(snapshot.overview, snapshot.grading, width) if snapshot else BRAND,
             tab_line(tabs, self.tab.UNDER or str(self.tab.id), overview.isolation if overview else "", width),
@@ -170,15 +158,20 @@ class SessionScreen(Page):
         self.session.reviews.wanted |= self._start and self._state is RunState.FINISHED
         self._draw()
 
-    async def _warm_up(self) -> None:
-        """Build the lexer and mount the tabs ahead of use, since each is too slow to do on a key press."""
+    def _warm_up(self) -> None:
+        """Import and mount the tabs ahead of use, and build the lexer, since each is too slow to do on a key press."""
+        if name := next((name for name in TABS if name not in self.tabs or not self.tabs[name].is_mounted), None):
+            self.run_worker(self._mount_ahead(name), group="warm-up")
+        else:
+            self.run_worker(_build_lexer, group="warm-up", thread=True)
+
+    async def _mount_ahead(self, name: str) -> None:
+        await asyncio.to_thread(TABS[name].load)
         async with self._mounting:
-            if tab := next((tab for tab in self.tabs.values() if not tab.is_mounted), None):
+            if not (tab := self.tabs[name]).is_mounted:
                 tab.display = False
                 await self._body.mount(tab, before=0)
-                self.set_timer(WARM_UP_GAP_S, self._warm_up)
-            else:
-                self.run_worker(lambda: highlight(""), group="warm-up", thread=True)
+        self.set_timer(WARM_UP_GAP_S, self._warm_up)
 
     @on(Unreadable)
     def _unreadable(self, message: Unreadable) -> None:
@@ -200,22 +193,19 @@ class SessionScreen(Page):
     async def _open_task(self, message: Tab.OpenTask) -> None:
         await self._switch(self.tabs[message.tab], message.selection)
 
-    @on(SamplesTab.Add)
-    def _add_samples(self, message: SamplesTab.Add) -> None:
+    def on_samples_tab_add(self, message: SamplesTab.Add) -> None:
         app, path = self.app, message.path
 
         tell(app, f"Reading {path.name}…")
         self._send(lambda control: tell(app, control.add_samples(path), seconds=6))
 
-    @on(InboxTab.Decided)
-    async def _decided(self, message: InboxTab.Decided) -> None:
+    async def on_answering_tab_decided(self, message: InboxTab.Decided) -> None:
         self._inbox.latest = message
         if self.tab.UNDER:
             await self.action_back()
         self._draw()
 
-    @on(SamplesTab.Hunt)
-    async def _hunt(self) -> None:
+    async def on_samples_tab_hunt(self) -> None:
         await self.action_sandbox()
         if self.sandbox:
             self.sandbox.hunt_on(self.tab.selection)

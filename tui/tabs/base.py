@@ -101,9 +101,8 @@ class Tab(Panes):
         selection: Selection
         tab: str = "task"
 
-    def __init__(self, name: str, title: str) -> None:
+    def __init__(self, name: str) -> None:
         super().__init__(name)
-        self.title = title
         self.snapshot: Snapshot | None = None
 
     @property
@@ -113,10 +112,6 @@ class Tab(Panes):
     @property
     def interest(self) -> Interest:
         return Interest(self.selection.task_id)
-
-    def count(self, snapshot: Snapshot) -> tuple[int, str] | None:
-        """The number beside the tab's title, and its tone."""
-        return None
 
     def enter(self, selection: Selection) -> None:
         """Called when the tab is opened, with what was selected on the tab before."""

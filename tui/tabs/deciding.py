@@ -22,7 +22,7 @@ class DecidingTab(Tab):
     """A tab that can run code in jails and record decisions."""
 
     def __init__(self, session: LiveSession, title: str) -> None:
-        super().__init__(title.lower(), title)
+        super().__init__(title.lower())
         self.jail = JailThread(session.store, title.lower())
         self.previewing = JailThread(session.store, "preview")
         self.threads = [self.jail, self.previewing]

@@ -11,7 +11,7 @@ from textual.app import ComposeResult
 from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.store.views import Event, EventKind, RunState, TaskRow, WorkerRow
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import Interest, Snapshot
+from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.screens.dialogs import ValueDialog
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.run_lists import CPU_HISTORY, WorkerLoad, event_table, task_table, worker_table
@@ -31,8 +31,8 @@ class RunTab(Tab):
     FOLDING = ("events", "growth", "workers", "summary")
     BINDINGS: ClassVar = [bind("F", "follow", "Follow the running task again", "Follow")]
 
-    def __init__(self) -> None:
-        super().__init__("run", "Run")
+    def __init__(self, session: LiveSession) -> None:
+        super().__init__("run")
         self.following = True
         self.tasks, self.events, self.loads = (
             task_table(self._worker_on, self._findings_of),

@@ -14,7 +14,7 @@ from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.safe_text import plural
 from fuzzeval.sessions.store.grades import SampleFilter, SampleRow, Show
 from fuzzeval.tui.keys import bind
-from fuzzeval.tui.live import Interest, Snapshot
+from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
 from fuzzeval.tui.tabs.base import Selection, Tab
 from fuzzeval.tui.tabs.sample_lists import MODEL_CELLS, Rates, evidence_lines, rate_table, sample_table, summary_line
@@ -51,8 +51,8 @@ class SamplesTab(Tab):
     class Hunt(Message):
         """The selected sample is to be hunted on."""
 
-    def __init__(self) -> None:
-        super().__init__("grading", "Samples")
+    def __init__(self, session: LiveSession) -> None:
+        super().__init__("grading")
         self.summary = TextView(id="summary")
         self._names: dict[str, str] = {}
         self.samples = sample_table(lambda model: self._names.get(model, model))
@@ -90,9 +90,6 @@ class SamplesTab(Tab):
         offset = self.samples.offset_wanted if same else 0
         queries = (self._menu.counts_query,) if self._menu else ()
         return Interest(samples=SampleQuery(where, offset, WINDOW, row.id if row else None), queries=queries)
-
-    def count(self, snapshot: Snapshot) -> tuple[int, str]:
-        return snapshot.grading.samples, "muted"
 
     def enter(self, selection: Selection) -> None:
         """Keep the list where it was, whatever was selected on the tab before, unless a model is asked for."""

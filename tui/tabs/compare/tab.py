@@ -58,7 +58,7 @@ class CompareTab(Tab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__("compare", "Compare")
+        super().__init__("compare")
         self.heading, self.grid, self.scores = TextView(id="summary"), Grid(), lines.score_table()
         self.inputs = lines.input_table("inputs", "The inputs that fail the most samples of the selected task.")
         self.overall = lines.input_table("overall", "The inputs that fail the most samples, at most one for each task.")

@@ -90,9 +90,6 @@ class InboxTab(AnsweringTab):
         example = item.group.findings[0] if isinstance(item, GroupItem) else item.dispute.examples[0]
         return Selection(item.task_id, example.input, example.kwargs, finding=item.key)
 
-    def count(self, snapshot: Snapshot) -> tuple[int, str] | None:
-        return (snapshot.inbox.open, "warn" if snapshot.inbox.open else "muted") if snapshot.inbox else None
-
     def enter(self, selection: Selection) -> None:
         self._sought = selection
         self._session.reviews.wanted = True
