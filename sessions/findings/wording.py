@@ -14,7 +14,7 @@ from fuzzeval.sessions.findings.inbox import DecidedTask, GroupItem
 from fuzzeval.sessions.findings.review import Diagnosis
 from fuzzeval.sessions.findings.triage import FindingGroup, State
 
-_NOUNS = {FindingKind.TIMEOUT: "timeouts", FindingKind.FLAKY: "flaky inputs"}
+_NOUNS = {FindingKind.TIMEOUT: "timeout", FindingKind.FLAKY: "flaky input"}
 _PINNED = "for the reference and for candidates. A right program that {} in another way will fail."
 MEANINGS = {
     "constraint": "No other input is generated, so the time that the timeouts took goes into tests.",
@@ -75,7 +75,7 @@ def reason_for(group: FindingGroup, diagnosis: Diagnosis | None) -> str:
 
 def changes(before: Tally, after: Tally) -> list[tuple[str, int, int]]:
     """The figures that a remedy can change, each with its name. Arcs and mutants are left out while they hold."""
-    found = [(noun, excluded(before, kind), excluded(after, kind)) for kind, noun in _NOUNS.items()]
+    found = [(f"{noun}s", excluded(before, kind), excluded(after, kind)) for kind, noun in _NOUNS.items()]
     others = [("arcs", before.arcs, after.arcs), ("mutants killed", before.killed, after.killed)]
     shown = [one for one in found if any(one[1:])]
     return [*shown, ("tests", before.tests, after.tests), *(one for one in others if one[1] != one[2])]
@@ -130,7 +130,7 @@ def settings_text(decision: Decision) -> list[str]:
         "random seed pinned": decision.pin_seed,
         "clock pinned": decision.pin_clock,
         "module loaded afresh": decision.isolate,
-        **{f"{noun} left out": kind in decision.drop for kind, noun in _NOUNS.items()},
+        **{f"{noun}s left out": kind in decision.drop for kind, noun in _NOUNS.items()},
         "skipped": decision.skip,
         "another reference": decision.reference,
         "a checker": decision.checker,
@@ -169,11 +169,11 @@ def standing(decided: DecidedTask) -> tuple[str, str]:
         if task.states.get(kind) is State.OPEN:
             if task.came_back(kind) and check and not check.tally.tests:
                 return "not settled", "A new seed gave no tests."
-            left = f"{excluded(task.tally_for(kind), kind):,} {_NOUNS[kind]}"
+            left = plural(excluded(task.tally_for(kind), kind), _NOUNS[kind])
             return "not settled", f"A new seed gave {left} again." if task.came_back(kind) else f"It leaves {left}."
     if State.CHECKING in task.states.values():
         return "checking", task.review.error or "It seems to work, and is still to be checked under a new seed."
     if check and (kinds := [kind for kind, state in task.states.items() if state is State.SETTLED]):
-        found = " and ".join(f"{excluded(check.tally, kind):,} {_NOUNS[kind]}" for kind in kinds)
+        found = " and ".join(plural(excluded(check.tally, kind), _NOUNS[kind]) for kind in kinds)
         return "settled", f"Checked under a new seed: {found}, and {plural(check.tally.tests, 'test')}."
     return "in force", ""
