@@ -315,6 +315,8 @@ class Driver:
         screen = self.app.screen
         if not hasattr(screen, "tab"):
             return True
+        if screen._mounting.locked() or screen.message_queue_size or screen.tab.message_queue_size:
+            return False
         charts = [chart for chart in screen.tab.query("Chart") if chart.display and chart.region]
         fresh = screen.snapshot and screen.snapshot.inbox and screen.snapshot.interest == screen.tab.interest
         return fresh and all(chart.settled for chart in charts)

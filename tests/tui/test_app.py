@@ -88,8 +88,8 @@ async def test_a_chart_that_is_due_while_the_app_quits_draws_nothing(drive, stor
         assert not chart.settled
 
 
-def test_start_up_does_not_import_the_sandbox_pane():
+def test_start_up_imports_neither_the_other_tabs_nor_the_sandbox_pane():
     script = "import sys, fuzzeval.tui.app; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    assert "fuzzeval.tui.tabs.samples" in loaded
+    assert "fuzzeval.tui.screens.session" in loaded and "fuzzeval.tui.tabs.samples" not in loaded
     assert not {"fuzzeval.tui.tabs.pane", "fuzzeval.engine.grade.workbench", "watchfiles"} & set(loaded)

@@ -45,14 +45,15 @@ async def test_tabs(drive, running, snapshot, size):
 @pytest.mark.parametrize("size", [(80, 24), (160, 45)], ids=["narrow", "wide"])
 async def test_domain_mutants_and_disputes(drive, disputed, snapshot, size):
     async with drive(disputed, size) as user:
-        for name, keys in (
-            ("domain", "g2d"),
-            ("mutants", "m"),
-            ("disputes", ["3", "enter"]),
-            ("hostile dispute", "]v"),
-        ):
+        for name, keys in (("domain", "g2d"), ("mutants", "m")):
             await user.press(*keys)
             assert user.text == snapshot(name=name)
+        await user.open_finding("demo/grade")
+        assert user.text == snapshot(name="disputes")
+        await user.press("]")
+        await user.until("second reference")
+        await user.press("v")
+        assert user.text == snapshot(name="hostile dispute")
 
 
 def steady(text):
