@@ -13,4 +13,5 @@ class Guest:
     hash_seed: int = 0
     libraries: tuple[Path, ...] = ()  # further packages to load from bytecode, where site-packages lacks them
     readable: tuple[str, ...] = ()  # further folders and files, such as a toolchain
+    mounted: tuple[str, ...] = ()  # folders of this machine that even a container sees, read-only and at the same path
     python: str = ""  # the interpreter of the environment to run in; by default the host's own
