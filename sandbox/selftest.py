@@ -76,9 +76,11 @@ def diagnose(python: str = "") -> list[JailReport]:
 
 def self_test(jail: Jail, python: str = "") -> JailReport:
     try:
+        if isinstance(jail, Container):
+            jail.remove_unstarted()
         succeeded = _attempt_escapes(jail, python)
     except (SandboxError, ChildStopped, OSError) as error:
-        checks = [Check("runs Python", False, str(error).partition(" Check that the machine")[0])]
+        checks = [Check("runs Python", False, str(error).partition(" Check that the ")[0])]
     else:
         checks = [Check("runs Python", True)]
         for attempt, (name, expected, failure) in _EXPECTED.items():

@@ -20,7 +20,8 @@ _DEFAULT_LIMITS = Limits()
 class Interpreter(Protocol):
     """One jail with a warm interpreter, which runs one child at a time."""
 
-    busy: bool
+    @property
+    def busy(self) -> bool: ...
 
     def spawn(self, entry: str) -> Process: ...
     def usable(self) -> bool: ...

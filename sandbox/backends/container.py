@@ -1,36 +1,44 @@
-"""The container back end's policy: which engine, which image, and what the container is denied."""
+"""The container back end's policy: which engine, which image, and what a container is denied."""
 
 import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache
 
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.limits import Limits
 
 ENGINE_VARIABLE, IMAGE_VARIABLE = "FUZZEVAL_CONTAINER_ENGINE", "FUZZEVAL_CONTAINER_IMAGE"
+OWN_IMAGE = "fuzzeval-sandbox"  # what `fuzzeval-tui image` builds
+LABEL = "fuzzeval.jail"
+SCRATCH, SOURCES = "/scratch", "/run/fuzzeval"
 
 _ENGINES = ("docker", "podman")
-_ANSWER_S = 3  # Only an engine that hangs takes this long: a client with no engine behind it fails at once.
-_SCRATCH = "/scratch"
-_NOBODY = "65534:65534"
-# Room for the relay and the server, so that a child meets the watchdog's limits before the engine's.
-_SPARE_MIB, _SPARE_PROCESSES = 128, 16
+_ANSWER_S = 30  # Only an engine that hangs takes this long: a client with no engine behind it fails at once.
+# What the relay needs to give children another uid and to clean up after them. A child has none.
+_CAPABILITIES = ("SETUID", "SETGID", "KILL", "CHOWN", "FOWNER", "DAC_OVERRIDE")
+# Room for the relay and the idle servers, so that a child meets the watchdog's limits before the engine's.
+_SPARE_MIB, _SPARE_PROCESSES, _SOURCES_MIB = 768, 64, 64
 
 
 class Container:
-    """One Docker or Podman container for each warm server. Nothing of the host is mounted in it."""
+    """Docker or Podman containers, each of which runs one program at a time."""
 
     name = "container"
 
     @property
     def image(self) -> str:
-        return os.environ.get(IMAGE_VARIABLE) or f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
+        """Raises SandboxError if no engine answers, or if it lacks the image."""
+        public = f"python:{sys.version_info.major}.{sys.version_info.minor}-slim"
+        named = os.environ.get(IMAGE_VARIABLE)
+        return _first_held(self.engine(), (named,) if named else (OWN_IMAGE, public))
 
     @property
     def remedy(self) -> str:
-        return f"Install and start Docker or Podman, then run `docker pull {self.image}` or `podman pull {self.image}`."
+        return "Install and start Docker or Podman, then build the image with `fuzzeval-tui image`."
 
     def engine(self) -> str:
         """The path of the first client whose engine answers."""
@@ -41,29 +49,58 @@ class Container:
             raise SandboxError(f"No container engine is installed: found no {' or '.join(names)} on PATH.")
         return _first_answering(clients)
 
-    def command(self, engine: str, name: str, limits: Limits, code: str) -> list[str]:
+    def command(self, name: str, limits: Limits, mounted: Sequence[str], code: str) -> list[str]:
         """Runs Python code as process 1, which nothing else in the container can kill or stop."""
-        memory = f"{limits.memory_mib + limits.scratch_mib + _SPARE_MIB}m"  # A tmpfs counts as memory.
-        words = [engine, "run", "--rm", "--interactive", f"--name={name}", "--pull=never", "--log-driver=none"]
-        words += ["--network=none", "--ipc=none", "--read-only", f"--user={_NOBODY}"]
-        words += ["--cap-drop=ALL", "--security-opt=no-new-privileges"]
-        for folder in (_SCRATCH, "/tmp"):
-            words.append(f"--tmpfs={folder}:rw,exec,nosuid,nodev,mode=1777,size={limits.scratch_mib}m")
+        engine, memory = self.engine(), f"{limits.memory_mib + limits.scratch_mib + _SPARE_MIB}m"  # A tmpfs counts.
+        words = [engine, "run", "--rm", "--interactive", f"--name={name}", f"--label={LABEL}", "--pull=never"]
+        words += ["--log-driver=none", "--network=none", "--hostname=jail", "--ipc=none", "--read-only", "--user=0:0"]
+        words += ["--cap-drop=ALL", *(f"--cap-add={one}" for one in _CAPABILITIES), "--security-opt=no-new-privileges"]
+        for folder, size in ((SCRATCH, limits.scratch_mib), ("/tmp", limits.scratch_mib), (SOURCES, _SOURCES_MIB)):
+            words.append(f"--tmpfs={folder}:rw,exec,nosuid,nodev,mode=755,size={size}m")
+        for folder in mounted:
+            quoted = folder.replace('"', '""')  # The option is a row of CSV.
+            words.append(f'--mount=type=bind,"source={quoted}","target={quoted}",readonly')
         words += [f"--memory={memory}", f"--memory-swap={memory}", "--cpus=1"]
-        words += [f"--pids-limit={limits.processes + _SPARE_PROCESSES}", f"--env=TMPDIR={_SCRATCH}"]
+        words.append(f"--pids-limit={limits.processes + _SPARE_PROCESSES}")
         if "podman" in os.path.basename(engine):  # It would add writable folders, and the host's proxy settings.
             words += ["--read-only-tmpfs=false", "--http-proxy=false"]
         return [*words, "--entrypoint=python3", "--", self.image, "-I", "-B", "-c", code]
+
+    def remove(self, name: str) -> None:
+        with suppress(SandboxError):
+            _succeeds(self.engine(), "rm", "--force", name)
+
+    def remove_unstarted(self) -> None:
+        """A client that is killed between making a container and starting it leaves the container behind."""
+        _succeeds(self.engine(), "container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=10m")
+
+
+def _succeeds(*command: str) -> bool:
+    null = subprocess.DEVNULL
+    try:
+        return not subprocess.run(
+            command, stdin=null, stdout=null, stderr=null, timeout=_ANSWER_S, check=False
+        ).returncode
+    except (OSError, subprocess.SubprocessError):
+        return False
 
 
 @cache
 def _first_answering(clients: tuple[str, ...]) -> str:
     """A refusal is not cached, so an engine that is started later is found."""
-    null = subprocess.DEVNULL
     for client in clients:
-        try:
-            subprocess.run([client, "version"], stdin=null, stdout=null, stderr=null, timeout=_ANSWER_S, check=True)
-        except (OSError, subprocess.SubprocessError):
-            continue
-        return client
+        if _succeeds(client, "version"):
+            return client
     raise SandboxError(f"No container engine answers: tried {' and '.join(map(os.path.basename, clients))}.")
+
+
+@cache
+def _first_held(engine: str, images: tuple[str, ...]) -> str:
+    for image in images:
+        if _succeeds(engine, "image", "inspect", "--", image):
+            return image
+    if images[0] == OWN_IMAGE:
+        raise SandboxError(f"The container engine has no image {' or '.join(images)}.")
+    raise SandboxError(
+        f"The container engine has no image {images[0]}, which {IMAGE_VARIABLE} names. Pull it, or unset that."
+    )
