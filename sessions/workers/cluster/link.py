@@ -27,6 +27,7 @@ with needs_extra("cluster", "--scheduler"):
 
 _dask: Any = distributed
 _CONNECT_S, _LOOK_S, _SILENCE_S, _CLOSE_S = 10, 0.3, 30, 3
+_RETURN_S = 60  # Long enough for a service manager to restart the scheduler.
 _GREETING_S = 3  # A slot that takes longer may be waiting for a thread that another run holds.
 _READ_BYTES = 1 << 20
 _MOST_CONNECTIONS = 20_000  # Each slot keeps one waiting for its next message.
@@ -70,6 +71,7 @@ class SchedulerLink:
         self._at_work = 0
         self._first_nodes: set[str] | None = None
         self._serving: dict[str, set[asyncio.Task[None]]] = {}  # by a node's address
+        self._giving_up: asyncio.TimerHandle | None = None  # while the scheduler is away
         self._connected, self._closing = threading.Event(), threading.Event()
         for name in ("distributed", "distributed.client", "tornado.application"):  # FuzzEval reports failures itself.
             logging.getLogger(name).setLevel(logging.CRITICAL + 1)
@@ -91,21 +93,30 @@ class SchedulerLink:
     async def _run(self) -> None:
         asyncio.get_running_loop().set_exception_handler(lambda *_: None)  # Dask's own tasks fail with their scheduler.
         options = {"timeout": _CONNECT_S, "connection_limit": _MOST_CONNECTIONS, "set_as_default": False}
+        while not (self._closing.is_set() or self.error):
+            try:
+                async with _dask.Client(self._address, security=self._security, asynchronous=True, **options) as client:
+                    self._connected.set()
+                    await self._use(client)
+            except Exception as error:
+                if not self._connected.is_set():
+                    self.error = self._trouble("cannot be reached", error)
+                    self._connected.set()
+            await asyncio.sleep(0 if self._closing.is_set() else _LOOK_S)
+
+    async def _use(self, client: Any) -> None:
+        """Until the run ends or the scheduler is lost. Then every slot ends, and the pool keeps their jobs."""
         try:
-            async with _dask.Client(self._address, security=self._security, asynchronous=True, **options) as client:
-                self._connected.set()
-                try:
-                    await self._watch(client)
-                except Exception as error:
-                    self.error = self.error or self._trouble("was lost", error)
-                serving = [task for tasks in self._serving.values() for task in tasks]
-                for task in serving:
-                    task.cancel()
-                await asyncio.gather(*serving, return_exceptions=True)
+            await self._watch(client)
         except Exception as error:
-            self.error = self.error or self._trouble("cannot be reached", error)
-        finally:
-            self._connected.set()
+            if not self._giving_up:
+                trouble = self._trouble("was lost", error)
+                logging.getLogger(__name__).warning("Warning: %s Waiting %d s for it.", trouble, _RETURN_S)
+                self._giving_up = asyncio.get_running_loop().call_later(_RETURN_S, setattr, self, "error", trouble)
+        serving = [task for tasks in self._serving.values() for task in tasks]
+        for task in serving:
+            task.cancel()
+        await asyncio.gather(*serving, return_exceptions=True)
 
     def _trouble(self, what: str, error: BaseException) -> str:
         said = " ".join(re.sub(r"in <.*>: ", "", str(error.__cause__ or error)).split())[:200] or type(error).__name__
@@ -124,6 +135,9 @@ class SchedulerLink:
                 asking.cancel()
                 raise ConnectionError("it does not answer")
             self._follow_nodes(client, asking.result()["workers"])
+            if self._giving_up:
+                self._giving_up.cancel()
+                self._giving_up = None
             await asyncio.sleep(_LOOK_S)
 
     def _follow_nodes(self, client: Any, nodes: dict[str, dict[str, Any]]) -> None:

@@ -33,7 +33,11 @@ class Dask:
             authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "own.pem")
             self._tls = [f"--tls-ca-file={folder}/ca.pem", f"--tls-cert={folder}/own.pem"]
         self.flags = [f"--scheduler={self.address}", *self._tls]
-        self.scheduler = self._start("scheduler", f"--port={port}", f"--protocol={self.address[:3]}")
+        self._port = port
+        self.start_scheduler()
+
+    def start_scheduler(self):
+        self.scheduler = self._start("scheduler", f"--port={self._port}", f"--protocol={self.address[:3]}")
 
     def _start(self, kind, *arguments, **env):
         command = [sys.executable, "-P", "-m", f"distributed.cli.dask_{kind}", *arguments, *QUIET, *self._tls]
@@ -110,13 +114,28 @@ def test_verify_works_over_tls_and_a_lost_scheduler_leaves_a_session_that_resume
     Path("rows.jsonl").write_text(json.dumps({"instruction": "f(2) == 4", "response": "def f(n): return n * n"}))
     assert json.loads(cli("verify", "rows.jsonl", "--kinds=example", "--json", *dask.flags).out)["kept"] == 1
 
-    coordinator = spawn("run", source(TASKS), "--session=S", "--target=150", *dask.flags)
+    hasty = "from fuzzeval.sessions.workers.cluster import link; link._RETURN_S = 1"
+    coordinator = spawn("run", source(TASKS), "--session=S", "--target=150", *dask.flags, before=hasty)
     at_work(eventually, "w1")
     dask.scheduler.kill()
     assert coordinator.wait() == 3
     said = coordinator.stderr.read()
     assert f"The scheduler at {dask.address} was lost" in said and "Resume with" in said and "Traceback" not in said
     assert json.loads(cli("run", "--session=S", "--json").out)["statuses"] == {"ok": TASKS}
+
+
+def test_a_run_goes_on_when_its_scheduler_is_restarted(spawn, source, cluster, eventually):
+    dask = cluster()
+    dask.worker("w1")
+    coordinator = spawn("run", source(TASKS), "--session=S", "--target=150", "--json", *dask.flags)
+    at_work(eventually, "w1")
+    dask.scheduler.kill()
+    dask.scheduler.wait()
+    dask.start_scheduler()
+    dask.worker("w2")
+    out, said = coordinator.communicate(timeout=120)
+    assert coordinator.returncode == 0 and json.loads(out)["statuses"] == {"ok": TASKS}
+    assert said.count("was lost") == 1 and "Traceback" not in said
 
 
 def test_a_task_under_which_node_after_node_goes_is_given_up(spawn, source, cluster, eventually):
