@@ -187,12 +187,13 @@ def test_no_container_outlives_its_command(command, ending, tmp_path):
 
 # Python runs this in each of the host's processes. Jails do not load it.
 NOT_LINUX = """
-import builtins, io, os, select, socket, sys
+import builtins, io, os, select, socket, sys, traceback
 
 def absent(call):
     def without_proc(path, *others, **options):
         if isinstance(path, (str, os.PathLike)) and os.fspath(path).startswith(("/proc", "/sys")):
-            if not sys._getframe(1).f_globals["__name__"].startswith("psutil"):  # It has its own way on each system.
+            # psutil has its own way on each system.
+            if not any("psutil" in frame.f_code.co_filename for frame, _ in traceback.walk_stack(sys._getframe())):
                 raise FileNotFoundError(2, "No such file or directory", path)
         return call(path, *others, **options)
     return without_proc
