@@ -20,8 +20,9 @@ setup: $(UV) ## Install FuzzEval and its development tools into .venv
 run: setup ## Launch the app; pass arguments with ARGS="humaneval mbpp"
 	@$(BIN)/fuzzeval-tui $(ARGS)
 
-test: setup ## Run the tests
-	$(BIN)/pytest -n 2 $(ARGS)
+test: setup ## Run the tests; those in tests/containers come last, and need Docker and a base image
+	$(BIN)/pytest -n 2 $(or $(ARGS),--ignore tests/containers)
+	$(if $(ARGS),,$(BIN)/pytest -n 2 --dist loadfile -rsfE tests/containers)
 
 test-endpoint: setup ## Generate, grade, certify and select with a real local model; needs micromamba and 3 GB
 	PYTHON=$(PYTHON) tests/endpoint/llama.sh setup

@@ -5,8 +5,10 @@ set -euo pipefail
 name=fuzzeval-base
 docker image inspect "$name" >/dev/null 2>&1 && exit
 
-mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | head -n 1)
-[ -n "$mirror" ] || { echo "apt knows no Debian mirror. Run apt-get update on Debian." >&2; exit 1; }
+first_mirror() { apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p; }
+mirror=$(first_mirror)
+[ -n "$mirror" ] || { apt-get update -qq && mirror=$(first_mirror); }
+[ -n "$mirror" ] || { echo "apt knows no Debian mirror. Run this on Debian." >&2; exit 1; }
 root=$(mktemp -d)
 trap 'rm -rf --one-file-system "$root"' EXIT
 chmod 755 "$root"
