@@ -25,17 +25,26 @@ def install_command(*requirements: str, python: str = "") -> str:
     return f"{python} -m ensurepip && {python} -m pip install {wanted}"
 
 
-@cache
-def extra_command(extra: str) -> str:
-    """A shell command that installs the requirements of one of FuzzEval's extras."""
+def _declared() -> list[str]:
     from importlib import metadata  # It is slow to import, and most commands never need it.
 
     try:
-        declared = metadata.requires("fuzzeval") or []
+        return metadata.requires("fuzzeval") or []
     except metadata.PackageNotFoundError:
-        declared = []
+        return []
+
+
+def declared_requirement(package: str) -> str:
+    """A package's name, with the versions of it that FuzzEval works with."""
+    requirements = (line.partition(";")[0].strip() for line in _declared())
+    return next((one for one in requirements if re.split(r"[^\w.-]", one)[0] == package), package)
+
+
+@cache
+def extra_command(extra: str) -> str:
+    """A shell command that installs the requirements of one of FuzzEval's extras."""
     marker = re.compile(rf"""extra\s*==\s*["']{re.escape(extra)}["']""")
-    requirements = [line.partition(";")[0].strip() for line in declared if marker.search(line)]
+    requirements = [line.partition(";")[0].strip() for line in _declared() if marker.search(line)]
     if not requirements:
         return f"{install_command(f'.[{extra}]')}  # in your clone of FuzzEval"
     return install_command(*requirements)

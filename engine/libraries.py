@@ -1,4 +1,4 @@
-"""Telling a library that this machine lacks, which is no fault of the program, from a module that a model invented."""
+"""Telling a library that the machine lacks, which is no fault of the program, from a module that a model invented."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib import resources
-from importlib.util import find_spec
 
 from fuzzeval.engine.installing import install_command
+from fuzzeval.engine.jail.machine import Image, image_command
 from fuzzeval.engine.jail.remote import RemoteFault
+from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Grade, Verdict
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox import runtime
+from fuzzeval.sandbox.backends.container import Container
 
 # A dotted name means that its first part is installed, and has no such submodule.
 _not_found = re.compile(r"ModuleNotFoundError: No module named '(\w+)'").search
@@ -35,13 +37,13 @@ def module_not_found(message: str) -> str:
     return found[1] if found else ""
 
 
-def require_for_task(fault: str, python: str) -> None:
+def require_for_task(fault: str, servers: Servers) -> None:
     """Raises RemoteFault if `fault`, which is why a reference fails its own tests, is a missing module."""
     if module := module_not_found(fault):
-        raise RemoteFault(f"the task needs the module {module}, {remedy(module, python)}")
+        raise RemoteFault(f"the task needs the module {module}, {remedy(module, servers)}")
 
 
-def require_for_program(task: Task, source: str, grade: Grade, python: str) -> Grade:
+def require_for_program(task: Task, source: str, grade: Grade, servers: Servers) -> Grade:
     """Returns the grade, or raises RemoteFault if the program may have failed because a real library is missing."""
     if grade.strict_passed or grade.verdict in (Verdict.NO_CODE, Verdict.COMPILE_ERROR, Verdict.LINT):
         return grade
@@ -50,16 +52,18 @@ def require_for_program(task: Task, source: str, grade: Grade, python: str) -> G
     # pytest does not always say which of the tests' own imports failed.
     by_tests = "".join(re.findall(r"(?m)^(?:from|import) .*\n", task.base_tests))
     imported = _imports_in(by_tests + source) if grade.language in ("", "python") else []
-    module = module or next((name for name in imported if name in _packages() and not _is_importable(name, python)), "")
+    module = module or next(
+        (name for name in imported if name in _packages() and not _is_importable(name, servers)), ""
+    )
     if not module:
         return grade
     own_code = "\n".join(
         (task.preamble, task.reference, task.base_tests, task.prelude, *(text for _, text in task.files))
     )
     if module in _imports_in(own_code):
-        raise RemoteFault(f"the task needs the module {module}, {remedy(module, python)}")
-    if module in _packages() or _is_standard(module) or _is_importable(module, python):
-        raise RemoteFault(f"it needs the module {module}, {remedy(module, python)}")
+        raise RemoteFault(f"the task needs the module {module}, {remedy(module, servers)}")
+    if module in _packages() or _is_standard(module) or _is_importable(module, servers):
+        raise RemoteFault(f"it needs the module {module}, {remedy(module, servers)}")
     return grade
 
 
@@ -69,10 +73,12 @@ def module_needed(error: str) -> str:
     return found[1] if found else ""
 
 
-def command_to_install(modules: Iterable[str], python: str) -> str:
+def command_to_install(modules: Iterable[str], python: str, isolation: str) -> str:
     """One command for those of the modules that are known libraries. Empty if none is."""
     packages = dict.fromkeys(_packages()[module] for module in modules if module in _packages())
-    return install_command(*packages, python=python) if packages else ""
+    if not packages:
+        return ""
+    return image_command(*packages) if isolation == Container.name else install_command(*packages, python=python)
 
 
 def _imports_in(source: str) -> list[str]:
@@ -85,25 +91,23 @@ def _is_standard(module: str) -> bool:
     return module in sys.stdlib_module_names and module not in _WINDOWS_ONLY
 
 
-@cache
-def _is_importable(module: str, python: str) -> bool:
-    """Finding a top-level module runs none of its code. A plain folder of that name is no library."""
-    if python:
-        return bool(runtime.environment(python).file_of(module))
-    try:
-        spec = find_spec(module)
-    except (ImportError, ValueError):
-        return False
-    return spec is not None and spec.origin is not None
+def _is_importable(module: str, servers: Servers) -> bool:
+    if servers.python:
+        return bool(runtime.environment(servers.python).file_of(module))
+    return servers.machine.has_module(module)
 
 
-def remedy(module: str, python: str) -> str:
-    """What to do about a missing module. `python` is the interpreter of `--python`, if there is one."""
+def remedy(module: str, servers: Servers) -> str:
+    """What to do about a missing module."""
+    command = command_to_install([module], servers.python, servers.isolation)
+    if isinstance(servers.machine, Image):
+        fix = f"Build an image that has it: {command or image_command('PACKAGE')}"
+        if _is_standard(module):
+            fix = "Build the image on a --base whose Python has it"
+        return f"which {servers.machine.lacks}. {fix}"
     if _is_standard(module):
         return "which this Python was built without. Run FuzzEval with a Python that has it"
-    if _is_importable(module, python):
-        return "which the sandbox cannot see. Install it in site-packages, not as editable, or in the container's image"
+    if _is_importable(module, servers):
+        return "which the sandbox cannot see. Install it in site-packages, not as editable"
     missing = "which is not installed. Give --python an environment that has it, or install it"
-    if command := command_to_install([module], python):
-        return f"{missing}: {command}"
-    return f"{missing} for {python or 'the Python that runs FuzzEval'}"
+    return f"{missing}: {command}" if command else f"{missing} for {servers.python or 'the Python that runs FuzzEval'}"

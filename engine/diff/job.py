@@ -87,7 +87,7 @@ class _Comparing:
             yield from self._search()
         except (Unloadable, RemoteFault) as fault:
             module = libraries.module_not_found(str(fault))
-            self._fault = f"{fault}, {libraries.remedy(module, self._servers.python)}" if module else str(fault)
+            self._fault = f"{fault}, {libraries.remedy(module, self._servers)}" if module else str(fault)
         yield self._suite_to_keep()
         yield self._compared()
 

@@ -83,7 +83,7 @@ class FuzzJob:
         contradicted = 0 if self.task.imported else len(contradictions(target, suite))
         suite = replace(suite, tally=replace(suite.tally, left_out=left_out, contradicted=contradicted))
         if module := libraries.module_not_found(suite.reason):
-            return replace(suite, reason=f"{suite.reason}, {libraries.remedy(module, target.servers.python)}")
+            return replace(suite, reason=f"{suite.reason}, {libraries.remedy(module, target.servers)}")
         if not left_out or suite.status is Status.ERROR:
             return suite
         more = f" and {len(left_out) - 1} more" if left_out[1:] else ""

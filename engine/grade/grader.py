@@ -112,8 +112,8 @@ def _take_further_tests(target: Target, executor: Executor, found: Grade) -> Gra
 
 def grade_with_libraries(target: Target, source: str, large: LargeTests | None = None) -> Grade:
     """As `grade`, but a library that this machine lacks raises RemoteFault, and fails no program."""
-    libraries.require_for_task(target.reference_fault(may_build=False) or "", target.servers.python)
-    return libraries.require_for_program(target.task, source, grade(target, source, large), target.servers.python)
+    libraries.require_for_task(target.reference_fault(may_build=False) or "", target.servers)
+    return libraries.require_for_program(target.task, source, grade(target, source, large), target.servers)
 
 
 def _first_failure(target: Target, executor: Executor, batches: list[Batch]) -> Grade | None:

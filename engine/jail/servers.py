@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Generator
+from functools import cached_property
 from pathlib import Path
 from threading import Thread
 from typing import NamedTuple, Protocol, Self
 
 from fuzzeval.engine import guest
 from fuzzeval.engine.guest.protocols import Entry
+from fuzzeval.engine.jail.machine import Machine, machine_for
 from fuzzeval.sandbox.backends.jails import jail_named
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.limits import Limits
@@ -22,6 +24,7 @@ class JailSettings(NamedTuple):
 
     readable: tuple[str, ...] = ()
     limits: Limits = Limits()
+    mounted: tuple[str, ...] = ()  # folders of the host that even a container must see
 
 
 _BARE = JailSettings()
@@ -37,6 +40,11 @@ class Servers:
         self._warming: list[Thread] = []
         # A job calls this with the phase that it enters. Unlike an event, it can come from any depth of a call.
         self.announce: Callable[[str], object] = lambda phase: None
+
+    @cached_property
+    def machine(self) -> Machine:
+        """The one that programs run on."""
+        return machine_for(self.isolation)
 
     def spawn(self, entry: Entry, *, hash_seed: int = 0, jail_settings: JailSettings = _BARE) -> Child:
         """Fork a process that runs a service from a warm interpreter."""
@@ -57,7 +65,14 @@ class Servers:
         preload = (f".{entry.partition(':')[0]}",)
         # Compilers, linters and Hypothesis run no Python of a task's, and need FuzzEval's own libraries.
         python = "" if jail_settings != _BARE or entry is Entry.STRATEGIES else self.python
-        guest = Guest(_GUEST_FOLDER, preload, hash_seed, readable=jail_settings.readable, python=python)
+        guest = Guest(
+            _GUEST_FOLDER,
+            preload,
+            hash_seed,
+            readable=jail_settings.readable,
+            mounted=jail_settings.mounted,
+            python=python,
+        )
         return ForkServer(self._jail, guest, jail_settings.limits)
 
     def close(self) -> None:

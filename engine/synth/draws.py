@@ -12,10 +12,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, suppress
 from dataclasses import replace
 from functools import lru_cache
-from importlib.util import find_spec
 from typing import Any
 
-from fuzzeval.engine.errors import needs_extra
 from fuzzeval.engine.guest.inputs.containers import Collections
 from fuzzeval.engine.guest.inputs.domain import UNFORESEEN, Domain, Values
 from fuzzeval.engine.guest.inputs.numbers import Floats, Ints
@@ -25,10 +23,11 @@ from fuzzeval.engine.guest.values import kinds
 from fuzzeval.engine.guest.values.kinds import Kind
 from fuzzeval.engine.guest.values.shape import SearchRandom, Shape
 from fuzzeval.engine.guest.values.tokens import from_tokens
+from fuzzeval.engine.installing import extra_command
 from fuzzeval.engine.jail.remote import Remote, RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.task import Harness, Style, Task
-from fuzzeval.engine.toolchains.base import Mode, Submission, language
+from fuzzeval.engine.toolchains.base import Mode, Submission, language, missing_tool
 
 LIBRARIES = {"python": "Hypothesis", "rust": "QuickCheck", "go": "testing/quick"}
 _DRAWS, _SIZE = 52, 12
@@ -102,7 +101,7 @@ def _draws(servers: Servers, name: str, kind: Kind, seed: int) -> tuple[Any, ...
     fields = {"type": _spelt(kind, name), "seed": seed, "size": _SIZE, "draws": _DRAWS}
     driver = support("tokens.rs") + _RUST % fields if name == "rust" else support("tokens.go") + _GO % fields
     task = Task("draws", "draws", "", harness=Harness(name, Style.MAIN))
-    job, chosen = replace(Submission.of(servers, task, ""), driver=driver), language(name)
+    job, chosen = replace(Submission.of(servers, task, ""), driver=driver), language(name, servers.machine)
     if not (built := chosen.build(job, Mode.PLAIN)).program:
         raise RemoteFault(f"{LIBRARIES[name]} cannot be used: {built.diagnostics[0].message}")
     with chosen.build_folder(job) as build_folder:
@@ -122,9 +121,8 @@ def _spelt(kind: Kind, name: str) -> str:
 
 
 def _by_hypothesis(servers: Servers, kind: Kind, seed: int) -> tuple[Any, ...]:
-    with needs_extra("synth", "Testing properties of Python"):
-        if find_spec("hypothesis") is None:
-            raise ImportError
+    if not servers.machine.has_module("hypothesis"):
+        raise missing_tool(servers.machine, "hypothesis", extra_command("synth"))
     with closing(Remote[StrategyCalls](servers, Entry.STRATEGIES)) as remote:
         return tuple(remote.ask(StrategyCalls.draws, _LIMIT_S, kind.plain(), _DRAWS, _SIZE, seed))
 

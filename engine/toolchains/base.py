@@ -5,9 +5,7 @@ from __future__ import annotations
 import importlib
 import json
 import os
-import shutil
 import signal
-import subprocess
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
@@ -15,13 +13,15 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
+from fuzzeval.engine.jail import cache as build_cache
+from fuzzeval.engine.jail import questions
+from fuzzeval.engine.jail.machine import THIS_MACHINE, Machine
 from fuzzeval.engine.jail.remote import RemoteFault, Watch
 from fuzzeval.engine.jail.servers import JailSettings, Servers
 from fuzzeval.engine.model.grade import ERROR, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.braces import split_closers
 from fuzzeval.engine.source.languages import language_of
-from fuzzeval.engine.toolchains import cache as build_cache
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.limits import Limits
@@ -86,7 +86,7 @@ class Submission:
     def of(cls, servers: Servers, task: Task, source: str, watch: Watch | None = None) -> Submission:
         """A Python function, which has no harness, can still be compiled and linted."""
         harness = task.harness or Harness("python", Style.MAIN)
-        return cls(servers, task, harness, language_for(task, source), source, watch=watch)
+        return cls(servers, task, harness, language_for(task, source, servers.machine), source, watch=watch)
 
     @property
     def prelude(self) -> str:
@@ -151,6 +151,9 @@ class Language:
     canary: ClassVar[str]  # a program that prints twice the number that it reads, if `{}` is 2
     unsafe_canary: ClassVar[str] = ""  # one that each audit must object to
 
+    def __init__(self, machine: Machine = THIS_MACHINE) -> None:
+        self.machine = machine
+
     def find(self) -> Toolchain:
         """Raises MissingTool."""
         raise NotImplementedError
@@ -204,8 +207,10 @@ class Language:
         return self.find()
 
     def _jail_settings(self, limits: Limits) -> JailSettings:
-        paths = (*_SYSTEM_HEADERS, *self.toolchain.paths, str(build_cache.folder("warm")))
-        return JailSettings(tuple(filter(os.path.exists, paths)), limits)
+        warm = str(build_cache.folder("warm"))
+        # A container sees all of its image, and pays no heed to `readable`.
+        readable = tuple(filter(os.path.exists, (*_SYSTEM_HEADERS, *self.toolchain.paths, warm)))
+        return JailSettings(readable, limits, mounted=(warm,))
 
     @property
     def jail_settings(self) -> JailSettings:
@@ -232,7 +237,7 @@ class Language:
                 found = (pair for pattern in keep for pair in build_folder.get_all(pattern).items())
                 return {os.path.basename(name): data for name, data in found}
 
-        return build_cache.warm(label, (self.toolchain.version, files, commands, keep), make)
+        return build_cache.warm(label, (self.machine.id, self.toolchain.version, files, commands, keep), make)
 
     def compiled(
         self, submission: Submission, files: Mapping[str, str], recipe: object, make: Callable[[BuildFolder], Built]
@@ -245,7 +250,7 @@ class Language:
                 built = make(build_folder)
             return built.program, list(map(astuple, built.diagnostics)), built.sites
 
-        key = build_cache.digest(self.toolchain.version, files, recipe, Built._fields)
+        key = build_cache.digest(self.machine.id, self.toolchain.version, files, recipe, Built._fields)
         try:
             program, found, sites = build_cache.built(key, build)
         except _Overran as overran:  # It may not on a less busy machine, so it is not kept.
@@ -299,32 +304,34 @@ def within(submission: Submission, diagnostic: Diagnostic) -> Diagnostic:
     return diagnostic if diagnostic.line <= submission.lines else replace(diagnostic, line=0)
 
 
-def ask_tool(name: str, *arguments: str, install: str, env: Mapping[str, str] | None = None) -> tuple[str, str]:
+def missing_tool(machine: Machine, name: str, install: str) -> MissingTool:
+    return MissingTool(
+        f"{name} {machine.lacks}, and these programs need it. Install it with: {machine.install(install)}"
+    )
+
+
+def ask_tool(
+    machine: Machine, name: str, *arguments: str, install: str, env: Mapping[str, str] | None = None
+) -> tuple[str, str]:
     """Where a tool is, and what it says of itself. No program's code is involved, so there is no jail."""
-    path = shutil.which(name)
-    if path is None:
-        raise MissingTool(f"{name} is not installed, and these programs need it. Install it with: {install}")
-    try:
-        done = subprocess.run(
-            [path, *arguments], capture_output=True, text=True, check=True, cwd="/", env={**os.environ, **(env or {})}
-        )
-    except (OSError, subprocess.CalledProcessError) as error:
-        said = " ".join(str(getattr(error, "stderr", "") or error).split())[:300]
-        raise MissingTool(f"{path} does not work ({said}). Install it with: {install}") from error
-    return path, done.stdout.strip()
+    if not (path := machine.ask(questions.which, name)):
+        raise missing_tool(machine, name, install)
+    works, said = machine.ask(questions.run, [path, *arguments], dict(env or {}))
+    if not works:
+        why = " ".join(said.split())[:300]
+        raise MissingTool(f"{path} does not work ({why}). Install it with: {machine.install(install)}")
+    return path, said
 
 
-def prefix_of(tool: str) -> tuple[str, ...]:
-    """The folder that a tool is installed under, unless every jail sees it anyway."""
-    prefix = Path(os.path.realpath(tool)).parents[1]
-    return () if str(prefix) in ("/", "/usr", "/usr/local", os.path.expanduser("~")) else (str(prefix),)
+def language(name: str, machine: Machine = THIS_MACHINE) -> Language:
+    return _language(name, machine)
 
 
 @cache
-def language(name: str) -> Language:
-    found: Language = importlib.import_module(f"{__package__}.{name}").LANGUAGE()
+def _language(name: str, machine: Machine) -> Language:
+    found: Language = importlib.import_module(f"{__package__}.{name}").LANGUAGE(machine)
     return found
 
 
-def language_for(task: Task, source: str) -> Language:
-    return language(task.language or language_of(source))
+def language_for(task: Task, source: str, machine: Machine = THIS_MACHINE) -> Language:
+    return language(task.language or language_of(source), machine)

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-import shutil
 from collections.abc import Sequence
 
+from fuzzeval.engine.jail import questions
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.toolchains import c_calls, valgrind
 from fuzzeval.engine.toolchains.base import Part, Submission
@@ -21,7 +21,7 @@ class C(Gnu):
     unsafe_canary = "#include <stdlib.h>\nint main(void) { for (int i = 0; i < 9; i++) ((char *) malloc(8))[i] = 0; }\n"
 
     def parts(self) -> list[Part]:
-        return [Part("valgrind", bool(shutil.which("valgrind")), valgrind.INSTALL)]
+        return [Part("valgrind", bool(self.machine.ask(questions.which, "valgrind")), valgrind.INSTALL)]
 
     def standard(self, submission: Submission) -> tuple[str, ...]:
         # Whole programs are written for gcc's own dialect, where M_PI and the like exist.

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
+from fuzzeval.engine.jail import cache
 from fuzzeval.engine.jail.remote import RemoteFault
-from fuzzeval.engine.toolchains import cache
 from fuzzeval.engine.toolchains.base import Mode, Part, Submission
 from fuzzeval.engine.toolchains.build_folder import Command
 from fuzzeval.engine.toolchains.gnu import LIBRARIES, Gnu, included

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import os
 import re
-import shutil
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
+from pathlib import PurePosixPath
 from typing import ClassVar
 
+from fuzzeval.engine.jail import questions
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import ERROR, LINT, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Style
@@ -19,11 +21,11 @@ from fuzzeval.engine.toolchains.base import (
     Built,
     Fault,
     Language,
+    MissingTool,
     Mode,
     Submission,
     Toolchain,
     ask_tool,
-    prefix_of,
     result_of,
 )
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
@@ -71,22 +73,28 @@ class Gnu(Language):
         return [*self.standard(submission), *(["-DONLINE_JUDGE"] if submission.style is Style.STDIN else [])]
 
     def find(self) -> Toolchain:
-        path, version = ask_tool(self.compiler, "--version", install=self.install)
-        return Toolchain(version.partition("\n")[0], prefix_of(path))
+        path, version = ask_tool(self.machine, self.compiler, "--version", install=self.install)
+        prefix = str(PurePosixPath(self.machine.real_path(path)).parents[1])
+        every_jail_sees_it = prefix in ("/", "/usr", "/usr/local", os.path.expanduser("~"))
+        return Toolchain(version.partition("\n")[0], () if every_jail_sees_it else (prefix,))
 
     @cached_property
     def path(self) -> str:
-        return shutil.which(self.compiler) or self.compiler
+        return self.machine.ask(questions.which, self.compiler) or self.compiler
 
     @cached_property
-    def include_folders(self) -> list[str]:
-        roots = ("/usr", "/usr/local", *self.toolchain.paths)
-        return [folder for root in roots if os.path.isdir(folder := f"{root}/include")]
+    def _library_folders(self) -> list[str]:
+        """Those of the headers of `LIBRARIES` that are installed."""
+        roots = ["/usr", "/usr/local"]
+        with suppress(MissingTool):  # Exports and reproductions are written on machines with no compiler too.
+            roots += self.toolchain.paths
+        folders = [f"{root}/include/{eigen}" for root in roots for eigen in ("", "eigen3/")]
+        return self.machine.ask(questions.existing, [folder + prefix for folder in folders for prefix in LIBRARIES])
 
     @cached_property
     def _linker(self) -> tuple[str, ...]:
         """gold takes a third of the default's time, and its plugin serves only link-time optimisation."""
-        has_gold = os.path.exists(os.path.join(os.path.dirname(self.path), "ld.gold"))
+        has_gold = self.machine.has(os.path.join(os.path.dirname(self.path), "ld.gold"))
         return ("-fuse-ld=gold", "-fno-use-linker-plugin") if has_gold else ()
 
     @property
@@ -94,7 +102,7 @@ class Gnu(Language):
         return f"solution{SUFFIXES[self.name]}"
 
     def flags(self, submission: Submission, mode: Mode) -> list[str]:
-        eigen = [f"-I{path}" for folder in self.include_folders if os.path.isdir(path := f"{folder}/eigen3")]
+        eigen = [f"-I{folder.rstrip('/')}" for folder in self._library_folders if folder.endswith("/include/eigen3/")]
         return [*self.dialect(submission), *_MODES[mode], "-g1", "-pipe", "-pthread", *eigen]
 
     def files(self, submission: Submission) -> dict[str, str]:
@@ -159,12 +167,11 @@ class Gnu(Language):
     def _require_library(self, message: str) -> None:
         for prefix, (_, package) in LIBRARIES.items():
             if message.startswith(prefix) and message.endswith("No such file or directory") and not self.has(prefix):
-                raise RemoteFault(f"it needs a library that is not installed: apt install {package}")
+                install = self.machine.install(f"apt install {package}")
+                raise RemoteFault(f"it needs a library that {self.machine.lacks}: {install}")
 
     def has(self, prefix: str) -> bool:
-        return any(
-            os.path.isdir(f"{folder}/{eigen}{prefix}") for folder in self.include_folders for eigen in ("", "eigen3/")
-        )
+        return any(folder.endswith(f"/{prefix}") for folder in self._library_folders)
 
     def command(self, submission: Submission, mode: Mode) -> Command:
         options = {Mode.CHECKED: sanitizers.ENVIRONMENT, Mode.PROBED: sanitizers.HALTING_ENVIRONMENT}

@@ -10,11 +10,12 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 
+from fuzzeval.engine.jail import cache, questions
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import ERROR, LINT, RACE, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.braces import without_text
-from fuzzeval.engine.toolchains import cache, go_source, probing, tampering
+from fuzzeval.engine.toolchains import go_source, probing, tampering
 from fuzzeval.engine.toolchains.base import (
     PROGRAM,
     Built,
@@ -32,7 +33,7 @@ from fuzzeval.engine.toolchains.base import (
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 
 _DEBIAN_GOPATH = "/usr/share/gocode"
-_LIBRARIES = {
+LIBRARIES = {
     "github.com/stretchr/testify": "golang-github-stretchr-testify-dev",
     "github.com/gin-gonic/gin": "golang-github-gin-gonic-gin-dev",
 }
@@ -57,15 +58,12 @@ class Go(Language):
 
     @cached_property
     def _env(self) -> dict[str, str]:
-        said = ask_tool(
-            "go", "env", "-json", "GOROOT", "GOTOOLDIR", "GOVERSION", install=self.install, env={"GOTOOLCHAIN": "local"}
-        )
-        found = {
-            name: os.path.realpath(value) if value.startswith("/") else value
-            for name, value in json.loads(said[1]).items()
-        }
-        gopath = os.environ.get("FUZZEVAL_GOPATH") or _DEBIAN_GOPATH
-        return found | {"GOPATH": os.path.realpath(gopath)}
+        asking = ("env", "-json", "GOROOT", "GOTOOLDIR", "GOVERSION")
+        found = json.loads(ask_tool(self.machine, "go", *asking, install=self.install, env={"GOTOOLCHAIN": "local"})[1])
+        found["GOPATH"] = self.machine.folder_named_by("FUZZEVAL_GOPATH") or _DEBIAN_GOPATH
+        folders = ("GOROOT", "GOTOOLDIR", "GOPATH")
+        real = self.machine.ask(questions.real_paths, [found[name] for name in folders])
+        return {"GOVERSION": found["GOVERSION"], **dict(zip(folders, real, strict=True))}
 
     def find(self) -> Toolchain:
         return Toolchain(self._env["GOVERSION"], (self._env["GOROOT"], self._env["GOPATH"]))
@@ -73,21 +71,21 @@ class Go(Language):
     def _exists(self, package: str) -> bool:
         roots = (self._env["GOROOT"], self._env["GOPATH"])
         named = re.fullmatch(r"\w[\w.~-]*(/\w[\w.~-]*)*", package) and not package.startswith("cmd/")
-        folders = [folder for root in roots if named and os.path.isdir(folder := f"{root}/src/{package}")]
-        return any(name.endswith(".go") for folder in folders for name in os.listdir(folder))
+        return any(self.machine.ask(questions.names_in, f"{root}/src/{package}", "*.go") for root in roots if named)
 
     def parts(self) -> list[Part]:
         return [
             Part(os.path.basename(path), self._exists(path), f"apt install {package}")
-            for path, package in _LIBRARIES.items()
+            for path, package in LIBRARIES.items()
         ]
 
     def _packages(self, submission: Submission, wanted: Sequence[str], race: bool) -> dict[str, str]:
         """The compiled archive of each package, and of all that they import. Those not yet built are built now."""
-        for library, debian in _LIBRARIES.items():
+        for library, debian in LIBRARIES.items():
             if any(path.startswith(library) for path in wanted) and not self._exists(library):
-                raise RemoteFault(f"it needs {library}, which is not installed: apt install {debian}")
-        folder = cache.warm("go", (self.toolchain, race), lambda: {"packages.json": b"{}"})
+                install = self.machine.install(f"apt install {debian}")
+                raise RemoteFault(f"it needs {library}, which {self.machine.lacks}: {install}")
+        folder = cache.warm("go", (self.machine.id, self.toolchain, race), lambda: {"packages.json": b"{}"})
 
         def known() -> tuple[dict[str, str], list[str]]:
             archives = json.loads((folder / "packages.json").read_bytes())

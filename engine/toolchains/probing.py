@@ -27,7 +27,9 @@ def own_file(name: str) -> str:
 def hooks(submission: Submission) -> str:
     """The path of their object file."""
     making, files = Command(["gcc", "-std=gnu17", "-O2", "-fPIC", "-c", "probes.c"]), {"probes.c": own_file("probes.c")}
-    return str(language("c").warm(submission, "probes", files, [making], "probes.o") / "probes.o")
+    return str(
+        language("c", submission.language.machine).warm(submission, "probes", files, [making], "probes.o") / "probes.o"
+    )
 
 
 def with_sites(submission: Submission, build_folder: BuildFolder, built: Built, file: str) -> Built:

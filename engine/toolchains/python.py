@@ -7,64 +7,60 @@ to be linted.
 from __future__ import annotations
 
 import json
-import os
 import re
-import shutil
-import sys
 from collections.abc import Iterator
-from importlib.util import find_spec
 
 from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.guest.base_tests.script import private_names, runnable
 from fuzzeval.engine.guest.packages import alias_of
 from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.installing import extra_command
+from fuzzeval.engine.jail import questions
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.grade import ERROR, LINT, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.python import with_prelude
-from fuzzeval.engine.toolchains.base import Built, Fault, Language, MissingTool, Mode, Part, Submission, Toolchain
+from fuzzeval.engine.toolchains.base import Built, Fault, Language, Mode, Part, Submission, Toolchain, missing_tool
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 from fuzzeval.sandbox import runtime
 
+_MODULES = ("pytest", "mypy", "numpy")
 _RUFF = "check --isolated --no-cache --output-format=concise --select=E4,E7,E9,F,B"
 _MYPY = "-m mypy --config-file= --cache-dir=/dev/null --no-site-packages --ignore-missing-imports --check-untyped-defs"
 _lints = re.compile(r"(?m)^solution\.py:(\d+):(?:\d+:)? (?!note:)(?:error: )?(.*)").findall
 _raised = re.compile(r"(?m)^(?:E +)?([\w.]*(?:Error|Exception|Exit|Interrupt|Failed)\b.*|(?<=E   )assert .*)").findall
 
 
-def _ruff() -> str | None:
-    return shutil.which("ruff", path=os.pathsep.join([os.path.dirname(sys.executable), os.environ.get("PATH", "")]))
-
-
 class Python(Language):
     """The toolchain for Python programs that run as a whole."""
 
-    name, install = "python", ""  # It is the Python that runs FuzzEval, so it is never missing.
+    name, install = "python", ""  # Every jail has one, so it is never missing.
     lints_by_default = False  # mypy takes a hundred times as long as the tests
     canary = "print(int(input()) * {})\n"
     program_file = "solution.py"
 
     def find(self) -> Toolchain:
-        return Toolchain(f"Python {sys.version.split()[0]}")
+        return Toolchain(f"Python {self.machine.ask(questions.python)[1]}")
 
     def parts(self) -> list[Part]:
         install = extra_command("python")
-        modules = [Part(name, find_spec(name) is not None, install) for name in ("pytest", "mypy", "numpy")]
-        return [*modules, Part("ruff", _ruff() is not None, install)]
+        found = self.machine.ask(questions.importable, list(_MODULES))
+        return [*(Part(name, name in found, install) for name in _MODULES), Part("ruff", bool(self._ruff()), install)]
+
+    def _ruff(self) -> str:
+        return self.machine.ask(questions.python_tool, "ruff")
 
     def _require(self, *names: str) -> None:
         for part in self.parts():
             if part.name in names and not part.found:
-                raise MissingTool(
-                    f"{part.name} is not installed, and these programs need it. Install it with: {part.install}"
-                )
+                raise missing_tool(self.machine, part.name, part.install)
 
     def build_folder(self, submission: Submission) -> BuildFolder:
         if submission.style is not Style.UNIT:
             return BuildFolder(submission.servers, JailSettings(), submission.watch)
-        if not runtime.environment(submission.servers.python).file_of("pytest"):
+        python = submission.servers.python
+        if not (python and runtime.environment(python).file_of("pytest")):
             self._require("pytest")
         return BuildFolder(submission.servers, JailSettings(), submission.watch, Entry.PYTEST_SHELL)
 
@@ -77,8 +73,8 @@ class Python(Language):
 
     def lint(self, submission: Submission) -> Iterator[Diagnostic]:
         self._require("mypy", "ruff")
-        ruff = os.path.realpath(_ruff() or "")
-        commands = {"ruff": [ruff, *_RUFF.split()], "mypy": [runtime.environment().executable, *_MYPY.split()]}
+        ruff = self.machine.real_path(self._ruff())
+        commands = {"ruff": [ruff, *_RUFF.split()], "mypy": [self.machine.python, *_MYPY.split()]}
         with BuildFolder(submission.servers, JailSettings((ruff,)), submission.watch) as build_folder:
             build_folder.put({self.program_file: submission.source})
             for tool, words in commands.items():

@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
 
+from fuzzeval.engine.jail import questions
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import ERROR, LINT, Diagnostic, Verdict
 from fuzzeval.engine.model.task import Style
@@ -24,6 +25,7 @@ from fuzzeval.engine.toolchains.base import (
     Submission,
     Toolchain,
     ask_tool,
+    missing_tool,
     result_of,
     within,
 )
@@ -31,7 +33,7 @@ from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
 
 _DEBIAN_CRATES = "/usr/share/cargo/registry"
 # Each with its Debian package. A program that uses one of these is not to blame if it is missing.
-_KNOWN_CRATES = {
+KNOWN_CRATES = {
     "rand": "librust-rand-dev",
     "regex": "librust-regex+default-dev",
     "md5": "librust-md5-dev",
@@ -73,10 +75,10 @@ class Rust(Language):
     @cached_property
     def _sysroot(self) -> str:
         """rustup's own commands need the user's home, so the toolchain's are called directly."""
-        return os.path.realpath(ask_tool("rustc", "--print", "sysroot", install=self.install)[1])
+        return self.machine.real_path(ask_tool(self.machine, "rustc", "--print", "sysroot", install=self.install)[1])
 
     def find(self) -> Toolchain:
-        version = ask_tool(self._tool("rustc"), "--version", install=self.install)[1]
+        version = ask_tool(self.machine, self._tool("rustc"), "--version", install=self.install)[1]
         return Toolchain(version, (*([] if self._sysroot == "/usr" else [self._sysroot]), self._registry))
 
     def _tool(self, name: str) -> str:
@@ -84,18 +86,18 @@ class Rust(Language):
 
     @cached_property
     def _registry(self) -> str:
-        return os.path.realpath(os.environ.get("FUZZEVAL_CRATES") or _DEBIAN_CRATES)
+        return self.machine.real_path(self.machine.folder_named_by("FUZZEVAL_CRATES") or _DEBIAN_CRATES)
 
     @cached_property
     def _crates(self) -> dict[str, str]:
         """The packages on offer, by the name that code uses."""
-        folders = sorted(os.listdir(self._registry)) if os.path.isdir(self._registry) else []
+        folders = self.machine.ask(questions.names_in, self._registry, "*")
         packages = (re.sub(r"-\d+\.\d+.*", "", folder) for folder in folders)
         return {package.replace("-", "_"): package for package in packages if re.fullmatch(r"[\w-]+", package)}
 
     def parts(self) -> list[Part]:
-        crates = [Part(name, name in self._crates, f"apt install {package}") for name, package in _KNOWN_CRATES.items()]
-        return [Part("clippy", os.path.exists(self._tool("clippy-driver")), _CLIPPY), *crates]
+        crates = [Part(name, name in self._crates, f"apt install {package}") for name, package in KNOWN_CRATES.items()]
+        return [Part("clippy", self.machine.has(self._tool("clippy-driver")), _CLIPPY), *crates]
 
     def _file(self, submission: Submission) -> str:
         tests = tampering.rust_tests(submission.source, submission.base_tests)
@@ -110,14 +112,14 @@ class Rust(Language):
     def crates_of(self, code: str) -> list[str]:
         named = {one or other for one, other in re.findall(r"\b(?:use|crate) +(?:::)?(\w+)|(?<![\w:])(\w+)::", code)}
         local = {*re.findall(r"\bmod +(\w+)", code), *re.findall(r"::\s*\{?\s*(\w+)\s*[;,}]", code)}
-        named -= local - set(_KNOWN_CRATES)
-        for name in sorted(named & set(_KNOWN_CRATES) - set(self._crates)):
-            raise RemoteFault(f"it needs the crate {name}, which is not installed: apt install {_KNOWN_CRATES[name]}")
-        return sorted(named & set(self._crates))
+        named -= local - set(KNOWN_CRATES)
+        return sorted(named & {*self._crates, *KNOWN_CRATES})
 
     def project(self, crates: list[str]) -> dict[str, str]:
         features = {"serde": ', features = ["derive"]'}
-        needs = "".join(f'{self._crates[name]} = {{ version = "*"{features.get(name, "")} }}\n' for name in crates)
+        needs = "".join(
+            f'{self._crates.get(name, name)} = {{ version = "*"{features.get(name, "")} }}\n' for name in crates
+        )
         return {
             "Cargo.toml": '[package]\nname = "program"\nversion = "0.0.0"\nedition = "2021"\n\n'
             f"[profile.dev]\ndebug = false\nincremental = false\n\n[dependencies]\n{needs}",
@@ -128,8 +130,11 @@ class Rust(Language):
     def _externs(self, submission: Submission, crates: list[str]) -> list[str]:
         if not crates:
             return []
-        if not os.path.exists(cargo := self._tool("cargo")):
-            raise MissingTool(f"cargo is not installed, and programs that use crates need it: {self.install}")
+        if name := next((name for name in crates if name not in self._crates), ""):
+            install = self.machine.install(f"apt install {KNOWN_CRATES[name]}")
+            raise RemoteFault(f"it needs the crate {name}, which {self.machine.lacks}: {install}")
+        if not self.machine.has(cargo := self._tool("cargo")):
+            raise missing_tool(self.machine, "cargo", self.install)
         env = {"RUSTC": self._tool("rustc"), "CARGO_HOME": "$HERE/home"}
         making = Command([cargo, "build", "--offline", "--quiet", "--jobs=2"], env)
         files = {**self.project(crates), "src/lib.rs": ""}
@@ -145,8 +150,9 @@ class Rust(Language):
     def build(self, submission: Submission, mode: Mode) -> Built:
         files = {"main.rs": self._file(submission)}
         compiler = self._tool("clippy-driver" if submission.lint else "rustc")
-        if not os.path.exists(compiler):
-            raise MissingTool(f"clippy is not installed. Give --lint none, or install it with: {_CLIPPY}")
+        if not self.machine.has(compiler):
+            install = self.machine.install(_CLIPPY)
+            raise MissingTool(f"clippy {self.machine.lacks}. Give --lint none, or install it with: {install}")
         words = [compiler, "main.rs", "-o", PROGRAM, "--edition=2021", "--error-format=json", "--cap-lints=warn"]
         words += ["-Ccodegen-units=1", "-Cprefer-dynamic"]
         is_probed = mode is Mode.PROBED
@@ -164,7 +170,7 @@ class Rust(Language):
 
     @cached_property
     def _library_path(self) -> str:
-        folder = ask_tool(self._tool("rustc"), "--print", "target-libdir", install=self.install)[1]
+        folder = ask_tool(self.machine, self._tool("rustc"), "--print", "target-libdir", install=self.install)[1]
         return f"{folder}:{self._sysroot}/lib"
 
     def command(self, submission: Submission, mode: Mode) -> Command:

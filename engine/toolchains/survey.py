@@ -1,9 +1,10 @@
-"""Which toolchains this machine has."""
+"""Which toolchains a machine has."""
 
 from __future__ import annotations
 
 from dataclasses import dataclass
 
+from fuzzeval.engine.jail.machine import Machine
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.toolchains.base import MissingTool, language
 
@@ -18,14 +19,16 @@ class Survey:
     parts: dict[str, str]  # further tools and libraries, each with how to install it if it is missing
 
 
-def survey() -> list[Survey]:
-    return [_survey(name, title) for name, title in TITLES.items()]
+def survey(machine: Machine) -> list[Survey]:
+    return [_survey(machine, name, title) for name, title in TITLES.items()]
 
 
-def _survey(name: str, title: str) -> Survey:
-    chosen = language(name)
+def _survey(machine: Machine, name: str, title: str) -> Survey:
+    chosen = language(name, machine)
+    install = chosen.install and machine.install(chosen.install)
     try:
-        parts = {part.name: "" if part.found else part.install for part in chosen.parts()}
-        return Survey(title, chosen.toolchain.version, chosen.install, parts)
+        version = chosen.toolchain.version
+        parts = {part.name: "" if part.found else machine.install(part.install) for part in chosen.parts()}
     except MissingTool:
-        return Survey(title, "", chosen.install, {})
+        return Survey(title, "", install, {})
+    return Survey(title, version, install, parts)

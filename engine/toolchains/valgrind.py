@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import fnmatch
 import os
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import cache
-from pathlib import Path
+from pathlib import PurePosixPath
 from xml.etree import ElementTree
 
+from fuzzeval.engine.jail import questions
+from fuzzeval.engine.jail.machine import Machine
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.model.grade import INVALID_READ, INVALID_WRITE, LEAK, UNDEFINED, USE_AFTER_FREE, Diagnostic
 from fuzzeval.engine.toolchains.base import PROGRAM, Submission, ask_tool
@@ -31,9 +34,9 @@ _KINDS = {"InvalidRead": INVALID_READ, "InvalidWrite": INVALID_WRITE, "InvalidFr
 
 
 @cache
-def find() -> str:
+def find(machine: Machine) -> str:
     """Raises MissingTool."""
-    return ask_tool("valgrind", "--version", install=INSTALL)[0]
+    return ask_tool(machine, "valgrind", "--version", install=INSTALL)[0]
 
 
 def audit(
@@ -44,7 +47,7 @@ def audit(
     limit_s = min(_MOST_S, _LEAST_S + _TIMES_SLOWER * cpu_s + _PER_INPUT_S * len(inputs))
     with language.build_folder(submission) as build_folder:
         build_folder.put({PROGRAM: program} | {f"input-{number}": text for number, text in enumerate(inputs)})
-        ran = build_folder.program(Command([find(), *_OPTIONS, f"./{PROGRAM}"], env), limit_s)
+        ran = build_folder.program(Command([find(language.machine), *_OPTIONS, f"./{PROGRAM}"], env), limit_s)
         reports = [data.decode(errors="replace") for data in build_folder.get_all("audit.*.xml").values()]
     runs = [list(_findings(report, language.solution)) for report in reports]
     # Over several inputs, each kind counts as often as it does on the input where it is commonest.
@@ -81,8 +84,9 @@ def _findings(report: str, solution: str) -> Iterator[Diagnostic]:
 
 def _without_symbols(language: Gnu, submission: Submission) -> dict[str, str]:
     """Variables that name copies of libc, libm and memcheck without the symbols that valgrind reads at every start."""
-    libraries, own = _system_libraries(language.path), _own_files()
-    stamps = {"stamps": str([os.stat(path).st_mtime_ns for path in (*libraries, *own)])}
+    machine = language.machine
+    libraries, own = _system_libraries(machine, language.path), _own_files(machine)
+    stamps = {"stamps": str(machine.ask(questions.modified_ns, [*libraries, *own]))}
     unlinked = ("-R.note.gnu.build-id", "-R.gnu_debuglink")
     commands = [Command(["objcopy", *unlinked, path, os.path.basename(path)]) for path in libraries]
     bare = ["objcopy", "-S", *unlinked, "--rename-section=.eh_frame=.unread"]  # That serves only its own crashes.
@@ -97,15 +101,18 @@ def _without_symbols(language: Gnu, submission: Submission) -> dict[str, str]:
 
 
 @cache
-def _own_files() -> list[str]:
+def _own_files(machine: Machine) -> list[str]:
     """What memcheck needs of valgrind's folder. Empty unless all of it is in the usual place."""
-    folder = Path(os.path.realpath(find())).parents[1] / "libexec" / "valgrind"
-    found = [sorted(map(str, folder.glob(pattern))) for pattern in _OWN_FILES]
-    return [path for paths in found for path in paths] if all(found) else []
+    folder = PurePosixPath(machine.real_path(find(machine))).parents[1] / "libexec" / "valgrind"
+    names = machine.ask(questions.names_in, str(folder), "*")
+    found = [fnmatch.filter(names, pattern) for pattern in _OWN_FILES]
+    return [str(folder / name) for matches in found for name in matches] if all(found) else []
 
 
 @cache
-def _system_libraries(compiler: str) -> list[str]:
-    named = (ask_tool(compiler, f"-print-file-name={name}", install=INSTALL)[1] for name in ("libc.so.6", "libm.so.6"))
-    paths = [os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)) for path in named]
-    return [path for path in paths if path.startswith(("/usr/lib", "/lib")) and os.path.isfile(path)]
+def _system_libraries(machine: Machine, compiler: str) -> list[str]:
+    names = ("libc.so.6", "libm.so.6")
+    named = [ask_tool(machine, compiler, f"-print-file-name={name}", install=INSTALL)[1] for name in names]
+    folders = machine.ask(questions.real_paths, [os.path.dirname(path) for path in named])
+    paths = map(os.path.join, folders, names)
+    return machine.ask(questions.existing, [path for path in paths if path.startswith(("/usr/lib", "/lib"))])

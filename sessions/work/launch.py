@@ -116,14 +116,17 @@ def launch_grading(
                 files, before, request.sources, request.patterns, on_download, request.field_map
             )
         new_for = [] if before else list(map(str, paths))
-        with _locked(request, new_for, _isolation_if_new(request), on_download) as (store, lock, queue):
+        tested = _isolation_if_new(request)
+        with _locked(request, new_for, tested, on_download) as (store, lock, queue):
             ids = add_samples(
                 store, files, match, tasks, settings=request.settings, fuzz=request.fuzz, on_chunk=on_chunk
             )
             del tasks
             provenance.record_patterns(store, provenance.GRADED, request.patterns)
             # A cluster's compilers are not known until a worker greets, which restores the grades that they gave.
-            graders.use_current(store, match.task_ids, (lambda _: None) if request.cluster else graders.local_toolchain)
+            graders.use_current(
+                store, match.task_ids, (lambda _: None) if request.cluster else None, tested or request.isolation
+            )
             match = dataclasses.replace(match, problems=[*match.problems, *queue(match.task_ids)])
             yield Launched(store, lock, match.task_ids, match.problems), AddedSamples(files, match, ids)
 

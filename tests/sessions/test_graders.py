@@ -60,7 +60,7 @@ def test_another_compiler_redoes_only_the_tasks_that_it_builds(tmp_path, need):
 def test_verify_keeps_an_outcome_only_for_the_python_that_gave_it(tmp_path, monkeypatch):
     command = ["verify", str(INPUTS / "examples.jsonl"), f"--session={tmp_path}/s", "--jobs=1"]
     assert execute(command) == 0
-    monkeypatch.setattr("fuzzeval.sessions.workers.pool.local_toolchain", lambda _: "a compiler that no example uses")
+    monkeypatch.setattr("fuzzeval.sessions.workers.pool.local_toolchain", lambda *_: "a compiler that no example uses")
     assert execute(command) == 0
     assert count(tmp_path / "s", "outcomes") == 3
     monkeypatch.setattr(platform, "python_version", lambda: "3.99.0")

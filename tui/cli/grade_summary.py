@@ -53,9 +53,10 @@ def describe(report: Report, out: str | None) -> Iterator[str]:
         yield f"Hunt       {plural(report.caught_by_hunt, 'sample')} caught by the hunt, and by no test"
     if report.scores.ungraded:
         yield f"No verdict {plural(report.scores.ungraded, 'sample')}, left out of every score"
-    if command := command_to_install(report.missing_modules, report.python):
+    if command := command_to_install(report.missing_modules, report.python, report.isolation):
         yield f"Install    {command}"
-        yield f"{UNDER_A_LABEL}and give this command again, or give --python an environment that has them"
+        otherwise = "" if report.isolation == "container" else ", or give --python an environment that has them"
+        yield f"{UNDER_A_LABEL}and give this command again{otherwise}"
     if report.safety:
         yield from _safety(report.safety)
     if report.lints:

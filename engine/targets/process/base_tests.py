@@ -13,7 +13,7 @@ from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.targets.process.runs import ListedCase, RunResult, run_cases
 from fuzzeval.engine.toolchains import valgrind
-from fuzzeval.engine.toolchains.base import Built, Fault, Language, MissingTool, Mode, Submission
+from fuzzeval.engine.toolchains.base import Built, Fault, Language, Mode, Submission
 from fuzzeval.engine.toolchains.gnu import Gnu
 from fuzzeval.engine.toolchains.python import Python
 from fuzzeval.engine.toolchains.tampering import equals_anything
@@ -153,17 +153,15 @@ def _with_lints(submission: Submission, found: Grade, checks: Checks) -> Grade:
 def lint_function(servers: Servers, task: Task, source: str, found: Grade, checks: Checks) -> Grade:
     """For a Python function, which has been graded elsewhere."""
     submission = Submission.of(servers, task, source)
-    return _with_lints(submission, replace(found, findings=tuple(Python().lint(submission))), checks)
+    return _with_lints(submission, replace(found, findings=tuple(Python(servers.machine).lint(submission))), checks)
 
 
 @cache
 def check_toolchain(servers: Servers, chosen: Language, audit: str) -> None:
     """A right, a wrong and an unsafe program must each be seen for what they are, or no score would mean anything."""
     title = TITLES[chosen.name]
-    if servers.isolation == "container" and chosen.name != "python":
-        raise MissingTool(f"The container has no {title} toolchain. Run FuzzEval itself on Linux, or in a container.")
     if audit == "valgrind":
-        valgrind.find()
+        valgrind.find(chosen.machine)
     harness = Harness(chosen.name, Style.STDIN, (("21\n", "42\n"),))
 
     def tried(source: str, audit: str = "") -> Grade:

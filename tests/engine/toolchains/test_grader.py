@@ -5,12 +5,13 @@ import sys
 
 import pytest
 
+from fuzzeval.engine.jail import cache
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.targets.base import WHOLE_TESTS
 from fuzzeval.engine.targets.choice import reproduction, target_for
-from fuzzeval.engine.toolchains import base, cache, valgrind
+from fuzzeval.engine.toolchains import base, valgrind
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.selftest import select_jail
 

@@ -194,8 +194,8 @@ def test_a_grade_is_kept_for_the_workers_compiler_and_not_the_coordinator_s(cli,
     need("c")
     dask = cluster()
     dask.worker("w1")
-    monkeypatch.setattr("fuzzeval.sessions.store.graders.local_toolchain", lambda _: "missing")
-    monkeypatch.setattr("fuzzeval.sessions.workers.pool.local_toolchain", lambda _: "missing")
+    monkeypatch.setattr("fuzzeval.sessions.store.graders.local_toolchain", lambda *_: "missing")
+    monkeypatch.setattr("fuzzeval.sessions.workers.pool.local_toolchain", lambda *_: "missing")
     inputs = Path(__file__).parents[2] / "sessions" / "formats" / "inputs"
     command = ("grade", f"{inputs}/samples.jsonl", f"--tasks={inputs}/tasks.jsonl", "--task=own/larger", "--no-fuzz")
     for _ in range(2):

@@ -18,6 +18,7 @@ COMMANDS = {
     "report": "Write a session's results as one HTML or Markdown file.",
     "open": "Browse a session, or attach to a live one.",
     "export": "Write a session's suites for another tool.",
+    "image": "Build the image that --isolation container runs programs in.",
     "doctor": "Test the sandbox, list the toolchains, and say what to install.",
     "completion": "Print the script that makes Tab complete in a shell.",
 }

@@ -24,24 +24,27 @@ if TYPE_CHECKING:
 _EXTRAS = {"parquet": ["pyarrow"], "certify": ["scipy", "matplotlib"], "openai": ["openai"]}
 
 
-@click.command(epilog=epilog("doctor", "doctor --python .venv"))
-@options.python_option
+@click.command(epilog=epilog("doctor", "doctor --python .venv", "doctor --isolation container"))
+@options.jail_options
 @options.json_flag
-def command(as_json: bool) -> Exit:
+def command(isolation: str | None, as_json: bool) -> Exit:
     """Run each jail's self-test, list the toolchains, and say what to install. Exits 1 if no run can work."""
     from importlib import util
 
     from fuzzeval.engine.installing import extra_command
+    from fuzzeval.engine.jail.machine import Image, machine_for
     from fuzzeval.engine.toolchains.survey import survey
-    from fuzzeval.sandbox.selftest import diagnose
+    from fuzzeval.sandbox.backends.jails import jail_named
+    from fuzzeval.sandbox.selftest import diagnose, self_test
     from fuzzeval.sessions.store import pythons
     from fuzzeval.sessions.store.catalog import data_folder
     from fuzzeval.sessions.store.database import sqlite_fault
     from fuzzeval.sessions.workers.pool import usable_cores
 
-    reports = diagnose(python := pythons.asked())
+    python = pythons.asked()
+    reports = [self_test(jail_named(isolation), python)] if isolation else diagnose(python)
     programs = _environment(python) if python else None
-    chosen = next((report.name for report in reports if report.usable and report.name != "none"), None)
+    chosen = next((report.name for report in reports if report.usable and (isolation or report.name != "none")), None)
     machine = {
         "version": installed_version(),
         "python": platform.python_version(),
@@ -51,7 +54,11 @@ def command(as_json: bool) -> Exit:
         "data_folder": str(data_folder()),
     }
     extras = {extra: all(map(util.find_spec, modules)) for extra, modules in _EXTRAS.items()}
-    toolchains, fault = survey(), sqlite_fault()
+    runs_on = machine_for(chosen or "")
+    # This machine's compilers say nothing of an image that could not be started.
+    toolchains = [] if isolation == "container" and not chosen else survey(runs_on)
+    machine |= {"image": runs_on.name} if isinstance(runs_on, Image) else {}
+    fault = sqlite_fault()
     if as_json:
         jails = [dataclasses.asdict(report) for report in reports]
         listed = [dataclasses.asdict(toolchain) for toolchain in toolchains]
@@ -67,7 +74,8 @@ def command(as_json: bool) -> Exit:
             lines += [f"    {kind}: {', '.join(programs[kind]) or 'none'}" for kind in ("libraries", "lent")]
             if programs["compile"]:
                 lines.append(f"    Some have no bytecode, so each program compiles them again: {programs['compile']}")
-        show("\n".join([*lines, "", *_toolchains(toolchains), "", *_describe(reports, chosen)]))
+        lines += ["", *_toolchains(toolchains)] if toolchains else []
+        show("\n".join([*lines, "", *_describe(reports, chosen)]))
         if fault:
             show(f"✗ {fault}")
     return Exit.OK if chosen and not fault else Exit.CHECK_FAILED
@@ -114,6 +122,9 @@ def _describe(reports: Sequence[JailReport], chosen: str | None) -> Iterator[str
         if report.remedy:
             yield f"    {report.remedy}"
     yield ""
-    yield (
-        f"Runs will use {chosen}." if chosen else "No jail works, so runs will stop. Follow one of the remedies above."
-    )
+    if len(reports) == 1:
+        yield f"Runs with --isolation {reports[0].name} will {'work' if chosen else 'stop. Follow the remedy above'}."
+    elif chosen:
+        yield f"Runs will use {chosen}."
+    else:
+        yield "No jail works, so runs will stop. Follow one of the remedies above."

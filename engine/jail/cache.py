@@ -1,8 +1,8 @@
 """What is kept between builds.
 
 Warm entries, such as precompiled headers and libraries, are built in a jail that holds no program's code, and are
-copied here by the host. Every jail sees them read-only, so no program can spoil another's build. Built programs are
-kept by content in a folder that no jail sees.
+copied here by the host. Every jail sees them read-only, so no program can spoil another's build. Built programs, and
+what an image says of itself, are kept by content in a folder that no jail sees.
 """
 
 from __future__ import annotations
