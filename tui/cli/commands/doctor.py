@@ -39,7 +39,7 @@ def command(isolation: str | None, as_json: bool) -> Exit:
     from fuzzeval.sessions.store import pythons
     from fuzzeval.sessions.store.catalog import data_folder
     from fuzzeval.sessions.store.database import sqlite_fault
-    from fuzzeval.sessions.workers.pool import usable_cores
+    from fuzzeval.sessions.workers.cores import usable_cores
 
     python = pythons.asked()
     reports = [self_test(jail_named(isolation), python)] if isolation else diagnose(python)
