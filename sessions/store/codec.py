@@ -5,10 +5,10 @@ from __future__ import annotations
 import dataclasses
 import hashlib
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Container, Iterable
 from functools import cache, lru_cache
 from json.encoder import encode_basestring_ascii as _quoted
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from fuzzeval.engine.guest.values import outcomes
 from fuzzeval.engine.guest.values.oracles import Tolerance
@@ -22,6 +22,7 @@ from fuzzeval.engine.model.suite import (
     Trail,
 )
 from fuzzeval.engine.model.task import Style, Task, Test, Tier
+from fuzzeval.sessions.store import milestones
 
 T = TypeVar("T")
 
@@ -146,6 +147,39 @@ def load_tests(text: str) -> tuple[Test, ...]:
     return tuple(
         Test(row["input"], outcomes.text_of(row), _TIERS[row["tier"]], row.get("kwargs", ""))
         for row in json.loads(text)
+    )
+
+
+class PackedSuite(NamedTuple):
+    """A suite as the plain values that the store keeps, which cost little to send and to save."""
+
+    columns: tuple[object, ...]  # of `tasks`, in the order that `Store.save_packed` sets them
+    texts: tuple[str, ...]  # the row of `suites`
+    findings: list[tuple[str, str]]  # each with its kind
+    events: list[milestones.EventRow]
+    execs: int
+    reason: str
+
+
+def pack_suite(suite: Suite, known_events: Container[tuple[str, str]], reference: Callable[[], str]) -> PackedSuite:
+    """The events whose kind and identity are known may be left out."""
+    tally, trail, finished = suite.tally, suite.trail, suite.status.finished
+    tests, strictness = dump_tests(suite.all_tests), dump_strictness(suite)
+    has_tests = finished and tests != "[]"
+    columns = (
+        *(suite.status.value, suite.reason, suite.oracle.value if finished else ""),
+        *(dump(tally), dump(milestones.growth_of(trail)), finished),
+        *(tally.tests, tally.timeouts, sum(tally.flaky.values())),
+        sum(mutant.killed_by == Tier.SEED for mutant in trail.mutants),
+        digest_of(tests, suite.oracle, strictness, suite.checker, bool(tally.flaky)) if has_tests else "",
+    )
+    return PackedSuite(
+        columns,
+        (suite.oracle_reason, strictness, suite.checker, dump_trail(trail), tests),
+        [(finding.kind.value, dump(finding)) for finding in trail.findings],
+        list(milestones.events_of(suite, known_events, reference)),
+        tally.execs,
+        suite.reason,
     )
 
 

@@ -55,6 +55,7 @@ class Database:
             raise InputError(fault)
         self.path = folder / FILE_NAME
         self._turn = threading.RLock()
+        self._is_migrated = False
         self.writable = os.access(folder, os.W_OK) and (not self.path.exists() or os.access(self.path, os.W_OK))
         validation.refuse_special_files(folder)
         self._link_out = validation.link_out(folder)
@@ -74,7 +75,7 @@ class Database:
                 self._check_format()
                 for view in formats.views(self.version):
                     self.execute(view)
-            if create_with is not None:
+            if create_with is not None or self.version == SCHEMA_VERSION:
                 self.migrate()
             if self.writable:
                 if choose_journal:
@@ -102,8 +103,11 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the session to the current format. Call it before using a table that an earlier format lacks."""
+        if self._is_migrated:
+            return
         if self.version == SCHEMA_VERSION:
             self._drop_views()  # Another process may have migrated it.
+            self._is_migrated = not self._connection.in_transaction  # A rollback would undo either step.
             return
         with self.transaction():
             self._drop_views()
@@ -166,31 +170,41 @@ class Database:
         try:
             yield
         except sqlite3.DatabaseError as error:
-            code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-                fix = _DAMAGED
-            elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
-                fix = "Check the folder's permissions and free space, then try again. Finished tasks are kept."
-            elif code == sqlite3.SQLITE_BUSY:
-                fix = "Close the other program that is writing to it."
-            else:
-                raise
-            raise InputError(f"Cannot use {self.path}: {error}. {fix}") from error
+            self._explain(error)
+            raise
+
+    def _explain(self, error: sqlite3.DatabaseError) -> None:
+        """Raises InputError if the user can do something about it."""
+        code = getattr(error, "sqlite_errorcode", 0) & 0xFF
+        if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            fix = _DAMAGED
+        elif code in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            fix = "Check the folder's permissions and free space, then try again. Finished tasks are kept."
+        elif code == sqlite3.SQLITE_BUSY:
+            fix = "Close the other program that is writing to it."
+        else:
+            return
+        raise InputError(f"Cannot use {self.path}: {error}. {fix}") from error
 
     def _run(self, sql: str, values: Sequence[object]) -> sqlite3.Cursor:
-        stored = [_storable(value) for value in values]
         try:
-            return self._connection.execute(sql, stored)
+            return self._connection.execute(sql, values)
+        except UnicodeEncodeError:  # JSON and file names can hold lone surrogates, which SQLite refuses.
+            return self._run(_storable(sql), [_storable(one) if isinstance(one, str) else one for one in values])
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_ERROR or not self._views():
                 raise
         # An older format's views cannot be written to, and cannot be read once another process has migrated it.
         self.migrate()
-        return self._connection.execute(sql, stored)
+        return self._connection.execute(sql, values)
 
     def query(self, sql: str, *values: object) -> list[Any]:
-        with self._turn, self._explained():
-            return self._run(sql, values).fetchall()
+        try:  # `_explained` would cost as much as a small query does.
+            with self._turn:
+                return self._run(sql, values).fetchall()
+        except sqlite3.DatabaseError as error:
+            self._explain(error)
+            raise
 
     def value(self, sql: str, *values: object) -> Any:
         """The first column of the first row, or None if there is no row."""
@@ -226,11 +240,8 @@ class Database:
             self._connection.close()
 
 
-def _storable(value: object) -> object:
-    """JSON and file names can hold lone surrogates, which SQLite refuses."""
-    if isinstance(value, str) and not value.isascii():
-        return value.encode("utf-8", "backslashreplace").decode()
-    return value
+def _storable(text: str) -> str:
+    return text.encode("utf-8", "backslashreplace").decode()
 
 
 def on_network(path: Path) -> bool:

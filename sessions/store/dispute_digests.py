@@ -28,7 +28,8 @@ def is_contradicted(db: Database, position: int) -> bool:
 def refresh(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task's tests, grades, second reference, disputes or decision."""
     task = db.query(
-        "SELECT tasks.*, second_references.digest AS second, dispute_searches.dispute_digest AS searched FROM tasks"
+        "SELECT grade_digest, due, tasks.dispute_digest, search_due, disputes,"
+        " second_references.digest AS second, dispute_searches.dispute_digest AS searched FROM tasks"
         " LEFT JOIN second_references USING (key) LEFT JOIN dispute_searches USING (position) WHERE position = ?",
         position,
     )[0]

@@ -36,23 +36,28 @@ class GradingBasis(NamedTuple):
 def refresh(db: Database, position: int) -> None:
     """Call inside the transaction that changed a task, its suite or its decision. An unfinished one has no digest."""
     db.migrate()
-    sql = "SELECT tasks.*, graders.grader, checks FROM tasks LEFT JOIN graders USING (position), session"
-    task = db.query(f"{sql} WHERE position = ?", position)[0]
+    task = db.query(
+        "SELECT digest, suite, no_fuzz, tasks.finished, decision_digest, grade_digest, graders.grader, checks,"
+        " EXISTS (SELECT 1 FROM programs WHERE position = ?1) AS has_programs"
+        " FROM tasks LEFT JOIN graders USING (position), session WHERE position = ?1",
+        position,
+    )[0]
     suite = "" if task["no_fuzz"] else task["suite"]
     basis = (task["digest"], suite, task["decision_digest"], task["grader"])
     digest = codec.digest_of(*basis, task["checks"]) if task["finished"] else ""
     if digest == task["grade_digest"]:
         return
-    if digest and (checks := codec.load_checks(task["checks"])).hunt:
-        unhunted = codec.digest_of(*basis, codec.dump_checks(dataclasses.replace(checks, hunt=False)))
-        _keep_failures(db, position, unhunted, digest)
     db.execute("UPDATE tasks SET grade_digest = ? WHERE position = ?", digest, position)
-    db.execute("UPDATE programs SET due = 1 WHERE position = ? AND NOT due", position)
-    db.execute(
-        "UPDATE programs SET grade = grades.id, level = grades.level, due = 0 FROM grades"
-        " WHERE position = ? AND grades.program = programs.id AND grades.grade_digest = ? AND grades.level >= 0",
-        *(position, digest),
-    )
+    if task["has_programs"]:
+        if digest and (checks := codec.load_checks(task["checks"])).hunt:
+            unhunted = codec.digest_of(*basis, codec.dump_checks(dataclasses.replace(checks, hunt=False)))
+            _keep_failures(db, position, unhunted, digest)
+        db.execute("UPDATE programs SET due = 1 WHERE position = ? AND NOT due", position)
+        db.execute(
+            "UPDATE programs SET grade = grades.id, level = grades.level, due = 0 FROM grades"
+            " WHERE position = ? AND grades.program = programs.id AND grades.grade_digest = ? AND grades.level >= 0",
+            *(position, digest),
+        )
     dispute_digests.refresh(db, position)
 
 

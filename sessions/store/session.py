@@ -5,18 +5,19 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.model.grade import HUNTS_BY_DEFAULT, Checks
-from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite, Trail
-from fuzzeval.engine.model.task import Task, Tier, task_key
+from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite
+from fuzzeval.engine.model.task import Task, task_key
 from fuzzeval.sessions.store import codec, grade_digests, milestones, own_files, provenance
 from fuzzeval.sessions.store.database import FILE_NAME, Database
 from fuzzeval.sessions.store.reader import StoreReader
-from fuzzeval.sessions.store.views import Event, EventKind
+from fuzzeval.sessions.store.views import EventKind
 
 _NOT_FUZZED = Suite(Status.SKIPPED, "not fuzzed (--no-fuzz): it keeps its source's tests")
 _NEVER_TRIED = ("not fuzzed (", "only Python functions are fuzzed")  # how the reasons begin, in any version's words
@@ -78,7 +79,7 @@ class Store(StoreReader, AbstractContextManager["Store"]):
             for task in tasks:
                 self._add_task(task, budgets)
             for problem in map(str, problems):
-                self._add_event(problem, Event(EventKind.PROBLEM, "", problem))
+                self._add_event("", (EventKind.PROBLEM.value, problem, problem, ""))
             self._redo_outdated_suites()
 
     def name_sources(self, names: Mapping[str, str]) -> None:
@@ -171,56 +172,31 @@ class Store(StoreReader, AbstractContextManager["Store"]):
     def save_progress(self, task_id: str, progress: Progress) -> None:
         self.save_suite(task_id, Suite(Status.FUZZING, tally=progress.tally, trail=progress.trail))
 
-    def save_suite(self, task_id: str, suite: Suite, tests_json: str = "") -> None:
-        """Store a task's row, tests, trail, findings and events, all or nothing. The tests may come encoded."""
-        tally, trail = suite.tally, codec.dump_trail(suite.trail)
-        tests = tests_json or codec.dump_tests(suite.all_tests)
-        digest = ""
-        if suite.status.finished and tests != "[]":
-            digest = codec.digest_of(
-                tests, suite.oracle, codec.dump_strictness(suite), suite.checker, bool(tally.flaky)
-            )
+    def save_suite(self, task_id: str, suite: Suite) -> None:
+        """Store a task's row, tests, trail, findings and events, all or nothing."""
         with self.db.transaction():
             task = self._find(task_id)
-            self.db.execute(
-                "UPDATE tasks SET status = ?, reason = ?, oracle = ?, tally = ?, growth = ?,"
-                " finished = ?, tests = ?, timeouts = ?, flaky = ?, seed_kills = ?, suite = ? WHERE position = ?",
-                suite.status.value,
-                suite.reason,
-                suite.oracle.value if suite.status.finished else "",
-                codec.dump(tally),
-                codec.dump(milestones.growth_of(suite.trail)),
-                suite.status.finished,
-                tally.tests,
-                tally.timeouts,
-                sum(tally.flaky.values()),
-                sum(mutant.killed_by == Tier.SEED for mutant in suite.trail.mutants),
-                digest,
-                task["position"],
-            )
-            self.db.execute(
-                "REPLACE INTO suites VALUES (?, ?, ?, ?, ?, ?)",
-                *(task["position"], suite.oracle_reason, codec.dump_strictness(suite), suite.checker, trail, tests),
-            )
-            self._save_findings(task["position"], suite.trail)
-            if suite is not _NOT_FUZZED:
-                self._save_events(task["id"], suite)
-            grade_digests.refresh(self.db, task["position"])
-
-    def _save_findings(self, position: int, trail: Trail) -> None:
-        self.db.execute("DELETE FROM findings WHERE position = ?", position)
-        for number, finding in enumerate(trail.findings):
-            self.db.execute(
-                "INSERT INTO findings VALUES (?, ?, ?, ?)", position, number, finding.kind.value, codec.dump(finding)
+            known = set(map(tuple, self.db.query("SELECT kind, identity FROM events WHERE task_id = ?", task["id"])))
+            packed = codec.pack_suite(suite, known, cache(lambda: self.task(task_id).reference))
+            self.save_packed(
+                task["id"], task["position"], packed._replace(events=[]) if suite is _NOT_FUZZED else packed
             )
 
-    def _save_events(self, task_id: str, suite: Suite) -> None:
-        known = set(map(tuple, self.db.query("SELECT kind, identity FROM events WHERE task_id = ?", task_id)))
-        for identity, event in milestones.events_of(task_id, suite, known, lambda: self.task(task_id).reference):
-            self._add_event(identity, event)
-
-    def _add_event(self, identity: str, event: Event) -> None:
+    def save_packed(self, task_id: str, position: int, suite: codec.PackedSuite) -> None:
+        """Call it inside a transaction, with the id as the session spells it."""
         self.db.execute(
-            "INSERT OR IGNORE INTO events (kind, task_id, text, input, identity) VALUES (?, ?, ?, ?, ?)",
-            *(event.kind.value, event.task_id, event.text, event.input, identity),
+            "UPDATE tasks SET status = ?, reason = ?, oracle = ?, tally = ?, growth = ?,"
+            " finished = ?, tests = ?, timeouts = ?, flaky = ?, seed_kills = ?, suite = ? WHERE position = ?",
+            *(*suite.columns, position),
         )
+        self.db.execute("REPLACE INTO suites VALUES (?, ?, ?, ?, ?, ?)", position, *suite.texts)
+        self.db.execute("DELETE FROM findings WHERE position = ?", position)
+        for number, finding in enumerate(suite.findings):
+            self.db.execute("INSERT INTO findings VALUES (?, ?, ?, ?)", position, number, *finding)
+        for event in suite.events:
+            self._add_event(task_id, event)
+        grade_digests.refresh(self.db, position)
+
+    def _add_event(self, task_id: str, event: milestones.EventRow) -> None:
+        sql = "INSERT OR IGNORE INTO events (task_id, kind, identity, text, input) VALUES (?, ?, ?, ?, ?)"
+        self.db.execute(sql, task_id, *event)

@@ -141,14 +141,26 @@ class WorkQueue:
         """How many unfinished tasks are no part of the current run."""
         return int(self._db.value("SELECT count(*) FROM tasks WHERE NOT finished AND priority < 0"))
 
-    def is_current(self, task: QueuedTask) -> bool:
-        sql = "SELECT 1 FROM tasks WHERE key = ? AND attempt = ? AND NOT finished"
-        return bool(self._db.query(sql, task_key(task.task_id), task.attempt))
+    def position_if_current(self, task: QueuedTask) -> int | None:
+        """None if the task has finished, or has been queued anew."""
+        sql = "SELECT position FROM tasks WHERE key = ? AND attempt = ? AND NOT finished"
+        position: int | None = self._db.value(sql, task_key(task.task_id), task.attempt)
+        return position
 
-    def mark_started(self, task: QueuedTask) -> None:
+    def fuzzing_basis(self, task_id: str) -> tuple[str, str | None, str, int]:
+        """The stored text of a task, its decision and its settings, and its shares of those settings' budgets."""
+        task, decision, settings, shares = self._db.query(
+            "SELECT task, decision, settings, shares FROM tasks JOIN contents USING (position)"
+            " LEFT JOIN decisions USING (position) WHERE key = ?",
+            task_key(task_id),
+        )[0]
+        return task, decision, settings, shares
+
+    def mark_started(self, *tasks: QueuedTask) -> None:
         sql = "UPDATE tasks SET status = 'fuzzing' WHERE key = ? AND attempt = ? AND status = 'pending'"
         with self._db.transaction():
-            self._db.execute(sql, task_key(task.task_id), task.attempt)
+            for task in tasks:
+                self._db.execute(sql, task_key(task.task_id), task.attempt)
             self._db.execute("UPDATE session SET started = 1")
 
     def give_up(self, task_id: str, reason: str) -> None:

@@ -15,7 +15,8 @@ from fuzzeval.sessions.store.pythons import checked, python_for
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.workers.assignment import Assignment
 from fuzzeval.sessions.workers.cluster import Cluster
-from fuzzeval.sessions.workers.pool import Pool, usable_cores
+from fuzzeval.sessions.workers.cores import usable_cores
+from fuzzeval.sessions.workers.pool import Pool
 from fuzzeval.sessions.workers.priority import SessionRanker
 
 LOOK_S = 0.1  # The longest that a pause or a skip goes unnoticed, or a grade unsaved.
@@ -77,10 +78,11 @@ def coordinate(pool: Pool, work: Work, on_beat: Callable[[], None]) -> None:
                 _take_events(pool, work.wait_s)
             finally:
                 work.after_events()
-            for assignment in pool.assignments:
+            is_beat = time.monotonic() - beat_at >= _BEAT_S
+            for assignment in pool.assignments if is_beat else pool.under_way:  # Thousands may be waiting.
                 if not assignment.is_wanted():
                     pool.cancel(assignment)
-            if time.monotonic() - beat_at >= _BEAT_S:
+            if is_beat:
                 beat_at = time.monotonic()
                 work.beat()
                 ranker.rank_new_sessions()
@@ -88,7 +90,7 @@ def coordinate(pool: Pool, work: Work, on_beat: Callable[[], None]) -> None:
 
 
 def _take_events(pool: Pool, wait_s: float) -> None:
-    """Until a job ends, or the time is up."""
+    """Until a worker runs low on jobs, or the time is up."""
     deadline, changes = time.monotonic() + wait_s, pool.changes
     pool.poll(wait_s)
     while pool.changes == changes and (left_s := deadline - time.monotonic()) > 0:

@@ -1,35 +1,43 @@
-"""Workers turn a suite's tests into the text that is stored and exported, so the coordinator never touches one.
+"""Workers decode a task and encode its suite, so the coordinator only passes the store's text along.
 
-Pickling each test across, and encoding it for the store and again for the export, cost several times as much.
+There is one coordinator for any number of workers, and doing this there cost several times all else that it does.
 """
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from typing import NamedTuple
 
 from fuzzeval.engine.jail.servers import Job, Servers
-from fuzzeval.engine.model.suite import Suite
+from fuzzeval.engine.model.suite import Progress, Settings, Status, Suite
+from fuzzeval.engine.model.task import Task
 from fuzzeval.sessions.store import codec
 
-
-class PackedSuite(NamedTuple):
-    """A suite whose tests are already the text that the store keeps."""
-
-    suite: Suite  # without its tests
-    tests_json: str
+MakeJob = Callable[[Task, Settings], Job]
 
 
 class PackingJob(NamedTuple):
-    """Runs a fuzzing job, and reports its suite as a PackedSuite."""
+    """Runs a fuzzing job, and reports its progress and its suite as PackedSuites."""
 
-    job: Job
+    make_job: MakeJob
+    task_json: str
+    decision_json: str | None
+    settings_json: str
+    shares: int
 
-    def run(self, servers: Servers) -> Generator[object, None, None]:
-        with closing(self.job.run(servers)) as events:
+    def run(self, servers: Servers) -> Generator[codec.PackedSuite, None, None]:
+        task = codec.load_task(self.task_json).decided(codec.load_decision(self.decision_json))
+        job = self.make_job(task, codec.load_settings(self.settings_json, self.shares))
+        reported: set[tuple[str, str]] = set()
+        with closing(job.run(servers)) as events:
             for event in events:
-                if isinstance(event, Suite):
-                    yield PackedSuite(event.with_tests(()), codec.dump_tests(event.all_tests))
-                else:
-                    yield event
+                suite = (
+                    Suite(Status.FUZZING, tally=event.tally, trail=event.trail)
+                    if isinstance(event, Progress)
+                    else event
+                )
+                if isinstance(suite, Suite):
+                    packed = codec.pack_suite(suite, reported, lambda: task.reference)
+                    reported.update(row[:2] for row in packed.events)
+                    yield packed

@@ -17,7 +17,7 @@ from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.queries.disputes import due_search
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
-from fuzzeval.sessions.work import fuzzing, grading
+from fuzzeval.sessions.work import fuzzing, grading, packing
 from fuzzeval.sessions.work.coordinator import RateMeter, Work, Workers, coordinate
 from fuzzeval.sessions.work.disputes import DisputeAssignment
 from fuzzeval.sessions.work.grade_job import PackedGradeJob
@@ -37,7 +37,7 @@ class TaskWork(Work):
         lock: Lock,
         *,
         jobs: int | None = None,
-        make_job: fuzzing.MakeJob = FuzzJob,
+        make_job: packing.MakeJob = FuzzJob,
         make_grade_job: grading.MakeJob = PackedGradeJob,
         cluster: Cluster | None = None,
     ) -> None:
@@ -81,6 +81,7 @@ class TaskWork(Work):
                 yield from self._fuzzing.assignments(task, taken[task.task_id])
 
     def after_events(self) -> None:
+        self._fuzzing.save()
         self._grading.save()
         before, self._controls = self._controls, self._work_queue.controls()
         self._pool.set_paused(self._controls.paused)

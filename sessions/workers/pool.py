@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
+import heapq
 import itertools
-import math
-import os
 import selectors
 import socket
 import time
 from collections import deque
 from collections.abc import Hashable, Iterable
-from contextlib import suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -24,17 +22,9 @@ from fuzzeval.sessions.workers.log import log
 from fuzzeval.sessions.workers.processes import EXIT_TIMEOUT_S, WorkerProcess
 from fuzzeval.sessions.workers.wire import Message, Verb, Wire
 
-_DEPTH = 2  # One job running and one waiting, so that a worker never idles while its last result is stored.
+_LEAST_DEPTH = 2  # One job running and one waiting, so that a worker never idles while its last result is stored.
+_MOST_DEPTH = 1024  # It bounds memory, and how much goes out again when a worker dies.
 _FAILED_STARTS = 3  # After this many in a row, the installation is at fault and not some task.
-
-
-def usable_cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    # A container sees every core of its host, whatever its quota.
-    with suppress(OSError, ValueError):
-        quota, period = map(int, Path("/sys/fs/cgroup/cpu.max").read_text().split())
-        cores = min(cores, math.ceil(quota / period))
-    return cores
 
 
 class WorkerHandle(Protocol):
@@ -55,7 +45,18 @@ class _Worker:
         self.jobs: dict[int, Assignment | None] = {}  # By number. The first is running, and None was cancelled.
         self.ready = False
         self.crash = ""  # the exception that it reported before it died
+        self.depth = _LEAST_DEPTH  # how many jobs it may hold
+        self._ends = deque[float](maxlen=_MOST_DEPTH - _LEAST_DEPTH)  # when its latest jobs ended
         self.begin_job()
+
+    def end_job(self, number: int, reserve_s: float) -> None:
+        """From now on it may hold as many more jobs as it has ended in the last `reserve_s`."""
+        self.begin_job()
+        if self.jobs.pop(number) is not None:
+            while self._ends and self._ends[0] < self.job_began - reserve_s:
+                self._ends.popleft()
+            self.depth = _LEAST_DEPTH + len(self._ends)
+            self._ends.append(self.job_began)
 
     def begin_job(self) -> None:
         self.phase = Phase.LOADING.value
@@ -77,13 +78,18 @@ class _Worker:
     def running(self) -> Assignment | None:
         return next(iter(self.jobs.values()), None) if self.ready else None
 
-    def tell(self, verb: Verb, number: int = 0, body: object = None) -> None:
-        with suppress(ConnectionError):  # The next poll finds it dead.
-            self.wire.send(verb, number, body)
+    def flush(self) -> None:
+        try:
+            self.wire.flush()
+        except ConnectionError:  # The next poll finds it dead.
+            return
 
 
 class Pool:
     """Runs assignments on worker processes, which start when there is work. One whose worker dies gets a second try."""
+
+    # A worker holds enough quick jobs to last this long, so that they are sent, and their results stored, in batches.
+    _reserve_s = 0.05
 
     def __init__(self, size: int, isolation: str, log_path: Path, python: str = "") -> None:
         self._size, self.isolation, self._log_path, self._python = size, isolation, log_path, python
@@ -94,7 +100,8 @@ class Pool:
         self._paused, self._paused_at = False, 0.0
         self._failed_starts = 0
         self._fatal_steps: set[Hashable] = set()  # those on which a worker has died
-        self.changes = 0  # rises whenever a job ends, or a worker dies or joins
+        self._suspects: set[Assignment] = set()  # No job is put behind one of these.
+        self.changes = 0  # rises whenever a worker runs low on jobs, dies or joins
 
     @property
     def _capacity(self) -> int:
@@ -112,7 +119,7 @@ class Pool:
     @property
     def under_way(self) -> set[Assignment]:
         """The one that each worker is running, or is about to."""
-        return {one for worker in self._workers for one in worker.assignments[:1]}
+        return {one for worker in self._workers if (one := next(filter(None, worker.jobs.values()), None))}
 
     @property
     def waiting(self) -> list[Assignment]:
@@ -121,7 +128,8 @@ class Pool:
     @property
     def room(self) -> int:
         """How many more assignments the workers can hold."""
-        return self._capacity * _DEPTH - len(self.assignments)
+        unstarted = self._capacity - len(self._workers)
+        return unstarted * _LEAST_DEPTH + sum(map(self._room_in, self._workers)) - len(self._unplaced)
 
     @property
     def idle_workers(self) -> int:
@@ -130,19 +138,19 @@ class Pool:
     def submit(self, assignments: Iterable[Assignment]) -> None:
         """Call it after each `poll`, even with none: it also sends out the retries, and finds work for idle workers."""
         self._unplaced += assignments
-        room = self.room + len(self._unplaced)
-        for _ in range(min(room, len(self._unplaced))):
-            self._send(self._unplaced.popleft())
-        if not self._has_idle_worker():
-            return
+        while self._unplaced and (worker := self._idle_worker()):
+            self._send(self._unplaced.popleft(), worker)
+        self._top_up()
         # Near the end, no work must wait behind a slow job, or inside one, while another worker is free.
-        for assignment in self.waiting:
-            if self._has_idle_worker():
-                self.cancel(assignment)
-                self._send(assignment)
-        for assignment in self.under_way:
-            if self._has_idle_worker() and (share := assignment.share()):
-                self._send(share)
+        for assignment in self.waiting if self._has_idle_worker() else ():
+            if not (worker := self._idle_worker()):
+                break
+            self.cancel(assignment)
+            self._send(assignment, worker)
+        for assignment in self.under_way if self._has_idle_worker() else ():
+            if self._has_idle_worker() and (share := assignment.share()) and (worker := self._idle_worker()):
+                self._send(share, worker)
+        self._flush()
 
     def cancel(self, assignment: Assignment) -> None:
         """No further event of its job is reported."""
@@ -151,7 +159,8 @@ class Pool:
         for worker in self._workers:
             for number in [number for number, other in worker.jobs.items() if other is assignment]:
                 worker.jobs[number] = None
-                worker.tell(Verb.CANCEL, number)
+                worker.wire.send_later(Verb.CANCEL, number)
+                worker.flush()
 
     def set_paused(self, paused: bool) -> None:
         if paused != self._paused:
@@ -161,7 +170,8 @@ class Pool:
                 if not paused:  # A pause is no part of a job's time.
                     worker.job_began = min(now, worker.job_began + now - paused_at)
                     worker.phase_began = min(now, worker.phase_began + now - paused_at)
-                worker.tell(Verb.PAUSE, body=paused)
+                worker.wire.send_later(Verb.PAUSE, body=paused)
+            self._flush()
 
     def poll(self, timeout_s: float) -> None:
         """Wait for events, and have each recorded by its assignment."""
@@ -188,15 +198,40 @@ class Pool:
     def _has_idle_worker(self) -> bool:
         return len(self._workers) < self._capacity or any(not worker.jobs for worker in self._workers)
 
-    def _send(self, assignment: Assignment) -> None:
+    def _idle_worker(self) -> _Worker | None:
+        """One is started if need be."""
         if len(self._workers) < self._capacity and all(worker.jobs for worker in self._workers):
             self._start_worker()
-        worker = min(self._workers, key=lambda worker: (len(worker.assignments), len(worker.jobs)))
+        return next((worker for worker in self._workers if not worker.jobs), None)
+
+    def _room_in(self, worker: _Worker) -> int:
+        held = worker.assignments
+        return max(0, worker.depth - len(held)) if self._suspects.isdisjoint(held) else 0
+
+    def _top_up(self) -> None:
+        """Give each assignment to the worker that holds the fewest, of those with room."""
+        places = (
+            (held, len(worker.jobs), at)
+            for at, worker in enumerate(self._workers if self._unplaced else ())
+            for held in range(worker.depth - self._room_in(worker), worker.depth)
+        )
+        closed = set()
+        for *_, at in heapq.nsmallest(len(self._unplaced), places):
+            if at not in closed:
+                self._send(assignment := self._unplaced.popleft(), self._workers[at])
+                if assignment in self._suspects:
+                    closed.add(at)
+
+    def _flush(self) -> None:
+        for worker in self._workers:
+            worker.flush()
+
+    def _send(self, assignment: Assignment, worker: _Worker) -> None:
         number = next(self._numbers)
         if not worker.jobs:
             worker.begin_job()
         worker.jobs[number] = assignment
-        worker.tell(Verb.RUN, number, assignment.job())
+        worker.wire.send_later(Verb.RUN, number, assignment.job())
 
     def _start_worker(self) -> None:
         self.isolation = self.isolation or choose_isolation(None)  # A run that began with no work chose no jail.
@@ -208,16 +243,15 @@ class Pool:
     def _add_worker(self, handle: WorkerHandle) -> None:
         self._workers.append(worker := _Worker(handle))
         self._selector.register(worker.wire.connection, selectors.EVENT_READ, worker)
-        worker.tell(Verb.PAUSE, body=self._paused)
+        worker.wire.send_later(Verb.PAUSE, body=self._paused)
 
     def _take(self, worker: _Worker, messages: list[Message]) -> None:
         for verb, number, body in messages:
             if verb is Verb.EVENT and (assignment := worker.jobs[number]) is not None:
                 assignment.record(body)
             elif verb is Verb.ENDED:
-                del worker.jobs[number]
-                worker.begin_job()
-                self.changes += 1
+                worker.end_job(number, self._reserve_s)
+                self.changes += 2 * len(worker.jobs) <= worker.depth
             elif verb is Verb.PHASE:
                 worker.phase, worker.phase_began = body, time.monotonic()
             elif verb is Verb.READY:

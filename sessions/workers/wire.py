@@ -29,6 +29,12 @@ class Verb(Enum):
 
 
 Message = tuple[Verb, int, Any]  # the number is the job's
+_VERBS = {verb.value: verb for verb in Verb}  # An enum costs more to pickle than the rest of a small message.
+
+
+def _framed(verb: Verb, number: int, body: object) -> bytes:
+    data = pickle.dumps((verb.value, number, body), pickle.HIGHEST_PROTOCOL)
+    return _LENGTH.pack(len(data)) + data
 
 
 class Wire:
@@ -36,11 +42,19 @@ class Wire:
 
     def __init__(self, connection: socket.socket) -> None:
         self.connection = connection
-        self._received = bytearray()
+        self._received, self._unsent = bytearray(), bytearray()
 
     def send(self, verb: Verb, number: int = 0, body: object = None) -> None:
-        data = pickle.dumps((verb, number, body), pickle.HIGHEST_PROTOCOL)
-        self.connection.sendall(_LENGTH.pack(len(data)) + data)
+        self.connection.sendall(_framed(verb, number, body))
+
+    def send_later(self, verb: Verb, number: int = 0, body: object = None) -> None:
+        """It goes with the next `flush`, so that many messages cost one write."""
+        self._unsent += _framed(verb, number, body)
+
+    def flush(self) -> None:
+        if self._unsent:
+            unsent, self._unsent = self._unsent, bytearray()
+            self.connection.sendall(unsent)
 
     def receive(self) -> list[Message]:
         """Read once, and return the messages that this completes. Raises EOFError when the other end has gone."""
@@ -56,6 +70,7 @@ class Wire:
             end = _LENGTH.size + _LENGTH.unpack_from(self._received)[0]
             if len(self._received) < end:
                 break
-            messages.append(pickle.loads(self._received[_LENGTH.size : end]))
+            verb, number, body = pickle.loads(self._received[_LENGTH.size : end])
+            messages.append((_VERBS[verb], number, body))
             del self._received[:end]
         return messages

@@ -52,6 +52,13 @@ def test_a_job_whose_worker_dies_is_retried_once(store, coordinate):
     assert store.row("dies").status is Status.PENDING
 
 
+def test_among_quick_jobs_that_go_out_in_batches_only_the_one_that_kills_its_worker_is_blamed(store, coordinate):
+    quick = [f"quick-{number}" for number in range(300)]
+    order = coordinate(*quick[:200], "dies", *quick[200:])
+    assert sorted(order) == sorted([*quick, "dies", "dies"])
+    assert [row.id for row in store.task_rows()[1] if row.status is not Status.OK] == ["dies"]
+
+
 def test_a_sandbox_failure_stops_the_run_and_is_no_result(store, coordinate):
     with pytest.raises(SandboxError, match="the jail broke"):
         coordinate("no-jail")
@@ -96,13 +103,13 @@ def test_pause_skip_and_keep_fuzzing_steer_a_live_run(store, coordinate):
 
 
 def test_a_task_is_fuzzing_before_its_first_result(store, coordinate, monkeypatch):
-    seen, save = {}, store.save_suite
+    seen, save = {}, store.save_packed
 
-    def save_suite(task_id, *rest):
+    def save_packed(task_id, *rest):
         seen[task_id] = store.row(task_id).status
         save(task_id, *rest)
 
-    monkeypatch.setattr(store, "save_suite", save_suite)
+    monkeypatch.setattr(store, "save_packed", save_packed)
     coordinate("a", "b", jobs=2)
     assert seen == {"a": Status.FUZZING, "b": Status.FUZZING}
 

@@ -21,6 +21,7 @@ from urllib.parse import urlsplit
 
 from fuzzeval.engine.errors import InputError, needs_extra
 from fuzzeval.sessions.workers.cluster import Cluster, ClusterError, node
+from fuzzeval.sessions.workers.cluster.channel import CoordinatorEnd, News
 
 with needs_extra("cluster", "--scheduler"):
     import distributed
@@ -30,7 +31,7 @@ _CONNECT_S, _LOOK_S, _SILENCE_S, _CLOSE_S = 10, 0.3, 30, 3
 _RETURN_S = 60  # Long enough for a service manager to restart the scheduler.
 _GREETING_S = 3  # A slot that takes longer may be waiting for a thread that another run holds.
 _READ_BYTES = 1 << 20
-_MOST_CONNECTIONS = 20_000  # Each slot keeps one waiting for its next message.
+_MOST_CONNECTIONS = 20_000  # Each node keeps one waiting for its next message.
 
 
 class RemoteWorker:
@@ -71,6 +72,7 @@ class SchedulerLink:
         self._at_work = 0
         self._first_nodes: set[str] | None = None
         self._serving: dict[str, set[asyncio.Task[None]]] = {}  # by a node's address
+        self._channels: dict[str, CoordinatorEnd] = {}  # likewise
         self._giving_up: asyncio.TimerHandle | None = None  # while the scheduler is away
         self._connected, self._closing = threading.Event(), threading.Event()
         for name in ("distributed", "distributed.client", "tornado.application"):  # FuzzEval reports failures itself.
@@ -114,6 +116,7 @@ class SchedulerLink:
                 logging.getLogger(__name__).warning("Warning: %s Waiting %d s for it.", trouble, _RETURN_S)
                 self._giving_up = asyncio.get_running_loop().call_later(_RETURN_S, setattr, self, "error", trouble)
         serving = [task for tasks in self._serving.values() for task in tasks]
+        serving += [channel.carrying for channel in self._channels.values()]
         for task in serving:
             task.cancel()
         await asyncio.gather(*serving, return_exceptions=True)
@@ -147,12 +150,18 @@ class SchedulerLink:
             self.refused.pop(self._refused_nodes.pop(address, ""), None)  # It may be fixed and join again.
             for task in self._serving.pop(address):
                 task.cancel()
+        for address, channel in list(self._channels.items()):
+            if address not in nodes or channel.carrying.done():
+                for task in (self._channels.pop(address).carrying, *self._serving.get(address, ())):
+                    task.cancel()
         for address, about in nodes.items():
             name, tasks = (
                 str(about["name"]).removeprefix("tcp://").removeprefix("tls://"),
                 self._serving.setdefault(address, set()),
             )
             while address not in self._refused_nodes and len(tasks) < about["nthreads"] and self._has_room():
+                if address not in self._channels:
+                    self._channels[address] = CoordinatorEnd(client)
                 self._awaited[slot := f"fuzzeval-{secrets.token_hex(8)}"] = time.monotonic()
                 tasks.add(task := asyncio.create_task(self._serve(client, address, name, slot)))
                 task.add_done_callback(tasks.discard)
@@ -165,11 +174,14 @@ class SchedulerLink:
 
     async def _serve(self, client: Any, address: str, node_name: str, name: str) -> None:
         here = {"workers": [address], "pure": False}
-        up, down = [await _dask.Queue(f"{name}-{way}", client=client) for way in ("up", "down")]
+        channel = self._channels[address]
+        inbox = channel.inboxes[name] = asyncio.Queue()
         # By its name, so that the scheduler need not have FuzzEval, and a node that lacks it says so.
         function = client.submit(pkgutil.resolve_name, f"{node.__name__}:relay", **here)
-        relay = client.submit(operator.call, function, name, self._isolation, self._python, key=name, **here)
-        greeted, failed = asyncio.ensure_future(up.get()), asyncio.ensure_future(relay.exception())
+        relay = client.submit(
+            operator.call, function, channel.name, name, self._isolation, self._python, key=name, **here
+        )
+        greeted, failed = asyncio.ensure_future(inbox.get()), asyncio.ensure_future(relay.exception())
         try:
             await asyncio.wait([greeted, failed], return_when=asyncio.FIRST_COMPLETED)
             del self._awaited[name]
@@ -177,20 +189,19 @@ class SchedulerLink:
                 self._refuse(
                     address, node_name, f"it cannot start FuzzEval ({error!r:.200}). Install this version there"
                 )
-            elif fault := self._fault_in(said := (await greeted)[1], node_name):
+            elif fault := self._fault_in(said := (await asyncio.wait_for(greeted, _SILENCE_S))["hello"], node_name):
                 self._refuse(address, node_name, fault)
             elif not self._most_slots or self._at_work < self._most_slots:
-                await self._carry(RemoteWorker(node_name, said["isolation"]), up, down, failed)
+                await self._carry(RemoteWorker(node_name, said["isolation"]), channel, name, greeted.result(), failed)
         except (OSError, _dask.core.CommClosedError):
             pass  # `_watch` reports it, if it is the scheduler that has gone.
         finally:
             self._awaited.pop(name, None)
+            del channel.inboxes[name]
             for waiting in (greeted, failed):
                 waiting.cancel()
             with suppress(Exception):
                 relay.release()
-                up.close()
-                down.close()
 
     def _fault_in(self, said: dict[str, Any], node_name: str) -> str:
         """The coordinator's own FuzzEval and Python must be matched, as must each toolchain's first version seen."""
@@ -206,25 +217,28 @@ class SchedulerLink:
         if address in (self._first_nodes or ()):
             self.error = self.error or f"The worker {node_name} was refused: {why}."
 
-    async def _carry(self, slot: RemoteWorker, up: Any, down: Any, failed: asyncio.Future[Any]) -> None:
+    async def _carry(
+        self, slot: RemoteWorker, channel: CoordinatorEnd, name: str, first: News, failed: asyncio.Future[Any]
+    ) -> None:
+        """`first` is the news that came with the greeting."""
         reader, writer = await asyncio.open_connection(sock=slot.far_end)
 
         async def pass_down() -> None:
             while data := await reader.read(_READ_BYTES):
-                await down.put(data)
+                channel.send(name, data)
 
         async def pass_up() -> None:
+            news = first
             while True:
-                # A node says its load twice a second. Dask takes minutes to miss one that has frozen.
-                for kind, *body in await up.get(batch=True) or [await asyncio.wait_for(up.get(), _SILENCE_S)]:
-                    if kind == "bytes":
-                        writer.write(body[0])
-                    elif kind == "load":
-                        slot.last_load = (body[0], body[1])
-                    else:
-                        slot.cause = body[0]
-                        return
+                writer.write(news["bytes"])
+                slot.last_load = tuple(news.get("load", slot.last_load))
+                if "ended" in news:
+                    slot.cause = news["ended"]
+                    return
                 await writer.drain()
+                # A node says its load twice a second. Dask takes minutes to miss one that has frozen.
+                async with asyncio.timeout(_SILENCE_S):
+                    news = await channel.inboxes[name].get()
 
         async def notice_failure() -> None:
             error = await asyncio.shield(failed)

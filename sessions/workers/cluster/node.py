@@ -1,8 +1,4 @@
-"""What runs on a Dask worker: one long task for each of its threads, which relays for one worker process of ours.
-
-up    ("hello", greeting), and then ("bytes", data), ("load", cpu, memory) and at last ("ended", cause)
-down  bytes
-"""
+"""What runs on a Dask worker: one long task for each of its threads, which relays for one worker process of ours."""
 
 from __future__ import annotations
 
@@ -13,9 +9,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack, closing, suppress
-from functools import cache
+from contextlib import suppress
+from functools import cache, partial
 from pathlib import Path
+from queue import SimpleQueue
 from typing import Any
 
 from fuzzeval import engine, sandbox, sessions
@@ -24,11 +21,11 @@ from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.graders import local_toolchain
 from fuzzeval.sessions.store.provenance import installed_version
+from fuzzeval.sessions.workers.cluster.channel import LOAD_EVERY_S, node_end
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.sessions.workers.log import general_log_path
 from fuzzeval.sessions.workers.processes import WorkerProcess
 
-_LOAD_EVERY_S = 0.5
 _READ_BYTES = 1 << 20
 _AT_WORK = ("running", "paused")
 _one_at_a_time = threading.Lock()
@@ -65,30 +62,32 @@ def _greeting(isolation: str | None, python: str) -> dict[str, Any]:
     return said
 
 
-def relay(name: str, isolation: str | None, python: str) -> None:
+def relay(channel_name: str, slot: str, isolation: str | None, python: str) -> None:
     """Returns when the coordinator has let go of it, or the node is closing, or the process dies."""
     import distributed
 
     dask: Any = distributed
     node, client = dask.get_worker(), dask.get_client()
     task = node.state.tasks[node.get_current_task()]
-    with ExitStack() as stack:  # The scheduler drops a queue once both ends have closed it.
-        up, down = (stack.enter_context(closing(dask.Queue(f"{name}-{way}", client=client))) for way in ("up", "down"))
+    channel = node_end(channel_name, client)
+
+    def is_wanted() -> bool:
         # The scheduler cancels a task whose client has gone, and leaves it to the task to notice.
-        _relay(
-            up,
-            down,
-            isolation,
-            python,
-            str(node.name),
-            lambda: task.state == "executing" and node.status.name in _AT_WORK,
-        )
+        return task.state == "executing" and node.status.name in _AT_WORK and not channel.is_broken
+
+    with channel.joined(slot) as inbox:
+        _relay(partial(channel.send, slot), inbox, isolation, python, str(node.name), is_wanted)
 
 
 def _relay(
-    up: Any, down: Any, isolation: str | None, python: str, node_name: str, is_wanted: Callable[[], bool]
+    send: Callable[[str, object], None],
+    inbox: SimpleQueue[bytes],
+    isolation: str | None,
+    python: str,
+    node_name: str,
+    is_wanted: Callable[[], bool],
 ) -> None:
-    up.put(("hello", said := _greeting(isolation, python)))
+    send("hello", said := _greeting(isolation, python))
     if said["fault"]:
         return
     log_path = general_log_path()
@@ -97,28 +96,26 @@ def _relay(
     process = WorkerProcess(
         said["isolation"], python, log_path if os.access(log_path.parent, os.W_OK) else Path(os.devnull)
     )
-    ended, died = threading.Event(), False
+    died = False
 
     def pass_down() -> None:
-        with suppress(Exception):  # The process has gone, or the scheduler, or the node is closing.
-            while data := down.get():  # With a timeout, the scheduler would log an error at each one.
+        with suppress(OSError):  # The process has gone, which its reader finds too.
+            while data := inbox.get():
                 process.connection.sendall(data)
-        ended.set()
 
     threading.Thread(target=pass_down, daemon=True).start()
     try:
         sampled_at = 0.0
-        while not ended.is_set() and is_wanted():
-            if select.select([process.connection], [], [], _LOAD_EVERY_S / 5)[0]:
+        while is_wanted():
+            if select.select([process.connection], [], [], LOAD_EVERY_S / 5)[0]:
                 data = process.receive(_READ_BYTES)
                 if died := not data:
                     break
-                up.put(("bytes", data))
-            if time.monotonic() - sampled_at > _LOAD_EVERY_S:
+                send("bytes", data)
+            if time.monotonic() - sampled_at > LOAD_EVERY_S:
                 sampled_at = time.monotonic()
-                up.put(("load", *process.load()))
+                send("load", process.load())
     finally:
-        ended.set()
+        inbox.put(b"")
         cause = process.end()
-    down.put(b"")
-    up.put(("ended", f"{cause}, on {node_name}" if died else ""))
+    send("ended", f"{cause}, on {node_name}" if died else "")

@@ -21,6 +21,10 @@ _SUSPECT_OUTAGES = 3  # Nodes come and go for their own reasons, but seldom this
 class ClusterPool(Pool):
     """A pool with one worker for each thread of a Dask cluster."""
 
+    _reserve_s = (
+        0.5  # A result and the job that replaces it each wait for a batch, and each pass through the scheduler.
+    )
+
     def __init__(
         self, cluster: Cluster, most_slots: int | None, isolation: str, log_path: Path, builds: bool, python: str
     ) -> None:
@@ -66,6 +70,8 @@ class ClusterPool(Pool):
         super()._blame_for_outage(handle, running)
         if running is None:
             return ""
+        # Its result may have been lost with the node, and the next job be the cause. That must not happen to it twice.
+        self._suspects.add(running)
         self._outages[running.step] += 1
         gone = self._outages[running.step]
         return f"{gone} nodes were lost while they ran it" if gone >= _SUSPECT_OUTAGES else ""

@@ -1,5 +1,6 @@
 """A real scheduler and real workers, all on loopback. Every address names a host, or Dask would look outside."""
 
+import importlib
 import json
 import os
 import shutil
@@ -15,7 +16,12 @@ import pytest
 import trustme
 
 from fuzzeval import engine, sandbox, sessions
+from fuzzeval.engine.model.suite import Settings
+from fuzzeval.engine.model.task import Task
 from fuzzeval.sessions.store.session import Store
+from fuzzeval.sessions.work.coordinator import Workers, run_batch
+from fuzzeval.sessions.workers.assignment import Assignment, Lost
+from fuzzeval.sessions.workers.cluster import Cluster
 
 QUIET = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 TASKS = 14
@@ -46,8 +52,8 @@ class Dask:
         self._stack.callback(process.kill)
         return process
 
-    def worker(self, name, **env):
-        own = (f"--name={name}", "--no-nanny", "--nthreads=1", f"--local-directory={self._folder}")
+    def worker(self, name, threads=1, **env):
+        own = (f"--name={name}", "--no-nanny", f"--nthreads={threads}", f"--local-directory={self._folder}")
         return self._start("worker", self.address, *own, **env)
 
     def wait_for(self, eventually, text):
@@ -148,6 +154,31 @@ def test_a_task_under_which_node_after_node_goes_is_given_up(spawn, source, clus
         worker.kill()
     said, _ = coordinator.communicate(timeout=120)
     assert coordinator.returncode == 3 and "2 nodes were lost while they ran it" in said
+
+
+def test_the_slots_of_a_node_share_its_batches_and_each_death_is_counted_against_its_own_job(
+    cluster, tmp_path, monkeypatch
+):
+    scripts = Path(__file__).parents[2] / "sessions"
+    monkeypatch.syspath_prepend(scripts)
+    job, events = importlib.import_module("scripted_jobs").ScriptedJob, []
+
+    class Scripted(Assignment):
+        def __init__(self, name):
+            self.label = name
+
+        def job(self):
+            return job(Task(self.label, "own", "f", prompt=str(tmp_path)), Settings())
+
+        def record(self, event):
+            events.append((self.label, isinstance(event, Lost)))
+
+    dask, names = cluster(), [f"quick-{number}" for number in range(300)]
+    names[100], names[200] = "dies", "dies-once"
+    dask.worker("w1", threads=2, PYTHONPATH=str(scripts))
+    with Store.create("S") as store:
+        run_batch(store, Workers("none", cluster=Cluster(dask.address)), map(Scripted, names), lambda: None)
+    assert sorted(events) == sorted((name, name == "dies") for name in names)
 
 
 def test_a_worker_with_another_version_is_refused(cli, source, cluster, eventually, tmp_path):
