@@ -135,10 +135,13 @@ class Rust(Language):
             raise RemoteFault(f"it needs the crate {name}, which {self.machine.lacks}: {install}")
         if not self.machine.has(cargo := self._tool("cargo")):
             raise missing_tool(self.machine, "cargo", self.install)
-        env = {"RUSTC": self._tool("rustc"), "CARGO_HOME": "$HERE/home"}
-        making = Command([cargo, "build", "--offline", "--quiet", "--jobs=2"], env)
-        files = {**self.project(crates), "src/lib.rs": ""}
-        folder = self.warm(submission, "crates", files, [making], "target/debug/deps/*.rlib", "target/debug/deps/*.so")
+        env = {"RUSTC": self._tool("rustc"), "CARGO_HOME": "$HERE/home", "LD_PRELOAD": "$HERE/rename.so"}
+        making = [
+            Command(["cc", "-shared", "-fPIC", "-o", "rename.so", "rename.c"]),  # rustc links with `cc` too.
+            Command([cargo, "build", "--offline", "--quiet", "--jobs=2"], env),
+        ]
+        files = {**self.project(crates), "src/lib.rs": "", "rename.c": probing.own_file("rename.c")}
+        folder = self.warm(submission, "crates", files, making, "target/debug/deps/*.rlib", "target/debug/deps/*.so")
         built = ((name, path) for name in crates for path in sorted(folder.glob(f"lib{name}-*"))[:1])
         return [f"-Ldependency={folder}", *(f"--extern={name}={path}" for name, path in built)]
 

@@ -12,8 +12,9 @@ from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.targets.base import WHOLE_TESTS
 from fuzzeval.engine.targets.choice import reproduction, target_for
 from fuzzeval.engine.toolchains import base, valgrind
+from fuzzeval.sandbox.backends.jails import Landlock
 from fuzzeval.sandbox.errors import SandboxError
-from fuzzeval.sandbox.selftest import select_jail
+from fuzzeval.sandbox.selftest import select_jail, self_test
 
 C_HEADERS = "#include <stdio.h>\n#include <stdlib.h>\n#include <string.h>\n"
 ROWS = {
@@ -249,6 +250,17 @@ def test_compilers_and_programs_stay_in_either_jail(graded, jail, tmp_path):
                 program(name, f"{BODIES[name]['pass']} {'#' if name == 'python' else '//'} {jail}"),
                 on=servers,
             ).passed
+
+
+def test_crates_are_built_where_landlock_forbids_renames_across_folders(graded, need, monkeypatch, tmp_path):
+    need("rust", "md5")
+    if not (report := self_test(jail := Landlock(max_abi=1))).usable:
+        pytest.skip(report.remedy)
+    monkeypatch.setattr("fuzzeval.engine.jail.servers.jail_named", lambda _: jail)
+    monkeypatch.setenv("FUZZEVAL_BUILD_CACHE", str(tmp_path))
+    with Servers(jail.name) as servers:
+        body = 'n + md5::compute("").len() as i32 / 4 }'
+        assert graded(ROWS["rust"] | {"time_limit": 10}, program("rust", body), on=servers).passed
 
 
 def test_a_missing_tool_is_an_error_and_no_verdict(servers, task_of, need, monkeypatch):
