@@ -17,6 +17,11 @@ from fuzzeval.sandbox.limits import Limits
 NAMES = ("bubblewrap", "landlock", "container", "none")
 
 _DEVICES = ("/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom")
+_GVISOR_BUILD = "#1 SMP Sun Jan 10 15:06:54 PST 2016"  # what gVisor gives as its kernel's build
+_LEAVE_GVISOR = (
+    "Run FuzzEval on a real Linux kernel: in a virtual machine, or in a container whose runtime is `runc` and not "
+    "`runsc`. Or send the work to such machines with `--scheduler`."
+)
 
 
 @dataclass(frozen=True)
@@ -59,17 +64,22 @@ class Bubblewrap:
     """
 
     name = "bubblewrap"
-    remedy = (
-        "Install bubblewrap (`apt install bubblewrap` or `dnf install bubblewrap`) and allow it to create user "
-        "namespaces; Docker and Ubuntu 24.04 forbid that by default."
-    )
     _SCRATCH = "/scratch"
     # What a root server needs to change its children's uid and to clean up after them.
     _ROOT_CAPABILITIES = ("SETUID", "SETGID", "SETPCAP", "KILL", "CHOWN", "FOWNER", "DAC_OVERRIDE", "DAC_READ_SEARCH")
 
+    @property
+    def remedy(self) -> str:
+        return _remedy(
+            "Install bubblewrap (`apt install bubblewrap` or `dnf install bubblewrap`) and allow it to create user "
+            "namespaces; Docker and Ubuntu 24.04 forbid that by default."
+        )
+
     def plan(self, readable: Sequence[str], limits: Limits) -> JailPlan:
         from fuzzeval.sandbox.backends.seccomp import bubblewrap_filter
 
+        if is_gvisor():
+            raise SandboxError("This is gVisor, in which bubblewrap cannot set up its namespaces.")
         bwrap = shutil.which("bwrap")
         if bwrap is None:
             raise SandboxError("bwrap is not on PATH.")
@@ -130,7 +140,12 @@ class Landlock:
 
     max_abi: int = 6  # the newest version whose features are used
     name = "landlock"
-    remedy = "Use Linux 5.13 or later with Landlock enabled (`landlock` in the `lsm=` boot option), and libseccomp."
+
+    @property
+    def remedy(self) -> str:
+        return _remedy(
+            "Use Linux 5.13 or later with Landlock enabled (`landlock` in the `lsm=` boot option), and libseccomp."
+        )
 
     def plan(self, readable: Sequence[str], limits: Limits) -> JailPlan:
         from fuzzeval.sandbox.backends.seccomp import landlock_child_filter, landlock_filter
@@ -138,7 +153,7 @@ class Landlock:
 
         abi = min(kernel.landlock_abi(), self.max_abi)
         if not abi:
-            raise SandboxError("This kernel does not offer Landlock.")
+            raise SandboxError(f"{'gVisor' if is_gvisor() else 'This kernel'} does not offer Landlock.")
         execute, write_file, read_file, read_dir, make_devices = 1, 2, 4, 8, 1 << 6 | 1 << 11
         every_right = (1 << {1: 13, 2: 14, 3: 15, 4: 15}.get(abi, 16)) - 1
         tcp, scopes = (0b11 if abi >= 4 else 0), (0b11 if abi >= 6 else 0)  # scopes: abstract sockets and signals
@@ -171,7 +186,12 @@ class NoJail:
     """
 
     name = "none"
-    remedy = "Check that the temporary folder is writable and that the machine has memory and processes to spare."
+
+    @property
+    def remedy(self) -> str:
+        return _remedy(
+            "Check that the temporary folder is writable and that the machine has memory and processes to spare."
+        )
 
     def plan(self, readable: Sequence[str], limits: Limits) -> JailPlan:
         uid = users.spare_uid()
@@ -196,6 +216,15 @@ def jail_named(name: str) -> Jail:
 def require_linux() -> None:
     if not sys.platform.startswith("linux"):
         raise SandboxError("This back end needs Linux. Use `--isolation container` on other systems.")
+
+
+def is_gvisor() -> bool:
+    return sys.platform == "linux" and os.uname().version == _GVISOR_BUILD
+
+
+def _remedy(usual: str) -> str:
+    """Under gVisor, nothing that can be installed or set would help."""
+    return _LEAVE_GVISOR if is_gvisor() else usual
 
 
 def _host_scratch() -> str:

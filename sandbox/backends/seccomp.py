@@ -12,8 +12,18 @@ from fuzzeval.sandbox.inside.kernel import memory_file
 
 REMEDY = "Install libseccomp (`apt install libseccomp2` or `dnf install libseccomp`) and `pip install pyseccomp`."
 
-# Newer than many installed copies of libseccomp, and numbered alike on every architecture.
+# libseccomp refuses a name that is newer than itself, but takes any number. These are the calls from Linux 5.1 on,
+# which are numbered alike on every architecture but MIPS and Alpha.
 _NUMBERS = {
+    "pidfd_send_signal": 424,
+    "io_uring_setup": 425,
+    "open_tree": 428,
+    "fsopen": 430,
+    "clone3": 435,
+    "openat2": 437,
+    "pidfd_getfd": 438,
+    "process_madvise": 440,
+    "memfd_secret": 447,
     "fchmodat2": 452,
     "setxattrat": 463,
     "getxattrat": 464,

@@ -1,7 +1,10 @@
+import os
+
 import pytest
 
 from fuzzeval.sandbox.backends.jails import Landlock, NoJail
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.inside import kernel
 from fuzzeval.sandbox.selftest import diagnose, select_jail
 
 
@@ -31,3 +34,13 @@ def test_a_jail_that_refuses_or_leaks_is_never_selected(monkeypatch, tmp_path):
     monkeypatch.setattr(Landlock, "plan", NoJail.plan)
     with pytest.raises(SandboxError, match=r"(?s)no namespaces here.*reached a server.*--isolation none"):
         select_jail(None)
+
+
+@pytest.mark.parametrize("name", ["bubblewrap", "landlock"])
+def test_under_gvisor_the_advice_is_to_leave_it(monkeypatch, name):
+    gvisor = os.uname_result(("Linux", "runsc", "4.4.0", "#1 SMP Sun Jan 10 15:06:54 PST 2016", "x86_64"))
+    monkeypatch.setattr(os, "uname", lambda: gvisor)
+    monkeypatch.setattr(kernel, "landlock_abi", lambda: 0)
+    with pytest.raises(SandboxError, match=r"gVisor.*real Linux kernel") as refusal:
+        select_jail(name)
+    assert "install" not in str(refusal.value)
