@@ -1,6 +1,7 @@
 """The container back end's policy: which engine, which image, and what a container is denied."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -16,6 +17,7 @@ OWN_IMAGE = "fuzzeval-sandbox"  # what `fuzzeval-tui image` builds
 LABEL = "fuzzeval.jail"
 SCRATCH, SOURCES = "/scratch", "/run/fuzzeval"
 
+_ABOVE_A_MOUNT = re.compile(r"(/root|/tmp/[^/]+)(?=/)").match
 _ENGINES = ("docker", "podman")
 _ANSWER_S = 30  # Only an engine that hangs takes this long: a client with no engine behind it fails at once.
 # What the relay needs to give children another uid and to clean up after them. A child has none.
@@ -57,9 +59,10 @@ class Container:
         words += ["--cap-drop=ALL", *(f"--cap-add={one}" for one in _CAPABILITIES), "--security-opt=no-new-privileges"]
         for folder, size in ((SCRATCH, limits.scratch_mib), ("/tmp", limits.scratch_mib), (SOURCES, _SOURCES_MIB)):
             words.append(f"--tmpfs={folder}:rw,exec,nosuid,nodev,mode=755,size={size}m")
-        for folder in mounted:
-            quoted = folder.replace('"', '""')  # The option is a row of CSV.
-            words.append(f'--mount=type=bind,"source={quoted}","target={quoted}",readonly')
+        # A child must be able to pass through the folders above a mount, and must not be able to rename them.
+        for above in sorted({found[0] for folder in mounted if (found := _ABOVE_A_MOUNT(folder))}):
+            words.append(_mount("tmpfs", f"target={above}", "tmpfs-mode=755"))
+        words += [_mount("bind", f"source={folder}", f"target={folder}", "readonly") for folder in mounted]
         words += [f"--memory={memory}", f"--memory-swap={memory}", "--cpus=1"]
         words.append(f"--pids-limit={limits.processes + _SPARE_PROCESSES}")
         if "podman" in os.path.basename(engine):  # It would add writable folders, and the host's proxy settings.
@@ -73,6 +76,11 @@ class Container:
     def remove_unstarted(self) -> None:
         """A client that is killed between making a container and starting it leaves the container behind."""
         _succeeds(self.engine(), "container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=10m")
+
+
+def _mount(kind: str, *fields: str) -> str:
+    """The option is a row of CSV."""
+    return ",".join([f"--mount=type={kind}", *('"' + field.replace('"', '""') + '"' for field in fields)])
 
 
 def _succeeds(*command: str) -> bool:

@@ -43,6 +43,7 @@ class _InContainer:
     def __init__(self) -> None:
         # RLIMIT_NPROC counts a uid's processes in all containers, so each draws its own.
         self._uid = users.spare_uid()
+        self._tmp_mounts = tuple(os.listdir("/tmp"))  # It is new, so it holds only the host's folders.
         for mount in leftovers.read_proc("self/mounts").decode().splitlines():
             folder, options = mount.split()[1], mount.split()[3].split(",")
             with suppress(OSError):  # such as an image's volumes, and the engine's folder of message queues
@@ -53,7 +54,7 @@ class _InContainer:
         if self._uid is None:
             raise SandboxError("The container has no user to spare. Give a rootless engine its range in /etc/subuid.")
         calls = bubblewrap_filter(limits.native)
-        return JailPlan(SCRATCH, False, self._uid, limits.processes, tmp_mounts=(), server_filter=calls)
+        return JailPlan(SCRATCH, False, self._uid, limits.processes, tmp_mounts=self._tmp_mounts, server_filter=calls)
 
 
 class Relay:

@@ -147,7 +147,9 @@ def test_a_folder_is_mounted_read_only_whatever_its_name(tmp_path):
     (folder / "note").write_text("seen")
     with ForkServer(Container(), Guest(SPECIMEN, mounted=(str(folder),))) as server:
         source = f"result = [open({str(folder / 'note')!r}).read(), os.access({str(folder)!r}, os.W_OK)]"
-        assert run(server, source) == run(server, source) == ["seen", False]
+        assert run(server, source) == ["seen", False]
+        started = containers_of(psutil.Process())
+        assert (run(server, source), containers_of(psutil.Process())) == (["seen", False], started)
 
 
 def test_a_lost_container_is_no_verdict_and_is_replaced():
