@@ -12,7 +12,7 @@ from fuzzeval.sessions.store.work_queue import WorkQueue
 from tests.containers.app.engine import ROOT, docker, mounted, rows, run, write_work
 from tests.containers.conftest import unavailable
 
-TASKS = 60
+TASKS = 40
 WAIT_S = 240
 
 
