@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 from unittest import mock
 
-from idle import IdleFuzzJob, IdleGradeJob
+from idle import IdleFuzzJob, IdleGradeJob, SleepingFuzzJob
 from meter import Cost, measure
 from packs import FUZZEVAL, write_rows
 from results import Options, Row
@@ -28,6 +28,7 @@ from fuzzeval.sessions.workers.cluster import Cluster
 
 _MOST_TIME, _MOST_MEMORY = 12, 1.5
 _TASKS, _SAMPLES, _EXAMPLES = 591, 16_400, 10_000
+_LEAST_SUITES_PER_S, _SLOTS = 2500, 32
 _numbers = itertools.count()
 
 
@@ -121,28 +122,47 @@ def jobs(options: Options) -> Iterator[Row]:
 
 
 def ceiling(options: Options) -> Iterator[Row]:
-    """Jobs that do nothing, on one worker. The coordinator's own CPU time is what limits it, with the scheduler's."""
+    """Jobs that do nothing. The coordinator's own CPU time is what limits it, with the scheduler's."""
     import distributed
 
     dask: Any = distributed
     quiet = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "silence_logs": logging.CRITICAL}
     with mock.patch.dict(os.environ, PYTHONPATH=str(Path(__file__).parent), XDG_DATA_HOME=str(options.scratch)):
         yield from _idle(options, "the coordinator", None)
-        with dask.LocalCluster(n_workers=1, threads_per_worker=1, processes=True, **quiet) as local:
+        slots = 2 if options.smoke else _SLOTS
+        with dask.LocalCluster(n_workers=1, threads_per_worker=slots, processes=True, **quiet) as local:
             yield from _idle(options, "the coordinator and Dask's scheduler", Cluster(local.scheduler_address))
+            yield _slow_jobs(options, slots, Cluster(local.scheduler_address))
+
+
+def _request(options: Options, tasks: int) -> Request:
+    return Request([str(task_file(options, tasks))], options.scratch / f"idle-{next(_numbers)}", (), {}, None)
 
 
 def _idle(options: Options, spender: str, cluster: Cluster | None) -> Iterator[Row]:
     count = _size(options, 20_000)
 
-    def rate(what: str, results: int, launched: Launched) -> Row:
+    def rates(what: str, results: int, launched: Launched) -> Iterator[Row]:
         idle: dict[str, Any] = {"make_job": IdleFuzzJob, "make_grade_job": IdleGradeJob}
-        started = time.process_time()
+        cpu_s, wall_s = time.process_time(), time.monotonic()
         TaskWork(launched.store, launched.lock, jobs=1, cluster=cluster, **idle).run()
-        return Row(f"{what} stored per CPU second of {spender}", results / (time.process_time() - started))
+        cpu_s, wall_s = time.process_time() - cpu_s, time.monotonic() - wall_s
+        least = (">=", _LEAST_SUITES_PER_S) if what == "suites" and options.all_tasks else None
+        yield Row(f"{what} stored per CPU second of {spender}", results / cpu_s, target=least)
+        yield Row("  per second of wall time, with one worker and its start", results / wall_s)
 
-    request = Request([str(task_file(options, count // 4))], options.scratch / f"idle-{next(_numbers)}", (), {}, None)
+    request = _request(options, count // 4)
     with launch(request) as launched:
-        yield rate("suites", count // 4, launched)
+        yield from rates("suites", count // 4, launched)
     with launch_grading(request, [sample_file(options, count, max(1, count // 200))]) as (launched, _):
-        yield rate("grades", count, launched)
+        yield from rates("grades", count, launched)
+
+
+def _slow_jobs(options: Options, slots: int, cluster: Cluster) -> Row:
+    count = _size(options, 2000)
+    with launch(_request(options, count)) as launched:
+        started = time.process_time()
+        TaskWork(launched.store, launched.lock, cluster=cluster, make_job=SleepingFuzzJob).run()
+        return Row(
+            f"suites per CPU second of both, from {slots} slots at 0.4 s a job", count / (time.process_time() - started)
+        )
