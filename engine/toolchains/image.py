@@ -40,7 +40,7 @@ def build_image(
     chosen = set(languages)
     # Sorted, so that the same choice finds the engine's cached layers.
     packages = sorted({*apt, *(package for name in chosen for package in _DEBIAN_PACKAGES[name])})
-    libraries = map(declared_requirement, ("coverage", *(_FOR_PYTHON if "python" in chosen else ())))
+    requirements = [declared_requirement(name) for name in ("coverage", *(_FOR_PYTHON if "python" in chosen else ()))]
     try:
         engine = Container().engine()
     except SandboxError as error:
@@ -48,10 +48,15 @@ def build_image(
     with tempfile.TemporaryDirectory(prefix="fuzzeval-image-") as folder:
         recipe = Path(folder, "Containerfile")
         recipe.write_text(own_file("Containerfile.txt"), "utf-8")
-        Path(folder, "requirements.txt").write_text("".join(f"{line}\n" for line in (*libraries, *pip)), "utf-8")
+        for name, lines in (("requirements.txt", requirements), ("libraries.txt", pip)):
+            Path(folder, name).write_text("".join(f"{line}\n" for line in lines), "utf-8")
         Path(folder, "certificates.pem").write_bytes(_certificates())
         words = [engine, "build", "--force-rm", f"--tag={tag}", f"--file={recipe}", f"--build-arg=BASE={base}"]
-        words += [f"--build-arg=PACKAGES={' '.join(packages)}", folder]
+        words += [
+            f"--build-arg=PACKAGES={' '.join(packages)}",
+            f"--target={'libraries' if pip else 'toolchains'}",
+            folder,
+        ]
         if subprocess.run(words, stdin=subprocess.DEVNULL, stdout=2, check=False).returncode:
             raise SandboxError(
                 f"The image {tag} could not be built, for the reason that the engine gives above. The build needs the "
