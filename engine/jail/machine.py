@@ -9,7 +9,9 @@ import json
 import os
 import shlex
 import subprocess
+import threading
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -18,7 +20,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from fuzzeval.engine.jail import cache as build_cache
 from fuzzeval.engine.jail import questions
 from fuzzeval.sandbox import runtime
-from fuzzeval.sandbox.backends.container import Container
+from fuzzeval.sandbox.backends.container import LABEL, Container
 from fuzzeval.sandbox.errors import SandboxError
 
 Answer = TypeVar("Answer")
@@ -108,32 +110,60 @@ def image_command(*pip_packages: str) -> str:
 
 @cache
 def _image(engine: str, name: str) -> Image:
-    return Image(_said_by(engine, name, "image", "inspect", "--format={{.Id}}", "--", name), name, engine)
+    words = [engine, "image", "inspect", "--format={{.Id}}", "--", name]
+    try:
+        done = subprocess.run(words, input="", capture_output=True, text=True, timeout=_ANSWER_S, check=False)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        raise _unexamined(name, str(error)) from error
+    if done.returncode:
+        raise _unexamined(name, done.stderr)
+    return Image(done.stdout.strip(), name, engine)
 
 
 @cache
 def _answer(image: Image, question: str) -> Any:
-    source = Path(questions.__file__).read_text("utf-8")
-
-    def ask() -> Any:
-        words = ("run", "--rm", "--pull=never", *_CONFINED, "--entrypoint=python3", image.id, "-I", "-c", source)
-        # An image's start-up files may print, so the answer is the last line.
-        return json.loads(_said_by(image.engine, image.name, *words, question).rpartition("\n")[2])
-
-    return build_cache.built(build_cache.digest(image.id, source, question), ask)
+    asker = _asker(image, os.getpid())
+    return build_cache.built(build_cache.digest(image.id, asker.source, question), lambda: asker.ask(question))
 
 
-def _said_by(engine: str, image: str, *words: str) -> str:
-    try:
-        done = subprocess.run(
-            [engine, *words], stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=_ANSWER_S, check=True
+class _Asker:
+    """One container takes a run of questions, since starting it costs far more than an answer."""
+
+    def __init__(self, image: Image) -> None:
+        self._image, self._lock = image, threading.Lock()
+        self._client: subprocess.Popen[bytes] | None = None
+        self.source = Path(questions.__file__).read_text("utf-8")
+
+    def ask(self, question: str) -> Any:
+        with self._lock:
+            for _ in range(2):  # The first container may have ended for want of questions.
+                client, self._client, printed = self._client or self._start(), None, ""
+                assert client.stdin and client.stdout
+                with suppress(BrokenPipeError):
+                    client.stdin.write(f"{question}\n".encode())
+                for line in (line.decode(errors="replace") for line in client.stdout):
+                    if line.startswith(questions.ANSWER):
+                        self._client = client
+                        return json.loads(line.removeprefix(questions.ANSWER))
+                    printed += line
+                client.communicate()
+        raise _unexamined(self._image.name, printed)
+
+    def _start(self) -> subprocess.Popen[bytes]:
+        words = [self._image.engine, "run", "--rm", "--interactive", "--pull=never", f"--label={LABEL}", *_CONFINED]
+        words += ["--entrypoint=python3", self._image.id, "-I", "-c", self.source]
+        pipe = subprocess.PIPE  # Its input ends when this process does, and the container with it.
+        return subprocess.Popen(
+            words, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.STDOUT, start_new_session=True
         )
-    except subprocess.TimeoutExpired:
-        why = "the engine does not answer"
-    except subprocess.CalledProcessError as error:
-        why = " ".join(error.stderr.split())[-300:].rstrip(".") or f"exit status {error.returncode}"
-    except OSError as error:
-        why = str(error)
-    else:
-        return done.stdout.strip()
-    raise SandboxError(f"The image {image} cannot be examined: {why}. {Container().remedy}")
+
+
+@cache
+def _asker(image: Image, pid: int) -> _Asker:
+    """A forked process must not use its parent's."""
+    return _Asker(image)
+
+
+def _unexamined(image: str, why: str) -> SandboxError:
+    why = " ".join(why.split())[-300:].rstrip(".") or "the engine gave no reason"
+    return SandboxError(f"The image {image} cannot be examined: {why}. {Container().remedy}")

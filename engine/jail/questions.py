@@ -8,10 +8,14 @@ import glob
 import json
 import os
 import platform
+import select
 import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
+
+ANSWER = "fuzzeval answers: "  # An image's start-up files may print too.
+_IDLE_S = 10
 
 
 def which(name: str) -> str:
@@ -27,7 +31,9 @@ def python_tool(name: str) -> str:
 def run(words: list[str], env: dict[str, str]) -> tuple[bool, str]:
     """Whether a tool succeeds, with what it prints or why it fails."""
     try:
-        done = subprocess.run(words, capture_output=True, text=True, check=True, cwd="/", env=os.environ | env)
+        done = subprocess.run(
+            words, input="", capture_output=True, text=True, check=True, cwd="/", env=os.environ | env
+        )
     except (OSError, subprocess.CalledProcessError) as error:
         return False, str(getattr(error, "stderr", "") or error)
     return True, done.stdout.strip()
@@ -68,5 +74,7 @@ def python() -> tuple[str, str]:
 
 
 if __name__ == "__main__":
-    question, arguments = json.loads(sys.argv[1])
-    print(json.dumps(globals()[question](*arguments)))
+    # One line answers each. It ends when the host falls silent, so that no container waits out a long run.
+    while select.select([sys.stdin], [], [], _IDLE_S)[0] and (line := sys.stdin.readline()):
+        question, arguments = json.loads(line)
+        print(f"\n{ANSWER}{json.dumps(globals()[question](*arguments))}", flush=True)
