@@ -147,8 +147,12 @@ def _idle(options: Options, spender: str, cluster: Cluster | None) -> Iterator[R
         cpu_s, wall_s = time.process_time(), time.monotonic()
         TaskWork(launched.store, launched.lock, jobs=1, cluster=cluster, **idle).run()
         cpu_s, wall_s = time.process_time() - cpu_s, time.monotonic() - wall_s
-        least = (">=", _LEAST_SUITES_PER_S) if what == "suites" and options.all_tasks else None
-        yield Row(f"{what} stored per CPU second of {spender}", results / cpu_s, target=least)
+        has_target = what == "suites" and options.all_tasks
+        yield Row(
+            f"{what} stored per CPU second of {spender}",
+            results / cpu_s,
+            target=(">=", _LEAST_SUITES_PER_S) if has_target else None,
+        )
         yield Row("  per second of wall time, with one worker and its start", results / wall_s)
 
     request = _request(options, count // 4)
