@@ -206,7 +206,7 @@ builtins.open = io.open = absent(io.open)
 for name in ("open", "stat", "listdir", "scandir", "readlink"):
     setattr(os, name, absent(getattr(os, name)))
 for module, names in {
-    os: "sched_getaffinity memfd_create pidfd_open pipe2 waitid setresuid splice eventfd O_TMPFILE O_PATH posix_fallocate",
+    os: "sched_getaffinity memfd_create pidfd_open pipe2 waitid setresuid splice eventfd O_TMPFILE O_PATH",
     select: "epoll",
     socket: "SO_PASSCRED SCM_CREDENTIALS MSG_CMSG_CLOEXEC TCP_USER_TIMEOUT",
 }.items():
