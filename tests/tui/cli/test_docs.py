@@ -21,7 +21,8 @@ from tests.tui.cli.test_diff import commit
 ROOT = Path(__file__).resolve().parents[3]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 TUTORIAL = ROOT / "docs" / "tutorial.md"
-ELSEWHERE = ("--scheduler", "container")  # These need other machines or an engine. Here their flags are only parsed.
+# These need other machines or an engine. Here their flags are only parsed.
+ELSEWHERE = ("--scheduler", "container", "image")
 RIGHT = "def f(flag):\n    return not flag\n"
 
 
