@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fuzzeval.sandbox.backends.container import ENGINE_VARIABLE, Container
-from fuzzeval.sandbox.backends.jails import NAMES, Jail, jail_named
+from fuzzeval.sandbox.backends.jails import NAMES, Jail, is_gvisor, jail_named
 from fuzzeval.sandbox.errors import ChildStopped, SandboxError
 from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.server import ForkServer, Guest
@@ -54,7 +54,9 @@ def select_jail(name: str | None) -> Jail:
             return jail
         failures = "; ".join(check.detail.rstrip(".") for check in report.checks if not check.passed)
         problems.append(f"{jail.name}: {failures}. {report.remedy}")
-    last_resort = [] if name == "none" else ["For code that you trust, `--isolation none` runs without a jail."]
+    last_resort = (
+        [] if name == "none" or is_gvisor() else ["For code that you trust, `--isolation none` runs without a jail."]
+    )
     raise SandboxError("\n".join(["No sandbox passed its self-test.", *problems, *last_resort]))
 
 

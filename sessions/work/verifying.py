@@ -130,7 +130,9 @@ class Verification(Work):
         version_of = self._pool.toolchain_version
         if not self._software and all(version_of(name) for name in TITLES.keys() - {"python"}):
             self._software = {
-                name: codec.dump(graders.versions([name], version_of, pythons.python_for(self._store))).encode()
+                name: codec.dump(
+                    graders.versions([name], version_of, pythons.python_for(self._store), self._pool.isolation)
+                ).encode()
                 for name in TITLES
             }
         return bool(self._software)

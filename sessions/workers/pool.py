@@ -109,7 +109,7 @@ class Pool:
 
     def toolchain_version(self, language: str) -> str | None:
         """The version of the compiler that the workers use. None until that is known."""
-        return local_toolchain(language)
+        return local_toolchain(language, self.isolation)
 
     @property
     def assignments(self) -> list[Assignment]:

@@ -47,18 +47,19 @@ def toolchain_title(language: str) -> str:
 
 
 @cache
-def _toolchains() -> dict[str, str]:
-    return {toolchain_title(name): local_toolchain(name) for name in sorted(TITLES.keys() - {"python"})}
+def _toolchains(isolation: str) -> dict[str, str]:
+    return {toolchain_title(name): local_toolchain(name, isolation) for name in sorted(TITLES.keys() - {"python"})}
 
 
 def _greeting(isolation: str | None, python: str) -> dict[str, Any]:
     with _one_at_a_time:
-        said: dict[str, Any] = {"versions": software(), "toolchains": _toolchains(), "isolation": "", "fault": ""}
+        said: dict[str, Any] = {"versions": software(), "toolchains": {}, "isolation": "", "fault": ""}
         try:
             said["isolation"] = choose_isolation(isolation)
             runtime.environment(python)
         except SandboxError as error:
             said["fault"] = str(error)
+        said["toolchains"] = _toolchains(said["isolation"])
     return said
 
 
