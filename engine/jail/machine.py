@@ -20,7 +20,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from fuzzeval.engine.jail import cache as build_cache
 from fuzzeval.engine.jail import questions
 from fuzzeval.sandbox import runtime
-from fuzzeval.sandbox.backends.container import LABEL, Container
+from fuzzeval.sandbox.backends.container import IMAGE_VARIABLE, LABEL, Container
 from fuzzeval.sandbox.errors import SandboxError
 
 Answer = TypeVar("Answer")
@@ -90,7 +90,7 @@ class Image(Machine):
         return f"is not in the image {self.name}"
 
     def install(self, command: str) -> str:
-        return IMAGE_COMMAND
+        return image_command()
 
 
 THIS_MACHINE = Machine()
@@ -100,12 +100,17 @@ def machine_for(isolation: str) -> Machine:
     """Raises SandboxError if it is an image, and the engine is down or lacks it."""
     if isolation != Container.name:
         return THIS_MACHINE
-    return _image(Container().engine(), Container().image)
+    try:
+        engine, name = Container().engine(), Container().image
+    except SandboxError as error:
+        raise SandboxError(f"{error} {Container().remedy}") from error
+    return _image(engine, name)
 
 
 def image_command(*pip_packages: str) -> str:
     """The command that builds the image with further Python libraries."""
-    return " ".join([IMAGE_COMMAND, *(f"--pip {shlex.quote(package)}" for package in pip_packages)])
+    build = " ".join([IMAGE_COMMAND, *(f"--pip {shlex.quote(package)}" for package in pip_packages)])
+    return f"{build} && unset {IMAGE_VARIABLE}" if os.environ.get(IMAGE_VARIABLE) else build
 
 
 @cache

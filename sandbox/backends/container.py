@@ -40,7 +40,10 @@ class Container:
 
     @property
     def remedy(self) -> str:
-        return "Install and start Docker or Podman, then build the image with `fuzzeval-tui image`."
+        return (
+            "Containers need a running Docker or Podman that you may use, and the image that `fuzzeval-tui image` "
+            "builds. --isolation chooses another jail."
+        )
 
     def engine(self) -> str:
         """The path of the first client whose engine answers."""

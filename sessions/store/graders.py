@@ -18,7 +18,10 @@ VersionOf = Callable[[str], str | None]  # from a compiled language to its toolc
 
 
 def local_toolchain(name: str, isolation: str = "") -> str:
-    """The version of a language's toolchain in this machine's jails."""
+    """The version of a language's toolchain in this machine's jails.
+
+    Raises SandboxError if an image cannot be asked, since a made-up version would make every grade stale.
+    """
     from fuzzeval.engine.jail.machine import machine_for
     from fuzzeval.engine.toolchains.base import MissingTool, language  # Most runs start without the other languages.
 
@@ -26,8 +29,6 @@ def local_toolchain(name: str, isolation: str = "") -> str:
         return language(name, machine_for(isolation)).toolchain.version
     except MissingTool:
         return "missing"
-    except SandboxError:  # The jail's self-test reports it, with the fix.
-        return "unknown"
 
 
 def versions(languages: Iterable[str], version_of: VersionOf, python: str, isolation: str = "") -> list[str]:

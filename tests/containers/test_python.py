@@ -187,6 +187,19 @@ def test_no_container_outlives_its_command(command, ending, tmp_path):
     eventually(lambda: not names & set(docker("ps", "--all", "--format={{.Names}}").split()))
 
 
+def test_an_engine_that_is_down_is_an_error_and_costs_no_grade(command, tmp_path):
+    def fuzzeval(*words, **variables):
+        line = [sys.executable, "-m", "fuzzeval.tui", *words]
+        return subprocess.run(line, capture_output=True, text=True, env=os.environ | variables, check=False)
+
+    words = command("return max(n, -n)")
+    assert fuzzeval(*words).returncode == 0
+    for again in (words, [word for word in words if "isolation" not in word]):
+        done = fuzzeval(*again, DOCKER_HOST=f"unix://{tmp_path}/absent")
+        assert done.returncode == 3 and "Containers need a running Docker" in " ".join(done.stderr.split())
+    assert "1 samples are graded" in fuzzeval("report", str(tmp_path / "session"), "--out=-").stdout
+
+
 # Python runs this in each of the host's processes. Jails do not load it.
 NOT_LINUX = """
 import builtins, io, os, select, socket, sys, traceback

@@ -47,7 +47,7 @@ def test_a_silent_engine_is_passed_over(path, monkeypatch):
     install(path, "podman", "exec /bin/sleep 60")
     with monkeypatch.context() as patch:
         patch.setattr(container, "_ANSWER_S", 0.1)
-        with pytest.raises(SandboxError, match=r"tried docker and podman\. Install and start Docker"):
+        with pytest.raises(SandboxError, match=r"tried docker and podman\. Containers need a running Docker"):
             select_jail("container")
     install(path, "podman", "")
     assert Path(Container().engine()).name == "podman"

@@ -255,6 +255,8 @@ class SchedulerLink:
             for way in ways:
                 way.cancel()
             await asyncio.gather(*ways, return_exceptions=True)
+            with suppress(OSError):  # Closing waits for the pool to read, and the pool may be waiting to write.
+                slot.far_end.shutdown(socket.SHUT_RD)
             writer.close()
 
 

@@ -57,9 +57,9 @@ def _greeting(isolation: str | None, python: str) -> dict[str, Any]:
         try:
             said["isolation"] = choose_isolation(isolation)
             runtime.environment(python)
+            said["toolchains"] = _toolchains(said["isolation"])
         except SandboxError as error:
             said["fault"] = str(error)
-        said["toolchains"] = _toolchains(said["isolation"])
     return said
 
 
