@@ -7,7 +7,8 @@ from types import SimpleNamespace
 
 from fuzzeval.engine.guest.protocols import DebuggerCalls
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, Wait
-from fuzzeval.sandbox.backends.remote import RemoteInterpreter, RemoteProcess
+from fuzzeval.sandbox.backends.connection import Connection
+from fuzzeval.sandbox.backends.remote import RemoteProcess
 from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import ChildStopped, SandboxError
 from fuzzeval.sandbox.inside.wire import LENGTH_BYTES, RAW
@@ -18,6 +19,7 @@ from fuzzeval.sandbox.watchdog import Reading
 USAGE = {"cpu_s": 0.5, "memory_mib": 1, "processes": 1}
 VALUES = [None, True, 7, 1e999, 10**400, "", "é", "YQ==", "Y", [], [1, 2], {}, USAGE, {"cpu_s": "x"}, {"x": 1}]
 VALUES += [{"at_s": at_s, "tick": 1, "usage": usage} for at_s in (1.0, None) for usage in (USAGE, 1)]
+VALUES += [[code, USAGE, "YQ==", ""] for code in (0, "x", 1e999)]
 VALUES += [{"result": 1}, {"unusable": []}]
 
 
@@ -64,11 +66,11 @@ def test_a_damaged_stream_is_a_result_or_the_tasks_fault():
     assert set(seen) == {"result", "unusable", "PROTOCOL", "EXITED"}
 
 
-class FakeInterpreter(RemoteInterpreter):
+class FakeConnection(Connection):
     """It has no container, and gives one reply to everything."""
 
-    def __init__(self):
-        self._closed, self.reply = False, b"[null, null]"
+    def __init__(self, reply):
+        self.reply = reply
 
     def _send(self, request):
         pass
@@ -85,9 +87,8 @@ def test_a_containers_reply_of_any_shape_is_of_the_right_type_or_a_sandbox_error
     kinds = {"read": bytes | None, "exit_code": int, "reading": Reading, "usage": Usage, "marker": bytes}
     refused = set()
     for reply in [*replies, b"\xff", b"[" * 100_000]:
-        process = RemoteProcess(interpreter := FakeInterpreter(), "entry")
-        interpreter.reply = reply
         for method, kind in kinds.items():
+            process = RemoteProcess(SimpleNamespace(connection=FakeConnection(reply)))
             try:
                 result = process.read(0) if method == "read" else getattr(process, method)()
             except SandboxError:
@@ -96,4 +97,4 @@ def test_a_containers_reply_of_any_shape_is_of_the_right_type_or_a_sandbox_error
             assert isinstance(result, kind)
             if isinstance(result, Reading | Usage):
                 assert getattr(result, "usage", result).cpu_s + getattr(result, "at_s", 0) >= 0
-    assert refused == {"read", "exit_code", "reading"}  # The others keep their last good value.
+    assert refused == {"read", "reading"}  # The others only describe a child, and are empty.
