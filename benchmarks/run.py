@@ -15,6 +15,7 @@ from pathlib import Path
 
 import app
 import bugs_caught
+import containers
 import differences
 import easy
 import filtering
@@ -41,6 +42,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "suites": grading.suites,
     "plus": grading.plus,
     "base": grading.base,
+    "containers": containers.run,
     "languages": languages.run,
     "mutants": bugs_caught.mutants,
     "buggy": bugs_caught.buggy,
