@@ -20,7 +20,7 @@ from typing import Any, ParamSpec, TypeVar, cast
 from fuzzeval.engine.jail import cache as build_cache
 from fuzzeval.engine.jail import questions
 from fuzzeval.sandbox import runtime
-from fuzzeval.sandbox.backends.container import IMAGE_VARIABLE, LABEL, Container
+from fuzzeval.sandbox.backends.container import IMAGE_VARIABLE, Container, run_words
 from fuzzeval.sandbox.errors import SandboxError
 
 Answer = TypeVar("Answer")
@@ -28,7 +28,6 @@ Arguments = ParamSpec("Arguments")
 
 IMAGE_COMMAND = "fuzzeval-tui image"
 _ANSWER_S = 120
-_CONFINED = ("--network=none", "--read-only", "--tmpfs=/tmp", "--cap-drop=ALL", "--user=65534:65534")
 
 
 @dataclass(frozen=True)
@@ -155,7 +154,7 @@ class _Asker:
         raise _unexamined(self._image.name, printed)
 
     def _start(self) -> subprocess.Popen[bytes]:
-        words = [self._image.engine, "run", "--rm", "--interactive", "--pull=never", f"--label={LABEL}", *_CONFINED]
+        words = [*run_words(self._image.engine), "--tmpfs=/tmp", "--user=65534:65534"]
         words += ["--entrypoint=python3", self._image.id, "-I", "-c", self.source]
         pipe = subprocess.PIPE  # Its input ends when this process does, and the container with it.
         return subprocess.Popen(

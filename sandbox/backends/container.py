@@ -57,9 +57,15 @@ class Container:
     def command(self, name: str, limits: Limits, mounted: Sequence[str], code: str) -> list[str]:
         """Runs Python code as process 1, which nothing else in the container can kill or stop."""
         engine, memory = self.engine(), f"{limits.memory_mib + limits.scratch_mib + _SPARE_MIB}m"  # A tmpfs counts.
-        words = [engine, "run", "--rm", "--interactive", f"--name={name}", f"--label={LABEL}", "--pull=never"]
-        words += ["--log-driver=none", "--network=none", "--hostname=jail", "--ipc=none", "--read-only", "--user=0:0"]
-        words += ["--cap-drop=ALL", *(f"--cap-add={one}" for one in _CAPABILITIES), "--security-opt=no-new-privileges"]
+        words = [
+            *run_words(engine),
+            f"--name={name}",
+            "--log-driver=none",
+            "--hostname=jail",
+            "--ipc=none",
+            "--user=0:0",
+        ]
+        words += [*(f"--cap-add={one}" for one in _CAPABILITIES), "--security-opt=no-new-privileges"]
         for folder, size in ((SCRATCH, limits.scratch_mib), ("/tmp", limits.scratch_mib), (SOURCES, _SOURCES_MIB)):
             words.append(f"--tmpfs={folder}:rw,exec,nosuid,nodev,mode=755,size={size}m")
         # A child must be able to pass through the folders above a mount, and must not be able to rename them.
@@ -68,8 +74,6 @@ class Container:
         words += [_mount("bind", f"source={folder}", f"target={folder}", "readonly") for folder in mounted]
         words += [f"--memory={memory}", f"--memory-swap={memory}", "--cpus=1"]
         words.append(f"--pids-limit={limits.processes + _SPARE_PROCESSES}")
-        if "podman" in os.path.basename(engine):  # It would add writable folders, and the host's proxy settings.
-            words += ["--read-only-tmpfs=false", "--http-proxy=false"]
         return [*words, "--entrypoint=python3", "--", self.image, "-I", "-B", "-c", code]
 
     def remove(self, name: str) -> None:
@@ -79,6 +83,16 @@ class Container:
     def remove_unstarted(self) -> None:
         """A client that is killed between making a container and starting it leaves the container behind."""
         _succeeds(self.engine(), "container", "prune", "--force", f"--filter=label={LABEL}", "--filter=until=10m")
+
+
+def run_words(engine: str) -> list[str]:
+    """The start of every command that runs a container. It ends with its standard input, and is then removed."""
+    words = [engine, "run", "--rm", "--interactive", "--pull=never", f"--label={LABEL}"]
+    words += ["--network=none", "--read-only", "--cap-drop=ALL"]
+    # Podman would add writable folders, the host's proxy settings, and limits that may pass this machine's hard ones.
+    if "podman" in os.path.basename(engine):
+        words += ["--read-only-tmpfs=false", "--http-proxy=false", "--ulimit=nofile=1024", "--ulimit=nproc=4096"]
+    return words
 
 
 def _mount(kind: str, *fields: str) -> str:

@@ -45,9 +45,11 @@ class _InContainer:
         self._uid = users.spare_uid()
         self._tmp_mounts = tuple(os.listdir("/tmp"))  # It is new, so it holds only the host's folders.
         for mount in leftovers.read_proc("self/mounts").decode().splitlines():
-            folder, options = mount.split()[1], mount.split()[3].split(",")
-            with suppress(OSError):  # such as an image's volumes, and the engine's folder of message queues
-                if "rw" in options and os.path.isdir(folder) and os.stat(folder).st_mode & 0o002:
+            _, folder, kind, options, *_ = mount.split()
+            # Others may write to an image's volume. runc gives a tmpfs the mode of the folder that it hides.
+            with suppress(OSError):
+                is_writable = "rw" in options.split(",") and os.path.isdir(folder)
+                if is_writable and (kind == "tmpfs" or os.stat(folder).st_mode & 0o002):
                     os.chmod(folder, 0o755)
 
     def plan(self, readable: Sequence[str], limits: Limits) -> JailPlan:
