@@ -21,9 +21,9 @@ from fuzzeval.tui.tabs.base import Tab
 class DecidingTab(Tab):
     """A tab that can run code in jails and record decisions."""
 
-    def __init__(self, session: LiveSession, title: str) -> None:
-        super().__init__(title.lower())
-        self.jail = JailThread(session.store, title.lower())
+    def __init__(self, session: LiveSession, name: str) -> None:
+        super().__init__(name)
+        self.jail = JailThread(session.store, name)
         self.previewing = JailThread(session.store, "preview")
         self.threads = [self.jail, self.previewing]
         self._session = session

@@ -60,7 +60,7 @@ class DecisionsTab(DecidingTab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Decisions")
+        super().__init__(session, "decisions")
         columns: list[Column[DecidedTask]] = [
             Column("task", 9, lambda one: [(one.task.row.id, "")], lambda one: one.task.row.position, up_to=24),
             Column("by", 7, lambda one: [(_by(one), "muted")], _by),

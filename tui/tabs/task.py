@@ -100,7 +100,7 @@ class TaskTab(DecidingTab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Task")
+        super().__init__(session, "task")
         self.view = ""  # "domain" or "mutants", which take the place of the search
         self.task_id = ""
         self.at: int | None = None  # the execution shown; None is the present

@@ -49,7 +49,7 @@ class CertifyTab(DecidingTab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Certify")
+        super().__init__(session, "certify")
         self._labeller = JailThread(session.store, "labelling")
         self.threads.append(self._labeller)
         self.study: Study | None = None

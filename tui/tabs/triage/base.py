@@ -41,8 +41,8 @@ class TriageTab(FindingView, Generic[F]):
     Its first folding pane is above the reference, and the others beside it.
     """
 
-    def __init__(self, session: LiveSession, title: str) -> None:
-        super().__init__(session, title)
+    def __init__(self, session: LiveSession, name: str) -> None:
+        super().__init__(session, name)
         self.selected_input: SelectedInput | None = None
         self.case: InputDiagnosis[F] = InputDiagnosis()
         self._cases: dict[Hashable, InputDiagnosis[F]] = {}  # the last used comes last

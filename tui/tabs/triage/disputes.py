@@ -46,7 +46,7 @@ class DisputesTab(FindingView):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Disputes")
+        super().__init__(session, "disputes")
         self.answers = Document(
             id="answers",
             help="One disputed test, with the reference's answer and the other one. ^ marks what differs. Read the "

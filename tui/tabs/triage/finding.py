@@ -25,8 +25,8 @@ class FindingView(AnsweringTab):
         bind("left_square_bracket", "neighbour(-1)", "Go to the finding before", "Previous finding", show=False),
     ]
 
-    def __init__(self, session: LiveSession, title: str) -> None:
-        super().__init__(session, title)
+    def __init__(self, session: LiveSession, name: str) -> None:
+        super().__init__(session, name)
         self.about = TextView(id="about")
         self.item: Item | None = None
         self.place = 0  # of the example within the finding

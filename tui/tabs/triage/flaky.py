@@ -42,7 +42,7 @@ class FlakyTab(TriageTab[FlakyDiagnosis]):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Flaky")
+        super().__init__(session, "flaky")
         self.cause = Document(
             id="cause",
             help="The proof: the smallest input is run with one factor varied and all the others held still.",

@@ -46,7 +46,7 @@ class InboxTab(AnsweringTab):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Inbox")
+        super().__init__(session, "inbox")
         self.marked: set[Hashable] = set()
         columns: list[Column[Item]] = [
             Column("", 1, lambda item: [("●", "accent")] if item.key in self.marked else []),

@@ -46,7 +46,7 @@ class TimeoutsTab(TriageTab[TimeoutDiagnosis]):
     ]
 
     def __init__(self, session: LiveSession) -> None:
-        super().__init__(session, "Timeouts")
+        super().__init__(session, "timeouts")
         self.diagnosis = Document(
             id="diagnosis", help="Why the input costs so much, from running it again under a tracer."
         )
