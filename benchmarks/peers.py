@@ -14,7 +14,10 @@ from results import ROOT, Failed, Skipped
 from fuzzeval.sandbox import runtime
 
 DRIVERS = ROOT / "benchmarks" / "drivers"
+RELEASE = "81db48f"  # the commit of FuzzEval's last release, which is a peer too
+OURS = Path(sys.executable).with_name("fuzzeval-tui")
 _VENV = ROOT / "build" / f"peers-{sys.implementation.cache_tag}"
+_RELEASE_VENV = ROOT / "build" / f"release-{RELEASE}-{sys.implementation.cache_tag}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +48,17 @@ def python_with(peer: Peer) -> Path:
     return python
 
 
+def released() -> Path:
+    """The last release's `fuzzeval-tui`, which is installed from this clone's history on first use."""
+    program, archive = _RELEASE_VENV / "bin" / "fuzzeval-tui", _RELEASE_VENV / "source.tar"
+    if not program.exists():
+        peer = Peer(f"FuzzEval at {RELEASE}")
+        _set_up(peer, sys.executable, "-m", "venv", _RELEASE_VENV)
+        _set_up(peer, "git", "-C", ROOT, "archive", "--prefix=fuzzeval/", "--output", archive, RELEASE)
+        _set_up(peer, program.with_name("python"), "-m", "pip", "install", f"{archive}[certify,python,synth]")
+    return program
+
+
 def jailed_driver(peer: Peer, driver: str, work: Path) -> list[str | Path]:
     """A command that runs a driver in `work`. The peers run model-written code with no sandbox, so this adds one."""
     if (bwrap := shutil.which("bwrap")) is None:
@@ -66,4 +80,4 @@ def jailed_driver(peer: Peer, driver: str, work: Path) -> list[str | Path]:
 def _set_up(peer: Peer, *command: str | Path) -> None:
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
-        raise Failed(f"{peer.requirement} could not be installed into {_VENV}:\n{(done.stdout + done.stderr)[-2000:]}")
+        raise Failed(f"{peer.requirement} could not be installed:\n{(done.stdout + done.stderr)[-2000:]}")
