@@ -20,6 +20,7 @@ import differences
 import easy
 import filtering
 import floor
+import fuzz_runs
 import grading
 import languages
 import loop
@@ -36,6 +37,7 @@ from fuzzeval.sandbox.errors import SandboxError
 # A benchmark is a module with a function that yields rows. Naming it here is all that it takes to add one.
 BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "whole": whole.run,
+    "fuzzing": fuzz_runs.beside_release,
     "easy": easy.run,
     "loop": loop.run,
     "app": app.run,

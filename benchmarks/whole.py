@@ -12,10 +12,10 @@ _MOST_MB = 500
 
 def run(options: Options) -> Iterator[Row]:
     full = run_ours(options, SMOKE_EVERY // 2 if options.smoke else 1)
-    label = f"{len(full.tests)} tasks"
+    label = f"{len(full.suites)} tasks"
     yield Row(f"{label}: wall s", full.cost.wall_s)
     yield Row(f"{label}: CPU s", full.cost.cpu_s)
-    yield Row(f"{label}: tests", sum(full.tests.values()))
+    yield Row(f"{label}: tests", full.total("tests"))
     yield Row(f"{label}: full suites", full.full_suites)
     yield Row(f"{label}: peak summed RSS, MB", full.cost.rss_mb, target=("<", _MOST_MB))
     yield Row(f"{label}: peak summed PSS, MB", full.cost.pss_mb, target=("<", _MOST_MB))
