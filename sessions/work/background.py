@@ -12,6 +12,8 @@ from contextlib import suppress
 from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
+from fuzzeval.sessions.workers import forking
+from fuzzeval.sessions.workers.garbage import collect_seldom
 
 
 def _stop_if_the_app_has_gone() -> None:
@@ -20,6 +22,8 @@ def _stop_if_the_app_has_gone() -> None:
 
 
 def main(folder: str, lock_descriptor: str) -> None:
+    collect_seldom()
+    forking.allow()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     os.set_inheritable(int(lock_descriptor), False)
     # A failure has been recorded in the session by the time that it gets here.

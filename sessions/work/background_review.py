@@ -16,7 +16,9 @@ from fuzzeval.sessions.findings.inbox import InboxReader
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.work.coordinator import Work, Workers, coordinate
 from fuzzeval.sessions.work.reviewing import ReviewAssignment
+from fuzzeval.sessions.workers import forking
 from fuzzeval.sessions.workers.assignment import Assignment
+from fuzzeval.sessions.workers.garbage import collect_seldom
 from fuzzeval.sessions.workers.isolation import choose_isolation
 
 
@@ -60,6 +62,8 @@ class _Reviews(Work):
 
 
 def main(folder: str) -> None:
+    collect_seldom()
+    forking.allow()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with Store.open(folder) as store:
         isolation = choose_isolation(os.environ.get("FUZZEVAL_ISOLATION"), store.overview().isolation)

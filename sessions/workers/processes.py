@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import math
+import os
 import signal
 import socket
 import subprocess
@@ -11,9 +13,52 @@ from contextlib import suppress
 from pathlib import Path
 
 from fuzzeval.sandbox.monitor import TreeMonitor
+from fuzzeval.sessions.workers import forking
 from fuzzeval.sessions.workers.log import open_log
 
 EXIT_TIMEOUT_S = 2.5  # A worker gives itself two seconds.
+_EXIT_LOOK_S = 0.005
+
+
+def _fresh(descriptor: int, isolation: str, python: str, log: int) -> subprocess.Popen[bytes]:
+    return subprocess.Popen(
+        # -P keeps the user's folder, which may hold a `random.py`, off the import path.
+        [sys.executable, "-P", "-m", "fuzzeval.sessions.workers.worker", str(descriptor), isolation, python],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        pass_fds=[descriptor],
+        start_new_session=True,  # Ctrl+C is for the coordinator alone.
+    )
+
+
+class _Forked:
+    """A worker that is a copy of this process, with as much of `Popen`'s interface as is needed to end it."""
+
+    def __init__(self, descriptor: int, isolation: str, python: str, log: int) -> None:
+        from fuzzeval.sessions.workers.worker import main
+
+        self.pid = forking.fork(lambda: main(str(descriptor), isolation, python), descriptor, log)
+        self._code: int | None = None
+
+    def wait(self, timeout: float = math.inf) -> int:
+        deadline = time.monotonic() + timeout
+        while self._code is None:
+            try:
+                ended, status = os.waitpid(self.pid, os.WNOHANG)
+            except ChildProcessError:  # The command was started with SIGCHLD ignored.
+                ended, status = self.pid, 0
+            if ended:
+                self._code = os.waitstatus_to_exitcode(status)
+            elif time.monotonic() >= deadline:
+                raise subprocess.TimeoutExpired("worker", timeout)
+            else:
+                time.sleep(_EXIT_LOOK_S)
+        return self._code
+
+    def kill(self) -> None:
+        if self._code is None:
+            os.kill(self.pid, signal.SIGKILL)
 
 
 class WorkerProcess:
@@ -24,23 +69,8 @@ class WorkerProcess:
     def __init__(self, isolation: str, python: str, log_path: Path) -> None:
         self.connection, theirs = socket.socketpair()
         with theirs, open_log(log_path) as log:
-            self._process = subprocess.Popen(
-                # -P keeps the user's folder, which may hold a `random.py`, off the import path.
-                [
-                    sys.executable,
-                    "-P",
-                    "-m",
-                    "fuzzeval.sessions.workers.worker",
-                    str(theirs.fileno()),
-                    isolation,
-                    python,
-                ],
-                stdin=subprocess.DEVNULL,
-                stdout=log,
-                stderr=log,
-                pass_fds=[theirs.fileno()],
-                start_new_session=True,  # Ctrl+C is for the coordinator alone.
-            )
+            start = _Forked if forking.is_safe() else _fresh
+            self._process = start(theirs.fileno(), isolation, python, log.fileno())
         self._monitor = TreeMonitor(self._process.pid)
 
     def receive(self, most_bytes: int) -> bytes:
@@ -62,8 +92,8 @@ class WorkerProcess:
         """Wait for the process, and say how it ended."""
         self.hang_up()
         try:
-            self._process.wait(max(0.0, deadline - time.monotonic()) if deadline else EXIT_TIMEOUT_S)
+            code = self._process.wait(max(0.0, deadline - time.monotonic()) if deadline else EXIT_TIMEOUT_S)
         except subprocess.TimeoutExpired:
             self._process.kill()
-        code = self._process.wait()
+            code = self._process.wait()
         return f"signal {-code}, {signal.strsignal(-code)}" if code < 0 else f"exit status {code}"

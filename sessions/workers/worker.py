@@ -6,6 +6,7 @@ that the pool never waits on a busy worker, and so that its death is noticed eve
 
 from __future__ import annotations
 
+import gc
 import os
 import signal
 import socket
@@ -19,6 +20,7 @@ from contextlib import closing, suppress
 
 from fuzzeval.engine.jail.servers import Job, Servers
 from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sessions.workers.garbage import collect_seldom
 from fuzzeval.sessions.workers.wire import Verb, Wire
 
 _NEXT_EVENT_S = 0.5  # A job normally yields within this, and can then be closed in good order.
@@ -109,6 +111,7 @@ def serve(wire: Wire, isolation: str, python: str) -> None:
 
 
 def main(descriptor: str, isolation: str, python: str) -> None:
+    collect_seldom()
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     os.set_inheritable(int(descriptor), False)
     wire = Wire(socket.socket(fileno=int(descriptor)))
@@ -126,3 +129,4 @@ def main(descriptor: str, isolation: str, python: str) -> None:
 
 if __name__ == "__main__":
     main(*sys.argv[1:])
+    gc.freeze()  # On its way out, Python would search every object for garbage several times.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import errno
+import gc
 import os
 import signal
 import sys
@@ -15,7 +16,9 @@ from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import protected
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sandbox.host_limits import shortfall
+from fuzzeval.sessions.workers import forking
 from fuzzeval.sessions.workers.cluster import ClusterError
+from fuzzeval.sessions.workers.garbage import collect_seldom
 from fuzzeval.tui.cli import options, streams
 from fuzzeval.tui.cli.commands import COMMANDS, COMPLETING, command_named
 from fuzzeval.tui.cli.exits import Exit
@@ -24,6 +27,7 @@ from fuzzeval.tui.cli.shortages import OutOfCpuTime, explain
 
 
 def main() -> None:
+    collect_seldom()
     streams.prepare()
     # Nothing here multiplies matrices, and a thread and a buffer for each core can pass a limit as NumPy loads.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -31,8 +35,10 @@ def main() -> None:
     signal.signal(signal.SIGXCPU, _stop_once)
     if signal.getsignal(signal.SIGHUP) is not signal.SIG_IGN:  # as under nohup
         signal.signal(signal.SIGHUP, _stop_once)
+    forking.allow()
     status = execute(sys.argv[1:])
     streams.finish()
+    gc.freeze()  # On its way out, Python would search every object for garbage several times.
     sys.exit(status)
 
 
