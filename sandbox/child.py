@@ -70,17 +70,19 @@ class Child(AbstractContextManager["Child"]):
         cpu_s: float,
         wall_s: float,
         total_cpu_s: float | None = None,
+        blocked_s: float | None = None,
         on_poll: Callable[[], bool] | None = None,
         raw: bool = False,
     ) -> Any:
         """The guest's next message, which is untrusted JSON of any shape, or with `raw` may be bytes.
 
         `cpu_s` and `wall_s` run from the guest's last mark or from this call, and `total_cpu_s` from its start.
+        `blocked_s` limits the part of the wall time in which it uses no CPU.
         `on_poll` cancels by returning False. Raises `ChildStopped`, with the child dead, or `SandboxError`.
         """
         if self._stopped is not None:
             raise self._stopped
-        watchdog = Watchdog(self._limits, cpu_s, wall_s, total_cpu_s)
+        watchdog = Watchdog(self._limits, cpu_s, wall_s, total_cpu_s, blocked_s)
         while (body := self._take_message()) is None:
             if time.monotonic() >= self._poll_at:
                 if on_poll is not None and on_poll() is False:

@@ -31,8 +31,11 @@ class Watchdog:
     Its clocks start at the first reading after a mark, so they never run early.
     """
 
-    def __init__(self, limits: Limits, cpu_s: float, wall_s: float, total_cpu_s: float | None) -> None:
+    def __init__(
+        self, limits: Limits, cpu_s: float, wall_s: float, total_cpu_s: float | None, blocked_s: float | None = None
+    ) -> None:
         self._limits, self._cpu_s, self._wall_s, self._total_cpu_s = limits, cpu_s, wall_s, total_cpu_s
+        self._blocked_s = blocked_s
         self._last: Reading | None = None
         self._cpu_at_mark_s = 0.0
         self._waited_s = 0.0
@@ -65,4 +68,7 @@ class Watchdog:
             return ChildStopped(Cause.CPU, f"used more than {self._total_cpu_s:g} s of CPU time in total")
         if self._waited_s > self._wall_s and not now.starved:
             return ChildStopped(Cause.WALL, f"gave no answer for {self._wall_s:g} s")
+        idle_s = self._waited_s - (now.usage.cpu_s - self._cpu_at_mark_s)
+        if self._blocked_s is not None and idle_s > self._blocked_s and not now.starved:
+            return ChildStopped(Cause.WALL, f"gave no answer for {self._blocked_s:g} s")
         return None

@@ -18,7 +18,7 @@ from fuzzeval.engine.targets.large import LargeTests
 from fuzzeval.sandbox.errors import SandboxError
 
 # Raised whenever a change here could give another grade, so that saved grades are redone.
-GRADER_VERSION = 6
+GRADER_VERSION = 7
 
 
 @dataclass(frozen=True, slots=True)

@@ -210,6 +210,7 @@ class ProgramRequest(TypedDict):
     explain: bool
     pinned: tuple[str, ...]  # the causes of flakiness that a decision holds still
     total_steps: int  # 0 if its steps are not counted
+    only_loops: NotRequired[bool]  # Steps have no limit, and serve only to prove a loop endless.
     is_contest: bool  # It may recurse as deeply as a judge allows.
 
 

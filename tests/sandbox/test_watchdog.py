@@ -30,3 +30,9 @@ def test_a_wait_for_a_core_is_forgiven_while_it_lasts_and_refunded_after():
 def test_cpu_counts_from_the_mark_and_the_total_from_birth():
     assert causes(at(0, cpu_s=5), at(0.1, cpu_s=5.9), at(0.2, cpu_s=6.1)) == [None, None, Cause.CPU]
     assert causes(at(0, 1, 5), at(0.1, 2, 9), at(0.2, 3, 10.1)) == [None, None, Cause.CPU]
+
+
+def test_time_blocked_leaves_out_the_time_spent_computing():
+    watchdog = Watchdog(Limits(), cpu_s=9, wall_s=9, total_cpu_s=None, blocked_s=0.3)
+    readings = (at(0), at(0.2, cpu_s=0.2), at(0.4, cpu_s=0.4), at(0.6, cpu_s=0.4), at(0.8, cpu_s=0.4))
+    assert [stopped and stopped.cause for stopped in map(watchdog.check, readings)] == [*[None] * 4, Cause.WALL]

@@ -1,23 +1,37 @@
 """Proof that a candidate's `while` loop never ends, so that it need not be run to its limit.
 
-A verdict rests on this, so it claims nothing unless all that the loop can read is plain data. `diagnose/endless.py`
-uses weaker evidence, since it only gives advice.
+A verdict rests on this, so it claims nothing unless all that the loop can read is plain data, or functions that read
+only such data. `diagnose/endless.py` uses weaker evidence, since it only gives advice.
 """
 
 from __future__ import annotations
 
 import ast
 import builtins
+import dis
 import marshal
 import math
+import re
 import sys
-from types import FrameType
-from typing import NamedTuple
+from functools import cache
+from types import CodeType, FrameType, FunctionType
+from typing import Any, NamedTuple
 
-_PURE = "abs all any bin bool chr divmod enumerate float int len list max min ord pow range reversed round sorted str"
-_STATELESS = {id(one) for one in (math, sum, tuple, zip, *(getattr(builtins, name) for name in _PURE.split()))}
+COUNT_STEP = "_fz_step"  # the global name of the counter in a program
+
+_PURE = """abs all any bin bool chr dict divmod enumerate filter float hex int isinstance len list map max min ord pow
+range reversed round sorted str sum tuple zip Exception IndexError KeyError TypeError ValueError ZeroDivisionError"""
+_STATELESS = {
+    id(one)
+    for one in (
+        math,
+        *(one for name, one in vars(math).items() if name[0] != "_" and callable(one)),
+        *map(vars(builtins).get, _PURE.split()),
+    )
+}
 # A consumer or another task may end the loop, and a set remembers where it last popped.
 _HIDING_STATE = (ast.Yield, ast.YieldFrom, ast.Await, ast.Import, ast.ImportFrom, ast.Set, ast.SetComp)
+_HIDING_INSTRUCTIONS = frozenset(("IMPORT_NAME", "BUILD_SET", "STORE_ATTR", "DELETE_ATTR", "LOAD_BUILD_CLASS"))
 _LARGEST_STATE = 20_000  # bytes; each pass that is watched copies it
 
 
@@ -27,6 +41,11 @@ class CheckableLoop(NamedTuple):
     line: int
     names: tuple[str, ...]
     totals: frozenset[str]  # the names that the loop only adds to, which cannot affect its control flow
+
+
+def may_be_proved_endless(source: str) -> bool:
+    """Whether a program seems to have a `while` loop, and no alarm, which could end any loop."""
+    return "signal" not in source and "while" in source and bool(re.search(r"(?m)^[ \t\f]*while\b", source))
 
 
 def provable(node: ast.While) -> CheckableLoop | None:
@@ -75,11 +94,55 @@ def _state(frame: FrameType, loop: CheckableLoop) -> bytes | None:
     held = {name: scope[name] for name in loop.names if name in scope}
     # Adding to these can only fail for want of memory. A list that another name holds is still seen through that one.
     held |= {name: str(type(held[name])) for name in loop.totals if type(held.get(name)) in (int, float, str, list)}
-    if any(isinstance(value, set) for value in held.values()):
-        return None
+    functions: list[FunctionType] = []
     try:
-        # marshal refuses functions, iterators and objects, and notes which parts are shared.
-        state = marshal.dumps([(name, id(one)) if id(one) in _STATELESS else [name, one] for name, one in held.items()])
+        parts = [_described(held, functions)]
+        for function in functions:  # It grows as they name others.
+            parts.append((id(function.__code__), _described(_read_by(function), functions)))
+        # marshal refuses iterators, objects and functions within containers, and notes which parts are shared.
+        state = marshal.dumps(parts)
     except ValueError:
         return None
     return state if len(state) <= _LARGEST_STATE else None
+
+
+def _described(held: dict[str, Any], functions: list[FunctionType]) -> Any:
+    """Each name with its value. A function is given as its place in `functions`, to which it is added if it is new."""
+    described: list[object] = []
+    for name, value in held.items():
+        if isinstance(value, set):
+            raise ValueError("a set remembers where it last popped")
+        if type(value) is FunctionType:
+            functions += [] if value in functions else [value]
+            described.append({name: functions.index(value)})
+        else:
+            described.append((name, id(value)) if id(value) in _STATELESS else [name, value])
+    return described
+
+
+def _read_by(function: FunctionType) -> dict[str, Any]:
+    """All that outlasts a call of it, and that a call can read. Raises ValueError if that cannot be told."""
+    if vars(function):
+        raise ValueError("it has attributes")
+    scope = {**function.__builtins__, **function.__globals__}
+    held = {name: scope[name] for name in _global_names(function.__code__) if name in scope}
+    held |= {f"cell {at}": cell.cell_contents for at, cell in enumerate(function.__closure__ or ())}
+    return held | {f"default {at}": one for at, one in enumerate(_defaults(function))}
+
+
+def _defaults(function: FunctionType) -> list[Any]:
+    return [*(function.__defaults__ or ()), *(function.__kwdefaults__ or {}).values()]
+
+
+@cache
+def _global_names(code: CodeType) -> tuple[str, ...]:
+    """With those of the functions within it. Raises ValueError if it does what `provable` forbids a loop."""
+    names = {name for inner in code.co_consts if isinstance(inner, CodeType) for name in _global_names(inner)}
+    for one in dis.get_instructions(code):
+        is_global = one.opname.endswith(("_GLOBAL", "_NAME"))
+        is_private = one.opcode in dis.hasname and not is_global and one.argval.startswith("_")
+        if is_private or one.opname in _HIDING_INSTRUCTIONS:
+            raise ValueError("it may hide state")
+        if is_global and one.argval != COUNT_STEP:
+            names.add(one.argval)
+    return tuple(sorted(names))

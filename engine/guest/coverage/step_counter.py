@@ -10,9 +10,9 @@ from operator import length_hint
 from typing import Any
 
 from ..loading import Function
+from .repeats import COUNT_STEP as COUNT_STEP
 from .repeats import CheckableLoop, Passes, provable
 
-COUNT_STEP = "_fz_step"
 _BEFORE_WATCHING, _WATCHED = 20_000, 600  # steps of each call
 # Each inserted counting call gets a made-up line number from here up, which identifies its loop.
 _FIRST_FALSE_LINE = 1 << 24
@@ -31,24 +31,29 @@ def _count_step_at(places: Places, loop: CheckableLoop, *, entry: bool) -> ast.s
     return ast.Expr(_count_step(), lineno=line, end_lineno=line, col_offset=0, end_col_offset=0)
 
 
-class _StepInserter(ast.NodeTransformer):
+class _LoopWatcher(ast.NodeTransformer):
     def __init__(self, places: Places | None) -> None:
         self._places = places
 
+    def visit_While(self, node: ast.While) -> ast.AST | list[ast.AST]:
+        if self._places is None or (loop := provable(node)) is None:
+            return self._unwatched(node)
+        self.generic_visit(node)
+        node.body.insert(0, _count_step_at(self._places, loop, entry=False))
+        return [_count_step_at(self._places, loop, entry=True), node]
+
+    def _unwatched(self, node: ast.While) -> ast.AST:
+        return self.generic_visit(node)
+
+
+class _StepInserter(_LoopWatcher):
     def visit_FunctionDef(self, node: Function | ast.For | ast.AsyncFor | ast.While) -> ast.AST:
         self.generic_visit(node)
         docstring = isinstance(node, Function) and ast.get_docstring(node, clean=False) is not None
         node.body.insert(int(docstring), ast.Expr(_count_step()))
         return node
 
-    visit_AsyncFunctionDef = visit_For = visit_AsyncFor = visit_FunctionDef
-
-    def visit_While(self, node: ast.While) -> ast.AST | list[ast.AST]:
-        if self._places is None or (loop := provable(node)) is None:
-            return self.visit_FunctionDef(node)
-        self.generic_visit(node)
-        node.body.insert(0, _count_step_at(self._places, loop, entry=False))
-        return [_count_step_at(self._places, loop, entry=True), node]
+    visit_AsyncFunctionDef = visit_For = visit_AsyncFor = _unwatched = visit_FunctionDef
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self.generic_visit(node)
@@ -65,6 +70,12 @@ def with_step_counts(tree: ast.Module, places: Places | None = None) -> ast.Modu
     """`places` is filled with the loops that could be proved endless."""
     counted: ast.Module = ast.fix_missing_locations(_StepInserter(places).visit(tree))
     return counted
+
+
+def with_watched_loops(tree: ast.Module, places: Places) -> ast.Module:
+    """As `with_step_counts`, but only the passes of loops that could be proved endless are steps."""
+    watched: ast.Module = ast.fix_missing_locations(_LoopWatcher(places).visit(tree))
+    return watched
 
 
 class StepCounter:

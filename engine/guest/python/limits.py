@@ -11,8 +11,8 @@ _STEPS_PER_S = 200_000_000  # No CPython runs loop passes faster. A recent serve
 CALL_S, PROGRAM_S, _TIMES_REFERENCE = 0.04, 0.75, 2  # the allowances
 CALL_STEPS = int(CALL_S * _STEPS_PER_S)
 _HARD_CALL_S, _HARD_PROGRAM_S, _HARD_TIMES_REFERENCE = 4.0, 30.0, 20
-# For the source's own tests. One call gets twice the 3 s that human-eval gives a whole program, since counting slows
-# it, and twice that again where no reference shows how long the tests take.
+# For the source's own tests. One call gets twice the 3 s that human-eval gives a whole program, since counting may
+# slow it, and twice that again where no reference shows how long the tests take.
 _OWN_CALL_S, _OWN_CALL_WITHOUT_REFERENCE_S, OWN_PROGRAM_S = 6.0, 12.0, 60.0
 # A reference that is quicker than this raises no limit, so that the limits do not follow the clock's noise.
 NOTICEABLE_S = 0.02

@@ -11,6 +11,7 @@ The marker holds the position of the running call.
 from __future__ import annotations
 
 # What programs import most is loaded once, in the warm server, and not in every child.
+import ast
 import bisect  # noqa: F401
 import collections  # noqa: F401
 import copy  # noqa: F401
@@ -29,7 +30,8 @@ from time import monotonic, process_time
 from typing import Any
 
 from ..base_tests.running import TestCode
-from ..coverage.step_counter import StepCounter, with_step_counts
+from ..coverage.repeats import may_be_proved_endless
+from ..coverage.step_counter import StepCounter, with_step_counts, with_watched_loops
 from ..invokers import bind
 from ..loading import Unusable, build, new_module, parse, use_prelude
 from ..packages import run_program
@@ -90,11 +92,7 @@ class Program:
     def load(self) -> None:
         source, entry_point = self._given["source"], self._given["entry_point"]
         try:
-            if self._meter:
-                places = None if "signal" in source else self._meter.places  # An alarm can end any loop.
-                code = build(with_step_counts(parse(source, "the program"), places), "the program", FILE)
-            else:
-                code = build(source, "the program", FILE)
+            code = build(self._with_counts(source, self._meter) if self._meter else source, "the program", FILE)
         except Unusable as error:
             raise ProgramFault("compile_error", str(error)) from None
         if "random" in source:
@@ -112,6 +110,12 @@ class Program:
             raise ProgramFault("no_code", f"the program defines no function named {entry_point}")
         self._function = completing(self._function)
 
+    def _with_counts(self, source: str, meter: StepCounter) -> ast.Module:
+        tree = parse(source, "the program")
+        if self._given.get("only_loops"):
+            return with_watched_loops(tree, meter.places)
+        return with_step_counts(tree, meter.places if may_be_proved_endless(source) else None)
+
     def held_still(self) -> Any:
         """The function, under the conditions that the task's decisions gave its reference."""
         if "state" in self._given["pinned"]:
@@ -125,7 +129,7 @@ class Program:
         truthy, whole, watch = request["truthy"], request["whole"], request["as_base_tests"]
         parts = Parts(*request["parts"])
         recorder = Recorder(parts) if parts.are_recorded else None
-        own = set(request["own"])
+        unlimited = range(len(request["calls"])) if self._given.get("only_loops") else set(request["own"])
         answers: list[str] = []
         reply: CandidateReply = {"answers": answers}
         steps, later_steps = request["budget"] or (request["steps"], 0)
@@ -137,7 +141,7 @@ class Program:
             if self._given["pinned"] and not watch:
                 function = self.held_still()
             if meter:
-                meter.refill(self.space, None if at in own else steps)
+                meter.refill(self.space, None if at in unlimited else steps)
             try:
                 args, kwargs = call = arguments_of(frozen, self.space)
                 if recorder:

@@ -6,7 +6,8 @@ its allowance than the count permits, so it does not matter which of the two run
 limit on CPU time remains for what is stuck inside C.
 
 The source's own tests, and loading the program, have no limit on steps, since the source's harness has none. There
-the count only serves to prove a loop endless, and otherwise CPU time decides.
+CPU time decides, and the program runs on unchanged. Only one with a `while` loop is started again when it outlasts the
+allowance, with just those loops watched, since a loop that is proved endless need not run to the limit.
 """
 
 from __future__ import annotations
@@ -15,9 +16,10 @@ import secrets
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 from fuzzeval.engine.constraints.text import lists_constraints
+from fuzzeval.engine.guest.coverage.repeats import may_be_proved_endless
 from fuzzeval.engine.guest.protocols import CallsRequest, CandidateReply, Entry, TestsRequest
 from fuzzeval.engine.guest.python import limits
 from fuzzeval.engine.guest.values.literals import MAX_CHARS
@@ -54,6 +56,18 @@ class _Fault(Exception):
         self.verdict, self.detail, self.at, self.traceback = verdict, detail, at, traceback
 
 
+class _Outlasted(Exception):
+    """The program has used up its allowance, which decides nothing."""
+
+
+class _CpuLimits(NamedTuple):
+    """The CPU time for one request."""
+
+    call_s: float
+    total_s: float  # from the start of the process
+    is_allowance: bool = False
+
+
 class PythonExecutor:
     """One Python program in a jailed interpreter, whose entry point is called on plain data."""
 
@@ -77,9 +91,10 @@ class PythonExecutor:
         self._steps_spent = self._left_out = 0
         self._program = program_request(task, source, explain=mode.explain)
         self._has_reference = bool(task.reference.strip())
-        self._own_spent_s = 0.0
+        self._own_spent_s = self._own_cpu_s = 0.0
         self._child: Child | None = None
-        self._counted = mode.counted
+        self._counted, self._watched = mode.counted, False
+        self._has_loops = may_be_proved_endless(source)
         self._history: list[tuple[_Request, float]] = []
         self._printed = self._polls = 0
         self._last_call_s = 0.0  # CPU time; if the call never returned, the time that it was waited for
@@ -192,6 +207,7 @@ class PythonExecutor:
     def _forget(self) -> None:
         self.close()
         self._history, self._counted, self._polls, self._steps_spent = [], self._mode.counted, 0, 0
+        self._watched = False
 
     def _keep_evidence(self, traceback: str) -> None:
         if self._mode.explain or self._mode.limit_s:
@@ -205,9 +221,13 @@ class PythonExecutor:
     def _start(self) -> None:
         self.close()
         self._child, self._printed = self._servers.spawn(Entry.CANDIDATE), 0
-        total_steps = limits.total_steps(self._reference_s, is_contest=self._is_contest)
-        self._child.send({**self._program, "total_steps": total_steps if self._counted else 0})
-        self._own_spent_s = 0.0
+        program = self._program
+        if self._counted:
+            program = {**program, "total_steps": limits.total_steps(self._reference_s, is_contest=self._is_contest)}
+        elif self._watched:
+            program = {**program, "total_steps": limits.NO_LIMIT, "only_loops": True}
+        self._child.send(program)
+        self._own_spent_s = self._own_cpu_s = 0.0
         if self._counted:  # Loading is waited for apart, so that it gets the time of an own test whatever follows.
             self._send(None, self._history[0][1])
 
@@ -217,38 +237,53 @@ class PythonExecutor:
             self._start()
         try:
             return self._send(request, slowest_s)
-        except _NeedsCounting:
+        except _Outlasted:
+            self._counted, self._watched = not _is_all_own(request), True
+        try:
+            return self._start_again()
+        except _Outlasted:  # Watching has slowed an earlier call on a generated input.
             self._counted = True
+        return self._start_again()
+
+    def _start_again(self) -> CandidateReply:
         self._start()
         for earlier in self._history[:-1]:  # It may keep state, so it is given the same past.
             self._send(*earlier)
         self._newly_printed()
-        return self._send(request, slowest_s)
+        return self._send(*self._history[-1])
+
+    def _cpu_limits(self, request: _Request, slowest_s: float) -> _CpuLimits:
+        if self._mode.limit_s and (request or not self._counted):
+            return _CpuLimits(self._mode.limit_s, limits.NO_LIMIT)
+        is_settled = self._counted or (_is_all_own(request) and (self._watched or not self._has_loops))
+        if not is_settled:
+            total_s = limits.allowance_s(limits.PROGRAM_S, self._reference_s) + self._own_cpu_s
+            return _CpuLimits(limits.allowance_s(limits.CALL_S, slowest_s), total_s, is_allowance=True)
+        is_own = _has_own(request) or not self._counted
+        # Time inside a library is no steps, so a suite of few steps may still take long.
+        total_s = limits.counted_program_s(self._reference_s) + 2 * self._suite_s
+        total_s += limits.OWN_PROGRAM_S if is_own else min(limits.OWN_PROGRAM_S, self._own_spent_s)
+        call_s = limits.counted_call_s(slowest_s, is_own=is_own, has_reference=self._has_reference)
+        return _CpuLimits(call_s, limits.NO_LIMIT if self._is_contest else total_s)
 
     def _send(self, request: _Request, slowest_s: float) -> CandidateReply:
         child = self._child
         assert child is not None
-        call_s, steps = limits.allowance_s(limits.CALL_S, slowest_s), limits.allowed_steps(limits.CALL_S, slowest_s)
-        total_s = limits.allowance_s(limits.PROGRAM_S, self._reference_s)
-        message: Mapping[str, Any] = request or {}
-        calls = len(message.get("calls", ()))
-        is_own = "calls" not in message or bool(message["own"])
-        if self._counted:
-            call_s = limits.counted_call_s(slowest_s, is_own=is_own, has_reference=self._has_reference)
-            # Time inside a library is no steps, so a suite of few steps may still take long.
-            total_s = limits.counted_program_s(self._reference_s) + 2 * self._suite_s
-            total_s += limits.OWN_PROGRAM_S if is_own else min(limits.OWN_PROGRAM_S, self._own_spent_s)
+        call_s, total_s, is_allowance = self._cpu_limits(request, slowest_s)
+        steps = limits.allowed_steps(limits.CALL_S, slowest_s)
         if self._is_contest:
             steps = max(steps, limits.CONTEST_CALL_STEPS)
-            total_s = limits.NO_LIMIT if self._counted else total_s
-        if self._mode.limit_s and (request or not self._counted):
-            call_s, total_s = self._mode.limit_s, limits.NO_LIMIT
-        may_count = not (self._counted or self._mode.limit_s)
+        message: Mapping[str, Any] = request or {}
+        calls = len(message.get("calls", ()))
         child.send({**message, "steps": steps})
         sent_at = time.monotonic()
         try:
             said = child.receive(
-                cpu_s=call_s, wall_s=call_s + limits.BLOCKED_S, total_cpu_s=total_s, on_poll=self._poll
+                cpu_s=call_s,
+                wall_s=call_s + limits.BLOCKED_S,
+                total_cpu_s=total_s,
+                blocked_s=None if self._counted or self._mode.limit_s else limits.BLOCKED_S,
+                on_poll=self._poll,
             )
             reply = checked(said, CandidateReply)
         except RemoteFault as fault:
@@ -256,17 +291,19 @@ class PythonExecutor:
         except ChildStopped as stopped:
             if stopped.cause is Cause.CANCELLED:
                 raise Cancelled from stopped
-            if stopped.cause is Cause.CPU and may_count:
-                raise _NeedsCounting from stopped
+            if stopped.cause is Cause.CPU and is_allowance:
+                raise _Outlasted from stopped
             raise _Fault(
                 _VERDICTS.get(stopped.cause, Verdict.CRASH), stopped.detail, self._position(calls)
             ) from stopped
         finally:
             self._last_call_s = time.monotonic() - sent_at
-            if is_own:
+            if _has_own(request):
                 self._own_spent_s += self._last_call_s
-        if may_count and reply.get("slowest_s", 0.0) > call_s:
-            raise _NeedsCounting  # It ended between two of the watchdog's looks.
+        if _is_all_own(request):
+            self._own_cpu_s += min(self._last_call_s, reply.get("cpu_s", 0.0))
+        elif is_allowance and reply.get("slowest_s", 0.0) > call_s:
+            raise _Outlasted  # It ended between two of the watchdog's looks.
         self._steps_spent = limits.NO_LIMIT - reply.get("steps_left", limits.NO_LIMIT)
         if "out_of_steps" in reply:
             raise _Fault(Verdict.TIMEOUT, _out_of_steps(reply["out_of_steps"], steps), self._position(calls))
@@ -300,5 +337,10 @@ def _are_answers(answers: list[str], calls: int) -> bool:
     return len(answers) == calls or (0 < len(answers) < calls and answers[-1].startswith(RAISED))
 
 
-class _NeedsCounting(Exception):
-    pass
+def _has_own(request: Mapping[str, Any] | None) -> bool:
+    """Loading a program counts as one of the source's own tests."""
+    return not request or "calls" not in request or bool(request["own"])
+
+
+def _is_all_own(request: Mapping[str, Any] | None) -> bool:
+    return not request or "calls" not in request or len(request["own"]) == len(request["calls"])

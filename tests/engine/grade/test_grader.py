@@ -130,6 +130,21 @@ def test_a_loop_that_is_proved_endless_is_stopped_on_the_sources_own_tests(run_c
     assert "never ends" in grade.detail
 
 
+def test_a_slow_program_runs_unchanged_on_the_sources_own_tests(run_cases):
+    program = f"import time\n{LARGEST}\nassert any(time.process_time() > 0.2 for _ in iter(int, 1))"
+    (grade,) = run_cases(LARGEST, LARGEST_TESTS, f"{program}\nassert '_fz_step' not in globals()", fuzzed=False)
+    assert grade.passed, grade
+
+
+def test_steps_decide_on_a_generated_input_after_a_slow_loop_on_a_base_test(servers, make_task):
+    slow = "def f(xs):\n    n = {{2: 3_000_000, 7: {}}}.get(xs[0], 0)\n    while n: n -= 1\n    return max(xs)"
+    suite = Suite(Status.OK, tests=(model.Test("([7],)", "7", model.Tier.CORE),))
+    with closing(Workbench(target_for(servers, make_task(LARGEST, LARGEST_TESTS), suite))) as bench:
+        grade = bench.grade(slow.format(8_100_000))
+    assert (grade.base_passed, grade.verdict) == (True, Verdict.TIMEOUT)
+    assert "out of steps" in grade.detail
+
+
 @pytest.mark.parametrize(
     ("reference", "base_tests", "right", "wrong"),
     [

@@ -44,6 +44,8 @@ def outcome(source):
         ("def f():\n  while True:\n    i = 0\n    while i < 3:\n      i += 1", 2),
         ("def f():\n    n = 0\n    while n >= 0:\n        n += 1", 0),
         ("def f():\n    n, seen = 0, []\n    while True:\n        n += 1\n        seen.append(1)", 3),
+        ("def f():\n    n = 4\n    while not odd(n): n = n * 1\ndef odd(n):\n    return any(n % k for k in [2])", 3),
+        ("from math import sqrt\ndef f():\n    low = lambda n, by=1: sqrt(n) > by\n    while low(4): pass", 4),
     ],
 )
 def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
@@ -63,6 +65,14 @@ def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
         "import math\nmath._n = 0\nwhile math._n < 50_000: math._n += 1\ndel math._n",
         "global n\nn = 0\nwhile n < 50_000: n += 1",
         "seen = alias = []\nwhile len(alias) < 50_000: seen.append(1)",
+        "n = 0\ndef more():\n    nonlocal n\n    n += 1\n    return n < 50_000\nwhile more(): pass",
+        "global n\nn = 0\ndef more(): return (lambda: n)() < 50_000\nwhile more(): n += 1",
+        "seen = []\ndef size(): return len(seen)\ndef more(): return size() < 30_000\nwhile more(): seen.append(1)",
+        "def more(*, box=[0]):\n    box[0] += 1\n    return box[0] < 30_000\nwhile more(): pass",
+        "def more():\n    more.box[0] += 1\n    return more.box[0] < 30_000\nmore.box = [0]\nwhile more(): pass",
+        "import math\nmath.n = 0\ndef up(): math.n += 1\nwhile math.n < 30_000: up()\ndel math.n",
+        "def more():\n  import os\n  return os.urandom(2) > b'\\0\\x80'\nfor _ in range(40):\n  while more(): pass",
+        "it = iter(range(50_000))\ndef more():\n    for n in it: return True\nwhile more(): pass",
         "box = [[0]]\nwhile box[0][0] < 50_000: box[0][0] += 1",
     ],
 )
