@@ -32,6 +32,7 @@ ATHERIS = Peer("atheris==3.0.0")
 CROSSHAIR = Peer("crosshair-tool==0.0.118", ("packaging", "typeshed-client", "typing-inspect", "z3-solver"))
 EVALPLUS = Peer("evalplus==0.3.1", ("multipledispatch", "numpy", "psutil"))  # for evalplus.gen and evalplus.eval
 HUMAN_EVAL = Peer("human-eval==1.0.3")
+VERL = Peer("verl==0.9.1", ("numpy",))  # for its prime_code alone
 
 
 def python_with(peer: Peer) -> Path:

@@ -16,6 +16,7 @@ from pathlib import Path
 import app
 import bugs_caught
 import containers
+import contests
 import differences
 import easy
 import filtering
@@ -44,6 +45,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "suites": grading.suites,
     "plus": grading.plus,
     "base": grading.base,
+    "contests": contests.run,
     "containers": containers.run,
     "languages": languages.run,
     "mutants": bugs_caught.mutants,
