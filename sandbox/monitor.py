@@ -5,7 +5,6 @@ import sys
 import time
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from fuzzeval.sandbox.inside.leftovers import children_of, stat_fields
 
@@ -63,7 +62,7 @@ def reaped_cpu_s(pid: int) -> float:
 
 def _read(pid: int) -> tuple[float, float, int]:
     """A process's own CPU time, that of the children it reaped, and its resident bytes; zeros once it has gone."""
-    if not _has_psutil():
+    if sys.platform == "linux":
         fields = [int(field) for field in stat_fields(pid)[11:22]] or [0] * 11
         hertz, page = os.sysconf("SC_CLK_TCK"), os.sysconf("SC_PAGESIZE")
         return sum(fields[0:2]) / hertz, sum(fields[2:4]) / hertz, fields[10] * page
@@ -75,14 +74,6 @@ def _read(pid: int) -> tuple[float, float, int]:
         return times.user + times.system, times.children_user + times.children_system, process.memory_info().rss
     except psutil.Error:
         return 0.0, 0.0, 0
-
-
-@cache
-def _has_psutil() -> bool:
-    """A container's image has only the standard library."""
-    from importlib.util import find_spec
-
-    return find_spec("psutil") is not None
 
 
 class TreeMonitor:

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import threading
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 from importlib.machinery import PathFinder
@@ -68,19 +69,29 @@ class Environment:
 
     def compile_package(self, folder: Path, name: str) -> dict[str, tuple[str, bytes]]:
         """Path and bytecode by module name. A jail is read-only, so it could not cache what it compiled itself."""
-        files = [file for file in folder.rglob("*.py") if file.exists()]
+        sources = tuple(_sources(str(folder), name))
         with _COMPILING:
-            codes = _bytecode(self, tuple(map(str, files)), tuple(file.stat().st_mtime_ns for file in files))
-        names = (".".join((name, *file.relative_to(folder).with_suffix("").parts)) for file in files)
-        modules = zip(names, files, codes, strict=True)
-        return {module.removesuffix(".__init__"): (str(file), code) for module, file, code in modules if code}
+            return dict(_compiled(self, sources))
+
+
+def _sources(folder: str, package: str) -> Iterator[tuple[str, str, int]]:
+    """Each module's name, its path, and when it last changed."""
+    for entry in list(os.scandir(folder)):
+        if entry.name.endswith(".py") and entry.is_file():
+            module = f"{package}.{entry.name.removesuffix('.py')}".removesuffix(".__init__")
+            yield module, entry.path, entry.stat().st_mtime_ns
+        elif entry.name != "__pycache__" and entry.is_dir(follow_symlinks=False):
+            yield from _sources(entry.path, f"{package}.{entry.name}")
 
 
 @lru_cache(maxsize=16)
-def _bytecode(python: Environment, files: tuple[str, ...], stamps: tuple[int, ...]) -> list[bytes]:
+def _compiled(python: Environment, sources: tuple[tuple[str, str, int], ...]) -> dict[str, tuple[str, bytes]]:
+    files = [file for _, file, _ in sources]
     if python.magic == MAGIC_NUMBER or not files:
-        return [survey.bytecode(file) for file in files]
-    return list(_survey(python.executable, "-I", "-S", survey.__file__, *files))
+        codes = [survey.bytecode(file) for file in files]
+    else:
+        codes = _survey(python.executable, "-I", "-S", survey.__file__, *files)
+    return {module: (file, code) for (module, file, _), code in zip(sources, codes, strict=True) if code}
 
 
 def interpreter_at(given: str) -> str:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import _imp
 import marshal
 import sys
 from importlib.machinery import ModuleSpec, SourceFileLoader
@@ -21,6 +22,7 @@ class ShippedLoader(SourceFileLoader):
 
     def get_code(self, fullname: str) -> CodeType:
         code: CodeType = marshal.loads(self._bytecode)
+        _imp._fix_co_filename(code, self.path)  # type: ignore[attr-defined]  # It may have been compiled elsewhere.
         return code
 
 

@@ -8,7 +8,7 @@ import marshal
 import os
 import sys
 from importlib.machinery import SourceFileLoader
-from importlib.util import MAGIC_NUMBER
+from importlib.util import MAGIC_NUMBER, cache_from_source
 
 
 def _existing(*paths: str) -> "tuple[str, ...]":
@@ -30,10 +30,22 @@ def facts() -> "dict[str, object]":
     }
 
 
+def _cached(path: str) -> bytes:
+    """What follows the header of a `.pyc` file that is up to date. Decoding it and encoding it again would be slow."""
+    source = os.stat(path)
+    stamps = (0, int(source.st_mtime) & 0xFFFFFFFF, source.st_size)
+    header = MAGIC_NUMBER + b"".join(stamp.to_bytes(4, "little") for stamp in stamps)
+    try:
+        with open(cache_from_source(path), "rb") as file:
+            return file.read() if file.read(len(header)) == header else b""
+    except OSError:
+        return b""
+
+
 def bytecode(path: str) -> bytes:
     """Empty if it cannot be compiled. If anything imports it, the ordinary import reports the error."""
     try:
-        return marshal.dumps(SourceFileLoader("shipped", path).get_code("shipped"))
+        return _cached(path) or marshal.dumps(SourceFileLoader("shipped", path).get_code("shipped"))
     except (OSError, SyntaxError):
         return b""
 

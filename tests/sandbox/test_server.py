@@ -1,4 +1,6 @@
 import os
+import py_compile
+import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -118,6 +120,18 @@ def test_a_guest_made_of_links_runs_from_a_private_folder(server, specimen, run,
     with ForkServer(server.jail, Guest(links, preload=("colorsys",))) as fresh:
         source = "import links.shell as s; result = ['colorsys' in sys.modules, 'def echo' in open(s.__file__).read()]"
         assert run(fresh, source) == [True, True]
+
+
+def test_cached_bytecode_is_used_only_while_its_source_is_unchanged(server, specimen, run, tmp_path):
+    folder = tmp_path / "cached"
+    shutil.copytree(specimen.folder, folder)
+    (module := folder / "named.py").write_text("def name(): return 'old'")
+    py_compile.compile(str(module), dfile="elsewhere.py")
+    for expected in ("old", "newer"):
+        with ForkServer(server.jail, Guest(folder)) as fresh:
+            source = "from cached.named import name; result = [name(), name.__code__.co_filename]"
+            assert run(fresh, source) == [expected, str(module)]
+        module.write_text("def name(): return 'newer'")
 
 
 def test_a_server_outlives_the_thread_that_started_it(server, specimen, ask):
