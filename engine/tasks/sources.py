@@ -6,8 +6,8 @@ import difflib
 import fnmatch
 import os
 import re
-from collections.abc import Iterable, Iterator, MutableMapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, limits
@@ -30,6 +30,7 @@ class Loaded:
 
     tasks: Sequence[Task]  # in source order
     problems: tuple[str, ...]  # each names a place, a cause and a fix; none kept the other tasks from loading
+    ids: Mapping[str, str] = field(default_factory=dict)  # by key and in order, with those of the tasks not needed
 
 
 def load_tasks(
@@ -39,18 +40,20 @@ def load_tasks(
     on_download: OnDownload | None = None,
     on_disk: bool = False,
     fields: FieldMap | None = None,
+    needed: Collection[str] | None = None,
 ) -> Loaded:
     """Read the sources' tasks, or those whose ids match a pattern. No task code is run.
 
     They come as a tuple, or with `on_disk` as a list that holds none of them in memory.
     `fields` says where the rows of files keep what a task needs.
+    A task whose key is not among those `needed` is only listed in `ids`, which costs far less.
     Raises InputError if a source cannot be used at all, or if no task is left.
     """
-    collection, fields = _Collection(patterns, on_disk), checked(fields or {})
+    collection, fields = _Collection(patterns, on_disk, needed), checked(fields or {})
     for source in dict.fromkeys(sources):
         collection.add_source(source, _read_source(source, on_download, fields))
     loaded = collection.finish()
-    if not loaded.tasks:
+    if not loaded.ids:
         raise InputError(
             _summary("No task is left to run.", loaded.problems or [f"Name a source: {', '.join(NAMES)}."])
         )
@@ -129,12 +132,12 @@ def _in_split(entries: Iterable[TaskEntry | BadRecord], source: str, split: str)
 class _Collection:
     """Tasks in source order, each id once, with imported suites attached."""
 
-    def __init__(self, patterns: Sequence[str], on_disk: bool) -> None:
-        self.on_disk = on_disk
+    def __init__(self, patterns: Sequence[str], on_disk: bool, needed: Collection[str] | None) -> None:
+        self.on_disk, self.needed = on_disk, needed
         self.patterns = {pattern: re.compile(fnmatch.translate(task_key(pattern))) for pattern in patterns}
         self.unmatched = dict.fromkeys(patterns)
         self.ids: dict[str, str] = {}  # Of every task met, selected or not.
-        self.order: dict[str, None] = {}
+        self.order: dict[str, str] = {}  # the id of each task that is kept or not needed
         self.tasks: MutableMapping[str, Task] = Spool() if on_disk else {}
         self.suites: MutableMapping[str, Task] = Spool() if on_disk else {}
         self.problems: list[str] = []
@@ -162,6 +165,9 @@ class _Collection:
         self.ids.setdefault(key, entry.id)
         if not self._selects(key):
             return True
+        if self.needed is not None and key not in self.needed:
+            self.order.setdefault(key, entry.id)
+            return True
         known = self.suites if entry.is_suite else self.tasks
         if first := known.get(key):
             if first.origin != entry.place or first.id != entry.id:  # Overlapping selections of one file are harmless.
@@ -172,8 +178,9 @@ class _Collection:
             return True
         faults: list[str] = []
         try:
-            known[key] = entry.build(faults)
-            self.order[key] = None
+            known[key] = task = entry.build(faults)
+            if key not in self.order or not entry.is_suite:
+                self.order[key] = task.id
         except BadRow as error:
             faults.append(str(error))
         except RecursionError:
@@ -199,8 +206,10 @@ class _Collection:
                 )
         if self.problems_left_out:
             self.problems.append(f"… and {self.problems_left_out:,} more problems.")
-        tasks = Fetched(list(self.order), self.tasks.__getitem__)
-        return Loaded(tasks if self.on_disk else tuple(tasks), (*self.problems, *self._unmatched_patterns()))
+        tasks = Fetched([key for key in self.order if key in self.tasks], self.tasks.__getitem__)
+        return Loaded(
+            tasks if self.on_disk else tuple(tasks), (*self.problems, *self._unmatched_patterns()), self.order
+        )
 
     def _with_suite(self, key: str) -> Task:
         if key not in self.tasks:

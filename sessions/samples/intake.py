@@ -64,6 +64,13 @@ class SampleFiles(AbstractContextManager["SampleFiles"]):
         """The key of each id's task, for those that have one among the keys `known`."""
         return {task_id: key for task_id in self.counts if (key := match_task(task_id, known.__contains__)) is not None}
 
+    def possible_keys(self) -> set[str]:
+        """Those of all the tasks that the ids could mean, whichever tasks there are."""
+        asked: set[str] = set()
+        for task_id in self.counts:
+            match_task(task_id, lambda key: bool(asked.add(key)))  # type: ignore[func-returns-value]
+        return asked
+
     def __exit__(self, *_: object) -> None:
         self._spool.close()
 

@@ -65,8 +65,10 @@ def match_samples(
     stored = {task_key(task_id): task_id for task_id in store.task_ids()} if store else {}
     if not sources and not files.match(stored):
         sources = sources_for(files.counts, files.samples, on_download)
-    loaded = load_tasks(sources, on_download=on_download, on_disk=True, fields=fields) if sources else Loaded((), ())
-    offered = {task.key: task.id for task in loaded.tasks}
+    loaded = Loaded((), ())
+    if sources:
+        loaded = load_tasks(sources, on_download=on_download, on_disk=True, fields=fields, needed=files.possible_keys())
+    offered = dict(loaded.ids)
     # The sources come first, so that a bare number is not made ambiguous by the session's other tasks.
     keys = files.match(stored) | files.match(offered)
     if not keys:
@@ -85,7 +87,7 @@ def match_samples(
     missing = [task_id for key, task_id in (offered or stored).items() if key not in needed and matches(key, patterns)]
     task_ids = [task_id for key, task_id in known.items() if key in needed]
     match = SampleMatch(sources, keys, task_ids, missing, unknown, [*loaded.problems, *problems])
-    return match, Fetched([at for at, key in enumerate(offered) if key in needed], loaded.tasks.__getitem__)
+    return match, Fetched([at for at, task in enumerate(loaded.tasks) if task.key in needed], loaded.tasks.__getitem__)
 
 
 def add_samples(
