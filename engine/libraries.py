@@ -7,7 +7,7 @@ import sys
 import tomllib
 from collections.abc import Iterable
 from functools import cache
-from importlib import resources
+from pathlib import Path
 
 from fuzzeval.engine.installing import install_command
 from fuzzeval.engine.jail.machine import Image, image_command
@@ -27,7 +27,7 @@ _WINDOWS_ONLY = frozenset(("msilib", "msvcrt", "nt", "winreg", "winsound", "_msi
 @cache
 def _packages() -> dict[str, str]:
     """The name to install, by the name that is imported."""
-    known = tomllib.loads(resources.files(__package__).joinpath("libraries.toml").read_text("utf-8"))
+    known = tomllib.loads(Path(__file__).with_name("libraries.toml").read_text("utf-8"))
     return {name: name for name in known["same_name"].split()} | dict(known["other_name"])
 
 

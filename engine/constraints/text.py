@@ -6,22 +6,24 @@ import html
 import re
 from typing import Any, NamedTuple
 
+from fuzzeval.engine.regexes import Regex
+
 _MARKS = r"(?:</?\w+>|[-=*_:#}]|[^\S\n]|\\\w+\*?\{){0,99}"
 HEADING = rf"(?im)^{_MARKS}(?:%s){_MARKS}$"  # for a line that holds only a title and its markup
 # An indented heading is in a docstring, which the search reads as loose wording.
-_CONSTRAINTS = re.compile(rf"(?im)^ ?(?! ){_MARKS}(?:constraints?|limits|bounds|restrictions){_MARKS}$")
+_CONSTRAINTS = Regex(rf"(?im)^ ?(?! ){_MARKS}(?:constraints?|limits|bounds|restrictions){_MARKS}$")
 # Codeforces begins with the lines "input", "standard input", "output" and "standard output", which head no section.
 INPUT_HEADING, OUTPUT_HEADING = (
-    re.compile(HEADING % f"{stream}(?: format| specification| data)?" + rf"(?!\s*standard {stream}\s*$)")
+    Regex(HEADING % f"{stream}(?: format| specification| data)?" + rf"(?!\s*standard {stream}\s*$)")
     for stream in ("input", "output")
 )
-_EXAMPLES = re.compile(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
-_END = re.compile(
+_EXAMPLES = Regex(r"(?im)^[^\w\n]{0,20}(?:examples?|samples?)(?: \w+){0,2}[-*_ ]{0,9}(?::|$)")
+_END = Regex(
     r"(?im)^[^\w\n]{0,20}(?:follow[- ]?up|"
     r"(?:examples?|samples?|input|output|notes?|hints?|constraints|limits|bounds|restrictions|subtasks|scoring)"
     r"(?: \w+){0,2}[-*_ ]{0,9}(?::|$))|^(?:#+ \w|class |def |from \w+ import|import )"
 )
-_MARKED_HEADING = re.compile(
+_MARKED_HEADING = Regex(
     r'<(?:h\d[^<>]{0,200}|div class="section-title")>([^<>]{1,40})</\w+>|\\(?:sub)*section\*?\{([^{}]{1,40})\}'
     r"|<p>\s{0,9}<(?:b|strong)>([^<>]{1,40})</\w+>:?\s{0,9}</p>"
     r"|\\(Input|Output)File\b|\\(Examples?|Notes?|Scoring)\b"  # olymp.sty, in which Polygon writes statements
@@ -89,10 +91,10 @@ _NO_RULES: _Spellings = (
     (r"(?im)^[-*• ]{0,4}(?:time|memory) limit: ?[\d.]{1,9} ?[a-z]{1,12}(?: per test(?: \w+)?)?[. ]{0,2}$", ""),
 )
 # 100, 200 and 250 are common bounds as they stand, and 105 and 231 are not.
-_FLATTENED = re.compile(
+_FLATTENED = Regex(
     r"(?<![\w.'\"])(?<!code )(10(?=(?:[3-9]|1[0-8])\b)|2(?=(?:1[4-79]|3[012]|53|6[34])\b|[1-6]\d ?- ?1\b))(?!\d+\.\d)"
 )
-_SENTENCE_END = re.compile(
+_SENTENCE_END = Regex(
     r"\n|(?<!i\.e\.)(?<!e\.g\.)(?<=\S[.?]) (?=[A-Z]|[a-z][_[])|(?<=[a-z]{2}[.?])(?=[A-Z][a-z]+\b[ '])"
 )
 _LONGEST_STATEMENT, _LONGEST_SENTENCE, _MOST_SENTENCES = 30_000, 600, 80

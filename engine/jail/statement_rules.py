@@ -7,11 +7,9 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from fuzzeval.engine.constraints.reader import rules_in
 from fuzzeval.engine.constraints.text import lists_constraints, sections_of
 from fuzzeval.engine.guest.values import kinds
 from fuzzeval.engine.guest.values.interface import Interface
-from fuzzeval.engine.layouts.reader import NoLayout, layout_of
 from fuzzeval.engine.model.task import Task
 
 _is_a_tree = re.compile(r"(?:root|tree|node)\w?").fullmatch
@@ -42,6 +40,9 @@ def sentences_for(task: Task) -> tuple[Any, ...]:
 
 def stdin_rules(statement: str, examples: tuple[str, ...]) -> tuple[tuple[Any, ...] | str, tuple[Any, ...]]:
     """The layout of a standard input, or why it has none, and the sentences about its fields."""
+    from fuzzeval.engine.constraints.reader import rules_in  # Both are slow to load, and most tasks need neither.
+    from fuzzeval.engine.layouts.reader import NoLayout, layout_of
+
     try:
         layout = layout_of(statement, examples)
     except NoLayout as why:
@@ -64,9 +65,11 @@ def _sentences(statement: str, hints: dict[str, str], shown: tuple[str, ...]) ->
     if has_nodes and not lists_constraints(statement):
         statement = re.sub(r"(?m)^[ \t]+", "", statement)  # It may be a docstring.
     is_listed = lists_constraints(statement)
-    rules = (
-        rules_in(statement, shown, tuple(hints), tuple(hints.values())) if hints and (is_listed or has_nodes) else ()
-    )
+    if not (hints and (is_listed or has_nodes)):
+        return ()
+    from fuzzeval.engine.constraints.reader import rules_in  # It is slow to load, and most tasks do not need it.
+
+    rules = rules_in(statement, shown, tuple(hints), tuple(hints.values()))
     return tuple(tuple(rule) for rule in rules if is_listed or rule.is_guess)
 
 

@@ -7,30 +7,31 @@ from collections.abc import Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.source.languages import LANGUAGES
 
 _CHARACTER = r"'(?:[^'\\\n]|\\[^\n][^'\n]{0,8})'"
-_TEXT = {name: re.compile(f"{one.comment}|{one.string}|{_CHARACTER}", re.DOTALL) for name, one in LANGUAGES.items()}
-_FUNCTION = {name: re.compile(one.function, re.MULTILINE) for name, one in LANGUAGES.items() if one.function}
+_TEXT = {name: Regex(f"{one.comment}|{one.string}|{_CHARACTER}", re.DOTALL) for name, one in LANGUAGES.items()}
+_FUNCTION = {name: Regex(one.function, re.MULTILINE) for name, one in LANGUAGES.items() if one.function}
 _DEPTH_CHANGE = dict.fromkeys("{([", 1) | dict.fromkeys("})]", -1)
 # In a head of C or C++ whose brackets have been emptied: what has brackets and is not the function's name.
-_SPECIFIER = re.compile(r"\b(?:__attribute__|__declspec|alignas|decltype|noexcept|requires|throw)\s*\(\)|\[\]|->")
-_c_function = re.compile(r"(?!\s*return\b)[^=(]*?\b(\w+)\s*\(\)").match
-_returns_a_function = re.compile(r"[\w\s*]*\(\s*\*\s*(\w+)\s*\(").match
-_INNER_DOC = re.compile(r"(?:\s*(?://[^\n]*\n|/\*(?:(?!\*/).)*\*/))*\s*(?://![^\n]*|/\*!.*?\*/)", re.DOTALL)
+_SPECIFIER = Regex(r"\b(?:__attribute__|__declspec|alignas|decltype|noexcept|requires|throw)\s*\(\)|\[\]|->")
+_c_function = Regex(r"(?!\s*return\b)[^=(]*?\b(\w+)\s*\(\)").match
+_returns_a_function = Regex(r"[\w\s*]*\(\s*\*\s*(\w+)\s*\(").match
+_INNER_DOC = Regex(r"(?:\s*(?://[^\n]*\n|/\*(?:(?!\*/).)*\*/))*\s*(?://![^\n]*|/\*!.*?\*/)", re.DOTALL)
 # A line that is an item by itself, with no semicolon to end it.
-_LONE_LINE = re.compile(
+_LONE_LINE = Regex(
     r"[ \t]*(?:#(?!!?\[)(?:[^\n]*\\\n)*|package\b|import\s+[^(\s]|(?:var|const|type)\s(?![^\n]*[({;]))[^\n]*"
 )
-_goes_on = re.compile(r"[ \t]*[;,\w){]").match  # as after a struct, or after the type `interface{}`
-_go_group = re.compile(r"\s*(?:import|var|const|type)\s*\(").match
-_starts_another = re.compile(r"[ \t]*(?!catch\b|else\b|while\b)\w").match
-_inner_attribute = re.compile(r"\s*#!\[").match
-_closer = re.compile(r"[^{}]*\}(?:\s*;)?").match
-_next_word = re.compile(r"\S").search
-_next_mark = re.compile(r"[{}()\[\];\n]|\Z").search
-is_directive = re.compile(r"\s*(?:#\s*include|using\s+namespace|use|extern\s+crate|package|import)\b").match
-_container = re.compile(r"[^{(]*\b(?:class|struct|impl|namespace|mod|extern)\b[^{]*\{").match
+_goes_on = Regex(r"[ \t]*[;,\w){]").match  # as after a struct, or after the type `interface{}`
+_go_group = Regex(r"\s*(?:import|var|const|type)\s*\(").match
+_starts_another = Regex(r"[ \t]*(?!catch\b|else\b|while\b)\w").match
+_inner_attribute = Regex(r"\s*#!\[").match
+_closer = Regex(r"[^{}]*\}(?:\s*;)?").match
+_next_word = Regex(r"\S").search
+_next_mark = Regex(r"[{}()\[\];\n]|\Z").search
+is_directive = Regex(r"\s*(?:#\s*include|using\s+namespace|use|extern\s+crate|package|import)\b").match
+_container = Regex(r"[^{(]*\b(?:class|struct|impl|namespace|mod|extern)\b[^{]*\{").match
 _DEEPEST = 3  # a class in a namespace in another
 _DEEPEST_TEMPLATE = 8
 

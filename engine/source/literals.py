@@ -8,29 +8,29 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
+from fuzzeval.engine.regexes import Regex
+
 _DEEPEST, _LARGEST, _WIDEST_BITS = 40, 100_000, 4096
-_GAP = re.compile(r"(?:\s+|//[^\n]*|#[^\n]*|/\*.{0,2000}?\*/)*", re.DOTALL)
-_NUMBER = re.compile(
+_GAP = Regex(r"(?:\s+|//[^\n]*|#[^\n]*|/\*.{0,2000}?\*/)*", re.DOTALL)
+_NUMBER = Regex(
     r"(?:(0[xX][\da-fA-F_]+|0[bB][01_]+|0o[0-7_]+)"
     r"|((?:\d+(?:[_']\d+)*(?:\.\d[\d_]*|\.(?=[fF]\b|[eE][-+]?\d|[,)\]};]))?|\.\d+)(?:[eE][-+]?\d+)?))"
     r"_?([iu](?:8|16|32|64|128|size)|f32|f64|[fF]|[uUlL]{1,3})?(?!\w)",
     re.ASCII,
 )
-_RAW = re.compile(r'R"(\w{0,16})\(|b?r(#{1,9})"|`')
-_QUOTE = re.compile(r"(b?r|[bLuU]|u8)?(\"\"\"|'''|[\"'“”‘’])")
+_RAW = Regex(r'R"(\w{0,16})\(|b?r(#{1,9})"|`')
+_QUOTE = Regex(r"(b?r|[bLuU]|u8)?(\"\"\"|'''|[\"'“”‘’])")
 _CLOSERS = {"“": '”“"', "”": '”"', "‘": "’‘'", "’": "’'"}
 _BODIES = {
-    **{quote: re.compile(rf"((?:[^\\]|\\.)*?)(?:{quote}|(\\?\Z))", re.DOTALL) for quote in ('"""', "'''")},
+    **{quote: Regex(rf"((?:[^\\]|\\.)*?)(?:{quote}|(\\?\Z))", re.DOTALL) for quote in ('"""', "'''")},
     **{
-        quote: re.compile(rf"((?:[^\\\n{ends}]|\\.)*)(?:[{ends}]|())", re.DOTALL)
+        quote: Regex(rf"((?:[^\\\n{ends}]|\\.)*)(?:[{ends}]|())", re.DOTALL)
         for quote, ends in {'"': '"', "'": "'", **_CLOSERS}.items()
     },
 }
-_ESCAPE = re.compile(
-    r"\\(?:([0-7]{1,3})|(x[\da-f]{1,2}|u\{[\da-f]{1,6}\}|(?-i:U)[\da-f]{8}|u[\da-f]{4})|(.))", re.I | re.S
-)
+_ESCAPE = Regex(r"\\(?:([0-7]{1,3})|(x[\da-f]{1,2}|u\{[\da-f]{1,6}\}|(?-i:U)[\da-f]{8}|u[\da-f]{4})|(.))", re.I | re.S)
 _ESCAPED = dict(zip("abfnrtv\\'\"?", "\a\b\f\n\r\t\v\\'\"?", strict=True)) | {"\n": ""}
-_WORD = re.compile(r"[A-Za-z_]\w*")
+_WORD = Regex(r"[A-Za-z_]\w*")
 _CONSTANTS: dict[str, Any] = {
     **dict.fromkeys(("true", "True", "TRUE"), True),
     **dict.fromkeys(("false", "False", "FALSE"), False),
@@ -39,21 +39,21 @@ _CONSTANTS: dict[str, Any] = {
     **dict.fromkeys(("INT_MIN", "i32::MIN", "math.MinInt32"), -(2**31)),
 }
 _TEMPLATE = r"<(?:[\w\s:,*&()]|" * 5 + r"<[\w\s:,]{1,80}>" + "){1,80}>" * 5  # balanced, to six levels
-_PATH = re.compile(rf"math\.\w+|[A-Za-z_]\w*(?:(?:::)?{_TEMPLATE}|::\w+)*!?")
-_GO_TYPE = re.compile(r"(?:(?:map)?\[(?:[\w.]{0,20}|interface ?\{\})\]\*?){1,9}(?:interface ?\{\}|[A-Za-z]\w*)")
+_PATH = Regex(rf"math\.\w+|[A-Za-z_]\w*(?:(?:::)?{_TEMPLATE}|::\w+)*!?")
+_GO_TYPE = Regex(r"(?:(?:map)?\[(?:[\w.]{0,20}|interface ?\{\})\]\*?){1,9}(?:interface ?\{\}|[A-Za-z]\w*)")
 _SCALAR = (
     r"u?int\d*(?:_t)?|float\d*|double|long|short|unsigned|signed|size_t|char|byte|rune|bool|string|[iuf]\d+|[iu]size"
 )
-_CAST = re.compile(
+_CAST = Regex(
     rf"\( ?((?:(?:const|void|{_SCALAR})\b ?){{1,4}})((?:[* ]|\(\*\)|\[\w{{0,20}}\]){{0,9}})\) *(?=[-\w\"'({{&.])"
 )
-_POSTFIX = re.compile(
+_POSTFIX = Regex(
     r"\s{0,200}\.(?:to_string|to_owned|into|to_vec|clone|cloned|copied|as_str|as_slice|c_str|iter|into_iter|unwrap"
     r"|collect(?:::<[\w<>, &]{1,80}>)?)\(\)|\[\.\.\]|\[:\]"
     r"|\s{0,200}\.map\((?:String::from|\|&?(\w+)(?:: ?[&\w]+)?\| ?(?:\*?\1(?:\.(?:to_string|to_owned|into|clone)\(\))?"
     r"|String::from\(\*?\1\)))\)| as (\w+)\b"
 )
-_OPERATOR = re.compile(r"[ \t]{0,9}(\*\*|<<|[+*%]|/(?![/*])|-(?!-*>))[ \t]*")
+_OPERATOR = Regex(r"[ \t]{0,9}(\*\*|<<|[+*%]|/(?![/*])|-(?!-*>))[ \t]*")
 _OPERATORS: dict[str, tuple[int, Callable[[Any, Any], Any]]] = {
     "<<": (1, operator.lshift),
     "+": (2, operator.add),
@@ -89,7 +89,7 @@ class LiteralReader:
         if self._work_left < 0:
             raise ValueError("too large")
 
-    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+    def _take(self, pattern: Regex) -> re.Match[str] | None:
         if found := pattern.match(self.text, self._at):
             self._spend(found.end() - self._at)
             self._at = found.end()

@@ -12,6 +12,7 @@ from decimal import Decimal
 from itertools import pairwise
 from typing import Any, NamedTuple
 
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.source.literals import LiteralReader
 
 _LONGEST_QUOTE, _NEARBY, _MOST_PAIRED = 200, 80, 200
@@ -21,49 +22,49 @@ _VERB = (
     r"(?:(?:should|must|will|would) )?(?:returns?|gives?|yields?|outputs?|produces?|equals?(?: to)?"
     r"|evaluates? to|results? in|(?:be|is)(?: equal to)?)\b:?"
 )
-_CALL = re.compile(r"\b([A-Za-z_]\w*) ?\(")
+_CALL = Regex(r"\b([A-Za-z_]\w*) ?\(")
 WRAPPERS: dict[str, Callable[[Any], Any]] = {"list": list, "tuple": tuple, "set": set, "dict": dict, "sorted": sorted}
 # What may stand between a doctest's prompt and the call: a wrapper, a way to await it, and an instance for a method.
-_LEAD = re.compile(
+_LEAD = Regex(
     rf"(?<![\w.])(?:({'|'.join(WRAPPERS)})\()?(asyncio\.run\()?(?:await )?(?:Solution\(\)\.|(?:s|sol|solution)\.)?\Z"
 )
-_LINK = re.compile(
+_LINK = Regex(
     rf"[`;]?[ \t]{{0,40}}(?:(?:#|//) ?)?(?:(?:{_ARROW}|={{1,3}})(?: ?{_VERB})?|(?:, )?{_VERB})[ \t]{{0,40}}`?", re.I
 )
-_NEXT_LINE = re.compile(r";?[ \t]*(?:(?:#|//)[^\n]{0,200})?\n[ \t]*(?:///?[ \t]*)?(?=[^\s#/])")
-_DOCTEST = re.compile(r">>>[ \t]*\Z")
-_BULLET = re.compile(r"\n[ \t]*(?:[-*+•]|//+|/?\*+)[ \t]*\Z")
-_OPERAND = re.compile(r"(?:[-+*/%^×·!~<=&|]|\b(?:not|if|when|whether|unless|of|times|plus|minus))[ \t`]*\Z", re.I)
-_ENDING = re.compile(
+_NEXT_LINE = Regex(r";?[ \t]*(?:(?:#|//)[^\n]{0,200})?\n[ \t]*(?:///?[ \t]*)?(?=[^\s#/])")
+_DOCTEST = Regex(r">>>[ \t]*\Z")
+_BULLET = Regex(r"\n[ \t]*(?:[-*+•]|//+|/?\*+)[ \t]*\Z")
+_OPERAND = Regex(r"(?:[-+*/%^×·!~<=&|]|\b(?:not|if|when|whether|unless|of|times|plus|minus))[ \t`]*\Z", re.I)
+_ENDING = Regex(
     r"[ \t]*(?:\n|\Z|#|//(?! ?\d)|/?\*/|\"\"\"|''')|`|;|\)[ \t]*(?:;|\n|\Z)|\.(?:\s(?!\.)|\Z)"
     r"|,?[ \t]+(?:because|since|as|Explanation)\b|,[ \t]*(?:\n(?!\s*[-\d\"'\[({])|\Z)"
     r"|(?:,|,? and|,? but|,? while)[ \t]+(?:`?\w+\(|[Ff]or\b)|[ \t]+\((?!mod|or\b|in any|approx)[A-Za-z]{2}"
 )
-_PLAIN_NUMBER = re.compile(r"[-+−]?(?:(?:0|[1-9][\d_]*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?[fFlLuU]{0,3}")
-_EQUALS = re.compile(r"[ \t]*==?[ \t]*")
-_MORE_OUTPUT = re.compile(r"[ \t]*\n[ \t]*(?:False\b|false\b|[-\d.]+[ \t]*(?:\n|\Z)|[\[{'\"](?!\"\"|''))")
-_KEYWORD = re.compile(r"\s{0,80}`?([A-Za-z_]\w*)`?[ \t]*(?:=(?![=>])|:(?!:))")
-_BETWEEN = re.compile(r"`?[ \t]*(?:,? and\b|[,;]|(?=\n))\s{0,80}`?")
-_NEXT_ARGUMENT, _CLOSING = re.compile(r"\s{0,80},"), re.compile(r"\s{0,80}(?:,\s{0,80})?\)")
-_OPENING = re.compile(r"\b(?:(Input)\*{0,2} ?:\*{0,2}[ \t]*`?|(?:for|given)[ \t]+(?=`?\w+`?[ \t]*=))", re.I)
-_OUTPUT = re.compile(r"[`,.;]?\s{0,80}\*{0,2}(?:Expected )?Output\*{0,2} ?:\*{0,2}\s{0,80}`?", re.I)
-_OUTCOME = re.compile(
+_PLAIN_NUMBER = Regex(r"[-+−]?(?:(?:0|[1-9][\d_]*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?[fFlLuU]{0,3}")
+_EQUALS = Regex(r"[ \t]*==?[ \t]*")
+_MORE_OUTPUT = Regex(r"[ \t]*\n[ \t]*(?:False\b|false\b|[-\d.]+[ \t]*(?:\n|\Z)|[\[{'\"](?!\"\"|''))")
+_KEYWORD = Regex(r"\s{0,80}`?([A-Za-z_]\w*)`?[ \t]*(?:=(?![=>])|:(?!:))")
+_BETWEEN = Regex(r"`?[ \t]*(?:,? and\b|[,;]|(?=\n))\s{0,80}`?")
+_NEXT_ARGUMENT, _CLOSING = Regex(r"\s{0,80},"), Regex(r"\s{0,80}(?:,\s{0,80})?\)")
+_OPENING = Regex(r"\b(?:(Input)\*{0,2} ?:\*{0,2}[ \t]*`?|(?:for|given)[ \t]+(?=`?\w+`?[ \t]*=))", re.I)
+_OUTPUT = Regex(r"[`,.;]?\s{0,80}\*{0,2}(?:Expected )?Output\*{0,2} ?:\*{0,2}\s{0,80}`?", re.I)
+_OUTCOME = Regex(
     rf"`?(?:,?[ \t]*(?:{_ARROW})|(?:,[^\n=.]{{0,60}}?|,?)\s{{1,9}}(?:the )?(?:output|result|answer|function) {_VERB}"
     r"|,? (?:(?:it|you) should )?returns?\b)[ \t]*`?",
     re.I,
 )
-_HEADING = re.compile(r"\b(?:examples?|samples?)\b|\be\.g\.|>>>|\bassert\b", re.I)
-_LIST_HEADING = re.compile(r"\bexamples?:?[ \t]*\n", re.I)
-_DEFINED = re.compile(r"\b(?:def|func|fn)\s+(\w+)|\b(\w+)\([A-Za-z][^()\n]{0,200}\)\s{0,9}\{")
+_HEADING = Regex(r"\b(?:examples?|samples?)\b|\be\.g\.|>>>|\bassert\b", re.I)
+_LIST_HEADING = Regex(r"\bexamples?:?[ \t]*\n", re.I)
+_DEFINED = Regex(r"\b(?:def|func|fn)\s+(\w+)|\b(\w+)\([A-Za-z][^()\n]{0,200}\)\s{0,9}\{")
 _COMMON = frozenset(
     {"abs", "bin", "chr", "float", "gcd", "int", "len", "max", "min", "ord", "pow", "round", "sorted", "str", "sum"}
     | {"ceil", "floor", "lcm", "log", "print", "range", "sqrt", "assert"}
 )
-_SAMPLE_LABEL = re.compile(
+_SAMPLE_LABEL = Regex(
     r"(?:(?:sample|example|test)(?: ?#?\d+)? )?(?:(input)|output)(?: for (?:the )?sample input)?(?: ?#?\d+)?", re.I
 )
-_SAMPLES = re.compile(r"(?:sample|example)s?(?: (?:test|case)s?)*(?: ?#?\d+)?", re.I)
-_SECTION = re.compile(
+_SAMPLES = Regex(r"(?:sample|example)s?(?: (?:test|case)s?)*(?: ?#?\d+)?", re.I)
+_SECTION = Regex(
     r"-{3,}[^-].*-{3}|#{1,6} +[A-Za-z]{3}.*|\*\*[A-Za-z]{3}.*|(?:Notes?|Hints?|Constraints|Scoring):?|Explanation\b.*"
 )
 
@@ -157,7 +158,7 @@ class _Prose:
             if link and given and is_ours and (written := self._written(opening.start(), given, link.end())):
                 yield opening.start(), written
 
-    def _given(self, at: int, separator: re.Pattern[str]) -> tuple[_Given, int]:
+    def _given(self, at: int, separator: Regex) -> tuple[_Given, int]:
         given: _Given = []
         end = at
         while len(given) <= len(self.parameters):

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from fuzzeval.engine.model.task import USUAL_TOLERANCE
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.tasks.wording import output_sentences, plain
 
 _UNREADABLE_TOLERANCE = 1e-4  # for an error whose size was in a picture. Few contests allow more.
@@ -26,15 +27,15 @@ _TOLERANCES = (
     rf"(?:{_SMALL})[}}) ]*(?:{_ERROR}|precision|accuracy|of the (?:actual|correct|true|expected))",
     rf"\|[^|]{{1,20}}\|[^.]{{0,50}}(?:\\leq?|≤|<=?) ?(?:{_SMALL})",
 )
-_ENOUGH_PLACES = re.compile(rf"(?i)\b{_AT_LEAST} ({_COUNT}) (?:correct |exact )?{_PLACES}")
-_wants_exact_decimals = re.compile(
+_ENOUGH_PLACES = Regex(rf"(?i)\b{_AT_LEAST} ({_COUNT}) (?:correct |exact )?{_PLACES}")
+_wants_exact_decimals = Regex(
     rf"(?i)\b(?:(?:exactly|round\w*(?: \w+){{0,3}} to) {_COUNT}|with (?:one|two|three|[123])) {_PLACES}"
 ).search
-_speaks_of_input = re.compile(r"(?i)\b(?:given|input|will have)\b").search
-_asks_for_reals = re.compile(r"(?i)\b(?:real|floating[- ]point) (?:number|value)|\bprobability|\bexpect").search
-_has_decimals = re.compile(r"(?<!\S)-?\d+\.\d+(?!\S)").search
-_speaks_of_layout = re.compile(r"(?i)\b(?:draw|picture|pattern|align|indent|cent(?:er|re)|padd|spaces\b)").search
-_is_spaced_out = re.compile(r"(?m)^ +\S|\S  +\S").search
+_speaks_of_input = Regex(r"(?i)\b(?:given|input|will have)\b").search
+_asks_for_reals = Regex(r"(?i)\b(?:real|floating[- ]point) (?:number|value)|\bprobability|\bexpect").search
+_has_decimals = Regex(r"(?<!\S)-?\d+\.\d+(?!\S)").search
+_speaks_of_layout = Regex(r"(?i)\b(?:draw|picture|pattern|align|indent|cent(?:er|re)|padd|spaces\b)").search
+_is_spaced_out = Regex(r"(?m)^ +\S|\S  +\S").search
 
 
 def stated_tolerance(statement: str, outputs: Sequence[str] = ()) -> float | None:

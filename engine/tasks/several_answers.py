@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.tasks.precision import stated_tolerance
 from fuzzeval.engine.tasks.wording import WRITE, output_section, output_sentences, plain, story
 
 
-def _any_of(*phrases: str) -> re.Pattern[str]:
-    return re.compile("|".join(phrases), re.IGNORECASE)
+def _any_of(*phrases: str) -> Regex:
+    return Regex("|".join(phrases), re.IGNORECASE)
 
 
 _GOOD = r"(?:such|valid|correct|possible|suitable|optimal|appropriate|feasible|acceptable|satisfying)"
@@ -58,7 +59,7 @@ _MAY_MEAN_SEVERAL = _any_of(
     rf"\b(?:an?|one|the) {_GOOD} \w+",
     r"\b(?:one of the|for example|(?:the )?required (?!number|sum|value))\w*",
 )
-_DENIAL = re.compile(r"(?:not|n't|never) $", re.IGNORECASE)
+_DENIAL = Regex(r"(?:not|n't|never) $", re.IGNORECASE)
 _OTHER_FREEDOM = _any_of(
     r" (?:\w+ ){0,2}in (?:any|upper|lower)[ -]?case",
     r" (?:case|order|register)\b",
@@ -81,16 +82,16 @@ _says_inner_order = _any_of(
     r"\border (?:of (?:the )?\w+ )?(?:in|inside|within) (?:each|an?|the) [^.]{0,60}(?:not|n't) matter",
     r"\b(?:in|inside|within|of) (?:each|every|the lists)\b[^.]{0,50} in any order|\band the order of\b",
 ).search
-_names_sets = re.compile(r"(?i)\b(?:subsets|combinations|groups?|triplets|quadruplets|components)\b").search
-_names_sequences = re.compile(r"(?i)\b(?:permutation|subsequence|path|coordinate|sorted|(?:in|de)creasing)").search
-_asks_for_all = re.compile(rf"(?i)\b(?:{WRITE}|find|list)\b[^.]{{0,60}}\b(?:all|every)\b").search
-_asks_for_an_amount = re.compile(r"(?i)\b(?:minim|maxim|the number of|how many)").search
-_is_one_number = re.compile(r"\s*-?[\d.]+\s*").fullmatch
+_names_sets = Regex(r"(?i)\b(?:subsets|combinations|groups?|triplets|quadruplets|components)\b").search
+_names_sequences = Regex(r"(?i)\b(?:permutation|subsequence|path|coordinate|sorted|(?:in|de)creasing)").search
+_asks_for_all = Regex(rf"(?i)\b(?:{WRITE}|find|list)\b[^.]{{0,60}}\b(?:all|every)\b").search
+_asks_for_an_amount = Regex(r"(?i)\b(?:minim|maxim|the number of|how many)").search
+_is_one_number = Regex(r"\s*-?[\d.]+\s*").fullmatch
 _lists_lines = _any_of(
     r"\b(?:pairs|points|segments|intervals|rows|lines|triples|solutions|ways|cells|edges|roads)\b",
     r"\b(?:per|separate|own|new) line\b",
 ).search
-_has_free_ends = re.compile(r"(?i)\b(?:edges|roads|endpoints|unordered|(?:in|within) (?:a|each|the) pair)\b").search
+_has_free_ends = Regex(r"(?i)\b(?:edges|roads|endpoints|unordered|(?:in|within) (?:a|each|the) pair)\b").search
 _CASE = r"(?:(?:letter )?case|register|capitali[sz]ation)"
 _frees_case = _any_of(
     rf"\b(?:{WRITE}|printed|written)\b[^.]{{0,80}}\bin (?:any|either|arbitrary) {_CASE}\b(?!,)",
@@ -110,7 +111,7 @@ _says_case_insensitive = _any_of(
 ).search
 
 
-def _quoted(phrases: re.Pattern[str], statement: str) -> str:
+def _quoted(phrases: Regex, statement: str) -> str:
     text = plain(statement)
     for found in phrases.finditer(text):
         if not _DENIAL.search(text[max(0, found.start() - 8) : found.start()]) and not _OTHER_FREEDOM.match(

@@ -13,9 +13,10 @@ from fuzzeval.engine.guest.values.oracles import (
     leading_numbers,
     printed_length,
 )
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.tasks.wording import WRITE, output_sentences, plain, sentences, story
 
-_speaks_of_absence = re.compile(r"(?i)\b(?:no|not|none|otherwise|impossible|cannot)\b|n't").search
+_speaks_of_absence = Regex(r"(?i)\b(?:no|not|none|otherwise|impossible|cannot)\b|n't").search
 _GIVE = (
     rf"(?i)\b(?:{WRITE}|or|else|otherwise)\b"
     r"(?: (?:an?|the|one|only|single|just|word|line|string|number|integer|phrase|message))*"
@@ -33,34 +34,34 @@ _NO_ANSWERS = {  # each as an output is written, with how a statement writes it
 _NONE_EXISTS = (
     r"(?i)\bif\b[^.,]{0,60}(?:\bno (?:such|solution|answer|way|valid)|impossible|(?:not|n't) (?:exist|possible))[^.]*?"
 )
-_other_no_answers = re.compile(
+_other_no_answers = Regex(
     rf"{_NONE_EXISTS}{_GIVE.removeprefix('(?i)')}(?:(?<=[\"`«“])([^\"`»”]{{2,30}})[\"`»”]|(0|-1 -1)(?=[. ]*$| \(| in))"
 ).findall
 
 _BEST = r"(?:minim(?:um|al)|maxim(?:um|al)|least|fewest|smallest|largest|greatest|lowest|highest|optimal)"
 _AMOUNT = r"(?:number|amount|count|length|size|cost|sum|total|time|value|distance|weight|score|price|profit)"
-_names_an_optimum = re.compile(
+_names_an_optimum = Regex(
     rf"(?i)\b{_BEST} (?:possible |total |achievable )*{_AMOUNT}\b|\b(?:length|size) of (?:the|an?) (?:longest|shortest)"
 ).search
-_FRAMING = re.compile(r"(?i)\b(?:lines? of (?:the )?output|for each (?:of the )?\w+|if [^,]*,)")
+_FRAMING = Regex(r"(?i)\b(?:lines? of (?:the )?output|for each (?:of the )?\w+|if [^,]*,)")
 # After one of these, an optimum describes the thing that is printed, and is not that thing.
-_qualifies = re.compile(r"(?i)\b(?:with|that|which|such|whose|where|so|having|of|and|for|to get|at|than)\b").search
-_says_what_to_print = re.compile(rf"(?i)\b(?:{WRITE}|contain)\b").search
-_names_no_value = re.compile(r"(?i)\b(?:yes|no|impossible)\b|- ?1\b|\banswers? (?:for|to|in|as)\b[^:]*$").search
-_waives_optimum = re.compile(r"(?i)(?:not|n't)\b[^.]{0,30}\b(?:m(?:in|ax)im|optimal|shortest)").search
-_counted = re.compile(r"(?i)\bthe number of (\w+)").search
-_has_cases = re.compile(r"(?i)\b(?:each|every|all)\b[^.]{0,20}\b(?:test ?cases?|tests?|quer(?:y|ies))\b").search
-_asks_for_a_length = re.compile(
+_qualifies = Regex(r"(?i)\b(?:with|that|which|such|whose|where|so|having|of|and|for|to get|at|than)\b").search
+_says_what_to_print = Regex(rf"(?i)\b(?:{WRITE}|contain)\b").search
+_names_no_value = Regex(r"(?i)\b(?:yes|no|impossible)\b|- ?1\b|\banswers? (?:for|to|in|as)\b[^:]*$").search
+_waives_optimum = Regex(r"(?i)(?:not|n't)\b[^.]{0,30}\b(?:m(?:in|ax)im|optimal|shortest)").search
+_counted = Regex(r"(?i)\bthe number of (\w+)").search
+_has_cases = Regex(r"(?i)\b(?:each|every|all)\b[^.]{0,20}\b(?:test ?cases?|tests?|quer(?:y|ies))\b").search
+_asks_for_a_length = Regex(
     rf"(?i)\b(?:{WRITE}|find)s? (?:\w+ ){{0,3}}?(?:"
     r"(?:longest|shortest) (?:(?!path|route)\w+ ){0,2}(?:sub\w+|super\w+|string|palindrome|word|prefix|sequence)"
     r"|(?:largest|smallest) (?:(?!sum|weight|cost|value|product)\w+ )?(?:subset|team)"
     r"|\w+ of (?:the )?(?:smallest|largest|minim\w+|maxim\w+) (?:possible )?(?:size|length)"
     r")"
 ).search
-_asks_for_n_items = re.compile(
+_asks_for_n_items = Regex(
     rf"(?i)\b{WRITE} (?:exactly )?[b-z] (?:[\w-]+ ){{0,3}}(?:integers|numbers|characters|letters)\b"
 ).search
-_asks_for_n_letters = re.compile(
+_asks_for_n_letters = Regex(
     r"(?i)\b(?:find|construct|build|obtain|create) an? (?:string|word) of (?:length [b-z]\b|[b-z] (?:char|letter))"
 ).search
 _MOST_ROW_WORDS = 4

@@ -8,15 +8,16 @@ import unicodedata
 from functools import lru_cache
 
 from fuzzeval.engine.constraints.text import HEADING, INPUT_HEADING, OUTPUT_HEADING, with_headings_apart
+from fuzzeval.engine.regexes import Regex
 
 WRITE = r"(?:print|output|return|display|write)"
 
 _TAG = r"</?(?:strong|em|b|i|u|tt|code|p|var|span|font|div|ul|ol)(?: \w+=[\"'][^<>]{0,200})?>"
-_MARKUP = re.compile(rf"(?<!\d)\*+|{_TAG}|(?<=<sup) [^<>]{{0,200}}|\$+|\\(?:text\w*|mathrm)\b|\\[(),;!]")
-_EMPHASIS = re.compile(r"\\(?:textbf|textit|emph|underline)\{([^{}]{1,200})\}|(?<!\S)__?([a-z][a-z ]{1,40})__?(?!\w)")
-_ENTITY = re.compile(r"&#?\w{1,9};")
-_ends_a_sentence = re.compile(r"(?<!i\.e\.)(?<!e\.g\.)(?<!\.\.\.)(?<=[.!?]) (?![a-z]{1,2}\b)|(?<=\.)(?=[A-Z][a-z]+ )")
-_AFTER_OUTPUT = re.compile(HEADING % r"(?:examples?|samples?|constraints|notes?|input)\b[ \w]{0,12}")
+_MARKUP = Regex(rf"(?<!\d)\*+|{_TAG}|(?<=<sup) [^<>]{{0,200}}|\$+|\\(?:text\w*|mathrm)\b|\\[(),;!]")
+_EMPHASIS = Regex(r"\\(?:textbf|textit|emph|underline)\{([^{}]{1,200})\}|(?<!\S)__?([a-z][a-z ]{1,40})__?(?!\w)")
+_ENTITY = Regex(r"&#?\w{1,9};")
+_ends_a_sentence = Regex(r"(?<!i\.e\.)(?<!e\.g\.)(?<!\.\.\.)(?<=[.!?]) (?![a-z]{1,2}\b)|(?<=\.)(?=[A-Z][a-z]+ )")
+_AFTER_OUTPUT = Regex(HEADING % r"(?:examples?|samples?|constraints|notes?|input)\b[ \w]{0,12}")
 
 
 @lru_cache(maxsize=16)

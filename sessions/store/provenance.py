@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import json
 import os
@@ -22,12 +23,9 @@ _MADE_FROM = "{}, which the session was made from"
 
 
 def installed_version() -> str:
-    from importlib import metadata
-
-    try:
-        return metadata.version("fuzzeval")
-    except metadata.PackageNotFoundError:
-        return "(not installed as a package)"
+    """From the name of the installer's record, since `importlib.metadata` takes long to load and to parse it."""
+    records = (name for folder in sys.path for name in glob.glob("fuzzeval-*.dist-info", root_dir=folder))
+    return next(records, "").removeprefix("fuzzeval-").removesuffix(".dist-info") or "(not installed as a package)"
 
 
 def software() -> list[str]:

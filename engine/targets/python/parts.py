@@ -11,6 +11,7 @@ from typing import NamedTuple
 from fuzzeval.engine.guest.loading import Function, definition_of
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts
 from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.python.changes import (
     changed_names,
@@ -38,27 +39,27 @@ _EQUALITIES = (
     "assertCountEqual",
 )
 
-_compares_nodes = re.compile(r"(?i)_?(?:is_?|are_?)?same_?(?:list|tree)s?|(?:list|tree)s?_?(?:are_?)?equal").fullmatch
-_lists_nodes = re.compile(r"(?i)\w*to_?(?:list|array|values)|level_?order").fullmatch
-_in_place = re.compile(r"(?i)\bin[- ]?place\b(?! of\b)|\b(?:modif|mutat)\w+ the (?:given|input|original)\b")
-_describes_in_place = re.compile(
+_compares_nodes = Regex(r"(?i)_?(?:is_?|are_?)?same_?(?:list|tree)s?|(?:list|tree)s?_?(?:are_?)?equal").fullmatch
+_lists_nodes = Regex(r"(?i)\w*to_?(?:list|array|values)|level_?order").fullmatch
+_in_place = Regex(r"(?i)\bin[- ]?place\b(?! of\b)|\b(?:modif|mutat)\w+ the (?:given|input|original)\b")
+_describes_in_place = Regex(
     r"(?i)\b(?:is|are|as) (?:[\w-]+,? ){0,5}in[- ]?place,? (?:[\w-]+,? ){0,3}(?:algorithm|sort|technique)s?\b"
 )
-_waives = re.compile(r"(?i)(?:\b(?:may|can|could|allowed|optional\w*|free to|either|not|never|without)|n't)\b[^.\n]*$")
-_describes_input = re.compile(r"(?i)\b(?:given|takes?|receives?|accepts?) an? (?:(?!\breturn)[^.\n])*$")
-_any_order = re.compile(r"(?i)any order|order\b[^.\n]{0,30} (?:(?:may|can) (?:be )?chang|(?:does not|doesn't) matter)")
-_leading_items = re.compile(r"(?i)\bfirst `?k`? (?:elements|items|slots)|\bnew length\b")
-_choice_of_errors = re.compile(
+_waives = Regex(r"(?i)(?:\b(?:may|can|could|allowed|optional\w*|free to|either|not|never|without)|n't)\b[^.\n]*$")
+_describes_input = Regex(r"(?i)\b(?:given|takes?|receives?|accepts?) an? (?:(?!\breturn)[^.\n])*$")
+_any_order = Regex(r"(?i)any order|order\b[^.\n]{0,30} (?:(?:may|can) (?:be )?chang|(?:does not|doesn't) matter)")
+_leading_items = Regex(r"(?i)\bfirst `?k`? (?:elements|items|slots)|\bnew length\b")
+_choice_of_errors = Regex(
     r"\w+Error`?,? or (?:an? )?`?\w+Error|(?:except |[Rr]aises\(\s*)\(\s*[\w.]+(?:,\s*[\w.]+)+,?\s*\)"
 )
-_asks_to_print = re.compile(r"(?i)\b(?:print|output|display|show|stdout)")
-_orders_a_dict = re.compile(
+_asks_to_print = Regex(r"(?i)\b(?:print|output|display|show|stdout)")
+_orders_a_dict = Regex(
     r"(?i)\b(?:sort|order)(?:s|ed|ing)?\b[^.\n]{0,40}\b(?:by|on) (?:\w+ )?(?:keys?|values?|counts?|frequenc\w+)\b"
     r"|\bkeys\b[^.\n]{0,30}\b(?:sorted|ordered|in (?:\w+ ){0,2}order)\b|\b(?:insertion|key) order\b"
     r"|\border of (?:\w+ )?keys\b|\b(?:ordered|sorted) dict"
 )
-_needs_an_array = re.compile(r"\bndarray\b|\.(?:tolist|shape|dtype|ndim|size)\b|strict=True").search
-_speaks_of_sorting = re.compile(r"(?i)\b(?:sort(?:s|ed|ing)?|(?:a|de)scending|reorder\w*)\b").search
+_needs_an_array = Regex(r"\bndarray\b|\.(?:tolist|shape|dtype|ndim|size)\b|strict=True").search
+_speaks_of_sorting = Regex(r"(?i)\b(?:sort(?:s|ed|ing)?|(?:a|de)scending|reorder\w*)\b").search
 
 
 class Inferred(NamedTuple):
@@ -138,7 +139,7 @@ def named_exceptions(words: str, raised: Iterable[str]) -> tuple[str, ...]:
     return tuple(name for name in named if not re.search(rf"\b{name}\b", choices))
 
 
-def _clauses_ending_in(phrase: re.Pattern[str], statement: str) -> Iterator[str]:
+def _clauses_ending_in(phrase: Regex, statement: str) -> Iterator[str]:
     for found in phrase.finditer(statement):
         yield re.split(r"[,;:]| but | and ", statement[max(0, found.start() - 60) : found.start()])[-1] + found[0]
 

@@ -13,6 +13,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.guest.values.literals import encode
+from fuzzeval.engine.regexes import Regex
 from fuzzeval.engine.source.literals import LiteralReader
 from fuzzeval.engine.source.outlines import Function, definitions_in, methods_of, solution_methods
 from fuzzeval.engine.source.python import called_name
@@ -23,8 +24,8 @@ from fuzzeval.engine.tasks.several_answers import allows_any_order
 _TOLERANCE = 1e-5  # LeetCode's, which prints five decimals
 _HELPERS = {"ListNode": ("list_node", "is_same_list"), "TreeNode": ("tree_node", "is_same_tree")}
 # `Output: 2, nums = [1,2,_]` gives a count, and the first items of an argument.
-_LEADING_ITEMS = re.compile(r"(?m)^Output: (\d+), *(\w+) *= *\[(.*?),?[_, ]*\][ \t]*$")
-_any_order = re.compile(r"(?i)\border of\b[^.]{0,30} (?:may|can) be changed|\bin any order").search
+_LEADING_ITEMS = Regex(r"(?m)^Output: (\d+), *(\w+) *= *\[(.*?),?[_, ]*\][ \t]*$")
+_any_order = Regex(r"(?i)\border of\b[^.]{0,30} (?:may|can) be changed|\bin any order").search
 
 
 class _Signature(NamedTuple):

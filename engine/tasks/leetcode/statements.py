@@ -5,10 +5,12 @@ from __future__ import annotations
 import html
 import re
 
-_is_html = re.compile(r"</(?:p|pre|code|strong|div|li|b)>|<br ?/?>").search
-_BREAK = re.compile(r"(?i)<br ?/?>|</(?:p|pre|div|li|h\d|ul|ol|tr)>")
-_TAG = re.compile(r"(?s)<!--.*?-->|</?[A-Za-z]\w*(?:\s[^<>]*)?/?>")
-_LABEL = re.compile(r"(?m)^[ \t>*_#-]*(Input|Output|Explanation)(?:[*_]* ?:[*_]*|[*_]*[ \t]*$)[ \t]*")
+from fuzzeval.engine.regexes import Regex
+
+_is_html = Regex(r"</(?:p|pre|code|strong|div|li|b)>|<br ?/?>").search
+_BREAK = Regex(r"(?i)<br ?/?>|</(?:p|pre|div|li|h\d|ul|ol|tr)>")
+_TAG = Regex(r"(?s)<!--.*?-->|</?[A-Za-z]\w*(?:\s[^<>]*)?/?>")
+_LABEL = Regex(r"(?m)^[ \t>*_#-]*(Input|Output|Explanation)(?:[*_]* ?:[*_]*|[*_]*[ \t]*$)[ \t]*")
 
 
 def without_html(statement: str) -> str:
