@@ -41,7 +41,7 @@ _is_spaced_out = Regex(r"(?m)^ +\S|\S  +\S").search
 def stated_tolerance(statement: str, outputs: Sequence[str] = ()) -> float | None:
     """Zero if the statement wants its decimals exact, and None if it says nothing. `outputs` are its examples'."""
     text = plain(statement)
-    for pattern in _TOLERANCES:
+    for pattern in _TOLERANCES if re.search(_SMALL, text, re.IGNORECASE) else ():  # Each of them holds one.
         if found := re.search(pattern, text, re.IGNORECASE):
             return max(USUAL_TOLERANCE, float(f"1e-{found['power']}" if found["power"] else found["plain"]))
     if re.search(_ERROR, text, re.IGNORECASE):

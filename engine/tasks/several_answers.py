@@ -93,6 +93,8 @@ _lists_lines = _any_of(
 ).search
 _has_free_ends = Regex(r"(?i)\b(?:edges|roads|endpoints|unordered|(?:in|within) (?:a|each|the) pair)\b").search
 _CASE = r"(?:(?:letter )?case|register|capitali[sz]ation)"
+# Every phrase below has one of these words, and is far slower to look for.
+_may_speak_of_case = _any_of("case", "register", "capitali", "upper", "lower", "yes").search
 _frees_case = _any_of(
     rf"\b(?:{WRITE}|printed|written)\b[^.]{{0,80}}\bin (?:any|either|arbitrary) {_CASE}\b(?!,)",
     rf"\b(?:may|can) {WRITE}\b[^.]{{0,80}}\b(?:in any case|(?:upper|lower)[ -]?(?:case)? or (?:in )?(?:upper|lower))",
@@ -143,6 +145,8 @@ def may_allow_any_answer(statement: str) -> str:
 
 
 def allows_any_order(statement: str) -> str:
+    if "order" not in plain(statement).lower():  # Every phrase has the word, and is far slower to look for.
+        return ""
     return _quoted(_ANY_ORDER, statement) or _quoted(_ANY_ORDER_IF_OF_OUTPUT, output_section(statement))
 
 
@@ -179,4 +183,6 @@ def allows_any_inner_order(statement: str) -> bool:
 
 
 def allows_any_case(statement: str) -> bool:
+    if not _may_speak_of_case(plain(statement)):
+        return False
     return bool(_frees_case(plain(statement)) or _says_case_insensitive(plain(output_section(statement))))

@@ -7,7 +7,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, limits
@@ -30,7 +30,7 @@ class Loaded:
 
     tasks: Sequence[Task]  # in source order
     problems: tuple[str, ...]  # each names a place, a cause and a fix; none kept the other tasks from loading
-    ids: Mapping[str, str] = field(default_factory=dict)  # by key and in order, with those of the tasks not needed
+    ids: Mapping[str, str]  # by key and in order, with those of the tasks not needed
 
 
 def load_tasks(

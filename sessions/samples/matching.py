@@ -65,7 +65,7 @@ def match_samples(
     stored = {task_key(task_id): task_id for task_id in store.task_ids()} if store else {}
     if not sources and not files.match(stored):
         sources = sources_for(files.counts, files.samples, on_download)
-    loaded = Loaded((), ())
+    loaded = Loaded((), (), {})
     if sources:
         loaded = load_tasks(sources, on_download=on_download, on_disk=True, fields=fields, needed=files.possible_keys())
     offered = dict(loaded.ids)

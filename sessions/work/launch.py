@@ -77,7 +77,7 @@ def launch(request: Request, on_download: OnDownload | None = None, *, in_app: b
         raise InputError("Name a source, such as `demo` or `humaneval`, or a session to resume with --session.")
     with _locked(request, request.sources, tested.result() if tested else None, on_download) as (store, lock, queue):
         loaded = loaded or _stored_tasks(store, request.patterns)
-        task_ids = [task.id for task in loaded.tasks]
+        task_ids = list(loaded.ids.values())
         brought = samples_brought(request) if in_app and not store.overview().tasks else []
         with store.transaction():
             settings = dataclasses.replace(store.overview().settings, **request.settings)
@@ -234,4 +234,4 @@ def _decide_on_checkers(store: Store, checkers: Mapping[str, str]) -> None:
 
 def _stored_tasks(store: Store, patterns: Sequence[str]) -> Loaded:
     task_ids, problems = store.select(patterns)
-    return Loaded(Fetched(task_ids, store.given_task), tuple(problems))
+    return Loaded(Fetched(task_ids, store.given_task), tuple(problems), {task_key(one): one for one in task_ids})

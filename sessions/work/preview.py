@@ -42,7 +42,7 @@ def preview(request: Request, paths: Sequence[Path], on_download: OnDownload | N
             tasks, (task_ids, problems) = (), store.select(request.patterns)
         else:
             loaded = load_sources(request, on_download)
-            tasks, task_ids, problems = loaded.tasks, [task.id for task in loaded.tasks], list(loaded.problems)
+            tasks, task_ids, problems = loaded.tasks, list(loaded.ids.values()), list(loaded.problems)
             if not store and (brought := samples_brought(request)):
                 with SampleFiles(brought) as files:
                     _count_samples(seen, files, set(files.match(set(map(task_key, task_ids)))))
