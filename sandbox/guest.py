@@ -9,7 +9,8 @@ class Guest:
     """A package that uses the standard library and relative imports, importable in the jail by its folder's name."""
 
     folder: Path
-    preload: tuple[str, ...] = ()  # imported once in the warm server; a leading dot means within the package
+    # Imported once in the warm server. A leading dot means within the package, and then its `warm_up` is called too.
+    preload: tuple[str, ...] = ()
     hash_seed: int = 0
     libraries: tuple[Path, ...] = ()  # further packages to load from bytecode, where site-packages lacks them
     readable: tuple[str, ...] = ()  # further folders and files, such as a toolchain

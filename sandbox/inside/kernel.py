@@ -44,6 +44,12 @@ def splice(pipe: int, target: int, size: int) -> int:
     return _checked("splice", libc.splice(pipe, None, target, None, ctypes.c_size_t(size), 2))
 
 
+def release_free_memory() -> None:
+    """Every fork pays for each page that a process holds. Only glibc can give back those that are free."""
+    if trim := getattr(libc, "malloc_trim", None):
+        trim(0)
+
+
 def held_capabilities() -> int:
     sets = _CapSets()
     _checked("capget", libc.capget(_CAP_HEADER, sets))

@@ -223,7 +223,11 @@ def main(config: dict[str, Any]) -> None:
             os.chown(folder, config["uid"], config["uid"])
         os.chdir(scratch)
         for name in (config["guest"], *config["preload"]):
-            _load(config["guest"] + name if name.startswith(".") else name)
+            if name.startswith("."):
+                getattr(_load(config["guest"] + name), "warm_up", lambda: None)()
+            else:
+                _load(name)
+        kernel.release_free_memory()
         flush_output()
         server = Server(config)  # named, so that the control socket outlives the clean-up below
         server.run()

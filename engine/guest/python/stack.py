@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import resource
 import sys
-import threading
 from contextlib import suppress
 from functools import cache
 
@@ -22,6 +21,8 @@ def deepen_stack() -> None:
 @cache
 def deepen_python_stacks() -> None:
     """For a program that runs in this interpreter, whose size for new threads was fixed when it started."""
+    import threading  # Once it is loaded, it does work after every fork.
+
     deepen_stack()
     _tell_the_interpreter()
     start = threading.Thread.start

@@ -40,8 +40,10 @@ from ..python.ambient import Ambient
 from ..python.limits import CONTEST_DEPTH
 from ..python.stack import deepen_python_stacks
 from ..values.calls import Recorder, arguments_of
+from ..values.literals import freeze
 from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, describe, raised, with_arguments
 from ..values.results import completing
+from . import warming
 
 FILE = "<candidate>"
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
@@ -190,6 +192,35 @@ class Program:
         while trace and trace.tb_frame.f_code.co_filename.startswith(_OWN_FOLDER):
             trace = trace.tb_next
         return "".join(traceback.format_exception(type(error), error, trace))[-8000:]
+
+
+def warm_up() -> None:
+    given = ProgramRequest(
+        source=warming.PROGRAM,
+        prelude="",
+        package=("", ()),
+        entry_point=warming.ENTRY_POINT,
+        explain=False,
+        pinned=(),
+        total_steps=0,
+        is_contest=False,
+    )
+    request = CallsRequest(
+        calls=[freeze((args, {})) for args in warming.INPUTS],
+        own=[],
+        parts=(),
+        truthy=False,
+        whole=False,
+        as_base_tests=True,
+        carry_on=False,
+        budget=None,
+        steps=0,
+    )
+    for _ in range(warming.TIMES):
+        program = Program(warming.NoLink(), given)
+        program.load()
+        program.call(request)
+    del sys.modules["candidate"]
 
 
 def serve(link: Link) -> None:

@@ -33,6 +33,7 @@ from ..values.calls import Recorder, arguments_of
 from ..values.literals import decode, freeze, thaw
 from ..values.outcomes import Parts, answer, raised
 from ..values.signature import Input
+from . import warming
 from .serving import serve_methods
 
 _PATIENT_STEPS = 20_000_000
@@ -138,6 +139,14 @@ class ReferenceService(ReferenceCalls):
         from ..search.large import LargeInputs  # Tasks that state no limits do without it.
 
         return LargeInputs(self._executor, self._simplifier, self._task["sentences"]).attempt
+
+
+def warm_up() -> None:
+    task: Any = dict.fromkeys(("prelude", "preamble"), "") | {"package": ("", ()), "parts": ()}
+    task |= {"source": warming.PROGRAM, "entry_point": warming.ENTRY_POINT, "base_tests": warming.TESTS}
+    for _ in range(2):
+        ReferenceService(warming.NoLink(), task).record()
+    del sys.modules["reference"]
 
 
 def serve(link: Link) -> None:
