@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import html
 import re
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from fuzzeval.engine.regexes import Regex
@@ -114,6 +115,7 @@ def with_headings_apart(statement: str) -> str:
     return _MARKED_HEADING.sub(r"\n\1\2\3\4\5\n", statement)
 
 
+@lru_cache(maxsize=256)  # It is asked for each program.
 def lists_constraints(statement: str) -> bool:
     return _CONSTRAINTS.search(with_headings_apart(statement)) is not None
 

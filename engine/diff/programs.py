@@ -37,7 +37,7 @@ class Program:
 
     def _start(self, mode: RunMode, more_source: str = "") -> closing[Executor]:
         source = self.task.reference + more_source
-        return closing(PythonExecutor(self._servers, self.task, source, self._comparison, mode))
+        return closing(PythonExecutor(self._servers, self.task, source, lambda: self._comparison, mode))
 
     def _run(self, executor: Executor, cases: Sequence[Case], budget: Budget | None) -> list[tuple[Case, Outcome]]:
         try:

@@ -16,7 +16,7 @@ from fuzzeval.engine.jail.servers import JailSettings, Servers
 from fuzzeval.engine.model.grade import Checks, Grade
 from fuzzeval.engine.model.suite import Comparison, CorpusEntry, Settings, Structure, Suite
 from fuzzeval.engine.model.task import Task, Test, Tier
-from fuzzeval.engine.targets.cases import Batch, Case, in_batches
+from fuzzeval.engine.targets.cases import Batch, Case, frozen_inputs, in_batches
 from fuzzeval.engine.targets.executor import Executor, RunMode, Uncallable
 from fuzzeval.engine.targets.function import DeclaredFunction
 from fuzzeval.engine.targets.oracle import Oracle
@@ -222,10 +222,23 @@ class Target(ABC):
         return self.answered(inputs, Tier.CORE.value) if inputs else []
 
     def _cases(self, *tiers: Tier) -> list[Case]:
-        return [self.case_of(test) for test in self.tests if test.tier in tiers]
+        return self.cases_of([test for test in self.tests if test.tier in tiers])
 
     def case_of(self, test: Test) -> Case:
-        return Case.of((test.input, test.kwargs), test.output, test.tier.value)
+        return self.cases_of([test])[0]
+
+    def cases_of(self, tests: Sequence[Test]) -> list[Case]:
+        inputs = [(test.input, test.kwargs) for test in tests]
+        costs_s = self._own_costs_s if tests else {}
+        return [
+            Case.of_frozen(texts, frozen, test.output, str(test.tier), costs_s.get(texts, 0.0), texts in costs_s)
+            for test, texts, frozen in zip(tests, inputs, frozen_inputs(inputs), strict=True)
+        ]
+
+    @cached_property
+    def _own_costs_s(self) -> dict[Texts, float]:
+        """The inputs that the source's own tests are known to hold, each with the reference's time if that is known."""
+        return {}
 
     @property
     def seeds(self) -> list[Texts]:

@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from fuzzeval.engine.guest.inputs.shrink import simplicity
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.python.limits import NOTICEABLE_S
-from fuzzeval.engine.guest.values.literals import decode, freeze
+from fuzzeval.engine.guest.values.literals import decode, decode_all, freeze
 from fuzzeval.engine.guest.values.outcomes import Outcome, read_outcome
-from fuzzeval.engine.guest.values.recipes import arguments_in
+from fuzzeval.engine.guest.values.recipes import arguments_in, built, is_recipe
 from fuzzeval.engine.model.task import Tier
 
 BASE = "base"  # the tier of an input of the base tests
+_OWN_TIERS = (BASE, Tier.SEED.value)
 _BATCH_CHARS = 1 << 20
 _SAMPLED = 10  # tests of a batch
 
@@ -32,16 +34,27 @@ class Case(NamedTuple):
     @classmethod
     def of(cls, texts: Texts, expected: str, tier: str, reference_s: float = 0.0, *, is_own: bool = False) -> Case:
         frozen = freeze((arguments_in(texts[0]), decode(texts[1]) if texts[1] else {}))
-        return cls(texts, frozen, "", None, tier, 0.0, is_own or tier in (BASE, Tier.SEED)).expecting(
-            expected, reference_s
-        )
+        return cls.of_frozen(texts, frozen, expected, tier, reference_s, is_own)
+
+    @classmethod
+    def of_frozen(
+        cls, texts: Texts, frozen: bytes, expected: str, tier: str, reference_s: float = 0.0, is_own: bool = False
+    ) -> Case:
+        outcome = read_outcome(expected) if expected else None
+        cost_s = reference_s if reference_s > NOTICEABLE_S else 0.0
+        return cls(texts, frozen, expected, outcome, tier, cost_s, is_own or tier in _OWN_TIERS)
 
     def expecting(self, expected: str, reference_s: float = 0.0) -> Case:
-        outcome, cost_s = (
-            read_outcome(expected) if expected else None,
-            reference_s if reference_s > NOTICEABLE_S else 0.0,
-        )
-        return Case(self.texts, self.frozen, expected, outcome, self.tier, cost_s, self.is_own)
+        return self.of_frozen(self.texts, self.frozen, expected, self.tier, reference_s, self.is_own)
+
+
+def frozen_inputs(inputs: Sequence[Texts]) -> list[bytes]:
+    """Each input's `Case.frozen`. Decoding many at once is quicker. Raises ValueError."""
+    literals = iter(decode_all([text for text, _ in inputs if not is_recipe(text)]))
+    return [
+        freeze((built(text) if is_recipe(text) else next(literals), decode(kwargs) if kwargs else {}))
+        for text, kwargs in inputs
+    ]
 
 
 class Batch:
@@ -53,6 +66,12 @@ class Batch:
         self.expected_texts = [case.expected_text for case in cases]
         self.own = [at for at, case in enumerate(cases) if case.is_own]
         self.slowest_s = max((case.reference_s for case in cases), default=0.0)
+
+    @cached_property
+    def as_expected(self) -> list[tuple[Case, Outcome]] | None:
+        """The results of a program that gives every expected text, as most do. None if an outcome is not known."""
+        results = [(case, case.expected) for case in self.cases if case.expected]
+        return results if len(results) == len(self.cases) else None
 
     def sample_after(self, taken: int) -> list[Case]:
         """What a costly program must still take once it has taken that many: the source's own tests, and a sample.

@@ -15,7 +15,7 @@ import re
 import sys
 from functools import cache
 from types import CodeType, FrameType, FunctionType
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 COUNT_STEP = "_fz_step"  # the global name of the counter in a program
 
@@ -124,7 +124,7 @@ def _read_by(function: FunctionType) -> dict[str, Any]:
     """All that outlasts a call of it, and that a call can read. Raises ValueError if that cannot be told."""
     if vars(function):
         raise ValueError("it has attributes")
-    scope = {**function.__builtins__, **function.__globals__}
+    scope = {**cast(Any, function).__builtins__, **function.__globals__}
     held = {name: scope[name] for name in _global_names(function.__code__) if name in scope}
     held |= {f"cell {at}": cell.cell_contents for at, cell in enumerate(function.__closure__ or ())}
     return held | {f"default {at}": one for at, one in enumerate(_defaults(function))}

@@ -13,7 +13,7 @@ import marshal
 import math
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Any
 
@@ -27,6 +27,7 @@ _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert t
 
 _PLAIN = frozenset((type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset))
 _LONG_TEXT = 4000  # Anything shorter holds no int that has to be written in hex.
+_GUESSED_AT_ONCE = 50  # One text that JSON cannot spell sends this many down the slow path.
 _TUPLE_KEY, _INT_KEYS = "#tuple", "#ints"  # Mark the JSON objects that stand for tuples, and for dicts with int keys.
 
 _ONE_KIND_OF_BRACKET = bytes.maketrans(b"({)}", b"[[]]")
@@ -259,6 +260,19 @@ def decode(text: str) -> Any:
         except (ValueError, TypeError, RecursionError):
             pass
     return _parse(text)
+
+
+def decode_all(texts: Sequence[str]) -> list[Any]:
+    """As `decode` on each text, but several times as quick on many short ones. Equal texts give one object."""
+    guessable = [text for text in texts if '"' not in text and "\\" not in text]
+    proven: dict[str, Any] = {}
+    for at in range(0, len(guessable), _GUESSED_AT_ONCE):
+        try:
+            values = _guess(f"[{', '.join(guessable[at : at + _GUESSED_AT_ONCE])}]")
+            proven.update(zip(map(repr, values), values, strict=True))
+        except (ValueError, TypeError, RecursionError):
+            continue
+    return [proven[text] if text in proven else decode(text) for text in texts]
 
 
 def _parse(text: str) -> Any:

@@ -26,6 +26,7 @@ TRUE_OBJECT, FALSE_OBJECT = "+", "?"  # then a description of something that is 
 OVERRAN = f"{RAISED}out of steps"
 SKIPPED = f"{RAISED}no time left"  # The call was not made, since too many before it ran out of steps.
 LARGE_BYTES = 1 << 16
+_SHORT_CHARS = 1000  # Such a string is never large.
 _LONGEST_HELD = 400
 OUT_OF_ROOM = ("RecursionError", "MemoryError")
 _SMALL = (bool, float, type(None))
@@ -239,7 +240,10 @@ def is_plain(outcome: Outcome) -> bool:
 def answer(output: Any, *, truthy: bool = False, whole: bool = False) -> str:
     if truthy:
         return "True" if output else "False"
-    if not whole and type(output) not in _SMALL:
+    kind = type(output)
+    if (kind is int and output.bit_length() < 64) or (kind is str and len(output) < _SHORT_CHARS):
+        return repr(output)
+    if not whole and kind not in _SMALL:
         try:
             # Version 4 is quick to refuse a value that contains itself. Version 2 is the same for equal values.
             if (

@@ -14,7 +14,7 @@ from __future__ import annotations
 
 import secrets
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple
 
@@ -76,7 +76,7 @@ class PythonExecutor:
         servers: Servers,
         task: Task,
         source: str,
-        comparison: Comparison,
+        comparison: Callable[[], Comparison],
         mode: RunMode,
         reference_s: float = 0.0,
         watch: Watch | None = None,
@@ -117,13 +117,16 @@ class PythonExecutor:
         budget: Budget | None = None,
         comparison: Comparison | None = None,
     ) -> Results:
-        comparison = comparison or self._comparison
+        comparison = comparison or self._comparison()
         for part in self._affordable_parts(batch) if self._is_contest and not carry_on else [batch]:
             try:
                 answers = self._answers(part, comparison, whole=whole, carry_on=carry_on, budget=budget)
             except ProcessEnded as ended:
                 yield ended.case, ended.outcome
                 return
+            if answers == part.expected_texts and part.as_expected:
+                yield from part.as_expected
+                continue
             for case, said in zip(part.cases, answers, strict=False):
                 yield case, case.expected if said == case.expected_text and case.expected else read_outcome(said)
             if len(answers) < len(part.cases):

@@ -12,7 +12,7 @@ from fuzzeval.engine.guest.inputs.clues import constants_of
 from fuzzeval.engine.guest.inputs.reach import reachable_part
 from fuzzeval.engine.guest.protocols import DebuggerCalls, Entry, ReferenceCalls, ReferenceRequest, Texts, TraceRequest
 from fuzzeval.engine.guest.values.literals import encode
-from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain, read_outcome
+from fuzzeval.engine.guest.values.outcomes import RAISED, Returned, is_plain
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, observer_request, program_request, reference_request
 from fuzzeval.engine.jail.servers import JailSettings
 from fuzzeval.engine.model.decision import UNDECIDED
@@ -21,7 +21,7 @@ from fuzzeval.engine.model.suite import Comparison, OracleKind, Settings, Status
 from fuzzeval.engine.model.task import Test, Tier
 from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.base import WHOLE_TESTS, FuzzingParts, GeneratorRequest, HuntPlan, ProgramDebugger, Target
-from fuzzeval.engine.targets.cases import BASE, Batch, Case
+from fuzzeval.engine.targets.cases import BASE, Batch, Case, frozen_inputs
 from fuzzeval.engine.targets.checking import checker_fault
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import failed_on
@@ -51,14 +51,21 @@ class PythonTarget(Target):
     shrink_rounds, first_batch_size = 40, 24
 
     def close(self) -> None:
-        if "_reference" in vars(self):
-            self._reference.close()
+        for name in vars(self).keys() & {"_reference", "_tester"}:
+            getattr(self, name).close()
 
     def start(self, source: str, mode: RunMode = _USUAL_MODE) -> PythonExecutor:
         reference_s = 0.0 if mode.counted or mode.explain else self._reference_s
         suite_s = self.suite.tally.secs if self.suite else 0.0
         return PythonExecutor(
-            self.servers, self.task_for_programs, source, self.comparison, mode, reference_s, self.watch, suite_s
+            self.servers,
+            self.task_for_programs,
+            source,
+            lambda: self.comparison,
+            mode,
+            reference_s,
+            self.watch,
+            suite_s,
         )
 
     def take_base_tests(self, executor: Executor) -> Grade:
@@ -145,7 +152,7 @@ class PythonTarget(Target):
 
     @cached_property
     def _assert_tests(self) -> AssertTests:
-        return AssertTests(self.task, self.reference)
+        return AssertTests(self.task, self._reference_for_base_tests)
 
     @cached_property
     def _listed_base(self) -> Batch:
@@ -188,49 +195,67 @@ class PythonTarget(Target):
         return {(text, "") for text in (*self.task.base_inputs, *self.task.extra_inputs)}
 
     @cached_property
-    def _base_costs_s(self) -> dict[Texts, float]:
-        return {case.texts: case.reference_s for case in self._base_cases}
+    def _own_costs_s(self) -> dict[Texts, float]:
+        return dict.fromkeys(self._listed, 0.0) | {case.texts: case.reference_s for case in self._base_cases}
 
     def _is_own(self, texts: Texts) -> bool:
         """Whether the source's own tests hold this input."""
-        return texts in self._listed or texts in self._base_costs_s
-
-    def case_of(self, test: Test) -> Case:
-        texts = (test.input, test.kwargs)
-        cost_s = self._base_costs_s.get(texts, 0.0)
-        return Case.of(texts, test.output, test.tier.value, cost_s, is_own=self._is_own(texts))
+        return texts in self._listed or texts in self._own_costs_s
 
     @cached_property
     def _reference(self) -> Remote[ReferenceCalls]:
-        request: ReferenceRequest = {**reference_request(self.task, self.comparison), "seeds": self.seeds}
+        if "_tester" in vars(self):
+            self._tester.close()
+        return self._reference_under(self.comparison)
+
+    @cached_property
+    def _tester(self) -> Remote[ReferenceCalls]:
+        """A reference that can only run the base tests, which compare for themselves."""
+        return self._reference_under(Comparison())
+
+    def _reference_under(self, comparison: Comparison) -> Remote[ReferenceCalls]:
+        request: ReferenceRequest = {**reference_request(self.task, comparison), "seeds": self.seeds}
         return Remote(self.servers, Entry.REFERENCE, request)
 
     def reference(self) -> Remote[ReferenceCalls]:
         self._reference.watch = self.watch
         return self._reference
 
+    def _reference_for_base_tests(self) -> Remote[ReferenceCalls]:
+        """Inferring a comparison costs as much as a grade or two, and a task with no suite seldom needs one."""
+        if self.tests or "comparison" in vars(self):
+            return self.reference()
+        self._tester.watch = self.watch
+        return self._tester
+
     def reference_fault(self, *, may_build: bool) -> str | None:
         return "" if self._listed_base.cases else self._assert_tests.recorded["fault"]
 
     def answered(self, inputs: Sequence[Texts], tier: str, *, whole: bool = False) -> list[Case]:
         """Raises RemoteFault if the reference hangs on many of the inputs."""
-        cases = [Case.of(one, "", tier, is_own=tier == BASE or self._is_own(one)) for one in dict.fromkeys(inputs)]
-        least = len(cases) - _MOST_LOST_INPUTS
-        while cases:
-            calls = [case.frozen for case in cases]
+        inputs = list(dict.fromkeys(inputs))
+        calls, least = frozen_inputs(inputs), len(inputs) - _MOST_LOST_INPUTS
+        own = [tier == BASE or self._is_own(texts) for texts in inputs]
+        while calls:
             try:
                 answers = self.reference().ask(ReferenceCalls.answers, _ANSWERS_LIMIT_S, calls, whole)
             except RemoteFault as fault:
-                if len(cases) == least or not fault.marker.isdigit() or int(fault.marker) >= len(cases):
+                if len(calls) == least or not fault.marker.isdigit() or (at := int(fault.marker)) >= len(calls):
                     raise
-                del cases[int(fault.marker)]
+                del inputs[at], calls[at], own[at]
                 continue
-            paired = zip(cases, answers, strict=True)
-            return [case.expecting(said, cost_s) for case, (said, cost_s) in paired if self._can_be_expected(said)]
+            cases = (
+                Case.of_frozen(texts, frozen, said, tier, cost_s, is_own)
+                for texts, frozen, (said, cost_s), is_own in zip(inputs, calls, answers, own, strict=True)
+            )
+            return list(filter(self._can_be_expected, cases))
         return []
 
-    def _can_be_expected(self, said: str) -> bool:
-        return is_plain(read_outcome(said)) or (said[:1] == RAISED and self.comparison.parts.may_expect(said[1:]))
+    def _can_be_expected(self, case: Case) -> bool:
+        said = case.expected_text
+        if said[:1] == RAISED:
+            return self.comparison.parts.may_expect(said[1:])
+        return case.expected is not None and is_plain(case.expected)
 
     def expect(self, texts: Texts) -> tuple[Case, str]:
         is_own = self._is_own(texts)

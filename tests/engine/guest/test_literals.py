@@ -9,7 +9,17 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from fuzzeval.engine.guest.values import literals
-from fuzzeval.engine.guest.values.literals import MAX_CHARS, MAX_DEPTH, NotPlain, TooLarge, decode, encode, freeze, thaw
+from fuzzeval.engine.guest.values.literals import (
+    MAX_CHARS,
+    MAX_DEPTH,
+    NotPlain,
+    TooLarge,
+    decode,
+    decode_all,
+    encode,
+    freeze,
+    thaw,
+)
 
 seeded = settings(max_examples=150, derandomize=True, database=None, deadline=None)
 
@@ -225,3 +235,11 @@ def test_the_limit_is_exact(value):
     for limit in (len(text) - 1, 1):
         with pytest.raises(TooLarge):
             encode(value, limit)
+
+
+def test_many_literals_are_read_as_each_is_alone():
+    texts = ["(1, 'a, b')", "{1: (2,)}", "{3, 4}", "'it\\'s'", '"x\'"', "1e999", "1.0", "1", "True", "()"]
+    for some in (texts, [text for text in texts if text != "{3, 4}"]):
+        assert repr(decode_all(some)) == repr([decode(text) for text in some])
+    with pytest.raises(ValueError, match="not a Python literal"):
+        decode_all(["[1", "2]"])
