@@ -4,16 +4,18 @@ from __future__ import annotations
 
 from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence, use_prelude
 from ..protocols import Link, TrialReply, TrialRequest
 from ..python import set_order
 from ..python.ambient import NO_DRAWS, Ambient
+from ..python.stateless import is_stateless
 from ..python.tracing import effects
 from ..values.calls import Recorder
 from ..values.literals import decode, encode
 from ..values.outcomes import Parts
-from ..values.types import with_objects
+from ..values.types import TAG, with_objects
 
 _MEMORY_MIB = 256
 
@@ -30,6 +32,9 @@ def serve(link: Link) -> None:
     ambient = Ambient(source, trial["random"], trial["clock"])
     recorder = Recorder(Parts(*trial["parts"]))
     tree, names = parse(source, "the reference"), {}
+    # Loading afresh and calling twice can only matter to a reference that may remember a call.
+    may_remember = bool(trial["prelude"] or trial["package"][0] or not is_stateless(tree))
+    isolated, twice = may_remember and trial["isolated"], may_remember and trial["twice"]
     if trial["set_order"]:
         tree, names = set_order.SetOrder().visit(tree), {set_order.HELPER: set_order.orderer(trial["set_order"])}
     code = build(tree, "the reference")
@@ -40,16 +45,16 @@ def serve(link: Link) -> None:
     for at, (text, kwargs_text) in enumerate(trial["inputs"]):
         link.mark(b"%d" % at)
         try:
-            if trial["isolated"]:
+            if isolated:
                 ambient.reset()
                 space, function = load_reference(code, entry_point, names)
-            if trial["twice"]:
+            if twice:
                 with suppress(BaseException):
-                    recorder.call(function, *with_objects((decode(text), decode(kwargs_text or "{}")), space))
+                    recorder.call(function, *_arguments(text, kwargs_text, space))
             if ambient.factors:
                 ambient.reset()
                 ambient.go_to_date_in(text + kwargs_text)
-            args, kwargs = with_objects((decode(text), decode(kwargs_text) if kwargs_text else {}), space)
+            args, kwargs = _arguments(text, kwargs_text, space)
             if trial["trace"] and at == len(trial["inputs"]) - 1:
                 outputs.append(effects(partial(function, *args, **kwargs)))
                 continue
@@ -62,3 +67,8 @@ def serve(link: Link) -> None:
         except BaseException as error:
             outputs.append(recorder.expected(error, REFERENCE_FILE) or None)
     link.send(outputs)
+
+
+def _arguments(text: str, kwargs_text: str, space: dict[str, Any]) -> Any:
+    plain = decode(text), decode(kwargs_text) if kwargs_text else {}
+    return with_objects(plain, space) if TAG in text or TAG in kwargs_text else plain
