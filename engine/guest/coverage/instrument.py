@@ -6,6 +6,9 @@ Every block, and every operation whose cost hides inside C, gets a site: a slot 
 from __future__ import annotations
 
 import ast
+import builtins
+from collections.abc import Sequence
+from itertools import islice
 from types import CodeType
 from typing import Any, TypeVar
 
@@ -17,6 +20,10 @@ _OPERATIONS = {ast.Mult: "mul", ast.Pow: "pow", ast.LShift: "lshift"}
 _SCANNING_METHODS = {"remove", "index", "count"}
 _ROUNDINGS = {"int", "round", "floor", "ceil", "trunc"}
 _MATCHING_METHODS = {"startswith", "endswith", "find", "rfind", "index", "count", "split", "get"}
+# With one of these inside it, a loop may end early or has passes that are not the unit of its cost.
+_IRREGULAR = (ast.For, ast.While, ast.comprehension, ast.Break, ast.Return, ast.Raise, ast.Yield, ast.YieldFrom)
+_ARITHMETIC = (ast.BinOp, ast.Add, ast.Sub, ast.Mult, ast.Name, ast.Load)
+_SMALL_INT, _MOST_PRODUCT_NODES = (1 << 30) - 1, 60  # Such a formula has too few factors to reach a guard's 1,024 bits.
 
 _Node = TypeVar("_Node", bound=ast.AST)
 
@@ -28,6 +35,8 @@ class Instrumenter(ast.NodeTransformer):
         self.lines: list[int] = []  # by site
         self.blocks: list[int] = []  # the sites that mark a way through the code, and not a cost or a relation
         self._iterated: set[ast.expr] = set()
+        self._regular: set[ast.comprehension] = set()
+        self._in_product = False
 
     def _site(self, node: Any, *, block: bool = False, slots: int = 1) -> int:
         site = len(self.lines)
@@ -76,7 +85,12 @@ class Instrumenter(ast.NodeTransformer):
 
     def visit_For(self, node: ast.For) -> ast.AST:
         self._iterated.add(node.iter)
-        return self.visit_While(node)
+        if not _is_regular(node.iter, node.body):
+            return self.visit_While(node)
+        self.generic_visit(node)
+        node.iter = _call("passes", self._site(node, block=True), node, node.iter)
+        node.orelse = self._probe(node.orelse, node)
+        return node
 
     def visit_ExceptHandler(self, node: ast.ExceptHandler | ast.match_case) -> ast.AST:
         self.generic_visit(node)
@@ -85,11 +99,25 @@ class Instrumenter(ast.NodeTransformer):
 
     visit_match_case = visit_ExceptHandler
 
+    def visit_ListComp(self, node: ast.ListComp | ast.SetComp) -> ast.AST:
+        """Unlike a generator, these take all their items at once."""
+        last = node.generators[-1]
+        if _is_regular(last.iter, [node.elt, *last.ifs]):
+            self._regular.add(last)
+        return self.generic_visit(node)
+
+    visit_SetComp = visit_ListComp
+
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self._iterated.add(node.iter)
         self.generic_visit(node)
-        steps = [_call("step", self._site(node.iter, block=True), node.iter) for _ in range(2 if node.ifs else 1)]
-        node.ifs = [steps[0], *node.ifs, *steps[1:]]
+        site, tests = self._site(node.iter, block=True), node.ifs
+        if tests:
+            tests = [*tests, _call("step", self._site(node.iter, block=True), node.iter)]
+        if node in self._regular:
+            node.iter, node.ifs = _call("passes", site, node.iter, node.iter), tests
+        else:
+            node.ifs = [_call("step", site, node.iter), *tests]
         return node
 
     def visit_Lambda(self, node: ast.Lambda) -> ast.AST:
@@ -125,6 +153,17 @@ class Instrumenter(ast.NodeTransformer):
         return _at(ast.Compare(left, [op], [right]), at)
 
     def visit_BinOp(self, node: ast.BinOp) -> ast.AST:
+        """A product of variables is cheap while they are small ints, which is quicker to see than to call a guard."""
+        if self._in_product or not (variables := _variables_of_product(node)):
+            return self._guarded(node)
+        plain = _copy_of_arithmetic(node)
+        self._in_product = True
+        guarded = self._guarded(node)
+        self._in_product = False
+        tests = [test for name in variables for test in _small_int_tests(name, node)]
+        return _at(ast.IfExp(_at(ast.BoolOp(ast.And(), tests), node), plain, guarded), node)
+
+    def _guarded(self, node: ast.BinOp) -> ast.expr:
         self.generic_visit(node)
         name = _OPERATIONS.get(type(node.op))
         if not name or (name == "mul" and (_is_small(node.left) or _is_small(node.right))):
@@ -172,6 +211,51 @@ def guarded_formula(text: str, site: int) -> CodeType:
             return _call(name, site, node, node.left, node.right) if name else node
 
     return compile(Guarder().visit(ast.parse(text.strip(), mode="eval")), "<string>", "eval")
+
+
+def _is_regular(items: ast.expr, body: Sequence[ast.AST]) -> bool:
+    """Whether a loop is an innermost one over a range, and goes through all of it unless something fails."""
+    is_range = isinstance(items, ast.Call) and getattr(items.func, "id", "") == "range"
+    return is_range and not any(_is_irregular(node) for part in body for node in ast.walk(part))
+
+
+def _is_irregular(node: ast.AST) -> bool:
+    """A call of the program's own function may recurse, and every level would then pay for passes that never come."""
+    if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
+        return getattr(node.func.value, "id", "") in ("self", "cls")
+    if isinstance(node, ast.Call):
+        return not hasattr(builtins, getattr(node.func, "id", ""))
+    return isinstance(node, _IRREGULAR)
+
+
+def _variables_of_product(node: ast.BinOp) -> list[str]:
+    """Empty unless it needs a guard, and is a short formula of `+`, `-` and `*` over variables and small ints."""
+    if not isinstance(node.op, ast.Mult) or _is_small(node.left) or _is_small(node.right):
+        return []
+    parts = list(islice(ast.walk(node), _MOST_PRODUCT_NODES + 1))
+    is_plain = len(parts) <= _MOST_PRODUCT_NODES and all(
+        type(part.value) is int and part.value < _SMALL_INT
+        if isinstance(part, ast.Constant)
+        else isinstance(part, _ARITHMETIC)
+        for part in parts
+    )
+    return list(dict.fromkeys(part.id for part in parts if isinstance(part, ast.Name))) if is_plain else []
+
+
+def _copy_of_arithmetic(node: ast.expr) -> ast.expr:
+    if not isinstance(node, ast.BinOp):
+        return node
+    return _at(ast.BinOp(_copy_of_arithmetic(node.left), node.op, _copy_of_arithmetic(node.right)), node)
+
+
+def _small_int_tests(name: str, at: ast.expr) -> list[ast.expr]:
+    variable, low, high = _name(name, at), _at(ast.Constant(-_SMALL_INT), at), _at(ast.Constant(_SMALL_INT), at)
+    kind = _at(ast.Call(_name("_fz_type", at), [variable], []), at)
+    return [
+        _at(ast.Compare(kind, [ast.Is()], [_name("_fz_int", at)]), at),
+        _at(ast.Compare(variable, [ast.Gt()], [low]), at),
+        _at(ast.Compare(variable, [ast.Lt()], [high]), at),
+    ]
 
 
 def _is_small(node: ast.expr) -> bool:

@@ -7,7 +7,7 @@ import math
 import operator
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from types import FunctionType, ModuleType
 from typing import Any
@@ -65,7 +65,7 @@ class Probes:
         if self.close_calls:
             self.close_calls = []
         # Summing the counts at every step would be slow, so they are summed only when one count passes this.
-        self.space[LIMIT] = self._checkpoint = min(limit >> 3, _LONGEST_UNCHECKED)
+        self.space[LIMIT] = self._checkpoint = limit >> 3 if limit < 8 * _LONGEST_UNCHECKED else _LONGEST_UNCHECKED
 
     def hot_line(self) -> int:
         return self.lines[self.hits.index(max(self.hits))] if self.hits else 0
@@ -119,6 +119,23 @@ class Probes:
                 self._check(site)
             return True
 
+        def stepping(site: int, items: Iterable[Any]) -> Iterator[Any]:
+            for item in items:
+                hits[site] += 1
+                if hits[site] > self._checkpoint:
+                    self._check(site)
+                yield item
+
+        def passes(site: int, items: Any) -> Any:
+            """The items for a loop that takes them all. If no check falls among its passes, they count at once."""
+            try:
+                if type(items) is range and (count := hits[site] + len(items)) <= self._checkpoint:
+                    hits[site] = count
+                    return items
+            except OverflowError:  # It is too long to have a length.
+                pass
+            return stepping(site, items)
+
         def contains(site: int, item: Any, container: Any) -> bool:
             found = item in container
             hits[site + found] += 1
@@ -166,10 +183,10 @@ class Probes:
                 charge(site, max(0, (items.stop - items.start) // items.step) >> 1)
             return each(site, items) if type(items).__module__ == "itertools" else items
 
-        helpers: dict[str, Any] = {"check": self._check}
+        helpers: dict[str, Any] = {"check": self._check, "type": type, "int": int}
         helpers |= {
             function.__name__: function
-            for function in (step, contains, sought, rounded, scanned, priced, formula, metered)
+            for function in (step, passes, contains, sought, rounded, scanned, priced, formula, metered)
         }
         helpers |= {name: self._comparison(getattr(operator, name)) for name in COMPARISONS.values()}
         for prefix in ("", "i"):
@@ -190,13 +207,26 @@ class Probes:
         """Count equal operands separately, so that equality is new coverage even if it takes the same branch."""
         hits = self.hits
 
+        if_less, if_equal, if_greater = compare(0, 1), compare(0, 0), compare(1, 0)
+        less_slot, greater_slot = 0 if if_less else 2, 0 if if_greater else 2
+
         def comparison(site: int, left: Any, right: Any) -> Any:
+            kind = type(left)
+            if kind is type(right) and (kind is int or kind is str) and self.operands is None:  # most, by far
+                if left == right:
+                    hits[site + 1] += 1
+                    return if_equal
+                if left < right:
+                    hits[site + less_slot] += 1
+                    return if_less
+                hits[site + greater_slot] += 1
+                return if_greater
             result = compare(left, right)
             if result is True:
                 hits[site + 1 if left == right else site] += 1
             elif result is False:
                 hits[site + 1 if left == right else site + 2] += 1
-            if (type(left) is float or type(right) is float) and rounding.is_close_call(left, right):
+            if (kind is float or type(right) is float) and rounding.is_close_call(left, right):
                 self.close_calls.append((left, right))
             if self.operands is not None:
                 self._log(site, left, right)
@@ -206,8 +236,12 @@ class Probes:
 
     def _multiplication(self, multiply: Callable[[Any, Any], Any]) -> Callable[[int, Any, Any], Any]:
         def multiplication(site: int, left: Any, right: Any) -> Any:
-            if not (type(left) is int is type(right) and left.bit_length() + right.bit_length() < 1024):
-                self._charge(site, guards.multiplication(left, right), type(left) is not type(right))
+            if type(left) is int is type(right):
+                if left.bit_length() + right.bit_length() < 1024:
+                    return left * right
+            elif type(left) is float or type(right) is float:
+                return multiply(left, right)
+            self._charge(site, guards.multiplication(left, right), type(left) is not type(right))
             return multiply(left, right)
 
         return multiplication

@@ -65,3 +65,39 @@ def test_a_table_that_is_built_on_import_is_not_checked_at_every_step():
     probes.on_check = lambda: checks.append(1)
     probes.load()
     assert len(probes.space["TABLE"]) == 80_000 and len(checks) < 10
+
+
+@pytest.mark.parametrize("n", [0, 3, 1000, 2000])
+def test_each_pass_of_a_loop_over_a_range_is_one_step(n):
+    source = "def f(n):\n    for i in range(n):\n        pass\n    return [i for i in range(n) if i % 2]"
+    probes = Probes(ast.parse(source), "f")
+    probes.start(10_000)
+    assert probes.function(n) == list(range(1, n, 2))
+    assert sum(probes.hits) == 2 + 2 * n + n // 2
+
+
+@pytest.mark.parametrize(
+    ("body", "argument", "error"),
+    [
+        ("return [i for i in range(x)]", 10**30, OutOfSteps),
+        ("for i in range(100): f(x)", 0, RecursionError),
+        ("return x * x * (x + 1)", 1 << 100_000, OutOfSteps),
+        ("n = 10**6\n    return x * n", [0], OutOfSteps),
+    ],
+    ids=["vast range", "recursion in a loop", "vast product", "long list"],
+)
+def test_the_quick_ways_to_count_stop_what_the_slow_ones_do(body, argument, error):
+    probes = Probes(ast.parse(f"def f(x):\n    {body}"), "f")
+    probes.start(30_000)
+    with pytest.raises(error):
+        probes.function(argument)
+
+
+@pytest.mark.parametrize("symbol", ["<", "<=", "==", "!=", ">", ">="])
+@pytest.mark.parametrize("left", [1, 2, 3])
+def test_ints_and_strings_are_compared_and_counted_as_floats_are(symbol, left):
+    probes, seen = Probes(ast.parse(f"def f(a, b): return a {symbol} b"), "f"), []
+    for kind in (float, int, str):
+        probes.start(100)
+        seen.append((probes.function(kind(left), kind(2)), probes.hits[:]))
+    assert seen[0] == seen[1] == seen[2]

@@ -90,7 +90,7 @@ def test_the_heat_the_stack_and_the_window_show_the_cut_off(examine):
     assert int(found.stack[-1].variables["i"]) > 4000
     assert (found.window[0].line, found.window[0].variables) == (2, {"n": "1000000", "tag": "'abc'"})
     last = found.window[-1]  # just before the loop takes its next item
-    assert (last.line, int(last.variables["i"]) + 1) == (3, int(found.stack[-1].variables["i"]))
+    assert (last.line, last.variables["i"]) == (3, found.stack[-1].variables["i"])
 
 
 def test_a_rerun_finishes_under_a_larger_budget_and_can_be_stopped(servers, make_task):
