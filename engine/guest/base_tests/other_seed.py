@@ -16,12 +16,13 @@ from .class_recording import ClassRecording
 from .recording import Recording
 
 _SEEDING = ("seed", "Random", "RandomState", "default_rng")
+_seeds_a_generator = re.compile(rf"\b(?:{'|'.join(_SEEDING)})\(").search
 _OTHER_SEED = "(lambda seed: seed + 1 if type(seed) is int else seed and f'{seed}!')"
 
 
 def leaves_draws_free(task: ReferenceRequest, reference: Probes) -> bool:
     """Runs the tests on a copy of the reference in which every seed is another."""
-    if not re.search(rf"\b(?:{'|'.join(_SEEDING)})\(", task["source"]):
+    if not _seeds_a_generator(task["source"]):
         return False
     tree = parse(task["source"], "the reference")
     own = {node.name for node in ast.walk(tree) if isinstance(node, ast.FunctionDef | ast.ClassDef)}

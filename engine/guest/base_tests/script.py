@@ -15,6 +15,7 @@ from .names import Globals, bound_by
 PROGRAM_MODULES = ("solution", "__main__")  # the names under which tests may import or patch the program
 is_test_name = re.compile(r"_?(?:[Tt]est\w*|check)").fullmatch
 _reads_a_command_line = re.compile(r"\b(?:input\(|sys\.argv|sys\.stdin|argparse)").search
+_has_another_statement = re.compile(r"(?m)^(?!assert |def check\(|check\(|METADATA =|[\s#}]|$)").search
 _MOCKED_BUILTINS = ("input", "open", "print")
 _FIRST_METHOD = "getattr(Solution(), [name for name in Solution.__dict__ if name[0] != '_'][0])"
 _RUN_CLASS = """\
@@ -26,7 +27,7 @@ if _result.errors + _result.failures{1}: raise AssertionError("{0} fails")
 
 def is_plain_script(source: str) -> bool:
     """Whether tests are only assertions, or a `check` function and its call, as most benchmarks' are."""
-    return not re.search(r"(?m)^(?!assert |def check\(|check\(|METADATA =|[\s#}]|$)", source)
+    return not _has_another_statement(source)
 
 
 def runnable(

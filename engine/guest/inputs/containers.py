@@ -9,6 +9,7 @@ from typing import Any
 
 from ..values.shape import SEEDS, Fact, SearchRandom, Shape, Span
 from ..values.types import order_of
+from .numbers import Ints
 
 _LONGEST_MADE = 1000
 
@@ -42,15 +43,15 @@ class Collections(Shape):
         self.ascending = self.distinct = ""  # the origin of each rule, or empty if it does not hold
 
     def mutate(self, value: Any, rng: SearchRandom) -> Any:
-        items = items_of(value)
+        items = value[:] if type(value) is list else items_of(value)
         self._change(items, rng)
         if not rng.wide and not self.length.low <= len(items) <= self.length.high:
             items = self._resized(items, max(self.length.low, min(len(items), self.length.high)), rng)
         return self.built(items, rng)
 
     def _change(self, items: list[Any], rng: SearchRandom) -> None:
-        choice, count = rng.roll(), len(items)
-        at, other = int(rng.roll() * count), int(rng.roll() * count)
+        roll, count = rng.roll, len(items)
+        choice, at, other = roll(), int(roll() * count), int(roll() * count)
         if choice < 0.16 or not count:
             items.insert(rng.below(count + 1), self.item.make(rng))
         elif choice < 0.46:
@@ -105,7 +106,13 @@ class Collections(Shape):
         return items if self.kind is list else self.kind(items)
 
     def admits(self, value: Any) -> bool:
-        if not (self.length.low <= len(value) <= self.length.high and all(map(self.item.admits, value))):
+        if not self.length.low <= len(value) <= self.length.high:
+            return False
+        item = self.item
+        if type(item) is Ints and value:  # The most usual kind, checked without a call for each item.
+            if min(value) < item.span.low or max(value) > item.span.high:
+                return False
+        elif not all(map(item.admits, value)):
             return False
         if self.rectangular and value and set(map(len, value)) != {len(value if self.square else value[0])}:
             return False

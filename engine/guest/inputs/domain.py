@@ -207,8 +207,10 @@ class Domain:
 
     def admits(self, values: Values, witness: Witness | None = None) -> bool:
         """`witness` asks the reference about the promises that no rule states."""
-        for shape, value in zip(self.shapes, values, strict=True):
-            if not shape.admits(value):
+        if len(values) != len(shapes := self.shapes):
+            raise ValueError("the input is for another way of calling")
+        for at, value in enumerate(values):  # `zip` is slow when it is strict.
+            if not shapes[at].admits(value):
                 return False
         if self._unstated and not all(tie.holds(values + self._left_out) for tie in self._unstated):
             return False

@@ -34,7 +34,8 @@ class Numbers(Shape):
         return self._largest
 
     def admits(self, value: float) -> bool:
-        return bool(self.span.low <= value <= self.span.high)
+        span = self.span
+        return span.low <= value <= span.high  # type: ignore[no-any-return]
 
     def tolerates(self, value: float) -> bool:
         return self.span.floor <= value <= self.span.ceiling
@@ -86,15 +87,18 @@ class Ints(Numbers):
         return power + rng.pick((0, 0, 1, -1))
 
     def make(self, rng: SearchRandom) -> int:
-        span, sample = self.span, rng.pick(self.samples)
-        if rng.roll() < 0.15 and span.low <= sample <= span.high:
+        # Most tries come here, so it does without `min`, `max` and `pick`, whose calls would triple its time.
+        span, samples, roll, heat = self.span, self.samples, rng.roll, rng.heat
+        sample = samples[int(roll() * len(samples))]
+        if roll() < 0.15 and span.low <= sample <= span.high:
             return int(sample)
         # The scale is that of one sample, so a single huge seed does not make every value huge.
         # Half of the draws use the whole current range, so that the range is widened only once it is exhausted.
-        reach = (abs(sample) + 4) * 2 << min(rng.heat, int(rng.roll() * 2 * (rng.heat + 1)))
-        low = -reach if span.low < 0 or (rng.wide and rng.roll() < 0.3) else 0
+        doublings = int(roll() * 2 * (heat + 1))
+        reach = (abs(sample) + 4) * 2 << (doublings if doublings < heat else heat)
+        low = -reach if span.low < 0 or (rng.wide and roll() < 0.3) else 0
         least, most = (span.floor, span.ceiling) if rng.wide else (span.low, span.high)
-        low, reach = max(low, least), min(reach, most)
+        low, reach = least if least > low else low, most if most < reach else reach
         if low > reach:
             low, reach = span.low, min(span.high, span.low + 2 * self._reach)
         return int(low) + rng.below(int(reach - low) + 1)

@@ -27,7 +27,10 @@ class Backoff:
         return [size for shape, value in pairs for size in shape.sizes(value) or [size_of(value)]]
 
     def allows(self, values: tuple[Any, ...]) -> bool:
-        return all(self._floor[at] < size < self._ceiling[at] for at, size in enumerate(self._sizes(values)))
+        for at, size in enumerate(self._sizes(values)):  # noqa: SIM110 - A generator would double the cost of a check.
+            if not self._floor[at] < size < self._ceiling[at]:
+                return False
+        return True
 
     def finished(self, values: tuple[Any, ...]) -> None:
         if self.active:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
-from collections.abc import Hashable, Iterator
-from itertools import chain, zip_longest
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable
+from itertools import chain, count
+from operator import itemgetter
 from typing import NamedTuple
 
 from ..inputs.domain import Domain, Values
@@ -14,7 +15,7 @@ from ..values.shape import SearchRandom
 _SHORT_OUTPUT = 5  # An output this short, such as True or -1, is a kind of its own.
 _LONGEST_KIND = 6  # All outputs of 32 characters or more are one kind, or the search would breed ever larger ones.
 _printed_answer = re.compile(r"'(-1|[01]|[A-Za-z][A-Za-z !.]{1,23})\\n'").fullmatch  # a whole program's, such as YES
-_CORE_SHARE = 0.75
+_CORE_PER_EDGE = 3
 _LOPSIDED_SHARE, _VERY_LOPSIDED_SHARE = 0.7, 0.9
 _OTHER_WAYS_SHARE = 0.5  # Such a way may reach no new code, and would then hardly ever be picked.
 
@@ -34,11 +35,12 @@ class Found(NamedTuple):
 
 
 def _output_kind(output: str) -> Hashable:
-    if printed := _printed_answer(output):
+    if output.endswith("\\n'") and (printed := _printed_answer(output)):
         return printed[1]
     if len(output) <= _SHORT_OUTPUT and (not output[-1].isdigit() or output in ("0", "1", "-1", "0.0")):
         return output
-    return output[0] in "-", min(len(output).bit_length(), _LONGEST_KIND)
+    bits = len(output).bit_length()
+    return output[0] == "-", bits if bits < _LONGEST_KIND else _LONGEST_KIND
 
 
 class Corpus:
@@ -49,7 +51,7 @@ class Corpus:
         self.corpus: list[Found] = []
         self.essential: set[int] = set()  # positions of the finds that reached new code or were first to kill a mutant
         self.corners: set[int] = set()
-        self._by_output: dict[Hashable, dict[Hashable, list[int]]] = {}
+        self._by_output = defaultdict[Hashable, dict[Hashable, list[int]]](lambda: defaultdict(list))
         self._outputs: list[list[Found]] = []  # the core finds of each kind of output
         self._output_places: dict[Hashable, int] = {}
         self._other_ways: dict[Domain, list[Found]] = {}  # the core finds of each way of calling that has no seed
@@ -58,7 +60,7 @@ class Corpus:
         """`path` stands for the way that the call went through the code."""
         at, kind = len(self.finds), _output_kind(find.output)
         self.finds.append(find)
-        self._by_output.setdefault(kind, {}).setdefault(path, []).append(at)
+        self._by_output[kind][path].append(at)
         if in_corpus:
             self.corpus.append(find)
             self.essential.add(at)
@@ -90,18 +92,15 @@ class Corpus:
         """Every find's position, the most worth keeping first. Any first part of it is varied and mostly core."""
         first = [*sorted(self.essential), *sorted(self.corners - self.essential)]
         taken = set(first)
-        core, edge = (
-            [at for at in self._varied() if at not in taken and (self.finds[at].tier == "edge") == is_edge]
-            for is_edge in (False, True)
-        )
-        step = _CORE_SHARE / (1 - _CORE_SHARE)
-        turns = sorted([*((n, at) for n, at in enumerate(core)), *((n * step, at) for n, at in enumerate(edge))])
-        return [*first, *(at for _, at in turns)]
+        finds, rest = self.finds, [at for at in self._varied() if at not in taken]
+        core, edge = [at for at in rest if finds[at].tier != "edge"], [at for at in rest if finds[at].tier == "edge"]
+        turns = sorted([*enumerate(core), *zip(count(0, _CORE_PER_EDGE), edge)])
+        return [*first, *map(itemgetter(1), turns)]
 
-    def _varied(self) -> Iterator[int]:
+    def _varied(self) -> list[int]:
         """In turns: one of each kind of output, and within a kind one of each path."""
-        return _in_turns([list(_in_turns(list(paths.values()))) for paths in self._by_output.values()])
+        return _in_turns([_in_turns(paths.values()) for paths in self._by_output.values()])
 
 
-def _in_turns(groups: list[list[int]]) -> Iterator[int]:
-    return (at for at in chain.from_iterable(zip_longest(*groups)) if at is not None)
+def _in_turns(groups: Iterable[list[int]]) -> list[int]:
+    return list(map(itemgetter(1), sorted(chain.from_iterable(map(enumerate, groups)), key=itemgetter(0))))

@@ -138,7 +138,7 @@ class Hunt(Search):
             parent = self._leads[max(rng.below(len(self._leads)), rng.below(len(self._leads)))]
         rng.wide = rng.roll() < (0.4 if self._anywhere or self._executor.has_stated_core else 0.05)
         # Where small inputs are few, they are soon all tried.
-        is_spent = self._stall > _MISSES_BEFORE_GROWTH
+        is_spent = self._misses.in_a_row > _MISSES_BEFORE_GROWTH
         size = Size.LARGER if is_spent or (share > _ORDINARY_SHARE and rng.roll() < 0.6) else Size.ORDINARY
         allowed = Size.NAMED if size and self._anywhere and rng.roll() < 0.2 else size
         with self._sizes.allowing(allowed), suppress(*UNFORESEEN):

@@ -16,7 +16,7 @@ from typing import Any
 
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS
 from ..inputs.domain import UNFORESEEN, Domain, Domains, Values
-from ..inputs.operands import solutions
+from ..inputs.numbers import Ints
 from ..inputs.shape import size_of
 from ..protocols import SearchNews, SearchRequest
 from ..python.reference import GENERATED_DEPTH, Overran, Oversized, Rejected, Unwritable
@@ -26,10 +26,11 @@ from ..values.literals import NotPlain, freeze
 from ..values.outcomes import Parts
 from ..values.shape import SearchRandom
 from ..values.signature import Input
-from ..values.types import TAG
 from .backoff import Backoff
+from .comparisons import matching_inputs
 from .corpus import Corpus, Found
 from .feedback import Feedback, operands_of
+from .misses import Gaps, Misses
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
@@ -39,16 +40,12 @@ _CHEAP_STEPS = 5_000
 _LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
 _WIDE_SHARE_PAST_THE_CORE = 0.8
-_MISSES_IN_A_ROW = 60  # before values may double in size, or the core counts as spent
-_MISSES_WITHIN_RULES = 600  # before the core counts as spent, where a statement's rules may be hard to meet
 _EDGE_SHARE_WITHIN_RULES = 0.02
 _DRAWN_SHARE = 0.4  # of the tries within a statement's rules
 _STEPS_PER_DRAW = 1000  # Only small inputs are drawn while the finds cost more than this on average.
-_MOST_HEAT = 12
 _EXHAUSTED_AFTER, _SATED_AFTER = 2500, 300  # tries without a new test, before the target and past it
 _SECOND_GUESSES = 6  # costly inputs to spend on checking that the back-off blames the right thing
 _EXTRA_TRIES_PER_TEST = 3  # tries past the goal while some block has not been reached
-_SOLUTIONS_PER_ENTRY = 48
 _MOST_CORNERS = 160
 _FINDINGS_PER_CAUSE = 40
 _TRIES_PER_LOOK = 16  # between two looks at the budgets
@@ -62,6 +59,9 @@ class InputOrigin(Enum):
     CORNER = auto()
     GIANT = auto()  # expected to cost too much as often as not, so that is no finding
     WANTED = auto()  # by the caller, who needs its output; it teaches the search nothing
+
+
+SEED, MUTATION, CORNER, GIANT, WANTED = InputOrigin  # Looking one up in the class costs more than many a check.
 
 
 def _is_no_smaller(value: Any, other: Any) -> bool:
@@ -97,9 +97,8 @@ class Search:
         self._max_input_chars = 0
         self._number = 0  # of the latest try
         self._seed_tier = "seed"
-        self._stall = 0
-        self._misses = [0, 0]  # in a row, of tries within the core and of wide ones
-        self._core_is_spent = False
+        self._misses = Misses(self.rng)
+        self._gaps = Gaps(1), Gaps(-1)
         self.has_rules = False  # whether a statement gives any for the function's arguments
         self._second_guesses = _SECOND_GUESSES
         # Each run of a whole program costs as much as many calls of a function.
@@ -133,9 +132,7 @@ class Search:
 
         def add_seed(seed: Input) -> bool:
             self.step_limit = _AMPLE_STEPS if self._may_hang and self.overruns else self.step_limit
-            return self._try(
-                seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, InputOrigin.SEED
-            )
+            return self._try(seed.values, freeze(seed.values), domains[len(seed.values), seed.keywords], None, SEED)
 
         raising = [seed for seed in seeds if add_seed(seed) and self._executor.has_raised]
         if raising and not self._executor.has_stated_core:
@@ -153,6 +150,8 @@ class Search:
         costs = sorted([0, *(find.steps for find in finds)])
         scaled = max(_LEAST_STEPS, min(20 * costs[-1], _AMPLE_STEPS), min(2 * costs[len(costs) // 2], SEED_STEPS))
         self.step_limit = self._decided_limit or scaled
+        for find in (find for find in finds if _AMPLE_STEPS < find.steps <= self.step_limit):
+            self._backoffs[find.domain].finished(find.values)
         self.spent = self.wasted = 0
         self._max_input_chars = max([1000, *(2 * len(find.text + find.kwargs) for find in finds)])
         self._executor.max_output_chars = max([20_000, *(2 * len(find.output) for find in finds)])
@@ -163,9 +162,9 @@ class Search:
             corners = chain(given, islice(domain.corners(self.rng), min(_MOST_CORNERS, self._target // 3)))
             with suppress(*UNFORESEEN):
                 fitting = (values for values in self._wanted if len(values) == len(domain.shapes))
-                self._queue += ((values, parent, InputOrigin.WANTED) for values in fitting if domain.has_types(values))
-                self._queue += ((values, parent, InputOrigin.CORNER) for values in corners)
-                self._queue += ((values, parent, InputOrigin.GIANT) for values in domain.giants(self.rng))
+                self._queue += ((values, parent, WANTED) for values in fitting if domain.has_types(values))
+                self._queue += ((values, parent, CORNER) for values in corners)
+                self._queue += ((values, parent, GIANT) for values in domain.giants(self.rng))
 
     def _queue_other_ways(self, domains: list[Domain]) -> None:
         """Start each way of calling that no seed has. They share one allowance of corners."""
@@ -174,7 +173,7 @@ class Search:
             count = max(1, min(_MOST_CORNERS, self._target // 4) // len(domains))
             with suppress(*UNFORESEEN):
                 first = islice(chain(domain.seeds, domain.corners(self.rng)), count)
-                self._queue += ((values, parent, InputOrigin.CORNER) for values in first)
+                self._queue += ((values, parent, CORNER) for values in first)
 
     def _finishes(self, example: Input) -> bool:
         if self.was_fatal():
@@ -195,18 +194,20 @@ class Search:
         """Search for that many finds in all, or until some budget runs out."""
         if self.ending not in ("", "target"):
             return
-        self.ending, self._stall, extra = "" if self.pool.finds else "exhausted", 0, 0
+        self.ending, self._misses.in_a_row, extra = "" if self.pool.finds else "exhausted", 0, 0
         while not self.ending:
             for _ in range(min(_TRIES_PER_LOOK, self._max_execs - self.execs)):
+                number = self._number
                 self._advance()
-                yield  # One try may take seconds, if the reference sleeps.
+                if self._number != number:
+                    yield  # One call may take seconds, if the reference sleeps.
             extra += _TRIES_PER_LOOK if len(self.pool.finds) >= goal else 0
             has_more = (self._feedback.unreached or self._queue) and extra <= self._most_extra_tries
             self.ending = self.ending or ("target" if extra and not has_more else self._spent_budget())
 
     def _spent_budget(self) -> str:
         short = len(self.pool.finds) < self._target
-        if self._stall > (_EXHAUSTED_AFTER if short else _SATED_AFTER):
+        if self._misses.in_a_row > (_EXHAUSTED_AFTER if short else _SATED_AFTER):
             return "exhausted" if short else "target"
         if self.execs >= self._max_execs:
             return "execs"
@@ -218,19 +219,33 @@ class Search:
         """Make one try."""
         if self.ending or self.spent > self.step_budget:
             return
-        values, parent, origin = self._queue.popleft() if self._queue else (*self._mutant(), InputOrigin.MUTATION)
-        frozen = freeze(values)
+        if self._queue:
+            values, parent, origin = self._queue.popleft()
+        else:
+            (values, parent), origin = self._mutant(), MUTATION
+        frozen, misses = freeze(values), self._misses
         if frozen not in self._tried and self._try(values, frozen, parent.domain, parent, origin):
-            self._stall = self._misses[self.rng.wide] = 0
-        elif origin is InputOrigin.MUTATION:
-            self._missed()
+            misses.found()
+        elif origin is MUTATION:
+            misses.missed(has_rules=self.has_rules)
+            if len(values) == 1 and misses.is_time_for_a_gap and self._fill_gap(values[0], parent):
+                misses.found()
+
+    def _fill_gap(self, missed: Any, parent: Found) -> bool:
+        """For a function of one int, try the smallest untried number with the sign of one that was missed."""
+        if type(missed) is not int or type(parent.domain.shapes[0]) is not Ints:
+            return False
+        return self._gaps[missed < 0].fill(
+            lambda number: freeze((number,)) in self._tried,
+            lambda number: self._try((number,), freeze((number,)), parent.domain, parent, MUTATION),
+        )
 
     def _mutant(self) -> tuple[Values, Found]:
         """A new input, and the find that it was made from."""
         rng, pool = self.rng, self.pool
-        parent, donor = pool.parent(rng), rng.pick(pool.corpus)
+        parent, donor = pool.parent(rng), pool.corpus[int(rng.roll() * len(pool.corpus))]
         wide_share = _WIDE_SHARE_UNDER_CONTRACT if self._executor.has_contract else _WIDE_SHARE
-        rng.wide = rng.roll() < (_WIDE_SHARE_PAST_THE_CORE if self._core_is_spent else wide_share)
+        rng.wide = rng.roll() < (_WIDE_SHARE_PAST_THE_CORE if self._misses.is_core_spent else wide_share)
         return self._new_input(parent, donor), parent
 
     def _new_input(self, parent: Found, donor: Found) -> Values:
@@ -242,28 +257,14 @@ class Search:
         except UNFORESEEN:
             return parent.values
 
-    def _missed(self) -> None:
-        """Values grow only when even wide tries find nothing new, so that edge inputs stay as small as they can."""
-        wide = self.rng.wide
-        self._stall += 1
-        self._misses[wide] += 1
-        if self._misses[wide] % _MISSES_IN_A_ROW == 0:
-            self._core_is_spent |= not wide and (not self.has_rules or self._misses[wide] >= _MISSES_WITHIN_RULES)
-            if wide and self.rng.heat < _MOST_HEAT:
-                self.rng.heat += 1
-
     def _try(self, values: Values, frozen: bytes, domain: Domain, parent: Found | None, origin: InputOrigin) -> bool:
         """Run an input unless it is known or ruled out. Returns whether it gave a new find."""
         backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
-        is_far = origin in (InputOrigin.GIANT, InputOrigin.WANTED)
-        doubted = (
-            backoff.active and parent is not None and origin is not InputOrigin.WANTED and not backoff.allows(values)
-        )
-        if doubted and not (self._second_guesses and self._stall > _EXHAUSTED_AFTER // 2):
+        is_far = origin is GIANT or origin is WANTED
+        doubted = backoff.active and parent is not None and origin is not WANTED and not backoff.allows(values)
+        if doubted and not (self._second_guesses and self._misses.in_a_row > _EXHAUSTED_AFTER // 2):
             return False
-        if origin is InputOrigin.GIANT and any(
-            all(map(_is_no_smaller, values, other)) for other in self._costly_giants
-        ):
+        if origin is GIANT and any(all(map(_is_no_smaller, values, other)) for other in self._costly_giants):
             return False
         self._tried.add(frozen)
         try:
@@ -285,7 +286,7 @@ class Search:
             if not tier:
                 return False
             self.execs += 1
-            output = executor.run(frozen, keywords, max(self.step_limit, (_AMPLE_STEPS if is_far else 0)))
+            output = executor.run(frozen, keywords, max(self.step_limit, _AMPLE_STEPS) if is_far else self.step_limit)
         except (Overran, Rejected) as fault:
             self._refuse(fault, values, (text, kwargs), backoff, origin)
             if doubted:
@@ -294,16 +295,19 @@ class Search:
         except UNFORESEEN:
             return False
         self.spent += executor.steps + len(output)
-        if (executor.hangs_on_rounding and parent) or (origin is InputOrigin.GIANT and self._is_unfair(values)):
+        if (executor.hangs_on_rounding and parent) or (origin is GIANT and self._is_unfair(values)):
             self.rejected += 1
             return False
         if not parent:
             self._shown_raises.add(executor.doubted_line)
-        elif executor.doubted_line not in self._shown_raises or self._only_resembles_an_error(domain, values):
+        elif executor.doubted_line not in self._shown_raises or (
+            self._returning and self._only_resembles_an_error(domain, values)
+        ):
             tier = "edge"
-        if not is_far:
+        # A seed may cost more than other inputs can, and then vouches for no size.
+        if not is_far and (parent or executor.steps <= _AMPLE_STEPS):
             backoff.finished(values)
-        path, reason = self._feedback.judge(counted=not is_far or (origin is InputOrigin.WANTED and tier == "core"))
+        path, reason = self._feedback.judge(counted=not is_far or (origin is WANTED and tier == "core"))
         entry = len(self.pool.corpus) if reason or not parent else parent.entry
         find = Found(values, frozen, domain, text, kwargs, output, tier, executor.steps, entry)
         self._keep(find, path, parent, reason if parent else "seed", origin)
@@ -314,7 +318,7 @@ class Search:
         executor, before = self._executor, self._executor.steps_for_tiers
         tier = executor.tier(domain, values, frozen)
         self.spent += executor.steps_for_tiers - before
-        if tier == "edge" and domain.stated and origin is InputOrigin.MUTATION and not self._core_is_spent:
+        if tier == "edge" and domain.stated and origin is MUTATION and not self._misses.is_core_spent:
             return tier if self.rng.roll() < _EDGE_SHARE_WITHIN_RULES else ""
         return tier
 
@@ -342,12 +346,12 @@ class Search:
         overran = isinstance(fault, Overran)
         self.spent += fault.steps if isinstance(fault, Overran) else self._executor.steps
         self.last_fault = f"it {fault.detail}" if isinstance(fault, Overran) else str(fault)
-        if isinstance(fault, Unwritable) and origin is InputOrigin.SEED:
+        if isinstance(fault, Unwritable) and origin is SEED:
             self._unwritable_seeds.append(str(fault))
-        is_far = origin in (InputOrigin.GIANT, InputOrigin.WANTED)
+        is_far = origin is GIANT or origin is WANTED
         if (overran or isinstance(fault, Oversized)) and not is_far:
             backoff.overran(values)
-        elif (overran or isinstance(fault, Oversized)) and origin is InputOrigin.GIANT:
+        elif (overran or isinstance(fault, Oversized)) and origin is GIANT:
             self._costly_giants.append(values)
         if not isinstance(fault, Overran) or (is_far and fault.cause not in FAULTS):
             self.rejected += 1
@@ -355,16 +359,16 @@ class Search:
         self.wasted += fault.steps
         self.overruns[fault.cause] += 1
         if self.overruns[fault.cause] <= _FINDINGS_PER_CAUSE:
-            where = (fault.line, self.execs, fault.steps, origin is InputOrigin.SEED)
+            where = (fault.line, self.execs, fault.steps, origin is SEED)
             self.news["findings"].append((fault.cause, texts[0], fault.detail, texts[1], *where))
 
     def _keep(self, find: Found, path: tuple[int, ...], parent: Found | None, reason: str, origin: InputOrigin) -> None:
         pool = self.pool
-        if origin in (InputOrigin.CORNER, InputOrigin.GIANT):
+        if origin in (CORNER, GIANT):
             pool.corners.add(len(pool.finds))
-        if origin is InputOrigin.WANTED:
+        if origin is WANTED:
             pool.essential.add(len(pool.finds))
-        breeds = origin is not InputOrigin.GIANT and (find.tier != "edge" or self._core_is_spent)
+        breeds = origin is not GIANT and (find.tier != "edge" or self._misses.is_core_spent)
         breeds = breeds and find.steps < _CHEAP_STEPS // 2
         pool.add(find, path, in_corpus=bool(reason), breeds=breeds)
         if reason or len(pool.finds) % 25 == 0:
@@ -380,7 +384,7 @@ class Search:
             self._solve_comparisons(find, every=False)
 
     def try_corner(self, values: Values, parent: Found) -> None:
-        self._try(values, freeze(values), parent.domain, parent, InputOrigin.CORNER)
+        self._try(values, freeze(values), parent.domain, parent, CORNER)
 
     def output_of(self, domain: Domain, values: Values) -> str | None:
         """Run a cheap core input without keeping it. None for any other."""
@@ -403,18 +407,5 @@ class Search:
     def _solve_comparisons(self, find: Found, *, every: bool) -> None:
         """Run an input again to see what it was compared with, and queue inputs that would match."""
         operands = operands_of(self._executor, find.frozen, find.domain.keywords, self.step_limit)
-        sites = [site for site in operands if every or self._feedback.has_more_to_show(site)]
-        pairs = [pair for site in sites for pair in operands[site][: -2 if every else None : -1]]
-        for left, right in pairs:
-            self.rng.learn(right)
-            if type(left) is not int:
-                self.rng.learn(left)
-        solved: list[Values] = []
-        for pair in pairs:
-            with suppress(*UNFORESEEN):
-                found = solutions(find.values, *pair)
-                # A change to a tagged value's own data, such as its list of steps, may leave no value of that type.
-                fitting = filter(find.domain.has_types, found) if TAG in find.text else found
-                solved += islice(fitting, _SOLUTIONS_PER_ENTRY)
-        chosen = [self.rng.pick(solved) for _ in range(8)] if every and solved else solved[:_SOLUTIONS_PER_ENTRY]
-        self._queue += ((values, find, InputOrigin.MUTATION) for values in chosen)
+        open_ones = {site: operands[site] for site in operands if every or self._feedback.has_more_to_show(site)}
+        self._queue += ((one, find, MUTATION) for one in matching_inputs(find, open_ones, self.rng, for_ties=every))

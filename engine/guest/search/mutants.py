@@ -38,6 +38,13 @@ def _priced(apply: Callable[[Any, Any], Any], price: Callable[[Any, Any], int]) 
     return priced
 
 
+def _multiply(left: Any, right: Any) -> Any:
+    is_cheap = type(left) is int is type(right) and left.bit_length() + right.bit_length() < 1024
+    if not is_cheap and guards.multiplication(left, right) > _DEAREST_OPERATION:
+        raise OutOfSteps
+    return left * right
+
+
 _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any], tuple[type, ...]]] = {
     ast.Lt: ("<", operator.lt, (ast.LtE, ast.GtE)),
     ast.LtE: ("<=", operator.le, (ast.Lt, ast.Gt)),
@@ -49,7 +56,7 @@ _OPERATORS: dict[type, tuple[str, Callable[[Any, Any], Any], tuple[type, ...]]] 
     ast.NotIn: ("not in", lambda item, items: item not in items, (ast.In,)),
     ast.Add: ("+", operator.add, (ast.Sub,)),
     ast.Sub: ("-", operator.sub, (ast.Add,)),
-    ast.Mult: ("*", _priced(operator.mul, guards.multiplication), (ast.Add,)),
+    ast.Mult: ("*", _multiply, (ast.Add,)),
     ast.Div: ("/", operator.truediv, (ast.FloorDiv,)),
     ast.FloorDiv: ("//", operator.floordiv, (ast.Div,)),
     ast.Mod: ("%", operator.mod, (ast.FloorDiv,)),
@@ -194,8 +201,11 @@ class Mutants:
             self._ambient.reset()
         self._meter.refill(self._space, 3 * steps + 1000)
         try:
-            given = Input(arguments_of(frozen, self._space), keywords)
-            output, more = self._recorder.call(self._function, *given.split())
+            values, more = arguments_of(frozen, self._space), ""
+            if keywords or self._recorder.is_needed:
+                output, more = self._recorder.call(self._function, *Input(values, keywords).split())
+            else:
+                output = self._function(*values)
             actual = encode(bool(output) if task["truthy"] else output, 100 * len(expected) + 1000) + more
         except BaseException as error:
             return self._recorder.expected(error, _FILE) != expected

@@ -11,7 +11,10 @@ import gc
 import sys
 from time import monotonic  # bound before the clock is pinned
 
+from ..base_tests.outside import why_only_base_tests
 from ..base_tests.seeds import NoSeeds, find_seeds
+from ..inputs.clues import Spot
+from ..inputs.domain import Context, domains_of
 from ..loading import Unusable, allow_memory, silence
 from ..packages import use_package
 from ..protocols import Link, SearchFinds, SearchNews, SearchReport, SearchRequest
@@ -26,6 +29,18 @@ from ..values.signature import Input
 OBJECTS_PER_COLLECTION = 20_000  # The finds are many and long-lived, and hold no cycles.
 _SLICE_S = 0.15
 _MEMORY_MIB = 96  # Two workers and the app must stay under 500 MB together.
+
+
+def _warm_patterns() -> None:
+    """Reading a prompt compiles dozens of patterns, which `re` keeps. So the warm server reads one before any fork."""
+    seeds = [Input((n, n + 1, [n, 2 * n], "some words " * n, (n, 0), [[n]] * n)) for n in (1, 2, 3)]
+    context = Context(prompt="Count the numbers and the words of a string.", blind_spots=frozenset(Spot))
+    for domain in domains_of(seeds, context).values():
+        list(domain.facts())
+    why_only_base_tests("", "f", "")
+
+
+_warm_patterns()
 
 
 def serve(link: Link) -> None:

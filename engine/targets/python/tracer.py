@@ -40,7 +40,7 @@ class CoverageTracer:
                 self.structure = Structure(tuple(lines), tuple(arcs), tuple(on_import))
                 self._greeted = True
             replayed = list(compress(entries, wanted))
-            if not replayed:
+            if not replayed or len(self._reached) == len(self.structure.arcs):
                 return list(entries)
             self._child.send([(entry.input, entry.kwargs) for entry in replayed])
             taken = dict(zip(replayed, checked(self._receive(), list[Arcs]), strict=True))

@@ -63,3 +63,14 @@ def test_odd_seeds_lose_no_task(fuzz):
 def test_a_misspelt_constraint_is_an_error(fuzz):
     suite = fuzz("def f(n): return n", "f(4)", decision=Decision(constraint="nn >= 0"))
     assert (suite.status, "NameError" in suite.reason) == ("error", True)
+
+
+def test_a_function_of_one_int_gets_every_small_number_and_some_far_ones(fuzz):
+    numbers = {decode(test.input)[0] for test in fuzz("def f(n): return n * (n + 1)", "f(3)", target=400).tests}
+    assert numbers >= set(range(-10, 100)) and max(numbers) > 1000
+
+
+def test_a_seed_that_costs_more_than_other_inputs_may_does_not_vouch_for_its_size(fuzz):
+    reference = "def f(n): return sum(1 for _ in range(n) for _ in range(n * n))"
+    suite = fuzz(reference, "f(2)\nf(5)\nf(9)\nf(90)", target=1000)
+    assert suite.tally.timeouts < 20

@@ -19,6 +19,7 @@ from ..hints.resolve import Unknown
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 _USUAL_ALIASES = {"dt": "datetime", "np": "numpy", "pd": "pandas"}
 _MOST_ITEMS, _ITEMS_OF_ENDLESS = 200, 12
+_continuation, _closing_brackets = re.compile(r"\n[ \t]*\.\.\. "), re.compile(r"\)").finditer
 _statements = re.compile(r"(?m)^[ \t]*>>> ?(.*(?:\n[ \t]*\.\.\.(?: .*)?$)*)").finditer
 
 
@@ -39,8 +40,8 @@ def docstring_calls(text: str, entry_point: str, names: Callable[[], Any] | None
 
 
 def _call_at(text: str) -> ast.Call | None:
-    text = re.sub(r"\n[ \t]*\.\.\. ", "\n", text)
-    for end in re.finditer(r"\)", text):
+    text = _continuation.sub("\n", text)
+    for end in _closing_brackets(text):
         with suppress(SyntaxError, ValueError):
             call = ast.parse(text[: end.end()], mode="eval").body
             return call if isinstance(call, ast.Call) else None
