@@ -40,7 +40,7 @@ def consensus_disputes(target: Target, cases: Sequence[Case], voters: Sequence[V
             and left + max(map(len, votes.values()), default=0) >= majority
         ]
         most_faults = _FAULTS_EACH if faults < _FAULTS_IN_ALL else 1
-        with Answers(target, voter.source, most_faults, counted=True, votes=True) as answers:
+        with Answers(target, voter.source, most_faults, counted=True) as answers:
             for case, answer in answers.refused(asked, _BUDGET):
                 if _is_an_answer(answer):
                     agreeing = next((known for known in by_answer[case] if target.oracle.agree(known, answer)), answer)

@@ -34,6 +34,7 @@ class Entry(StrEnum):
     PYTEST_SHELL = "services.pytests:serve"
     REFERENCE = "services.reference:serve"
     REPLAY = "services.replay:serve"
+    SCRIPT = "services.script:serve"
     SEARCH = "services.fuzz:serve"
     SHELL = "services.shell:serve"
     STRATEGIES = "services.strategies:serve"
@@ -496,6 +497,21 @@ class ShellCalls(Protocol):
     def check(self, source: str) -> tuple[int, str] | None: ...
     def run(self, order: RunRequest) -> RunReply: ...
     def stdout_from(self, offset: int) -> str: ...
+
+
+class SharedReply(TypedDict):
+    """The runs that one turn of a shared process completed."""
+
+    runs: list[tuple[int, str, str]]  # each an exit status, a standard output and a standard error
+    cpu_s: float
+    ended: bool  # the process ended during the next run
+
+
+class ScriptCalls(Protocol):
+    """What a shell that holds one whole Python program offers besides."""
+
+    def syntax_error(self) -> tuple[int, str] | None: ...
+    def share(self, inputs: list[bytes], cpu_s: float) -> SharedReply: ...
 
 
 class CheckerCalls(Protocol):

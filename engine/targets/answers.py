@@ -19,15 +19,13 @@ _ENDS_THE_PROCESS = ("cpu", "memory", "crash")
 class Answers:
     """One program's outcomes on many inputs, for certification, disputes and trusted solutions."""
 
-    def __init__(
-        self, target: Target, source: str, most_faults: int, *, counted: bool = False, votes: bool = False
-    ) -> None:
+    def __init__(self, target: Target, source: str, most_faults: int, *, counted: bool = False) -> None:
         """After `most_faults` hangs or crashes, each of which is slow, the program is asked nothing more.
 
         A `Budget` has an effect only if `counted` is set.
         """
         self._oracle, self._most_faults = target.oracle, most_faults
-        self._executor = target.start(source, RunMode(counted=counted, votes=votes))
+        self._executor = target.start(source, RunMode(counted=counted))
         self._unloadable = "" if source else "there is no program"
         self.faults: list[str] = []
         self.crashes: dict[Case, str] = {}  # those of the faults that passed no limit, by their cases

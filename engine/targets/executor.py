@@ -19,7 +19,6 @@ class RunMode(NamedTuple):
     explain: bool = False  # keep the evidence of each call, and audit it where the language has an audit
     counted: bool = False  # count its steps from the start, which a `Budget` needs
     probed: bool = False  # call a compiled function as it declares itself, count its steps, and go on past a few faults
-    votes: bool = False  # Its outputs give no verdict, so one that differs needs no second run in a new process.
     limit_s: float = 0.0  # If it is set, each call has this much CPU time, and no other limit on its work.
 
 

@@ -7,6 +7,7 @@ import json
 import os
 import signal
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import astuple, dataclass, replace
 from enum import StrEnum
 from functools import cache, cached_property
@@ -75,6 +76,7 @@ class Submission:
     lint: bool = False
     watch: Watch | None = None
     driver: str = ""  # code with a `main`, to build in place of the tests
+    folder: BuildFolder | None = None  # holds this program for as long as its executor lives
 
     @property
     def base_tests(self) -> str:
@@ -169,9 +171,17 @@ class Language:
     def command(self, submission: Submission, mode: Mode) -> Command:
         return Command([f"./{PROGRAM}"])
 
-    def repeating_command(self, submission: Submission) -> Command | None:
-        """The command that runs a program on many standard inputs in one process, if the language has one."""
-        return None
+    def run_folder(self, submission: Submission, program: bytes) -> BuildFolder:
+        """One in which `command` runs a built program."""
+        with ExitStack() as on_failure:
+            folder = on_failure.enter_context(self.build_folder(submission))
+            folder.put({self.program_file: program, **self.companions(submission)})
+            on_failure.pop_all()
+        return folder
+
+    def with_kept_folder(self, submission: Submission) -> Submission:
+        """With a `folder` for all its builds and runs, if the language can use one. The caller closes that."""
+        return submission
 
     def companions(self, submission: Submission) -> dict[str, str]:
         """The files that a run needs beside the program."""

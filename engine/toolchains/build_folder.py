@@ -15,7 +15,7 @@ from fuzzeval.sandbox.errors import Cause
 
 PRINTED_BYTES, OUTPUT_BYTES = 1 << 18, 16 << 20  # of a run that is judged by its end, and by its output
 _BYTES_PER_EXPECTED_CHAR = 4  # A right output may have more digits or white space than the expected one.
-_FILE_LIMIT_S, _BLOCKED_S, _GRACE_S = 60.0, 6.0, 2.0
+FILE_LIMIT_S, BLOCKED_S, GRACE_S = 60.0, 6.0, 2.0
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
 _CHUNK_BYTES = 24 << 20
 _ABORTED, _KILLED = -6, -9
@@ -65,13 +65,17 @@ class BuildFolder:
         jail_settings: JailSettings,
         watch: Watch | None = None,
         entry: Entry = Entry.SHELL,
+        request: object = None,
     ) -> None:
-        self._remote = Remote[ShellCalls](servers, entry, None, watch, jail_settings)
+        self._remote = Remote[ShellCalls](servers, entry, request, watch, jail_settings)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         self._remote.close()
 
     def put(self, files: Mapping[str, str | bytes]) -> None:
@@ -79,24 +83,24 @@ class BuildFolder:
             name: data if isinstance(data, bytes) else data.encode(errors="backslashreplace")
             for name, data in files.items()
         }
-        self._remote.ask(ShellCalls.put, _FILE_LIMIT_S, encoded)
+        self._remote.ask(ShellCalls.put, FILE_LIMIT_S, encoded)
 
     def mirror(self, folder: str, into: str) -> None:
-        self._remote.ask(ShellCalls.mirror, _FILE_LIMIT_S, folder, into)
+        self._remote.ask(ShellCalls.mirror, FILE_LIMIT_S, folder, into)
 
     def get(self, name: str) -> bytes:
         """Empty if there is no such file."""
         parts: list[bytes] = []
         while not parts or len(parts[-1]) == _CHUNK_BYTES:
-            part = self._remote.ask(ShellCalls.get, _FILE_LIMIT_S, name, len(parts) * _CHUNK_BYTES, _CHUNK_BYTES)
+            part = self._remote.ask(ShellCalls.get, FILE_LIMIT_S, name, len(parts) * _CHUNK_BYTES, _CHUNK_BYTES)
             parts.append(part)
         return b"".join(parts)
 
     def get_all(self, pattern: str) -> dict[str, bytes]:
-        return {name: self.get(name) for name in self._remote.ask(ShellCalls.names, _FILE_LIMIT_S, pattern)}
+        return {name: self.get(name) for name in self._remote.ask(ShellCalls.names, FILE_LIMIT_S, pattern)}
 
     def syntax_error(self, python: str) -> tuple[int, str] | None:
-        return self._remote.ask(ShellCalls.check, _FILE_LIMIT_S, python)
+        return self._remote.ask(ShellCalls.check, FILE_LIMIT_S, python)
 
     def tool(self, command: Command, cpu_s: float = 60.0) -> Ran:
         return self._run(command, cpu_s, None, OUTPUT_BYTES, token="")
@@ -123,7 +127,7 @@ class BuildFolder:
             "deep_stack": stdin is not None,
         }
         try:
-            said = self._remote.ask(ShellCalls.run, Wait(cpu_s + _GRACE_S, wall_s=cpu_s + _BLOCKED_S), order)
+            said = self._remote.ask(ShellCalls.run, Wait(cpu_s + GRACE_S, wall_s=cpu_s + BLOCKED_S), order)
             stdout = self._whole_stdout(said["stdout"], min(said["stdout_chars"], stdout_bytes))
         except RemoteFault as fault:
             return Ran(stopped=_VERDICTS.get(fault.cause or Cause.PROTOCOL, Verdict.CRASH), why=fault.detail)
@@ -135,6 +139,6 @@ class BuildFolder:
         return ran
 
     def _whole_stdout(self, text: str, chars: int) -> str:
-        while len(text) < chars and (piece := self._remote.ask(ShellCalls.stdout_from, _FILE_LIMIT_S, len(text))):
+        while len(text) < chars and (piece := self._remote.ask(ShellCalls.stdout_from, FILE_LIMIT_S, len(text))):
             text += piece
         return text

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from fuzzeval.engine.guest.base_tests.names import Globals
 from fuzzeval.engine.guest.base_tests.script import private_names, runnable
@@ -23,6 +24,7 @@ from fuzzeval.engine.model.task import Style
 from fuzzeval.engine.source.python import with_prelude
 from fuzzeval.engine.toolchains.base import Built, Fault, Language, Mode, Part, Submission, Toolchain, missing_tool
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
+from fuzzeval.engine.toolchains.script_folder import ScriptFolder
 from fuzzeval.sandbox import runtime
 
 _MODULES = ("pytest", "mypy", "numpy")
@@ -58,11 +60,21 @@ class Python(Language):
 
     def build_folder(self, submission: Submission) -> BuildFolder:
         if submission.style is not Style.UNIT:
-            return BuildFolder(submission.servers, JailSettings(), submission.watch)
+            return submission.folder or _script_folder(submission, kept=False)
         python = submission.servers.python
         if not (python and runtime.environment(python).file_of("pytest")):
             self._require("pytest")
         return BuildFolder(submission.servers, JailSettings(), submission.watch, Entry.PYTEST_SHELL)
+
+    def run_folder(self, submission: Submission, program: bytes) -> BuildFolder:
+        if submission.style is Style.UNIT:
+            return super().run_folder(submission, program)
+        return self.build_folder(submission)
+
+    def with_kept_folder(self, submission: Submission) -> Submission:
+        if submission.style is not Style.STDIN:
+            return submission
+        return replace(submission, folder=_script_folder(submission, kept=True))
 
     def build(self, submission: Submission, mode: Mode) -> Built:
         with self.build_folder(submission) as build_folder:
@@ -100,12 +112,7 @@ class Python(Language):
             task = submission.task
             private = private_names(task.base_tests, task.reference, task.prompt)
             return Command(["pytest", "test_solution.py", task.entry_point, *private])
-        return Command(["python", self.program_file, submission.prelude])
-
-    def repeating_command(self, submission: Submission) -> Command | None:
-        if submission.style is not Style.STDIN:
-            return None
-        return Command(["python-repeatedly", self.program_file, submission.prelude])
+        return Command(["python"])
 
     def fault(self, submission: Submission, ran: Ran) -> Fault | None:
         text = ran.stdout.partition("short test summary")[0] if submission.style is Style.UNIT else ran.stderr
@@ -140,6 +147,10 @@ class Python(Language):
                 texts = {name: text or "\n" for name, text in carried if not re.search("[\0\ud800-\udfff]", text)}
                 files |= {self.program_file: alias_of(path), **texts, path: submission.source}
         return files, "python3 -m pytest -q" if submission.style is Style.UNIT else f"python3 {self.program_file}"
+
+
+def _script_folder(submission: Submission, *, kept: bool) -> ScriptFolder:
+    return ScriptFolder(submission.servers, submission.source, submission.prelude, submission.watch, kept=kept)
 
 
 LANGUAGE = Python

@@ -10,8 +10,10 @@ from ..coverage.probes import ScriptProbes
 from ..coverage.shared_counters import OUT_OF_STEPS, SharedCounters
 from ..loading import build, parse, use_prelude
 from ..protocols import ReferenceRequest
-from ..python.repeated import Prelude, ReusedProcess
+from ..python.preludes import Prelude, prelude_of
+from ..python.repeated import ReusedProcess
 from ..python.scripts import USUAL_DEPTH, run_main
+from ..python.usage import Usage
 
 
 class Script:
@@ -38,7 +40,7 @@ class Script:
         It returns a run's status instead if that run has left something behind, so that the process ends.
         """
         requests = os.dup(0)
-        process = ReusedProcess(self._source, build(self._source, "the reference"), self._prelude)
+        process = ReusedProcess(Usage(self._source, build(self._source, "the reference"), prelude_of(self._prelude)))
         while os.read(requests, 1):
             os.truncate("stderr", 0)
             status = process.run(partial(self._run, process.prelude))

@@ -10,12 +10,11 @@ import traceback
 import types
 import warnings
 from collections.abc import Callable
-from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from .stack import deepen_python_stacks
 
+PROGRAM_FILE = "solution.py"
 USUAL_DEPTH = 1000  # of recursion, as `python` gives it to a program
 # What programs import most is loaded once, in the warm server.
 _COMMON = """bisect collections copy datetime fractions functools heapq itertools json math operator random re
@@ -24,29 +23,14 @@ for _name in _COMMON.split():
     importlib.import_module(_name)
 
 
-def check_script(source: str) -> tuple[int, str] | None:
-    """The line and the message of a syntax error."""
-    try:
-        compile(source, "solution.py", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError) as error:
-        return getattr(error, "lineno", None) or 0, str(getattr(error, "msg", error))
-    return None
-
-
-def run_script(arguments: list[str]) -> int:
-    """Given the program's path and its prelude."""
-    path, prelude = arguments
-    return run_main(partial(execute, path, partial(exec, prelude)))
-
-
-def execute(path: str, prelude: Callable[[dict[str, Any]], None], code: types.CodeType | None = None) -> None:
-    """Run a program as a new `__main__`. `code` is the program, if it has been compiled already."""
+def execute(path: str, prelude: Callable[[dict[str, Any]], None], code: types.CodeType) -> None:
+    """Run a program as a new `__main__`."""
     module = sys.modules["__main__"] = types.ModuleType("__main__")
     module.__file__ = path
-    if code is None:
-        with open(path, encoding="utf-8") as file:
-            code = compile(file.read(), path, "exec", dont_inherit=True)
-    sys.setrecursionlimit(USUAL_DEPTH + sum(1 for _ in traceback.walk_stack(sys._getframe())))
+    try:
+        sys.setrecursionlimit(*(1,))
+    except RecursionError as error:  # Only this tells the depth as Python counts it, with any calls of C functions.
+        sys.setrecursionlimit(USUAL_DEPTH + int(str(error).partition(":")[0].rpartition(" ")[2]))
     prelude(vars(module))
     exec(*(code, vars(module)))  # Python never tunes a call of this form, so it always counts as recursion.
 
@@ -58,7 +42,7 @@ def run_main(main: Callable[[], None]) -> int:
     sys.stdout = sys.__stdout__ = open(1, "w", encoding="utf-8", closefd=False)  # type: ignore[misc]  # noqa: SIM115
     sys.stderr = sys.__stderr__
     warnings.simplefilter("ignore")
-    sys.argv, status = ["solution.py"], 0
+    sys.argv, status = [PROGRAM_FILE], 0
     try:
         main()
     except SystemExit as request:
@@ -67,14 +51,36 @@ def run_main(main: Callable[[], None]) -> int:
         traceback.print_exception(type(error), error, _from_the_program(error.__traceback__))
         status = 1
     # Contest programs often do their work in a thread, or write their output at exit.
-    for thread in threading.enumerate():
-        if not thread.daemon and thread is not threading.current_thread():
-            thread.join()
+    if threading.active_count() > 1:
+        _join_threads()
     atexit._run_exitfuncs()
-    for stream in (sys.stdout, sys.__stdout__, sys.stderr):
-        with suppress(Exception):
-            stream.flush()  # type: ignore[union-attr]
+    _flush()
     return status
+
+
+def free_globals() -> None:
+    """As `python` does on exit, which flushes any file that was left open. The newest go first."""
+    space = vars(sys.modules["__main__"])
+    while space:
+        space.popitem()
+    _flush()
+
+
+def _join_threads() -> None:
+    for function in reversed(vars(threading).get("_threading_atexits", ())):  # These tell pools to end their threads.
+        function()
+    this = threading.current_thread()
+    while waited_for := [one for one in threading.enumerate() if one.is_alive() and not one.daemon and one is not this]:
+        for thread in waited_for:
+            thread.join()
+
+
+def _flush() -> None:
+    for stream in (sys.stdout, sys.__stdout__, sys.stderr):
+        try:  # noqa: SIM105 - `suppress` would cost more than the flush
+            stream.flush()  # type: ignore[union-attr]
+        except Exception:
+            pass
 
 
 def _from_the_program(trace: types.TracebackType | None) -> types.TracebackType | None:

@@ -11,11 +11,10 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from types import CodeType
 from typing import NoReturn
 
 from ..protocols import Link, RunReply, RunRequest, ShellCalls
-from ..python.repeated import run_repeatedly
-from ..python.scripts import check_script, run_script
 from ..python.stack import deepen_stack
 from .serving import serve_methods
 
@@ -60,14 +59,15 @@ class Shell(ShellCalls):
             return b""
 
     def check(self, source: str) -> tuple[int, str] | None:
-        return check_script(source)
+        return None if isinstance(code := compiled(source), CodeType) else code
 
     def run(self, order: RunRequest) -> RunReply:
         if order["stdin"] is not None:
             self.put({"stdin": order["stdin"]})
         here, (out, out_in), (err, err_in) = os.getcwd(), os.pipe(), os.pipe()
+        entry = self.entries().get(order["argv"][0])
         if (pid := os.fork()) == 0:
-            self._become(order, here, out_in, err_in)
+            self._become(order, entry, here, out_in, err_in)
         os.close(out_in)
         os.close(err_in)
         stdout, stderr = _drain(pid, {out: order["stdout_bytes"] + 1, err: _STDERR_BYTES})
@@ -92,9 +92,11 @@ class Shell(ShellCalls):
 
     def entries(self) -> dict[str, Callable[[list[str]], int]]:
         """The commands that run in a fork of this warm interpreter."""
-        return {"python": run_script, "python-repeatedly": run_repeatedly}
+        return {}
 
-    def _become(self, order: RunRequest, here: str, stdout: int, stderr: int) -> NoReturn:
+    def _become(
+        self, order: RunRequest, entry: Callable[[list[str]], int] | None, here: str, stdout: int, stderr: int
+    ) -> NoReturn:
         status, (name, *arguments) = 127, order["argv"]
         try:
             os.dup2(os.open(os.devnull if order["stdin"] is None else "stdin", os.O_RDONLY), 0)
@@ -105,7 +107,7 @@ class Shell(ShellCalls):
             _limit(resource.RLIMIT_CPU, math.ceil(order["cpu_s"]))
             if order["is_program"]:
                 _confine_to_one_cpu()
-            if entry := self.entries().get(name):
+            if entry:
                 status = entry(arguments)
             else:
                 if order["deep_stack"]:
@@ -117,6 +119,14 @@ class Shell(ShellCalls):
             os.write(2, f"fuzzeval: cannot start {name}: {error}".encode())
         finally:
             os._exit(status)
+
+
+def compiled(python: str) -> CodeType | tuple[int, str]:
+    """A program's code, or the line and the message of its syntax error."""
+    try:
+        return compile(python, "solution.py", "exec", dont_inherit=True)
+    except (SyntaxError, ValueError, RecursionError) as error:
+        return getattr(error, "lineno", None) or 0, str(getattr(error, "msg", error))
 
 
 def _limit(which: int, value: int) -> None:

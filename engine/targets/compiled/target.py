@@ -148,9 +148,9 @@ class CompiledExecutor(ProcessExecutor):
 
     _target: CompiledTarget
 
-    def _results(self, batch: Batch, budget: Budget | None) -> Results:
+    def _results(self, batch: Batch, budget: Budget | None, carry_on: bool) -> Results:
         if self._mode.explain and all(case.texts in self._target.listed for case in batch.cases):
-            yield from super()._results(batch, budget)
+            yield from super()._results(batch, budget, carry_on)
             return
         built, language, asked = self._built, self._submission.language, []
         interface = built.interface
@@ -199,7 +199,7 @@ class ProbedExecutor(ProcessExecutor):
 
     _target: CompiledTarget
 
-    def _results(self, batch: Batch, budget: Budget | None) -> Results:
+    def _results(self, batch: Batch, budget: Budget | None, carry_on: bool) -> Results:
         calls = [(case.texts[0], case.expected_text) for case in batch.cases]
         driven, steps = self._target.probed(self.source), budget.first if budget else None
         outcomes = driven.calls(calls, steps, most_faults=_MOST_FAULTS)

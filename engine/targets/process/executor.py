@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Generator, Sequence
 from contextlib import closing
 from typing import Protocol
 
-from fuzzeval.engine.guest.values.outcomes import Outcome
 from fuzzeval.engine.model.grade import Checks, Grade, Verdict
 from fuzzeval.engine.model.suite import Comparison
 from fuzzeval.engine.model.task import Style, Task
-from fuzzeval.engine.targets.cases import Batch, Case
+from fuzzeval.engine.targets.cases import BASE, Batch, Case
 from fuzzeval.engine.targets.executor import Budget, Evidence, Results, RunMode, Unloadable
 from fuzzeval.engine.targets.oracle import Oracle
 from fuzzeval.engine.targets.process import base_tests
-from fuzzeval.engine.targets.process.runs import ListedCase, RunResult, each_run
+from fuzzeval.engine.targets.process.runs import PROGRAM_S, ListedCase, RunResult, each_run
 from fuzzeval.engine.toolchains.base import Mode, Submission
 
 _SHOWN_CHARS = 100_000
@@ -40,14 +40,16 @@ class ProcessExecutor:
 
     def __init__(self, target: Listing, source: str, mode: RunMode) -> None:
         self.source = source
-        self._target, self._submission, self._mode = target, target.submission(source), mode
+        self._target, self._mode, submission = target, mode, target.submission(source)
+        self._submission = submission.language.with_kept_folder(submission)
         self._build_mode = Mode.PLAIN
         self._evidence = Evidence()
         self._base_test_s = self._generated_s = 0.0  # the mean for one, and the sum
         self._program = b""
 
     def close(self) -> None:
-        """No process outlives a run."""
+        if self._submission.folder:
+            self._submission.folder.close()
 
     def evidence(self) -> Evidence:
         return self._evidence
@@ -71,12 +73,13 @@ class ProcessExecutor:
         budget: Budget | None = None,
         comparison: Comparison | None = None,
     ) -> Results:
-        return self._results(batch, budget)
+        return self._results(batch, budget, carry_on)
 
-    def _results(self, batch: Batch, budget: Budget | None) -> Results:
+    def _results(self, batch: Batch, budget: Budget | None, carry_on: bool) -> Results:
         """A process always gives whole values, and records only what it returns or prints."""
         if self._mode.limit_s or not self._mode.explain:
-            yield from self._affordable_runs(batch) if self._are_generated(batch.cases) else self._runs(batch.cases)
+            are_generated = self._are_generated(batch.cases)
+            yield from self._affordable_runs(batch, carry_on) if are_generated else self._runs(batch.cases, carry_on)
             return
         for case in batch.cases:
             grade, result = self.examine([self._target.listed_case(case)])
@@ -91,10 +94,10 @@ class ProcessExecutor:
         """Whether they are all generated tests of ordinary size."""
         return self._can_judge(cases) and not any(case.is_own for case in cases)
 
-    def _affordable_runs(self, batch: Batch) -> Results:
+    def _affordable_runs(self, batch: Batch, carry_on: bool) -> Results:
         """In order until generated tests have cost the program too much, and then the rest of the batch's sample."""
         taken = 0
-        with closing(self._runs(batch.cases)) as results:
+        with closing(self._runs(batch.cases, carry_on)) as results:
             while self._generated_s <= _GENERATED_TOTAL_S:
                 if (result := next(results, None)) is None:
                     return
@@ -103,12 +106,12 @@ class ProcessExecutor:
         sample = batch.sample_after(taken)
         left_out = self._evidence.left_out + len(batch.cases) - taken - len(sample)
         self._evidence = self._evidence._replace(left_out=left_out)
-        yield from self._runs(sample) if sample else ()
+        yield from self._runs(sample, carry_on) if sample else ()
 
-    def _runs(self, cases: Sequence[Case]) -> Results:
+    def _runs(self, cases: Sequence[Case], carry_on: bool) -> Results:
         """Optimising takes longer than most programs do, so it is kept for those that run out of time."""
         are_generated, spent_s, rest = self._are_generated(cases), self._generated_s, list[Case]()
-        with closing(self._each_run(cases)) as results:
+        with closing(self._each_run(cases, carry_on)) as results:
             for at, result in enumerate(results):
                 timed_out = result.fault and result.fault.verdict is Verdict.TIMEOUT
                 if timed_out and self._submission.language.optimises and self._build_mode is Mode.PLAIN:
@@ -121,19 +124,24 @@ class ProcessExecutor:
                 assert result.outcome is not None
                 yield cases[at], result.outcome
         if rest:
-            yield from self._runs(rest)
+            yield from self._runs(rest, carry_on)
 
-    def _each_run(self, cases: Sequence[Case]) -> Generator[RunResult, None, None]:
-        def passes(at: int, outcome: Outcome) -> bool:
-            case = cases[at]
-            return self._mode.votes or outcome == case.expected or self._target.oracle.accepts(case, outcome, self)
+    def _each_run(self, cases: Sequence[Case], carry_on: bool) -> Generator[RunResult, None, None]:
+        def passes(at: int, result: RunResult) -> bool:
+            case, outcome = cases[at], result.outcome
+            assert outcome is not None
+            return outcome == case.expected or self._target.oracle.accepts(case, outcome, self)
 
-        run_s = self._mode.limit_s or self._target.task.run_limit_s
+        run_s, total_s = self._mode.limit_s or self._target.task.run_limit_s, math.inf
         if self._are_generated(cases):
             run_s = min(run_s, _GENERATED_RUN_S + _TIMES_A_BASE_TEST * self._base_test_s)
+        elif carry_on and all(case.tier == BASE for case in cases):
+            total_s = max(PROGRAM_S, run_s)
         program, listed = self._built_program(), list(map(self._target.listed_case, cases))
         judge = passes if self._can_judge(cases) else None
-        yield from each_run(self._submission, program, self._build_mode, listed, run_s, passes=judge)
+        yield from each_run(
+            self._submission, program, self._build_mode, listed, run_s, total_s, passes=judge, carry_on=carry_on
+        )
 
     def _built_program(self) -> bytes:
         """Raises Unloadable."""

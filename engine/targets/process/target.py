@@ -104,6 +104,11 @@ class ProcessTarget(Target):
             self._reference_answers[case] = self._ask_reference(case)[1]
         return self._reference_answers[case]
 
+    def _prepare_reference_answers(self, cases: Sequence[Case]) -> None:
+        """Asking for many at once builds and starts the reference only once."""
+        with closing(self.start(self.task.reference)) as executor, suppress(Unloadable):
+            self._reference_answers.update(executor.run(Batch(cases)))
+
     @cached_property
     def _reference_answers(self) -> dict[Case, Outcome | None]:
         return {}
@@ -172,6 +177,8 @@ class ProcessTarget(Target):
         """For one that differs from a listed output."""
         if not (self._judges_beyond_text or self.any_answer) or not (listed := self.listed_answers()):
             return False
+        if self.task.reference.strip():
+            self._prepare_reference_answers(list(listed))
         with closing(self.start(self.task.reference)) as executor:
             return all(
                 isinstance(own := self.reference_answer(case), Returned)

@@ -71,6 +71,7 @@ class StdinTarget(ProcessTarget):
             len(output.split()) > 1 or _is_made_up(output) for output in outputs
         ):
             return False
+        self._prepare_reference_answers([case for case, _ in examples])
         answers = [(some, self.reference_answer(case)) for case, some in examples]
         lenient, comparison = generated_tolerance(self.task, any_answer=True), self.task.printed_comparison[0]
         return any(not any(self.is_same_answer(one, own) for one in some) for some, own in answers if own) and all(

@@ -4,13 +4,8 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-_STAR_IMPORTS = (
-    "string re datetime collections heapq bisect copy math random statistics itertools functools operator io sys json"
-)
-# The judges put the built-in names back with a star import of `builtins`. Deleting the others has the same effect.
-_PRELOADED = "".join(f"from {name} import *\n" for name in (*_STAR_IMPORTS.split(), "typing")) + (
-    f"import {', '.join(_STAR_IMPORTS.split())}\ndel abs, compile, exit, open, pow\n"
-)
+from fuzzeval.engine.guest.python.preludes import JUDGES_IMPORTS
+
 # NumPy takes longer to import than most programs take to run, and it may not be installed.
 _ONLY_IN_APPS = """\
 import fractions, time
@@ -36,12 +31,12 @@ PLAIN = Judge()
 # Rows in APPS's shape are graded by the judges of APPS, TACO and verl, so a program has whatever any of them gives.
 # verl's is the highest recursion limit. APPS is older than Python's limit on an int's digits.
 APPS = Judge(
-    f"{_PRELOADED}{_ONLY_IN_APPS}sys.setrecursionlimit(600_000)\nsys.set_int_max_str_digits(0)\n",
+    f"{JUDGES_IMPORTS}{_ONLY_IN_APPS}sys.setrecursionlimit(600_000)\nsys.set_int_max_str_digits(0)\n",
     allows_return=True,
     has_int_keys=True,
 )
 LIVECODEBENCH = Judge(
-    f"{_PRELOADED}sys.setrecursionlimit(50_000)\nsys.set_int_max_str_digits(50_000)\n",
+    f"{JUDGES_IMPORTS}sys.setrecursionlimit(50_000)\nsys.set_int_max_str_digits(50_000)\n",
     allows_return=True,
     wraps_results=False,
     comparison="decimals",
