@@ -4,8 +4,7 @@ A request is trusted, and goes in with marshal. A reply comes back as JSON from 
 the host checks it against the type that is declared here.
 """
 
-from __future__ import annotations
-
+# Annotations are not postponed here, since `TypedDict` would compile each one as every jail starts.
 from enum import StrEnum
 from typing import Any, NamedTuple, NotRequired, Protocol, TypedDict
 

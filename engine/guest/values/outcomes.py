@@ -10,7 +10,6 @@ import marshal
 import re
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from .alike import same_text, same_types
@@ -18,6 +17,11 @@ from .literals import NotPlain, decode, encode
 from .oracles import NO_TOLERANCE, TEXT_COMPARISONS, Tolerance, agrees, as_items, with_lists
 from .results import items_read
 from .types import TAG, comparable
+
+try:
+    from _blake2 import blake2b  # `hashlib` would also load OpenSSL, which slows a jail's start and each of its forks.
+except ImportError:
+    from hashlib import blake2b
 
 RAISED = "!"  # then the exception's name and message
 LARGE = "#"  # then a digest of a value too long to be worth sending

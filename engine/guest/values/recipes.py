@@ -10,7 +10,6 @@ from __future__ import annotations
 import ast
 import struct
 from collections.abc import Callable, Iterator
-from hashlib import shake_128
 from itertools import chain
 from typing import Any
 
@@ -39,6 +38,8 @@ def _checked(count: int) -> int:
 
 def _random(count: int, seed: int) -> tuple[int, ...]:
     """Numbers of 64 bits."""
+    from hashlib import shake_128  # It loads OpenSSL, which only large tests need.
+
     return struct.unpack(f"<{_checked(count)}Q", shake_128(b"%d" % seed).digest(8 * count))
 
 
