@@ -5,7 +5,7 @@ from __future__ import annotations
 import gzip
 import json
 import os
-import sys
+import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,7 +21,7 @@ from fuzzeval.engine.tasks.downloads import locate
 from fuzzeval.engine.tasks.sources import load_tasks
 
 _EVERY = 7
-_SMOKE_EVERY, _SMOKE_PROGRAMS = 80, 12
+_SMOKE_EVERY, _SMOKE_PROGRAMS, _SMOKE_SAMPLES = 80, 12, 10
 # A grader that fails every program at once would be the fastest, so speed counts only if the verdicts are alike.
 _LEAST_AGREEMENT = 0.9
 
@@ -38,9 +38,7 @@ class Workload:
     """The programs for every Nth task of a samples file, in the only folder that a peer can write to."""
 
     def __init__(self, options: Options, samples_name: str, source: str) -> None:
-        path = options.samples / samples_name
-        if not path.is_file():
-            raise Skipped(f"there is no {path}. Name its folder with --samples.")
+        path = _samples_file(options, samples_name)
         every = _SMOKE_EVERY if options.smoke else 1 if options.all_tasks else _EVERY
         tasks = {task.key: task for task in load_tasks([source]).tasks[::every]}
         distinct: dict[tuple[str, str], None] = {}
@@ -62,10 +60,7 @@ class Workload:
         self.fuzzeval("grade", first, "--tasks", self._work / "tasks.jsonl", "--no-fuzz", session="warm-up")
 
     def fuzzeval(self, *arguments: str | Path, session: str = "session") -> Cost:
-        program = Path(sys.executable).with_name("fuzzeval-tui")
-        # A data folder of its own keeps the run out of the user's list of sessions.
-        environment = {"XDG_DATA_HOME": str(self._scratch / "data"), "PYTHONDONTWRITEBYTECODE": ""}
-        return measure([program, *arguments, "--session", self._scratch / session], environment)
+        return _command(peers.OURS, self._scratch, session, *arguments)
 
     def grade(self, *arguments: str) -> Graded:
         out = self._scratch / "ours.jsonl"
@@ -84,6 +79,30 @@ class Workload:
         if len(rows) != self.count:
             raise Failed(f"{out.name} has {len(rows)} verdicts for {self.count} programs.")
         return Graded(cost, rows)
+
+
+def _samples_file(options: Options, name: str) -> Path:
+    if not (path := options.samples / name).is_file():
+        raise Skipped(f"there is no {path}. Name its folder with --samples.")
+    return path
+
+
+def _command(program: Path, scratch: Path, session: str, *arguments: str | Path) -> Cost:
+    # A data folder of its own keeps the run out of the user's list of sessions.
+    environment = {"XDG_DATA_HOME": str(scratch / "data"), "PYTHONDONTWRITEBYTECODE": ""}
+    return measure([program, *arguments, "--session", scratch / session], environment)
+
+
+def graded_whole(program: Path, options: Options, samples_name: str, *arguments: str) -> Graded:
+    """A file's samples as they are, by one version of FuzzEval. A first run on one sample gives it its bytecode."""
+    rows = list(_read(_samples_file(options, samples_name)))
+    scratch = Path(tempfile.mkdtemp(dir=options.scratch))
+    samples, out = scratch / "samples.jsonl", scratch / "grades.jsonl"
+    for session, some in (("warm-up", rows[:1]), ("session", rows[:_SMOKE_SAMPLES] if options.smoke else rows)):
+        _write(samples, some)
+        out.unlink(missing_ok=True)
+        cost = _command(program, scratch, session, "grade", samples, *arguments, "--out", out)
+    return Graded(cost, list(_read(out)))
 
 
 def agreement(ours: Graded, theirs: Graded, field: str) -> float:

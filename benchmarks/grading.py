@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import operator
 from collections.abc import Iterator
 from dataclasses import replace
 
-from grade_runs import Workload, agreement, side_by_side
-from peers import EVALPLUS, HUMAN_EVAL
+from grade_runs import Workload, agreement, graded_whole, side_by_side
+from peers import EVALPLUS, HUMAN_EVAL, OURS, RELEASE, released
 from results import Failed, Options, Row
 
 _LABELLED, _CODEGEN = "labelled-humaneval.jsonl.gz", "codegen16b-humaneval.jsonl.gz"
+_QWEN = "qwen-humaneval.jsonl.gz"
+_AT_A_LIMIT = {"memory": "timeout"}
 
 
 def suites(options: Options) -> Iterator[Row]:
@@ -43,3 +46,19 @@ def base(options: Options) -> Iterator[Row]:
     work = Workload(options, _CODEGEN, "humaneval")
     ours, theirs = work.grade("--tasks", "humaneval", "--no-fuzz"), work.grade_by(HUMAN_EVAL, "human_eval_grade.py")
     yield from side_by_side(work, ours, "human-eval", theirs, "passed", 2)
+
+
+def qwen(options: Options) -> Iterator[Row]:
+    """A small model's raw samples on the base tests. Some of them never end, and some use up their memory."""
+    theirs, ours = (
+        graded_whole(program, options, _QWEN, "--tasks", "humaneval", "--no-fuzz") for program in (released(), OURS)
+    )
+    # A program that fills its memory slowly may meet either limit first.
+    one, other = ([_AT_A_LIMIT.get(row["verdict"], row["verdict"]) for row in side.rows] for side in (ours, theirs))
+    if one != other:
+        raise Failed(f"{sum(map(operator.ne, one, other))} verdicts differ from those of {RELEASE}.")
+    rate, their_rate = (len(side.rows) / side.cost.cpu_s for side in (ours, theirs))
+    yield Row(f"{len(one):,} samples: samples per CPU s", rate, RELEASE, their_rate, (">=", 2))
+    yield Row("CPU s", ours.cost.cpu_s, RELEASE, theirs.cost.cpu_s)
+    yield Row("wall s", ours.cost.wall_s, RELEASE, theirs.cost.wall_s)
+    yield Row("samples that met a limit of time or memory", one.count("timeout"))

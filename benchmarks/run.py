@@ -45,6 +45,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "suites": grading.suites,
     "plus": grading.plus,
     "base": grading.base,
+    "qwen": grading.qwen,
     "contests": contests.run,
     "containers": containers.run,
     "languages": languages.run,
