@@ -1,4 +1,4 @@
-"""The code that a task runs before a whole Python program."""
+"""The code that a task runs before a whole Python program. Judges' are here so that a warm server can prepare them."""
 
 from __future__ import annotations
 
@@ -14,11 +14,22 @@ from typing import Any, NamedTuple
 _STAR_IMPORTS = (
     "string re datetime collections heapq bisect copy math random statistics itertools functools operator io sys json"
 )
-# Several contests' judges begin so. They put the built-in names back with a star import of `builtins`, and deleting
-# the others has the same effect.
-JUDGES_IMPORTS = "".join(f"from {name} import *\n" for name in (*_STAR_IMPORTS.split(), "typing")) + (
+# The judges put the built-in names back with a star import of `builtins`. Deleting the others has the same effect.
+_PRELOADED = "".join(f"from {name} import *\n" for name in (*_STAR_IMPORTS.split(), "typing")) + (
     f"import {', '.join(_STAR_IMPORTS.split())}\ndel abs, compile, exit, open, pow\n"
 )
+# NumPy takes longer to import than most programs take to run, and it may not be installed.
+_ONLY_IN_APPS = """\
+import fractions, time
+class _NumPy:
+    def __getattr__(self, name):
+        import numpy
+        return getattr(numpy, name)
+np = _NumPy()
+"""
+# verl's is the highest recursion limit. APPS is older than Python's limit on an int's digits.
+APPS_PRELUDE = f"{_PRELOADED}{_ONLY_IN_APPS}sys.setrecursionlimit(600_000)\nsys.set_int_max_str_digits(0)\n"
+LIVECODEBENCH_PRELUDE = f"{_PRELOADED}sys.setrecursionlimit(50_000)\nsys.set_int_max_str_digits(50_000)\n"
 STREAMS = ("stdin", "stdout", "stderr", "__stdin__", "__stdout__", "argv")  # what `sys` has anew in each run
 
 
@@ -37,26 +48,14 @@ class Prelude(NamedTuple):
         exec(self.rest, space)
 
     def with_only(self, wanted: Set[str]) -> Prelude:
-        names = {name: value for name, value in self.names.items() if name in wanted}
+        names = {name: self.names[name] for name in sorted(wanted) if name in self.names}
         return self._replace(names=names, streams={name: one for name, one in self.streams.items() if name in names})
 
 
-def prelude_of(source: str) -> Prelude:
-    if source.startswith(JUDGES_IMPORTS):
-        return _continued(judges_imports(), source.removeprefix(JUDGES_IMPORTS))
-    return _continued(None, source)
-
-
 @cache
-def judges_imports() -> Prelude:
-    """A warm server calls this, so that no program pays for it."""
-    return _continued(None, JUDGES_IMPORTS)
-
-
-def _continued(start: Prelude | None, source: str) -> Prelude:
-    statements = ast.parse(source, "<prelude>").body
-    names, streams, modules = (dict(start.names), dict(start.streams), set(start.modules)) if start else ({}, {}, set())
-    done = 0
+def prelude_of(source: str) -> Prelude:
+    statements, done = ast.parse(source, "<prelude>").body, 0
+    names, streams, modules = dict[str, Any](), dict[str, str](), set[str]()
     with suppress(Exception):  # A statement that fails is left for the runs, which report it.
         for statement in takewhile(_only_binds_imports, statements):
             exec(_compiled([statement]), names)

@@ -11,13 +11,14 @@ from types import CodeType
 
 from ..process.shared import SharedProcess
 from ..protocols import Link, RunReply, RunRequest, ScriptCalls, SharedReply
-from ..python.preludes import Prelude, judges_imports, prelude_of
+from ..python.preludes import APPS_PRELUDE, LIVECODEBENCH_PRELUDE, Prelude, prelude_of
 from ..python.scripts import PROGRAM_FILE, execute, free_globals, run_main
 from ..python.usage import Usage
 from .serving import serve_methods
 from .shell import Shell, compiled
 
-judges_imports()
+for _prelude in (APPS_PRELUDE, LIVECODEBENCH_PRELUDE):  # in the warm server, so that no program pays for it
+    prelude_of(_prelude)
 
 
 class ScriptShell(Shell, ScriptCalls):

@@ -4,17 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from fuzzeval.engine.guest.python.preludes import JUDGES_IMPORTS
-
-# NumPy takes longer to import than most programs take to run, and it may not be installed.
-_ONLY_IN_APPS = """\
-import fractions, time
-class _NumPy:
-    def __getattr__(self, name):
-        import numpy
-        return getattr(numpy, name)
-np = _NumPy()
-"""
+from fuzzeval.engine.guest.python.preludes import APPS_PRELUDE, LIVECODEBENCH_PRELUDE
 
 
 class Judge(NamedTuple):
@@ -29,14 +19,13 @@ class Judge(NamedTuple):
 
 PLAIN = Judge()
 # Rows in APPS's shape are graded by the judges of APPS, TACO and verl, so a program has whatever any of them gives.
-# verl's is the highest recursion limit. APPS is older than Python's limit on an int's digits.
 APPS = Judge(
-    f"{JUDGES_IMPORTS}{_ONLY_IN_APPS}sys.setrecursionlimit(600_000)\nsys.set_int_max_str_digits(0)\n",
+    APPS_PRELUDE,
     allows_return=True,
     has_int_keys=True,
 )
 LIVECODEBENCH = Judge(
-    f"{JUDGES_IMPORTS}sys.setrecursionlimit(50_000)\nsys.set_int_max_str_digits(50_000)\n",
+    LIVECODEBENCH_PRELUDE,
     allows_return=True,
     wraps_results=False,
     comparison="decimals",
