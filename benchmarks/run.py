@@ -15,6 +15,7 @@ from pathlib import Path
 
 import app
 import bugs_caught
+import certifying
 import containers
 import contests
 import differences
@@ -47,6 +48,7 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "base": grading.base,
     "qwen": grading.qwen,
     "contests": contests.run,
+    "certify": certifying.run,
     "containers": containers.run,
     "languages": languages.run,
     "mutants": bugs_caught.mutants,
