@@ -17,7 +17,7 @@ class RunMode(NamedTuple):
     """How a program is started."""
 
     explain: bool = False  # keep the evidence of each call, and audit it where the language has an audit
-    counted: bool = False  # count its steps from the start, which a `Budget` needs
+    counted: bool = False  # hold it to its steps from the start, which a `Budget` needs
     probed: bool = False  # call a compiled function as it declares itself, count its steps, and go on past a few faults
     limit_s: float = 0.0  # If it is set, each call has this much CPU time, and no other limit on its work.
 
@@ -30,6 +30,7 @@ class Budget(NamedTuple):
 
     first: int
     later: int  # once a call has run out
+    step_s: float = 0.0  # If it is set, a Python call also runs out once it has had this much CPU time for each step.
 
 
 class Evidence(NamedTuple):

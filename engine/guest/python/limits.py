@@ -37,6 +37,11 @@ def allowed_steps(floor_s: float, reference_s: float) -> int:
     return int(allowance_s(floor_s, reference_s) * _STEPS_PER_S)
 
 
+def least_s(steps: int) -> float:
+    """A call that takes less CPU time than this has taken fewer steps."""
+    return steps / _STEPS_PER_S
+
+
 def total_steps(reference_s: float, *, is_contest: bool) -> int:
     """For all of a program's calls. A judge limits each call, and not their sum."""
     return NO_LIMIT if is_contest else allowed_steps(PROGRAM_S, reference_s)

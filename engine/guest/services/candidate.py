@@ -22,11 +22,12 @@ import math  # noqa: F401
 import operator
 import os
 import random
+import signal
 import string  # noqa: F401
 import sys
 import traceback
 import warnings
-from time import monotonic, process_time
+from time import monotonic, process_time, thread_time
 from typing import Any
 
 from ..base_tests.running import TestCode
@@ -91,6 +92,11 @@ class Program:
         self._link.send({"out_of_steps": self._meter and self._meter.endless_line})
         os._exit(0)
 
+    def _run_out_of_time(self, *_: object) -> None:
+        if self._meter:
+            self._meter.refill(self.space, 0)  # A program that catches the exception is stopped at its next step.
+        self._run_out()
+
     def load(self) -> None:
         source, entry_point = self._given["source"], self._given["entry_point"]
         try:
@@ -135,8 +141,12 @@ class Program:
         answers: list[str] = []
         reply: CandidateReply = {"answers": answers}
         steps, later_steps = request["budget"] or (request["steps"], 0)
-        self._patient, overruns = bool(later_steps), 0
-        started, moments = process_time(), []
+        self._patient, overruns = bool(meter and later_steps), 0
+        step_s, allowance_s = request.get("step_s", 0.0) if meter else 0.0, request.get("allowance_s", 0.0)
+        started, thread_started, moments = process_time(), thread_time(), []
+        if step_s or allowance_s:
+            signal.signal(signal.SIGPROF, self._run_out_of_time)
+            signal.setitimer(signal.ITIMER_PROF, allowance_s)
         for at, frozen in enumerate(request["calls"]):
             moments.append(monotonic())
             mark(b"%d" % at)
@@ -146,12 +156,18 @@ class Program:
                 meter.refill(self.space, None if at in unlimited else steps)
             try:
                 args, kwargs = call = arguments_of(frozen, self.space)
-                if recorder:
-                    output, more = recorder.call(function, args, kwargs)
-                    text = answer(output, truthy=truthy, whole=whole) + more
-                else:
-                    output = function(*args, **kwargs)
-                    text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
+                if step_s and at not in unlimited:
+                    signal.setitimer(signal.ITIMER_PROF, steps * step_s)
+                try:
+                    if recorder:
+                        output, more = recorder.call(function, args, kwargs)
+                        text = answer(output, truthy=truthy, whole=whole) + more
+                    else:
+                        output = function(*args, **kwargs)
+                        text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
+                finally:
+                    if step_s:
+                        signal.setitimer(signal.ITIMER_PROF, 0)
             except BaseException as error:
                 text = raised(error, parts.exceptions) + (recorder.effects if recorder else "")
                 may_be_right = any(parts.may_expect(kind.__name__) for kind in type(error).__mro__)
@@ -166,7 +182,10 @@ class Program:
             if overruns and 2 * overruns >= _HOPELESS_LEAD + len(answers):
                 answers += [SKIPPED] * (len(request["calls"]) - len(answers))
                 break
-        reply["cpu_s"] = process_time() - started
+        if allowance_s:
+            signal.setitimer(signal.ITIMER_PROF, 0)
+        # Once a timer has been set, the clock of the process may lag by a tick.
+        reply["cpu_s"] = max(process_time() - started, thread_time() - thread_started)
         if meter:
             reply["steps_left"] = meter.left
         reply["slowest_s"] = min(

@@ -37,6 +37,9 @@ from fuzzeval.sandbox.errors import Cause, ChildStopped
 
 _MOST_POLLS_PER_S = 20 * 10  # Only for a child that sleeps and resets its watchdog: ten times its hard limit.
 _FIRST_PART = 8  # tests
+# A smaller budget gives an allowance that too many programs outlast, so it is counted from the start.
+_LEAST_UNCOUNTED_STEPS = 1_000_000
+_CALLS_ALLOWED = 3  # A request with a budget may take the allowance of this many calls.
 _TAMPERED = "wrote to the grader's own channel"
 _VERDICTS = {Cause.CPU: Verdict.TIMEOUT, Cause.WALL: Verdict.TIMEOUT, Cause.MEMORY: Verdict.MEMORY}
 _Request = CallsRequest | TestsRequest | None  # None only waits for the program to load.
@@ -183,7 +186,8 @@ class PythonExecutor:
             whole=whole,
             as_base_tests=as_base_tests,
             carry_on=carry_on,
-            budget=tuple(budget) if budget else None,
+            budget=(budget.first, budget.later) if budget else None,
+            step_s=budget.step_s if budget else 0.0,
         )
         self._reference_s = max(self._reference_s, batch.slowest_s)
         with self._faults_explained(batch.cases):
@@ -237,11 +241,13 @@ class PythonExecutor:
     def _exchange(self, request: _Request, slowest_s: float) -> CandidateReply:
         self._history.append((request, slowest_s))
         if self._child is None:
+            if self._mode.counted and not (self._mode.explain or self._mode.limit_s):
+                self._counted = _budgeted_steps(request) < _LEAST_UNCOUNTED_STEPS
             self._start()
         try:
             return self._send(request, slowest_s)
         except _Outlasted:
-            self._counted, self._watched = not _is_all_own(request), True
+            self._counted, self._watched = self._mode.counted or not _is_all_own(request), True
         try:
             return self._start_again()
         except _Outlasted:  # Watching has slowed an earlier call on a generated input.
@@ -261,7 +267,8 @@ class PythonExecutor:
         is_settled = self._counted or (_is_all_own(request) and (self._watched or not self._has_loops))
         if not is_settled:
             total_s = limits.allowance_s(limits.PROGRAM_S, self._reference_s) + self._own_cpu_s
-            return _CpuLimits(limits.allowance_s(limits.CALL_S, slowest_s), total_s, is_allowance=True)
+            call_s = limits.least_s(_budgeted_steps(request)) or limits.allowance_s(limits.CALL_S, slowest_s)
+            return _CpuLimits(call_s, total_s, is_allowance=True)
         is_own = _has_own(request) or not self._counted
         # Time inside a library is no steps, so a suite of few steps may still take long.
         total_s = limits.counted_program_s(self._reference_s) + 2 * self._suite_s
@@ -278,7 +285,9 @@ class PythonExecutor:
             steps = max(steps, limits.CONTEST_CALL_STEPS)
         message: Mapping[str, Any] = request or {}
         calls = len(message.get("calls", ()))
-        child.send({**message, "steps": steps})
+        # The watchdog looks too seldom for the short allowance that a budget gives, so the child times itself too.
+        allowance_s = _CALLS_ALLOWED * call_s if is_allowance and _budgeted_steps(request) else 0.0
+        child.send({**message, "steps": steps, "allowance_s": allowance_s})
         sent_at = time.monotonic()
         try:
             said = child.receive(
@@ -303,6 +312,8 @@ class PythonExecutor:
             self._last_call_s = time.monotonic() - sent_at
             if _has_own(request):
                 self._own_spent_s += self._last_call_s
+        if allowance_s and "out_of_steps" in reply:
+            raise _Outlasted
         if _is_all_own(request):
             self._own_cpu_s += min(self._last_call_s, reply.get("cpu_s", 0.0))
         elif is_allowance and reply.get("slowest_s", 0.0) > call_s:
@@ -338,6 +349,10 @@ def _are_answers(answers: list[str], calls: int) -> bool:
     if max(map(len, answers), default=0) > 2 * MAX_CHARS:
         return False
     return len(answers) == calls or (0 < len(answers) < calls and answers[-1].startswith(RAISED))
+
+
+def _budgeted_steps(request: Mapping[str, Any] | None) -> int:
+    return int(request["budget"][0]) if request and request.get("budget") else 0
 
 
 def _has_own(request: Mapping[str, Any] | None) -> bool:
