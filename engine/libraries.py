@@ -81,6 +81,11 @@ def command_to_install(modules: Iterable[str], python: str, isolation: str) -> s
     return image_command(*packages) if isolation == Container.name else install_command(*packages, python=python)
 
 
+def needs_no_library(source: str) -> bool:
+    """Whether it seems to import only the standard library."""
+    return all(map(_is_standard, _imports_in(source)))
+
+
 def _imports_in(source: str) -> list[str]:
     """The top-level modules. The source need not parse."""
     lines = re.findall(r"(?m)^[ \t]*(?:from +(\w+)[\w.]* +import\b|import +([\w., ]+))", source)

@@ -7,6 +7,7 @@ import random
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 from fuzzeval.engine.certify.bounds import passes_needed
 from fuzzeval.engine.certify.calibration import LabelledSample, calibrate
@@ -26,6 +27,7 @@ MEANINGS = {
 _CALIBRATION_SHARE = 0.8
 _EVALUATION_RISK = 0.01
 
+Sample = TypeVar("Sample")
 Tasks = Sequence[Sequence[ScoredSample]]  # each task's samples
 Method = Callable[[Sequence[ScoredSample]], float | None]  # to a threshold, or None if the target is not met
 
@@ -69,10 +71,20 @@ def require_enough_tests(protocol: CertifySettings) -> None:
         )
 
 
-def pick(tasks: Tasks, seed: str) -> list[ScoredSample]:
+def pick(tasks: Sequence[Sequence[Sample]], seed: str) -> list[Sample]:
     """One sample of each task, by a draw that sees no score and no label."""
     chance = random.Random(seed)
     return [chance.choice(samples) for samples in tasks]
+
+
+def splits_of(tasks: Sequence[Sequence[Sample]], protocol: CertifySettings) -> list[tuple[list[Sample], list[Sample]]]:
+    """Each split's samples to calibrate on and to test. Only their places count, so it can be asked before any run."""
+    cut, splits = int(len(tasks) * _CALIBRATION_SHARE), []
+    for number in range(protocol.splits):
+        entries = pick(tasks, f"{protocol.seed} samples {number}")
+        random.Random(f"{protocol.seed} split {number}").shuffle(entries)
+        splits.append((entries[:cut], entries[cut:]))
+    return splits
 
 
 def labelled(entries: Sequence[ScoredSample], protocol: CertifySettings) -> list[LabelledSample]:
@@ -105,11 +117,7 @@ def _methods(protocol: CertifySettings) -> dict[str, Method]:
 def evaluate(tasks: Tasks, protocol: CertifySettings) -> dict[str, MethodResult]:
     """Every method sees the same splits and samples, and is judged on tests that none has seen."""
     needed = passes_needed(protocol.tests, protocol.target.alpha, _EVALUATION_RISK)
-    cut, splits = int(len(tasks) * _CALIBRATION_SHARE), []
-    for number in range(protocol.splits):
-        entries = pick(tasks, f"{protocol.seed} samples {number}")
-        random.Random(f"{protocol.seed} split {number}").shuffle(entries)
-        splits.append((entries[:cut], entries[cut:]))
+    splits = splits_of(tasks, protocol)
 
     def judged(method: Method) -> MethodResult:
         points, not_met = [], 0
@@ -118,7 +126,7 @@ def evaluate(tasks: Tasks, protocol: CertifySettings) -> dict[str, MethodResult]
             if threshold is None:
                 not_met += 1
             if threshold is not None and (accepted := [one for one in test if one.score >= threshold]):
-                errors = sum(one.evaluation_passes < needed for one in accepted)
+                errors = sum((one.evaluation_passes or 0) < needed for one in accepted)
                 points.append((len(accepted) / len(test), errors / len(accepted)))
         fdrs = [fdr for _, fdr in points]
         efficiencies = [efficiency for efficiency, _ in points] + [0.0] * (len(splits) - len(points))

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator, Sequence
+import re
+from collections import defaultdict
+from collections.abc import Generator, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 
 from fuzzeval.engine.certify.confidence import NO_OUTPUT, fingerprint
@@ -14,9 +16,12 @@ from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.outcomes import LARGE, RAISED, Outcome, Raised, Returned, Stopped, is_plain
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.libraries import needs_no_library
 from fuzzeval.engine.model.suite import OracleKind, Suite
 from fuzzeval.engine.model.task import Task, Test
+from fuzzeval.engine.source.twins import behaviour_key
 from fuzzeval.engine.targets.answers import Answers
+from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Case
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Budget
@@ -24,12 +29,14 @@ from fuzzeval.engine.targets.failures import failure_of
 from fuzzeval.engine.targets.oracle import Oracle
 
 # Increase this whenever a change here could give other marks, so that saved ones are redone.
-MARKER_VERSION = 1
+MARKER_VERSION = 2
 # The limits are low: drawn inputs are of ordinary size, and a program that hangs is given hundreds of them.
 _BUDGET = Budget(first=1_000_000, later=100_000)
+_STEP_S = 0.5e-6  # about eight times what a step takes, so that it stops only work on huge numbers, texts and lists
 _TIMES_REFERENCE = 8
 _MOST_FAULTS = 2
 _SHOWN_CHARS = 200
+_names_a_local = re.compile(r"(?:local|free) variable '").search
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,6 +49,7 @@ class MarkJob:
     seed: int
     programs: tuple[tuple[str, str], ...]  # each a key, which comes back with its marks, and the source
     proven: frozenset[str] = frozenset()  # the keys of those that pass the suite, and so are not expected to hang
+    unwanted: frozenset[tuple[str, DrawBlock]] = frozenset()  # each a key, and a block that its program need not take
 
     def run(self, servers: Servers) -> Generator[Marked | Undrawn, None, None]:
         with target_for(servers, self.task, self.suite) as target:
@@ -56,38 +64,69 @@ class MarkJob:
                         blocks.append(_TestBlock(block, draws.tests(block, size), target.oracle, budget))
                 except RemoteFault as fault:
                     yield Undrawn(block, str(fault))
-            for key, source in self.programs if blocks else ():
-                with Answers(target, source, _MOST_FAULTS, counted=True) as answers:
-                    yield from [block.mark(key, answers, proven=key in self.proven) for block in blocks]
+            for twins in self._twins() if blocks else ():
+                yield from self._marks_of(target, twins, blocks)
+
+    def _twins(self) -> Iterable[dict[str, str]]:
+        """The sources by key, in groups that must get the same marks."""
+        groups = defaultdict[Hashable, dict[str, str]](dict)
+        for key, source in self.programs:
+            groups[behaviour_key(source) if self.task.is_called_in_python else source, key in self.proven][key] = source
+        return groups.values()
+
+    def _marks_of(self, target: Target, twins: dict[str, str], blocks: Sequence[_TestBlock]) -> list[Marked]:
+        """The first program is run for them all."""
+        first, source = next(iter(twins.items()))
+        wanted = {block: [key for key in twins if (key, block.name) not in self.unwanted] for block in blocks}
+        # Importing a library, or one call of it, may take long and is no step.
+        is_timed = not self.task.files and needs_no_library(f"{self.task.prelude}\n{source}")
+        proven, step_s = first in self.proven, _STEP_S if is_timed else 0.0
+        with Answers(target, source, _MOST_FAULTS, counted=True) as answers:
+            found = {one: one.mark(first, answers, proven=proven, step_s=step_s) for one in blocks if wanted[one]}
+        if len(twins) > 1 and any(one.failure and _names_a_local(one.failure.actual) for one in found.values()):
+            return [one for key in twins for one in self._marks_of(target, {key: twins[key]}, blocks)]
+        return [marked._replace(key=key) for block, marked in found.items() for key in wanted[block]]
 
 
 class _TestBlock:
     """Drawn tests, on which a program is marked. One that was drawn twice is run once and counted twice."""
 
-    def __init__(self, block: DrawBlock, tests: Sequence[Test], oracle: Oracle, budget: Budget) -> None:
-        self._block, self._oracle, self._budget = block, oracle, budget
-        cases = {test: Case.of((test.input, test.kwargs), test.output, "drawn") for test in dict.fromkeys(tests)}
-        self._drawn, self._distinct = [cases[test] for test in tests], list(cases.values())
-        self._simplest_first = sorted(self._distinct, key=lambda case: simplicity("".join(case.texts)))
-        self._judged: dict[tuple[Case, Outcome], bool] = {}  # Wrong programs are often wrong alike.
+    def __init__(self, name: DrawBlock, tests: Sequence[Test], oracle: Oracle, budget: Budget) -> None:
+        self.name, self._oracle, self._budget = name, oracle, budget
+        places = {test: at for at, test in enumerate(dict.fromkeys(tests))}
+        self._cases = [Case.of((test.input, test.kwargs), test.output, "drawn") for test in places]
+        self._drawn = [places[test] for test in tests]
+        self._simplest_first = sorted(places.values(), key=lambda at: simplicity("".join(self._cases[at].texts)))
+        self._judged: dict[tuple[int, Outcome], bool] = {}  # Wrong programs are often wrong alike.
 
-    def _outcomes(self, answers: Answers, budget: Budget) -> dict[Case, Outcome]:
+    def _outcomes(self, answers: Answers, budget: Budget) -> list[Outcome | None]:
+        """For each distinct case."""
         answers.faults.clear()
-        return dict(answers.to(self._distinct, comparison=self._oracle.comparison, budget=budget))
+        found = answers.to(self._cases, comparison=self._oracle.comparison, budget=budget)
+        by_case = {id(case): outcome for case, outcome in found}
+        return list(map(by_case.get, map(id, self._cases)))
 
-    def mark(self, key: str, answers: Answers, *, proven: bool) -> Marked:
-        budget = self._budget._replace(first=max(self._budget.first, CALL_STEPS)) if proven else self._budget
-        outcomes, judged = self._outcomes(answers, budget), self._judged
-        for case, outcome in outcomes.items():
-            if outcome != case.expected and (case, outcome) not in judged:
-                judged[case, outcome] = answers.is_wrong(case, outcome) is False
-        passed = {case for case, outcome in outcomes.items() if outcome == case.expected or judged[case, outcome]}
-        failed = [case for case in self._simplest_first if case not in passed and not _was_skipped(outcomes.get(case))]
+    def _passes(self, at: int, outcome: Outcome | None, answers: Answers) -> bool:
+        if outcome is None:
+            return False
+        if (passes := self._judged.get((at, outcome))) is None:
+            passes = self._judged[at, outcome] = answers.is_wrong(self._cases[at], outcome) is False
+        return passes
+
+    def mark(self, key: str, answers: Answers, *, proven: bool, step_s: float) -> Marked:
+        budget = Budget(max(self._budget.first, CALL_STEPS if proven else 0), self._budget.later, step_s)
+        outcomes = self._outcomes(answers, budget)
+        marks = [
+            "1" if (outcome and outcome is case.expected) or self._passes(at, outcome, answers) else "0"
+            for at, (case, outcome) in enumerate(zip(self._cases, outcomes, strict=True))
+        ]
+        failed = [at for at in self._simplest_first if marks[at] == "0" and not _was_skipped(outcomes[at])]
         failure = None
-        if first := next((case for case in failed if case in outcomes), failed[0] if failed else None):
-            outcome = outcomes.get(first) or Stopped("crash", (*answers.faults, "gives no answer")[0])
-            failure = failure_of(first, outcome, _SHOWN_CHARS)
-        return Marked(key, self._block, "".join(["1" if case in passed else "0" for case in self._drawn]), failure)
+        if failed:
+            first = next((at for at in failed if outcomes[at]), failed[0])
+            outcome = outcomes[first] or Stopped("crash", (*answers.faults, "gives no answer")[0])
+            failure = failure_of(self._cases[first], outcome, _SHOWN_CHARS)
+        return Marked(key, self.name, "".join([marks[at] for at in self._drawn]), failure)
 
 
 def _was_skipped(outcome: Outcome | None) -> bool:
@@ -97,13 +136,14 @@ def _was_skipped(outcome: Outcome | None) -> bool:
 class _InputBlock(_TestBlock):
     """Drawn inputs, on which a program's outputs are hashed for comparison with other programs' outputs."""
 
-    def __init__(self, block: DrawBlock, tests: Sequence[Test], oracle: Oracle, budget: Budget) -> None:
-        super().__init__(block, tests, oracle, budget)
+    def __init__(self, name: DrawBlock, tests: Sequence[Test], oracle: Oracle, budget: Budget) -> None:
+        super().__init__(name, tests, oracle, budget)
         self._fingerprints: dict[Outcome | None, str] = {}
 
-    def mark(self, key: str, answers: Answers, *, proven: bool) -> Marked:
-        outcomes = self._outcomes(answers, self._budget)  # Nothing that the reference has shown may count here.
-        return Marked(key, self._block, "".join([self._of(outcomes.get(case)) for case in self._drawn]), None)
+    def mark(self, key: str, answers: Answers, *, proven: bool, step_s: float) -> Marked:
+        # Nothing that the reference has shown may count here.
+        marks = list(map(self._of, self._outcomes(answers, self._budget._replace(step_s=step_s))))
+        return Marked(key, self.name, "".join([marks[at] for at in self._drawn]), None)
 
     def _of(self, outcome: Outcome | None) -> str:
         if isinstance(outcome, Raised):

@@ -63,7 +63,7 @@ class ScoredSample(NamedTuple):
     score: float  # higher is more confident; minus infinity if it has no code or no readable score
     label_passes: int
     small_passes: int
-    evaluation_passes: int
+    evaluation_passes: int | None  # None if no split tests this sample
     is_reference: bool  # its text is the reference's
     base_passed: bool
 

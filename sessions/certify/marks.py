@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Callable, Collection, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -21,6 +20,7 @@ from fuzzeval.sessions.work.coordinator import Workers, run_batch
 from fuzzeval.sessions.workers.assignment import Assignment, Lost
 
 OnProgress = Callable[[int, int], None]  # programs done, and in all; it may raise to stop the work
+Programs = Mapping[str, set[int]]  # by task
 _PROGRAMS_PER_JOB = 500
 
 
@@ -30,12 +30,12 @@ class _PackedMarkJob(NamedTuple):
     seed: int
     programs: tuple[tuple[str, str], ...]
     proven: frozenset[str]
+    unwanted: frozenset[tuple[str, DrawBlock]]
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
         check_once(servers)
-        yield from MarkJob(*self.grading_basis.unpacked(), self.blocks, self.seed, self.programs, self.proven).run(
-            servers
-        )
+        task, suite = self.grading_basis.unpacked()
+        yield from MarkJob(task, suite, self.blocks, self.seed, self.programs, self.proven, self.unwanted).run(servers)
 
 
 class Marks:
@@ -66,15 +66,10 @@ class Marks:
         """By sample, the simplest test of the label block that it fails."""
         return certification.failures(self._store, self._plan(task_id, DrawBlock.LABEL))
 
-    def make(
-        self,
-        wanted: Mapping[str, Collection[int]],
-        blocks: Sequence[DrawBlock],
-        workers: Workers,
-        on_progress: OnProgress,
-    ) -> None:
-        """Mark whatever is missing, for the programs that are `wanted` of each task."""
-        assignments = [one for task_id, own in wanted.items() for one in self._missing(task_id, own, blocks)]
+    def make(self, wanted: Mapping[DrawBlock, Programs], workers: Workers, on_progress: OnProgress) -> None:
+        """Mark whatever is missing, for the programs that are `wanted` on each block."""
+        task_ids = dict.fromkeys(task_id for own in wanted.values() for task_id in own)
+        assignments = [one for task_id in task_ids for one in self._missing(task_id, wanted)]
         if not (total := sum(len(one.program_ids) for one in assignments)):
             return
 
@@ -91,18 +86,17 @@ class Marks:
                 f"Workers keep dying on {lost}. See {self._store.log_path}, or leave it out with --task."
             )
 
-    def _missing(
-        self, task_id: str, program_ids: Collection[int], blocks: Sequence[DrawBlock]
-    ) -> list[_MarkAssignment]:
-        known = {block: self.of(task_id, block) for block in blocks if not self.fault(task_id, block)}
-        lacking = defaultdict(list)
-        for program in sorted(program_ids):
-            lacking[tuple(block for block in known if program not in known[block])].append(program)
-        return [
-            _MarkAssignment(self._store, self._protocol, task_id, wanted, own[at : at + _PROGRAMS_PER_JOB])
-            for wanted, own in lacking.items()
-            for at in range(0, len(own) if wanted else 0, _PROGRAMS_PER_JOB)
-        ]
+    def _missing(self, task_id: str, wanted: Mapping[DrawBlock, Programs]) -> Iterator[_MarkAssignment]:
+        lacking = {
+            block: own[task_id] - self.of(task_id, block).keys()
+            for block, own in wanted.items()
+            if task_id in own and not self.fault(task_id, block)
+        }
+        program_ids = sorted(set[int]().union(*lacking.values()))
+        for at in range(0, len(program_ids), _PROGRAMS_PER_JOB):
+            part = program_ids[at : at + _PROGRAMS_PER_JOB]
+            blocks = {block: own for block, every in lacking.items() if (own := every.intersection(part))}
+            yield _MarkAssignment(self._store, self._protocol, task_id, blocks, part)
 
     def _save(self, assignments: Sequence[_MarkAssignment]) -> None:
         with self._store.transaction():
@@ -120,7 +114,7 @@ class _MarkAssignment(Assignment):
     store: Store
     protocol: CertifySettings
     label: str  # the task's id
-    blocks: tuple[DrawBlock, ...]
+    blocks: dict[DrawBlock, set[int]]  # each with the programs that are to take it
     program_ids: list[int]
     unsaved: list[Marked | Undrawn] = field(default_factory=list)
     done: float = 0.0  # programs, each counted in parts as its blocks are marked
@@ -130,11 +124,15 @@ class _MarkAssignment(Assignment):
         store, self.done = self.store, 0.0
         sizes = {block: self.protocol.size(block) for block in self.blocks}
         sources, proven = programs.sources(store, self.program_ids), certification.passing(store, self.program_ids)
-        return _PackedMarkJob(store.grading_basis(self.label), sizes, self.protocol.seed, sources, proven)
+        unwanted = frozenset(
+            (key, block) for block, own in self.blocks.items() for key, _ in sources if int(key) not in own
+        )
+        return _PackedMarkJob(store.grading_basis(self.label), sizes, self.protocol.seed, sources, proven, unwanted)
 
     def record(self, event: object) -> None:
         if isinstance(event, Lost):
             self.lost = event
         elif isinstance(event, Marked | Undrawn):
             self.unsaved.append(event)
-            self.done += (len(self.program_ids) if isinstance(event, Undrawn) else 1) / len(self.blocks)
+            marks = len(self.blocks[event.block]) if isinstance(event, Undrawn) else 1
+            self.done += marks * len(self.program_ids) / sum(map(len, self.blocks.values()))

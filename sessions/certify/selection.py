@@ -73,7 +73,7 @@ def score_by_running(
     require_score(selector.score, list(dict.fromkeys(name for one in cohorts for name in one.scores_offered())))
     (block,) = blocks_for(selector.score)
     for cohort in cohorts:
-        marks.make(cohort.programs, [block], workers, on_progress)
+        marks.make({block: cohort.programs}, workers, on_progress)
         for task_id, members in cohort.tasks.items():
             fault = marks.fault(task_id, block)
             if not fault and selector.score == AGREEMENT and len(members) < 2:

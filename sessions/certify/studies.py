@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 from fuzzeval.engine.certify.bounds import lower
 from fuzzeval.engine.certify.certificate import Certificate, certify
 from fuzzeval.engine.certify.confidence import UNREADABLE
+from fuzzeval.engine.certify.evaluation import splits_of
 from fuzzeval.engine.certify.model import SMALL_TESTS, CertifySettings, DrawBlock, RiskTarget, ScoredSample
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.grade import Failure
 from fuzzeval.sessions.certify.cohort import Cohort, blocks_for, require_score
-from fuzzeval.sessions.certify.marks import Marks, OnProgress
+from fuzzeval.sessions.certify.marks import Marks, OnProgress, Programs
 from fuzzeval.sessions.store import codec
 from fuzzeval.sessions.store.queries import certification
 from fuzzeval.sessions.store.session import Store
@@ -65,10 +66,15 @@ def conduct(
     """Label and score a cohort whose tasks are fuzzed and graded, and save the study."""
     require_score(protocol.score, cohort.scores_offered())
     marks, own_blocks = Marks(store, protocol), blocks_for(protocol.score)
-    marks.make(cohort.programs, [*_LABEL_BLOCKS, *own_blocks], workers, on_progress)
+    tested: Programs | None = None
+    # A task that turns out to give no labels changes the splits, and so which samples they test.
+    while tested != (tested := _tested_programs(cohort, protocol, marks)):
+        # The score's block is first, so that a program that keeps state meets it as it will in `select`.
+        wanted: dict[DrawBlock, Programs] = dict.fromkeys([*own_blocks, DrawBlock.LABEL], cohort.programs)
+        marks.make(wanted | {DrawBlock.EVALUATION: tested}, workers, on_progress)
     study = Study(cohort.model, protocol, {}, {}, {})
     for task_id in cohort.tasks:
-        if fault := marks.fault(task_id, DrawBlock.LABEL) or marks.fault(task_id, DrawBlock.EVALUATION):
+        if fault := _label_fault(marks, task_id):
             study.left_out[task_id] = fault
             continue
         study.tasks[task_id] = list(_entries(store, cohort, task_id, protocol, marks))
@@ -82,6 +88,20 @@ def conduct(
     return study
 
 
+def _label_fault(marks: Marks, task_id: str) -> str:
+    return marks.fault(task_id, DrawBlock.LABEL) or marks.fault(task_id, DrawBlock.EVALUATION)
+
+
+def _tested_programs(cohort: Cohort, protocol: CertifySettings, marks: Marks) -> Programs:
+    """Those that need the evaluation block. Each task has one at least, so that it is known whether it gives one."""
+    tasks = {task_id: members for task_id, members in cohort.tasks.items() if not _label_fault(marks, task_id)}
+    tested = {member.id for _, test in splits_of(list(tasks.values()), protocol) for member in test}
+    return {
+        task_id: {member.program for member in members if member.id in tested} or {members[0].program}
+        for task_id, members in tasks.items()
+    }
+
+
 def _entries(
     store: Store, cohort: Cohort, task_id: str, protocol: CertifySettings, marks: Marks
 ) -> Iterator[ScoredSample]:
@@ -90,7 +110,8 @@ def _entries(
     reference = codec.dump_text(store.task(task_id).reference.strip())
     for member, score in zip(cohort.tasks[task_id], cohort.scores(task_id, protocol.score, marks), strict=True):
         (base_passed, source), own = programs[member.program], label[member.program]
-        passes = (own.count("1"), own[:SMALL_TESTS].count("1"), evaluation[member.program].count("1"))
+        evaluated = evaluation[member.program].count("1") if member.program in evaluation else None
+        passes = (own.count("1"), own[:SMALL_TESTS].count("1"), evaluated)
         yield ScoredSample(member.id, score, *passes, source.strip() == reference, base_passed)
 
 

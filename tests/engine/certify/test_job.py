@@ -85,3 +85,32 @@ def test_a_slow_program_that_passes_the_suite_is_waited_for(servers, task):
     proven, other = job.run(servers)
     assert (proven.marks, other.failure.actual) == ("1" * 30, "runs out of steps")
     assert decode(other.failure.input)[0] > 15
+
+
+def marks_of(servers, task, programs, **more):
+    return list(MarkJob(task, None, {DrawBlock.LABEL: 30}, 0, tuple(programs.items()), **more).run(servers))
+
+
+def test_programs_that_differ_only_in_names_are_run_once(servers, task):
+    program = "import os\ndef f(n):\n    {0} = os.urandom(8)\n    return {0}"
+    one, other = marks_of(servers, task, {name: program.format(name) for name in "ab"})
+    assert (one.key, other.key) == ("a", "b") and one.failure == other.failure
+
+
+def test_a_failure_names_the_programs_own_variable(servers, task):
+    one, other = marks_of(servers, task, {name: f"def f(n):\n    {name} += n" for name in "ab"})
+    assert "'a'" in one.failure.actual and "'b'" in other.failure.actual
+
+
+def test_a_program_takes_only_the_blocks_that_are_wanted(servers, task):
+    programs = {"a": "def f(n): return n", "b": "def f(n): return n  # too", "c": "def f(n): return 0"}
+    unwanted = frozenset((key, DrawBlock.LABEL) for key in "ac")
+    assert [marked.key for marked in marks_of(servers, task, programs, unwanted=unwanted)] == ["b"]
+
+
+def test_work_on_a_huge_number_fails_only_its_own_test(servers, task):
+    program = "def f(n):\n    return 3 ** 3 ** (n * 3) if n == 7 else 60 // (n - 5)"
+    drawn = numbers(Draws(target_for(servers, task, None), 0).tests(DrawBlock.LABEL, 30))
+    (marked,) = marks_of(servers, task, {"p": program})
+    assert marked.marks == "".join("0" if n == 7 else "1" for n in drawn)
+    assert (marked.failure.input, marked.failure.actual) == ("(7,)", "runs out of steps")

@@ -7,7 +7,7 @@ from scipy.stats import binom
 from fuzzeval.engine.certify.bounds import lower, passes_needed, upper
 from fuzzeval.engine.certify.calibration import LabelledSample, calibrate, fewest_tasks
 from fuzzeval.engine.certify.certificate import certify
-from fuzzeval.engine.certify.evaluation import FULL, NO_SELECTION, _methods, evaluate
+from fuzzeval.engine.certify.evaluation import FULL, NO_SELECTION, _methods, evaluate, splits_of
 from fuzzeval.engine.certify.model import CertifySettings, RiskTarget, ScoredSample
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.scores import pass_at_k
@@ -147,3 +147,10 @@ def test_a_missed_target_says_what_would_help(every, words):
 def test_an_impossible_target_is_refused(given):
     with pytest.raises(InputError):
         RiskTarget(**given)
+
+
+def test_the_splits_are_known_before_any_sample_is_labelled():
+    tasks = [[ScoredSample(10 * task + at, at, 0, 0, None, False, False) for at in range(10)] for task in range(20)]
+    ids = [[one.id for one in task] for task in tasks]
+    known = [test for _, test in splits_of(ids, CertifySettings("s"))]
+    assert known == [[one.id for one in test] for _, test in splits_of(tasks, CertifySettings("s"))]
