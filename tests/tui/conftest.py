@@ -184,6 +184,20 @@ def troubled(empty_store):
 
 
 @pytest.fixture
+def slow_task(troubled):
+    """With no other finding, whose remedies would be tried meanwhile."""
+    troubled.save_suite("demo/letters", Suite(Status.SKIPPED))
+    return troubled
+
+
+@pytest.fixture
+def flaky_task(troubled):
+    """Likewise."""
+    troubled.save_suite("demo/fib", Suite(Status.SKIPPED))
+    return troubled
+
+
+@pytest.fixture
 def running(store):
     """The fixed session as a live coordinator holds it, part of the way through its last task."""
     from fuzzeval.sessions.store.lock import Lock

@@ -3,8 +3,8 @@ from contextlib import nullcontext
 from fuzzeval.tui.tabs.triage.flaky_lines import output_lines
 
 
-async def test_three_keys_turn_a_flaky_reference_into_a_working_remedy(drive, troubled):
-    async with drive(troubled) as user:
+async def test_three_keys_turn_a_flaky_reference_into_a_working_remedy(drive, flaky_task):
+    async with drive(flaky_task) as user:
         await user.open_finding("demo/letters")
         await user.until("Enter Remedies")
         await user.press("enter")
@@ -13,14 +13,14 @@ async def test_three_keys_turn_a_flaky_reference_into_a_working_remedy(drive, tr
         await user.press("enter")
         await user.until("flaky inputs 1 → 0")
         await user.until("✓ settled")
-        suite = troubled.detail("demo/letters").suite
+        suite = flaky_task.detail("demo/letters").suite
         assert suite.oracle == "unordered"
         assert suite.tests
 
 
-async def test_the_cause_is_proved_tallied_and_edited_away(drive, troubled, monkeypatch):
+async def test_the_cause_is_proved_tallied_and_edited_away(drive, flaky_task, monkeypatch):
     monkeypatch.setenv("VISUAL", "sed -i s/list/sorted/")
-    async with drive(troubled) as user:
+    async with drive(flaky_task) as user:
         monkeypatch.setattr(user.app, "suspend", nullcontext)
         await user.open_finding("demo/letters")
         case = await user.examined()
@@ -29,7 +29,7 @@ async def test_the_cause_is_proved_tallied_and_edited_away(drive, troubled, monk
         await user.until(lambda: len(case.counts) > 1)
         await user.press("e")
         await user.until("✓ settled")
-        assert "sorted" in troubled.detail("demo/letters").task.reference
+        assert "sorted" in flaky_task.detail("demo/letters").task.reference
 
 
 def test_a_difference_deep_in_long_outputs_is_in_sight():

@@ -9,26 +9,26 @@ def decision(store):
     return store.detail("demo/fib").task.decision
 
 
-async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(drive, troubled):
-    async with drive(troubled) as user:
+async def test_three_keys_turn_a_timeout_into_a_refuzzed_task_and_one_undoes_it(drive, slow_task):
+    async with drive(slow_task) as user:
         await user.open_finding("demo/fib")
         await user.until("a Apply ★")
         await user.press("a")
         await user.until("timeouts 9 → 0")
         await user.until("✓ settled")
-        constraint = decision(troubled).constraint
+        constraint = decision(slow_task).constraint
         assert constraint.startswith("n <")
-        troubled_row = troubled.row("demo/fib")
-        assert troubled_row.status.finished
-        assert troubled_row.tally.tests > 1
+        row = slow_task.row("demo/fib")
+        assert row.status.finished
+        assert row.tally.tests > 1
         await user.press("1", "g", "j", "2")
         assert f"constraint = {constraint}  session" in user.text
         await user.press("u")
-        await user.until(lambda: decision(troubled) == UNDECIDED)
+        await user.until(lambda: decision(slow_task) == UNDECIDED)
 
 
-async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, troubled):
-    async with drive(troubled) as user:
+async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, slow_task):
+    async with drive(slow_task) as user:
         await user.open_finding("demo/fib")
         await user.press("enter", "G", "k", "enter", "ctrl+u")
         await user.type("q < 9")
@@ -41,7 +41,7 @@ async def test_what_is_typed_is_previewed_checked_and_never_overwritten(drive, t
         await user.type("n < 4")
         await user.until("1 of 1 seeds")
         await user.press("backspace", "9", "enter")
-        await user.until(lambda: decision(troubled).constraint == "n < 9")
+        await user.until(lambda: decision(slow_task).constraint == "n < 9")
 
 
 async def test_the_dialog_offers_more_than_constraints(drive, running):
