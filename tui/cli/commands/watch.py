@@ -101,9 +101,16 @@ def _prepare(flags: dict[str, Any]) -> tuple[Path, Sequence[str], Sequence[str]]
         return launched.store.folder, launched.task_ids, launched.problems
 
 
+def _import_for_first_frame() -> None:
+    import_app()
+    from fuzzeval.tui.tabs.registry import TABS
+
+    TABS["run"].load()
+
+
 def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
     # Reading, registering and the self-test take about as long as importing the app.
-    folder, task_ids, problems = in_child(lambda: _prepare(flags), in_parent=import_app)
+    folder, task_ids, problems = in_child(lambda: _prepare(flags), in_parent=_import_for_first_frame)
     status = run_app(folder, start=True)
     from fuzzeval.sessions.exports import export
     from fuzzeval.sessions.store.grades import Grades
