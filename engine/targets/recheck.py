@@ -118,16 +118,20 @@ class Recheck:
         ]
         reordered = []
         if self._makes_sets() or any(_holds_a_set(test.input + test.kwargs) for test in tests):
-            reordered = [self._run(tests, Conditions(set_order=variant)) for variant in (1, 2)]
+            # Their hash seed hardly matters, and with this one they need no further interpreter.
+            hash_seed = _EVERYTHING_CHANGED.hash_seed
+            reordered = [self._run(tests, Conditions(hash_seed, set_order=variant)) for variant in (1, 2)]
         changed = self._run(tests, _EVERYTHING_CHANGED)
         first, self._first = self._first, False
         # One trial can agree with a coin toss by luck, so a reference that can reach chance gets them all.
-        if not ambient and not any(any(map(self._differ, recorded, outputs)) for outputs in (changed, *reordered)):
+        is_repeatable = not ambient and not any(map(self._differ, recorded, changed))
+        if is_repeatable and not any(any(map(self._differ, recorded, outputs)) for outputs in reordered):
             return list(tests)
 
-        control = self._run(tests, Conditions())
+        # Where only the order of sets has changed an output, there is no other cause to look for.
+        control = recorded if is_repeatable else self._run(tests, Conditions())
         causes: dict[int, tuple[str, list[Output]]] = {}
-        for cause in factors:
+        for cause in () if is_repeatable else factors:
             if cause in ambient or cause not in ("random", "clock", *held):
                 self._vary(cause, tests, control, causes)
         self._record(tests, control, causes)
