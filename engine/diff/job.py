@@ -38,7 +38,7 @@ _VARIES_WITH = {
     "threads": "the timing of threads",
 }
 _PINNED = {"random": "random seed", "clock": "clock"}
-_SERVICES = (Entry.ARCS, 0), (Entry.SEARCH, 0), (Entry.REPLAY, 1), (Entry.CANDIDATE, 0), (Entry.REFERENCE, 0)
+_SERVICES = (Entry.ARCS, 1), (Entry.SEARCH, 0), (Entry.REPLAY, 1), (Entry.CANDIDATE, 0), (Entry.REFERENCE, 0)
 _FIRST_TARGET = 120  # Most differences show in a small suite, which is much quicker to make.
 _MOST_SEEDS_LENT, _MOST_TIMEOUTS_TRIED = 40, 12
 

@@ -6,14 +6,11 @@ changed one at a time.
 
 from __future__ import annotations
 
-import ast
 import math
 import re
 import time
-import warnings
 from collections import Counter
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from fuzzeval.engine.guest.python.ambient import NO_DRAWS, factors_of
@@ -23,6 +20,7 @@ from fuzzeval.engine.guest.values.oracles import NO_TOLERANCE, Tolerance
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS, Parts, outcomes_agree, read_outcome
 from fuzzeval.engine.model.suite import Comparison, Finding, FindingKind, OracleKind
 from fuzzeval.engine.model.task import Task, Test, Tier
+from fuzzeval.engine.source.python import parse
 from fuzzeval.engine.targets.trials import Conditions, Output, Trials
 
 _EVERYTHING_CHANGED = Conditions(hash_seed=1, random=1, clock=1, isolated=False, backwards=True, twice=True)
@@ -117,15 +115,17 @@ class Recheck:
             factor for factor in (*factors_of(self._source), "threads") if factor in factors and factor not in held
         ]
         reordered = []
-        if self._makes_sets() or any(_holds_a_set(test.input + test.kwargs) for test in tests):
+        if self._makes_sets() or any(
+            _holds_a_set(test.input + test.kwargs) for test in tests if "{" in test.input or test.kwargs
+        ):
             # Their hash seed hardly matters, and with this one they need no further interpreter.
             hash_seed = _EVERYTHING_CHANGED.hash_seed
             reordered = [self._run(tests, Conditions(hash_seed, set_order=variant)) for variant in (1, 2)]
         changed = self._run(tests, _EVERYTHING_CHANGED)
         first, self._first = self._first, False
         # One trial can agree with a coin toss by luck, so a reference that can reach chance gets them all.
-        is_repeatable = not ambient and not any(map(self._differ, recorded, changed))
-        if is_repeatable and not any(any(map(self._differ, recorded, outputs)) for outputs in reordered):
+        is_repeatable = not ambient and not self._any_differ(recorded, changed)
+        if is_repeatable and not any(self._any_differ(recorded, outputs) for outputs in reordered):
             return list(tests)
 
         # Where only the order of sets has changed an output, there is no other cause to look for.
@@ -172,9 +172,8 @@ class Recheck:
         return self.comparison
 
     def _makes_sets(self) -> bool:
-        with warnings.catch_warnings(action="ignore"), suppress(SyntaxError, ValueError, RecursionError):
-            return makes_sets(ast.parse(self._source))
-        return False
+        tree = parse(self._source) if any(sign in self._source for sign in ("{", "set", "keys", "items")) else None
+        return tree is not None and makes_sets(tree)
 
     def _vary(
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]
@@ -254,6 +253,9 @@ class Recheck:
 
     def _differ(self, first: Output, second: Output) -> bool:
         return differ(first, second, self.comparison.parts)
+
+    def _any_differ(self, first: list[Output], second: list[Output]) -> bool:
+        return first != second and any(map(self._differ, first, second))
 
     def _absorbed(self, output: str, other: Output) -> bool:
         oracle = self.comparison.oracle

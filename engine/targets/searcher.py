@@ -25,6 +25,7 @@ _CALL_LIMIT_S = (
 )
 _MOST_KILLS = 6
 _TAMPERED = "the reference wrote to the fuzzer's own channel"
+_TIERS = {tier.value: tier for tier in Tier}
 _KILL_CAUSES = {Cause.CPU: "cpu", Cause.WALL: "blocked", Cause.MEMORY: "memory"}
 
 _Answer = TypeVar("_Answer")
@@ -148,13 +149,13 @@ class Searcher:
     def collect(self, start: int) -> Collected:
         try:
             found = self._ask({"collect": start}, _SEED_LIMIT_S, SearchFinds)
-            tests = [Test(text, output, Tier(tier), kwargs) for text, output, tier, kwargs in found["finds"]]
+            tests = [Test(text, output, _TIERS[tier], kwargs) for text, output, tier, kwargs in found["finds"]]
             places = range(start + len(tests))
             mutants = [(line, text, at if at is None else places[at]) for line, text, at in found["mutants"]]
             return Collected(tests, [places[at] for at in found["ranking"]], mutants)
         except ChildStopped as stopped:
             raise Unfuzzable(Status.ERROR, f"the tests could not be collected: {stopped.detail}") from stopped
-        except (IndexError, ValueError) as error:
+        except LookupError as error:
             raise Unfuzzable(Status.ERROR, _TAMPERED) from error
 
     def _ask(self, request: object, limit_s: float, kind: type[_Answer], deadline: float = math.inf) -> _Answer:

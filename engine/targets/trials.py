@@ -26,7 +26,7 @@ class Conditions:
 
 
 class Trials(Protocol):
-    """Runs one task's reference on chosen inputs. Each trial has a process of its own."""
+    """Runs one task's reference on chosen inputs. No trial can affect another."""
 
     def run(self, tests: Sequence[Test], conditions: Conditions) -> list[Output]:
         """An output for each test's input."""

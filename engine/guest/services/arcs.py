@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 from contextlib import suppress
+from typing import cast
 
 import coverage
 from coverage.parser import PythonParser
@@ -11,10 +12,11 @@ from coverage.python import PythonFileReporter
 
 from ..inputs.reach import unreachable_lines
 from ..loading import build, load_reference, parse, silence, use_prelude
-from ..protocols import Link, Texts
+from ..protocols import Link, Texts, TrialRequest
 from ..python.ambient import Ambient
 from ..values.signature import Input
 from ..values.types import with_objects
+from .replay import may_remember, outcomes_of
 
 _PATH = os.path.abspath("fuzzeval_reference.py")
 _EXAMPLE = "def f(x):\n    return 'a' if x else 1.0  # b\n"
@@ -47,7 +49,8 @@ _TRACER = _warm_tracer()
 def serve(link: Link) -> None:
     """Answer the task with its structure, then each list of inputs with the arcs that each one took.
 
-    Once every arc has been taken, no input is run.
+    Once every arc has been taken, no input is run. In place of a list the host may send a trial, which spares it a
+    process. That gets None if the reference may remember the calls that were made here.
     """
     source, prelude, package, entry_point = link.receive()
     use_prelude(prelude, package)
@@ -58,6 +61,7 @@ def serve(link: Link) -> None:
     reporter = PythonFileReporter(_PATH, tracer)
     tree = parse(source, "the reference")
     idle = unreachable_lines(tree, entry_point)
+    has_state = may_remember(tree, prelude, package)
     possible = reporter.arcs()
     ambient = Ambient(source)
     code = build(tree, "the reference", _PATH)
@@ -85,7 +89,10 @@ def serve(link: Link) -> None:
         return arcs
 
     while True:
-        inputs = link.receive()
+        request = link.receive()
+        if isinstance(request, dict):
+            link.send(None if has_state else outcomes_of(cast(TrialRequest, request), link.mark))
+            continue
         with tracer.collect():
-            replies = [replay(texts) if untaken else [] for texts in inputs]
+            replies = [replay(texts) if untaken else [] for texts in request]
         link.send(replies)

@@ -2,59 +2,77 @@
 
 from __future__ import annotations
 
+import ast
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
 from ..loading import REFERENCE_FILE, allow_memory, build, load_reference, parse, silence, use_prelude
+from ..packages import Package
 from ..protocols import Link, TrialReply, TrialRequest
 from ..python import set_order
 from ..python.ambient import NO_DRAWS, Ambient
 from ..python.stateless import is_stateless
 from ..python.tracing import effects
 from ..values.calls import Recorder
-from ..values.literals import decode, encode
+from ..values.literals import decode, decode_all, encode
 from ..values.outcomes import Parts
 from ..values.types import TAG, with_objects
 
 _MEMORY_MIB = 256
+_SHORT_TEXT = 500
 
 
 def serve(link: Link) -> None:
-    """Answer one trial with the text of each outcome, or None if the call raised what no test may expect.
+    """Answer one trial."""
+    silence()
+    link.send(outcomes_of(link.receive(), link.mark))
+
+
+def may_remember(tree: ast.Module, prelude: str, package: Package) -> bool:
+    """Whether a call of the reference could change what a later one gives."""
+    return bool(prelude or package[0] or not is_stateless(tree))
+
+
+def outcomes_of(trial: TrialRequest, mark: Callable[[bytes], None]) -> TrialReply:
+    """The text of each outcome, or None if the call raised what no test may expect.
 
     The marker holds the position of the running input, so that the host can name one that hangs.
     """
-    trial: TrialRequest = link.receive()
-    silence()
     use_prelude(trial["prelude"], trial["package"])
     source, entry_point = trial["source"], trial["entry_point"]
     ambient = Ambient(source, trial["random"], trial["clock"])
     recorder = Recorder(Parts(*trial["parts"]))
     tree, names = parse(source, "the reference"), {}
     # Loading afresh and calling twice can only matter to a reference that may remember a call.
-    may_remember = bool(trial["prelude"] or trial["package"][0] or not is_stateless(tree))
-    isolated, twice = may_remember and trial["isolated"], may_remember and trial["twice"]
+    has_state = may_remember(tree, trial["prelude"], trial["package"])
+    isolated, twice = has_state and trial["isolated"], has_state and trial["twice"]
     if trial["set_order"]:
         tree, names = set_order.SetOrder().visit(tree), {set_order.HELPER: set_order.orderer(trial["set_order"])}
     code = build(tree, "the reference")
     space, function = load_reference(code, entry_point, names)
+    unused = _read_at_once([text for text, _ in trial["inputs"]])
     allow_memory(_MEMORY_MIB)  # after the reference's imports, which may need much address space
+
+    def arguments(text: str, kwargs_text: str) -> Any:
+        plain = unused.pop(text, None) or decode(text), decode(kwargs_text) if kwargs_text else {}
+        return with_objects(plain, space) if TAG in text or TAG in kwargs_text else plain
 
     outputs: TrialReply = []
     for at, (text, kwargs_text) in enumerate(trial["inputs"]):
-        link.mark(b"%d" % at)
+        mark(b"%d" % at)
         try:
             if isolated:
                 ambient.reset()
                 space, function = load_reference(code, entry_point, names)
             if twice:
                 with suppress(BaseException):
-                    recorder.call(function, *_arguments(text, kwargs_text, space))
+                    recorder.call(function, *arguments(text, kwargs_text))
             if ambient.factors:
                 ambient.reset()
                 ambient.go_to_date_in(text + kwargs_text)
-            args, kwargs = _arguments(text, kwargs_text, space)
+            args, kwargs = arguments(text, kwargs_text)
             if trial["trace"] and at == len(trial["inputs"]) - 1:
                 outputs.append(effects(partial(function, *args, **kwargs)))
                 continue
@@ -66,9 +84,13 @@ def serve(link: Link) -> None:
             outputs.append(encode(bool(output) if trial["truthy"] else output) + more)
         except BaseException as error:
             outputs.append(recorder.expected(error, REFERENCE_FILE) or None)
-    link.send(outputs)
+    return outputs
 
 
-def _arguments(text: str, kwargs_text: str, space: dict[str, Any]) -> Any:
-    plain = decode(text), decode(kwargs_text) if kwargs_text else {}
-    return with_objects(plain, space) if TAG in text or TAG in kwargs_text else plain
+def _read_at_once(texts: list[str]) -> dict[str, Any]:
+    """The values of the short ones, which is quicker than reading each when it is needed."""
+    short = [text for text in texts if len(text) < _SHORT_TEXT]
+    try:
+        return dict(zip(short, decode_all(short), strict=True))
+    except ValueError:
+        return {}

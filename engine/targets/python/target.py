@@ -269,7 +269,8 @@ class PythonTarget(Target):
         if (phrase := self.any_answer) and not comparison.tolerance.unique:
             raise Unfuzzable(Status.SKIPPED, f'it allows several answers ("{phrase}"), so it keeps its base tests')
         search = Searcher(servers, task, settings, reference_request(task, comparison), wanted)
-        return FuzzingParts(search, CoverageTracer(servers, task), Recheck(self.trials(comparison), task, comparison))
+        tracer = CoverageTracer(servers, task)
+        return FuzzingParts(search, tracer, Recheck(PythonTrials(servers, task, comparison, tracer), task, comparison))
 
     def hunting(self, source: str) -> HuntPlan:
         request = reference_request(self.task, self.comparison)

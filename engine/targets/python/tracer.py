@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import compress
 
-from fuzzeval.engine.guest.protocols import Arcs, Entry, StructureReply
+from fuzzeval.engine.guest.protocols import Arcs, Entry, StructureReply, TrialReply, TrialRequest
 from fuzzeval.engine.jail.remote import RemoteFault, checked
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import Arc, CorpusEntry, Structure
 from fuzzeval.engine.model.task import Task
 from fuzzeval.sandbox.errors import ChildStopped
 
+HASH_SEED = 1  # that of the recheck's usual trials, so that they can run in the same process
 _CALL_LIMIT_S = 60.0  # Tracing makes a slow seed several times slower.
 
 
@@ -23,7 +24,7 @@ class CoverageTracer:
     """
 
     def __init__(self, servers: Servers, task: Task) -> None:
-        self._child = servers.spawn(Entry.ARCS)
+        self._child = servers.spawn(Entry.ARCS, hash_seed=HASH_SEED)
         self._reached: set[Arc] = set()
         self.structure = Structure()
         self._child.send((task.reference, task.prelude, task.package, task.entry_point))
@@ -54,5 +55,16 @@ class CoverageTracer:
             traced.append(replace(entry, arcs=new))
         return traced
 
-    def _receive(self) -> object:
-        return self._child.receive(cpu_s=_CALL_LIMIT_S, wall_s=_CALL_LIMIT_S)
+    def outcomes_of(self, trial: TrialRequest, limit_s: float) -> TrialReply | None:
+        """Run a trial in this process. None if the reference may keep state, or if anything goes wrong."""
+        if not self._greeted:
+            return None
+        self._child.send(trial)
+        try:
+            reply = self._receive(limit_s)
+            return None if reply is None else checked(reply, TrialReply)
+        except (ChildStopped, RemoteFault):
+            return None
+
+    def _receive(self, limit_s: float = _CALL_LIMIT_S) -> object:
+        return self._child.receive(cpu_s=limit_s, wall_s=limit_s)

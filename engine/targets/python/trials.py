@@ -11,6 +11,7 @@ from fuzzeval.engine.jail.remote import RemoteFault, checked
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.suite import Comparison, OracleKind
 from fuzzeval.engine.model.task import Task, Test
+from fuzzeval.engine.targets.python.tracer import HASH_SEED, CoverageTracer
 from fuzzeval.engine.targets.trials import Conditions, Output
 from fuzzeval.sandbox.errors import ChildStopped
 
@@ -22,11 +23,15 @@ _MOST_RESTARTS = 3
 class PythonTrials:
     """Runs a Python reference in a fresh process, with its hash seed, clock, random numbers and set order chosen."""
 
-    def __init__(self, servers: Servers, task: Task, comparison: Comparison) -> None:
+    def __init__(
+        self, servers: Servers, task: Task, comparison: Comparison, tracer: CoverageTracer | None = None
+    ) -> None:
+        """A stateless reference's trials run in the process of the `tracer`, where they can."""
+        self._tracer = tracer
         self._servers, self._task, self._decision, self._comparison = servers, task, task.decision, comparison
 
     def run(self, tests: Sequence[Test], conditions: Conditions) -> list[Output]:
-        """An output for each test's input, each trial in a process of its own."""
+        """An output for each test's input."""
         return [answer if isinstance(answer, str) else None for answer in self._run(tests, conditions, trace=False)]
 
     def trace(self, tests: Sequence[Test], conditions: Conditions) -> list[tuple[int, dict[str, str]]]:
@@ -65,6 +70,10 @@ class PythonTrials:
         conditions = self._held_still(conditions)
         order = list(range(len(tests)))[:: -1 if conditions.backwards else 1]
         outputs: TrialReply = [None] * len(tests)
+        if self._tracer and conditions.hash_seed == HASH_SEED and not conditions.new_interpreter:
+            request = self._request([(tests[at].input, tests[at].kwargs) for at in order], conditions, trace)
+            if (shared := self._tracer.outcomes_of(request, _CALL_LIMIT_S)) and len(shared) == len(tests):
+                return shared[::-1] if conditions.backwards else shared
         with ExitStack() as stack:
             server = None
             if conditions.new_interpreter or conditions.hash_seed not in _WARM_HASH_SEEDS:
