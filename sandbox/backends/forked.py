@@ -18,7 +18,6 @@ from fuzzeval.sandbox.limits import Limits
 from fuzzeval.sandbox.monitor import Usage
 from fuzzeval.sandbox.watchdog import Reading
 
-_F_ADD_SEALS, _SEAL_SIZE = 1033, 0b111
 _CHUNK_BYTES = 1 << 16
 _DEEPEST_FOLDER = 100
 
@@ -59,7 +58,7 @@ class ForkedProcess:
                 self._socket.setblocking(False)
                 self._memory = kernel.memory_file()
                 os.ftruncate(self._memory, wire.OUTPUT_AT + (limits.output_kib << 10))
-                fcntl.fcntl(self._memory, _F_ADD_SEALS, _SEAL_SIZE)
+                fcntl.fcntl(self._memory, kernel.F_ADD_SEALS, kernel.SEAL_SIZE)
                 interpreter.request(wire.SPAWN + entry.encode(), theirs.fileno(), self._memory)
         except BaseException:
             self._free()

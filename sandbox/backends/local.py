@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import fcntl
 import marshal
 import os
 import select
@@ -11,7 +12,7 @@ import socket
 import struct
 import subprocess
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, BinaryIO, NoReturn
 
 from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.backends.forked import ForkedProcess
@@ -22,7 +23,10 @@ from fuzzeval.sandbox.inside import kernel, leftovers, wire
 from fuzzeval.sandbox.limits import Limits
 
 _INSIDE = "_fuzzeval_jail"
-_BOOT = "import marshal;c=marshal.loads(open(0,'rb',0,closefd=False).read());exec(marshal.loads(c['boot']));boot(c)"
+_BOOT = (
+    "import marshal,mmap;m=mmap.mmap(0,0,mmap.MAP_PRIVATE,mmap.PROT_READ);c=marshal.loads(m);"
+    "exec(marshal.loads(c['boot']));boot(c,m)"
+)
 # The server answers within milliseconds. This is only so that a wedged machine gives an error instead of a hang.
 _REPLY_TIMEOUT_S = 120
 _FREE_BYTES_TO_RUN, _FREE_BYTES_TO_BUILD = 1 << 18, 16 << 20
@@ -52,8 +56,7 @@ class LocalInterpreter:
             # The kernel then says who is speaking, with the pid translated out of the jail's namespace.
             self.control.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
             with theirs, open(kernel.memory_file(), "w+b") as stdin:
-                stdin.write(marshal.dumps(config | {"control": theirs.fileno()}))
-                stdin.seek(0)
+                _write_config(stdin, config | {"control": theirs.fileno()})
                 self._process = subprocess.Popen(
                     [*plan.launcher, python.executable, "-S", "-P", "-B", "-c", _BOOT],
                     stdin=stdin,
@@ -191,6 +194,19 @@ def _config(plan: JailPlan, python: runtime.Environment, guest: Guest, folder: P
             ("RLIMIT_NPROC", plan.process_rlimit),
         ],
     }
+
+
+def _write_config(file: BinaryIO, config: dict[str, Any]) -> None:
+    """The modules' bytecode follows it. The server maps the file, since a fork costs more for each page in its heap."""
+    places, codes = {}, [code for _, code in config["modules"].values()]
+    from_end = sum(map(len, codes))
+    for name, (path, code) in config["modules"].items():
+        places[name] = path, from_end, len(code)
+        from_end -= len(code)
+    file.write(marshal.dumps(config | {"modules": places}))
+    file.writelines(codes)
+    file.flush()
+    fcntl.fcntl(file, kernel.F_ADD_SEALS, kernel.SEAL_SIZE | kernel.SEAL_WRITE)
 
 
 def _environment(python: runtime.Environment, scratch: str, hash_seed: int) -> dict[str, str]:

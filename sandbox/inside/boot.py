@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec, SourceFileLoader
 
 TYPE_CHECKING = False  # importing `typing` would cost every server several milliseconds
 if TYPE_CHECKING:
+    from mmap import mmap
     from types import CodeType
     from typing import Any
 
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 class ShippedLoader(SourceFileLoader):
     """A loader of the bytecode that the host sent."""
 
-    def __init__(self, name: str, path: str, bytecode: bytes) -> None:
+    def __init__(self, name: str, path: str, bytecode: memoryview) -> None:
         super().__init__(name, path)
         self._bytecode = bytecode
 
@@ -29,13 +30,15 @@ class ShippedLoader(SourceFileLoader):
 class ShippedFinder:
     """An import hook that finds the modules which the host sent."""
 
-    def __init__(self, modules: dict[str, tuple[str, bytes]]) -> None:
-        self._modules = modules
+    def __init__(self, modules: dict[str, tuple[str, int, int]], shipped: mmap) -> None:
+        """Each module has its path, how far its bytecode starts from the end of `shipped`, and the size of that."""
+        self._modules, self._shipped = modules, memoryview(shipped)
 
     def find_spec(self, name: str, path: object = None, target: object = None) -> ModuleSpec | None:
         if name not in self._modules:
             return None
-        file, bytecode = self._modules[name]
+        file, from_end, size = self._modules[name]
+        bytecode = self._shipped[-from_end:][:size]
         spec = ModuleSpec(name, ShippedLoader(name, file, bytecode), origin=file)
         spec.has_location = True
         folder, _, filename = file.rpartition("/")
@@ -58,9 +61,9 @@ class LentFinder:
         return spec_from_file_location(name, self._files[name])
 
 
-def boot(config: dict[str, Any]) -> None:
+def boot(config: dict[str, Any], shipped: mmap) -> None:
     sys.path[:] = config["path"]
-    sys.meta_path.insert(0, ShippedFinder(config.pop("modules")))
+    sys.meta_path.insert(0, ShippedFinder(config.pop("modules"), shipped))
     if config["lent"]:
         sys.meta_path.insert(0, LentFinder(config["lent"]))
     __import__(config["main"], fromlist=["main"]).main(config)
