@@ -24,7 +24,7 @@ ITERATOR, MOST_ITEMS = "$type:iterator", 200
 
 _OBJECT = "$type:object"  # the one key of a dict that holds a class's name and an instance's fields
 
-_is_number = re.compile(r"[-+]?(?:\d{1,400}\.?\d{0,400}|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
+_is_number = re.compile(r"[-+]?(?:\d{1,400}+\.?\d{0,400}+|\.\d{1,400})(?:[eE][-+]?\d{1,3})?").fullmatch
 _is_whole = re.compile(r"[-+]?\d+(?:[eE]\d+)?").fullmatch  # A word such as 12e3 is more often hexadecimal.
 _NUMBERS = (bool, int, float, complex)
 _EXACT_NUMBERS = (Decimal, Rational, float)

@@ -324,5 +324,5 @@ class _ListedOracle(Oracle):
     def accepts(self, case: Case, actual: Outcome, executor: Executor) -> bool:
         if self._target.task.checker:
             return isinstance(actual, Returned) and self._target.checker_accepts(case, actual)
-        listed = self._target.accepted_outputs(case.texts)
+        listed = (one for one in self._target.accepted_outputs(case.texts) if one != case.expected_text)
         return super().accepts(case, actual, executor) or any(self.agree(Returned(one), actual) for one in listed)

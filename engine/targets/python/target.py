@@ -137,6 +137,8 @@ class PythonTarget(Target):
         return any_answer_phrase(self.task)
 
     def listed_answers(self) -> dict[Case, list[Returned]]:
+        if calls := self._assert_tests.listed:
+            return {call.case: list(map(Returned, call.accepted)) for call in calls}
         found, listed = equalities(self.task), {}
         if len(found) < self.task.base_tests.count("assert "):
             return {}

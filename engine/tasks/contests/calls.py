@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import ast
 import json
 import math
 import re
@@ -106,6 +107,14 @@ def _written(value: Any) -> str:
             if json.loads(packed := json.dumps(value, separators=(",", ":"))) == value:
                 return f"json.loads({packed!r})"
     return text
+
+
+def value_written(node: ast.expr) -> Any:
+    """The inverse of `_written`. Raises ValueError for what is no literal, which infinity and NaN are not."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("json"), "loads"), [ast.Constant(str(packed))], []):
+            return json.loads(packed)
+    return ast.literal_eval(node)
 
 
 def unquoted_calls(name: str, calls: Sequence[Call]) -> str:

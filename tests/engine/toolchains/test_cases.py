@@ -5,7 +5,9 @@ import random
 
 import pytest
 
+from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.guest.values.oracles import TEXT_COMPARISONS, Tolerance
+from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.source.languages import language_of
 from fuzzeval.engine.tasks.formats.entries import BadRow
@@ -183,3 +185,27 @@ def test_any_output_equals_itself_and_no_comparison_raises():
     for same in TEXT_COMPARISONS.values():
         assert all(same(text, text, Tolerance()) for text in texts)
         assert sum(same(one, other, USUAL) for one, other in zip(texts, texts[::-1], strict=True)) < len(texts) / 4
+
+
+@pytest.mark.parametrize(
+    ("result", "body", "verdict", "runs_test_code"),
+    [
+        ([[1, 2]], "return ((1, 2),)", Verdict.PASS, False),
+        (list(range(900)), "return list(range(900))", Verdict.PASS, False),
+        ([1, 2], "return [1, 3]", Verdict.WRONG, False),
+        (1, "return {}[n]", Verdict.EXCEPTION, False),
+        (0.3, "return 0.1 + 0.2", Verdict.PASS, True),
+        (0.3, "return 0.4", Verdict.WRONG, True),
+        ([1, 2], "return deque([1, 2])", Verdict.PASS, True),
+    ],
+)
+def test_listed_calls_need_their_test_code_only_for_a_doubtful_answer(
+    graded, monkeypatch, result, body, verdict, runs_test_code
+):
+    started, spawn = [], Servers.spawn
+    monkeypatch.setattr(Servers, "spawn", lambda self, entry, **how: started.append(entry) or spawn(self, entry, **how))
+    listed = {"fn_name": "f", "inputs": [[n] for n in range(12)], "outputs": [result] * 12}
+    found = graded({"input_output": listed}, f"def f(n):\n    if n < 11: return {result}\n    {body}")
+    assert found.verdict is verdict
+    assert found.passed or (found.failure.input, found.failure.expected) == ("(11,)", repr(result))
+    assert started == [Entry.CANDIDATE, Entry.REFERENCE][: 1 + runs_test_code]
