@@ -6,7 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from typing import Any, NoReturn, Protocol
+from typing import Any, ClassVar, NoReturn, Protocol
 
 from fuzzeval.sandbox.errors import Cause, ChildStopped
 from fuzzeval.sandbox.inside.wire import LENGTH_BYTES, RAW
@@ -46,6 +46,8 @@ class Child(AbstractContextManager["Child"]):
 
     Use it from one thread at a time; another thread cancels through `on_poll`.
     """
+
+    kills: ClassVar[int] = 0  # how many children of this process a SIGKILL has ended that their owner did not send
 
     def __init__(self, process: Process, limits: Limits) -> None:
         self._process = process
@@ -92,6 +94,7 @@ class Child(AbstractContextManager["Child"]):
                 self._poll_at = time.monotonic() + POLL_S
             data = self._process.read(max(0.0, self._poll_at - time.monotonic()))
             if data is None:
+                Child.kills += self._process.exit_code() == -signal.SIGKILL
                 self._stop(ChildStopped(Cause.EXITED, _describe_exit(self._process.exit_code())))
             self._inbox += data
         if raw and body.startswith(RAW):

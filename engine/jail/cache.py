@@ -1,8 +1,8 @@
 """What is kept between builds.
 
 Warm entries, such as precompiled headers and libraries, are built in a jail that holds no program's code, and are
-copied here by the host. Every jail sees them read-only, so no program can spoil another's build. Built programs, and
-what an image says of itself, are kept by content in a folder that no jail sees.
+copied here by the host. Every jail sees them read-only, so no program can spoil another's build. Built programs, what
+an image says of itself, and the suites of rewards are kept by content in folders that no jail sees.
 """
 
 from __future__ import annotations
@@ -23,7 +23,7 @@ import platformdirs
 
 from fuzzeval.sandbox.errors import SandboxError
 
-_MOST_BYTES = {"warm": 4 << 30, "builds": 512 << 20}
+_MOST_BYTES = {"warm": 4 << 30, "builds": 512 << 20, "suites": 4 << 30}
 _IN_USE_S = 3600  # Another run may be reading a warm entry that was used this lately.
 _PRUNE_ONE_IN = 64
 
@@ -99,17 +99,27 @@ def seen_before(key: object) -> bool:
 
 
 def built(key: str, build: Callable[[], Any]) -> Any:
-    """`build` returns plain data."""
-    path = folder("builds") / key
+    """`build` returns plain data other than None."""
+    if (found := load("builds", key)) is None:
+        save("builds", key, found := build())
+    return found
+
+
+def load(kind: str, key: str) -> Any:
+    """What `save` was given, or None."""
+    path = folder(kind) / key
     with suppress(OSError, ValueError, EOFError, TypeError):
         found = marshal.loads(path.read_bytes())
         os.utime(path)
         return found
-    found = build()
-    add_files(path.parent, {key: marshal.dumps(found)})
+    return None
+
+
+def save(kind: str, key: str, data: Any) -> None:
+    """`key` is a `digest`, and `data` is plain."""
+    add_files(folder(kind), {key: marshal.dumps(data)})
     if int(key, 16) % _PRUNE_ONE_IN == 0:
-        _prune("builds", 0)
-    return found
+        _prune(kind, 0)
 
 
 def _prune(kind: str, spare_s: float) -> None:

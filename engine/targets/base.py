@@ -90,6 +90,7 @@ class Target(ABC):
         self.large_tests = suite.large if suite else ()
         self.weakness: dict[str, str] = {}  # why the tests cannot fail, or nothing, by what was tried on them
         self.edited_files = task.edited_files  # take the place of the task's own, for programs alone
+        self.shrinks = True  # False where nobody reads a failure
         self.watch: Watch | None = None  # for every process that is started from now on
 
     @property
@@ -267,7 +268,7 @@ class Target(ABC):
     @property
     def can_shrink(self) -> bool:
         """A reference that is flaky, or that other trusted solutions contradict, cannot vouch for new inputs."""
-        return not (self.suite and (self.suite.tally.dropped or self.suite.tally.doubted))
+        return self.shrinks and not (self.suite and (self.suite.tally.dropped or self.suite.tally.doubted))
 
     def simpler(self, texts: Texts, tried: Sequence[Texts], tier: str) -> list[Case]:
         """Some inputs that are simpler than one, and that the task allows if it allows that one."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import json
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -62,8 +63,16 @@ def equalities(task: Task) -> list[Equality]:
                     call, listed = call.args[0], listed[0].args[:1]  # type: ignore[attr-defined]
                 if isinstance(call, ast.Call) and _name(call) in ("candidate", task.called_name):
                     with suppress(ValueError, TypeError):
-                        found.append(Equality(node.test, call, list(map(ast.literal_eval, listed))))
+                        found.append(Equality(node.test, call, list(map(listed_value, listed))))
     return found
+
+
+def listed_value(node: ast.expr) -> Any:
+    """A literal, or a long list that is written as JSON. Raises ValueError or TypeError for anything else."""
+    match node:
+        case ast.Call(ast.Attribute(ast.Name("json"), "loads"), [ast.Constant(str(text))], []):
+            return json.loads(text)
+    return ast.literal_eval(node)
 
 
 def only_lists_answers(task: Task) -> bool:

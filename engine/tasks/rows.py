@@ -55,9 +55,10 @@ def read_file(path: StrPath, name: str, fields: FieldMap | None = None) -> Itera
 
 
 def read_entries(
-    records: Iterable[Record | BadRecord], file_name: str, fields: FieldMap | None = None
+    records: Iterable[Record | BadRecord], file_name: str, fields: FieldMap | None = None, *, first: int = 0
 ) -> Iterator[TaskEntry | BadRecord]:
-    stem, positions = _dataset_name(file_name), itertools.count()
+    """`first` is the position of the first record among its source's rows."""
+    stem, positions = _dataset_name(file_name), itertools.count(first)
     for record in records:
         if isinstance(record, BadRecord):
             next(positions)

@@ -17,6 +17,7 @@ from fuzzeval.engine.tasks.downloads import BENCHMARKS, OnDownload, locate
 from fuzzeval.engine.tasks.formats import mbpp
 from fuzzeval.engine.tasks.formats.entries import BadRow, TaskEntry
 from fuzzeval.engine.tasks.formats.modules import entries as modules
+from fuzzeval.engine.tasks.in_memory import Rows
 from fuzzeval.engine.tasks.mapping import FieldMap, checked
 from fuzzeval.engine.tasks.spool import Fetched, Spool
 
@@ -34,7 +35,7 @@ class Loaded:
 
 
 def load_tasks(
-    sources: Sequence[str],
+    sources: Sequence[str | Rows],
     *,
     patterns: Sequence[str] = (),
     on_download: OnDownload | None = None,
@@ -51,7 +52,10 @@ def load_tasks(
     """
     collection, fields = _Collection(patterns, on_disk, needed), checked(fields or {})
     for source in dict.fromkeys(sources):
-        collection.add_source(source, _read_source(source, on_download, fields))
+        if isinstance(source, Rows):
+            collection.add_source(source.name, source.entries(fields))
+        else:
+            collection.add_source(source, _read_source(source, on_download, fields))
     loaded = collection.finish()
     if not loaded.ids:
         raise InputError(

@@ -19,12 +19,11 @@ class Spool(MutableMapping[str, Task]):
     def __init__(self) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115 - nameless, so nobody else can write the pickles
         weakref.finalize(self, self._file.raw.close)  # Closing the buffer would try a failed write again.
-        self._offsets: dict[str, int] = {}
+        self._places: dict[str, tuple[int, int]] = {}  # the offset and the size
 
     def __setitem__(self, key: str, task: Task) -> None:
         try:
-            self._offsets[key] = self._file.seek(0, os.SEEK_END)
-            pickle.dump(task, self._file)
+            self._places[key] = self._file.seek(0, os.SEEK_END), self._file.write(pickle.dumps(task))
             self._file.flush()
         except OSError as error:
             raise InputError(
@@ -32,21 +31,22 @@ class Spool(MutableMapping[str, Task]):
             ) from error
 
     def __getitem__(self, key: str) -> Task:
-        self._file.seek(self._offsets[key])
-        task: Task = pickle.load(self._file)
+        """Threads and forks may read at once, since this leaves the file's position alone."""
+        offset, size = self._places[key]
+        task: Task = pickle.loads(os.pread(self._file.fileno(), size, offset))
         return task
 
     def __contains__(self, key: object) -> bool:
-        return key in self._offsets
+        return key in self._places
 
     def __delitem__(self, key: str) -> None:
-        del self._offsets[key]
+        del self._places[key]
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._offsets)
+        return iter(self._places)
 
     def __len__(self) -> int:
-        return len(self._offsets)
+        return len(self._places)
 
 
 class Fetched(Sequence[Task]):

@@ -15,12 +15,7 @@ from fuzzeval.engine.guest.values.oracles import Tolerance
 from fuzzeval.engine.guest.values.outcomes import Parts
 from fuzzeval.engine.model.decision import UNDECIDED, Decision
 from fuzzeval.engine.model.grade import Checks, Grade
-from fuzzeval.engine.model.suite import (
-    Finding,
-    Settings,
-    Suite,
-    Trail,
-)
+from fuzzeval.engine.model.suite import Finding, OracleKind, Settings, Status, Suite, Tally, Trail
 from fuzzeval.engine.model.task import Style, Task, Test, Tier
 from fuzzeval.sessions.store import milestones
 
@@ -181,6 +176,29 @@ def pack_suite(suite: Suite, known_events: Container[tuple[str, str]], reference
         tally.execs,
         suite.reason,
     )
+
+
+def bare_suite(status: str, reason: str, oracle: str, tally: Tally, why: str, strictness: str, checker: str) -> Suite:
+    """A suite without its tests and its trail, from its columns."""
+    tolerance, parts = load_strictness(strictness)
+    return Suite(
+        status=Status(status),
+        reason=reason,
+        oracle=OracleKind(oracle or OracleKind.EXACT),
+        oracle_reason=why,
+        tolerance=tolerance,
+        parts=parts,
+        checker=checker,
+        tally=tally,
+    )
+
+
+def for_grading(packed: PackedSuite) -> tuple[Suite | None, str]:
+    """The bare suite and the text of its tests, or None and nothing if it has no tests."""
+    status, reason, oracle, tally, *_, tests_digest = map(str, packed.columns)
+    why, strictness, checker, _, tests = packed.texts
+    suite = bare_suite(status, reason, oracle, Tally(**json.loads(tally)), why, strictness, checker)
+    return (suite, tests) if tests_digest else (None, "")
 
 
 def load_finding(text: str) -> Finding:

@@ -45,6 +45,16 @@ class Lock(AbstractContextManager["Lock"]):
             raise InputError(f"Cannot lock the session {folder}: {error.strerror}. Choose another folder.") from error
         return lock
 
+    @classmethod
+    def join_rewards(cls, folder: Path) -> Self:
+        """Show that this process gives rewards from the session, as any number may, beside a coordinator too."""
+        try:
+            lock = cls(os.open(folder / own_files.REWARD_LOCK, os.O_RDWR | os.O_CREAT | os.O_NOFOLLOW, 0o666))
+            fcntl.flock(lock.descriptor, fcntl.LOCK_SH)
+        except OSError as error:
+            raise InputError(f"Cannot lock the session {folder}: {error.strerror}. Choose another folder.") from error
+        return lock
+
     def release(self) -> None:
         """Give up this process's hold. A child that inherited the descriptor keeps its own."""
         if self.descriptor >= 0:
@@ -56,9 +66,17 @@ class Lock(AbstractContextManager["Lock"]):
 
 
 def is_held(folder: Path) -> bool:
+    return _is_refused(folder / own_files.LOCK, fcntl.LOCK_SH)
+
+
+def gives_rewards(folder: Path) -> bool:
+    return _is_refused(folder / own_files.REWARD_LOCK, fcntl.LOCK_EX)
+
+
+def _is_refused(path: Path, kind: int) -> bool:
     try:
-        with open(folder / own_files.LOCK, "rb", buffering=0) as file:
-            return not _try(file.fileno(), fcntl.LOCK_SH)
+        with open(path, "r+b" if kind == fcntl.LOCK_EX else "rb", buffering=0) as file:  # as NFS requires
+            return not _try(file.fileno(), kind)
     except OSError:
         return False
 

@@ -9,15 +9,9 @@ from fuzzeval.engine.files import protected
 
 DATABASE = ("session.db", "session.db-wal", "session.db-shm", "session.db-journal")
 DECISIONS, SELECTOR, LOCK, LOG = "decisions.toml", "selector.json", "coordinator.lock", "session.log"
-PROPOSALS = "teacher.toml"
-KEPT = (
-    *DATABASE,
-    DECISIONS,
-    PROPOSALS,
-    SELECTOR,
-    LOCK,
-    LOG,
-)  # A report is not among them, since it can be written again.
+PROPOSALS, REWARD_LOCK = "teacher.toml", "reward.lock"
+# A report is not among them, since it can be written again.
+KEPT = (*DATABASE, DECISIONS, PROPOSALS, SELECTOR, LOCK, REWARD_LOCK, LOG)
 _EDITED_BY_USERS = ("references", "checkers", "candidates")
 
 

@@ -13,7 +13,7 @@ from typing import Any
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.decision import Decision
 from fuzzeval.engine.model.grade import Checks
-from fuzzeval.engine.model.suite import Comparison, OracleKind, Status, Suite, Tally
+from fuzzeval.engine.model.suite import Comparison, Status, Suite, Tally
 from fuzzeval.engine.model.task import Task, task_key
 from fuzzeval.sessions.store import codec, grade_digests, lock
 from fuzzeval.sessions.store.database import Database
@@ -63,7 +63,7 @@ class StoreReader:
         live = lock.is_held(self.folder)
         run = self.db.query("SELECT * FROM session")[0]
         live = live or lock.is_held(self.folder)
-        state = _state(run, live)
+        state = RunState.TRAINING if not live and lock.gives_rewards(self.folder) else _state(run, live)
         return Overview(
             name=self.folder.name,
             state=state,
@@ -116,6 +116,9 @@ class StoreReader:
         if not chosen:
             raise InputError("\n".join(problems))
         return chosen, problems
+
+    def has_task(self, task_id: str) -> bool:
+        return bool(self.db.query("SELECT 1 FROM tasks WHERE key = ?", task_key(task_id)))
 
     def row(self, task_id: str) -> TaskRow:
         return _task_row(self._find(task_id))
@@ -222,17 +225,8 @@ def _state(run: Any, live: bool) -> RunState:
 
 
 def _bare_suite(row: TaskRow, stored: Any) -> Suite:
-    tolerance, parts = codec.load_strictness(stored["tolerance"])
-    return Suite(
-        status=row.status,
-        reason=row.reason,
-        oracle=OracleKind(row.oracle or OracleKind.EXACT),
-        oracle_reason=stored["oracle_reason"],
-        tolerance=tolerance,
-        parts=parts,
-        checker=stored["checker"],
-        tally=row.tally,
-    )
+    texts = (stored[name] for name in ("oracle_reason", "tolerance", "checker"))
+    return codec.bare_suite(row.status, row.reason, row.oracle, row.tally, *texts)
 
 
 def _task_row(row: Any) -> TaskRow:

@@ -26,3 +26,14 @@ CREATE TABLE baselines (
     graded   INTEGER NOT NULL,                       -- samples
     passed   INTEGER NOT NULL
 );
+
+-- The rewards that training loops were given, summed over each call, or over several calls that are small.
+CREATE TABLE rewards (
+    id          INTEGER PRIMARY KEY,
+    step        INTEGER,                             -- the trainer's, if it says
+    completions INTEGER NOT NULL,
+    rewarded    INTEGER NOT NULL,                    -- those that have a verdict
+    total       REAL    NOT NULL,
+    base_passed INTEGER NOT NULL,
+    passed      INTEGER NOT NULL
+);

@@ -17,6 +17,7 @@ class RunState(StrEnum):
     STARTING = "starting"
     RUNNING = "running"
     PAUSED = "paused"
+    TRAINING = "training"  # no run is under way, and a training loop takes its rewards from the session
     FINISHED = "finished"
     STOPPED = "stopped"  # work is left and no coordinator is alive
     FAILED = "failed"  # FuzzEval or its sandbox failed; `Overview.error` says how

@@ -8,7 +8,7 @@ import selectors
 import socket
 import time
 from collections import deque
-from collections.abc import Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from pathlib import Path
 from typing import Protocol
 
@@ -101,7 +101,7 @@ class Pool:
         self._failed_starts = 0
         self._fatal_steps: set[Hashable] = set()  # those on which a worker has died
         self._suspects: set[Assignment] = set()  # No job is put behind one of these.
-        self.changes = 0  # rises whenever a worker runs low on jobs, dies or joins
+        self.changes = 0  # rises whenever a worker runs low on jobs, dies or joins, or a watched socket is read
 
     @property
     def _capacity(self) -> int:
@@ -176,12 +176,23 @@ class Pool:
     def poll(self, timeout_s: float) -> None:
         """Wait for events, and have each recorded by its assignment."""
         for ready, _ in self._selector.select(timeout_s):
+            if not isinstance(ready.data, _Worker):
+                self.changes += 1
+                ready.data()
+                continue
             try:
                 messages = ready.data.wire.receive()
             except EOFError:
                 self._remove_dead(ready.data)
             else:
                 self._take(ready.data, messages)
+
+    def watch(self, connection: socket.socket, on_data: Callable[[], None]) -> None:
+        """Until `unwatch`, have `poll` call `on_data` whenever a socket of the caller's can be read."""
+        self._selector.register(connection, selectors.EVENT_READ, on_data)
+
+    def unwatch(self, connection: socket.socket) -> None:
+        self._selector.unregister(connection)
 
     def rows(self) -> list[WorkerRow]:
         now = self._paused_at if self._paused else time.monotonic()

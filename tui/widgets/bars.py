@@ -20,6 +20,7 @@ STATES = {
     RunState.STARTING: ("○ starting", "accent"),
     RunState.RUNNING: ("● running", "good bold"),
     RunState.PAUSED: ("‖ paused", "warn bold"),
+    RunState.TRAINING: ("● training", "good bold"),
     RunState.FINISHED: ("✓ finished", "good"),
     RunState.STOPPED: ("■ stopped", "warn bold"),
     RunState.FAILED: ("✗ failed", "bad bold"),

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ast
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -35,7 +34,7 @@ from fuzzeval.engine.targets.python.tracer import CoverageTracer
 from fuzzeval.engine.targets.python.trials import PythonTrials
 from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
-from fuzzeval.engine.tasks.equalities import equalities
+from fuzzeval.engine.tasks.equalities import equalities, listed_value
 
 _USUAL_MODE = RunMode()
 _MOST_LOST_INPUTS = 3
@@ -144,8 +143,8 @@ class PythonTarget(Target):
             return {}
         for _, call, accepted in found:
             try:
-                args = encode(tuple(map(ast.literal_eval, call.args)))
-                kwargs = {word.arg: ast.literal_eval(word.value) for word in call.keywords}
+                args = encode(tuple(map(listed_value, call.args)))
+                kwargs = {word.arg: listed_value(word.value) for word in call.keywords}
             except (ValueError, TypeError):
                 return {}
             case = Case.of((args, encode(kwargs) if kwargs else ""), encode(accepted[0]), BASE)

@@ -114,6 +114,14 @@ def save_grades(store: Store, events: Sequence[tuple[QueuedTask, Graded | TaskNo
                 dispute_digests.refresh(store.db, position)
 
 
+def save_program(store: Store, task: QueuedTask, source: str, graded: Graded) -> None:
+    """Store a program with its grade, ahead of the samples that hold it, unless its task has changed since."""
+    sql = "SELECT position FROM tasks WHERE key = ? AND grade_digest = ?"
+    for (position,) in store.db.query(sql, task_key(task.task_id), task.grade_digest):
+        program = str(_program_id(store, position, source))
+        _save_grade(store, task.grade_digest, Graded(program, graded.grade, graded.error))
+
+
 def _save_grade(store: Store, digest: str, graded: Graded) -> None:
     db, grade, program = store.db, graded.grade, int(graded.key)
     level = [grade.base_passed, grade.passed, grade.strict_passed].count(True) if grade else _ERROR_LEVEL

@@ -1,0 +1,55 @@
+"""Doing work again when the machine ended one of its processes, as it does when memory runs short."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TypeVar
+
+from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.grade import Grade
+from fuzzeval.sandbox.child import Child
+from fuzzeval.sandbox.errors import SandboxError
+
+T = TypeVar("T")
+_TRIES = 5
+_may_send_signals = re.compile(r"(?i)kill|signal|\braise\(").search
+
+
+class Killed(Exception):
+    """Every try was cut short, though the machine may be able to do other work. The message is a clause."""
+
+
+def despite_kills(
+    servers: Servers, work: Callable[[], T], source: str, forget: Callable[[], object] = lambda: None
+) -> T:
+    """The result of a try in which no jail died and no process was killed. Raises Killed.
+
+    `source` is the code that the work runs, which is believed to kill itself if it can and every try ends so.
+    `forget` is called after a spoilt try, to drop whatever that try has taught the caller.
+    """
+    why = ""
+    for tries_left in reversed(range(_TRIES)):
+        kills = Child.kills
+        try:
+            result = work()
+        except SandboxError as error:
+            forget()
+            servers.close()
+            why = f"its jail failed {_TRIES} times in a row: {error}"
+            continue
+        if Child.kills == kills and not _ran_until_killed(result):
+            return result
+        forget()
+        if not tries_left and _may_send_signals(source):
+            return result
+        why = f"its process was killed {_TRIES} times in a row. The machine may be short of memory"
+    raise Killed(why)
+
+
+def _ran_until_killed(result: object) -> bool:
+    """A program that is a process of its own is started by a jailed child, which lives to report its end."""
+    grade = getattr(result, "grade", None)
+    return (
+        isinstance(grade, Grade) and "killed by SIGKILL" in f"{grade.detail} {grade.failure and grade.failure.actual}"
+    )

@@ -1,0 +1,175 @@
+"""What a worker does for rewards: it makes a task's suite or finds it in the cache, and scores programs."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Generator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import NamedTuple
+
+from fuzzeval.engine.grade.grader import grade_with_libraries
+from fuzzeval.engine.grade.job import GRADER_VERSION, check_grader, check_once
+from fuzzeval.engine.grade.kills import Killed, despite_kills
+from fuzzeval.engine.grade.share import Shares
+from fuzzeval.engine.jail import cache
+from fuzzeval.engine.jail.remote import RemoteFault
+from fuzzeval.engine.jail.servers import Servers
+from fuzzeval.engine.model.grade import Grade, Verdict
+from fuzzeval.engine.model.suite import Settings, Status, Suite
+from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.engine.targets.large import LargeTests
+from fuzzeval.sessions.rewards.recent import Recent
+from fuzzeval.sessions.store import codec, graders, provenance
+from fuzzeval.sessions.store.grade_digests import GradingBasis
+
+SLICE_S = 0.25  # A job begins no program after this long, so that the rest can go to other workers meanwhile.
+_LOCK_DIGITS = 3  # of a suite's key, which bounds the number of lock files
+# In characters of their text, which take about ten times as much memory once they are prepared.
+_PREPARED_CHARS, _CHARS_OF_ANY_TASK = 6 << 20, 20_000
+
+
+class SuiteJob(NamedTuple):
+    """Yields a task's PackedSuite, or a Killed. Of all the processes that want the same suite, one makes it."""
+
+    task_json: str
+    decision_json: str | None
+    settings_json: str
+    shares: int = 1
+
+    def run(self, servers: Servers) -> Generator[object, None, None]:
+        task = codec.load_task(self.task_json).decided(codec.load_decision(self.decision_json))
+        settings = codec.load_settings(self.settings_json, self.shares)
+        key = cache.digest(codec.digest(task), settings, _software(servers, task))
+        with cache.locked(f"suite-{key[:_LOCK_DIGITS]}"):
+            try:
+                found = cache.load("suites", key) or _made(servers, task, settings, key)
+            except Killed as killed:
+                check_grader(servers)
+                found = killed
+        yield found if isinstance(found, Killed) else codec.PackedSuite(*found)
+
+
+def _software(servers: Servers, task: Task) -> list[object]:
+    """All that a suite depends on besides its task and its budgets."""
+    version_of = partial(graders.local_toolchain, isolation=servers.isolation)
+    tools = graders.versions([task.language or "python"], version_of, servers.python, servers.isolation)
+    return [provenance.installed_version(), GRADER_VERSION, *tools]
+
+
+def _made(servers: Servers, task: Task, settings: Settings, key: str) -> codec.PackedSuite:
+    from fuzzeval.engine.fuzz.job import FuzzJob  # A worker whose suites are all made starts without it.
+
+    def fuzzed() -> Suite:
+        with closing(FuzzJob(task, settings).run(servers)) as events:
+            return next(event for event in events if isinstance(event, Suite))
+
+    suite = despite_kills(servers, fuzzed, task.reference)
+    packed = codec.pack_suite(suite, (), lambda: task.reference)
+    if suite.status is not Status.ERROR and suite.tests:  # A missing library or compiler may be installed later.
+        cache.save("suites", key, tuple(packed))
+    return packed
+
+
+class Began:
+    """A ScoreJob's first event, from which its slice of time counts."""
+
+
+class Ended:
+    """A ScoreJob's last event. The programs that it has not scored by then are left for another job."""
+
+
+@dataclass(frozen=True, slots=True)
+class Scored:
+    """A ScoreJob's event for one program."""
+
+    grade: Grade | None  # None when there is no verdict
+    share: float = 0.0
+    error: str = ""
+
+
+class _PreparedTask:
+    """A task with all that has been worked out about its tests. Between two jobs it has no process."""
+
+    def __init__(self, servers: Servers, basis: GradingBasis, shrinks: bool) -> None:
+        self.target = target_for(servers, *basis.unpacked(), basis.checks)
+        self.target.shrinks = shrinks
+        self._large, self._shares = LargeTests(self.target), Shares(self.target)
+
+    def scored(self, source: str, wants_share: bool) -> Scored:
+        try:
+            grade = grade_with_libraries(self.target, source, self._large)
+            if self._fails_as_the_reference_does(grade):
+                return Scored(None, error=f"the task's reference fails in the same way: it {grade.detail}")
+            return Scored(grade, self._shares.of(source, grade) if wants_share else float(grade.passed))
+        except RemoteFault as fault:
+            return Scored(None, error=str(fault))
+
+    def _fails_as_the_reference_does(self, grade: Grade) -> bool:
+        """The task or the set-up is then more likely at fault than the program."""
+        if grade.base_passed or grade.verdict in (Verdict.NO_CODE, Verdict.COMPILE_ERROR):
+            return False
+        own = self._failure_of_reference
+        return own is not None and (own.verdict, own.detail, own.failure) == (
+            grade.verdict,
+            grade.detail,
+            grade.failure,
+        )
+
+    @cached_property
+    def _failure_of_reference(self) -> Grade | None:
+        target, reference = self.target, self.target.task.reference
+        fails = reference.strip() and target.reference_fault(may_build=True)
+        return target.grade_on_base_tests(reference) if fails else None
+
+
+_prepared = Recent[_PreparedTask](_PREPARED_CHARS)  # A worker has one `Servers`, which all of these use.
+
+
+class ScoreJob(NamedTuple):
+    """Scores programs for one task, in order."""
+
+    version: str  # changes when the basis does
+    basis: GradingBasis
+    programs: tuple[tuple[str, bool], ...]  # each a source, and whether its share of the tests is wanted
+    shrinks: bool
+
+    def run(self, servers: Servers) -> Generator[object, None, None]:
+        yield Began()
+        deadline = time.monotonic() + SLICE_S
+        try:
+            for source, wants_share in self.programs:
+                try:
+                    scored = despite_kills(
+                        servers, partial(self._scored, servers, source, wants_share), source, self._forget
+                    )
+                except Killed as killed:
+                    check_grader(servers)  # If that fails too, no program can be graded here.
+                    scored = Scored(None, error=str(killed))
+                yield scored
+                if time.monotonic() > deadline:
+                    break
+        finally:
+            self._close()
+        yield Ended()
+
+    def _scored(self, servers: Servers, source: str, wants_share: bool) -> Scored:
+        check_once(servers)
+        if (task := _prepared.get(self.version)) is None:
+            task = _PreparedTask(servers, self.basis, self.shrinks)
+            _prepared.put(self.version, task, size_of(self.basis))
+        return task.scored(source, wants_share)
+
+    def _close(self) -> None:
+        if task := _prepared.get(self.version):
+            task.target.close()
+
+    def _forget(self) -> None:
+        self._close()
+        _prepared.drop(self.version)
+
+
+def size_of(basis: GradingBasis) -> int:
+    return len(basis.task_json) + len(basis.tests_json) + _CHARS_OF_ANY_TASK
