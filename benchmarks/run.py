@@ -28,6 +28,7 @@ import languages
 import loop
 import million
 import psutil
+import rewarding
 import scale
 import synthesis
 import whole
@@ -49,6 +50,8 @@ BENCHMARKS: dict[str, Callable[[Options], Iterator[Row]]] = {
     "qwen": grading.qwen,
     "contests": contests.run,
     "certify": certifying.run,
+    "reward": rewarding.scaling,
+    "rewards": rewarding.long_run,
     "containers": containers.run,
     "languages": languages.run,
     "mutants": bugs_caught.mutants,

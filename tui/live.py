@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar, cast
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.model.suite import Status
 from fuzzeval.sessions.store.grades import Grades, GradingOverview
-from fuzzeval.sessions.store.queries import reviews
+from fuzzeval.sessions.store.queries import reviews, rewards
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import DecisionNote, Event, Overview, RunState, TaskDetail, TaskRow
 from fuzzeval.sessions.work.control import Control
@@ -36,6 +36,7 @@ IDLE_INTERVAL_S = 1.0
 QUERY_INTERVAL_S = 1.5
 QUERIES_KEPT = 16
 FEED_LENGTH = 200
+_LIVE_STATES = (RunState.STARTING, RunState.RUNNING, RunState.TRAINING)
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +72,7 @@ class Snapshot:
     samples: SampleView | None
     inbox: Inbox | None  # None in the first snapshot, which must be quick
     results: Mapping[Query[Any], object]  # of the interest's queries, and older ones of those before them
+    has_rewards: bool = False
 
     def result(self, query: Query[T]) -> T | None:
         return cast("T | None", self.results.get(query))
@@ -117,7 +119,7 @@ class SnapshotReader:
         self._read_detail(self._followed if interest.follow else interest.task_id)
         if interest.events:
             self._read_events()
-        running = overview.state is RunState.RUNNING
+        running = overview.state in (RunState.RUNNING, RunState.TRAINING)
         grading = self._grades.overview()
         samples = self._samples.read(interest.samples, grading, running) if interest.samples else None
         revision = (self._revision, grading.revision, overview.disputes, overview.state, reviews.revision(self._store))
@@ -125,7 +127,7 @@ class SnapshotReader:
             self._read_query(query, revision, running)
         inbox = cast("Inbox | None", self._results.get(self._inbox)) if with_queries else None
         parts = (self._rows, self._detail, self._notes, self._events, grading, samples, inbox, self._results)
-        return Snapshot(interest, overview, *parts)
+        return Snapshot(interest, overview, *parts, has_rewards(self._store, overview))
 
     def hurry(self) -> None:
         """Have the next snapshot show a change at once, even during a run. Any thread may call it."""
@@ -197,6 +199,12 @@ class LiveSession:
             return self._reader.read(self._interest, with_queries=False)
         return None
 
+    def has_rewards(self) -> bool:
+        """`watch` reports any trouble."""
+        with suppress(*SESSION_ERRORS):
+            return has_rewards(self.store, self.store.overview())
+        return False
+
     def watch(self, publish: Callable[[Snapshot], object], on_error: Callable[[str], object]) -> None:
         if self._closing:
             return
@@ -250,9 +258,14 @@ class LiveSession:
                 if snapshot != last:
                     publish(snapshot)
                 last, trouble = snapshot, ""
-            live = last is not None and last.overview.state in (RunState.STARTING, RunState.RUNNING)
+            live = last is not None and last.overview.state in _LIVE_STATES
             live |= last is not None and self.reviews.look(last.inbox)
             self._wake.wait(LIVE_INTERVAL_S if live else IDLE_INTERVAL_S)
+
+
+def has_rewards(store: Store, overview: Overview) -> bool:
+    """Whether a training loop uses the session, or has."""
+    return overview.state is RunState.TRAINING or rewards.has_any(store)
 
 
 def describe(error: Exception) -> str:

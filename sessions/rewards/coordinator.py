@@ -24,7 +24,9 @@ from fuzzeval.sessions.store.lock import Lock
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import WorkQueue
 from fuzzeval.sessions.work.coordinator import Workers, coordinate
+from fuzzeval.sessions.workers import forking
 from fuzzeval.sessions.workers.cores import usable_cores
+from fuzzeval.sessions.workers.garbage import collect_seldom
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.sessions.workers.log import general_log_path
 from fuzzeval.sessions.workers.pool import Pool
@@ -56,6 +58,8 @@ def _serve(calls: Calls, options: Options) -> None:
 
 
 def main(descriptor: str, options_json: str) -> None:
+    collect_seldom()
+    forking.allow()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     os.set_inheritable(int(descriptor), False)
     control, options = socket.socket(fileno=int(descriptor)), Options(*json.loads(options_json))

@@ -20,8 +20,6 @@ from fuzzeval.sessions.store.queries import programs, rewards
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import QueuedTask, WorkQueue
 
-MODEL = "training"  # the name under which the samples are listed
-
 
 class SessionSuites:
     """Any number of these may write to a session at once, and so may a run. Each write checks that it still counts."""
@@ -111,7 +109,7 @@ class SessionSuites:
             for request, found, scores in calls:
                 for completion, one in zip(request.completions, found, strict=True):
                     if one:
-                        sample = Sample(str(one.task), completion.text, one.is_completion, MODEL, {}, "")
+                        sample = Sample(str(one.task), completion.text, one.is_completion, rewards.MODEL, {}, "")
                         programs.add_sample(store, os.urandom(16), sample, positions[one.task], one.program, "{}")
                 if scores:
                     rewards.add(store, _sums(request, scores))

@@ -65,6 +65,9 @@ class SessionScreen(Page):
         bind("5", "tab('grading')", "Samples: add models' answers, and see why they fail", "Samples", show=False),
         bind("6", "tab('compare')", "Compare: the models' scores, and where they differ", "Compare", show=False),
         bind("7", "tab('certify')", "Certify: which samples a confidence score can pick", "Certify", show=False),
+        bind(
+            "8", "tab('training')", "Rewards, once a training loop uses the session: how it goes", "Rewards", show=False
+        ),
     ]
 
     @dataclass
@@ -81,7 +84,7 @@ class SessionScreen(Page):
     def __init__(self, session: LiveSession, *, start: bool) -> None:
         super().__init__()
         self.tabs = Tabs(session)  # Each is mounted when first shown, or soon after the first frame.
-        self.tab = self.tabs["run"]
+        self.tab = self.tabs["training" if not start and session.has_rewards() else "run"]
         self.sandbox: SandboxPane | None = None
         self.snapshot: Snapshot | None = None
         self.session = session
@@ -144,7 +147,7 @@ class SessionScreen(Page):
         snapshot = self.snapshot
         overview = snapshot.overview if snapshot else None
         ungraded = snapshot.grading.samples - snapshot.grading.graded - snapshot.grading.errors if snapshot else 0
-        listed = ((name, kind) for name, kind in TABS.items() if kind.title)
+        listed = ((name, kind) for name, kind in TABS.items() if kind.title and kind.is_listed(snapshot))
         tabs = [(name, kind.title, kind.badge(snapshot) if snapshot else None) for name, kind in listed]
         return [
             status_line(snapshot.overview, snapshot.grading, width) if snapshot else BRAND,
@@ -285,7 +288,8 @@ class SessionScreen(Page):
             case "back":
                 return self.tab.id != "run"
             case "tab":
-                return parameters != (self.tab.id,) or self._in_sandbox
+                is_listed = TABS[str(parameters[0])].is_listed(self.snapshot)
+                return is_listed and (parameters != (self.tab.id,) or self._in_sandbox)
         return True
 
     async def action_tab(self, name: str) -> None:

@@ -64,7 +64,7 @@ def _in_the_way(format_name: str, out: str) -> list[str]:
 def _unfinished(session: Path) -> str:
     with suppress(*SESSION_ERRORS), Store.open(session, again=True) as store:
         seen = store.overview()
-        if seen.state is not RunState.FINISHED:
+        if seen.state is not RunState.FINISHED and (seen.state is not RunState.TRAINING or seen.finished < seen.tasks):
             return f"The run is not over: {seen.finished:,} of {seen.tasks:,} tasks have their tests so far."
     return ""
 

@@ -23,6 +23,7 @@ class TabKind(NamedTuple):
     class_name: str
     title: str = ""
     badge: Callable[[Snapshot], Count] = lambda snapshot: None
+    is_listed: Callable[[Snapshot | None], bool] = lambda snapshot: True
 
     def load(self) -> Callable[[LiveSession], Tab]:
         module = importlib.import_module(f"{__package__}.{self.module}")
@@ -37,6 +38,7 @@ TABS = {
     "grading": TabKind("samples", "SamplesTab", "Samples", lambda snapshot: (snapshot.grading.samples, "muted")),
     "compare": TabKind("compare.tab", "CompareTab", "Compare"),
     "certify": TabKind("certify.tab", "CertifyTab", "Certify"),
+    "training": TabKind("rewards", "RewardsTab", "Rewards", is_listed=lambda seen: bool(seen and seen.has_rewards)),
     "timeouts": TabKind("triage.timeouts", "TimeoutsTab"),
     "flaky": TabKind("triage.flaky", "FlakyTab"),
     "disputes": TabKind("triage.disputes", "DisputesTab"),

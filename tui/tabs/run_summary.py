@@ -87,6 +87,8 @@ def _next_step(snapshot: Snapshot, rates: Sequence[RateRow]) -> str:
     if overview.state in (RunState.STARTING, RunState.RUNNING):
         left = time_left(overview.left_s)
         return f"The run goes on{left and f', with {left}'}. Enter opens a task meanwhile, and p pauses."
+    if overview.state is RunState.TRAINING:
+        return "A training loop takes its rewards from here. Press 8 to follow them."
     if overview.state is not RunState.FINISHED:
         return "Press p to go on with the run."
     if findings:

@@ -55,7 +55,7 @@ def _stage(title: str, field: str) -> Column[SampleRow]:
     return Column(title, len(title), lambda row: [tick(getattr(row.grade, field))] if row.grade else [])
 
 
-def _why(row: SampleRow) -> Line:
+def fails_on(row: SampleRow) -> Line:
     failure = row.grade.failure if row.grade else None
     if failure:
         return [("hunt " if failure.tier == HUNT else "", "accent"), (input_of(failure), "")]
@@ -69,7 +69,7 @@ def sample_table(name_of_model: Callable[[str], str]) -> PagedTable[SampleRow]:
         Column("#", 1, lambda row: [(str(row.number), "muted")], right=True, up_to=6),
         Column("verdict", 12, lambda row: [sample_verdict(row)]),
         _stage("base", "base_passed"),
-        Column("fails on", 8, _why, grow=1, spare=1),
+        Column("fails on", 8, fails_on, grow=1, spare=1),
     ]
     return PagedTable(
         columns,

@@ -36,7 +36,8 @@ class Bar(TextView):
 
 
 def status_line(overview: Overview, grading: GradingOverview, width: int) -> Line:
-    state: Line = [("  ", ""), STATES[overview.state], (f" {clock(overview.elapsed_s)}", "")]
+    elapsed = "" if overview.state is RunState.TRAINING else f" {clock(overview.elapsed_s)}"  # It counts only runs.
+    state: Line = [("  ", ""), STATES[overview.state], (elapsed, "")]
     count: Line = [
         (f"  {overview.finished:,}/{overview.tasks:,}", ""),
         (" tasks " if width >= _WIDE_WIDTH else " ", "muted"),
@@ -118,7 +119,7 @@ def banners(overview: Overview | None, ungraded: int, trouble: str, width: int) 
         notices.append((f"✗ The run failed. Press p to try again, or ! to read all of this. {overview.error}", "bad"))
     if overview and overview.state is RunState.STOPPED:
         tasks = overview.tasks - overview.finished
-        left = plural(tasks, "task") if tasks else plural(ungraded, "sample")
+        left = plural(tasks, "task") if tasks else plural(ungraded, "sample") if ungraded else "a search for disputes"
         notices.append((f"■ Stopped with {left} left. Press p to resume.", "warn"))
     return [
         [(part, f"{tone} reverse") for part, _ in fit([(" ", ""), *row], width)]

@@ -1,9 +1,10 @@
-"""The charts: corpus and arcs over executions, and cost over an argument."""
+"""The charts: corpus and arcs over executions, cost over an argument, and rewards over completions."""
 
 from __future__ import annotations
 
 import asyncio
 import importlib
+import itertools
 import math
 import os
 import time
@@ -14,6 +15,7 @@ from textual.timer import Timer
 
 from fuzzeval.engine.model.suite import Point
 from fuzzeval.engine.triage.model import TimeoutDiagnosis
+from fuzzeval.sessions.store.queries.rewards import RewardSums
 from fuzzeval.tui.text.figures import input_text
 from fuzzeval.tui.text.styled import Line, paragraph, spread, width_of
 from fuzzeval.tui.widgets.lines import TextView
@@ -165,3 +167,31 @@ class CostChart(Chart[TimeoutDiagnosis | None]):
 
     def paint(self, plot: Plot, data: TimeoutDiagnosis | None) -> None:
         plot.display = bool(data and data.boundary and plot.draw_cost(data))
+
+
+class RewardChart(Chart[tuple[RewardSums, ...]]):
+    """A chart of the mean reward and the share of false passes, over a training loop's completions."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            (),
+            id="rewards",
+            help="The solid curve is the mean reward, from the first completion to the latest. The dotted one is the "
+            "share of completions that pass the base tests and fail FuzzEval's. If it rises, the model may be "
+            "learning to fit the examples. Completions with no verdict count in neither.",
+        )
+
+    def show_rewards(self, points: tuple[RewardSums, ...], *, live: bool) -> None:
+        self._data = points
+        self._schedule(max(KEY_GAP_S, self._drawn_at + LIVE_GAP_S - time.monotonic() if live else 0))
+
+    def paint(self, plot: Plot, data: tuple[RewardSums, ...]) -> None:
+        plot.display = bool(data)
+        ends = itertools.accumulate(point.completions for point in data)
+        judged = [(end, point) for end, point in zip(ends, data, strict=True) if point.rewarded]
+        plot.draw_shares(
+            [(end, point.mean) for end, point in judged],
+            [(end, point.false_passes / point.rewarded) for end, point in judged],
+        )
+        series: Line = [("▄▄ mean reward", "accent"), ("  ⠤⠤ false passes", "warn"), (" over completions ", "muted")]
+        self.show(lambda width: [spread([], series, width)])

@@ -114,6 +114,15 @@ class Plot(PlotWidget, can_focus=False, inherit_bindings=False):
         if chosen:
             self._point(*chosen, "●", "good bold")
 
+    def draw_shares(self, solid: _Curve, dotted: _Curve) -> None:
+        """Two shares over a count. The first point of each holds from zero."""
+        right = max([2, *(x for x, _ in solid)])
+        x = _Axis(0, right * 1.04, [0, right // 2, right], _size)
+        self._start(x, _Axis(-0.025, 1.025, [0, 0.5, 1], "{:g}".format))
+        for points, tone, mode in ((dotted, "warn", HiResMode.BRAILLE), (solid, "accent", HiResMode.QUADRANT)):
+            if points:
+                self._curve([(0, points[0][1]), *points], tone, mode)
+
     def draw_cost(self, found: TimeoutDiagnosis) -> bool:
         """Whether there was anything to draw. Inputs far past the boundary would squeeze the curve, so stay out."""
         edge = found.boundary or ()

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from fuzzeval.sessions.store.reader import StoreReader
 
+MODEL = "training"  # the name under which the completions are listed as samples
 _LEAST_ROW = 32  # completions. verl asks for one reward at a time, and a row for each would be slow to draw.
 _FIRST_FORMAT = 3
 
@@ -19,6 +21,11 @@ class RewardSums(NamedTuple):
     total: float
     base_passed: int
     passed: int
+
+    @classmethod
+    def of(cls, parts: Sequence[RewardSums]) -> RewardSums:
+        steps, *counts = zip(*parts, strict=True)
+        return cls(steps[-1], *map(sum, counts))
 
     @property
     def mean(self) -> float:

@@ -110,17 +110,13 @@ NAMES_ITSELF = f"import ctypes, time\nctypes.CDLL(None).prctl(15, b'sleeping')\n
 
 def test_killing_any_process_changes_no_reward(rows, started_since, eventually):
     with Reward(rows, target=60, jobs=1) as reward, ThreadPoolExecutor(1) as thread:
-        depth = 0
-        while True:
-            slow = f"def clamp(n):\n    wait()\n    return min(max(n, 0), 10)\nseen = [{depth}]\ndef wait():\n"
-            slow += f"    if seen and seen.pop() >= 0:\n{textwrap.indent(NAMES_ITSELF, ' ' * 8)}"
+        # The program, its warm interpreter, the worker, the coordinator, and what started the jail.
+        for victim in (0, 1, -2, -1, -3):
+            slow = f"def clamp(n, first=[{victim}]):\n    if first and first.pop() < 9:\n"
+            slow += f"{textwrap.indent(NAMES_ITSELF, ' ' * 8)}    return min(max(n, 0), 10)\n"
             asked = thread.submit(reward, completions=[slow, RIGHT, "def clamp(n): 0"], task_id=["own/clamp"] * 3)
-            chain = eventually(lambda: sleeping_program(started_since()))
-            chain[depth].kill()
-            assert asked.result() == [1.0, 1.0, 0.0], chain[depth]
-            if (depth := depth + 1) == len(chain):
-                break
-    assert depth >= 4  # the program, its jail, the worker and the coordinator
+            eventually(lambda: sleeping_program(started_since()))[victim].kill()
+            assert asked.result() == [1.0, 1.0, 0.0], victim
 
 
 def test_killing_a_whole_program_changes_no_score(started_since, eventually):

@@ -136,12 +136,11 @@ def test_the_tutorial_prints_what_it_shows(cli, monkeypatch):
         assert [line for line in shown.splitlines() if line not in done.out] == [], done.out
 
 
-def test_programs(cli):
-    assert cli("run", "demo", "--session=demo", "--task=*/porch_light", "--target=5", "--jobs=1").status == 0
+def test_programs():
     pages = ("reference/api.md", "how-to/reward-a-model-in-training.md")
     programs = [program for page in pages for program in blocks(ROOT / "docs" / page, "python")]
     done = subprocess.run([sys.executable, "-P", "-c", "\n".join(programs)], capture_output=True, text=True)
-    assert (len(programs), done.stderr, done.stdout.split()[0]) == (2, "", "wrong")
+    assert (len(programs), done.stderr, done.stdout.split()[0]) == (3, "", "wrong")
 
 
 def prose(page):

@@ -129,7 +129,7 @@ def _fuzz_and_watch(flags: dict[str, Any]) -> Exit:
     )
     if grading.samples:
         tell(f"{grading.graded:,} of {plural(grading.samples, 'sample')} graded, and {grading.passed:,} passed")
-    if overview.state is not RunState.FINISHED:
+    if overview.state not in (RunState.FINISHED, RunState.TRAINING):
         tell(f"Resume with: {command_line('--session', store.folder)}")
     else:
         tell(f"Browse with: {command_line('open', store.folder)}")

@@ -1,0 +1,137 @@
+"""The reward function on real replies: how a batch gains from a second core, and what a long run with kills leaves."""
+
+from __future__ import annotations
+
+import os
+import random
+import statistics
+import threading
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from typing import NamedTuple
+
+import psutil
+from results import Failed, Options, Row, Skipped
+
+from fuzzeval.engine.samples.extract import extract
+from fuzzeval.engine.samples.reader import read_samples
+from fuzzeval.sessions.api import Reward, Task, load_tasks
+
+_SAMPLES = "qwen-humaneval.jsonl.gz"
+_TASKS, _PER_TASK, _REPEATS = 64, 8, 3
+_KILL_EVERY_S = 1.0
+
+
+class Reply(NamedTuple):
+    """One completion of a batch."""
+
+    task: Task
+    program: str
+
+    def numbered(self, number: int) -> str:
+        """A program that behaves alike, and that the reward has not seen."""
+        return f"# {number}\n{self.program}"
+
+
+def _batch(options: Options) -> list[Reply]:
+    if not (path := options.samples / _SAMPLES).is_file():
+        raise Skipped(f"there is no {path}. Name its folder with --samples.")
+    tasks = {task.id: task for task in random.Random(0).sample(load_tasks("humaneval"), 2 if options.smoke else _TASKS)}
+    replies = defaultdict[str, list[Reply]](list)
+    for sample in read_samples(path):
+        if task := tasks.get(sample.task_id):
+            replies[task.id].append(Reply(task, extract(task, sample.text, sample.is_completion).source))
+    batch = [reply for some in replies.values() for reply in some[:_PER_TASK]]
+    random.Random(0).shuffle(batch)
+    if len({extract(batch[0].task, batch[0].numbered(number), False).source for number in (1, 2)}) < 2:
+        raise Failed("numbering a program does not make it a new one.")
+    return batch
+
+
+def _rewards(reward: Reward, batch: list[Reply], turn: int) -> list[float | None]:
+    completions = [reply.numbered(turn * len(batch) + at) for at, reply in enumerate(batch)]
+    return reward(completions=completions, task_id=[reply.task.id for reply in batch])
+
+
+@contextmanager
+def _on_cores(count: int) -> Iterator[None]:
+    allowed = os.sched_getaffinity(0)
+    if len(allowed) < count:
+        raise Skipped(f"it needs {count} cores.")
+    os.sched_setaffinity(0, sorted(allowed)[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def scaling(options: Options) -> Iterator[Row]:
+    """The suites are made and the workers have started before the clock does, as in every step but the first."""
+    batch, walls_s, given = _batch(options), defaultdict[int, list[float]](list), []
+    with Reward("humaneval") as two, Reward("humaneval") as one:
+        for turn in range(2 if options.smoke else 1 + _REPEATS):
+            for cores, reward in ((2, two), (1, one)):
+                with _on_cores(cores):  # Its processes inherit this, and it counts them to choose its workers.
+                    started = time.monotonic()
+                    given.append(_rewards(reward, batch, turn))
+                    walls_s[cores].append(time.monotonic() - started)
+    if any(rewards != given[0] for rewards in given):
+        raise Failed("the same batch got different rewards.")
+    rates = {cores: len(batch) / statistics.median(times[1:]) for cores, times in walls_s.items()}
+    yield Row(f"{len(batch)} shuffled completions: per s on two cores", rates[2], "on one", rates[1], (">=", 1.8))
+    yield Row("mean reward", statistics.fmean(reward for reward in given[0] if reward is not None))
+
+
+def _held() -> tuple[float, int]:
+    """The MB and the open files of this process and all that it has started."""
+    megabytes, files = 0.0, 0
+    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            megabytes += process.memory_info().rss / 1e6
+            with suppress(psutil.AccessDenied):  # A jail's are hidden from its own user.
+                files += process.num_fds()
+    return megabytes, files
+
+
+@contextmanager
+def _killing_jails(kills: list[int]) -> Iterator[None]:
+    """Each victim is any process beneath a worker, which is a grandchild of this one."""
+
+    def kill() -> None:
+        choices = random.Random(0)
+        while not stop.wait(_KILL_EVERY_S):
+            with suppress(psutil.NoSuchProcess, IndexError):
+                workers = [worker for child in psutil.Process().children() for worker in child.children()]
+                victim = choices.choice([one for worker in workers for one in worker.children(recursive=True)])
+                victim.kill()
+                kills.append(victim.pid)
+
+    stop, killer = threading.Event(), threading.Thread(target=kill)
+    killer.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        killer.join()
+
+
+def long_run(options: Options) -> Iterator[Row]:
+    """Every completion is a new program. A batch without kills comes before each reading, so that all jails are up."""
+    batch, kills = _batch(options), list[int]()
+    turns = 5 if options.smoke else -(-(100_000 if options.all_tasks else 10_000) // len(batch))
+    readings, changed = {turns // 4: (0.0, 0), turns: (0.0, 0)}, 0
+    with Reward("humaneval") as reward:
+        wanted = _rewards(reward, batch, 0)
+        for turn in range(1, turns + 1):
+            with nullcontext() if turn in readings else _killing_jails(kills):
+                changed += sum(a != b for a, b in zip(_rewards(reward, batch, turn), wanted, strict=True))
+            if turn in readings:
+                readings[turn] = _held()
+    (early_mb, early_files), (late_mb, late_files) = readings.values()
+    label, early = f"after {turns * len(batch):,} rewards", f"after {turns // 4 * len(batch):,}"
+    yield Row(f"{label}: summed RSS, MB", late_mb, early, early_mb, ("<=", 1.1))
+    yield Row(f"{label}: open files", late_files, early, early_files, ("<=", 1.1))
+    yield Row("jailed processes killed", len(kills), target=(">", 0))
+    yield Row("rewards that changed", changed, target=("<=", 0))
