@@ -10,12 +10,15 @@ import tempfile
 import time
 from collections.abc import Callable
 from pathlib import Path
+from types import SimpleNamespace
 
 from textual.pilot import Pilot
 
 from fuzzeval.engine.model.suite import Settings, Status
+from fuzzeval.engine.samples.reader import Sample, read_samples
 from fuzzeval.engine.tasks.demo import demo_samples
 from fuzzeval.engine.tasks.sources import load_tasks
+from fuzzeval.sessions.api import Reward
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.views import RunState
 from fuzzeval.tui.app import FuzzEvalApp
@@ -265,6 +268,26 @@ async def draw_verify(store: Store) -> None:
         save(app, "verify.svg")
 
 
+async def draw_rewards(store: Store) -> None:
+    """The demo's samples stand in for a model's replies, and those that are rewarded are drawn more and more often."""
+    samples, choices = list(read_samples(demo_samples())), random.Random(0)
+    with Reward(store.folder) as reward:
+
+        def rewards_of(batch: list[Sample], step: int) -> list[float | None]:
+            texts, task_ids = [one.text for one in batch], [one.task_id for one in batch]
+            return reward(completions=texts, task_id=task_ids, trainer_state=SimpleNamespace(global_step=step))
+
+        known = dict(zip(map(id, samples), rewards_of(samples, 0), strict=True))
+        for step in range(1, 40):
+            weights = [1 + step * step / 200 if known[id(one)] else 1 for one in samples]
+            rewards_of(choices.choices(samples, weights, k=128), step)
+        app = FuzzEvalApp(store.folder, start=False)
+        async with app.run_test(size=SIZE) as pilot:
+            await until(lambda: app.screen.selection.sample_id and app.screen.tab.chart.settled, "the chart")
+            await pilot.pause(1)
+            save(app, "rewards.svg")
+
+
 def main() -> None:
     """Draws the sets of pictures that the arguments name, such as "app" and "hunt", or else all."""
     tasks = load_tasks(["demo"]).tasks
@@ -273,6 +296,7 @@ def main() -> None:
         "hunt": (draw_hunt, [task for task in tasks if task.entry_point == "shipping_cents"], Settings()),
         "start": (draw_start, [], Settings()),
         "certify": (draw_certify, tasks, Settings(target=100)),
+        "rewards": (draw_rewards, tasks, Settings(target=100)),
         "verify": (draw_verify, [], Settings()),
     }
     IMAGES.mkdir(exist_ok=True)

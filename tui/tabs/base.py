@@ -58,7 +58,7 @@ class Panes(BlankContainer):
         self.set_class(compact, "-compact")
         for pane in self.PANES:
             # A folded pane's title names those behind it, like a row of tabs.
-            title: Line = [(pane, "")]
+            title: Line = [(pane.replace("-", " "), "")]
             if compact and pane in self.FOLDING:
                 title = [(f"[{name}] ", "") if name == pane else (f"{name} ", "muted") for name in self.FOLDING]
                 title.append(("(Tab)", "muted"))

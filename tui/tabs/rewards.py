@@ -122,9 +122,11 @@ class RewardsTab(Tab):
             is_first, self._training = self._training is None, training
             self.summary.show(lambda width: [summary_line(training.points, width)])
             self.chart.show_rewards(training.points, live=not is_first)
-            self.false_passes.set_rows(training.latest)
+            # At the top, the cursor follows the newest, unless the user is reading about it in another pane.
+            follows = self.false_passes.cursor == 0 and self.false_passes.has_focus
+            self.false_passes.set_rows(training.latest, keep_cursor=not follows)
             is_cut = training.false_passes > len(training.latest)
-            self.false_passes.set_note(f"the latest {_LISTED} of " * is_cut + plural(training.false_passes, "program"))
+            self.false_passes.set_note(f"the latest {_LISTED} of " * is_cut + plural(training.false_passes, "sample"))
         row = self.false_passes.selected
         if row != self._shown:
             self._shown, self.evidence.top = row, 0

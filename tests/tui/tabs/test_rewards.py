@@ -25,7 +25,7 @@ async def test_the_app_follows_a_training_loop_and_lists_its_false_passes(drive,
             await user.until("No completion has passed the base tests and failed")
             assert step(1, FALSE_PASS, FALSE_PASS) == [0, 0]
             await user.until("mean 0.25, lately 0.00  false passes 50.0%  step 1")
-            await user.until("2 programs")
+            await user.until("2 samples")
             await user.press("tab", "tab", "tab")
             await user.until("sum(map(abs, items))")
             reward.close()
