@@ -6,14 +6,14 @@ import ast
 import copy
 import functools
 import mmap
-import os
 import resource
 import sys
 import types
-import warnings
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from .basics import Unusable as Unusable
+from .basics import silence as silence
 from .invokers import bind
 from .packages import Package, run_program, use_package
 from .values.calls import REFERENCE_FILE as REFERENCE_FILE
@@ -22,10 +22,6 @@ from .values.results import completing
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
 _preludes: list[str] = []
-
-
-class Unusable(Exception):
-    """Raised when the task cannot be run as it stands. The message is for the user."""
 
 
 def parse(source: str, what: str) -> ast.Module:
@@ -56,12 +52,12 @@ def new_module(name: str) -> dict[str, Any]:
     """The names of a module that has run the prelude. It is in `sys.modules`, where dataclasses look for it."""
     module = sys.modules[name] = types.ModuleType(name)
     for source in _preludes:
-        exec(_compiled_prelude(source), module.__dict__)
+        exec(compiled_prelude(source), module.__dict__)
     return module.__dict__
 
 
 @functools.cache
-def _compiled_prelude(source: str) -> types.CodeType:
+def compiled_prelude(source: str) -> types.CodeType:
     return build(source, "the prelude", "<prelude>")
 
 
@@ -116,12 +112,6 @@ def last_line(error: BaseException, filename: str) -> int:
             line = trace.tb_lineno
         trace = trace.tb_next
     return line
-
-
-def silence() -> None:
-    """Discard what a reference prints or warns of: no one reads it, and pipes are slow."""
-    warnings.simplefilter("ignore")
-    sys.stdout = sys.stderr = open(os.devnull, "w", errors="ignore")  # noqa: SIM115 - open for the process's life
 
 
 def allow_memory(more_mib: int) -> None:

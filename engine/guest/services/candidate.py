@@ -23,6 +23,7 @@ import operator
 import os
 import random
 import signal
+import statistics  # noqa: F401
 import string  # noqa: F401
 import sys
 import traceback
@@ -34,11 +35,12 @@ from ..base_tests.running import TestCode
 from ..coverage.repeats import may_be_proved_endless
 from ..coverage.step_counter import StepCounter, with_step_counts, with_watched_loops
 from ..invokers import bind
-from ..loading import Unusable, build, new_module, parse, use_prelude
+from ..loading import Unusable, build, compiled_prelude, new_module, parse, use_prelude
 from ..packages import run_program
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
 from ..python.limits import CONTEST_DEPTH
+from ..python.preludes import APPS_PRELUDE, LIVECODEBENCH_PRELUDE
 from ..python.stack import deepen_python_stacks
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import freeze
@@ -214,6 +216,8 @@ class Program:
 
 
 def warm_up() -> None:
+    for prelude in (APPS_PRELUDE, LIVECODEBENCH_PRELUDE):
+        compiled_prelude(prelude)
     given = ProgramRequest(
         source=warming.PROGRAM,
         prelude="",

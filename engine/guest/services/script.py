@@ -17,9 +17,6 @@ from ..python.usage import Usage
 from .serving import serve_methods
 from .shell import Shell, compiled
 
-for _prelude in (APPS_PRELUDE, LIVECODEBENCH_PRELUDE):  # in the warm server, so that no program pays for it
-    prelude_of(_prelude)
-
 
 class ScriptShell(Shell, ScriptCalls):
     """The program's code runs only in forks of this process, which holds the libraries that it imports."""
@@ -84,6 +81,11 @@ def _run_alone(code: CodeType, prelude: Prelude, usage: Usage, _: list[str]) -> 
         free_globals()
         gc.collect()
     return status
+
+
+def warm_up() -> None:
+    for prelude in (APPS_PRELUDE, LIVECODEBENCH_PRELUDE):
+        prelude_of(prelude)
 
 
 def serve(link: Link) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from ..loading import Unusable, silence
+from ..basics import Unusable, silence
 from ..protocols import Link
 
 
