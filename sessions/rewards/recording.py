@@ -15,7 +15,7 @@ from fuzzeval.sessions.decisions.applying import Follower, apply
 from fuzzeval.sessions.rewards.jobs import Scored, SuiteJob
 from fuzzeval.sessions.rewards.messages import GivenTask, Options, Request, Score, unknown_task
 from fuzzeval.sessions.rewards.suites import Found, Ready, TaskRef
-from fuzzeval.sessions.store import catalog, codec, dispute_digests, graders, provenance, pythons
+from fuzzeval.sessions.store import catalog, codec, graders, provenance, pythons
 from fuzzeval.sessions.store.queries import programs, rewards
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.sessions.store.work_queue import QueuedTask, WorkQueue
@@ -113,8 +113,7 @@ class SessionSuites:
                         programs.add_sample(store, os.urandom(16), sample, positions[one.task], one.program, "{}")
                 if scores:
                     rewards.add(store, _sums(request, scores))
-            for position in positions.values():
-                dispute_digests.refresh(store.db, position)
+            programs.queue_dispute_searches(store, map(str, tasks))
 
     def beat(self) -> None:
         self._decisions.look()

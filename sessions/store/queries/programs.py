@@ -108,10 +108,14 @@ def save_grades(store: Store, events: Sequence[tuple[QueuedTask, Graded | TaskNo
                 save_note(store, task.grade_digest, event.reason)
             elif task in current:
                 _save_grade(store, task.grade_digest, event)
-        for task in current:
-            sql = "SELECT position FROM tasks WHERE key = ? AND NOT due"
-            for (position,) in store.db.query(sql, task_key(task.task_id)):
-                dispute_digests.refresh(store.db, position)
+        queue_dispute_searches(store, (task.task_id for task in current))
+
+
+def queue_dispute_searches(store: Store, task_ids: Iterable[str]) -> None:
+    """Queue a search for each of these tasks whose programs are all graded, and mostly fail its suite."""
+    for task_id in task_ids:
+        for (position,) in store.db.query("SELECT position FROM tasks WHERE key = ? AND NOT due", task_key(task_id)):
+            dispute_digests.refresh(store.db, position)
 
 
 def save_program(store: Store, task: QueuedTask, source: str, graded: Graded) -> None:
