@@ -36,7 +36,7 @@ class _Forked:
     """A worker that is a copy of this process, with as much of `Popen`'s interface as is needed to end it."""
 
     def __init__(self, descriptor: int, isolation: str, python: str, log: int) -> None:
-        import fuzzeval.engine.targets.python.target  # noqa: F401 - Every worker needs it, if only to check its grader.
+        import fuzzeval.engine.targets.python.target  # noqa: F401 - Most workers need it, and each would load it.
         from fuzzeval.sessions.workers.worker import main
 
         self.pid = forking.fork(lambda: main(str(descriptor), isolation, python), descriptor, log)
