@@ -17,7 +17,8 @@ from functools import cache
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple, cast
 
-COUNT_STEP = "_fz_step"  # the global name of the counter in a program
+# The global names that counting adds to a program: its counter, `next` and `itertools.compress`.
+COUNTER, NEXT, COMPRESS = _ADDED_NAMES = "_fz_steps", "_fz_next", "_fz_compress"
 
 _PURE = """abs all any bin bool chr dict divmod enumerate filter float hex int isinstance len list map max min ord pow
 range reversed round sorted str sum tuple zip Exception IndexError KeyError TypeError ValueError ZeroDivisionError"""
@@ -56,17 +57,20 @@ def provable(node: ast.While) -> CheckableLoop | None:
     ):
         return None
     names = [one for one in nodes if isinstance(one, ast.Name)]
-    added_to = set(map(_added_to, nodes))
+    added_to = {name for one in nodes for name in _added_to(one)}
     totals = {one.id for one in names} - {one.id for one in names if one not in added_to}
     return CheckableLoop(node.lineno, tuple(sorted({one.id for one in names})), frozenset(totals))
 
 
-def _added_to(node: ast.AST) -> ast.AST | None:
-    """The `x` of `x += …`, `x -= …` or `x.append(…)`."""
+def _added_to(node: ast.AST) -> list[ast.AST]:
+    """Each `x` of `x += …`, `x -= …`, `x.append(…)`, `x = x + …` or `x = … + x`."""
     match node:
         case ast.AugAssign(target, ast.Add() | ast.Sub()) | ast.Expr(ast.Call(ast.Attribute(target, "append"))):
-            return target
-    return None
+            return [target]
+        case ast.Assign([ast.Name(name) as target], ast.BinOp(left, ast.Add(), right)):
+            sides = [side for side in (left, right) if isinstance(side, ast.Name) and side.id == name]
+            return [target, *sides] if len(sides) == 1 else []
+    return []
 
 
 class Passes:
@@ -143,6 +147,6 @@ def _global_names(code: CodeType) -> tuple[str, ...]:
         is_private = one.opcode in dis.hasname and not is_global and one.argval.startswith("_")
         if is_private or one.opname in _HIDING_INSTRUCTIONS:
             raise ValueError("it may hide state")
-        if is_global and one.argval != COUNT_STEP:
+        if is_global and one.argval not in _ADDED_NAMES:
             names.add(one.argval)
     return tuple(sorted(names))

@@ -5,13 +5,12 @@ from __future__ import annotations
 import ast
 import sys
 from collections.abc import Callable
-from itertools import chain, repeat
+from itertools import chain, compress, repeat
 from operator import length_hint
 from typing import Any
 
 from ..loading import Function
-from .repeats import COUNT_STEP as COUNT_STEP
-from .repeats import CheckableLoop, Passes, provable
+from .repeats import COMPRESS, COUNTER, NEXT, CheckableLoop, Passes, provable
 
 _BEFORE_WATCHING, _WATCHED = 20_000, 600  # steps of each call
 # Each inserted counting call gets a made-up line number from here up, which identifies its loop.
@@ -22,7 +21,17 @@ Places = dict[int, tuple[CheckableLoop, bool]]
 
 
 def _count_step() -> ast.expr:
-    return ast.Call(ast.Name(COUNT_STEP, ast.Load()), [], [])
+    return ast.Call(ast.Name(NEXT, ast.Load()), [ast.Name(COUNTER, ast.Load())], [])
+
+
+def _counted(items: ast.expr) -> ast.expr:
+    """The same items, with a step taken for each. That costs half as much as a call in the loop's body."""
+    return ast.Call(ast.Name(COMPRESS, ast.Load()), [items, ast.Name(COUNTER, ast.Load())], [])
+
+
+def _may_pause(function: Function) -> bool:
+    pauses = (isinstance(node, ast.Yield | ast.YieldFrom) for node in ast.walk(function))
+    return isinstance(function, ast.AsyncFunctionDef) or any(pauses)
 
 
 def _count_step_at(places: Places, loop: CheckableLoop, *, entry: bool) -> ast.stmt:
@@ -47,13 +56,29 @@ class _LoopWatcher(ast.NodeTransformer):
 
 
 class _StepInserter(_LoopWatcher):
-    def visit_FunctionDef(self, node: Function | ast.For | ast.AsyncFor | ast.While) -> ast.AST:
+    # A loop that can pause may go on in a later call, so it must not hold the counter of the call that began it.
+    _may_pause = False
+
+    def visit_FunctionDef(self, node: Function) -> ast.AST:
+        outer, self._may_pause = self._may_pause, _may_pause(node)
         self.generic_visit(node)
-        docstring = isinstance(node, Function) and ast.get_docstring(node, clean=False) is not None
-        node.body.insert(int(docstring), ast.Expr(_count_step()))
+        self._may_pause = outer
+        node.body.insert(int(ast.get_docstring(node, clean=False) is not None), ast.Expr(_count_step()))
         return node
 
-    visit_AsyncFunctionDef = visit_For = visit_AsyncFor = _unwatched = visit_FunctionDef
+    def visit_AsyncFor(self, node: ast.For | ast.AsyncFor | ast.While) -> ast.AST:
+        self.generic_visit(node)
+        node.body.insert(0, ast.Expr(_count_step()))
+        return node
+
+    visit_AsyncFunctionDef, _unwatched = visit_FunctionDef, visit_AsyncFor
+
+    def visit_For(self, node: ast.For) -> ast.AST:
+        if self._may_pause:
+            return self.visit_AsyncFor(node)
+        self.generic_visit(node)
+        node.iter = _counted(node.iter)
+        return node
 
     def visit_comprehension(self, node: ast.comprehension) -> ast.AST:
         self.generic_visit(node)
@@ -79,13 +104,14 @@ def with_watched_loops(tree: ast.Module, places: Places) -> ast.Module:
 
 
 class StepCounter:
-    """Counts a program's steps, each by one call of a C iterator (about 25 ns).
+    """Counts a program's steps, each by taking an item from a C iterator (8 to 15 ns).
 
     `run_out` is called at the limit, and must raise.
     """
 
     def __init__(self, total: int, run_out: Callable[[], Any]) -> None:
-        self._left, self._run_out = total, run_out
+        self._at_refill = self._left = total
+        self._run_out = run_out
         self._allowances: tuple[repeat[Any], ...] = ()
         self.places: Places = {}
         self.endless_line = 0  # the line of the loop, if the call was stopped because that loop was proved endless
@@ -95,17 +121,23 @@ class StepCounter:
         """Of the total."""
         return self._left + sum(map(length_hint, self._allowances))
 
+    @property
+    def taken(self) -> int:
+        """By the last call, if it had a limit."""
+        return self._at_refill - self.left
+
     def refill(self, space: dict[str, Any], steps: int | None) -> None:
         """Set the steps allowed for the next call.
 
         With None there is no limit, except on a loop that is proved endless.
         """
-        self._left = self.left
+        self._at_refill = self._left = self.left
         self.endless_line = 0
+        space[NEXT], space[COMPRESS] = next, compress
         if steps is None:
             self._allowances = ()
             watched = map(self._watch, repeat(Passes(), _WATCHED if self.places else 0))
-            space[COUNT_STEP] = chain(repeat(True, _BEFORE_WATCHING), watched, repeat(True)).__next__
+            space[COUNTER] = chain(repeat(True, _BEFORE_WATCHING), watched, repeat(True))
             return
         steps = min(steps, self._left)
         self._left -= steps
@@ -120,7 +152,7 @@ class StepCounter:
         else:
             self._allowances = (repeat(True, steps),)
             counter = chain(self._allowances[0], iter(self._run_out, None))
-        space[COUNT_STEP] = counter.__next__
+        space[COUNTER] = counter
 
     def _watch(self, passes: Passes) -> bool:
         frame = sys._getframe(1)

@@ -132,7 +132,7 @@ def test_a_loop_that_is_proved_endless_is_stopped_on_the_sources_own_tests(run_c
 
 def test_a_slow_program_runs_unchanged_on_the_sources_own_tests(run_cases):
     program = f"import time\n{LARGEST}\nassert any(time.process_time() > 0.2 for _ in iter(int, 1))"
-    (grade,) = run_cases(LARGEST, LARGEST_TESTS, f"{program}\nassert '_fz_step' not in globals()", fuzzed=False)
+    (grade,) = run_cases(LARGEST, LARGEST_TESTS, f"{program}\nassert '_fz_steps' not in globals()", fuzzed=False)
     assert grade.passed, grade
 
 

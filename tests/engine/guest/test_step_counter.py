@@ -43,6 +43,7 @@ def outcome(source):
         ("def f():\n    a = [1, 2, 3]\n    while len(a) > 1:\n        a = a[1:] + a[:1]", 3),
         ("def f():\n  while True:\n    i = 0\n    while i < 3:\n      i += 1", 2),
         ("def f():\n    n = 0\n    while n >= 0:\n        n += 1", 0),
+        ("def f():\n    n, s = -1, ''\n    while n:\n        s = str(n % 2) + s\n        n //= 2", 3),
         ("def f():\n    n, seen = 0, []\n    while True:\n        n += 1\n        seen.append(1)", 3),
         ("def f():\n    n = 4\n    while not odd(n): n = n * 1\ndef odd(n):\n    return any(n % k for k in [2])", 3),
         ("from math import sqrt\ndef f():\n    low = lambda n, by=1: sqrt(n) > by\n    while low(4): pass", 4),
@@ -55,6 +56,7 @@ def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
 @pytest.mark.parametrize(
     "body",
     [
+        "n = 0\nwhile n < 50_000: n = n + 1",
         "it = iter(range(50_000))\nwhile next(it, None) is not None: pass",
         "step = iter(range(50_000)).__next__\nwhile step() < 49_999: pass",
         "for _ in [0] * 30_000:\n    n = 0\n    while n < 2: n += 1",
@@ -78,3 +80,15 @@ def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
 )
 def test_a_loop_with_progress_out_of_sight_runs_to_its_end(body):
     assert outcome(f"def f():\n{textwrap.indent(body, '    ')}\n    return 'done'") == "done"
+
+
+@pytest.mark.parametrize("items", ["(n for n in range(1000))", "numbers()"])
+def test_a_loop_that_pauses_takes_its_steps_from_the_call_that_resumes_it(items):
+    source = f"def numbers():\n    for n in range(1000): yield n\nleft = {items}\n"
+    source += "def f():\n    for _ in range(10): last = next(left)\n    return last"
+    meter, space = StepCounter(10**9, pytest.fail), {}
+    meter.refill(space, 0)
+    exec(compile(with_step_counts(ast.parse(source)), "<test>", "exec"), space)
+    for call in range(1, 20):
+        meter.refill(space, 25)
+        assert space["f"]() == 10 * call - 1 and 21 <= meter.taken <= 22
