@@ -31,7 +31,7 @@ from fuzzeval.engine.targets.oracle import Oracle
 # Increase this whenever a change here could give other marks, so that saved ones are redone.
 MARKER_VERSION = 2
 # The limits are low: drawn inputs are of ordinary size, and a program that hangs is given hundreds of them.
-_BUDGET = Budget(first=1_000_000, later=100_000)
+_BUDGET = Budget(first=1_000_000, later=100_000, least=2_000)
 _STEP_S = 0.5e-6  # about eight times what a step takes, so that it stops only work on huge numbers, texts and lists
 _TIMES_REFERENCE = 8
 _MOST_FAULTS = 2
@@ -114,7 +114,7 @@ class _TestBlock:
         return passes
 
     def mark(self, key: str, answers: Answers, *, proven: bool, step_s: float) -> Marked:
-        budget = Budget(max(self._budget.first, CALL_STEPS if proven else 0), self._budget.later, step_s)
+        budget = self._budget._replace(first=max(self._budget.first, CALL_STEPS if proven else 0), step_s=step_s)
         outcomes = self._outcomes(answers, budget)
         marks = [
             "1" if (outcome and outcome is case.expected) or self._passes(at, outcome, answers) else "0"

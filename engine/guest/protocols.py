@@ -224,9 +224,8 @@ class CallsRequest(TypedDict):
     whole: bool
     as_base_tests: bool
     carry_on: bool
-    budget: tuple[int, ...] | None
+    budget: tuple[Any, ...] | None
     steps: NotRequired[int]  # for one call, where there is no budget
-    step_s: NotRequired[float]  # the CPU time that a call may take for each step of its budget
     allowance_s: NotRequired[float]  # for all the calls, if steps are not counted. It then reports `out_of_steps`
 
 

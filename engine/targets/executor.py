@@ -30,6 +30,9 @@ class Budget(NamedTuple):
 
     first: int
     later: int  # once a call has run out
+    # If it is set, each further call that runs out halves the steps of a Python function, but not to less than this,
+    # nor to less than ten times those of the longest call that ended.
+    least: int = 0
     step_s: float = 0.0  # If it is set, a Python call also runs out once it has had this much CPU time for each step.
 
 

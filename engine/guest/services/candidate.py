@@ -39,21 +39,19 @@ from ..loading import Unusable, build, compiled_prelude, new_module, parse, use_
 from ..packages import run_program
 from ..protocols import CallsRequest, CandidateReply, Link, ProgramRequest, TestsRequest
 from ..python.ambient import Ambient
+from ..python.budgets import CallBudget
 from ..python.limits import CONTEST_DEPTH
 from ..python.preludes import APPS_PRELUDE, LIVECODEBENCH_PRELUDE
 from ..python.stack import deepen_python_stacks
 from ..values.calls import Recorder, arguments_of
 from ..values.literals import freeze
-from ..values.outcomes import OVERRAN, SKIPPED, Parts, answer, describe, raised, with_arguments
+from ..values.outcomes import SKIPPED, Parts, answer, describe, raised, with_arguments
 from ..values.results import completing
 from . import warming
 
 FILE = "<candidate>"
 _OWN_FOLDER = os.path.dirname(os.path.dirname(__file__))
 _RECURSION_LIMIT = 1020  # Python's default, plus the frames below the candidate's
-# Once the calls that ran out of steps outnumber the others by this many, the rest are not made. That befalls a
-# program that finishes 80% of its calls once in 65,000 times.
-_HOPELESS_LEAD = 8
 
 
 class _OutOfSteps(BaseException):
@@ -85,7 +83,7 @@ class Program:
         factors = [factor for factor in given["pinned"] if factor != "state"]
         self._ambient = Ambient.of(factors) if factors else None
         self._function: Any = None
-        self._patient = self._ran_out = False
+        self._patient = self._ran_out = self._out_of_time = False
 
     def _run_out(self) -> None:
         if self._patient:
@@ -95,6 +93,7 @@ class Program:
         os._exit(0)
 
     def _run_out_of_time(self, *_: object) -> None:
+        self._out_of_time = True
         if self._meter:
             self._meter.refill(self.space, 0)  # A program that catches the exception is stopped at its next step.
         self._run_out()
@@ -142,11 +141,11 @@ class Program:
         unlimited = range(len(request["calls"])) if self._given.get("only_loops") else set(request["own"])
         answers: list[str] = []
         reply: CandidateReply = {"answers": answers}
-        steps, later_steps = request["budget"] or (request["steps"], 0)
-        self._patient, overruns = bool(meter and later_steps), 0
-        step_s, allowance_s = request.get("step_s", 0.0) if meter else 0.0, request.get("allowance_s", 0.0)
+        budget = CallBudget(*request["budget"]) if meter and request["budget"] else None
+        self._patient, allowance_s = bool(budget), request.get("allowance_s", 0.0)
+        is_timed = bool(budget and budget.cpu_s)
         started, thread_started, moments = process_time(), thread_time(), []
-        if step_s or allowance_s:
+        if is_timed or allowance_s:
             signal.signal(signal.SIGPROF, self._run_out_of_time)
             signal.setitimer(signal.ITIMER_PROF, allowance_s)
         for at, frozen in enumerate(request["calls"]):
@@ -155,11 +154,11 @@ class Program:
             if self._given["pinned"] and not watch:
                 function = self.held_still()
             if meter:
-                meter.refill(self.space, None if at in unlimited else steps)
+                meter.refill(self.space, None if at in unlimited else budget.steps if budget else request["steps"])
             try:
                 args, kwargs = call = arguments_of(frozen, self.space)
-                if step_s and at not in unlimited:
-                    signal.setitimer(signal.ITIMER_PROF, steps * step_s)
+                if budget and is_timed and at not in unlimited:
+                    signal.setitimer(signal.ITIMER_PROF, budget.cpu_s)
                 try:
                     if recorder:
                         output, more = recorder.call(function, args, kwargs)
@@ -168,7 +167,7 @@ class Program:
                         output = function(*args, **kwargs)
                         text = repr(output) if type(output) is bool else answer(output, truthy=truthy, whole=whole)
                 finally:
-                    if step_s:
+                    if is_timed:
                         signal.setitimer(signal.ITIMER_PROF, 0)
             except BaseException as error:
                 text = raised(error, parts.exceptions) + (recorder.effects if recorder else "")
@@ -177,11 +176,13 @@ class Program:
                     answers.append(text)
                     reply["traceback"] = self.traceback(error)
                     break
-            if self._ran_out:
-                text = SKIPPED if overruns else OVERRAN
-                self._ran_out, steps, overruns = False, later_steps, overruns + 1
+            if budget and self._ran_out:
+                text = budget.ran_out(of_time=self._out_of_time)
+                self._ran_out = self._out_of_time = False
+            elif budget and meter:
+                budget.ended(meter.taken)
             answers.append(with_arguments(text, frozen, call) if watch else text)
-            if overruns and 2 * overruns >= _HOPELESS_LEAD + len(answers):
+            if budget and budget.is_hopeless:
                 answers += [SKIPPED] * (len(request["calls"]) - len(answers))
                 break
         if allowance_s:

@@ -186,8 +186,7 @@ class PythonExecutor:
             whole=whole,
             as_base_tests=as_base_tests,
             carry_on=carry_on,
-            budget=(budget.first, budget.later) if budget else None,
-            step_s=budget.step_s if budget else 0.0,
+            budget=tuple(budget) if budget else None,
         )
         self._reference_s = max(self._reference_s, batch.slowest_s)
         with self._faults_explained(batch.cases):
