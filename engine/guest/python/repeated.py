@@ -38,6 +38,7 @@ class ReusedProcess:
         self._forks, self._may_seed = usage.may_leave_unseen_state, usage.may_seed
         self.stdout, self.stderr = os.dup(1), os.dup(2)
         self._limits = sys.getrecursionlimit(), sys.get_int_max_str_digits(), threading.stack_size()
+        self._collection_thresholds = gc.get_threshold()
         self._streams = {name: getattr(sys, name) for name in STREAMS}
         self._main = sys.modules["__main__"]
         deepen_python_stacks()
@@ -84,6 +85,8 @@ class ReusedProcess:
         sys.setrecursionlimit(depth)
         sys.set_int_max_str_digits(digits)
         threading.stack_size(stack_bytes)
+        gc.enable()
+        gc.set_threshold(*self._collection_thresholds)
         decimal.setcontext(decimal.Context())
         if self._may_seed:
             random.seed(os.urandom(8))

@@ -16,14 +16,14 @@ from .preludes import Prelude
 
 _LIBRARIES = frozenset(
     """__future__ array atexit bisect builtins cmath collections collections.abc copy dataclasses datetime decimal enum
-    fractions functools heapq io itertools json math operator os os.path queue random re statistics string sys threading
-    time typing""".split()  # noqa: SIM905
+    fractions functools gc heapq io itertools json math numbers operator os os.path queue random re sortedcontainers
+    statistics string sys threading time types typing""".split()  # noqa: SIM905
 )
-_SLOW_TO_IMPORT = frozenset(("numpy", "scipy", "sympy", "networkx", "sortedcontainers"))
+_SLOW_TO_IMPORT = frozenset(("numpy", "scipy", "sympy", "networkx"))
 # These reach other libraries, or read or change something that lasts as long as the process.
 _LASTING = """__import__ __defaults__ __kwdefaults__ __code__ __subclasses__ exec modules addaudithook settrace
 setprofile setswitchinterval process_time process_time_ns thread_time thread_time_ns clock_gettime clock_gettime_ns
-current_thread main_thread DefaultContext BasicContext ExtendedContext"""
+current_thread main_thread DefaultContext BasicContext ExtendedContext freeze unfreeze set_debug"""
 _HARMLESS_IN_OS = {"read", "write", "fstat", "close", "fdopen", "path", "sys", "linesep", "environ", "getenv"}
 # With these a program may reach a global name that its code does not hold.
 _REFLECTING = """eval globals vars locals dir getattr __dict__ __globals__ f_globals f_locals get_type_hints dataclass

@@ -303,7 +303,9 @@ def _tokens(expected: str, actual: str, tolerance: Tolerance) -> bool:
             return Decimal(wanted) == Decimal(given)
         return cmath.isclose(float(wanted), float(given), rel_tol=tolerance.relative, abs_tol=tolerance.absolute)
 
-    return all(a == b or same_token(a, b) for a, b in zip_longest(expected.split(), actual.split(), fillvalue=""))
+    if expected.rstrip() == actual.rstrip() or (ones := expected.split()) == (others := actual.split()):
+        return True
+    return all(a == b or same_token(a, b) for a, b in zip_longest(ones, others, fillvalue=""))
 
 
 def _lines(expected: str, actual: str, _: Tolerance) -> bool:

@@ -83,6 +83,7 @@ def run(servers, task_of, alone):
         "out = open(1, 'w')\ndef say(text): out.write(text)\nsay(input() + '\\n')",
         "import sys\nclass Last:\n    def __del__(self): print(sys.stdin.read(), end='')\nlast = Last()",
         "import sys\nprint('#' * 100_000, file=sys.stderr)\nprint(input())",
+        "import gc, types\nassert gc.isenabled()\ngc.disable()\nprint(input())",
         FAST_IO,
         "import random\nassert random.random() != 0.13436424411240122\nrandom.seed(1)\nprint(input())",
         "assert 'seen' not in globals()\nseen = input()\nprint(seen)",
