@@ -1,18 +1,21 @@
 """Proof that a candidate's `while` loop never ends, so that it need not be run to its limit.
 
-A verdict rests on this, so it claims nothing unless all that the loop can read is plain data, or functions that read
-only such data. `diagnose/endless.py` uses weaker evidence, since it only gives advice.
+A verdict rests on this, so it claims nothing unless all that the loop can read is plain data, or functions and
+simple objects that hold only such data. `diagnose/endless.py` uses weaker evidence, since it only gives advice.
 """
 
 from __future__ import annotations
 
 import ast
+import bisect
 import builtins
 import dis
+import heapq
 import marshal
 import math
 import re
 import sys
+from collections import deque
 from functools import cache
 from types import CodeType, FrameType, FunctionType
 from typing import Any, NamedTuple, cast
@@ -22,18 +25,18 @@ COUNTER, NEXT, COMPRESS = _ADDED_NAMES = "_fz_steps", "_fz_next", "_fz_compress"
 
 _PURE = """abs all any bin bool chr dict divmod enumerate filter float hex int isinstance len list map max min ord pow
 range reversed round sorted str sum tuple zip Exception IndexError KeyError TypeError ValueError ZeroDivisionError"""
+_PURE_MODULES = (math, bisect, heapq)
+_PURE_MEMBERS = (one for module in _PURE_MODULES for name, one in vars(module).items() if not name.startswith("_"))
 _STATELESS = {
-    id(one)
-    for one in (
-        math,
-        *(one for name, one in vars(math).items() if name[0] != "_" and callable(one)),
-        *map(vars(builtins).get, _PURE.split()),
-    )
+    id(one) for one in (*_PURE_MODULES, *filter(callable, _PURE_MEMBERS), *map(vars(builtins).get, _PURE.split()))
 }
+# Of a class's members, a loop that holds only an instance has no way to use these.
+_OUT_OF_REACH = frozenset(("__init__", "__dict__", "__weakref__", "__annotations__", "__annotate_func__"))
+_IN_PYTHON = frozenset(("__dict__", "__weakref__", "__module__"))  # A class written in C has not all of these.
 # A consumer or another task may end the loop, and a set remembers where it last popped.
 _HIDING_STATE = (ast.Yield, ast.YieldFrom, ast.Await, ast.Import, ast.ImportFrom, ast.Set, ast.SetComp)
 _HIDING_INSTRUCTIONS = frozenset(("IMPORT_NAME", "BUILD_SET", "STORE_ATTR", "DELETE_ATTR", "LOAD_BUILD_CLASS"))
-_LARGEST_STATE = 20_000  # bytes; each pass that is watched copies it
+_LARGEST_STATE, _MOST_HOLDERS = 20_000, 100  # bytes, and functions and objects; each pass that is watched copies them
 
 
 class CheckableLoop(NamedTuple):
@@ -98,30 +101,49 @@ def _state(frame: FrameType, loop: CheckableLoop) -> bytes | None:
     held = {name: scope[name] for name in loop.names if name in scope}
     # Adding to these can only fail for want of memory. A list that another name holds is still seen through that one.
     held |= {name: str(type(held[name])) for name in loop.totals if type(held.get(name)) in (int, float, str, list)}
-    functions: list[FunctionType] = []
+    holders: list[Any] = []  # the functions and objects that the loop can reach
     try:
-        parts = [_described(held, functions)]
-        for function in functions:  # It grows as they name others.
-            parts.append((id(function.__code__), _described(_read_by(function), functions)))
-        # marshal refuses iterators, objects and functions within containers, and notes which parts are shared.
+        parts = [_described(held, holders)]
+        for holder in holders:  # It grows as they lead to others.
+            parts.append(_described(_held_by(holder), holders))
+        # marshal refuses iterators, and any holder within a container. It notes which parts are shared.
         state = marshal.dumps(parts)
     except ValueError:
         return None
     return state if len(state) <= _LARGEST_STATE else None
 
 
-def _described(held: dict[str, Any], functions: list[FunctionType]) -> Any:
-    """Each name with its value. A function is given as its place in `functions`, to which it is added if it is new."""
+def _described(held: dict[str, Any], holders: list[Any]) -> list[object]:
+    """Each name with its value. A holder is given as its place in `holders`, to which it is added if it is new."""
     described: list[object] = []
     for name, value in held.items():
         if isinstance(value, set):
             raise ValueError("a set remembers where it last popped")
-        if type(value) is FunctionType:
-            functions += [] if value in functions else [value]
-            described.append({name: functions.index(value)})
+        if id(value) in _STATELESS:
+            described.append((name, id(value)))
+        elif type(value) in (FunctionType, deque) or _is_simple_class(type(value)):
+            place = next((at for at, one in enumerate(holders) if one is value), len(holders))
+            if place == _MOST_HOLDERS:
+                raise ValueError("it holds too much")
+            holders[place : place + 1] = [value]
+            described.append({name: place})
         else:
-            described.append((name, id(value)) if id(value) in _STATELESS else [name, value])
+            described.append([name, value])
     return described
+
+
+def _is_simple_class(kind: type) -> bool:
+    """Whether it was written in Python, inherits nothing, and keeps its instances' state in their `__dict__`."""
+    return type(kind) is type and kind.__bases__ == (object,) and _IN_PYTHON.issubset(vars(kind))
+
+
+def _held_by(holder: Any) -> dict[str, Any]:
+    if type(holder) is FunctionType:
+        return {"its code": id(holder.__code__), **_read_by(holder)}
+    if type(holder) is deque:
+        return {"its items": list(holder), "its limit": holder.maxlen}
+    members = {f"class {name}": one for name, one in vars(type(holder)).items() if name not in _OUT_OF_REACH}
+    return {"its class": id(type(holder)), **members, **object.__getattribute__(holder, "__dict__")}
 
 
 def _read_by(function: FunctionType) -> dict[str, Any]:

@@ -26,6 +26,7 @@ MAX_CHARS = 1 << 24
 _DECIMAL_BITS = 14_000  # Just under the 4,300 digits that Python will convert to and from decimal text.
 
 _PLAIN = frozenset((type(None), bool, int, float, complex, str, bytes, list, tuple, dict, set, frozenset))
+_ONLY_STR = frozenset((str,))
 _LONG_TEXT = 4000  # Anything shorter holds no int that has to be written in hex.
 _GUESSED_AT_ONCE = 50  # One text that JSON cannot spell sends this many down the slow path.
 _TUPLE_KEY, _INT_KEYS = "#tuple", "#ints"  # Mark the JSON objects that stand for tuples, and for dicts with int keys.
@@ -76,6 +77,8 @@ def _trusted_repr(value: Any, limit: int) -> str | None:
         packed = marshal.dumps(value, 4)
         if len(packed) > 9 * limit:
             return None
+        if type(value) is list and value and type(value[0]) is str and _ONLY_STR.issuperset(map(type, value)):
+            return repr(value)  # Text is what makes the checks below slow, and what gives false alarms.
         # It does accept any buffer, such as a numpy number, as bytes: the tag is "s", with or without its top bit.
         if 0x73 in packed or 0xF3 in packed:
             text = repr(marshal.loads(packed))

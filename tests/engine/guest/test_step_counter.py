@@ -7,6 +7,8 @@ import pytest
 
 from fuzzeval.engine.guest.coverage.step_counter import StepCounter, with_step_counts
 
+NODE = "class Node:\n  def __init__(self, next): self.next = next\n  def has_next(self): return self.next"
+
 
 class RanOut(BaseException):
     pass
@@ -47,6 +49,9 @@ def outcome(source):
         ("def f():\n    n, seen = 0, []\n    while True:\n        n += 1\n        seen.append(1)", 3),
         ("def f():\n    n = 4\n    while not odd(n): n = n * 1\ndef odd(n):\n    return any(n % k for k in [2])", 3),
         ("from math import sqrt\ndef f():\n    low = lambda n, by=1: sqrt(n) > by\n    while low(4): pass", 4),
+        ("from collections import deque\ndef f():\n    q = deque([1, 2])\n    while q: q.append(q.popleft())", 4),
+        ("import heapq\ndef f():\n    q = [1, 2]\n    while q: heapq.heappush(q, heapq.heappop(q))", 4),
+        (f"def f():\n    at = Node(Node(None))\n    while at.has_next(): at.next\n{NODE}", 3),
     ],
 )
 def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
@@ -75,6 +80,13 @@ def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
         "import math\nmath.n = 0\ndef up(): math.n += 1\nwhile math.n < 30_000: up()\ndel math.n",
         "def more():\n  import os\n  return os.urandom(2) > b'\\0\\x80'\nfor _ in range(40):\n  while more(): pass",
         "it = iter(range(50_000))\ndef more():\n    for n in it: return True\nwhile more(): pass",
+        "from collections import deque\nq = deque([0])\nwhile q[0] < 30_000: q.append(q.pop() + 1)",
+        "class A: box = [0]\na = A()\nwhile a.box[0] < 30_000: a.box[0] += 1",
+        "class A: pass\na, a.b = A(), A()\na.b.box = [0]\nwhile a.b.box[0] < 30_000: a.b.box[0] += 1",
+        "class A:\n  n = 0\n  def up(self): A.n += 1\na = A()\nwhile a.n < 30_000: a.up()",
+        "it = iter([1] * 30_000)\nclass A:\n  def __bool__(self): return 1 in it\na = A()\nwhile a: pass",
+        "it = iter([1] * 30_000)\nclass A:\n  more = property(lambda _: 1 in it)\na = A()\nwhile a.more: pass",
+        "import queue\nq = queue.Queue()\nq.queue.extend([1] * 9000)\nwhile q.qsize(): q.get()",
         "box = [[0]]\nwhile box[0][0] < 50_000: box[0][0] += 1",
     ],
 )
