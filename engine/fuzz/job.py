@@ -206,9 +206,9 @@ class _Fuzzing:
             goal = len(self._finds) + 8 + (target - len(tests)) * 2 * len(self._judged) // len(tests)
         status, reason = self._outcome(len(tests))
         # No test takes the place of one that a decision drops, since it might be disputed in the same way.
-        dropped = set(self._task.decision.dropped_tests)
-        tests = [test for test in tests if (test.input, test.kwargs) not in dropped]
-        self._judged |= {at: None for at, find in enumerate(self._finds) if (find.input, find.kwargs) in dropped}
+        if dropped := set(self._task.decision.dropped_tests):
+            tests = [test for test in tests if (test.input, test.kwargs) not in dropped]
+            self._judged |= {at: None for at, find in enumerate(self._finds) if (find.input, find.kwargs) in dropped}
         if tests and all(map(_expects_nothing, tests)):
             reason = "every output is None, so the tests check only that a program does not raise"
         yield self.suite(status, "; ".join(filter(None, (reason, self._trusted.remark()))), tuple(tests))

@@ -174,9 +174,8 @@ class Probes:
             return guarded_formula(text, site) if type(text) is str and ("*" in text or "<<" in text) else text
 
         def each(site: int, items: Iterator[Any]) -> Iterator[Any]:
-            for item in items:
-                charge(site, 1)
-                yield item
+            self._allocates[site] = False
+            return stepping(site, items)
 
         def metered(site: int, items: Any) -> Any:
             if type(items) is range:

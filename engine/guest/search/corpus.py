@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from itertools import chain, count
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 from typing import NamedTuple
 
 from ..inputs.domain import Domain, Values
@@ -51,9 +52,10 @@ class Corpus:
         self.corpus: list[Found] = []
         self.essential: set[int] = set()  # positions of the finds that reached new code or were first to kill a mutant
         self.corners: set[int] = set()
+        self.dear_steps = math.inf  # A parent that costs more has to be the cheapest of three.
         self._by_output = defaultdict[Hashable, dict[Hashable, list[int]]](lambda: defaultdict(list))
         self._outputs: list[list[Found]] = []  # the core finds of each kind of output
-        self._output_places: dict[Hashable, int] = {}
+        self._output_lists: dict[Hashable, list[Found]] = {}
         self._other_ways: dict[Domain, list[Found]] = {}  # the core finds of each way of calling that has no seed
 
     def add(self, find: Found, path: Hashable, *, in_corpus: bool, breeds: bool) -> None:
@@ -65,10 +67,9 @@ class Corpus:
             self.corpus.append(find)
             self.essential.add(at)
         if breeds:
-            if kind not in self._output_places:
-                self._output_places[kind] = len(self._outputs)
-                self._outputs.append([])
-            self._outputs[self._output_places[kind]].append(find)
+            if (alike := self._output_lists.get(kind)) is None:
+                self._outputs.append(alike := self._output_lists.setdefault(kind, []))
+            alike.append(find)
             if find.domain.is_derived:
                 self._other_ways.setdefault(find.domain, []).append(find)
 
@@ -78,7 +79,10 @@ class Corpus:
         if self._other_ways and roll() < _OTHER_WAYS_SHARE:
             return rng.pick(rng.pick(list(self._other_ways.values())))
         finds = self.corpus if roll() < 0.4 or not self._outputs else self._outputs[int(roll() * len(self._outputs))]
-        return finds[int(roll() * len(finds))]
+        chosen = finds[int(roll() * len(finds))]
+        if chosen.steps > self.dear_steps:  # Its children would be as costly, to find, to recheck and to grade on.
+            return min(chosen, rng.pick(finds), rng.pick(finds), key=attrgetter("steps"))
+        return chosen
 
     def is_lopsided(self, *, is_costly: bool = False) -> bool:
         """Whether most of the core gives one output, such as False or -1. Nearly all must, if more tries are costly."""
@@ -87,6 +91,16 @@ class Corpus:
             max(outputs.values(), default=0)
             > (_VERY_LOPSIDED_SHARE if is_costly else _LOPSIDED_SHARE) * outputs.total()
         )
+
+    @property
+    def is_growing(self) -> bool:
+        """Whether the latter half of the finds has done anything new."""
+        return 2 * max(self.essential, default=0) > len(self.finds)
+
+    @property
+    def lacks_core(self) -> bool:
+        """Whether more of the finds are edge inputs than a suite should hold."""
+        return sum(find.tier == "edge" for find in self.finds) * (1 + _CORE_PER_EDGE) > len(self.finds)
 
     def ranking(self) -> list[int]:
         """Every find's position, the most worth keeping first. Any first part of it is varied and mostly core."""

@@ -31,11 +31,13 @@ from .comparisons import matching_inputs
 from .corpus import Corpus, Found
 from .feedback import Feedback, operands_of
 from .misses import Gaps, Misses
+from .raising import RaisingSeeds
 
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
 _LEAST_TESTS_PAID = 120  # The giants alone can cost what this many tests are allowed.
-_SPARE_SHARE = 8  # Past the target, a task may have used only this part of its steps.
+_SPARE_SHARE, _SPARE_SHARE_WHEN_THRIFTY = 8, 20  # Past the target, a task may have used only this part of its steps.
+_DEAR_STEPS = 300  # A call of this many takes as long as all else that a try needs.
 _CHEAP_STEPS = 5_000
 _LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
@@ -91,8 +93,7 @@ class Search:
             _TASK_STEPS_PER_TEST * max(self._target, _LEAST_TESTS_PAID) * task["depth"], 10 * self._decided_limit
         )
         self._costly_giants: list[Values] = []
-        self._shown_raises = {0}  # the lines of the `raise` statements that seeds reach
-        self._returning: dict[Domain, Domain] = {}  # each without the seeds that raise, where it has some
+        self._raising = RaisingSeeds(executor)
         self._unwritable_seeds: list[str] = []  # the fault of each
         self._max_input_chars = 0
         self._number = 0  # of the latest try
@@ -100,7 +101,7 @@ class Search:
         self._misses = Misses(self.rng)
         self._gaps = Gaps(1), Gaps(-1)
         self.has_rules = False  # whether a statement gives any for the function's arguments
-        self._second_guesses = _SECOND_GUESSES
+        self._second_guesses, self._spare_share = _SECOND_GUESSES, _SPARE_SHARE
         # Each run of a whole program costs as much as many calls of a function.
         self._most_extra_tries = self._target * (1 if executor.input_has_layout else _EXTRA_TRIES_PER_TEST)
 
@@ -137,7 +138,7 @@ class Search:
         raising = [seed for seed in seeds if add_seed(seed) and self._executor.has_raised]
         if raising and not self._executor.has_stated_core:
             returning = self._executor.domains([one for one in (*seeds, *examples) if one not in raising])
-            self._returning = {domains[way]: returning[way] for way in domains.keys() & returning.keys()}
+            self._raising.returning = {domains[way]: returning[way] for way in domains.keys() & returning.keys()}
         finds = self.pool.finds
         if finds and len(self._unwritable_seeds) > len(finds) - len(raising):
             self.obstacle = f"only side cases could be tested, since for most seeds {self._unwritable_seeds[0]}"
@@ -190,6 +191,10 @@ class Search:
         self._mark(b"%d" % self._number)
         return self._number in self._killed
 
+    def be_thrifty(self) -> None:
+        """Prefer cheap inputs to mutate, and spend little on costly ones that the suite has no room for."""
+        self.pool.dear_steps, self._spare_share = _DEAR_STEPS, _SPARE_SHARE_WHEN_THRIFTY
+
     def until(self, goal: int) -> Iterator[None]:
         """Search for that many finds in all, or until some budget runs out."""
         if self.ending not in ("", "target"):
@@ -205,13 +210,17 @@ class Search:
             has_more = (self._feedback.unreached or self._queue) and extra <= self._most_extra_tries
             self.ending = self.ending or ("target" if extra and not has_more else self._spent_budget())
 
+    @property
+    def is_core_spent(self) -> bool:
+        return self._misses.is_core_spent
+
     def _spent_budget(self) -> str:
         short = len(self.pool.finds) < self._target
         if self._misses.in_a_row > (_EXHAUSTED_AFTER if short else _SATED_AFTER):
             return "exhausted" if short else "target"
         if self.execs >= self._max_execs:
             return "execs"
-        if self.spent > (self.step_budget if short else self.step_budget // _SPARE_SHARE):
+        if self.spent > (self.step_budget if short else self.step_budget // self._spare_share):
             return "steps"
         return ""
 
@@ -262,7 +271,7 @@ class Search:
         backoff, executor, keywords = self._backoffs[domain], self._executor, domain.keywords
         is_far = origin is GIANT or origin is WANTED
         doubted = backoff.active and parent is not None and origin is not WANTED and not backoff.allows(values)
-        if doubted and not (self._second_guesses and self._misses.in_a_row > _EXHAUSTED_AFTER // 2):
+        if doubted and not (self._second_guesses > 0 and self._misses.in_a_row > _EXHAUSTED_AFTER // 2):
             return False
         if origin is GIANT and any(all(map(_is_no_smaller, values, other)) for other in self._costly_giants):
             return False
@@ -290,7 +299,7 @@ class Search:
         except (Overran, Rejected) as fault:
             self._refuse(fault, values, (text, kwargs), backoff, origin)
             if doubted:
-                self._second_guesses -= 1
+                self._second_guesses -= 1 if len(values) > 1 else 2  # With one argument, less can be mistaken.
             return False
         except UNFORESEEN:
             return False
@@ -299,10 +308,8 @@ class Search:
             self.rejected += 1
             return False
         if not parent:
-            self._shown_raises.add(executor.doubted_line)
-        elif executor.doubted_line not in self._shown_raises or (
-            self._returning and self._only_resembles_an_error(domain, values)
-        ):
+            self._raising.shown_lines.add(executor.doubted_line)
+        elif self._raising.doubt(domain, values):
             tier = "edge"
         # A seed may cost more than other inputs can, and then vouches for no size.
         if not is_far and (parent or executor.steps <= _AMPLE_STEPS):
@@ -321,20 +328,6 @@ class Search:
         if tier == "edge" and domain.stated and origin is MUTATION and not self._misses.is_core_spent:
             return tier if self.rng.roll() < _EDGE_SHARE_WITHIN_RULES else ""
         return tier
-
-    def _only_resembles_an_error(self, domain: Domain, values: Values) -> bool:
-        """Whether the reference has returned for a value of a kind that the tests pass only to see it raise.
-
-        Zero is spared, since it is the bound where the tests show that negative numbers raise.
-        """
-        if not (returning := self._returning.get(domain)) or self._executor.has_raised:
-            return False
-        with suppress(*UNFORESEEN):
-            pairs = zip(returning.shapes, values, strict=True)
-            return not all(
-                shape.has_type(value) and (shape.admits(value) or repr(value) == "0") for shape, value in pairs
-            )
-        return True
 
     def _is_unfair(self, values: Values) -> bool:
         """A huge number that the reference takes in a few steps would only punish a loop for not being a formula."""
@@ -364,7 +357,7 @@ class Search:
 
     def _keep(self, find: Found, path: tuple[int, ...], parent: Found | None, reason: str, origin: InputOrigin) -> None:
         pool = self.pool
-        if origin in (CORNER, GIANT):
+        if origin is CORNER or origin is GIANT:
             pool.corners.add(len(pool.finds))
         if origin is WANTED:
             pool.essential.add(len(pool.finds))

@@ -9,7 +9,7 @@ from ..values.shape import SearchRandom
 _MISSES_IN_A_ROW = 60  # before values may double in size, or the core counts as spent
 _MISSES_WITHIN_RULES = 600  # before the core counts as spent, where a statement's rules may be hard to meet
 _MOST_HEAT = 12
-_MISSES_PER_GAP = 3  # Mutations still get their turns, since they are what reaches far numbers.
+_MISSES_PER_GAP = 2  # Mutations still get their turns, since they are what reaches far numbers.
 _REFUSALS_IN_A_ROW = 8  # before the numbers further out on that side of zero are left to mutation
 
 

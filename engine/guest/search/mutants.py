@@ -9,10 +9,12 @@ import ast
 import builtins
 import operator
 from collections.abc import Callable, Iterable
+from itertools import chain, repeat
 from typing import Any, NamedTuple
 
 from ..coverage import guards
 from ..coverage.probes import SEED_STEPS, UNHURRIED_STEPS, OutOfSteps
+from ..coverage.repeats import COUNTER
 from ..coverage.step_counter import StepCounter, with_step_counts
 from ..inputs.reach import unreachable_lines
 from ..loading import Function, build, load_reference, parse
@@ -199,7 +201,8 @@ class Mutants:
         task = self._task
         if self._ambient.factors:
             self._ambient.reset()
-        self._meter.refill(self._space, 3 * steps + 1000)
+        # The meter's own way would cost more than most calls do.
+        self._space[COUNTER] = chain(repeat(True, 3 * steps + 1000), iter(_run_away, None))
         try:
             values, more = arguments_of(frozen, self._space), ""
             if keywords or self._recorder.is_needed:

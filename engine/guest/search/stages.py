@@ -33,7 +33,14 @@ class SearchStages:
     def run(self) -> Iterator[None]:
         """Yields often, so that the caller can cut it into slices."""
         search, target, depth = self._search, self._task["target"], self._task["depth"]
-        yield from search.until(int(target * _EXPLORED * depth))
+        # The counters of another kind of program may show little, and where limits are stated, large inputs matter.
+        is_plain = self._ambient is not None and not search.has_rules
+        if is_plain:
+            search.be_thrifty()
+        explored = int(target * _EXPLORED * depth)
+        yield from search.until(target * depth if is_plain else explored)
+        if is_plain and len(search.pool.finds) < explored and self._gains_from_spare_finds():
+            yield from search.until(explored)
         if self._task["layout"] and search.ending == "target":
             yield from seek_thresholds(search, target // 2)
         if search.has_rules and search.pool.is_lopsided(is_costly=self._ambient is None):
@@ -42,6 +49,11 @@ class SearchStages:
             with suppress(Unusable):  # Rewriting it for mutants may break a reference that looks at its own code.
                 yield from self._kill_mutants(Mutants(self._task, self._ambient))
         self.over, self.is_killing_mutants, self._tried = True, False, len(self._changes)
+
+    def _gains_from_spare_finds(self) -> bool:
+        """Whether finding more inputs than the suite holds is likely to give it better ones."""
+        search, pool = self._search, self._search.pool
+        return pool.is_growing or (not search.is_core_spent and (pool.is_lopsided() or pool.lacks_core))
 
     def _kill_mutants(self, mutants: Mutants) -> Iterator[None]:
         search, target, depth = self._search, self._task["target"], self._task["depth"]
@@ -73,6 +85,8 @@ class SearchStages:
             steps = dict.fromkeys(_TIER_ORDER, _STEPS_PER_MUTANT * self._task["depth"])
             for at in order:
                 find = finds[at]
+                if number in self._killers and find.tier == "edge":
+                    break
                 steps[find.tier] -= find.steps + 20
                 if steps[find.tier] < 0 and at != order[0]:
                     continue

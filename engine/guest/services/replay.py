@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ast
+import gc
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -22,6 +23,7 @@ from ..values.types import TAG, with_objects
 
 _MEMORY_MIB = 256
 _SHORT_TEXT = 500
+_OBJECTS_PER_COLLECTION = 20_000  # The inputs are many, and hold no cycles.
 
 
 def serve(link: Link) -> None:
@@ -40,6 +42,7 @@ def outcomes_of(trial: TrialRequest, mark: Callable[[bytes], None]) -> TrialRepl
 
     The marker holds the position of the running input, so that the host can name one that hangs.
     """
+    gc.set_threshold(_OBJECTS_PER_COLLECTION)
     use_prelude(trial["prelude"], trial["package"])
     source, entry_point = trial["source"], trial["entry_point"]
     ambient = Ambient(source, trial["random"], trial["clock"])

@@ -103,6 +103,8 @@ def _trusted_repr(value: Any, limit: int) -> str | None:
 
 def _may_be_too_deep(text: str) -> bool:
     """Peel off the innermost brackets, layer by layer. Brackets inside strings make that unreliable."""
+    if "'" in text and '"' not in text and "\\" not in text:  # Every quote then begins or ends a string.
+        text = "".join(text.split("'")[::2])
     brackets = text.encode().translate(_ONE_KIND_OF_BRACKET, _NOT_BRACKETS)
     if len(brackets) <= MAX_DEPTH:
         return False

@@ -1,6 +1,7 @@
 import pytest
 
 from fuzzeval.engine.fuzz import job
+from fuzzeval.engine.guest.protocols import Entry
 from fuzzeval.engine.guest.values.literals import decode
 from fuzzeval.engine.guest.values.oracles import agrees
 from fuzzeval.engine.model.suite import OracleKind, Status
@@ -118,3 +119,14 @@ def test_a_tie_that_a_set_breaks_is_no_test(fuzz):
 def test_other_ways_to_see_the_order_of_a_set_are_noticed(fuzz, body):
     suite = fuzz(f"def f(a): {body}", "f([5])\nf([3, 3])", target=20)
     assert suite.tests and all(len(set(decode(test.input)[0])) < 2 for test in suite.tests)
+
+
+@pytest.mark.parametrize(("prelude", "replays"), [("", 0), ("table = []", 3)])
+def test_only_a_reference_that_may_keep_state_is_rechecked_in_new_processes(
+    fuzz, servers, monkeypatch, prelude, replays
+):
+    entries, spawn = [], servers.spawn
+    monkeypatch.setattr(servers, "spawn", lambda entry, **how: entries.append(entry) or spawn(entry, **how))
+    suite = fuzz(f"{prelude}\ndef f(items): return list(set(items))", "f([3, 1, 2])", target=40)
+    assert (suite.status, suite.oracle) == (Status.OK, OracleKind.UNORDERED)
+    assert entries.count(Entry.REPLAY) == replays

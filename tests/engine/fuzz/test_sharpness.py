@@ -74,3 +74,10 @@ def test_a_seed_that_costs_more_than_other_inputs_may_does_not_vouch_for_its_siz
     reference = "def f(n): return sum(1 for _ in range(n) for _ in range(n * n))"
     suite = fuzz(reference, "f(2)\nf(5)\nf(9)\nf(90)", target=1000)
     assert suite.tally.timeouts < 20
+
+
+def test_spare_inputs_are_sought_only_where_they_give_a_better_choice(fuzz):
+    tests = "f([1, 5], 2)\nf([3, 4, 9], 7)"
+    even, lopsided = (fuzz(f"def f(a, n): return {body}", tests, target=400) for body in ("a, n", "a.count(n) is n"))
+    assert even.tally.tests == lopsided.tally.tests == 400
+    assert even.tally.execs < 480 < lopsided.tally.execs
