@@ -242,7 +242,7 @@ class CandidateReply(TypedDict, total=False):
 
     answers: list[str]
     cpu_s: float
-    slowest_s: float
+    slowest_s: float  # of the calls that are not the source's own tests
     steps_left: int  # of the total, if they are counted
     token: str
     out_of_steps: int | None  # the line of a loop that was proved endless, if one was

@@ -191,9 +191,10 @@ class Program:
         reply["cpu_s"] = max(process_time() - started, thread_time() - thread_started)
         if meter:
             reply["steps_left"] = meter.left
-        reply["slowest_s"] = min(
-            reply["cpu_s"], max(map(operator.sub, [*moments[1:], monotonic()], moments), default=0.0)
-        )
+        times_s = list(map(operator.sub, [*moments[1:], monotonic()], moments))
+        for at in request["own"]:
+            times_s[at : at + 1] = [0.0]  # They have no limit on steps, so counting them would decide nothing.
+        reply["slowest_s"] = min(reply["cpu_s"], max(times_s, default=0.0))
         return reply
 
     def take_tests(self, request: TestsRequest) -> CandidateReply:
