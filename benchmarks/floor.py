@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import ast
-import os
+import marshal
+import subprocess
+import sys
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import psutil
+from peers import DRIVERS
 from results import Failed, Options, Row
 from scale import task_file
 
@@ -33,25 +35,18 @@ def run(options: Options) -> Iterator[Row]:
     def program(number: int) -> str:
         return f"{task.reference}_ = {number}\n"
 
-    def bare(number: int) -> None:
-        names: dict[str, Any] = {}
-        exec(program(number), names)
-        if any(names["f"](*args) != output for args, output in tests):
-            raise Failed("the reference fails its own suite.")
-
-    def forked(number: int) -> None:
-        if (pid := os.fork()) == 0:
-            try:
-                bare(number)
-            finally:
-                os._exit(0)
-        os.waitpid(pid, 0)
-
     with Sandbox() as sandbox:
         suite = sandbox.fuzz(task)
     tests = [(ast.literal_eval(test.input), ast.literal_eval(test.output)) for test in suite.tests]
-    yield Row(f"compiling a program, and its {len(tests)} bare calls: CPU ms", _cpu_ms(bare, count))
-    yield Row("the same in a fork of its own", _cpu_ms(forked, count))
+    work = marshal.dumps(([program(number) for number in range(count)], tests))
+    done = subprocess.run(
+        [sys.executable, "-S", DRIVERS / "bare_forks.py"], input=work, capture_output=True, check=False
+    )
+    if done.returncode:
+        raise Failed(done.stderr.decode()[-2000:])
+    bare_ms, forked_ms = map(float, done.stdout.split())
+    yield Row(f"compiling a program, and its {len(tests)} bare calls: CPU ms", bare_ms)
+    yield Row("the same in a fork of an interpreter that has imported next to nothing", forked_ms)
     yield Row("finding the program in a sample", _cpu_ms(lambda number: extract(task, program(number), False), count))
     with Sandbox() as sandbox:
         yield Row(
