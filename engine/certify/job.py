@@ -35,6 +35,8 @@ _BUDGET = Budget(first=1_000_000, later=100_000, least=2_000)
 _STEP_S = 0.5e-6  # about eight times what a step takes, so that it stops only work on huge numbers, texts and lists
 _TIMES_REFERENCE = 8
 _MOST_FAULTS = 2
+# Counting steps from the start costs a quick program about this share of what a wasted uncounted run costs a slow one.
+_SLOW_SHARE = 0.15
 _SHOWN_CHARS = 200
 _names_a_local = re.compile(r"(?:local|free) variable '").search
 
@@ -64,8 +66,9 @@ class MarkJob:
                         blocks.append(_TestBlock(block, draws.tests(block, size), target.oracle, budget))
                 except RemoteFault as fault:
                     yield Undrawn(block, str(fault))
+            marker = _Marker(self, target, blocks)
             for twins in self._twins() if blocks else ():
-                yield from self._marks_of(target, twins, blocks)
+                yield from marker.marks_of(twins)
 
     def _twins(self) -> Iterable[dict[str, str]]:
         """The sources by key, in groups that must get the same marks."""
@@ -74,18 +77,33 @@ class MarkJob:
             groups[behaviour_key(source) if self.task.is_called_in_python else source, key in self.proven][key] = source
         return groups.values()
 
-    def _marks_of(self, target: Target, twins: dict[str, str], blocks: Sequence[_TestBlock]) -> list[Marked]:
+
+class _Marker:
+    """Runs a job's programs on its blocks."""
+
+    def __init__(self, job: MarkJob, target: Target, blocks: Sequence[_TestBlock]) -> None:
+        self._job, self._target, self._blocks = job, target, blocks
+        self._runs = self._slow_runs = 0
+
+    def marks_of(self, twins: dict[str, str]) -> list[Marked]:
         """The first program is run for them all."""
-        first, source = next(iter(twins.items()))
-        wanted = {block: [key for key in twins if (key, block.name) not in self.unwanted] for block in blocks}
-        # Importing a library, or one call of it, may take long and is no step.
-        is_timed = not self.task.files and needs_no_library(f"{self.task.prelude}\n{source}")
-        proven, step_s = first in self.proven, _STEP_S if is_timed else 0.0
-        with Answers(target, source, _MOST_FAULTS, counted=True) as answers:
-            found = {one: one.mark(first, answers, proven=proven, step_s=step_s) for one in blocks if wanted[one]}
+        unwanted = self._job.unwanted
+        wanted = {block: [key for key in twins if (key, block.name) not in unwanted] for block in self._blocks}
+        found = self._run(*next(iter(twins.items())), [block for block in wanted if wanted[block]])
         if len(twins) > 1 and any(one.failure and _names_a_local(one.failure.actual) for one in found.values()):
-            return [one for key in twins for one in self._marks_of(target, {key: twins[key]}, blocks)]
+            return [one for key, source in twins.items() for one in self.marks_of({key: source})]
         return [marked._replace(key=key) for block, marked in found.items() for key in wanted[block]]
+
+    def _run(self, key: str, source: str, blocks: Sequence[_TestBlock]) -> dict[_TestBlock, Marked]:
+        task, proven = self._job.task, key in self._job.proven
+        # Importing a library, or one call of it, may take long and is no step.
+        step_s = _STEP_S if not task.files and needs_no_library(f"{task.prelude}\n{source}") else 0.0
+        slow = self._slow_runs > _SLOW_SHARE * self._runs
+        with Answers(self._target, source, _MOST_FAULTS, counted=True, slow=slow) as answers:
+            found = {block: block.mark(key, answers, proven=proven, step_s=step_s) for block in blocks}
+            self._runs += 1
+            self._slow_runs += 1 if answers.were_slow else 0
+        return found
 
 
 class _TestBlock:

@@ -19,13 +19,15 @@ _ENDS_THE_PROCESS = ("cpu", "memory", "crash")
 class Answers:
     """One program's outcomes on many inputs, for certification, disputes and trusted solutions."""
 
-    def __init__(self, target: Target, source: str, most_faults: int, *, counted: bool = False) -> None:
+    def __init__(
+        self, target: Target, source: str, most_faults: int, *, counted: bool = False, slow: bool = False
+    ) -> None:
         """After `most_faults` hangs or crashes, each of which is slow, the program is asked nothing more.
 
-        A `Budget` has an effect only if `counted` is set.
+        A `Budget` has an effect only if `counted` is set. `slow` is as in `RunMode`.
         """
         self._oracle, self._most_faults = target.oracle, most_faults
-        self._executor = target.start(source, RunMode(counted=counted))
+        self._executor = target.start(source, RunMode(counted=counted, slow=slow))
         self._unloadable = "" if source else "there is no program"
         self.faults: list[str] = []
         self.crashes: dict[Case, str] = {}  # those of the faults that passed no limit, by their cases
@@ -36,6 +38,10 @@ class Answers:
 
     def __exit__(self, *_: object) -> None:
         self._executor.close()
+
+    @property
+    def were_slow(self) -> bool:
+        return self._executor.evidence().slow
 
     def to(
         self, cases: Sequence[Case], *, comparison: Comparison | None = None, budget: Budget | None = None

@@ -18,6 +18,7 @@ class RunMode(NamedTuple):
 
     explain: bool = False  # keep the evidence of each call, and audit it where the language has an audit
     counted: bool = False  # hold it to its steps from the start, which a `Budget` needs
+    slow: bool = False  # It is expected to outlast its allowance, so no time is spent on an uncounted run.
     probed: bool = False  # call a compiled function as it declares itself, count its steps, and go on past a few faults
     limit_s: float = 0.0  # If it is set, each call has this much CPU time, and no other limit on its work.
 
@@ -45,6 +46,7 @@ class Evidence(NamedTuple):
     findings: tuple[Diagnostic, ...] = ()
     note: str = ""
     left_out: int = 0  # tests that the program did not take, since those before them had cost it too much
+    slow: bool = False  # Some call with a budget has outlasted its allowance.
 
 
 class Unloadable(Exception):

@@ -96,7 +96,7 @@ class PythonExecutor:
         self._has_reference = bool(task.reference.strip())
         self._own_spent_s = self._own_cpu_s = 0.0
         self._child: Child | None = None
-        self._counted, self._watched = mode.counted, False
+        self._counted, self._watched, self._is_slow = mode.counted, False, False
         self._has_loops = may_be_proved_endless(source)
         self._history: list[tuple[_Request, float]] = []
         self._printed = self._polls = 0
@@ -109,7 +109,7 @@ class PythonExecutor:
         self._child = None
 
     def evidence(self) -> Evidence:
-        return self.seen._replace(left_out=self._left_out)
+        return self.seen._replace(left_out=self._left_out, slow=self._is_slow)
 
     def run(
         self,
@@ -195,6 +195,7 @@ class PythonExecutor:
             if answers is None or not _are_answers(answers, len(batch.calls)):
                 raise _Fault(Verdict.CRASH, _TAMPERED)
         self._last_call_s = reply.get("cpu_s", self._last_call_s)
+        self._is_slow |= budget is not None and reply.get("slowest_s", 0.0) > limits.least_s(budget.first)
         self._keep_evidence(reply.get("traceback", ""))
         return answers
 
@@ -240,7 +241,7 @@ class PythonExecutor:
     def _exchange(self, request: _Request, slowest_s: float) -> CandidateReply:
         self._history.append((request, slowest_s))
         if self._child is None:
-            if self._mode.counted and not (self._mode.explain or self._mode.limit_s):
+            if self._mode.counted and not (self._mode.slow or self._mode.explain or self._mode.limit_s):
                 self._counted = _budgeted_steps(request) < _LEAST_UNCOUNTED_STEPS
             self._start()
         try:

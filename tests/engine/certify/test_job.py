@@ -114,3 +114,10 @@ def test_work_on_a_huge_number_fails_only_its_own_test(servers, task):
     (marked,) = marks_of(servers, task, {"p": program})
     assert marked.marks == "".join("0" if n == 7 else "1" for n in drawn)
     assert (marked.failure.input, marked.failure.actual) == ("(7,)", "runs out of steps")
+
+
+def test_marks_are_the_same_whether_or_not_slow_programs_came_before(servers, task):
+    slow = "def f(n):\n    for _ in range(1_100_000 * (n > {})): pass\n    return 60 // (n - 5)"
+    programs = {"slow": slow.format(15), "quick": slow.format(10**9), "also slow": slow.format(12)}
+    alone = [marked for key, source in programs.items() for marked in marks_of(servers, task, {key: source})]
+    assert marks_of(servers, task, programs) == alone
