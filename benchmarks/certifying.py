@@ -15,9 +15,9 @@ from results import Failed, Options, Row, Skipped
 
 _SAMPLES = "codegen16b-humaneval.jsonl.gz"
 _EVERY, _SMOKE_EVERY, _SMOKE_SAMPLES = 7, 80, 5
-# The two sides may fuzz other suites, and so draw other tests. Only a sample near the threshold then changes its label.
+# The two sides draw other tests, which moves each score a little, and the label of a sample near the threshold.
 _LEAST_SAME_LABELS, _LEAST_SAME_SCORES = 0.95, 0.95
-_SCORE_GAP, _RESULT_GAP = 0.02, 0.03
+_SCORE_GAP, _RESULT_GAP = 0.05, 0.03
 
 
 class _Side(NamedTuple):

@@ -86,6 +86,18 @@ def test_a_selector_is_calibrated_and_then_applied_to_new_samples(cli, graded, t
         assert [row["score"] for row in chosen] == [row["score"] for row in labels[:6]] + [None]
 
 
+def test_every_sample_that_a_split_tests_is_evaluated_when_a_task_is_left_out(cli, tmp_path, warm_workers):
+    tasks = write(tmp_path / "tasks.jsonl", [*task_rows(1, references=False), *list(task_rows(3))[1:]])
+    rows = [
+        {"task_id": f"Own/{task}", "completion": f"    return {right(task)} + [] * {times}\n", "logprobs": [-1]}
+        for task in range(3)
+        for times in range(8)
+    ]
+    done = cli("certify", write(tmp_path / "samples.jsonl", rows), "--tasks", tasks, *LOOSE, "--json")
+    document = json.loads(done.out)
+    assert (list(document["left_out"]), document["no_selection_fdr"]) == (["Own/0"], 0)
+
+
 def test_a_target_that_is_not_met_abstains_and_says_why(cli, graded, tmp_path):
     done = cli("certify", "--session", graded, "--model=m", "--tests=30", "--out=sel.json")
     assert done.status == 0
