@@ -36,8 +36,7 @@ from .raising import RaisingSeeds
 _LEAST_STEPS, _AMPLE_STEPS = 30_000, 150_000  # per input
 _TASK_STEPS_PER_TEST = 12_000
 _LEAST_TESTS_PAID = 120  # The giants alone can cost what this many tests are allowed.
-_SPARE_SHARE, _SPARE_SHARE_WHEN_THRIFTY = 8, 20  # Past the target, a task may have used only this part of its steps.
-_DEAR_STEPS = 300  # A call of this many takes as long as all else that a try needs.
+_SPARE_SHARE = 8  # Past the target, a task may have used only this part of its steps.
 _CHEAP_STEPS = 5_000
 _LOOPABLE = 10**6
 _WIDE_SHARE, _WIDE_SHARE_UNDER_CONTRACT = 0.22, 0.5
@@ -101,7 +100,7 @@ class Search:
         self._misses = Misses(self.rng)
         self._gaps = Gaps(1), Gaps(-1)
         self.has_rules = False  # whether a statement gives any for the function's arguments
-        self._second_guesses, self._spare_share = _SECOND_GUESSES, _SPARE_SHARE
+        self._second_guesses = _SECOND_GUESSES
         # Each run of a whole program costs as much as many calls of a function.
         self._most_extra_tries = self._target * (1 if executor.input_has_layout else _EXTRA_TRIES_PER_TEST)
 
@@ -191,10 +190,6 @@ class Search:
         self._mark(b"%d" % self._number)
         return self._number in self._killed
 
-    def be_thrifty(self) -> None:
-        """Prefer cheap inputs to mutate, and spend little on costly ones that the suite has no room for."""
-        self.pool.dear_steps, self._spare_share = _DEAR_STEPS, _SPARE_SHARE_WHEN_THRIFTY
-
     def until(self, goal: int) -> Iterator[None]:
         """Search for that many finds in all, or until some budget runs out."""
         if self.ending not in ("", "target"):
@@ -220,7 +215,7 @@ class Search:
             return "exhausted" if short else "target"
         if self.execs >= self._max_execs:
             return "execs"
-        if self.spent > (self.step_budget if short else self.step_budget // self._spare_share):
+        if self.spent > (self.step_budget if short else self.step_budget // _SPARE_SHARE):
             return "steps"
         return ""
 

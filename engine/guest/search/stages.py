@@ -16,6 +16,7 @@ _EXPLORED, _SOUGHT = 1.4, 0.7  # finds for each test of the target, at depth 1
 _EXPLORED_FOR_RARE_OUTPUTS = 5
 _STEPS_PER_MUTANT = 60_000  # at depth 1; a costly task's mutants see only its most telling inputs
 _TIES_SOUGHT = 24
+_DEAR_STEPS = 300  # A call of this many takes as long as all else that a try needs.
 _TIER_ORDER = {"seed": 0, "core": 1, "edge": 2}
 
 
@@ -36,7 +37,7 @@ class SearchStages:
         # The counters of another kind of program may show little, and where limits are stated, large inputs matter.
         is_plain = self._ambient is not None and not search.has_rules
         if is_plain:
-            search.be_thrifty()
+            search.pool.dear_steps = _DEAR_STEPS
         explored = int(target * _EXPLORED * depth)
         yield from search.until(target * depth if is_plain else explored)
         if is_plain and len(search.pool.finds) < explored and self._gains_from_spare_finds():
