@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from contextlib import closing
 
 from fuzzeval.engine.certify.model import DrawBlock
@@ -18,6 +19,8 @@ from fuzzeval.engine.targets.base import GeneratorRequest, Target
 _STEP_LIMIT = 30_000  # used when the task has no suite to take a limit from
 _FIRST_LIMIT_S = 30.0  # The base tests run first.
 _MOST_KILLS, _MOST_ROUNDS = 4, 4
+# These are nearly always wanted together, so one process draws both, and runs the reference once on each input.
+_DRAWN_TOGETHER = (DrawBlock.LABEL, DrawBlock.EVALUATION)
 
 
 class Draws:
@@ -30,6 +33,7 @@ class Draws:
         self.step_limit = (suite and suite.tally.step_limit) or _STEP_LIMIT
         self._refused: list[Texts] = list(task.decision.dropped_tests)
         self._rechecked: dict[Test, Test | None] = {}
+        self._draws: dict[tuple[DrawBlock, int], list[Test]] = {}  # by block and size
 
     def inputs(self, block: DrawBlock, count: int) -> list[Test]:
         """Draw inputs only, without running the reference on them."""
@@ -61,6 +65,16 @@ class Draws:
         raise RemoteFault("its reference hangs or dies on drawn inputs; see `fuzzeval-tui triage`")
 
     def _drawn(self, generator: GeneratorRequest, block: DrawBlock, count: int, *, with_outputs: bool) -> list[Test]:
+        if (block, count) not in self._draws:
+            blocks = _DRAWN_TOGETHER if block in _DRAWN_TOGETHER else (block,)
+            self._draws |= self._draw(generator, blocks, count, with_outputs=with_outputs)
+        if len(tests := self._draws[block, count]) != count:
+            raise RemoteFault("hardly any drawn input is both allowed and affordable")
+        return tests
+
+    def _draw(
+        self, generator: GeneratorRequest, blocks: Sequence[DrawBlock], count: int, *, with_outputs: bool
+    ) -> dict[tuple[DrawBlock, int], list[Test]]:
         request: DrawRequest = {
             **generator.reference,
             "with_outputs": with_outputs,
@@ -69,9 +83,9 @@ class Draws:
             "step_limit": self.step_limit,
         }
         remote = Remote[DrawCalls](self._target.servers, Entry.DRAWS, request, None, generator.jail_settings)
+        found = {}
         with closing(remote):
-            drawn = remote.ask(DrawCalls.draw, _FIRST_LIMIT_S, f"{self._seed} {self._task.key} {block}", count)
-        tests = [Test(text, output, Tier.CORE, kwargs) for text, kwargs, output in drawn]
-        if len(tests) != count:
-            raise RemoteFault("hardly any drawn input is both allowed and affordable")
-        return tests
+            for block in blocks:
+                drawn = remote.ask(DrawCalls.draw, _FIRST_LIMIT_S, f"{self._seed} {self._task.key} {block}", count)
+                found[block, count] = [Test(text, output, Tier.CORE, kwargs) for text, kwargs, output in drawn]
+        return found
