@@ -131,6 +131,7 @@ if __name__ == "__main__":
 """
 _SUPPORT_FILES = (
     "__init__",
+    "basics",
     "loading",
     "packages",
     "python/__init__",
