@@ -16,6 +16,8 @@ from fuzzeval.sandbox.watchdog import POLL_S, Reading, Watchdog
 
 __all__ = ["Child", "Process", "Usage"]
 
+_ENDED_BY_OTHERS = (-signal.SIGKILL, -signal.SIGTERM, -signal.SIGHUP)
+
 
 class Process(Protocol):
     """What `Child` needs of a back end. No descriptor or pid crosses it, so a container can offer it over a stream."""
@@ -47,7 +49,7 @@ class Child(AbstractContextManager["Child"]):
     Use it from one thread at a time; another thread cancels through `on_poll`.
     """
 
-    kills: ClassVar[int] = 0  # how many children of this process a SIGKILL has ended that their owner did not send
+    kills: ClassVar[int] = 0  # how many children of this process were ended by a signal such as `kill` sends
 
     def __init__(self, process: Process, limits: Limits) -> None:
         self._process = process
@@ -94,7 +96,7 @@ class Child(AbstractContextManager["Child"]):
                 self._poll_at = time.monotonic() + POLL_S
             data = self._process.read(max(0.0, self._poll_at - time.monotonic()))
             if data is None:
-                Child.kills += self._process.exit_code() == -signal.SIGKILL
+                Child.kills += self._process.exit_code() in _ENDED_BY_OTHERS
                 self._stop(ChildStopped(Cause.EXITED, _describe_exit(self._process.exit_code())))
             self._inbox += data
         if raw and body.startswith(RAW):

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Generator
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import dataclass, replace
 from functools import cache
 
 from fuzzeval.engine.grade.grader import grade, grade_with_libraries
+from fuzzeval.engine.grade.kills import Killed, despite_kills
 from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import NO_REFERENCE, Checks, Grade, Graded, TaskNote, Verdict
@@ -21,6 +23,53 @@ from fuzzeval.sandbox.errors import SandboxError
 GRADER_VERSION = 7
 
 
+class TaskGrader:
+    """Grades one task's programs, and grades one again if the machine ended a process meanwhile.
+
+    It may be used again after `close`, and keeps what it has worked out about the tests.
+    """
+
+    def __init__(self, servers: Servers, task: Task, suite: Suite | None, checks: Checks) -> None:
+        self._servers, self._basis = servers, (task, suite, checks)
+        self._target: Target | None = None
+
+    @property
+    def target(self) -> Target:
+        """Making it may run the task's code, so that waits until a program is graded."""
+        if self._target is None:
+            self._target = target_for(self._servers, *self._basis)
+            self._prepare(self._target)
+        return self._target
+
+    def _prepare(self, target: Target) -> None:
+        self._large = LargeTests(target)
+
+    def close(self) -> None:
+        if self._target:
+            self._target.close()
+
+    def graded(self, source: str) -> Graded:
+        """With no key. Raises SandboxError if no program can be graded here."""
+        try:
+            return despite_kills(self._servers, lambda: self._tried(source), source, self._start_afresh)
+        except Killed as killed:
+            check_grader(self._servers)
+            return Graded("", None, str(killed))
+
+    def _start_afresh(self) -> None:
+        self.close()
+        self._target = None
+
+    def _tried(self, source: str) -> Graded:
+        try:
+            return self._result(source)
+        except RemoteFault as fault:
+            return Graded("", None, str(fault))
+
+    def _result(self, source: str) -> Graded:
+        return Graded("", grade_with_libraries(self.target, source, self._large))
+
+
 @dataclass(frozen=True, slots=True)
 class GradeJob:
     """A job that grades some programs on one task."""
@@ -31,16 +80,13 @@ class GradeJob:
     checks: Checks = Checks()  # noqa: RUF009 - it is frozen
 
     def run(self, servers: Servers) -> Generator[Graded | TaskNote, None, None]:
-        with target_for(servers, self.task, self.suite, self.checks) as target:
-            some_program_passes, large = False, LargeTests(target)
+        with closing(TaskGrader(servers, self.task, self.suite, self.checks)) as grader:
+            some_program_passes = False
             for at, (key, source) in enumerate(self.programs, 1):
-                try:
-                    graded = Graded(key, grade_with_libraries(target, source, large))
-                except RemoteFault as fault:
-                    graded = Graded(key, None, str(fault))
+                graded = replace(grader.graded(source), key=key)
                 some_program_passes = some_program_passes or bool(graded.grade and graded.grade.base_passed)
                 if at == len(self.programs):
-                    yield from self._note(target, some_program_passes)
+                    yield from self._note(grader.target, some_program_passes)
                 yield graded
 
     def _note(self, target: Target, some_program_passes: bool) -> list[TaskNote]:

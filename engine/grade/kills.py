@@ -13,6 +13,7 @@ from fuzzeval.sandbox.errors import SandboxError
 
 T = TypeVar("T")
 _TRIES = 5
+_says_killed = re.compile(r"is killed by SIG(?:KILL|TERM|HUP)").search
 _may_send_signals = re.compile(r"(?i)kill|signal|\braise\(").search
 
 
@@ -50,6 +51,6 @@ def despite_kills(
 def _ran_until_killed(result: object) -> bool:
     """A program that is a process of its own is started by a jailed child, which lives to report its end."""
     grade = getattr(result, "grade", None)
-    return (
-        isinstance(grade, Grade) and "killed by SIGKILL" in f"{grade.detail} {grade.failure and grade.failure.actual}"
-    )
+    if not isinstance(grade, Grade):
+        return False
+    return bool(_says_killed(grade.detail) or (grade.failure and _says_killed(grade.failure.actual)))

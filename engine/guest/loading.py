@@ -27,19 +27,21 @@ _preludes: list[str] = []
 def parse(source: str, what: str) -> ast.Module:
     try:
         return ast.parse(source)
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise Unusable(f"{what} does not compile: {_syntax_fault(error)}") from error
 
 
 def build(tree: ast.Module | str, what: str, filename: str = REFERENCE_FILE) -> types.CodeType:
     try:
         return compile(tree, filename, "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError) as error:
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
         raise Unusable(f"{what} does not compile: {_syntax_fault(error)}") from error
 
 
 def _syntax_fault(error: Exception) -> str:
-    return f"line {error.lineno}: {error.msg}" if isinstance(error, SyntaxError) and error.lineno else str(error)
+    if isinstance(error, SyntaxError) and error.lineno:
+        return f"line {error.lineno}: {error.msg}"
+    return str(error) or "it is nested too deeply"  # Python's parser raises a bare MemoryError.
 
 
 def use_prelude(source: str, package: Package) -> None:

@@ -151,6 +151,7 @@ class Graded:
     key: str
     grade: Grade | None  # None when the task's own code failed, which is an error and not a verdict
     error: str = ""
+    share: float = 0.0  # of the tests that it passes, where that was asked for
 
 
 @dataclass(frozen=True, slots=True)

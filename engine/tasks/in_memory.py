@@ -29,7 +29,9 @@ class Rows:
             given = given.to_dict("records")
         if not isinstance(given, Iterable) or isinstance(given, bytes):
             raise TypeError(f"A source must be a name, a path, or rows of tasks, and not {type(given).__name__}.")
-        self._rows: Iterable[Any] = list(given) if isinstance(given, Iterator) else given  # It may be read again.
+        self._rows: Iterable[Any] = (
+            list(given) if isinstance(given, Iterator | list) else given
+        )  # It is read again later.
 
     def entries(self, fields: FieldMap) -> Iterator[TaskEntry | BadRecord]:
         for position, row in enumerate(self._rows):

@@ -7,7 +7,7 @@ import fnmatch
 import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.files import BadRecord, limits
@@ -32,6 +32,8 @@ class Loaded:
     tasks: Sequence[Task]  # in source order
     problems: tuple[str, ...]  # each names a place, a cause and a fix; none kept the other tasks from loading
     ids: Mapping[str, str]  # by key and in order, with those of the tasks not needed
+    faults: Mapping[str, str] = field(default_factory=dict)  # by key, why a row gave no task
+    clash: str = ""  # the first problem that is about two different tasks with one id
 
 
 def load_tasks(
@@ -133,6 +135,13 @@ def _in_split(entries: Iterable[TaskEntry | BadRecord], source: str, split: str)
     return kept
 
 
+def _is_the_same(entry: TaskEntry, task: Task) -> bool:
+    try:
+        return replace(entry.build([]), origin="") == replace(task, origin="")
+    except (BadRow, RecursionError):
+        return False
+
+
 class _Collection:
     """Tasks in source order, each id once, with imported suites attached."""
 
@@ -146,6 +155,8 @@ class _Collection:
         self.suites: MutableMapping[str, Task] = Spool() if on_disk else {}
         self.problems: list[str] = []
         self.problems_left_out = 0
+        self.faults: dict[str, str] = {}
+        self.clash = ""
 
     def add_source(self, source: str, entries: Iterable[TaskEntry | BadRecord]) -> None:
         first_problem, usable = len(self.problems), False
@@ -179,6 +190,8 @@ class _Collection:
                     f"{entry.place}: {entry.id} is also in {first.origin}, and that one is used. "
                     "Rename one, or run the two sources in separate sessions."
                 )
+                if not (self.clash or _is_the_same(entry, first)):
+                    self.clash = f"{entry.place}: {entry.id} is also the id of another task, in {first.origin}"
             return True
         faults: list[str] = []
         try:
@@ -190,6 +203,8 @@ class _Collection:
         except RecursionError:
             faults.append("its code or its inputs are nested too deeply. Correct or remove the row")
         self.problems += [f"{entry.place} ({entry.id}): {fault}." for fault in faults]
+        if key not in known and len(self.faults) < _PROBLEMS_KEPT:
+            self.faults[key] = f"{entry.place}: {faults[-1]}"
         return key in known
 
     def _selects(self, key: str) -> bool:
@@ -212,7 +227,11 @@ class _Collection:
             self.problems.append(f"… and {self.problems_left_out:,} more problems.")
         tasks = Fetched([key for key in self.order if key in self.tasks], self.tasks.__getitem__)
         return Loaded(
-            tasks if self.on_disk else tuple(tasks), (*self.problems, *self._unmatched_patterns()), self.order
+            tasks if self.on_disk else tuple(tasks),
+            (*self.problems, *self._unmatched_patterns()),
+            self.order,
+            self.faults,
+            self.clash,
         )
 
     def _with_suite(self, key: str) -> Task:

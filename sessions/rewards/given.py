@@ -42,7 +42,7 @@ class GivenTasks:
 
     def __init__(self, sources: Sequence[str | Rows], only: Sequence[str], fields: Mapping[str, str] | None) -> None:
         loaded = load_tasks(sources, patterns=only, fields=fields, on_disk=True)
-        self.problems, self._tasks = loaded.problems, loaded.tasks
+        self.problems, self.faults, self.clash, self._tasks = loaded.problems, loaded.faults, loaded.clash, loaded.tasks
         self.source_names = shipped.source_names([one for one in sources if isinstance(one, str)], self._tasks)
         self._positions = {key: at for at, key in enumerate(self.source_names)}
 

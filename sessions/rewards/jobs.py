@@ -2,25 +2,21 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Generator
 from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property, partial
 from typing import NamedTuple
 
-from fuzzeval.engine.grade.grader import grade_with_libraries
-from fuzzeval.engine.grade.job import GRADER_VERSION, check_grader, check_once
+from fuzzeval.engine.grade.job import GRADER_VERSION, TaskGrader, check_grader, check_once
 from fuzzeval.engine.grade.kills import Killed, despite_kills
 from fuzzeval.engine.grade.share import Shares
 from fuzzeval.engine.jail import cache
-from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Grade, Verdict
+from fuzzeval.engine.model.grade import Grade, Graded, Verdict
 from fuzzeval.engine.model.suite import Settings, Status, Suite
 from fuzzeval.engine.model.task import Task
-from fuzzeval.engine.targets.choice import target_for
-from fuzzeval.engine.targets.large import LargeTests
+from fuzzeval.engine.targets.base import Target
 from fuzzeval.sessions.rewards.recent import Recent
 from fuzzeval.sessions.store import codec, graders, provenance
 from fuzzeval.sessions.store.grade_digests import GradingBasis
@@ -54,7 +50,7 @@ class SuiteJob(NamedTuple):
 
 def _software(servers: Servers, task: Task) -> list[object]:
     """All that a suite depends on besides its task and its budgets."""
-    version_of = partial(graders.local_toolchain, isolation=servers.isolation)
+    version_of = functools.partial(graders.local_toolchain, isolation=servers.isolation)
     tools = graders.versions([task.language or "python"], version_of, servers.python, servers.isolation)
     return [provenance.installed_version(), GRADER_VERSION, *tools]
 
@@ -81,55 +77,44 @@ class Ended:
     """A ScoreJob's last event. The programs that it has not scored by then are left for another job."""
 
 
-@dataclass(frozen=True, slots=True)
-class Scored:
-    """A ScoreJob's event for one program."""
-
-    grade: Grade | None  # None when there is no verdict
-    share: float = 0.0
-    error: str = ""
-
-
-class _PreparedTask:
-    """A task with all that has been worked out about its tests. Between two jobs it has no process."""
+class _Scorer(TaskGrader):
+    """A grader for rewards. Between two jobs it has no process."""
 
     def __init__(self, servers: Servers, basis: GradingBasis, shrinks: bool) -> None:
-        self.target = target_for(servers, *basis.unpacked(), basis.checks)
-        self.target.shrinks = shrinks
-        self._large, self._shares = LargeTests(self.target), Shares(self.target)
+        self._shrinks, self.wants_share = shrinks, False
+        super().__init__(servers, *basis.unpacked(), basis.checks)
 
-    def scored(self, source: str, wants_share: bool) -> Scored:
-        try:
-            grade = grade_with_libraries(self.target, source, self._large)
-            if self._fails_as_the_reference_does(grade):
-                return Scored(None, error=f"the task's reference fails in the same way: it {grade.detail}")
-            return Scored(grade, self._shares.of(source, grade) if wants_share else float(grade.passed))
-        except RemoteFault as fault:
-            return Scored(None, error=str(fault))
+    def _prepare(self, target: Target) -> None:
+        super()._prepare(target)
+        target.shrinks = self._shrinks
+        self._shares, self._failure_of_reference = Shares(target), functools.cache(self._try_reference)
+
+    def _result(self, source: str) -> Graded:
+        check_once(self.target.servers)
+        grade = super()._result(source).grade
+        assert grade is not None
+        if self._fails_as_the_reference_does(grade):
+            return Graded("", None, f"the task's reference fails in the same way: it {grade.detail}")
+        return Graded("", grade, share=self._shares.of(source, grade) if self.wants_share else float(grade.passed))
 
     def _fails_as_the_reference_does(self, grade: Grade) -> bool:
         """The task or the set-up is then more likely at fault than the program."""
         if grade.base_passed or grade.verdict in (Verdict.NO_CODE, Verdict.COMPILE_ERROR):
             return False
-        own = self._failure_of_reference
-        return own is not None and (own.verdict, own.detail, own.failure) == (
-            grade.verdict,
-            grade.detail,
-            grade.failure,
-        )
+        own = self._failure_of_reference()
+        return own is not None and (own.detail, own.failure) == (grade.detail, grade.failure)
 
-    @cached_property
-    def _failure_of_reference(self) -> Grade | None:
+    def _try_reference(self) -> Grade | None:
         target, reference = self.target, self.target.task.reference
         fails = reference.strip() and target.reference_fault(may_build=True)
         return target.grade_on_base_tests(reference) if fails else None
 
 
-_prepared = Recent[_PreparedTask](_PREPARED_CHARS)  # A worker has one `Servers`, which all of these use.
+_prepared = Recent[_Scorer](_PREPARED_CHARS)  # A worker has one `Servers`, which all of these use.
 
 
 class ScoreJob(NamedTuple):
-    """Scores programs for one task, in order."""
+    """Yields a Graded for each program of one task, in order."""
 
     version: str  # changes when the basis does
     basis: GradingBasis
@@ -139,36 +124,14 @@ class ScoreJob(NamedTuple):
     def run(self, servers: Servers) -> Generator[object, None, None]:
         yield Began()
         deadline = time.monotonic() + SLICE_S
-        try:
-            for source, wants_share in self.programs:
-                try:
-                    scored = despite_kills(
-                        servers, partial(self._scored, servers, source, wants_share), source, self._forget
-                    )
-                except Killed as killed:
-                    check_grader(servers)  # If that fails too, no program can be graded here.
-                    scored = Scored(None, error=str(killed))
-                yield scored
+        if (scorer := _prepared.get(self.version)) is None:
+            _prepared.put(self.version, scorer := _Scorer(servers, self.basis, self.shrinks), size_of(self.basis))
+        with closing(scorer):
+            for source, scorer.wants_share in self.programs:
+                yield scorer.graded(source)
                 if time.monotonic() > deadline:
                     break
-        finally:
-            self._close()
         yield Ended()
-
-    def _scored(self, servers: Servers, source: str, wants_share: bool) -> Scored:
-        check_once(servers)
-        if (task := _prepared.get(self.version)) is None:
-            task = _PreparedTask(servers, self.basis, self.shrinks)
-            _prepared.put(self.version, task, size_of(self.basis))
-        return task.scored(source, wants_share)
-
-    def _close(self) -> None:
-        if task := _prepared.get(self.version):
-            task.target.close()
-
-    def _forget(self) -> None:
-        self._close()
-        _prepared.drop(self.version)
 
 
 def size_of(basis: GradingBasis) -> int:

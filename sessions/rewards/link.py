@@ -11,6 +11,7 @@ import threading
 import weakref
 from contextlib import suppress
 
+from fuzzeval.engine.errors import InputError
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.rewards.messages import Options, Request, Score
 from fuzzeval.sessions.workers.log import general_log_path, open_log
@@ -55,6 +56,20 @@ class _Coordinator:
             self._process.wait()
 
 
+class Stop:
+    """Lets another thread end a call."""
+
+    def __init__(self) -> None:
+        self.is_set = False
+        self.connection: socket.socket | None = None
+
+    def set(self) -> None:
+        self.is_set = True
+        if self.connection:
+            with suppress(OSError):
+                self.connection.shutdown(socket.SHUT_RDWR)
+
+
 class Link:
     """Any thread or fork may ask. The coordinator starts at the first call, and again if it dies."""
 
@@ -62,27 +77,31 @@ class Link:
         self.options = options
         self.lock = threading.Lock()
         self._running: tuple[_Coordinator, weakref.finalize[[], Link]] | None = None
+        self._closings = 0
         _links.add(self)
 
     def __reduce__(self) -> tuple[type[Link], tuple[Options]]:
         return Link, (self.options,)
 
-    def ask(self, request: Request) -> list[Score]:
+    def ask(self, request: Request, stop: Stop | None = None) -> list[Score]:
         """Raises InputError and SandboxError."""
-        cause = ""
+        cause, closings, stop = "", self._closings, stop or Stop()
         for _ in range(_TRIES):
             coordinator = None
             try:
                 ours, theirs = _socket_pair()
                 with ours, theirs:
+                    stop.connection = ours
                     with self.lock:
+                        if stop.is_set or closings != self._closings:
+                            raise InputError("The reward was closed, or the call cancelled, before it had an answer.")
                         coordinator = self._started()
                         socket.send_fds(coordinator.control, [b"."], [theirs.fileno()])
                     theirs.close()
                     answer = _exchange(Wire(ours), request)
             except (OSError, EOFError) as error:
                 cause = f" ({error})" if str(error) else ""
-                if isinstance(error, ConnectionError | EOFError):
+                if isinstance(error, ConnectionError | EOFError) and not stop.is_set:
                     self._end(coordinator)
                 continue
             if isinstance(answer, Exception):
@@ -91,7 +110,11 @@ class Link:
         raise SandboxError(f"The process that grades failed {_TRIES} times in a row{cause}. See {general_log_path()}.")
 
     def close(self) -> None:
-        self._end(self._running and self._running[0])
+        """The calls that other threads have under way raise InputError."""
+        with self.lock:
+            self._closings += 1
+            coordinator = self._running and self._running[0]
+        self._end(coordinator)
 
     def _started(self) -> _Coordinator:
         if self._running is None:

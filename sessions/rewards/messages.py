@@ -87,6 +87,7 @@ class Score(NamedTuple):
     passed: bool = False
     share: float = 0.0  # of the tests; 1 or 0 if the request did not want it
     error: str = ""  # a clause that says why there is no verdict
+    no_suite: str = ""  # why it was held to the base tests alone, unless that was asked for
 
     def reward(self, partial: bool) -> float | None:
         return None if self.error else self.share if partial else float(self.passed)

@@ -12,7 +12,7 @@ from fuzzeval.engine.model.grade import Graded
 from fuzzeval.engine.model.task import task_key
 from fuzzeval.engine.samples.reader import Sample, match_task
 from fuzzeval.sessions.decisions.applying import Follower, apply
-from fuzzeval.sessions.rewards.jobs import Scored, SuiteJob
+from fuzzeval.sessions.rewards.jobs import SuiteJob
 from fuzzeval.sessions.rewards.messages import GivenTask, Options, Request, Score, unknown_task
 from fuzzeval.sessions.rewards.suites import Found, Ready, TaskRef
 from fuzzeval.sessions.store import catalog, codec, graders, provenance, pythons
@@ -31,6 +31,7 @@ class SessionSuites:
             raise InputError(f"The session {store.folder} is one of `verify`. Name another folder.")
         self._store, self._options, self._work_queue = store, options, WorkQueue(store)
         self._taken: dict[str, tuple[str, str]] = {}  # by id as it was asked for: the digest given, and the stored id
+        self._digests: dict[str, str] = {}  # of the tasks that requests brought, by stored id
         self._decisions = Follower(store)
         pythons.remember(store)
         apply(store)
@@ -48,6 +49,7 @@ class SessionSuites:
         if new:
             with self._store.transaction():
                 ids = self._take(new)
+            self._digests |= {ids[name]: task.digest for name, task in new.items() if task}
             self._taken |= {name: (task.digest if task else "", ids[name]) for name, task in new.items()}
         return [self._taken[one.task_id][1] for one in request.completions]
 
@@ -62,10 +64,8 @@ class SessionSuites:
         ]
         store.add_tasks(given, dataclasses.replace(store.overview().settings, **dict(options.settings)))
         store.name_sources({task_key(task.id): task.source for task in tasks.values() if task})
-        for name, task in tasks.items():
-            if task or not options.fuzz:
-                wanted = options.fuzz and (task is None or task.has_suite_to_make)
-                store.set_fuzzing(ids[name], wanted or store.has_imported_suite(ids[name]))
+        for task_id in ids.values():
+            store.set_fuzzing(task_id, self._is_fuzzed(task_id))
         if given:
             apply(store)
         graders.use_current(store, ids.values(), isolation=store.chosen_isolation)
@@ -76,12 +76,22 @@ class SessionSuites:
             raise unknown_task(name, f"the session {self._store.folder}", next(self._store.task_ids(), ""))
         return self._store.row(key).id
 
-    def find(self, task: TaskRef) -> Ready | SuiteJob:
+    def _is_fuzzed(self, task_id: str) -> bool:
+        """An imported suite is among the tests that its source brings."""
+        return self._options.fuzz or self._store.has_imported_suite(task_id)
+
+    def find(self, task: TaskRef) -> Ready | SuiteJob | str:
         assert isinstance(task, str)
-        with self._store.transaction(write=False):
-            if version := self._work_queue.find(task).grade_digest:
-                return Ready(version, self._store.grading_basis(task))
-            return SuiteJob(*self._work_queue.fuzzing_basis(task))
+        store = self._store
+        with store.transaction(write=False):
+            is_another = task in self._digests and codec.digest(store.given_task(task)) != self._digests[task]
+            if is_another or bool(store.unfuzzed([task])) == self._is_fuzzed(task):
+                what = "has put another task under its id" if is_another else "has changed whether it is fuzzed"
+                return f"another reward or a command {what} in {store.folder}. Give each its own session"
+            if not (version := self._work_queue.find(task).grade_digest):
+                return SuiteJob(*self._work_queue.fuzzing_basis(task))
+            basis = store.grading_basis(task)
+            return Ready(version, basis, store.row(task).reason if self._options.fuzz and not basis.suite else "")
 
     def add_suite(self, task: TaskRef, job: SuiteJob, suite: codec.PackedSuite) -> None:
         assert isinstance(task, str)
@@ -93,7 +103,7 @@ class SessionSuites:
 
     def save(
         self,
-        grades: Sequence[tuple[TaskRef, str, str, Scored]],
+        grades: Sequence[tuple[TaskRef, str, str, Graded]],
         calls: Sequence[tuple[Request, Sequence[Found | None], Sequence[Score]]],
     ) -> None:
         if not (grades or calls):
@@ -101,9 +111,7 @@ class SessionSuites:
         store = self._store
         with store.transaction():
             for task, version, source, scored in grades:
-                programs.save_program(
-                    store, QueuedTask(str(task), 0, version), source, Graded("", scored.grade, scored.error)
-                )
+                programs.save_program(store, QueuedTask(str(task), 0, version), source, scored)
             tasks = {one.task for _, found, _ in calls for one in found if one}
             positions = {task: store.row(str(task)).position for task in tasks}
             for request, found, scores in calls:

@@ -2,32 +2,30 @@
 
 from __future__ import annotations
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.safe_text import one_line
 from fuzzeval.engine.samples.reader import match_task
 from fuzzeval.engine.tasks.in_memory import Rows
 from fuzzeval.engine.tasks.sources import NAMES
 from fuzzeval.sessions.rewards.given import GivenTasks, Source, as_sources, several, warn_of
-from fuzzeval.sessions.rewards.link import Link
+from fuzzeval.sessions.rewards.link import Link, Stop
 from fuzzeval.sessions.rewards.messages import Completion, GivenTask, Options, Request, Score, unknown_task
+from fuzzeval.sessions.rewards.no_verdict import Warnings, checked_no_verdict
 from fuzzeval.sessions.store.database import FILE_NAME
 
 _ID_COLUMNS = ("task_id", "question_id", "problem_id", "id")
-_MOST_WARNINGS = 20
-_log = logging.getLogger("fuzzeval")
 
 
 class Reward:
     """Grades a model's completions in jails, on every core. See docs/reference/rewards.md.
 
     `source` is a session's folder, or whatever `load_tasks` takes. With `partial`, a reward is the share of tests
-    passed. `session` is a folder in which the completions are saved, for `fuzzeval-tui open` to show.
+    passed. `no_verdict` takes the place of None. `session` is a folder in which the completions are saved,
+    for `fuzzeval-tui open` to show.
     """
 
     def __init__(
@@ -35,6 +33,7 @@ class Reward:
         source: Source,
         *,
         partial: bool = False,
+        no_verdict: float | None = None,
         session: str | os.PathLike[str] | None = None,
         only: str | Sequence[str] = (),
         map: Mapping[str, str] | None = None,
@@ -55,8 +54,10 @@ class Reward:
         settings = {name: value for name, value in (("target", target), ("seed", seed)) if value is not None}
         self._link = Link(Options.checked(session, jobs, isolation, python, settings, fuzz=fuzz))
         self._tasks: GivenTasks | None = None
-        self._warned: set[str] = set()
+        self._no_verdict, self._warnings = checked_no_verdict(no_verdict), Warnings()
         if self._sources:
+            if clash := self._given_tasks().clash:
+                raise InputError(f"{clash}. Give each its own `task_id`, so that no completion gets another's tests.")
             warn_of(self._given_tasks().problems)
             self._sources = [_absolute(one) for one in self._sources]  # A copy may load them from another folder.
         if session is not None:  # A session that cannot be used is refused now, and not after the first batch.
@@ -70,24 +71,7 @@ class Reward:
         self, prompts: Sequence[Any] | None = None, completions: Sequence[Any] | None = None, **others: Any
     ) -> list[float | None]:
         """A reward for each completion, or None where there is no verdict. `task_id` lists each one's task."""
-        texts = [_text_of(one, at) for at, one in enumerate(_listed("completions", completions))]
-        column = next((name for name in _ID_COLUMNS if name in others), "")
-        if not column:
-            raise InputError("The reward needs `task_id`, with each completion's task. Give the dataset that column.")
-        task_ids = _listed(column, others[column], len(texts))
-        before = [""] * len(texts) if prompts is None else _listed("prompts", prompts, len(texts))
-        places = [at for at, task_id in enumerate(task_ids) if task_id is not None]
-        tasks, ids = self._tasks_named(dict.fromkeys(str(task_ids[at]) for at in places))
-        asked = [
-            Completion(ids[str(task_ids[at])], texts[at], before[at] if isinstance(before[at], str) else "")
-            for at in places
-        ]
-        step = getattr(others.get("trainer_state"), "global_step", None)
-        request = Request(asked, tasks, self._partial, self._partial, step if type(step) is int else None)
-        scores = self._link.ask(request) if asked else []
-        self._report(asked, scores, others.get("log_metric"))
-        by_place = dict(zip(places, scores, strict=True))
-        return [by_place[at].reward(self._partial) if at in by_place else None for at in range(len(texts))]
+        return self._rewards(prompts, completions, others, Stop())
 
     async def acall(
         self, prompts: Sequence[Any] | None = None, completions: Sequence[Any] | None = None, **others: Any
@@ -95,7 +79,41 @@ class Reward:
         """The same as a coroutine, which TRL runs beside its other asynchronous rewards."""
         import asyncio
 
-        return await asyncio.to_thread(self, prompts, completions, **others)
+        stop = Stop()
+        try:
+            return await asyncio.to_thread(self._rewards, prompts, completions, others, stop)
+        finally:  # It may have been cancelled.
+            stop.set()
+
+    def _rewards(
+        self, prompts: object, completions: object, others: Mapping[str, Any], stop: Stop
+    ) -> list[float | None]:
+        texts = [_text_of(one, at) for at, one in enumerate(_listed("completions", completions))]
+        column = next((name for name in _ID_COLUMNS if name in others), "")
+        if not column:
+            raise InputError("The reward needs `task_id`, with each completion's task. Give the dataset that column.")
+        names = _names(_listed(column, others[column], len(texts)))
+        before = [""] * len(texts) if prompts is None else _listed("prompts", prompts, len(texts))
+        tasks, faults = self._tasks_named(dict.fromkeys(names.values()))
+        asked = {
+            at: Completion(
+                tasks[name].id if tasks else name, texts[at], before[at] if isinstance(before[at], str) else ""
+            )
+            for at, name in names.items()
+            if name not in faults
+        }
+        step = getattr(others.get("trainer_state"), "global_step", None)
+        given = {task.id: task for task in tasks.values()}
+        request = Request(
+            list(asked.values()), given, self._partial, self._partial, step if type(step) is int else None
+        )
+        scores = dict(zip(asked, self._link.ask(request, stop) if asked else [], strict=True))
+        scores |= {at: Score(error=faults[name]) for at, name in names.items() if name in faults}
+        for at, score in scores.items():
+            self._warnings.about(names[at], score)
+        _log_metrics(list(scores.values()), others.get("log_metric"))
+        rewards = {at: self._no_verdict if score.error else score.reward(self._partial) for at, score in scores.items()}
+        return [rewards.get(at) for at in range(len(texts))]
 
     def close(self) -> None:
         """End its processes. A later call starts them again."""
@@ -113,27 +131,37 @@ class Reward:
         return self._tasks
 
     def _tasks_named(self, names: Iterable[str]) -> tuple[dict[str, GivenTask], dict[str, str]]:
-        """The tasks to send, by id, and the id to send for each name. A session's tasks are known to it."""
-        if not self._sources:
-            return {}, {name: name for name in names}
-        known, tasks, ids = self._given_tasks(), {}, {}
-        for name in names:
-            if (key := match_task(name, known.__contains__)) is None:
+        """By name, the tasks to send, and why the others' rows gave none. A session's tasks are known to it."""
+        tasks, faults = {}, {}
+        for name in names if self._sources else ():
+            known = self._given_tasks()
+            if key := match_task(name, known.__contains__):
+                task = known.as_given(key)
+                tasks[name] = GivenTask.of(task, known.decided(task), known.source_names[key])
+            elif key := match_task(name, known.faults.__contains__):
+                faults[name] = known.faults[key]
+            else:
                 where = ", ".join(one if isinstance(one, str) else one.name for one in self._sources)
                 raise unknown_task(name, where, known.as_given(next(iter(known.source_names))).id)
-            task = known.as_given(key)
-            tasks[task.id], ids[name] = GivenTask.of(task, known.decided(task), known.source_names[key]), task.id
-        return tasks, ids
+        return tasks, faults
 
-    def _report(self, asked: list[Completion], scores: list[Score], log_metric: Callable[..., object] | None) -> None:
-        for completion, score in zip(asked, scores, strict=True):
-            if score.error and score.error not in self._warned and len(self._warned) < _MOST_WARNINGS:
-                self._warned.add(score.error)
-                _log.warning(one_line(f"No reward for a completion of {completion.task_id}: {score.error}"))
-        if callable(log_metric):  # Every process of a trainer must log the same names.
-            count = max(1, len(scores))
-            log_metric("fuzzeval/false_passes", sum(one.base_passed and not one.passed for one in scores) / count)
-            log_metric("fuzzeval/no_verdict", sum(bool(one.error) for one in scores) / count)
+
+def _names(task_ids: list[Any]) -> dict[int, str]:
+    """By position, for the rows that have a task. A data frame writes None as NaN, and its whole numbers as floats."""
+    named = {at: one for at, one in enumerate(task_ids) if one is not None and one == one}
+    return {at: str(int(one) if isinstance(one, float) and one.is_integer() else one) for at, one in named.items()}
+
+
+def _log_metrics(scores: list[Score], log_metric: Callable[..., object] | None) -> None:
+    """Every process of a trainer must log the same names."""
+    counts = {
+        "false_passes": sum(score.base_passed and not score.passed for score in scores),
+        "no_verdict": sum(bool(score.error) for score in scores),
+        "no_suite": sum(bool(score.no_suite) for score in scores),
+    }
+    if callable(log_metric):
+        for name, count in counts.items():
+            log_metric(f"fuzzeval/{name}", count / max(1, len(scores)))
 
 
 def _is_a_name(source: str) -> bool:

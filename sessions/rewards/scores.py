@@ -17,11 +17,13 @@ from fuzzeval.engine.tasks.formats.entries import BadRow
 from fuzzeval.engine.tasks.in_memory import plain
 from fuzzeval.sessions.rewards.link import Link
 from fuzzeval.sessions.rewards.messages import Completion, GivenTask, Options, Request, Score
+from fuzzeval.sessions.rewards.no_verdict import Warnings, checked_no_verdict
 from fuzzeval.sessions.store import codec
 
 _TIME_LIMIT_S = 10.0  # of CPU time for one test, which is the most that verl's own grader allows
 _VERLS_OWN = ("reward_router_address", "reward_model_tokenizer")  # It passes these when it also has a reward model.
 _links: dict[Options, Link] = {}
+_warnings = Warnings()
 
 
 def compute_score(
@@ -62,12 +64,21 @@ def compute_score_batch(
     given = [
         (str(source or "verl"), _as_json(truth)) for source, truth in zip(data_sources, ground_truths, strict=True)
     ]
-    tasks = {pair: _task(*pair, language, time_limit_s) for pair in dict.fromkeys(given)}
-    completions = [Completion(tasks[pair].id, str(text)) for pair, text in zip(given, solution_strs, strict=True)]
-    request = Request(completions, {task.id: task for task in tasks.values()}, wants_share=True)
-    options = Options.checked(session, jobs, isolation, python, {})
-    scores = (_links.get(options) or _links.setdefault(options, Link(options))).ask(request) if completions else []
-    return [_result(one.task_id, score, no_verdict) for one, score in zip(completions, scores, strict=True)]
+    no_verdict, tasks, faults = checked_no_verdict(no_verdict), {}, {}
+    for pair in dict.fromkeys(given):
+        try:
+            tasks[pair] = _task(*pair, language, time_limit_s)
+        except InputError as error:
+            if no_verdict is None:
+                raise
+            faults[pair] = Score(error=str(error))
+    asked = [
+        Completion(tasks[pair].id, str(text)) for pair, text in zip(given, solution_strs, strict=True) if pair in tasks
+    ]
+    request = Request(asked, {task.id: task for task in tasks.values()}, wants_share=True)
+    options = Options.checked(session, jobs, isolation, python, {}, fuzz=False)
+    scores = iter((_links.get(options) or _links.setdefault(options, Link(options))).ask(request) if asked else [])
+    return [_result(pair[0], faults.get(pair) or next(scores), no_verdict) for pair in given]
 
 
 def close_scores() -> None:
@@ -76,14 +87,15 @@ def close_scores() -> None:
         link.close()
 
 
-def _result(task_id: str, score: Score, no_verdict: float | None) -> dict[str, float]:
+def _result(source: str, score: Score, no_verdict: float | None) -> dict[str, float]:
     """verl makes a column of each key, so all the results of a run have the same ones."""
     result = {"score": float(score.passed), "passed_share": score.share}
     if no_verdict is not None:
-        return result | {"has_verdict": 1.0} | ({"score": float(no_verdict), "has_verdict": 0.0} if score.error else {})
+        _warnings.about(source, score)
+        return result | {"has_verdict": 1.0} | ({"score": no_verdict, "has_verdict": 0.0} if score.error else {})
     if score.error:
         raise InputError(
-            f"A solution of {task_id} has no verdict: {score.error}. To score such ones anyway, set `no_verdict`."
+            f"A solution of {source} has no verdict: {score.error}. To score such ones anyway, set `no_verdict`."
         )
     return result
 

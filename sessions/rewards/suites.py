@@ -6,10 +6,10 @@ import dataclasses
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 
-from fuzzeval.engine.model.grade import Checks
+from fuzzeval.engine.model.grade import NO_REFERENCE, Checks, Graded
 from fuzzeval.engine.model.suite import Settings
 from fuzzeval.engine.samples.extract import Extracted
-from fuzzeval.sessions.rewards.jobs import Scored, SuiteJob, size_of
+from fuzzeval.sessions.rewards.jobs import SuiteJob, size_of
 from fuzzeval.sessions.rewards.messages import GivenTask, Options, Request, Score
 from fuzzeval.sessions.rewards.recent import Recent
 from fuzzeval.sessions.store import codec
@@ -26,6 +26,7 @@ class Ready(NamedTuple):
 
     version: str  # changes when the basis does
     basis: GradingBasis
+    no_suite: str = ""  # why its programs are held to the base tests alone, unless that was asked for
 
 
 class Found(NamedTuple):
@@ -44,14 +45,14 @@ class Suites(Protocol):
     def tasks_of(self, request: Request) -> list[TaskRef]:
         """The task of each completion. Raises InputError."""
 
-    def find(self, task: TaskRef) -> Ready | SuiteJob:
-        """The job's suite goes to `add_suite`."""
+    def find(self, task: TaskRef) -> Ready | SuiteJob | str:
+        """A job's suite goes to `add_suite`. Text is a clause that says why the task gives no verdict."""
 
     def add_suite(self, task: TaskRef, job: SuiteJob, suite: codec.PackedSuite) -> None: ...
 
     def save(
         self,
-        grades: Sequence[tuple[TaskRef, str, str, Scored]],
+        grades: Sequence[tuple[TaskRef, str, str, Graded]],
         calls: Sequence[tuple[Request, Sequence[Found | None], Sequence[Score]]],
     ) -> None:
         """Each grade comes with its task's version and its program. The calls are those that are now complete."""
@@ -74,12 +75,13 @@ class CachedSuites:
     def find(self, task: TaskRef) -> Ready | SuiteJob:
         assert isinstance(task, GivenTask)
         if not (task.has_suite_to_make and (self._fuzz or codec.load_task(task.task_json).imported)):
-            return _ready(task, None)
+            return _ready(task, None)._replace(no_suite=NO_REFERENCE if self._fuzz else "")
         return self._ready.get(_version(task)) or SuiteJob(task.task_json, task.decision_json, self._settings)
 
     def add_suite(self, task: TaskRef, job: SuiteJob, suite: codec.PackedSuite) -> None:
         assert isinstance(task, GivenTask)
         ready = _ready(task, suite)
+        ready = ready if ready.basis.suite else ready._replace(no_suite=suite.reason)
         self._ready.put(ready.version, ready, size_of(ready.basis))
 
     def save(self, grades: object, calls: object) -> None:

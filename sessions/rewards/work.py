@@ -12,10 +12,11 @@ from itertools import islice
 from fuzzeval.engine.errors import InputError
 from fuzzeval.engine.grade.kills import Killed
 from fuzzeval.engine.jail.servers import Job
+from fuzzeval.engine.model.grade import Graded
 from fuzzeval.engine.model.task import Task
 from fuzzeval.engine.samples.extract import extract
 from fuzzeval.sessions.rewards.calls import Call, Calls
-from fuzzeval.sessions.rewards.jobs import SLICE_S, Began, Ended, Scored, ScoreJob, SuiteJob
+from fuzzeval.sessions.rewards.jobs import SLICE_S, Began, Ended, ScoreJob, SuiteJob
 from fuzzeval.sessions.rewards.messages import Completion, Score
 from fuzzeval.sessions.rewards.recent import Recent
 from fuzzeval.sessions.rewards.suites import Found, Ready, Suites, TaskRef
@@ -61,7 +62,7 @@ class RewardWork(Work):
         self._queue: deque[_Programs] = deque()
         self._unscored: dict[bytes, _Program] = {}
         self._scores = Recent[Score](_KEPT_SCORES)
-        self._unsaved: list[tuple[TaskRef, str, str, Scored]] = []
+        self._unsaved: list[tuple[TaskRef, str, str, Graded]] = []
         self._complete: list[Call] = []
         self.running: set[_ScoreAssignment] = set()
 
@@ -90,7 +91,7 @@ class RewardWork(Work):
                 continue
             if task in self._fuzzing:
                 self._fuzzing[task] += places
-            elif isinstance(found := self.suites.find(task), Ready):
+            elif not isinstance(found := self.suites.find(task), SuiteJob):
                 self._read(task, found, places)
             else:
                 self._fuzzing[task] = places
@@ -102,8 +103,15 @@ class RewardWork(Work):
             del self._unscored[program.key]
         return is_wanted
 
-    def _read(self, task: TaskRef, ready: Ready, places: list[_Place]) -> None:
-        """Find each completion's program, and queue those that are neither scored nor queued."""
+    def _read(self, task: TaskRef, ready: Ready | str, places: list[_Place]) -> None:
+        """Find each completion's program, and queue those that are neither scored nor queued.
+
+        Text in place of a task that is ready says why there is no verdict.
+        """
+        if isinstance(ready, str):
+            for place in places:
+                self._answer(place, Score(error=ready))
+            return
         given, new = codec.load_task(ready.basis.task_json), deque[_Program]()
         found: dict[Completion, Found] = {}
         for call, at in places:
@@ -123,7 +131,7 @@ class RewardWork(Work):
         programs = _Programs(task, ready, deque(program for program in new if program.source))
         for program in new:
             if not program.source:
-                self.take_score(programs, program, Scored(NO_CODE))
+                self.take_score(programs, program, Graded("", NO_CODE))
         self.put_first(programs)
 
     def put_first(self, programs: _Programs) -> None:
@@ -131,21 +139,20 @@ class RewardWork(Work):
             self._queue.appendleft(programs)
 
     def take_suite(self, task: TaskRef, job: SuiteJob, result: codec.PackedSuite | str) -> None:
-        """Without a suite there is no verdict, since the base tests alone would reward what the suite refuses."""
+        """Text says why the fuzzing did not end. The base tests alone would reward what the suite may refuse."""
         places = self._fuzzing.pop(task)
-        if isinstance(result, str):
-            for place in places:
-                self._answer(place, Score(error=f"its task could not be fuzzed: {result}"))
-            return
-        self.suites.add_suite(task, job, result)
-        if isinstance(found := self.suites.find(task), Ready):  # It is read now, before others can displace it.
-            self._read(task, found, places)
-        else:
+        if not isinstance(result, str):
+            self.suites.add_suite(task, job, result)
+        found = f"its task could not be fuzzed: {result}" if isinstance(result, str) else self.suites.find(task)
+        if isinstance(found, SuiteJob):
             self._unread.setdefault(task, []).extend(places)
+        else:  # It is read now, before other suites can displace it.
+            self._read(task, found, places)
 
-    def take_score(self, programs: _Programs, program: _Program, scored: Scored) -> None:
+    def take_score(self, programs: _Programs, program: _Program, scored: Graded) -> None:
         grade = scored.grade
-        score = Score(grade.base_passed, grade.passed, scored.share) if grade else Score(error=scored.error)
+        score = Score(bool(grade and grade.base_passed), bool(grade and grade.passed), scored.share, scored.error)
+        score = score._replace(no_suite=programs.ready.no_suite)
         if grade:  # What kept a program from a verdict may pass.
             self._scores.put(program.key, score)
         self._unsaved.append((programs.task, programs.ready.version, program.source, scored))
@@ -220,20 +227,20 @@ class _ScoreAssignment(Assignment):
     def job(self) -> Job:
         self._work.running.discard(self)
         sources = tuple((program.source, program.wants_share) for program in self._programs.left)
-        return ScoreJob(*self._programs.ready, sources, self._work.suites.keeps_failures)
+        return ScoreJob(*self._programs.ready[:2], sources, self._work.suites.keeps_failures)
 
     def record(self, event: object) -> None:
         work, left = self._work, self._programs.left
         if isinstance(event, Began):
             self._began_at = time.monotonic()
             work.running.add(self)
-        elif isinstance(event, Scored) and left:
+        elif isinstance(event, Graded) and left:
             work.take_score(self._programs, left.popleft(), event)
         elif isinstance(event, Ended | Lost):
             if isinstance(event, Lost) and left:
                 left[0].losses += 1
                 if left[0].losses > _TRIES_AFTER_LOSS:
-                    work.take_score(self._programs, left.popleft(), Scored(None, error=event.reason))
+                    work.take_score(self._programs, left.popleft(), Graded("", None, event.reason))
             work.running.discard(self)
             self._give_back(keep=0)
 

@@ -125,8 +125,8 @@ def compiled(python: str) -> CodeType | tuple[int, str]:
     """A program's code, or the line and the message of its syntax error."""
     try:
         return compile(python, "solution.py", "exec", dont_inherit=True)
-    except (SyntaxError, ValueError, RecursionError) as error:
-        return getattr(error, "lineno", None) or 0, str(getattr(error, "msg", error))
+    except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+        return getattr(error, "lineno", None) or 0, str(getattr(error, "msg", error)) or "it is nested too deeply"
 
 
 def _limit(which: int, value: int) -> None:

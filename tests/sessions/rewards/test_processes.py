@@ -1,10 +1,12 @@
 """A reward function in a trainer that forks, has threads, is killed, or loses some of its processes."""
 
+import asyncio
 import gc
 import json
 import multiprocessing
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import textwrap
@@ -14,7 +16,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from fuzzeval.sessions.api import Reward, SandboxError, compute_score
+from fuzzeval.engine.grade.job import GradeJob
+from fuzzeval.engine.model.grade import Graded
+from fuzzeval.sessions.api import InputError, Reward, SandboxError, compute_score, load_tasks
 from fuzzeval.sessions.rewards.coordinator import share_of_cores
 from fuzzeval.sessions.workers.cores import usable_cores
 
@@ -119,11 +123,14 @@ def test_killing_any_process_changes_no_reward(rows, started_since, eventually):
             assert asked.result() == [1.0, 1.0, 0.0], victim
 
 
-def test_killing_a_whole_program_changes_no_score(started_since, eventually):
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_killing_a_whole_program_changes_no_score(started_since, eventually, number):
     truth = {"inputs": ["2\n"], "outputs": ["4\n"]}
     with ThreadPoolExecutor(1) as thread:
-        asked = thread.submit(compute_score, "own", f"{NAMES_ITSELF}print(2 * int(input()))", truth, jobs=1)
-        eventually(lambda: sleeping_program(started_since()))[0].kill()
+        asked = thread.submit(
+            compute_score, "own", f"{NAMES_ITSELF}print(2 * int(input()))  # {number:d}", truth, jobs=1
+        )
+        eventually(lambda: sleeping_program(started_since()))[0].send_signal(number)
         assert asked.result() == {"score": 1.0, "passed_share": 1.0}
 
 
@@ -153,3 +160,28 @@ def test_the_trainers_of_one_machine_divide_its_cores(monkeypatch):
     assert share_of_cores() == usable_cores()
     monkeypatch.setenv("LOCAL_WORLD_SIZE", str(2 * usable_cores()))
     assert share_of_cores() == 1
+
+
+async def test_a_call_that_is_cancelled_or_closed_starts_nothing_again(rows, started_since, eventually):
+    slow = [f"def clamp(n):\n{textwrap.indent(NAMES_ITSELF, '    ')}    return {number}\n" for number in range(200)]
+    with Reward(rows, fuzz=False, jobs=1) as reward:
+        asked = asyncio.create_task(reward.acall(completions=slow, task_id=["own/clamp"] * 200))
+        await asyncio.to_thread(eventually, lambda: sleeping_program(started_since()))
+        asked.cancel()
+        assert await asyncio.wait_for(reward.acall(completions=[RIGHT], task_id=["own/clamp"]), 60) == [1.0]
+        asked = asyncio.create_task(reward.acall(completions=slow, task_id=["own/clamp"] * 200))
+        await asyncio.to_thread(eventually, lambda: sleeping_program(started_since()))
+    with pytest.raises(InputError, match="closed"):
+        await asked
+    assert started_since() == []
+
+
+def test_grade_too_grades_a_killed_program_again(rows, servers, eventually):
+    def kill():
+        eventually(lambda: sleeping_program(psutil.Process().children(recursive=True)))[0].terminate()
+
+    with ThreadPoolExecutor(1) as thread:
+        killed = thread.submit(kill)
+        events = GradeJob(load_tasks(rows)[0], None, (("1", NAMES_ITSELF + RIGHT),)).run(servers)
+        assert [event.grade.passed for event in events if isinstance(event, Graded)] == [True]
+        killed.result()

@@ -54,3 +54,13 @@ def test_verls_single_calls_are_summed_in_a_session(tmp_path):
         compute_score("apps", f"print({number % 2})", {"inputs": [""], "outputs": ["1"]}, session=tmp_path)
     with Store.open(tmp_path) as store:
         assert [(sums.completions, sums.mean) for sums in rewards.over_time(store, 10)] == [(32, 0.5), (8, 0.5)]
+
+
+@pytest.mark.parametrize("change", [{"canonical_solution": "    return 0\n", "test": "assert clamp(3) == 0"}, {}])
+def test_a_task_that_another_reward_has_changed_gives_no_verdict(rows, tmp_path, caplog, change):
+    first = Reward(rows, session=tmp_path, fuzz=False, jobs=1)
+    with first, Reward([rows[0] | change], session=tmp_path, fuzz=not change, target=60, jobs=1) as second:
+        assert of_clamp(first, FALSE_PASS) == [1.0]
+        assert of_clamp(second, FALSE_PASS) == [0.0]
+        assert of_clamp(first, FALSE_PASS) == [None]
+    assert "Give each its own session" in caplog.text

@@ -84,7 +84,7 @@ def test_a_missing_library_is_no_verdict_and_is_logged_once(reward, caplog):
         ]
     assert [record.message for record in caplog.records if "shapely" in record.message][1:] == []
     assert "needs the module shapely" in caplog.text
-    assert logged == {"fuzzeval/false_passes": 0.25, "fuzzeval/no_verdict": 0.5}
+    assert logged == {"fuzzeval/false_passes": 0.25, "fuzzeval/no_verdict": 0.5, "fuzzeval/no_suite": 0}
 
 
 def test_a_test_that_the_reference_fails_too_gives_no_verdict(rows):
@@ -178,3 +178,21 @@ def test_what_is_kept_stays_within_its_limit_and_is_what_was_used_last():
         model |= {key: size} if size else {}
         while sum(model.values()) > 50 and len(model) > 1:
             del model[next(iter(model))]
+
+
+def test_a_task_without_a_suite_is_told_of_and_a_row_without_a_task_has_no_verdict(rows, caplog):
+    bare, unreadable = rows[0] | {"canonical_solution": None}, rows[1] | {"entry_point": "not a name"}
+    logged = {}
+    with pytest.warns(UserWarning, match="entry_point"), Reward([bare, unreadable], no_verdict=-1) as reward:
+        task_ids = ["own/clamp", "own/total", float("nan")]
+        assert reward(completions=[FALSE_PASS] * 3, task_id=task_ids, log_metric=logged.__setitem__) == [1, -1, None]
+    assert (logged["fuzzeval/no_suite"], logged["fuzzeval/no_verdict"]) == (0.5, 0.5)
+    assert "own/clamp is held only to its task's own tests: there is no reference" in caplog.text
+    assert "own/total has no verdict: the given list, item 1: `entry_point`" in caplog.text
+
+
+def test_two_different_tasks_with_one_id_are_refused_and_a_repeated_one_is_not(rows):
+    with pytest.raises(InputError, match="item 1: OWN/clamp is also the id of another task"):
+        Reward([rows[0], rows[1] | {"task_id": "OWN/clamp"}])
+    with pytest.warns(UserWarning, match="also in"):
+        Reward([rows[0], rows[0]])

@@ -22,6 +22,7 @@ def scored(program, truth, **options):
         ("n = int(input())\nprint(2 * n + 0 // (n - 1))", DOUBLING, (0, 0.75)),
         ("import os\nn = int(input())\nif n < 3: os.abort()\nprint(2 * n)", DOUBLING, (0, 0.25)),
         ("print(", DOUBLING, (0, 0)),
+        pytest.param(f"print({'-' * 7000}1)", DOUBLING, (0, 0), id="too deep for the parser"),
         ("I cannot say.", DOUBLING, (0, 0)),
         ("def add(a, b):\n    return a + b", ADDING, (1, 1)),
         ("class Solution:\n    def add(self, a: int, b: int) -> int:\n        return a + b", ADDING, (1, 1)),
@@ -83,6 +84,7 @@ def test_no_verdict_is_an_error_unless_it_is_given_a_score():
 def test_a_ground_truth_that_cannot_be_used_is_an_error_and_no_score(truth, message):
     with pytest.raises(InputError, match=f"`ground_truth`.*{message}"):
         scored("print(1)", truth)
+    assert compute_score("a", "print(1)", truth, no_verdict=0)["has_verdict"] == 0
 
 
 def test_a_mistyped_option_is_refused():
