@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import operator
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -12,7 +11,7 @@ from results import Failed, Options, Row
 
 _LABELLED, _CODEGEN = "labelled-humaneval.jsonl.gz", "codegen16b-humaneval.jsonl.gz"
 _QWEN = "qwen-humaneval.jsonl.gz"
-_AT_A_LIMIT = {"memory": "timeout"}
+_LEAST_JUDGED = 0.99
 
 
 def suites(options: Options) -> Iterator[Row]:
@@ -53,12 +52,19 @@ def qwen(options: Options) -> Iterator[Row]:
     theirs, ours = (
         graded_whole(program, options, _QWEN, "--tasks", "humaneval", "--no-fuzz") for program in (released(), OURS)
     )
-    # A program that fills its memory slowly may meet either limit first.
-    one, other = ([_AT_A_LIMIT.get(row["verdict"], row["verdict"]) for row in side.rows] for side in (ours, theirs))
-    if one != other:
-        raise Failed(f"{sum(map(operator.ne, one, other))} verdicts differ from those of {RELEASE}.")
+    # The release fails a program that needs a missing library, which now gets no verdict.
+    pairs = [(one, other) for one, other in zip(ours.rows, theirs.rows, strict=True) if one["verdict"]]
+    if differing := sum(_kind(one["verdict"]) != _kind(other["verdict"]) for one, other in pairs):
+        raise Failed(f"{differing} verdicts differ from those of {RELEASE}.")
+    if len(pairs) < _LEAST_JUDGED * len(ours.rows):
+        raise Failed(f"only {len(pairs)} of {len(ours.rows)} samples got a verdict.")
     rate, their_rate = (len(side.rows) / side.cost.cpu_s for side in (ours, theirs))
-    yield Row(f"{len(one):,} samples: samples per CPU s", rate, RELEASE, their_rate, (">=", 2))
+    yield Row(f"{len(ours.rows):,} samples: samples per CPU s", rate, RELEASE, their_rate, (">=", 2))
     yield Row("CPU s", ours.cost.cpu_s, RELEASE, theirs.cost.cpu_s)
     yield Row("wall s", ours.cost.wall_s, RELEASE, theirs.cost.wall_s)
-    yield Row("samples that met a limit of time or memory", one.count("timeout"))
+    yield Row("samples that met a limit of time or memory", sum(_kind(one["verdict"]) == "limit" for one, _ in pairs))
+
+
+def _kind(verdict: str) -> str:
+    """A program that fills its memory slowly may meet either limit first."""
+    return "limit" if verdict in ("timeout", "memory") else verdict
