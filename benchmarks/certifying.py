@@ -64,12 +64,13 @@ def _samples(options: Options) -> list[str]:
     path = options.samples / _SAMPLES
     if not path.is_file():
         raise Skipped(f"there is no {path}. Name its folder with --samples.")
-    tasks: dict[str, list[str]] = {}
+    tasks: dict[int, list[str]] = {}
     with gzip.open(path, "rt", encoding="utf-8") as lines:
         for line in lines:
-            tasks.setdefault(json.loads(line)["task_id"], []).append(line)
+            tasks.setdefault(int(json.loads(line)["task_id"].rpartition("/")[2]), []).append(line)
     every = _SMOKE_EVERY if options.smoke else 1 if options.all_tasks else _EVERY
-    return [line for own in list(tasks.values())[::every] for line in own[: _SMOKE_SAMPLES if options.smoke else None]]
+    most = _SMOKE_SAMPLES if options.smoke else None
+    return [line for number in sorted(tasks)[::every] for line in tasks[number][:most]]
 
 
 def _certified(program: Path, rows: list[str], scratch: Path) -> _Side:
