@@ -13,7 +13,7 @@ from fuzzeval.engine.jail.remote import RemoteFault
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import NO_REFERENCE, Checks, Grade, Graded, TaskNote, Verdict
 from fuzzeval.engine.model.suite import Suite
-from fuzzeval.engine.model.task import Task
+from fuzzeval.engine.model.task import Style, Task
 from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.large import LargeTests
@@ -117,5 +117,10 @@ def check_grader(servers: Servers) -> None:
                 )
 
 
-# Each worker proves its own jail before its first grade, so no grade is ever saved ahead of the check.
 check_once = cache(check_grader)
+
+
+def check_before(servers: Servers, task: Task) -> None:
+    """Each worker proves its own jail before its first grade, so no grade is ever saved ahead of the check."""
+    if task.style is not Style.STDIN:  # Those run in other jails, which their toolchain checks in the same way.
+        check_once(servers)

@@ -8,7 +8,7 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple
 
-from fuzzeval.engine.grade.job import GRADER_VERSION, TaskGrader, check_grader, check_once
+from fuzzeval.engine.grade.job import GRADER_VERSION, TaskGrader, check_before, check_grader
 from fuzzeval.engine.grade.kills import Killed, despite_kills
 from fuzzeval.engine.grade.share import Shares
 from fuzzeval.engine.jail import cache
@@ -90,7 +90,7 @@ class _Scorer(TaskGrader):
         self._shares, self._failure_of_reference = Shares(target), functools.cache(self._try_reference)
 
     def _result(self, source: str) -> Graded:
-        check_once(self.target.servers)
+        check_before(self.target.servers, self.target.task)
         grade = super()._result(source).grade
         assert grade is not None
         if self._fails_as_the_reference_does(grade):

@@ -6,10 +6,9 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple
 
-from fuzzeval.engine.grade.job import GradeJob, check_once
+from fuzzeval.engine.grade.job import GradeJob, check_before
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Graded
-from fuzzeval.engine.model.task import Style
 from fuzzeval.sessions.store.grade_digests import GradingBasis
 from fuzzeval.sessions.workers.sandbox import NO_CODE
 
@@ -22,8 +21,7 @@ class PackedGradeJob(NamedTuple):
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
         task, suite = self.grading_basis.unpacked()
-        if task.style is not Style.STDIN:  # Those run in other jails, which their toolchain checks in the same way.
-            check_once(servers)
+        check_before(servers, task)
         yield from (Graded(key, NO_CODE) for key, source in self.programs if not source)
         if programs := tuple(program for program in self.programs if program[1]):
             with closing(GradeJob(task, suite, programs, self.grading_basis.checks).run(servers)) as events:
