@@ -42,7 +42,11 @@ def memory_file() -> int:
 
 def splice(pipe: int, target: int, size: int) -> int:
     """Move what waits in a pipe without it entering this process's memory. 0 at its end; never blocks."""
-    return _checked("splice", libc.splice(pipe, None, target, None, ctypes.c_size_t(size), 2))
+    while True:
+        try:
+            return _checked("splice", libc.splice(pipe, None, target, None, ctypes.c_size_t(size), 2))
+        except InterruptedError:  # The child has just ended. Python retries only the calls that it makes itself.
+            continue
 
 
 def release_free_memory() -> None:

@@ -1,9 +1,12 @@
+import ctypes
+import errno
 import os
 import signal
 
 import pytest
 
 from fuzzeval.sandbox.errors import Cause, ChildStopped
+from fuzzeval.sandbox.inside import kernel
 
 
 @pytest.fixture
@@ -169,3 +172,19 @@ def test_usage_includes_a_daemon(child, ask, eventually):
     """
     ask(child, source)
     eventually(lambda: (usage := child.usage()).cpu_s >= 0.08 and usage.memory_mib > 50 and usage.processes == 2)
+
+
+def test_moving_output_is_tried_again_after_a_signal(monkeypatch):
+    real, (pipe, pipe_in), memory = kernel.libc.splice, os.pipe(), kernel.memory_file()
+
+    def interrupted_once(*_):
+        monkeypatch.setattr(kernel.libc, "splice", real)
+        ctypes.set_errno(errno.EINTR)
+        return -1
+
+    monkeypatch.setattr(kernel.libc, "splice", interrupted_once)
+    os.write(pipe_in, b"last words")
+    assert kernel.splice(pipe, memory, 100) == 10
+    assert os.pread(memory, 100, 0) == b"last words"
+    for descriptor in (pipe, pipe_in, memory):
+        os.close(descriptor)
