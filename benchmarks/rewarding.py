@@ -22,6 +22,7 @@ from fuzzeval.sessions.api import Reward, Task, load_tasks
 _SAMPLES = "qwen-humaneval.jsonl.gz"
 _TASKS, _PER_TASK, _REPEATS = 64, 8, 3
 _KILL_EVERY_S = 1.0
+_SHORT_SUITE = 50  # tests. What a long run leaves behind depends on the number of programs, and not on their work.
 
 
 class Reply(NamedTuple):
@@ -122,7 +123,7 @@ def long_run(options: Options) -> Iterator[Row]:
     batch, kills = _batch(options), list[int]()
     turns = 5 if options.smoke else -(-(100_000 if options.all_tasks else 10_000) // len(batch))
     readings, changed = {turns // 4: (0.0, 0), turns: (0.0, 0)}, 0
-    with Reward("humaneval") as reward:
+    with Reward("humaneval", target=_SHORT_SUITE) as reward:
         wanted = _rewards(reward, batch, 0)
         for turn in range(1, turns + 1):
             with nullcontext() if turn in readings else _killing_jails(kills):
