@@ -119,19 +119,19 @@ def _killing_jails(kills: list[int]) -> Iterator[None]:
 
 
 def long_run(options: Options) -> Iterator[Row]:
-    """Every completion is a new program. A batch without kills comes before each reading, so that all jails are up."""
+    """Each completion is new. The kills lie between the readings, and end in time for all jails to restart."""
     batch, kills = _batch(options), list[int]()
     turns = 5 if options.smoke else -(-(100_000 if options.all_tasks else 10_000) // len(batch))
-    readings, changed = {turns // 4: (0.0, 0), turns: (0.0, 0)}, 0
+    readings, changed = {turns // 5: (0.0, 0), turns: (0.0, 0)}, 0
     with Reward("humaneval", target=_SHORT_SUITE) as reward:
         wanted = _rewards(reward, batch, 0)
         for turn in range(1, turns + 1):
-            with nullcontext() if turn in readings else _killing_jails(kills):
+            with _killing_jails(kills) if turns // 5 < turn <= 3 * turns // 5 else nullcontext():
                 changed += sum(a != b for a, b in zip(_rewards(reward, batch, turn), wanted, strict=True))
             if turn in readings:
                 readings[turn] = _held()
     (early_mb, early_files), (late_mb, late_files) = readings.values()
-    label, early = f"after {turns * len(batch):,} rewards", f"after {turns // 4 * len(batch):,}"
+    label, early = f"after {turns * len(batch):,} rewards", f"after {turns // 5 * len(batch):,}"
     yield Row(f"{label}: summed RSS, MB", late_mb, early, early_mb, ("<=", 1.1))
     yield Row(f"{label}: open files", late_files, early, early_files, ("<=", 1.1))
     yield Row("jailed processes killed", len(kills), target=(">", 0))

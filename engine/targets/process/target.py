@@ -105,9 +105,13 @@ class ProcessTarget(Target):
         return self._reference_answers[case]
 
     def _prepare_reference_answers(self, cases: Sequence[Case]) -> None:
-        """Asking for many at once builds and starts the reference only once."""
+        """Asking for many at once builds and starts the reference only once.
+
+        They are run without their expected outputs, since how those are compared may depend on these very answers.
+        """
+        asked = {case.expecting(""): case for case in cases}
         with closing(self.start(self.task.reference)) as executor, suppress(Unloadable):
-            self._reference_answers.update(executor.run(Batch(cases)))
+            self._reference_answers.update((asked[case], own) for case, own in executor.run(Batch(list(asked))))
 
     @cached_property
     def _reference_answers(self) -> dict[Case, Outcome | None]:
