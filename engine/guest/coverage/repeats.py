@@ -80,17 +80,18 @@ class Passes:
     """The states at the start of each loop pass, kept to detect a repeat. It must be told of every entry to a loop."""
 
     def __init__(self) -> None:
-        self._states: dict[tuple[FrameType, CheckableLoop], set[bytes] | None] = {}
+        self._states: dict[tuple[FrameType, CheckableLoop], set[bytes]] = {}
+        # Finding that a state is too large takes as long as copying it, and a short loop may be entered very often.
+        self._given_up: set[CheckableLoop] = set()
 
     def enter(self, frame: FrameType, loop: CheckableLoop) -> None:
         self._states.pop((frame, loop), None)
 
     def repeats(self, frame: FrameType, loop: CheckableLoop) -> bool:
-        seen = self._states.setdefault((frame, loop), set())
-        state = None if seen is None else _state(frame, loop)
-        if seen is None or state is None:
-            self._states[frame, loop] = None
+        if loop in self._given_up or (state := _state(frame, loop)) is None:
+            self._given_up.add(loop)
             return False
+        seen = self._states.setdefault((frame, loop), set())
         known = len(seen)
         seen.add(state)
         return len(seen) == known and len(sys._current_frames()) == 1

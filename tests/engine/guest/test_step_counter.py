@@ -1,4 +1,5 @@
 import ast
+import marshal
 import sys
 import textwrap
 import threading
@@ -92,6 +93,23 @@ def test_a_loop_is_proved_endless_only_when_its_state_repeats(source, line):
 )
 def test_a_loop_with_progress_out_of_sight_runs_to_its_end(body):
     assert outcome(f"def f():\n{textwrap.indent(body, '    ')}\n    return 'done'") == "done"
+
+
+def test_a_large_state_is_copied_only_once_however_often_its_loop_is_entered(monkeypatch):
+    source = """
+    class Sets:
+        def __init__(self): self.parent = [0] * 10_000
+        def find(self, at):
+            while self.parent[at] != at: at = self.parent[at]
+            return at
+    def f():
+        sets = Sets()
+        return {*map(sets.find, range(10_000))}
+    """
+    copies, dumps = [], marshal.dumps
+    monkeypatch.setattr(marshal, "dumps", lambda state: copies.append(None) or dumps(state))
+    assert outcome(source) == {0}
+    assert len(copies) == 1
 
 
 @pytest.mark.parametrize("items", ["(n for n in range(1000))", "numbers()"])
