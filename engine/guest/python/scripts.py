@@ -61,6 +61,9 @@ def run_main(main: Callable[[], None]) -> int:
 def free_globals() -> None:
     """As `python` does on exit, which flushes any file that was left open. The newest go first."""
     space = vars(sys.modules["__main__"])
+    for name in list(space):  # A program's own `__del__` may read any other global, so those objects go before all.
+        if isinstance(getattr(type(space.get(name)), "__del__", None), types.FunctionType):
+            del space[name]
     while space:
         space.popitem()
     _flush()

@@ -81,6 +81,7 @@ def run(servers, task_of, alone):
         "import sys\nassert sys.getrecursionlimit() != 4321\nsys.setrecursionlimit(4321)\nprint(input())",
         "from decimal import *\nassert getcontext().prec == 28\ngetcontext().prec = 5\nprint(input())",
         "out = open(1, 'w')\ndef say(text): out.write(text)\nsay(input() + '\\n')",
+        "class Writer:\n    def __del__(self): print(*lines)\nwriter = Writer()\nlines = [input()]",
         "import sys\nclass Last:\n    def __del__(self): print(sys.stdin.read(), end='')\nlast = Last()",
         "import sys\nprint('#' * 100_000, file=sys.stderr)\nprint(input())",
         "import gc, types\nassert gc.isenabled()\ngc.disable()\nprint(input())",
