@@ -85,27 +85,34 @@ def scaling(options: Options) -> Iterator[Row]:
     yield Row("mean reward", statistics.fmean(reward for reward in given[0] if reward is not None))
 
 
-def _held() -> tuple[float, int]:
-    """The MB and the open files of this process and all that it has started."""
-    megabytes, files = 0.0, 0
-    for process in (psutil.Process(), *psutil.Process().children(recursive=True)):
-        with suppress(psutil.NoSuchProcess):
-            megabytes += process.memory_info().rss / 1e6
-            with suppress(psutil.AccessDenied):  # A jail's are hidden from its own user.
-                files += process.num_fds()
-    return megabytes, files
+def _workers() -> list[psutil.Process]:
+    return [worker for coordinator in psutil.Process().children() for worker in coordinator.children()]
+
+
+def _held() -> dict[str, float]:
+    """A jail that was killed starts again only if it is needed, which could hide growth, so the rest count apart."""
+    this = psutil.Process()
+    held = defaultdict[str, float](float)
+    for group, processes in (
+        ("without the jails", [this, *this.children(), *_workers()]),
+        ("with them", [this, *this.children(recursive=True)]),
+    ):
+        for process in processes:
+            with suppress(psutil.NoSuchProcess, psutil.AccessDenied):  # A jail's files are hidden from its own user.
+                held[f"summed RSS {group}, MB"] += process.memory_info().rss / 1e6
+                held[f"open files {group}"] += process.num_fds()
+    return held
 
 
 @contextmanager
 def _killing_jails(kills: list[int]) -> Iterator[None]:
-    """Each victim is any process beneath a worker, which is a grandchild of this one."""
+    """Each victim is any process beneath a worker."""
 
     def kill() -> None:
         choices = random.Random(0)
         while not stop.wait(_KILL_EVERY_S):
             with suppress(psutil.NoSuchProcess, IndexError):
-                workers = [worker for child in psutil.Process().children() for worker in child.children()]
-                victim = choices.choice([one for worker in workers for one in worker.children(recursive=True)])
+                victim = choices.choice([one for worker in _workers() for one in worker.children(recursive=True)])
                 victim.kill()
                 kills.append(victim.pid)
 
@@ -122,7 +129,7 @@ def long_run(options: Options) -> Iterator[Row]:
     """Each completion is new. The kills lie between the readings, and end in time for all jails to restart."""
     batch, kills = _batch(options), list[int]()
     turns = 5 if options.smoke else -(-(100_000 if options.all_tasks else 10_000) // len(batch))
-    readings, changed = {turns // 5: (0.0, 0), turns: (0.0, 0)}, 0
+    readings, changed = dict.fromkeys((turns // 5, turns), dict[str, float]()), 0
     with Reward("humaneval", target=_SHORT_SUITE) as reward:
         wanted = _rewards(reward, batch, 0)
         for turn in range(1, turns + 1):
@@ -130,9 +137,8 @@ def long_run(options: Options) -> Iterator[Row]:
                 changed += sum(a != b for a, b in zip(_rewards(reward, batch, turn), wanted, strict=True))
             if turn in readings:
                 readings[turn] = _held()
-    (early_mb, early_files), (late_mb, late_files) = readings.values()
-    label, early = f"after {turns * len(batch):,} rewards", f"after {turns // 5 * len(batch):,}"
-    yield Row(f"{label}: summed RSS, MB", late_mb, early, early_mb, ("<=", 1.1))
-    yield Row(f"{label}: open files", late_files, early, early_files, ("<=", 1.1))
+    early, late = readings.values()
+    label, before = f"after {turns * len(batch):,} rewards", f"after {turns // 5 * len(batch):,}"
+    yield from (Row(f"{label}: {what}", late[what], before, early[what], ("<=", 1.1)) for what in late)
     yield Row("jailed processes killed", len(kills), target=(">", 0))
     yield Row("rewards that changed", changed, target=("<=", 0))
