@@ -129,7 +129,7 @@ def long_run(options: Options) -> Iterator[Row]:
     """Each completion is new. The kills lie between the readings, and end in time for all jails to restart."""
     batch, kills = _batch(options), list[int]()
     turns = 5 if options.smoke else -(-(100_000 if options.all_tasks else 10_000) // len(batch))
-    readings, changed = dict.fromkeys((turns // 5, turns), dict[str, float]()), 0
+    readings, changed = {turn: dict[str, float]() for turn in (turns // 5, turns)}, 0
     with Reward("humaneval", target=_SHORT_SUITE) as reward:
         wanted = _rewards(reward, batch, 0)
         for turn in range(1, turns + 1):
