@@ -64,8 +64,9 @@ def buggy(options: Options) -> Iterator[Row]:
             generated = replace(suite, tests=tuple(test for test in suite.tests if test.tier is not Tier.SEED))
             job = GradeJob(replace(task, base_tests=""), generated, (("", row["prompt"] + row["buggy_solution"]),))
             *_, graded = job.run(servers)
-            assert isinstance(graded, Graded) and graded.grade
-            # Without a failing input, it did not load, and the tests caught nothing.
-            if graded.grade.failure is not None:
+            assert isinstance(graded, Graded)
+            if graded.grade is None:
+                yield Row(f"no verdict on {task.id}: {graded.error}", 1)
+            elif graded.grade.failure is not None:  # Without a failing input, it did not load, and nothing caught it.
                 caught += 1
     yield Row(f"of {len(pairs)} buggy solutions, those that fail", caught, target=(">=", 160))
