@@ -24,28 +24,27 @@ class Killed(Exception):
 def despite_kills(
     servers: Servers, work: Callable[[], T], source: str, forget: Callable[[], object] = lambda: None
 ) -> T:
-    """The result of a try in which no jail died and no process was killed. Raises Killed.
+    """The result of a try in which no jail died and no process was killed. Raises Killed and SandboxError.
 
     `source` is the code that the work runs, which is believed to kill itself if it can and every try ends so.
     `forget` is called after a spoilt try, to drop whatever that try has taught the caller.
     """
-    why = ""
     for tries_left in reversed(range(_TRIES)):
         kills = Child.kills
         try:
             result = work()
-        except SandboxError as error:
+        except SandboxError:
+            if not tries_left:  # It is no passing fault, but one such as a missing compiler.
+                raise
             forget()
             servers.close()
-            why = f"its jail failed {_TRIES} times in a row: {error}"
             continue
         if Child.kills == kills and not _ran_until_killed(result):
             return result
         forget()
         if not tries_left and _may_send_signals(source):
             return result
-        why = f"its process was killed {_TRIES} times in a row. The machine may be short of memory"
-    raise Killed(why)
+    raise Killed(f"its process was killed {_TRIES} times in a row. The machine may be short of memory")
 
 
 def _ran_until_killed(result: object) -> bool:
