@@ -12,7 +12,7 @@ from fuzzeval.sessions.store.work_queue import WorkQueue
 from tests.containers.app.engine import ROOT, docker, mounted, rows, run, write_work
 from tests.containers.conftest import unavailable
 
-TASKS = 40
+TASKS = 60
 WAIT_S = 240
 
 
@@ -81,10 +81,12 @@ def test_after_every_fault_the_results_are_those_of_one_machine(compose, prefix,
     watched.hold()
     watched.release_to(*first)
 
-    docker("pause", paused)
-    docker("network", "disconnect", network, cut)
     docker("kill", killed)
-    watched.until(lambda seen: busy(seen) == {paused, cut})  # They hold jobs that they cannot finish.
+    watched.hold()  # Its loss is seen at once if its connections are closed, and else only after 30 s of silence.
+    watched.release_to(paused, cut)
+
+    docker("pause", paused)  # These two now hold jobs that they cannot finish.
+    docker("network", "disconnect", network, cut)
 
     app(*grade, "--session=near", "--out=near.jsonl")  # The run takes 30 s to give up on the silent two.
     assert watched.until(lambda seen: not seen.workers).finished < TASKS
