@@ -179,19 +179,25 @@ class Recheck:
         self, cause: str, tests: Sequence[Test], control: list[Output], causes: dict[int, tuple[str, list[Output]]]
     ) -> None:
         factor, quiet, warm = FACTORS[cause], 0, dict[int, Output]()
+        has_threads = "threads" in factors_for(self._source)
         # Each further hash seed takes a new interpreter. Where everything counts, a difference is checked by itself.
         is_brief = cause == "hash-order" and self.comparison.parts.everything
         for trial in range(1, 2 if is_brief else _MOST_TRIALS):
             if quiet == factor.quiet_trials or len(causes) == len(tests):
                 return
-            known = len(causes)
-            for at, output in enumerate(self._run(tests, factor.conditions(trial))):
+            known, conditions = len(causes), factor.conditions(trial)
+            outputs = self._run(tests, conditions)
+            # A rare race may first show in another factor's trial. Unlike that factor's effect, it is not repeated.
+            is_doubted = cause != "threads" and has_threads and self._any_differ(control, outputs)
+            again = self._run(tests, conditions) if is_doubted else outputs
+            for at, output in enumerate(outputs):
                 # A cache may let a call finish that is too deep alone. Only a second value shows more than that.
                 is_remembered = (
                     cause == "state" and control[at] is None and warm.setdefault(at, output) in (output, None)
                 )
                 if self._differ(control[at], output) and not is_remembered:
-                    causes.setdefault(at, (cause, []))[1].append(output)
+                    blamed = "threads" if self._differ(output, again[at]) else cause
+                    causes.setdefault(at, (blamed, []))[1].append(output)
             quiet = quiet + 1 if len(causes) == known else 0
 
     def _record(

@@ -66,6 +66,21 @@ def test_threads_are_named_as_a_cause(fuzz):
     assert set(fuzz(reference, "f(1)", target=5, max_execs=8).tally.flaky) == {"threads"}
 
 
+def test_a_race_that_first_shows_in_another_trial_is_still_blamed_on_threads(fuzz, monkeypatch):
+    run, raced = PythonTrials.run, set()
+
+    def race_once(self, tests, conditions):
+        outputs = run(self, tests, conditions)
+        if conditions.isolated or conditions in raced:
+            return outputs
+        raced.add(conditions)
+        return ["-1"] * len(outputs)
+
+    monkeypatch.setattr(PythonTrials, "run", race_once)
+    reference = "import threading\ndef f(n):\n    threading.Thread()\n    return 0"
+    assert set(fuzz(reference, "f(1)", target=5, max_execs=8).tally.flaky) == {"threads"}
+
+
 @pytest.mark.parametrize(("joint", "separator"), [(", ", ", "), ("-", "-"), ("", None)])
 def test_a_string_from_a_set_is_split_into_its_items_or_is_no_test(fuzz, joint, separator):
     suite = fuzz(f"def f(words): return {joint!r}.join(set(words))", "f(['all', 'the', 'tea'])\nf(['oak'])", target=30)
