@@ -15,11 +15,11 @@ from fuzzeval.sessions.store.queries.rewards import RewardSums
 from fuzzeval.sessions.store.session import Store
 from fuzzeval.tui.live import Interest, LiveSession, Query, Snapshot
 from fuzzeval.tui.tabs.base import Selection, Tab
-from fuzzeval.tui.tabs.sample_lists import evidence_lines, fails_on
+from fuzzeval.tui.tabs.sample_lists import SampleEvidence, fails_on
 from fuzzeval.tui.text.styled import Line, width_of
 from fuzzeval.tui.text.verdicts import sample_verdict
 from fuzzeval.tui.widgets.chart import RewardChart
-from fuzzeval.tui.widgets.lines import Document, TextView, side_by_side
+from fuzzeval.tui.widgets.lines import TextView, side_by_side
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -92,12 +92,11 @@ class RewardsTab(Tab):
             "the base tests would have rewarded them. Enter opens one in the sandbox pane, and the Samples tab lists "
             "every completion.",
         )
-        self.evidence = Document(
+        self.evidence = SampleEvidence(
             id="evidence", help="The simplest input found on which the selected program fails. ^ marks what differs."
         )
         self.program = SourceView(id="program", help="The program that was found in the selected completion.")
         self._training: Training | None = None
-        self._shown: SampleRow | None = None
 
     def compose(self) -> ComposeResult:
         yield self.summary
@@ -128,9 +127,7 @@ class RewardsTab(Tab):
             is_cut = training.false_passes > len(training.latest)
             self.false_passes.set_note(f"the latest {_LISTED} of " * is_cut + plural(training.false_passes, "sample"))
         row = self.false_passes.selected
-        if row != self._shown:
-            self._shown, self.evidence.top = row, 0
-            self.evidence.show(lambda width: evidence_lines(row, width) if row else [])
+        self.evidence.show_sample(row)
         if row is None:
             self.program.show_source("", {})
         elif detail := snapshot.result(Query(_read_sample, (row.id,))):

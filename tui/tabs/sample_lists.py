@@ -24,6 +24,7 @@ from fuzzeval.tui.text.verdicts import (
     tick,
     value_rows,
 )
+from fuzzeval.tui.widgets.lines import Document
 from fuzzeval.tui.widgets.paged import PagedTable
 from fuzzeval.tui.widgets.table import Column, Table
 
@@ -138,7 +139,18 @@ def rate_table(noun: str) -> Table[Rates]:
     )
 
 
-def evidence_lines(row: SampleRow, width: int) -> list[Line]:
+class SampleEvidence(Document):
+    """Why one sample got its verdict."""
+
+    _shown: SampleRow | None = None
+
+    def show_sample(self, row: SampleRow | None) -> None:
+        if row != self._shown:
+            self._shown, self.top = row, 0
+            self.show(lambda width: _evidence_lines(row, width) if row else [])
+
+
+def _evidence_lines(row: SampleRow, width: int) -> list[Line]:
     available, grade = width - INDENT - 1, row.grade
     text, tone = sample_verdict(row)
     lines = labelled(" verdict", [[(f"{text}   ", f"{tone} bold"), *(stages_line(grade) if grade else [])]], INDENT)

@@ -12,16 +12,16 @@ from textual.message import Message
 
 from fuzzeval.engine.model.grade import Verdict
 from fuzzeval.engine.safe_text import plural
-from fuzzeval.sessions.store.grades import SampleFilter, SampleRow, Show
+from fuzzeval.sessions.store.grades import SampleFilter, Show
 from fuzzeval.tui.keys import bind
 from fuzzeval.tui.live import Interest, LiveSession, Snapshot
 from fuzzeval.tui.live_samples import SampleQuery, SampleView
 from fuzzeval.tui.tabs.base import Selection, Tab
-from fuzzeval.tui.tabs.sample_lists import MODEL_CELLS, Rates, evidence_lines, rate_table, sample_table, summary_line
+from fuzzeval.tui.tabs.sample_lists import MODEL_CELLS, Rates, SampleEvidence, rate_table, sample_table, summary_line
 from fuzzeval.tui.tabs.sample_menu import VerdictMenu, name_of
 from fuzzeval.tui.text.marks import finding_marks
 from fuzzeval.tui.text.names import short_names
-from fuzzeval.tui.widgets.lines import BlankContainer, Document, TextView, side_by_side
+from fuzzeval.tui.widgets.lines import BlankContainer, TextView, side_by_side
 from fuzzeval.tui.widgets.paged import WINDOW
 from fuzzeval.tui.widgets.source import SourceView
 from fuzzeval.tui.widgets.table import Table
@@ -57,7 +57,7 @@ class SamplesTab(Tab):
         self._names: dict[str, str] = {}
         self.samples = sample_table(lambda model: self._names.get(model, model))
         self.models, self.tasks = rate_table("model"), rate_table("task")
-        self.evidence = Document(
+        self.evidence = SampleEvidence(
             id="evidence", help="The simplest input found on which the selected sample fails. ^ marks what differs."
         )
         self.program = SourceView(
@@ -67,7 +67,6 @@ class SamplesTab(Tab):
         self._raw = False
         self._menu: VerdictMenu | None = None
         self._view: SampleView | None = None
-        self._shown: SampleRow | None = None
 
     def compose(self) -> ComposeResult:
         yield self.summary
@@ -126,9 +125,7 @@ class SamplesTab(Tab):
 
     def _draw_selected(self, view: SampleView) -> None:
         row = self.samples.selected
-        if row != self._shown:
-            self._shown, self.evidence.top = row, 0
-            self.evidence.show(lambda width: evidence_lines(row, width) if row else [])
+        self.evidence.show_sample(row)
         if row is None:
             self.program.show_source("", {})
             self.program.set_footnote("")
