@@ -9,8 +9,10 @@ import os
 import sys
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
+from fuzzeval import engine, sandbox, sessions
 from fuzzeval.engine.files import protected
 from fuzzeval.sessions.store.reader import StoreReader
 
@@ -26,6 +28,17 @@ def installed_version() -> str:
     """From the name of the installer's record, since `importlib.metadata` takes long to load and to parse it."""
     records = (name for folder in sys.path for name in glob.glob("fuzzeval-*.dist-info", root_dir=folder))
     return next(records, "").removeprefix("fuzzeval-").removesuffix(".dist-info") or "(not installed as a package)"
+
+
+@cache
+def exact_version() -> str:
+    """With a digest of the code that fuzzes and grades, since a clone's commits all have one version."""
+    digest = hashlib.sha256()
+    for package in (engine, sandbox, sessions):
+        for path in sorted(Path(package.__file__ or "").parent.rglob("*.*")):
+            if "__pycache__" not in path.parts:
+                digest.update(path.read_bytes())
+    return f"{installed_version()}+{digest.hexdigest()[:8]}"
 
 
 def software() -> list[str]:

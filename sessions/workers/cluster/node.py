@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import select
 import sys
@@ -15,12 +14,11 @@ from pathlib import Path
 from queue import SimpleQueue
 from typing import Any
 
-from fuzzeval import engine, sandbox, sessions
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.errors import SandboxError
 from fuzzeval.sessions.store.graders import local_toolchain
-from fuzzeval.sessions.store.provenance import installed_version
+from fuzzeval.sessions.store.provenance import exact_version
 from fuzzeval.sessions.workers.cluster.channel import LOAD_EVERY_S, node_end
 from fuzzeval.sessions.workers.isolation import choose_isolation
 from fuzzeval.sessions.workers.log import general_log_path
@@ -31,15 +29,9 @@ _AT_WORK = ("running", "paused")
 _one_at_a_time = threading.Lock()
 
 
-@cache
 def software() -> dict[str, str]:
-    """What must be alike on every machine for a seed to give one suite. A clone's commits all have one version."""
-    digest = hashlib.sha256()
-    for package in (engine, sandbox, sessions):
-        for path in sorted(Path(package.__file__ or "").parent.rglob("*.*")):
-            if "__pycache__" not in path.parts:
-                digest.update(path.read_bytes())
-    return {"FuzzEval": f"{installed_version()}+{digest.hexdigest()[:8]}", "Python": "{}.{}".format(*sys.version_info)}
+    """What must be alike on every machine for a seed to give one suite."""
+    return {"FuzzEval": exact_version(), "Python": "{}.{}".format(*sys.version_info)}
 
 
 def toolchain_title(language: str) -> str:
