@@ -22,7 +22,8 @@ from fuzzeval.engine.samples.extract import extract
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.engine.tasks.sources import load_tasks
 from fuzzeval.engine.toolchains import go_source, sanitizers
-from fuzzeval.engine.toolchains.base import MissingTool, Submission, language
+from fuzzeval.engine.toolchains.base import Submission, language
+from fuzzeval.sandbox.errors import MissingTool
 
 _SOURCES = {
     "c": "c-call-based",

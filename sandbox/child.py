@@ -49,7 +49,7 @@ class Child(AbstractContextManager["Child"]):
     Use it from one thread at a time; another thread cancels through `on_poll`.
     """
 
-    kills: ClassVar[int] = 0  # how many children of this process were ended by a signal such as `kill` sends
+    kills: ClassVar[int] = 0  # how many jailed processes were ended by a signal such as `kill` sends
 
     def __init__(self, process: Process, limits: Limits) -> None:
         self._process = process
@@ -61,6 +61,11 @@ class Child(AbstractContextManager["Child"]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    @staticmethod
+    def count_end(status: int) -> None:
+        """Count it in `kills` if need be. A child reports the ends of its own processes, and its owner counts those."""
+        Child.kills += status in _ENDED_BY_OTHERS
 
     def send(self, message: Any) -> None:
         """Never blocks: what the child has no room for yet is delivered during `receive`."""
@@ -96,7 +101,7 @@ class Child(AbstractContextManager["Child"]):
                 self._poll_at = time.monotonic() + POLL_S
             data = self._process.read(max(0.0, self._poll_at - time.monotonic()))
             if data is None:
-                Child.kills += self._process.exit_code() in _ENDED_BY_OTHERS
+                self.count_end(self._process.exit_code())
                 self._stop(ChildStopped(Cause.EXITED, _describe_exit(self._process.exit_code())))
             self._inbox += data
         if raw and body.startswith(RAW):

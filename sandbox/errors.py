@@ -10,6 +10,10 @@ class SandboxError(Exception):
     """
 
 
+class MissingTool(SandboxError):
+    """A compiler or another tool is not installed, so trying again cannot help."""
+
+
 class Cause(StrEnum):
     """Why a child was stopped."""
 

@@ -13,7 +13,8 @@ import pytest
 
 from fuzzeval.engine.files import protected
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.toolchains.base import MissingTool, language
+from fuzzeval.engine.toolchains.base import language
+from fuzzeval.sandbox.errors import MissingTool
 from tests import warm
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import cache
@@ -32,17 +32,21 @@ class TaskGrader:
     def __init__(self, servers: Servers, task: Task, suite: Suite | None, checks: Checks) -> None:
         self._servers, self._basis = servers, (task, suite, checks)
         self._target: Target | None = None
+        self._is_spoilt = False
 
     @property
     def target(self) -> Target:
         """Making it may run the task's code, so that waits until a program is graded."""
-        if self._target is None:
-            self._target = target_for(self._servers, *self._basis)
-            self._prepare(self._target)
+        if self._target is None or self._is_spoilt:
+            target = target_for(self._servers, *self._basis)
+            if spoilt := self._target:
+                target.checks, target.edited_files, target.watch = spoilt.checks, spoilt.edited_files, spoilt.watch
+            self._adopt(target)
+            return target
         return self._target
 
-    def _prepare(self, target: Target) -> None:
-        self._large = LargeTests(target)
+    def _adopt(self, target: Target) -> None:
+        self._target, self._is_spoilt, self._large = target, False, LargeTests(target)
 
     def close(self) -> None:
         if self._target:
@@ -50,24 +54,27 @@ class TaskGrader:
 
     def graded(self, source: str) -> Graded:
         """With no key. Raises SandboxError if no program can be graded here."""
+        return self._settled(source, lambda: Graded("", self._grade(source)))
+
+    def _grade(self, source: str) -> Grade:
+        return grade_with_libraries(self.target, source, self._large)
+
+    def _settled(self, source: str, work: Callable[[], Graded]) -> Graded:
+        def tried() -> Graded:
+            try:
+                return work()
+            except RemoteFault as fault:
+                return Graded("", None, str(fault))
+
         try:
-            return despite_kills(self._servers, lambda: self._tried(source), source, self._start_afresh)
+            return despite_kills(self._servers, tried, source, self._start_afresh)
         except Killed as killed:
             check_grader(self._servers)
             return Graded("", None, str(killed))
 
     def _start_afresh(self) -> None:
         self.close()
-        self._target = None
-
-    def _tried(self, source: str) -> Graded:
-        try:
-            return self._result(source)
-        except RemoteFault as fault:
-            return Graded("", None, str(fault))
-
-    def _result(self, source: str) -> Graded:
-        return Graded("", grade_with_libraries(self.target, source, self._large))
+        self._is_spoilt = True
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,10 +124,10 @@ def check_grader(servers: Servers) -> None:
                 )
 
 
-check_once = cache(check_grader)
+_check_once = cache(check_grader)
 
 
-def check_before(servers: Servers, task: Task) -> None:
+def check_before(servers: Servers, task: Task | None = None) -> None:
     """Each worker proves its own jail before its first grade, so no grade is ever saved ahead of the check."""
-    if task.style is not Style.STDIN:  # Those run in other jails, which their toolchain checks in the same way.
-        check_once(servers)
+    if task is None or task.style is not Style.STDIN:  # Those run in other jails, which their toolchain checks.
+        _check_once(servers)

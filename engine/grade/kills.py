@@ -7,13 +7,11 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from fuzzeval.engine.jail.servers import Servers
-from fuzzeval.engine.model.grade import Grade
 from fuzzeval.sandbox.child import Child
-from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.errors import MissingTool, SandboxError
 
 T = TypeVar("T")
 _TRIES = 5
-_says_killed = re.compile(r"is killed by SIG(?:KILL|TERM|HUP)").search
 _may_send_signals = re.compile(r"(?i)kill|signal|\braise\(").search
 
 
@@ -33,23 +31,15 @@ def despite_kills(
         kills = Child.kills
         try:
             result = work()
-        except SandboxError:
-            if not tries_left:  # It is no passing fault, but one such as a missing compiler.
+        except SandboxError as error:
+            if not tries_left or isinstance(error, MissingTool):
                 raise
             forget()
             servers.close()
             continue
-        if Child.kills == kills and not _ran_until_killed(result):
+        if Child.kills == kills:
             return result
         forget()
         if not tries_left and _may_send_signals(source):
             return result
     raise Killed(f"its process was killed {_TRIES} times in a row. The machine may be short of memory")
-
-
-def _ran_until_killed(result: object) -> bool:
-    """A program that is a process of its own is started by a jailed child, which lives to report its end."""
-    grade = getattr(result, "grade", None)
-    if not isinstance(grade, Grade):
-        return False
-    return bool(_says_killed(grade.detail) or (grade.failure and _says_killed(grade.failure.actual)))

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from dataclasses import replace
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.grade.grader import grade_with_libraries
 from fuzzeval.engine.grade.hunt import hunt
+from fuzzeval.engine.grade.job import TaskGrader
 from fuzzeval.engine.grade.shrinking import shrink
 from fuzzeval.engine.guest.protocols import Texts
 from fuzzeval.engine.guest.values.literals import encode
@@ -22,7 +22,6 @@ from fuzzeval.engine.targets.base import Target
 from fuzzeval.engine.targets.cases import Batch, Case
 from fuzzeval.engine.targets.executor import Executor, RunMode, Unloadable
 from fuzzeval.engine.targets.failures import shown, verdict_of
-from fuzzeval.engine.targets.large import LargeTests
 
 _SHOWN_CHARS = 100_000
 
@@ -42,20 +41,20 @@ def parse_input(text: str, kwargs: str = "") -> Texts:
         raise InputError(f"The input is {error}. Write the arguments as a tuple, such as ([1, 2], 'a').") from error
 
 
-class Workbench:
+class Workbench(TaskGrader):
     """One task, for trying programs on by hand. Use it from one thread at a time.
 
     Every method may raise Cancelled, InputError and SandboxError.
     """
 
     def __init__(self, target: Target) -> None:
-        self.target = target
+        super().__init__(target.servers, target.task, target.suite, target.checks)
+        self._adopt(target)
+
+    def _adopt(self, target: Target) -> None:
+        super()._adopt(target)
         self._tests = {(test.input, test.kwargs): test for test in target.tests}
         self._cases: dict[Texts, tuple[Case, str]] = {}
-        self._large = LargeTests(target)
-
-    def close(self) -> None:
-        self.target.close()
 
     def base_inputs(self) -> list[Texts]:
         """The inputs of the benchmark's own tests."""
@@ -128,10 +127,9 @@ class Workbench:
     def grade(self, source: str, watch: Watch | None = None) -> Grade:
         """The whole suite, exactly as `grade` does it."""
         self.target.watch = watch
-        try:
-            return grade_with_libraries(self.target, source, self._large)
-        except RemoteFault as fault:
-            raise InputError(f"{self.target.task.id} cannot be graded: {fault}.") from fault
+        if (graded := self.graded(source)).grade is None:
+            raise InputError(f"{self.target.task.id} cannot be graded: {graded.error}.")
+        return graded.grade
 
     def failing_test(self, source: str, watch: Watch | None = None) -> Texts | None:
         """The simplest of the suite's core tests that the program fails, whatever the base tests make of it."""

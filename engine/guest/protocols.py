@@ -435,6 +435,13 @@ class DebuggerCalls(Protocol):
     def admitted(self, constraint: str, inputs: list[Texts]) -> list[bool] | str: ...
 
 
+class Called(NamedTuple):
+    """What came of some calls of a built program."""
+
+    results: list[str | tuple[str, str, int]]  # each the output's text, or the cause, detail and line of a fault
+    deaths: list[int]  # the status of each process that ended during one
+
+
 class DrivenCalls(Shrinking, DebuggerCalls, Protocol):
     """The service that holds a built program."""
 
@@ -443,7 +450,7 @@ class DrivenCalls(Shrinking, DebuggerCalls, Protocol):
     def blocks(self, texts: Texts, limit: int) -> BlocksRun: ...
     def calls(
         self, calls: list[tuple[str, str]], limit: int | None, isolated: bool, variant: int, most_faults: int
-    ) -> list[str | tuple[str, str, int]]: ...
+    ) -> Called: ...
 
 
 class DrawRequest(ReferenceRequest):

@@ -12,6 +12,7 @@ from fuzzeval.engine.model.grade import Checks
 from fuzzeval.engine.model.suite import Suite
 from fuzzeval.engine.model.task import FoundTest, Style, Task
 from fuzzeval.engine.targets.base import Target
+from fuzzeval.sandbox.errors import MissingTool
 
 _USUAL_CHECKS = Checks()
 
@@ -66,8 +67,6 @@ def _failing_tests(servers: Servers, task: Task) -> list[str]:
 
     if not task.found_tests:
         return []
-    from fuzzeval.engine.toolchains.base import MissingTool  # Most runs start without the toolchains.
-
     if passes(task.found_tests):
         return []
     kept = with_passing((), task.found_tests) if passes(()) else ()

@@ -24,7 +24,7 @@ from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.source.braces import split_closers
 from fuzzeval.engine.source.languages import language_of
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
-from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.errors import MissingTool
 from fuzzeval.sandbox.limits import Limits
 
 PROGRAM = "program"  # the file that a build leaves
@@ -34,10 +34,6 @@ _WARM_LIMITS = Limits(
 )
 _WARM_LIMIT_S = 900.0
 _SYSTEM_HEADERS = ("/usr/include", "/usr/local/include", "/etc/ld.so.conf", "/etc/ld.so.conf.d")
-
-
-class MissingTool(SandboxError):
-    """A fault of the machine, and never a verdict on a program."""
 
 
 class Mode(StrEnum):

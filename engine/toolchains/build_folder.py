@@ -11,6 +11,7 @@ from fuzzeval.engine.guest.protocols import Entry, RunRequest, ShellCalls
 from fuzzeval.engine.jail.remote import Remote, RemoteFault, Wait, Watch
 from fuzzeval.engine.jail.servers import JailSettings, Servers
 from fuzzeval.engine.model.grade import Verdict
+from fuzzeval.sandbox.child import Child
 from fuzzeval.sandbox.errors import Cause
 
 PRINTED_BYTES, OUTPUT_BYTES = 1 << 18, 16 << 20  # of a run that is judged by its end, and by its output
@@ -136,6 +137,7 @@ class BuildFolder:
             raise RemoteFault(ran.stderr.removeprefix("fuzzeval: "))
         if ran.cpu_s > cpu_s or (ran.status == _KILLED and max(ran.cpu_s, said["charged_s"]) > 0.9 * cpu_s):
             return replace(ran, stopped=Verdict.TIMEOUT, why=f"used more than {cpu_s:g} s of CPU time")
+        Child.count_end(ran.status)
         return ran
 
     def _whole_stdout(self, text: str, chars: int) -> str:

@@ -21,7 +21,6 @@ from fuzzeval.engine.toolchains.base import (
     Built,
     Fault,
     Language,
-    MissingTool,
     Mode,
     Submission,
     Toolchain,
@@ -29,6 +28,7 @@ from fuzzeval.engine.toolchains.base import (
     result_of,
 )
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
+from fuzzeval.sandbox.errors import MissingTool
 
 _message = re.compile(
     r"(?m)^(?:\./)?([^\s:]+):(\d+):(?:\d+:)? +(?:(fatal error|error|warning): (.*)|required from here)"

@@ -19,7 +19,6 @@ from fuzzeval.engine.toolchains.base import (
     Built,
     Fault,
     Language,
-    MissingTool,
     Mode,
     Part,
     Submission,
@@ -30,6 +29,7 @@ from fuzzeval.engine.toolchains.base import (
     within,
 )
 from fuzzeval.engine.toolchains.build_folder import BuildFolder, Command, Ran
+from fuzzeval.sandbox.errors import MissingTool
 
 _DEBIAN_CRATES = "/usr/share/cargo/registry"
 # Each with its Debian package. A program that uses one of these is not to blame if it is missing.

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 
 from fuzzeval.engine.jail.machine import Machine
 from fuzzeval.engine.source.languages import TITLES
-from fuzzeval.engine.toolchains.base import MissingTool, language
+from fuzzeval.engine.toolchains.base import language
+from fuzzeval.sandbox.errors import MissingTool
 
 
 @dataclass(frozen=True, slots=True)

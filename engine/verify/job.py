@@ -9,7 +9,7 @@ from contextlib import closing
 from dataclasses import dataclass, replace
 
 from fuzzeval.engine.errors import InputError
-from fuzzeval.engine.grade.job import check_once
+from fuzzeval.engine.grade.job import check_before
 from fuzzeval.engine.guest.values.kinds import BOOL, INT
 from fuzzeval.engine.guest.values.outcomes import NO_PARTS
 from fuzzeval.engine.jail.remote import RemoteFault
@@ -22,7 +22,6 @@ from fuzzeval.engine.synth.teacher import TeacherReply, read_teacher_reply
 from fuzzeval.engine.targets.choice import target_for
 from fuzzeval.engine.targets.executor import Uncallable
 from fuzzeval.engine.targets.process import base_tests
-from fuzzeval.engine.toolchains.base import MissingTool
 from fuzzeval.engine.verify import extracting, given, programs
 from fuzzeval.engine.verify.conventions import as_a_function, works_in_place
 from fuzzeval.engine.verify.functions import FunctionTests
@@ -38,6 +37,7 @@ from fuzzeval.engine.verify.model import (
     VerifyState,
 )
 from fuzzeval.engine.verify.planning import Plan
+from fuzzeval.sandbox.errors import MissingTool
 
 # Raised whenever a change here could give another outcome, so that saved ones are redone.
 VERIFIER_VERSION = 4
@@ -60,7 +60,7 @@ class VerifyJob:
 
     def run(self, servers: Servers) -> Generator[tuple[Outcome, float], None, None]:
         """The outcome, and the seconds that it took."""
-        check_once(servers)
+        check_before(servers)
         started = time.monotonic()
         outcome = verify(servers, self.example, self.policy, self.reply)
         yield outcome, time.monotonic() - started

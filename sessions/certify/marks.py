@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from fuzzeval.engine.certify.job import MARKER_VERSION, MarkJob
 from fuzzeval.engine.certify.model import CertifySettings, DrawBlock, Marked, Undrawn
-from fuzzeval.engine.grade.job import check_once
+from fuzzeval.engine.grade.job import check_before
 from fuzzeval.engine.jail.servers import Servers
 from fuzzeval.engine.model.grade import Failure
 from fuzzeval.sandbox.errors import SandboxError
@@ -33,8 +33,8 @@ class _PackedMarkJob(NamedTuple):
     unwanted: frozenset[tuple[str, DrawBlock]]
 
     def run(self, servers: Servers) -> Generator[object, None, None]:
-        check_once(servers)
         task, suite = self.grading_basis.unpacked()
+        check_before(servers, task)
         yield from MarkJob(task, suite, self.blocks, self.seed, self.programs, self.proven, self.unwanted).run(servers)
 
 

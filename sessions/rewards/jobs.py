@@ -8,7 +8,7 @@ from collections.abc import Generator
 from contextlib import closing
 from typing import NamedTuple
 
-from fuzzeval.engine.grade.job import GRADER_VERSION, TaskGrader, check_before, check_grader
+from fuzzeval.engine.grade.job import TaskGrader, check_before, check_grader
 from fuzzeval.engine.grade.kills import Killed, despite_kills
 from fuzzeval.engine.grade.share import Shares
 from fuzzeval.engine.jail import cache
@@ -52,7 +52,7 @@ def _software(servers: Servers, task: Task) -> list[object]:
     """All that a suite depends on besides its task and its budgets."""
     version_of = functools.partial(graders.local_toolchain, isolation=servers.isolation)
     tools = graders.versions([task.language or "python"], version_of, servers.python, servers.isolation)
-    return [provenance.installed_version(), GRADER_VERSION, *tools]
+    return [provenance.exact_version(), *tools]
 
 
 def _made(servers: Servers, task: Task, settings: Settings, key: str) -> codec.PackedSuite:
@@ -81,21 +81,23 @@ class _Scorer(TaskGrader):
     """A grader for rewards. Between two jobs it has no process."""
 
     def __init__(self, servers: Servers, basis: GradingBasis, shrinks: bool) -> None:
-        self._shrinks, self.wants_share = shrinks, False
+        self._shrinks = shrinks
         super().__init__(servers, *basis.unpacked(), basis.checks)
 
-    def _prepare(self, target: Target) -> None:
-        super()._prepare(target)
+    def _adopt(self, target: Target) -> None:
+        super()._adopt(target)
         target.shrinks = self._shrinks
         self._shares, self._failure_of_reference = Shares(target), functools.cache(self._try_reference)
 
-    def _result(self, source: str) -> Graded:
+    def scored(self, source: str, wants_share: bool) -> Graded:
+        return self._settled(source, lambda: self._score(source, wants_share))
+
+    def _score(self, source: str, wants_share: bool) -> Graded:
         check_before(self.target.servers, self.target.task)
-        grade = super()._result(source).grade
-        assert grade is not None
+        grade = self._grade(source)
         if self._fails_as_the_reference_does(grade):
             return Graded("", None, f"the task's reference fails in the same way: it {grade.detail}")
-        return Graded("", grade, share=self._shares.of(source, grade) if self.wants_share else float(grade.passed))
+        return Graded("", grade, share=self._shares.of(source, grade) if wants_share else float(grade.passed))
 
     def _fails_as_the_reference_does(self, grade: Grade) -> bool:
         """The task or the set-up is then more likely at fault than the program."""
@@ -127,8 +129,8 @@ class ScoreJob(NamedTuple):
         if (scorer := _prepared.get(self.version)) is None:
             _prepared.put(self.version, scorer := _Scorer(servers, self.basis, self.shrinks), size_of(self.basis))
         with closing(scorer):
-            for source, scorer.wants_share in self.programs:
-                yield scorer.graded(source)
+            for source, wants_share in self.programs:
+                yield scorer.scored(source, wants_share)
                 if time.monotonic() > deadline:
                     break
         yield Ended()

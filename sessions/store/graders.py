@@ -10,7 +10,7 @@ from fuzzeval.engine.model.task import task_key
 from fuzzeval.engine.source.languages import TITLES
 from fuzzeval.sandbox import runtime
 from fuzzeval.sandbox.backends.container import Container
-from fuzzeval.sandbox.errors import SandboxError
+from fuzzeval.sandbox.errors import MissingTool, SandboxError
 from fuzzeval.sessions.store import grade_digests, pythons
 from fuzzeval.sessions.store.reader import StoreReader
 
@@ -23,7 +23,7 @@ def local_toolchain(name: str, isolation: str = "") -> str:
     Raises SandboxError if an image cannot be asked, since a made-up version would make every grade stale.
     """
     from fuzzeval.engine.jail.machine import machine_for
-    from fuzzeval.engine.toolchains.base import MissingTool, language  # Most runs start without the other languages.
+    from fuzzeval.engine.toolchains.base import language  # Most runs start without the other languages.
 
     try:
         return language(name, machine_for(isolation)).toolchain.version

@@ -79,7 +79,7 @@ class Sandbox:
         continues the task's prompt. `language` is for a stdin task, whose program may be in any. With `hunt`, a
         program that passes the suite is searched for an input on which it fails.
         """
-        from fuzzeval.engine.grade.job import check_once
+        from fuzzeval.engine.grade.job import check_before
         from fuzzeval.engine.samples.extract import extract
 
         _require(task=(task, Task), text=(text, str), **({} if suite is None else {"suite": (suite, Suite)}))
@@ -87,7 +87,7 @@ class Sandbox:
             return NO_CODE
 
         def work(is_wanted: Callable[[], bool]) -> Grade:
-            check_once(self.servers)
+            check_before(self.servers, task)
             bench = self.bench(task.key, (task, suite), lambda: (task, suite, Checks()))
             bench.target.checks = Checks(hunt=hunt)
             return bench.grade(source, lambda _: is_wanted())

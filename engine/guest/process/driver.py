@@ -46,6 +46,7 @@ class Driver:
         self.env = {**os.environ, **{name: value.replace("$HERE", ".") for name, value in executable["env"].items()}}
         self.cpu_s = 1.0  # for one input. The steps are the real limit, and this is for what they cannot see.
         self.on_wait: Callable[[], None] | None = None
+        self.deaths: list[int] = []  # the status of each process that ended during a call
         self._pid = self._requests = self._answers = 0
         with open(os.open("program", os.O_WRONLY | os.O_CREAT, 0o755), "wb") as file:
             file.write(executable["program"])
@@ -148,6 +149,7 @@ class Driver:
             return waited_s / 2  # Not every jail has /proc.
 
     def _death(self, status: int) -> Died:
+        self.deaths.append(status)
         if status == OUT_OF_STEPS:
             return Died("steps", "")
         with open("stderr", "rb") as file:

@@ -12,6 +12,7 @@ from ..loading import Unusable, silence
 from ..process.reference import DrivenReference
 from ..protocols import (
     BlocksRun,
+    Called,
     CostlyCall,
     DrivenCalls,
     LargeAttempt,
@@ -90,12 +91,13 @@ class Replays(Costs, DrivenCalls):
 
     def calls(
         self, calls: list[tuple[str, str]], limit: int | None, isolated: bool, variant: int, most_faults: int
-    ) -> list[str | tuple[str, str, int]]:
-        """For each input and expected output: the output's text, or the cause, the detail and the line of a fault.
+    ) -> Called:
+        """Each call is an input and its expected output.
 
         They begin in a new process, whose unwritten memory holds something else under each variant.
         """
         executor, results = self._executor, list[str | tuple[str, str, int]]()
+        executor.driver.deaths = []
         executor.driver.cpu_s = _UNCOUNTED_CPU_S if limit is None else _CALL_CPU_S
         limit = sys.maxsize if limit is None else limit
         options = executor.driver.env.get("ASAN_OPTIONS", "").partition(":malloc_fill")[0]
@@ -113,7 +115,7 @@ class Replays(Costs, DrivenCalls):
                 results.append(("raised", str(fault).removeprefix("it "), 0))
             if (most_faults := most_faults - 1) == 0:
                 break
-        return results
+        return Called(results, executor.driver.deaths)
 
     def simpler(self, texts: Texts, tried: list[Texts]) -> list[tuple[str, str, str]]:
         return self._simplifier.simpler(texts, tried)

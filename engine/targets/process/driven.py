@@ -18,6 +18,7 @@ from fuzzeval.engine.targets.process.building import Executable
 from fuzzeval.engine.targets.process.clues import constants_in
 from fuzzeval.engine.targets.stated import as_stated, checked_comparison
 from fuzzeval.engine.tasks.equalities import stated_freedom
+from fuzzeval.sandbox.child import Child
 
 _CALL_LIMIT_S = 20.0
 _FLOAT_TOLERANCE = 1e-4  # what a few operations on 32-bit floats can lose
@@ -67,8 +68,10 @@ class Driven:
 
         With None for `steps`, only time limits them.
         """
-        results = self.remote.ask(DrivenCalls.calls, _CALL_LIMIT_S, list(calls), steps, isolated, variant, most_faults)
-        return [Returned(said) if isinstance(said, str) else Stopped(*said) for said in results]
+        called = self.remote.ask(DrivenCalls.calls, _CALL_LIMIT_S, list(calls), steps, isolated, variant, most_faults)
+        for status in called.deaths:
+            Child.count_end(status)
+        return [Returned(said) if isinstance(said, str) else Stopped(*said) for said in called.results]
 
 
 def comparison_for(task: Task, interface: Interface | None) -> Comparison:

@@ -36,8 +36,9 @@ from fuzzeval.engine.targets.recheck import Recheck
 from fuzzeval.engine.targets.searcher import Searcher, Unfuzzable
 from fuzzeval.engine.targets.stated import checked_comparison
 from fuzzeval.engine.targets.trials import Trials
-from fuzzeval.engine.toolchains.base import MissingTool, Mode, Submission
+from fuzzeval.engine.toolchains.base import Mode, Submission
 from fuzzeval.engine.toolchains.outputs import matches
+from fuzzeval.sandbox.errors import MissingTool
 
 KEEPS_BASE_TESTS = "it keeps its base tests"
 _HUNT_TRIES, _HUNT_STEPS, _TIMES_IF_COMPILED = 2500, 1500, 5  # The steps are for each try.

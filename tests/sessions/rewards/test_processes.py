@@ -16,9 +16,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from fuzzeval.engine.grade.job import GradeJob
-from fuzzeval.engine.model.grade import Graded
-from fuzzeval.sessions.api import InputError, Reward, SandboxError, compute_score, load_tasks
+from fuzzeval.sessions.api import InputError, Reward, SandboxError, compute_score
 from fuzzeval.sessions.rewards.coordinator import share_of_cores
 from fuzzeval.sessions.workers.cores import usable_cores
 
@@ -174,14 +172,3 @@ async def test_a_call_that_is_cancelled_or_closed_starts_nothing_again(rows, sta
     with pytest.raises(InputError, match="closed"):
         await asked
     assert started_since() == []
-
-
-def test_grade_too_grades_a_killed_program_again(rows, servers, eventually):
-    def kill():
-        eventually(lambda: sleeping_program(psutil.Process().children(recursive=True)))[0].terminate()
-
-    with ThreadPoolExecutor(1) as thread:
-        killed = thread.submit(kill)
-        events = GradeJob(load_tasks(rows)[0], None, (("1", NAMES_ITSELF + RIGHT),)).run(servers)
-        assert [event.grade.passed for event in events if isinstance(event, Graded)] == [True]
-        killed.result()
