@@ -6,6 +6,7 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from contextvars import ContextVar
 from typing import Any, ClassVar, NoReturn, Protocol
 
 from fuzzeval.sandbox.errors import Cause, ChildStopped
@@ -49,7 +50,8 @@ class Child(AbstractContextManager["Child"]):
     Use it from one thread at a time; another thread cancels through `on_poll`.
     """
 
-    kills: ClassVar[int] = 0  # how many jailed processes were ended by a signal such as `kill` sends
+    # How many of this thread's jailed processes were ended by a signal such as `kill` sends.
+    kills: ClassVar = ContextVar("kills", default=0)
 
     def __init__(self, process: Process, limits: Limits) -> None:
         self._process = process
@@ -65,7 +67,7 @@ class Child(AbstractContextManager["Child"]):
     @staticmethod
     def count_end(status: int) -> None:
         """Count it in `kills` if need be. A child reports the ends of its own processes, and its owner counts those."""
-        Child.kills += status in _ENDED_BY_OTHERS
+        Child.kills.set(Child.kills.get() + (status in _ENDED_BY_OTHERS))
 
     def send(self, message: Any) -> None:
         """Never blocks: what the child has no room for yet is delivered during `receive`."""

@@ -28,7 +28,7 @@ def despite_kills(
     `forget` is called after a spoilt try, to drop whatever that try has taught the caller.
     """
     for tries_left in reversed(range(_TRIES)):
-        kills = Child.kills
+        kills = Child.kills.get()
         try:
             result = work()
         except SandboxError as error:
@@ -37,7 +37,7 @@ def despite_kills(
             forget()
             servers.close()
             continue
-        if Child.kills == kills:
+        if Child.kills.get() == kills:
             return result
         forget()
         if not tries_left and _may_send_signals(source):

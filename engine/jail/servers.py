@@ -38,6 +38,7 @@ class Servers:
         self.isolation, self.python, self._jail = isolation, python, jail_named(isolation)
         self._warm: dict[tuple[str, int, JailSettings], ForkServer] = {}
         self._warming: list[Thread] = []
+        self.closings = 0  # It may be used again after `close`, but what was started before then may not.
         # A job calls this with the phase that it enters. Unlike an event, it can come from any depth of a call.
         self.announce: Callable[[str], object] = lambda phase: None
 
@@ -76,6 +77,7 @@ class Servers:
         return ForkServer(self._jail, guest, jail_settings.limits)
 
     def close(self) -> None:
+        self.closings += 1
         while self._warming:
             self._warming.pop().join()
         while self._warm:

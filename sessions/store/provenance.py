@@ -36,7 +36,7 @@ def exact_version() -> str:
     digest = hashlib.sha256()
     for package in (engine, sandbox, sessions):
         for path in sorted(Path(package.__file__ or "").parent.rglob("*.*")):
-            if "__pycache__" not in path.parts:
+            if "__pycache__" not in path.parts and not path.name.startswith(".") and path.is_file():
                 digest.update(path.read_bytes())
     return f"{installed_version()}+{digest.hexdigest()[:8]}"
 

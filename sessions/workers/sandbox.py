@@ -137,6 +137,7 @@ class Sandbox:
         from fuzzeval.engine.grade.workbench import Workbench
         from fuzzeval.engine.targets.choice import target_for
 
+        version = (version, self.servers.closings)
         made_for, bench = self._benches.pop(key, (None, None))
         if bench is None or made_for != version:
             if bench:

@@ -14,6 +14,7 @@ from fuzzeval.engine.model.grade import Checks, Graded, Verdict
 from fuzzeval.engine.model.suite import Settings
 from fuzzeval.engine.model.task import Harness, Style, Task
 from fuzzeval.engine.targets.choice import target_for
+from fuzzeval.sessions.api import Sandbox
 
 QUIET = Checks("none", "none")
 DOUBLE = "def f(n):\n    return 2 * n\n"
@@ -76,6 +77,21 @@ def test_a_killed_compiled_program_is_graded_again(servers, need, killed_once, s
         assert verdict_in_a_job(servers, task, suite, C_SLEEPS_ON.format(sleeps_on)) is Verdict.PASS
 
 
-def test_a_program_that_kills_itself_crashes(servers):
+def test_a_program_that_kills_itself_crashes_and_costs_no_other_thread_its_verdict():
     source = f"import os, signal\nos.kill(os.getpid(), signal.SIGKILL)\n{DOUBLE}"
-    assert verdict_in_a_job(servers, PYTHON_TASK, None, source) is Verdict.CRASH
+    with Sandbox() as one, Sandbox() as other, ThreadPoolExecutor(1) as thread:
+        right, verdicts = thread.submit(other.grade, PYTHON_TASK, SLEEPS + DOUBLE, None), set()
+        while not (verdicts and right.done()):
+            verdicts.add(one.grade(PYTHON_TASK, source, None).verdict)
+        assert (right.result().verdict, verdicts) == (Verdict.PASS, {Verdict.CRASH})
+
+
+def test_a_kept_workbench_is_made_again_once_its_jails_have_been_closed():
+    def expected_for(text):
+        bench = sandbox.bench("key", 1, lambda: (PYTHON_TASK, None, QUIET))
+        return [attempt.expected for attempt in bench.run(DOUBLE, [(text, "")])]
+
+    with Sandbox() as sandbox:
+        assert expected_for("(4,)") == ["8"]
+        sandbox.servers.close()
+        assert expected_for("(5,)") == ["10"]
